@@ -1,0 +1,3 @@
+//! Runs the tests against probes.
+
+pub(crate) mod system;

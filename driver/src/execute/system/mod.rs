@@ -1,0 +1,1 @@
+//! Processes and interception: all that is particular to Linux.

@@ -1,0 +1,1 @@
+//! Mutants written out without running tests.

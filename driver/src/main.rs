@@ -1,0 +1,5 @@
+//! The `httpmut-drive` program.
+
+fn main() -> std::process::ExitCode {
+    httpmut::main()
+}

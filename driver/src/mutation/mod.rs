@@ -1,0 +1,1 @@
+//! Operators, and mutants as patches.

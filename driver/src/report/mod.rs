@@ -1,0 +1,1 @@
+//! Scores and findings, one file a format.

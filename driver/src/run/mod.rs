@@ -1,0 +1,1 @@
+//! Wires the pipeline into a run.

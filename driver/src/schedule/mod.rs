@@ -1,0 +1,1 @@
+//! Which probe comes next.

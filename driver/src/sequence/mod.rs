@@ -1,0 +1,1 @@
+//! Values that pass from one request to the next.

@@ -1,0 +1,1 @@
+//! The preloaded library that hands mutants to a test process.

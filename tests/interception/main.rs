@@ -1,0 +1,1 @@
+//! Every kind of reader sees the mutant, and nothing is harmed.

@@ -1,0 +1,1 @@
+//! Real recorders replay mutants; `list`, `show` and `export`.

@@ -1,0 +1,1 @@
+//! Planning and recording request sequences.
