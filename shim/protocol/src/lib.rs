@@ -1,1 +1,32 @@
-//! What the driver and the shim share.
+//! What the driver and the shim share: names, stored formats, and what a call does to a fixture.
+//!
+//! The shim runs this inside hooks, before constructors and in signal handlers. So, but for
+//! [`table::encode`] and [`processes`], nothing here allocates, locks, panics or changes `errno`.
+
+pub mod event;
+pub mod fork;
+pub mod kernel;
+pub mod network;
+pub mod processes;
+pub mod table;
+pub mod text;
+pub mod view;
+
+/// Environment variables.
+pub mod variable {
+    /// What is being served, for people to read.
+    pub const MUTANT: &str = "HTTPMUT_MUTANT";
+    /// One execution's private folder.
+    pub const SLOT: &str = "HTTPMUT_SLOT";
+    /// The event log in that folder.
+    pub const LOG: &str = "HTTPMUT_LOG";
+    /// The table of watched files.
+    pub const TABLE: &str = "HTTPMUT_TABLE";
+    /// A path that doesn't exist, at whose `stat` the process becomes a fork server.
+    pub const FORK_POINT: &str = "HTTPMUT_FORK_POINT";
+}
+
+/// The event log's name in a slot.
+pub const LOG: &str = "log";
+/// Followed by a file's index, the name in a slot of the bytes to serve for it.
+pub const SERVED: &str = "served-";

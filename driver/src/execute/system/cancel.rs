@@ -1,0 +1,77 @@
+//! A switch that ends every running execution at once.
+
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+#[derive(Clone)]
+pub(crate) struct Cancel(Arc<Switch>);
+
+struct Switch {
+    cancelled: AtomicBool,
+    interrupted: Arc<AtomicBool>,
+    /// Never read, so once rung it wakes every waiter, for good.
+    bell: UnixStream,
+    rope: UnixStream,
+}
+
+impl Cancel {
+    /// A switch that only [`Cancel::cancel`] throws.
+    pub(crate) fn new() -> io::Result<Self> {
+        let (bell, rope) = UnixStream::pair()?;
+        rope.set_nonblocking(true)?;
+        Ok(Self(Arc::new(Switch {
+            cancelled: false.into(),
+            interrupted: Arc::default(),
+            bell,
+            rope,
+        })))
+    }
+
+    /// A switch that SIGINT, SIGTERM and SIGHUP throw too.
+    pub(crate) fn on_interrupt() -> io::Result<Self> {
+        let cancel = Self::new()?;
+        let interrupted = &cancel.0.interrupted;
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            // `nohup` asks for a run to outlive its terminal.
+            if signal == SIGHUP && is_ignored(signal) {
+                continue;
+            }
+            signal_hook::flag::register(signal, interrupted.clone())?;
+            signal_hook::low_level::pipe::register(signal, cancel.0.rope.try_clone()?)?;
+        }
+        Ok(cancel)
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.0.cancelled.store(true, Ordering::SeqCst);
+        // It can fail only by being full, and then it has been rung.
+        let _ = (&self.0.rope).write(&[0]);
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Ordering::SeqCst) || self.was_interrupted()
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.0.interrupted.load(Ordering::SeqCst)
+    }
+
+    /// Readable once cancelled.
+    pub(super) fn bell(&self) -> BorrowedFd<'_> {
+        self.0.bell.as_fd()
+    }
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid action, and with no new one this only reads.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}

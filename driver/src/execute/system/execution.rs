@@ -1,0 +1,78 @@
+//! What is run, and what came of it.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use httpmut_protocol::event::Line;
+use serde::{Deserialize, Serialize};
+
+/// A watched file's position in the list that the stage was given.
+pub(crate) type FileIndex = usize;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Invocation {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    /// Added to the driver's own environment.
+    pub env: Vec<(OsString, OsString)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+    Cancelled,
+}
+
+impl Ending {
+    pub(super) fn of_wait_status(status: i32) -> Self {
+        match libc::WIFSIGNALED(status) {
+            true => Self::Signal(libc::WTERMSIG(status)),
+            false => Self::Code(libc::WEXITSTATUS(status)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    /// `served` is the proof that this slot's bytes were handed over.
+    Opened { file: FileIndex, served: bool },
+    /// Its status was read.
+    Touched { file: FileIndex },
+    /// A write, rename or deletion was kept off the disk.
+    Wrote { file: FileIndex },
+    /// The network guard refused an address or a host name.
+    Refused { address: String },
+    /// Interception is live in a process.
+    Entered,
+    /// A line from a runner's plugin.
+    Note(String),
+    /// Interception failed, so the execution proves nothing.
+    Fault(String),
+}
+
+impl Event {
+    pub(super) fn parse(line: &str) -> Self {
+        match Line::parse(line) {
+            Some(Line::Entered) => Self::Entered,
+            Some(Line::Opened { file, served }) => Self::Opened { file: file as usize, served },
+            Some(Line::Touched { file }) => Self::Touched { file: file as usize },
+            Some(Line::Wrote { file }) => Self::Wrote { file: file as usize },
+            Some(Line::Refused(address)) => Self::Refused { address: address.into() },
+            Some(Line::Note(text)) => Self::Note(text.into()),
+            Some(Line::Fault(text)) => Self::Fault(text.into()),
+            None => Self::Fault(format!("the event log has an unknown line: {line:?}")),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Execution {
+    pub ending: Ending,
+    /// Standard output and error together. The middle of a long one is left out.
+    pub output: Vec<u8>,
+    /// In order of time, across processes.
+    pub events: Vec<Event>,
+    pub wall: Duration,
+}

@@ -1,0 +1,73 @@
+//! The flags that choose how tests are intercepted and confined.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Intercept {
+    /// The shim, unless the baseline shows a reader that it misses
+    #[default]
+    Auto,
+    /// A preloaded library: the fastest, for programs that use glibc
+    Shim,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StageOptions {
+    pub allow_network: bool,
+    pub intercept: Intercept,
+    pub sandbox: bool,
+    /// In bytes, for each process.
+    pub memory_limit: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Interception")]
+pub(crate) struct SystemArgs {
+    /// Let tests reach other machines. A mutant may then make them send real, harmful requests
+    #[arg(long)]
+    allow_network: bool,
+    /// How mutants are handed to the tests
+    #[arg(long, value_enum, default_value_t, value_name = "BACK_END")]
+    intercept: Intercept,
+    /// Give each probe a private copy of the working folder and a private loopback
+    #[arg(long)]
+    sandbox: bool,
+    /// The most memory that each test process may allocate, such as 512M or 2G
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory_limit: Option<u64>,
+}
+
+impl SystemArgs {
+    pub(crate) fn stage_options(&self) -> StageOptions {
+        StageOptions {
+            allow_network: self.allow_network,
+            intercept: self.intercept,
+            sandbox: self.sandbox,
+            memory_limit: self.memory_limit,
+        }
+    }
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_ascii_uppercase();
+    let unit = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(&unit);
+    let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == unit);
+    (number.trim().parse::<f64>().ok().zip(power))
+        .map(|(number, power)| (number * 1024_f64.powi(power as i32)) as u64)
+        .filter(|&bytes| bytes >= 1 << 20)
+        .ok_or("expected a size of at least 1M, such as 512M or 2G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn sizes_take_binary_units_and_must_be_large_enough_to_start_a_program() {
+        assert_eq!(size("512M"), Ok(512 << 20));
+        assert_eq!(size("1.5GiB"), Ok(3 << 29));
+        assert_eq!(size("2 gb"), Ok(2 << 30));
+        for bad in ["512", "-1G", "lots", "1X", ""] {
+            assert!(size(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Tells from a program's file why the shim can't enter it.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use memchr::memmem;
+
+/// Why the shim misses this program's reads, as a clause: "./t is statically linked, ...".
+pub(crate) fn explain_unentered(program: &Path) -> Option<String> {
+    let path = which::which(program).unwrap_or_else(|_| program.to_owned());
+    let bytes = fs::read(&path).ok().filter(|bytes| bytes.starts_with(b"\x7fELF"))?;
+    let status = fs::metadata(&path).ok()?;
+    let changes_user =
+        status.mode() & libc::S_ISUID != 0 && status.uid() != nix::unistd::getuid().as_raw();
+    let changes_group =
+        status.mode() & libc::S_ISGID != 0 && status.gid() != nix::unistd::getgid().as_raw();
+    let why = match loader(&bytes) {
+        _ if bytes.get(4) != Some(&2) => "is a 32-bit program",
+        // The mark starts the build information, which is aligned.
+        _ if memmem::find_iter(&bytes, b" Go buildinf:")
+            .any(|at| at % 16 == 1 && bytes[at - 1] == 0xff) =>
+        {
+            "is a Go program, which opens files without the C library"
+        }
+        None => "is statically linked, so it loads no libraries",
+        Some(loader) if memmem::find(loader, b"musl").is_some() => {
+            "uses musl, and the shim is built for glibc"
+        }
+        _ if changes_user || changes_group => "is setuid or setgid, so it ignores LD_PRELOAD",
+        _ => return None,
+    };
+    Some(format!("{} {why}", program.display()))
+}
+
+/// The path of the dynamic loader that a 64-bit little-endian ELF file asks for.
+fn loader(elf: &[u8]) -> Option<&[u8]> {
+    let number = |at: usize, width: usize| {
+        let bytes = elf.get(at..)?.get(..width)?;
+        Some(bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+    };
+    let (first, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
+    let mut headers = (0..count).map(|index| first.saturating_add(index * size));
+    let header = headers.find(|&header| number(header, 4) == Some(libc::PT_INTERP as usize))?;
+    elf.get(number(header + 8, 8)?..)?.get(..number(header + 32, 8)?)
+}

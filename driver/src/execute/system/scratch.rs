@@ -1,0 +1,133 @@
+//! The folder that holds a run's shim, table and slots.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use nix::fcntl::{Flock, FlockArg};
+use nix::sys::statvfs::statvfs;
+
+use crate::exit::Exit;
+
+const PREFIX: &str = "httpmut-stage-";
+/// Made once the folder is locked. A folder with this in it and no lock has lost its driver.
+const CLAIMED: &str = "claimed";
+
+pub(super) struct Scratch {
+    path: PathBuf,
+    /// Held while a temporary folder is in use.
+    lock: Option<Flock<File>>,
+}
+
+impl Scratch {
+    /// A private folder, in memory if `room` bytes are free there, and removed on drop.
+    pub(super) fn new(room: u64) -> Result<Self> {
+        let (memory, usual) = (PathBuf::from("/dev/shm"), std::env::temp_dir());
+        let free =
+            statvfs(&memory).map_or(0, |disk| disk.blocks_available() * disk.fragment_size());
+        for parent in [&memory, &usual] {
+            sweep(parent);
+        }
+        let in_memory = (free >= room).then(|| Self::under(&memory).ok()).flatten();
+        in_memory.map_or_else(|| Self::under(&usual), Ok).map_err(|error| {
+            Exit::Usage.because(format_args!(
+                "can't make a scratch folder in {}: {error}. Set TMPDIR to a writable folder",
+                usual.display()
+            ))
+        })
+    }
+
+    /// A folder that stays.
+    pub(super) fn lasting(path: &Path) -> Result<Self> {
+        let made = fs::create_dir_all(path).and_then(|()| path.canonicalize());
+        made.map(|path| Self { path, lock: None }).map_err(|error| {
+            Exit::Usage.because(format_args!("can't make {}: {error}", path.display()))
+        })
+    }
+
+    fn under(parent: &Path) -> std::io::Result<Self> {
+        let private = fs::Permissions::from_mode(0o700);
+        let mut builder = tempfile::Builder::new();
+        let folder =
+            builder.prefix(PREFIX).permissions(private).tempdir_in(parent.canonicalize()?)?;
+        let lock = Flock::lock(File::open(&folder)?, FlockArg::LockExclusive);
+        let lock = Some(lock.map_err(|(_, errno)| errno)?);
+        File::create(folder.path().join(CLAIMED))?;
+        Ok(Self { path: folder.keep(), lock })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Replaces a file in one step, since a process may have the old one mapped.
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.new")));
+        let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path));
+        written.map_err(|error| unwritable(&path, &error))?;
+        Ok(path)
+    }
+
+    pub(super) fn temporary(&self) -> Option<&Path> {
+        self.lock.as_ref().map(|_| self.path())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if self.lock.is_some() {
+            remove(&self.path);
+        }
+    }
+}
+
+pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
+    Exit::Usage.because(format_args!(
+        "can't write {}: {error}. Make room there, or run fewer --jobs",
+        path.display()
+    ))
+}
+
+/// Removes a folder, even where a test or an overlay left parts of it unreadable.
+pub(super) fn remove(folder: &Path) {
+    fn open_up(folder: &Path) {
+        let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.for_each(|entry| open_up(&entry.path()));
+    }
+    if fs::remove_dir_all(folder).is_err() {
+        open_up(folder);
+        let _ = fs::remove_dir_all(folder);
+    }
+}
+
+/// For a keeper whose driver has hung up. A dying driver's lock may go a moment after its socket.
+pub(super) fn remove_once_abandoned(folder: &Path) {
+    for _ in 0..50 {
+        if remove_if_abandoned(folder) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn remove_if_abandoned(folder: &Path) -> bool {
+    let Ok(handle) = File::open(folder) else { return true };
+    Flock::lock(handle, FlockArg::LockExclusiveNonblock).map(|_lock| remove(folder)).is_ok()
+}
+
+/// Removes what this user's drivers left when they were killed together with their keepers.
+fn sweep(parent: &Path) {
+    let me = nix::unistd::geteuid().as_raw();
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+            && entry.metadata().is_ok_and(|status| status.is_dir() && status.uid() == me)
+            && entry.path().join(CLAIMED).exists()
+        {
+            remove_if_abandoned(&entry.path());
+        }
+    }
+}

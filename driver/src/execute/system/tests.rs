@@ -1,0 +1,152 @@
+//! Real processes on a stage.
+
+use std::fs;
+use std::time::Duration;
+
+use super::*;
+
+struct Scene {
+    folder: tempfile::TempDir,
+    stage: Stage,
+    cancel: Cancel,
+}
+
+const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
+
+impl Scene {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["a.json", "b.json"].map(|name| folder.path().join(name));
+        files.iter().for_each(|file| fs::write(file, "original").unwrap());
+        let stage = Stage::new(&files, &StageOptions::default()).unwrap();
+        Self { folder, stage, cancel: Cancel::new().unwrap() }
+    }
+
+    /// A script that finds its folder in `$D`.
+    fn script(&self, program: &str, text: &str) -> Invocation {
+        let env = vec![("D".into(), self.folder.path().into())];
+        Invocation { program: program.into(), args: vec!["-c".into(), text.into()], env }
+    }
+
+    fn serving(&self, bytes: &str) -> Slot {
+        let slot = self.stage.slot(bytes).unwrap();
+        slot.serve(0, bytes.as_bytes()).unwrap();
+        slot
+    }
+
+    fn launch(&self, text: &str, timeout: Option<Duration>) -> Execution {
+        let slot = self.serving("mutant");
+        self.stage.launch(&self.script("sh", text), &slot, timeout, &self.cancel).unwrap()
+    }
+
+    fn park(&self, program: &str, text: &str) -> Result<Zygote, String> {
+        self.stage.zygote(&self.script(program, text), &[0], PATIENCE, &self.cancel).unwrap()
+    }
+}
+
+fn text(execution: &Execution) -> String {
+    String::from_utf8_lossy(&execution.output).into_owned()
+}
+
+fn is_alive(pid: &str) -> bool {
+    fs::exists(format!("/proc/{}", pid.trim().parse::<u32>().unwrap())).unwrap()
+}
+
+#[test]
+fn opens_and_notes_are_logged_in_order() {
+    let script = r#"cat $D/a.json; echo "N between" >> $HTTPMUT_LOG; cat $D/b.json; exit 3"#;
+    let mut ran = Scene::new().launch(script, PATIENCE);
+    assert_eq!((text(&ran).as_str(), ran.ending), ("mutantoriginal", Ending::Code(3)));
+    ran.events.retain(|event| *event != Event::Entered);
+    let opened = |file, served| Event::Opened { file, served };
+    assert_eq!(ran.events, [opened(0, true), Event::Note("between".into()), opened(1, false)]);
+}
+
+#[test]
+fn what_a_test_wrote_over_a_mutant_is_no_proof_of_serving() {
+    let scene = Scene::new();
+    let ran = scene.launch("printf new > $D/a.json; cat $D/a.json", PATIENCE);
+    assert_eq!(text(&ran), "new");
+    assert!(ran.events.contains(&Event::Wrote { file: 0 }));
+    assert!(!ran.events.contains(&Event::Opened { file: 0, served: true }));
+    assert_eq!(fs::read(scene.folder.path().join("a.json")).unwrap(), b"original");
+}
+
+#[test]
+fn a_daemon_ends_with_its_test() {
+    let ran = Scene::new().launch("setsid sleep 600 & echo $!", PATIENCE);
+    assert!(!is_alive(&text(&ran)));
+}
+
+#[test]
+fn a_hang_times_out_and_cancelling_ends_it_too() {
+    let scene = Scene::new();
+    let hang = "trap '' TERM; sleep 600";
+    assert_eq!(scene.launch(hang, Some(Duration::from_millis(50))).ending, Ending::TimedOut);
+    std::thread::scope(|threads| {
+        let running = threads.spawn(|| scene.launch(hang, None));
+        scene.cancel.cancel();
+        assert_eq!(running.join().unwrap().ending, Ending::Cancelled);
+    });
+}
+
+#[test]
+fn each_fork_has_its_own_slot_offsets_and_temporary_files() {
+    let scene = Scene::new();
+    let script = "
+import os, subprocess, tempfile
+other = open(os.environ['D'] + '/b.json', 'rb', 0)
+notes = tempfile.TemporaryFile(buffering=0)
+notes.write(b'<')
+mine = open(os.environ['D'] + '/a.json', 'rb').read()
+notes.write(mine)
+notes.seek(0)
+child = subprocess.check_output(['cat', os.environ['D'] + '/a.json'], env=os.environ)
+print(b' '.join([other.read(), notes.read(), child]).decode())
+exit(len(mine))";
+    let mut zygote = scene.park("python3", script).unwrap();
+    assert!(zygote.is_root());
+    assert!(zygote.events().contains(&Event::Opened { file: 1, served: false }));
+    for bytes in ["longer", "one"] {
+        let ran = zygote.fork(&scene.serving(bytes), PATIENCE, &scene.cancel).unwrap();
+        assert_eq!(text(&ran), format!("original <{bytes} {bytes}\n"));
+        assert_eq!(ran.ending, Ending::Code(bytes.len() as i32));
+        let served = Event::Opened { file: 0, served: true };
+        assert_eq!(ran.events.iter().filter(|&event| *event == served).count(), 2);
+    }
+}
+
+#[test]
+fn a_zygote_outlives_forks_that_hang_or_leave_daemons() {
+    let scene = Scene::new();
+    let script = "test -e $HTTPMUT_FORK_POINT || read how < $D/a.json
+        setsid sleep 600 & echo $!; test $how = ends || wait";
+    let mut zygote = scene.park("sh", script).unwrap();
+    let soon = Some(Duration::from_millis(50));
+    let hung = zygote.fork(&scene.serving("hangs"), soon, &scene.cancel).unwrap();
+    assert_eq!(hung.ending, Ending::TimedOut);
+    let ended = zygote.fork(&scene.serving("ends"), PATIENCE, &scene.cancel).unwrap();
+    assert_eq!(ended.ending, Ending::Code(0));
+    assert!(!is_alive(&text(&ended)));
+}
+
+#[test]
+fn a_process_with_something_that_forks_would_share_is_not_parked() {
+    let scene = Scene::new();
+    for (setup, why) in [
+        ("threading.Thread(target=time.sleep, args=[600]).start()", "several threads"),
+        ("p = subprocess.Popen(['sleep', '600'])", "child process"),
+        ("os.pipe()", "pipe"),
+        ("s = socket.socket()", "socket"),
+        ("m = mmap.mmap(-1, 4096)", "shared memory"),
+        ("f = open(os.environ['D'] + '/db', 'w+')", "open for update"),
+        ("exit()", "ended before"),
+    ] {
+        let script = format!(
+            "import mmap, os, socket, subprocess, threading, time\n{setup}\n\
+             open(os.environ['D'] + '/a.json')"
+        );
+        let refusal = scene.park("python3", &script).err().unwrap();
+        assert!(refusal.contains(why), "{refusal}");
+    }
+}

@@ -1,0 +1,157 @@
+//! The driver's end of a fork server.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS};
+use httpmut_protocol::variable;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::sys::signal::{Signal, kill};
+use nix::sys::stat::Mode;
+use nix::unistd::{Pid, mkfifo};
+
+use super::cancel::Cancel;
+use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
+use super::launch::Keeper;
+use super::output::Output;
+use super::slot::{self, Slot};
+use super::stage::Stage;
+
+const LOST: &str = "the parked test process has gone";
+
+/// Tests that have started up and wait to be forked. Dropping this ends them.
+pub(crate) struct Zygote {
+    /// First, so that the processes have gone before their files do.
+    keeper: Keeper,
+    orders: File,
+    replies: BufReader<File>,
+    output: Output,
+    /// The link that the parked process takes for its slot.
+    now: PathBuf,
+    is_root: bool,
+    events: Vec<Event>,
+    _slot: Slot,
+}
+
+impl Stage {
+    /// Starts the tests unmutated, and parks them at their first touch of one of `triggers` or of
+    /// the fork point. The inner error says why forking doesn't apply.
+    pub(crate) fn zygote(
+        &self,
+        invocation: &Invocation,
+        triggers: &[FileIndex],
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+    ) -> Result<Result<Zygote, String>> {
+        let slot = self.slot("baseline")?;
+        let path = |name| slot.dir().join(name);
+        let mut marks = vec![0; triggers.iter().max().map_or(0, |last| last + 1)];
+        triggers.iter().for_each(|&file| marks[file] = 1);
+        fs::write(path(TRIGGERS), marks)?;
+        let now = path("now");
+        symlink(".", &now)?;
+        let orders = fifo(&path(ORDERS), true)?;
+        let replies = BufReader::new(fifo(&path(REPLIES), false)?);
+        let reader = fifo(&path(OUTPUT), false)?;
+        let writer = File::options().write(true).open(path(OUTPUT))?;
+        let output = Output::new(reader.into(), writer.into())?;
+
+        let mut job = self.job(invocation, &slot);
+        job.invocation.env.extend(slot::location(&now));
+        job.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
+        let (log, keeper) = (slot.open_log()?, self.keeper()?);
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let root = keeper.start_captured(job, &output)?;
+        let mut zygote = Zygote {
+            keeper,
+            orders,
+            replies,
+            output,
+            now,
+            is_root: false,
+            events: vec![],
+            _slot: slot,
+        };
+
+        let sources = [zygote.replies.get_ref().as_fd(), zygote.keeper.as_fd()];
+        match zygote.output.wait(&sources, deadline, cancel)? {
+            Ok(0) => {}
+            Ok(_) => return Ok(Err("the tests ended before they reached a place to fork".into())),
+            Err(Ending::Cancelled) => return Ok(Err("the run was cancelled".into())),
+            Err(_) => return Ok(Err("the tests took too long to reach a place to fork".into())),
+        }
+        match Reply::parse(&zygote.reply()?) {
+            Some(Reply::Parked(pid)) => zygote.is_root = pid == root,
+            Some(Reply::Unfit(why)) => {
+                return Ok(Err(format!("where it would be forked, the test process {why}")));
+            }
+            _ => bail!(LOST),
+        }
+        zygote.output.take();
+        zygote.events = log.events()?;
+        Ok(Ok(zygote))
+    }
+}
+
+impl Zygote {
+    /// Whether the parked process is the launched one, so that a fork's exit is the command's.
+    pub(crate) fn is_root(&self) -> bool {
+        self.is_root
+    }
+
+    /// What happened before the process was parked.
+    pub(crate) fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// Lets a copy of the parked process run on in `slot`. After an error, the zygote is no use.
+    pub(crate) fn fork(
+        &mut self,
+        slot: &Slot,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+    ) -> Result<Execution> {
+        let log = slot.open_log()?;
+        let next = self.now.with_file_name("next");
+        symlink(slot.dir(), &next)?;
+        fs::rename(next, &self.now)?;
+        let started = Instant::now();
+        let dir = slot.dir().as_os_str().as_encoded_bytes();
+        self.orders.write_all(&[dir, b"\0", slot.name().as_bytes(), b"\0"].concat())?;
+        let Some(Reply::Forked(child)) = Reply::parse(&self.reply()?) else { bail!(LOST) };
+        let mut given_up = None;
+        if self.replies.buffer().is_empty() {
+            let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
+            given_up = self.output.wait(&[self.replies.get_ref().as_fd()], deadline, cancel)?.err();
+        }
+        if given_up.is_some() {
+            // The server sweeps up the rest.
+            let _ = kill(Pid::from_raw(child), Signal::SIGKILL);
+        }
+        let Some(Reply::Ended(status)) = Reply::parse(&self.reply()?) else { bail!(LOST) };
+        let ending = given_up.unwrap_or(Ending::of_wait_status(status));
+        let wall = started.elapsed();
+        Ok(Execution { ending, output: self.output.take(), events: log.events()?, wall })
+    }
+
+    /// Empty once the server has gone.
+    fn reply(&mut self) -> Result<String> {
+        let mut line = String::new();
+        self.replies.read_line(&mut line).context(LOST)?;
+        line.pop();
+        Ok(line)
+    }
+}
+
+/// Makes a FIFO and opens it without waiting for the other end.
+fn fifo(path: &Path, write: bool) -> io::Result<File> {
+    mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
+    let file = File::options().read(true).write(write).custom_flags(libc::O_NONBLOCK).open(path)?;
+    fcntl(&file, FcntlArg::F_SETFL(OFlag::empty()))?;
+    Ok(file)
+}

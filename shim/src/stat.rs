@@ -1,0 +1,62 @@
+//! Hooks for `stat`, `access` and folder listings, so that they agree with what is served.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use httpmut_protocol::kernel::At;
+
+use crate::route::{self, follows, hooks};
+use crate::{session, syscall};
+
+hooks! {
+    [access, eaccess, euidaccess] (path: *const c_char, mode: c_int) -> c_int, real {
+        route::stat(At::cwd(path), true, |path| real(path, mode))
+    }
+    [faccessat] (folder: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int, real {
+        route::stat(At { folder, path }, follows(flags), |path| real(folder, path, mode, flags))
+    }
+    [stat, stat64] (path: *const c_char, status: *mut c_void) -> c_int, real {
+        route::stat(At::cwd(path), true, |path| real(path, status))
+    }
+    [lstat, lstat64] (path: *const c_char, status: *mut c_void) -> c_int, real {
+        route::stat(At::cwd(path), false, |path| real(path, status))
+    }
+    [fstatat, fstatat64] (folder: c_int, path: *const c_char, status: *mut c_void, flags: c_int) -> c_int, real {
+        route::stat(At { folder, path }, follows(flags), |path| real(folder, path, status, flags))
+    }
+    [statx] (folder: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut c_void) -> c_int, real {
+        route::stat(At { folder, path }, follows(flags), |path| real(folder, path, flags, mask, status))
+    }
+    [readdir, readdir64] (stream: *mut libc::DIR) -> *mut libc::dirent, real {
+        loop {
+            let entry = real(stream);
+            let hidden = !entry.is_null() && session::view().is_some_and(|view| {
+                let path = (&raw const (*entry).d_name).cast();
+                view.hides((*entry).d_ino, At { folder: libc::dirfd(stream), path })
+            });
+            if !hidden {
+                break entry;
+            }
+        }
+    }
+}
+
+/// Programs built for glibc before 2.33 call these. Later versions hide them from `dlsym`, so they
+/// go straight to the kernel.
+macro_rules! versioned {
+    ([$($name:ident),+] $arguments:tt => $folder:expr, $path:ident, $status:ident, $flags:expr) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name $arguments -> c_int {
+            let (folder, flags) = ($folder as usize, $flags as usize);
+            let (path, status) = ($path as usize, $status as usize);
+            syscall::syscall(libc::SYS_newfstatat, folder, path, status, flags, 0, 0) as c_int
+        }
+    )+};
+}
+
+versioned!([__xstat, __xstat64] (_version: c_int, path: *const c_char, status: *mut c_void)
+    => libc::AT_FDCWD, path, status, 0);
+versioned!([__lxstat, __lxstat64] (_version: c_int, path: *const c_char, status: *mut c_void)
+    => libc::AT_FDCWD, path, status, libc::AT_SYMLINK_NOFOLLOW);
+versioned!([__fxstatat, __fxstatat64]
+    (_version: c_int, folder: c_int, path: *const c_char, status: *mut c_void, flags: c_int)
+    => folder, path, status, flags);
