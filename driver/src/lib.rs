@@ -12,4 +12,5 @@ mod run;
 mod schedule;
 mod sequence;
 
-pub use cli::main;
+pub use cli::{main, main_with};
+pub use mutation::{Operator, Part, Site};

@@ -1,14 +1,161 @@
 //! The command line: one file a subcommand.
 
+mod discovery;
+mod inputs;
+mod list;
 mod replay;
 mod report;
 mod run;
 mod sequences;
+mod settings;
+mod show;
 
-/// Runs `httpmut-drive` with this process's arguments.
-pub fn main() -> std::process::ExitCode {
-    crate::exit::Exit::Internal.code().into()
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::exit::Exit;
+use crate::mutation::{Operator, Ranges, TableOperator};
+
+/// Finds the changes to recorded HTTP responses that no test notices.
+///
+/// `run` is the default subcommand: `httpmut-drive -- pytest` is `httpmut-drive run -- pytest`.
+#[derive(clap::Parser, Debug)]
+#[command(name = "httpmut-drive", version, arg_required_else_help = true)]
+struct Cli {
+    /// The settings file [default: httpmut.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand, Debug)]
+enum Command {
+    /// Run the tests against the mutants, and report what they miss
+    Run(Box<run::Args>),
+    /// List the mutants without running anything
+    List(Box<list::Args>),
+    /// Show what one mutant changes
+    Show(Box<show::Args>),
+    /// Run the tests against one mutant, with their own output and exit code
+    Replay(Box<replay::Args>),
+    /// Print the results of the last run
+    Report(Box<report::Args>),
+    /// Test sequences of requests that pass values to one another
+    Sequences(Box<sequences::Args>),
 }
 
 /// What a subcommand is given beside its flags.
-struct Context {}
+#[derive(Default)]
+struct Context {
+    ranges: Ranges,
+    /// The `[[operator]]` tables.
+    tables: Vec<TableOperator>,
+    /// The operators that the program was built with.
+    operators: Vec<Arc<dyn Operator>>,
+    endpoints: Vec<String>,
+    factories: toml::Table,
+}
+
+/// Runs `httpmut-drive` with this process's arguments.
+pub fn main() -> ExitCode {
+    main_with(Vec::new())
+}
+
+/// Runs `httpmut-drive` with this process's arguments, and with operators of your own beside the
+/// built-in ones.
+pub fn main_with(operators: Vec<Box<dyn Operator>>) -> ExitCode {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.payload().downcast_ref::<String>() {
+        // `println!` panics once the reader has gone, as `head` does.
+        Some(message) if message.starts_with("failed printing to stdout: Broken pipe") => {
+            std::process::exit(0)
+        }
+        _ => report_panic(panic),
+    }));
+    let operators = operators.into_iter().map(Arc::from).collect();
+    let error = match catch_unwind(AssertUnwindSafe(|| dispatch(operators))) {
+        Ok(Ok(exit)) => return exit.code().into(),
+        Ok(Err(error)) if is_closed_pipe(&error) => return ExitCode::SUCCESS,
+        Ok(Err(error)) => error,
+        Err(_) => Exit::Internal
+            .because("this is a fault in httpmut; please report it with the message above"),
+    };
+    let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+    Exit::of(&error).code().into()
+}
+
+fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
+    let command = Cli::command();
+    let (arguments, context) = settings::apply(&command, with_subcommand(&command))?;
+    let context = &Context { operators, ..context };
+    let cli = match command
+        .try_get_matches_from(arguments)
+        .and_then(|found| Cli::from_arg_matches(&found))
+    {
+        Ok(cli) => cli,
+        Err(error) => {
+            error.print()?;
+            return Ok(if error.use_stderr() { Exit::Usage } else { Exit::Finished });
+        }
+    };
+    match cli.command {
+        Command::Run(args) => run::run(*args, context),
+        Command::List(args) => list::run(*args, context),
+        Command::Show(args) => show::run(*args, context),
+        Command::Replay(args) => replay::run(*args, context),
+        Command::Report(args) => report::run(*args, context),
+        Command::Sequences(args) => sequences::run(*args, context),
+    }
+}
+
+/// This process's arguments, with `run` put in where a flag comes before any subcommand.
+fn with_subcommand(command: &clap::Command) -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let word = |index: usize| arguments.get(index).map(|word| word.to_string_lossy());
+    let at = match word(1).as_deref() {
+        Some("--config") => 3,
+        Some(flag) if flag.starts_with("--config=") => 2,
+        _ => 1,
+    };
+    let is_run = match word(at).as_deref() {
+        Some("-h" | "--help" | "-V" | "--version") => false,
+        Some(word) => word.starts_with('-') && command.find_subcommand(word).is_none(),
+        None => at > 1 || std::path::Path::new(settings::FILE).exists(),
+    };
+    if is_run {
+        arguments.insert(1.min(arguments.len()), "run".into());
+    }
+    arguments
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    // With context added it is some other pipe, such as one to a test process.
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    let kind = kind.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind());
+    kind == Some(io::ErrorKind::BrokenPipe) && error.chain().count() == 1
+}
+
+/// `text` with what would steer a terminal spelt out. Line feeds and tabs stay.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |letter: char| {
+        (letter.is_control() && !matches!(letter, '\n' | '\t'))
+            || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let spelt = |letter: char| {
+        if steers(letter) { letter.escape_default().to_string() } else { letter.into() }
+    };
+    text.replace("\r\n", "\n").chars().map(spelt).collect::<String>().into()
+}

@@ -1,1 +1,27 @@
 //! Operators, and mutants as patches.
+
+mod change;
+mod custom;
+mod mutant;
+mod operators;
+mod place;
+mod ranges;
+mod row;
+mod rules;
+mod site;
+mod subject;
+
+pub(crate) use change::{Change, edits};
+pub use custom::Operator;
+pub(crate) use custom::TableOperator;
+pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
+pub use place::Part;
+pub(crate) use place::Place;
+pub(crate) use ranges::Ranges;
+pub(crate) use row::Row;
+pub(crate) use rules::{Choices, Rules};
+pub use site::Site;
+pub(crate) use site::owned;
+pub(crate) use subject::Subject;
+
+pub(crate) use crate::recording::{Kind, Served};

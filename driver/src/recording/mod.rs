@@ -1,1 +1,153 @@
 //! Bytes to exchanges and back.
+
+mod assemble;
+mod body;
+mod detect;
+mod draft;
+mod endpoint;
+mod exchange;
+mod formats;
+mod framing;
+mod layer;
+mod position;
+mod reader;
+mod rewrite;
+mod slot;
+pub(crate) mod syntax;
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use body::Body;
+pub(crate) use exchange::{Exchange, Header, Request, reason};
+pub(crate) use framing::Framing;
+pub(crate) use position::{Position, Spot};
+pub(crate) use reader::read;
+pub(crate) use rewrite::{Revision, Served};
+pub(crate) use slot::{Edit, splice};
+pub(crate) use syntax::{Kind, Value};
+
+/// The most that a file may hold, and the most that it may decompress to.
+pub(crate) const MAX_BYTES: usize = 256 << 20;
+
+/// Gives the contents of a file.
+pub(crate) type Files<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+/// A file as it is on disk.
+#[derive(Clone, Debug)]
+pub(crate) struct Original {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Arc<Vec<u8>>,
+}
+
+/// A file that gives no mutants.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Skipped {
+    pub(crate) path: PathBuf,
+    pub(crate) reason: String,
+}
+
+/// A fixture file that holds one or more exchanges, or just a body.
+#[derive(Debug)]
+pub(crate) struct Recording {
+    format: &'static str,
+    shape: Shape,
+    files: Vec<Original>,
+    /// The main file's text, to which every slot refers: without `layers`, and with the aliases
+    /// in `spelt_out` replaced, one round after another.
+    text: Arc<Vec<u8>>,
+    layers: Vec<layer::Layer>,
+    spelt_out: Vec<Vec<Edit>>,
+    exchanges: Vec<Exchange>,
+    missing: Vec<Skipped>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Shape {
+    Json,
+    Yaml,
+    RawHttp,
+    Bare,
+}
+
+impl Recording {
+    /// The main file, from the working folder.
+    pub(crate) fn path(&self) -> &Path {
+        &self.files[0].path
+    }
+
+    pub(crate) fn format(&self) -> &'static str {
+        self.format
+    }
+
+    /// Whether the file is only a body, and so may be mere configuration.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.shape == Shape::Bare
+    }
+
+    /// The main file, then the files that it names as bodies.
+    pub(crate) fn files(&self) -> &[Original] {
+        &self.files
+    }
+
+    pub(crate) fn exchanges(&self) -> &[Exchange] {
+        &self.exchanges
+    }
+
+    /// The body files that it names, but that could not be read.
+    pub(crate) fn missing(&self) -> &[Skipped] {
+        &self.missing
+    }
+
+    /// Names the endpoints again, by the user's patterns.
+    pub(crate) fn name_endpoints(&mut self, patterns: &[String]) {
+        for exchange in self.exchanges.iter_mut().filter(|_| !patterns.is_empty()) {
+            if let Some(request) = &exchange.request {
+                exchange.endpoint = endpoint::Endpoint::of(request, patterns);
+            }
+        }
+    }
+
+    /// Leaves the mutants of each body file in `taken` to the earlier recording that names it,
+    /// and adds its own. Call it on each recording in order of path.
+    pub(crate) fn claim_body_files(&mut self, taken: &mut rustc_hash::FxHashSet<PathBuf>) {
+        for (index, file) in self.files.iter().enumerate().skip(1) {
+            if !taken.insert(file.path.clone()) {
+                let shares = |exchange: &&mut Exchange| {
+                    exchange.body().is_some_and(|body| body.file == index)
+                };
+                self.exchanges
+                    .iter_mut()
+                    .filter(shares)
+                    .for_each(|exchange| exchange.borrows_body = true);
+            }
+        }
+    }
+
+    /// Whether the file is `[]`: an empty body, but also the empty cassette of some recorders.
+    pub(crate) fn is_empty_list(&self) -> bool {
+        let body =
+            self.exchanges[0].body().filter(|body| self.is_bare() && body.value_count() == 1);
+        body.is_some_and(|body| body.value(0).is(Kind::Array))
+    }
+
+    /// Whether its recorder writes `[]` for an empty cassette.
+    pub(crate) fn is_list(&self) -> bool {
+        self.shape == Shape::Json
+            && framing::lines(&self.text).next().is_some_and(|line| self.text[line.start] == b'[')
+    }
+}
+
+/// `path` without `.`, and without any `..` that follows a name.
+pub(crate) fn normalised(path: &Path) -> PathBuf {
+    let mut out = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if out.file_name().is_some() => _ = out.pop(),
+            other => out.push(other),
+        }
+    }
+    out
+}

@@ -1,0 +1,110 @@
+//! The `list` subcommand.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+
+use super::inputs::{Inputs, list_skipped};
+use super::{Context, printable};
+use crate::exit::Exit;
+use crate::mutation::{Row, Subject};
+use crate::recording::Framing;
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// How each row is printed
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    /// A row for each file, with its format and its numbers of responses and mutants
+    #[arg(long)]
+    files: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Format {
+    Text,
+    Jsonl,
+}
+
+#[derive(serde::Serialize)]
+struct FileRow {
+    file: String,
+    format: &'static str,
+    responses: usize,
+    /// Bodies that are one JSON value.
+    json_bodies: usize,
+    /// Bodies with a JSON value a line or an event.
+    stream_bodies: usize,
+    mutants: usize,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let loaded = args.inputs.load(&args.inputs.fixtures, &args.inputs.rules(context)?)?;
+    list_skipped(&loaded.skipped);
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    for subject in loaded.subjects {
+        if args.files {
+            print(&mut out, args.format, &file_row(&subject), file_line)?;
+            continue;
+        }
+        for &mutant in subject.mutants() {
+            print(&mut out, args.format, &subject.describe(mutant), line)?;
+        }
+    }
+    out.flush()?;
+    Ok(Exit::Finished)
+}
+
+fn print<T: serde::Serialize>(
+    out: &mut impl Write,
+    format: Format,
+    row: &T,
+    line: fn(&T) -> String,
+) -> Result<()> {
+    match format {
+        Format::Text => out.write_all(printable(&line(row)).replace('\n', "\\n").as_bytes())?,
+        Format::Jsonl => serde_json::to_writer(&mut *out, row)?,
+    }
+    Ok(out.write_all(b"\n")?)
+}
+
+fn line(row: &Row) -> String {
+    let short = |json: &str| match json.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", &json[..end]),
+        None => json.to_owned(),
+    };
+    let after = if row.removed { "removed".into() } else { short(row.after.get()) };
+    let place = format!("{} {}", row.part, row.path);
+    let Row { id, file, line, column, operator, before, .. } = row;
+    format!(
+        "{id} {operator:4} {file}:{line}:{column} {}: {} -> {after}",
+        place.trim_end(),
+        short(before.get())
+    )
+}
+
+fn file_row(subject: &Subject) -> FileRow {
+    let recording = subject.recording();
+    let bodies = || recording.exchanges().iter().filter_map(|exchange| exchange.own_json());
+    let json_bodies = bodies().filter(|body| body.framing() == Framing::Json).count();
+    FileRow {
+        file: recording.path().to_string_lossy().into_owned(),
+        format: recording.format(),
+        responses: recording.exchanges().len(),
+        json_bodies,
+        stream_bodies: bodies().count() - json_bodies,
+        mutants: subject.mutants().len(),
+    }
+}
+
+fn file_line(row: &FileRow) -> String {
+    let FileRow { file, format, responses, mutants, .. } = row;
+    format!(
+        "{file}: {format}; responses {responses}, with JSON {}, mutants {mutants}",
+        row.json_bodies + row.stream_bodies
+    )
+}

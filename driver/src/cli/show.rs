@@ -1,0 +1,101 @@
+//! The `show` subcommand.
+
+use std::io::{self, Write};
+
+use anyhow::{Context as _, Result};
+
+use super::inputs::Inputs;
+use super::{Context, printable};
+use crate::exit::Exit;
+use crate::mutation::{MutantId, Part};
+use crate::recording::syntax::json::{self, Syntax};
+use crate::recording::syntax::render::indented;
+use crate::recording::{Exchange, Revision, reason, splice};
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// The mutant, as `list` or a report names it
+    id: MutantId,
+
+    /// Print the whole mutated file, as the tests would read it
+    #[arg(long)]
+    raw: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let loaded = args.inputs.load(&args.inputs.fixtures, &args.inputs.rules(context)?)?;
+    let (subject, mutant) = loaded.find(args.id)?;
+    let mut out = io::stdout().lock();
+    if args.raw {
+        // A body in its own file comes last, after a main file that only had a length to follow.
+        out.write_all(
+            &subject.apply(&[mutant])?.pop().context("the mutant changes no file")?.bytes,
+        )?;
+        out.flush()?;
+        return Ok(Exit::Finished);
+    }
+    let row = subject.describe(mutant);
+    let exchange = &subject.recording().exchanges()[row.exchange as usize];
+    let mut heading =
+        format!("{} {} {} {}", row.id, row.operator, row.part, row.path).trim_end().to_owned();
+    heading += &format!("\n{}:{}:{}", row.file, row.line, row.column);
+    heading.extend(
+        row.request.iter().map(|request| format!(", exchange {}: {request}", row.exchange)),
+    );
+    heading.extend(row.body_file.iter().map(|file| format!("\nThe body is in {file}")));
+    writeln!(out, "{}", printable(&heading))?;
+
+    let view = if row.part == Part::Body { body } else { head };
+    let (before, after) =
+        (view(exchange, &Revision::default())?, view(exchange, &subject.revision(&[mutant])?)?);
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(&before, &after);
+    for line in diff.unified_diff().context_radius(3).to_string().lines() {
+        let text = console::style(printable(line));
+        let text = match line.as_bytes().first() {
+            Some(b'-') => text.red(),
+            Some(b'+') => text.green(),
+            _ => text,
+        };
+        writeln!(out, "{text}")?;
+    }
+    Ok(Exit::Finished)
+}
+
+fn head(exchange: &Exchange, revision: &Revision) -> Result<String> {
+    let status = revision.status.or(exchange.status());
+    let mut text: String =
+        status.map(|status| format!("{status} {}\n", reason(status))).unwrap_or_default();
+    for (index, header) in exchange.headers().iter().enumerate() {
+        let changed = revision.headers.iter().find(|(at, _)| *at == index);
+        let value = changed.map_or(Some(&header.value), |(_, value)| value.as_ref());
+        text.extend(value.map(|value| format!("{}: {value}\n", header.name)));
+    }
+    Ok(text)
+}
+
+/// The body's JSON with a value a line, however it is stored.
+fn body(exchange: &Exchange, revision: &Revision) -> Result<String> {
+    let body = exchange.body().context("a mutant of a body has no body")?;
+    let edits = revision.body.as_deref().unwrap_or_default();
+    let mut text = Vec::new();
+    for root in body.roots() {
+        let span = root.span();
+        let inside =
+            edits.iter().filter(|edit| span.contains(&edit.span.start)).cloned().map(|mut edit| {
+                edit.span = edit.span.start - span.start..edit.span.end.min(span.end) - span.start;
+                edit
+            });
+        let value = splice(root.raw(), &inside.collect::<Vec<_>>())?;
+        match json::parse(&value, Syntax::Loose) {
+            Ok(tree) => indented(tree.value(&value, 0), 0, &mut text),
+            Err(_) => text.extend(value),
+        }
+        text.push(b'\n');
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}

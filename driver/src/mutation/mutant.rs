@@ -1,0 +1,77 @@
+//! A mutant, and its name.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// An operator's number among those that [`super::Rules`] know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct OperatorId(pub(super) u16);
+
+impl OperatorId {
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// One operator applied at one place of a [`super::Subject`]. Its bytes are made only when needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Mutant {
+    pub(crate) place: u32,
+    pub(crate) operator: OperatorId,
+}
+
+/// How much a mutant disturbs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// Its place and all below it.
+    Subtree,
+    /// Only its place: the values below may be mutated along with it.
+    Node,
+}
+
+/// Depends only on the file's path, the exchange, the place and the operator.
+#[derive(
+    Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct MutantId(pub(crate) u64);
+
+impl fmt::Display for MutantId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:016x}", self.0)
+    }
+}
+
+impl fmt::Debug for MutantId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+impl FromStr for MutantId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut bytes = [0; 8];
+        match hex::decode_to_slice(text, &mut bytes) {
+            Ok(()) => Ok(Self(u64::from_be_bytes(bytes))),
+            Err(_) => {
+                Err(format!("{text:?} is not a mutant's id: 16 hex digits, as `list` prints them"))
+            }
+        }
+    }
+}
+
+impl From<MutantId> for String {
+    fn from(id: MutantId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for MutantId {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}

@@ -1,0 +1,35 @@
+//! Dates at the start of a string.
+
+use jiff::civil::Date;
+
+/// Each with the length of the text that it writes.
+const LAYOUTS: [(&str, usize); 10] = [
+    ("%Y-%m-%d", 10),
+    ("%Y/%m/%d", 10),
+    ("%m/%d/%Y", 10),
+    ("%d/%m/%Y", 10),
+    ("%d.%m.%Y", 10),
+    ("%d-%m-%Y", 10),
+    ("%a, %d %b %Y", 16),
+    ("%d %b %Y", 11),
+    ("%b %d, %Y", 12),
+    ("%Y%m%dT", 9),
+];
+
+pub(super) struct Dated<'a> {
+    pub(super) date: Date,
+    pub(super) layout: &'static str,
+    /// What follows the date, such as a time.
+    pub(super) rest: &'a str,
+}
+
+pub(super) fn dated(text: &str) -> Option<Dated<'_>> {
+    if text.bytes().take(16).filter(u8::is_ascii_digit).count() < 6 {
+        return None;
+    }
+    LAYOUTS.into_iter().find_map(|(layout, length)| {
+        let (start, rest) = text.split_at_checked(length)?;
+        let date = Date::strptime(layout, start).ok()?;
+        (date.strftime(layout).to_string() == start).then_some(Dated { date, layout, rest })
+    })
+}

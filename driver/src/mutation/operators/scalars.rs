@@ -1,0 +1,81 @@
+//! Operators that put another value in a value's place.
+
+use rand::RngExt;
+
+use super::{BuiltIn, Change, Part, Random, Site, draw, plausible};
+use crate::mutation::Kind;
+
+pub(super) const OPERATORS: &[BuiltIn] = &[
+    BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type),
+    BuiltIn::new(
+        "NPS",
+        Part::Body,
+        |site| !site.is_root_container() && !site.is(Kind::Null),
+        |_, _| Change::json("null"),
+    ),
+    BuiltIn::new(
+        "BPR",
+        Part::Body,
+        |site| site.is(Kind::Bool),
+        |site, _| Change::json((!site.json().is_true()).to_string()),
+    ),
+    BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number),
+    BuiltIn::new("SPR", Part::Body, |site| site.is(Kind::String), random_string),
+    BuiltIn::new("SCA", Part::Body, |site| site.is(Kind::String), special_characters),
+    BuiltIn::new("SRE", Part::Body, |site| site.is(Kind::String), boundary_string),
+    BuiltIn::new(
+        "PVR",
+        Part::Body,
+        |site| site.is(Kind::String) && site.json().raw().len() > 2,
+        |site, random| Change::string(plausible::another(&site.text(), random)),
+    ),
+];
+
+/// None of them can open a template of ERB or Handlebars, or unbalance braces.
+const SPECIAL: &[&str] = &["/", "*", ",", "´", "´*", "/*"];
+
+fn other_type(site: &Site, random: &mut Random) -> Change {
+    let kinds = [Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object];
+    let kind = draw::until(|| draw::one_of(&kinds, random), |&kind| !site.is(kind));
+    Change::json(draw::value(kind, site.ranges, random))
+}
+
+fn other_number(site: &Site, random: &mut Random) -> Change {
+    let old = site.json();
+    Change::json(match old.is_integer() {
+        true => {
+            draw::until(|| draw::integer(site.ranges, random), |&new| Some(new) != old.number())
+                .to_string()
+        }
+        false => draw::until(
+            || draw::float(site.ranges, random),
+            |new| new.parse::<f64>().ok() != old.number(),
+        ),
+    })
+}
+
+fn random_string(site: &Site, random: &mut Random) -> Change {
+    let old = site.text();
+    Change::string(draw::until(|| draw::string(site.ranges, random), |new| *new != old))
+}
+
+fn special_characters(site: &Site, random: &mut Random) -> Change {
+    let mut text = site.text().into_owned();
+    let before = random.random_range(0..=text.chars().count());
+    let at = text.char_indices().nth(before).map_or(text.len(), |(at, _)| at);
+    text.insert_str(at, draw::one_of(SPECIAL, random));
+    Change::string(text)
+}
+
+fn boundary_string(site: &Site, random: &mut Random) -> Change {
+    let old = site.text();
+    let (shortest, longest) = site.ranges.string_length;
+    let boundary = || match random.random_range(0..5) {
+        0 => String::new(),
+        1 => draw::string_of(shortest, random),
+        2 => draw::string_of(longest, random),
+        3 => old.to_lowercase(),
+        _ => old.to_uppercase(),
+    };
+    Change::string(draw::until(boundary, |new| *new != old))
+}

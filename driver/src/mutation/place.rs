@@ -1,0 +1,143 @@
+//! The places of a recording at which something can change.
+
+use std::fmt;
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::recording::{Exchange, Framing, Kind, Recording, Spot, Value};
+
+/// A part of a response.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Part {
+    /// The status code.
+    Status,
+    /// A header's value.
+    Header,
+    /// A JSON value in the body.
+    Body,
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Status => "status",
+            Self::Header => "header",
+            Self::Body => "body",
+        })
+    }
+}
+
+/// A status, a header, or a JSON value. A place need not have mutants.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) exchange: u32,
+    pub(crate) part: Part,
+    pub(crate) kind: Kind,
+    pub(crate) parent: Option<u32>,
+    /// One past the last descendant.
+    pub(crate) end: u32,
+    /// 0 for a status, a header and a body's root.
+    pub(crate) depth: u16,
+    /// A hash of the endpoint, the part and the path with indices folded.
+    pub(crate) field: u64,
+    /// A hash of the file's path, the exchange, the part and the path.
+    pub(super) identity: u64,
+    /// The index of the header, or of the value in the body's tree.
+    pub(super) item: u32,
+    /// The index in an array, or of a line or event in a stream.
+    pub(super) position: Option<u32>,
+}
+
+impl Place {
+    pub(super) fn spot(&self) -> Spot {
+        match self.part {
+            Part::Status => Spot::Status,
+            Part::Header => Spot::Header(self.item as usize),
+            Part::Body => Spot::Value(self.item),
+        }
+    }
+
+    /// The place under this one with a key or, failing that, a position.
+    fn below(&self, key: &[u8], position: Option<u32>) -> Self {
+        let (identity, field) = match position {
+            // Other seeds keep an element apart from a property whose key has the same bytes.
+            Some(position) => (
+                xxh3_64_with_seed(&position.to_le_bytes(), !self.identity),
+                xxh3_64_with_seed(b"*", !self.field),
+            ),
+            None => (xxh3_64_with_seed(key, self.identity), xxh3_64_with_seed(key, self.field)),
+        };
+        Self { identity, field, position, ..*self }
+    }
+}
+
+/// Every place in preorder. Of the headers, only the first of each name that is `wanted`.
+/// The recording's exchanges are numbered from `first` in their ids.
+pub(super) fn places(
+    recording: &Recording,
+    first: u32,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<Place> {
+    let file = xxh3_64(recording.path().as_os_str().as_encoded_bytes());
+    let bodies = recording.exchanges().iter().filter_map(Exchange::own_json);
+    let values: usize = bodies.map(|body| body.value_count()).sum();
+    let mut places = Vec::with_capacity(values + 3 * recording.exchanges().len());
+    for (exchange, index) in recording.exchanges().iter().zip(0..) {
+        let identity = xxh3_64_with_seed(&u32::to_le_bytes(first + index), file);
+        let field = xxh3_64(exchange.endpoint().as_bytes());
+        let top = |part: Part, kind: Kind| Place {
+            exchange: index,
+            part,
+            kind,
+            parent: None,
+            end: 0,
+            depth: 0,
+            field: xxh3_64_with_seed(&[part as u8], field),
+            identity: xxh3_64_with_seed(&[part as u8], identity),
+            item: 0,
+            position: None,
+        };
+        if exchange.status().is_some() {
+            places.push(Place { end: places.len() as u32 + 1, ..top(Part::Status, Kind::Number) });
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        for (header, item) in exchange.headers().iter().zip(0..) {
+            let name = header.name.to_ascii_lowercase();
+            let place = top(Part::Header, Kind::String).below(name.as_bytes(), None);
+            if wanted(&name) && seen.insert(name) {
+                places.push(Place { end: places.len() as u32 + 1, item, ..place });
+            }
+        }
+        let Some(body) = exchange.own_json() else { continue };
+        for (root, position) in body.roots().zip(0..) {
+            let place = top(Part::Body, root.kind());
+            let is_stream = body.framing() != Framing::Json;
+            add(
+                &mut places,
+                if is_stream { place.below(b"", Some(position)) } else { place },
+                root,
+            );
+        }
+    }
+    places
+}
+
+fn add(places: &mut Vec<Place>, place: Place, value: Value) {
+    let index = places.len();
+    places.push(Place { kind: value.kind(), item: value.index(), ..place });
+    let inside = Place { parent: Some(index as u32), depth: place.depth + 1, ..place };
+    if value.is(Kind::Object) {
+        for property in value.properties() {
+            add(places, inside.below(&property.exact_key(), None), property);
+        }
+    } else {
+        for (element, position) in value.children().zip(0..) {
+            add(places, inside.below(b"", Some(position)), element);
+        }
+    }
+    places[index].end = places.len() as u32;
+}

@@ -1,0 +1,146 @@
+//! A mutant described for people and scripts.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Change, Kind, Mutant, MutantId, Part, Site, Subject, edits};
+use crate::recording::syntax::json::{self, Syntax};
+use crate::recording::syntax::render::{Dialect, rendered};
+use crate::recording::{Edit, splice};
+
+/// Arrays and objects that take more bytes than this are described, not shown.
+const LONGEST_SHOWN: usize = 2048;
+
+/// A row of `list --format jsonl`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) id: MutantId,
+    pub(crate) file: String,
+    pub(crate) exchange: u32,
+    /// None where the format keeps no request.
+    pub(crate) request: Option<String>,
+    pub(crate) endpoint: String,
+    pub(crate) part: Part,
+    pub(crate) path: String,
+    pub(crate) operator: String,
+    /// JSON as text, so that numbers keep their spelling.
+    pub(crate) before: Box<RawValue>,
+    /// Null also for what is removed.
+    pub(crate) after: Box<RawValue>,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) offset: u32,
+    /// The file that changes, where `file` only names the body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) body_file: Option<String>,
+    /// Whether the property or header is gone.
+    #[serde(skip)]
+    pub(crate) removed: bool,
+}
+
+impl Subject {
+    pub(crate) fn describe(&self, mutant: Mutant) -> Row {
+        let site = self.site(mutant.place);
+        let exchange = site.exchange();
+        let position = self.position(mutant.place);
+        let name = |file: usize| self.recording().files()[file].path.to_string_lossy().into_owned();
+        let body_file = exchange
+            .body()
+            .map(|body| body.file())
+            .filter(|&file| file > 0 && site.part() == Part::Body);
+        let shown = shown(&site);
+        let after =
+            self.change(mutant).ok().and_then(|change| after(&site, change, shown.is_some()));
+        let raw = |json: String| RawValue::from_string(json).unwrap_or_default();
+        Row {
+            id: self.id(mutant),
+            file: name(0),
+            exchange: site.place.exchange,
+            request: exchange.recorded_request().map(|_| exchange.request().to_owned()),
+            endpoint: exchange.endpoint().to_owned(),
+            part: site.part(),
+            path: site.path(),
+            operator: self.rules().code(mutant.operator).to_owned(),
+            before: raw(shown.unwrap_or_else(|| summary(&site, 0, ""))),
+            removed: after.is_none(),
+            after: after.map(raw).unwrap_or_default(),
+            line: position.line,
+            column: position.column,
+            offset: position.offset,
+            body_file: body_file.map(name),
+        }
+    }
+}
+
+/// The recorded value, unless it is too long to show.
+fn shown(site: &Site) -> Option<String> {
+    if !site.place.kind.is_container() {
+        return Some(site.compact());
+    }
+    let may_fit = site.json().span().len() <= 8 * LONGEST_SHOWN;
+    may_fit.then(|| site.compact()).filter(|json| json.len() <= LONGEST_SHOWN)
+}
+
+/// A JSON string that stands for a container, once it has `gained` members.
+fn summary(site: &Site, gained: isize, remark: &str) -> String {
+    let count = site.json().children().count().saturating_add_signed(gained);
+    let text = match (site.is(Kind::Array), count) {
+        (true, 1) => format!("[1 element{remark}]"),
+        (true, _) => format!("[{count} elements{remark}]"),
+        (false, 1) => format!("{{1 property{remark}}}"),
+        (false, _) => format!("{{{count} properties{remark}}}"),
+    };
+    serde_json::Value::from(text).to_string()
+}
+
+/// The new value as JSON; none if there is no longer one.
+fn after(site: &Site, change: Change, is_shown: bool) -> Option<String> {
+    let string = |text: &str| serde_json::Value::from(text).to_string();
+    let list =
+        |positions: &[usize]| positions.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    Some(match change {
+        Change::Status(status) => status.to_string(),
+        Change::Header(value) => string(&value?),
+        Change::Remove => return None,
+        Change::Replace(json) => String::from_utf8_lossy(&json).into_owned(),
+        Change::Rename(key) => {
+            format!("{{{}:{}}}", string(&key), shown(site).unwrap_or_else(|| summary(site, 0, "")))
+        }
+        Change::Truncate if !is_shown => summary(site, 0, ", cut off halfway"),
+        Change::Append(members) if !is_shown => {
+            let object = [b"{", &members[..], b"}"].concat();
+            let count = json::parse(&object, Syntax::Strict)
+                .map_or(1, |tree| tree.value(&object, 0).children().count());
+            summary(site, count as isize, &format!(", with {}", String::from_utf8_lossy(&members)))
+        }
+        Change::Repeat(at) if !is_shown => {
+            summary(site, at.len() as isize, &format!(", with a copy of {}", list(&at)))
+        }
+        Change::Drop(at) if !is_shown => {
+            summary(site, -(at.len() as isize), &format!(", without {}", list(&at)))
+        }
+        Change::Move { from, to } if !is_shown => {
+            summary(site, 0, &format!(", with {from} moved to {to}"))
+        }
+        change => {
+            let value = site.json();
+            let span = value.span();
+            let within = |edit: Edit| {
+                Edit::new(
+                    edit.span.start - span.start..edit.span.end.min(span.end) - span.start,
+                    edit.text,
+                )
+            };
+            let edits = edits(site.exchange().body()?.text(), [(value, None, change)]);
+            let text =
+                splice(value.raw(), &edits.into_iter().map(within).collect::<Vec<_>>()).ok()?;
+            match json::parse(&text, Syntax::Loose) {
+                Ok(tree) => {
+                    String::from_utf8_lossy(&rendered(tree.value(&text, 0), Dialect::Compact))
+                        .into_owned()
+                }
+                Err(_) => string(&String::from_utf8_lossy(&text)),
+            }
+        }
+    })
+}

@@ -1,0 +1,154 @@
+//! What an operator sees of a place.
+
+use std::borrow::Cow;
+
+use rand::SeedableRng;
+
+use super::place::{Part, Place};
+use super::{Kind, MutantId, Ranges};
+use crate::recording::syntax::render::{Dialect, rendered};
+use crate::recording::syntax::strings;
+use crate::recording::{Exchange, Header, Recording, Value};
+
+pub(super) type Random = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// A status, a header or a JSON value, as an [`Operator`](super::Operator) sees it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub(super) recording: &'a Recording,
+    pub(super) places: &'a [Place],
+    pub(super) place: &'a Place,
+    pub(super) ranges: &'a Ranges,
+    pub(super) seed: u64,
+}
+
+impl<'a> Site<'a> {
+    /// Which part of the response this is.
+    pub fn part(&self) -> Part {
+        self.place.part
+    }
+
+    /// Such as `GET api.github.com/users/{id}`; for a bare body, its file.
+    pub fn endpoint(&self) -> &'a str {
+        self.exchange().endpoint()
+    }
+
+    /// A property's name, a header's in lower case, `*` for an element, and otherwise nothing.
+    pub fn key(&self) -> Cow<'a, str> {
+        match self.place.part {
+            Part::Status => "".into(),
+            Part::Header => self.header().name.to_ascii_lowercase().into(),
+            Part::Body if self.place.parent.is_some() && self.place.position.is_some() => {
+                "*".into()
+            }
+            Part::Body => self.json().key(),
+        }
+    }
+
+    /// A JSON pointer, a header's name in lower case, or nothing for the status.
+    pub fn path(&self) -> String {
+        self.pointer(false)
+    }
+
+    /// The recorded value. The status is a number, and a header a string.
+    pub fn value(&self) -> serde_json::Value {
+        match self.place.part {
+            Part::Status => self.status().into(),
+            Part::Header => self.header().value.clone().into(),
+            Part::Body => owned(self.json()),
+        }
+    }
+
+    /// A number to make any random choice from. It depends only on the place and on `--seed`.
+    pub fn seed(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64_with_seed(&self.place.identity.to_le_bytes(), self.seed)
+    }
+
+    pub(super) fn pointer(&self, folded: bool) -> String {
+        if self.place.part != Part::Body {
+            return self.key().into_owned();
+        }
+        let mut pointer = self.parent().map(|parent| parent.pointer(folded)).unwrap_or_default();
+        let segment = match self.place.position {
+            Some(_) if folded => "*".into(),
+            Some(position) => position.to_string().into(),
+            None if self.place.parent.is_none() => return pointer,
+            None => self.key(),
+        };
+        pointer.push('/');
+        for letter in segment.chars() {
+            match letter {
+                '~' => pointer.push_str("~0"),
+                '/' => pointer.push_str("~1"),
+                other => pointer.push(other),
+            }
+        }
+        pointer
+    }
+
+    pub(super) fn id(&self, code: &str) -> MutantId {
+        MutantId(xxhash_rust::xxh3::xxh3_64_with_seed(code.as_bytes(), self.place.identity))
+    }
+
+    pub(super) fn random(&self, code: &str) -> Random {
+        let id = self.id(code).0.to_le_bytes();
+        Random::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(&id, self.seed))
+    }
+
+    pub(super) fn parent(&self) -> Option<Self> {
+        Some(Self { place: &self.places[self.place.parent? as usize], ..*self })
+    }
+
+    pub(super) fn exchange(&self) -> &'a Exchange {
+        &self.recording.exchanges()[self.place.exchange as usize]
+    }
+
+    pub(super) fn status(&self) -> u16 {
+        self.exchange().status().unwrap_or_default()
+    }
+
+    pub(super) fn header(&self) -> &'a Header {
+        &self.exchange().headers()[self.place.item as usize]
+    }
+
+    pub(super) fn json(&self) -> Value<'a> {
+        self.exchange().body().expect("a place in a body has a body").value(self.place.item)
+    }
+
+    /// The text of a string in the body.
+    pub(super) fn text(&self) -> Cow<'a, str> {
+        self.json().text().unwrap_or_default()
+    }
+
+    pub(super) fn is(&self, kind: Kind) -> bool {
+        self.place.kind == kind
+    }
+
+    pub(super) fn is_property(&self) -> bool {
+        self.place.parent.is_some() && self.place.position.is_none()
+    }
+
+    pub(super) fn is_root_container(&self) -> bool {
+        self.place.parent.is_none() && self.place.kind.is_container()
+    }
+
+    /// The recorded value as compact JSON.
+    pub(super) fn compact(&self) -> String {
+        match self.place.part {
+            Part::Body => {
+                strings::lossy(rendered(self.json(), Dialect::Compact).into()).into_owned()
+            }
+            _ => self.value().to_string(),
+        }
+    }
+}
+
+/// Built by hand, since `serde_json` refuses lone surrogates, huge numbers and deep nesting.
+pub(crate) fn owned(value: Value) -> serde_json::Value {
+    match value.kind() {
+        Kind::String => value.text().unwrap_or_default().into(),
+        Kind::Array => value.children().map(owned).collect(),
+        Kind::Object => value.children().map(|child| (child.key(), owned(child))).collect(),
+        _ => serde_json::from_slice(value.raw()).unwrap_or_else(|_| f64::MAX.into()),
+    }
+}

@@ -1,0 +1,172 @@
+//! Turns a reader's drafts into exchanges: decodes each body, and sees which lengths are right.
+
+use std::borrow::Cow;
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use super::body::{Body, Measure};
+use super::draft::{Draft, Stored};
+use super::endpoint::Endpoint;
+use super::exchange::Exchange;
+use super::framing::{self, Framing};
+use super::layer::{self, Allowance};
+use super::slot::{Slot, Style};
+use super::syntax::json::Syntax;
+use super::syntax::render::{Dialect, rendered};
+use super::syntax::{Flaw, Form, Tree, Value};
+use super::{Files, Original, Skipped, normalised};
+
+pub(super) struct Assembler<'a> {
+    pub(super) path: &'a Path,
+    pub(super) text: &'a Arc<Vec<u8>>,
+    pub(super) read: Files<'a>,
+    pub(super) allowance: &'a Allowance,
+    /// Body files, which follow the main file in the recording's list.
+    pub(super) sidecars: Vec<Original>,
+    pub(super) missing: Vec<Skipped>,
+}
+
+impl Assembler<'_> {
+    pub(super) fn exchange(&mut self, mut draft: Draft) -> Result<Exchange, Flaw> {
+        let repeats = draft.headers.iter().find(|header| header.is("status"));
+        if let Some(header) = repeats.filter(|header| header.value.starts_with(char::is_numeric)) {
+            draft.repeat_status_at(header.slots[0].clone(), &header.value.clone());
+        }
+        let known = self.sidecars.len();
+        let body = self.body(&draft)?;
+        let label = draft.label.as_ref().map(|label| format!("#{label}")).unwrap_or_default();
+        let request = draft.request.as_ref();
+        Ok(Exchange {
+            request_line: request.map(|r| format!("{} {}", r.method, r.url)).unwrap_or_default(),
+            endpoint: request.map_or_else(
+                || Endpoint {
+                    name: format!("{}{label}", self.path.display()),
+                    path: String::new(),
+                },
+                |request| Endpoint::of(request, &[]),
+            ),
+            request: draft.request,
+            label: draft.label,
+            matched_by: draft.matched_by,
+            status: draft.status,
+            status_slots: draft.status_slots,
+            headers: draft.headers,
+            borrows_body: body.as_ref().is_some_and(|body| (1..=known).contains(&body.file)),
+            body,
+        })
+    }
+
+    fn body(&mut self, draft: &Draft) -> Result<Option<Body>, Flaw> {
+        let (file, slot, mention) = match &draft.body {
+            Stored::Nowhere => return Ok(None),
+            Stored::Text(value) if draft.counts_braces => (
+                0,
+                Slot { span: value.span(), style: Style::JsonStringWithoutBraces },
+                value.span().start,
+            ),
+            Stored::Text(value) => (0, Slot::of(*value), value.span().start),
+            Stored::Tree(value) => (0, Slot::of_tree(*value), value.span().start),
+            Stored::Span(span) => (0, Slot::raw(span.clone()), span.start),
+            Stored::File { folder, name } => {
+                let Some(file) = self.sidecar(folder, *name) else { return Ok(None) };
+                (file, Slot::raw(0..self.sidecars[file - 1].bytes.len()), name.span().start)
+            }
+        };
+        let source = if file == 0 { self.text } else { &self.sidecars[file - 1].bytes };
+        let stored: Cow<[u8]> = match draft.body {
+            Stored::Text(value) => value.bytes().unwrap_or_default(),
+            Stored::Tree(value) if value.form() != Form::Json => {
+                rendered(value, Dialect::Compact).into()
+            }
+            _ => Cow::Borrowed(&source[slot.span.clone()]),
+        };
+        let mut body = Body {
+            file,
+            source: Arc::clone(source),
+            slot,
+            mention,
+            layers: Vec::new(),
+            packing: 0,
+            decoded: None,
+            framing: Framing::Opaque,
+            tree: Tree::default(),
+            lengths: Vec::new(),
+        };
+        self.decode(&mut body, stored, draft).map_err(|flaw| Flaw {
+            offset: mention,
+            cause: format!("in a body, {}", flaw.cause),
+            ..flaw
+        })?;
+        Ok(Some(body))
+    }
+
+    fn decode(&self, body: &mut Body, mut text: Cow<[u8]>, draft: &Draft) -> Result<(), Flaw> {
+        for layer in &draft.packing {
+            if let Some(inner) = layer.decode(&text, self.allowance)? {
+                body.layers.push(*layer);
+                text = inner.into();
+            }
+        }
+        body.packing = body.layers.len();
+        let wire = text.len();
+        if body.packing > 0 || matches!(body.slot.style, Style::Raw | Style::YamlBinary) {
+            let coding = draft.header("content-encoding").unwrap_or_default();
+            text = layer::unpack(&text, coding, self.allowance, &mut body.layers)?
+                .map_or(text, Cow::Owned);
+        }
+        let syntax = if body.can_be_text() { Syntax::Strict } else { Syntax::Loose };
+        (body.framing, body.tree) = framing::frame(&text, syntax)?;
+
+        if !body.tree.is_empty() {
+            let headers = draft.headers.iter().filter(|header| header.is("content-length"));
+            let headers =
+                headers.map(|header| (header.slots[0].clone(), header.value.trim().parse().ok()));
+            let fields =
+                draft.lengths.iter().map(|field| (Slot::of(*field), field.number::<usize>()));
+            body.lengths.extend(headers.chain(fields).filter_map(|(slot, length)| {
+                let mut measures =
+                    draft.measure.into_iter().chain([Measure::Wire, Measure::Decoded]);
+                Some((
+                    slot,
+                    measures
+                        .find(|measure| length.is_some() && measure.of(&text, wire) == length)?,
+                ))
+            }));
+        }
+        let is_in_slot = body.layers.is_empty()
+            && match body.slot.style {
+                Style::Raw | Style::JsonTree => true,
+                Style::JsonString => body.tree.is_empty(),
+                _ => false,
+            };
+        body.decoded = (!is_in_slot).then(|| {
+            let mut text = text.into_owned();
+            text.shrink_to_fit();
+            text
+        });
+        Ok(())
+    }
+
+    /// The index of a body file in the recording's files.
+    fn sidecar(&mut self, folder: &Path, name: Value) -> Option<usize> {
+        let name = name.text()?;
+        let name = Path::new(name.trim_start_matches('/'));
+        let path = normalised(&self.path.parent()?.join(folder).join(name));
+        if let Some(known) = self.sidecars.iter().position(|sidecar| sidecar.path == path) {
+            return Some(known + 1);
+        }
+        let bytes = match name.components().any(|part| part == Component::ParentDir) {
+            true => Err("it is outside the folder for bodies".to_owned()),
+            false => (self.read)(&path).map_err(|error| error.to_string()),
+        };
+        match bytes {
+            Ok(bytes) => self.sidecars.push(Original { path, bytes: Arc::new(bytes) }),
+            Err(cause) => {
+                let reason = format!("{} names it as a body, but {cause}", self.path.display());
+                self.missing.push(Skipped { path, reason });
+                return None;
+            }
+        }
+        Some(self.sidecars.len())
+    }
+}

@@ -1,0 +1,133 @@
+//! A response's body: its text, its JSON, and the way back into the file.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::framing::Framing;
+use super::layer::{self, Layer};
+use super::slot::{Edit, Slot, Style, splice};
+use super::syntax::json::{self, Syntax};
+use super::syntax::render::{Dialect, rendered};
+use super::syntax::{Tree, Value, strings};
+
+/// What a recorded length counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Measure {
+    /// Bytes as they were sent, perhaps compressed.
+    Wire,
+    Decoded,
+    /// Bytes of the text in a charset.
+    In(&'static encoding_rs::Encoding),
+    /// Bytes of the JSON once the recorder has written it out again.
+    Rendered(Dialect),
+}
+
+impl Measure {
+    pub(super) fn of(self, text: &[u8], wire: usize) -> Option<usize> {
+        Some(match self {
+            Self::Wire => wire,
+            Self::Decoded => text.len(),
+            Self::In(charset) if charset.is_single_byte() => {
+                String::from_utf8_lossy(text).chars().count()
+            }
+            Self::In(charset) => charset.encode(&String::from_utf8_lossy(text)).0.len(),
+            Self::Rendered(dialect) => match json::parse(text, Syntax::Loose) {
+                Ok(tree) => rendered(tree.value(text, 0), dialect).len(),
+                Err(_) => return None,
+            },
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Body {
+    /// The index in the recording's files, and that file's text.
+    pub(super) file: usize,
+    pub(super) source: Arc<Vec<u8>>,
+    pub(super) slot: Slot,
+    /// Where the main file holds or names the body.
+    pub(super) mention: usize,
+    /// Outermost first. The first `packing` are the recorder's, the others were on the wire.
+    pub(super) layers: Vec<Layer>,
+    pub(super) packing: usize,
+    /// None where the slot gives the text back cheaply, so that a large download isn't held twice.
+    pub(super) decoded: Option<Vec<u8>>,
+    pub(super) framing: Framing,
+    pub(super) tree: Tree,
+    /// The lengths in the main file that were right, and so must stay right.
+    pub(super) lengths: Vec<(Slot, Measure)>,
+}
+
+impl Body {
+    pub(crate) fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// The index, in the recording's files, of the one that holds the body.
+    pub(crate) fn file(&self) -> usize {
+        self.file
+    }
+
+    /// The body as the client finally sees it.
+    pub(crate) fn bytes(&self) -> Cow<'_, [u8]> {
+        match self.slot.style {
+            Style::JsonString if self.decoded.is_none() => strings::unquote(self.text()),
+            _ => Cow::Borrowed(self.text()),
+        }
+    }
+
+    /// The text that the spans of [`Self::roots`] refer to.
+    pub(crate) fn text(&self) -> &[u8] {
+        self.decoded.as_deref().unwrap_or_else(|| &self.source[self.slot.span.clone()])
+    }
+
+    /// The one JSON value, or one for each line or event.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Value<'_>> {
+        self.tree.roots(self.text())
+    }
+
+    pub(crate) fn value(&self, index: u32) -> Value<'_> {
+        self.tree.value(self.text(), index)
+    }
+
+    /// How many JSON values there are, at any depth.
+    pub(crate) fn value_count(&self) -> usize {
+        self.tree.len()
+    }
+
+    /// Whether the recording could hold a body that is not JSON here.
+    pub(crate) fn can_be_text(&self) -> bool {
+        !self.layers.is_empty() || !matches!(self.slot.style, Style::JsonTree | Style::YamlTree)
+    }
+
+    /// Adds the edits of each file that make sorted `edits` of the text.
+    pub(super) fn rewrite(
+        &self,
+        edits: &[Edit],
+        main: &[u8],
+        files: &mut [Vec<Edit>],
+    ) -> Result<()> {
+        let carried =
+            self.layers.is_empty().then(|| self.slot.carry(&self.source, edits)).flatten();
+        let is_carried = carried.is_some();
+        files[self.file].extend(carried.into_iter().flatten());
+        if is_carried && self.lengths.is_empty() {
+            return Ok(());
+        }
+        let text = splice(self.text(), edits)?;
+        let mut wire_length = text.len();
+        if !is_carried {
+            let (packing, compression) = self.layers.split_at(self.packing);
+            let wire = layer::pack(text.clone(), compression)?;
+            wire_length = wire.len();
+            files[self.file].push(self.slot.write(&self.source, &layer::pack(wire, packing)?)?);
+        }
+        for (slot, measure) in &self.lengths {
+            let length = measure.of(&text, wire_length).unwrap_or(text.len());
+            files[0].push(slot.write(main, length.to_string().as_bytes())?);
+        }
+        Ok(())
+    }
+}

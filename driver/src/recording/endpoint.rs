@@ -1,0 +1,120 @@
+//! Names the endpoint that a request went to.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::exchange::Request;
+use super::syntax::json::{self, Syntax};
+use super::syntax::{Kind, Value};
+
+#[derive(Debug, Default)]
+pub(super) struct Endpoint {
+    pub(super) name: String,
+    pub(super) path: String,
+}
+
+impl Endpoint {
+    /// `patterns` are such as `/repos/{owner}/{repo}`, perhaps after a host. The first that fits
+    /// the start of the path names those segments.
+    pub(super) fn of(request: &Request, patterns: &[String]) -> Self {
+        let url = request.url.split('#').next().unwrap_or_default();
+        let (location, query) = url.split_once('?').unwrap_or((url, ""));
+        let (host, path) =
+            match location.split_once("://").filter(|(scheme, _)| !scheme.contains('/')) {
+                Some((_, rest)) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
+                None => ("", location),
+            };
+        let host = bare_host(host);
+        let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
+        let named = patterns.iter().find_map(|pattern| fit(pattern, &host, &segments));
+        let mut folded = named.unwrap_or_default();
+        folded.extend(
+            segments[folded.len()..].iter().map(|&one| if is_id(one) { "{id}" } else { one }),
+        );
+        let path = format!("/{}", folded.join("/"));
+        let operation =
+            operation(request, query).map(|name| format!("#{name}")).unwrap_or_default();
+        Self { name: format!("{} {host}{path}{operation}", request.method), path }
+    }
+}
+
+/// Without credentials, and without the port, which a local server picks anew for each recording.
+fn bare_host(authority: &str) -> String {
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let without_port = host.rsplit_once(':').filter(|(_, port)| !port.ends_with(']'));
+    without_port.map_or(host, |(host, _)| host).to_lowercase()
+}
+
+fn fit<'a>(pattern: &'a str, host: &str, segments: &[&str]) -> Option<Vec<&'a str>> {
+    let (wanted_host, path) = pattern.split_once('/')?;
+    let parts: Vec<_> = path.trim_end_matches('/').split('/').collect();
+    let fits = |(part, segment): (&&str, &&str)| {
+        part == segment || (part.starts_with('{') && part.ends_with('}') && !segment.is_empty())
+    };
+    let on_host = wanted_host.is_empty() || bare_host(wanted_host) == host;
+    (on_host && parts.len() <= segments.len() && parts.iter().zip(segments).all(fits))
+        .then_some(parts)
+}
+
+/// A number, a UUID or long hex.
+fn is_id(segment: &str) -> bool {
+    let is_hex = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_uuid =
+        segment.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && segment.split('-').all(is_hex);
+    let is_number = !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit());
+    is_number || is_uuid || (segment.len() >= 16 && is_hex(segment))
+}
+
+/// The GraphQL operation or JSON-RPC method, or those of a batch.
+fn operation(request: &Request, query: &str) -> Option<String> {
+    let body = request.body.as_bytes();
+    if let Ok(tree) = json::parse(body, Syntax::Strict) {
+        let root = tree.value(body, 0);
+        let mut names: Vec<_> = match root.kind() {
+            Kind::Array => root.children().map(call).collect::<Option<_>>()?,
+            _ => vec![call(root)?],
+        };
+        names.sort();
+        names.dedup();
+        return (!names.is_empty()).then(|| names.join("+"));
+    }
+    let is_graphql = |(name, value): &(String, String)| {
+        name.eq_ignore_ascii_case("content-type") && value.starts_with("application/graphql")
+    };
+    if request.headers.iter().any(is_graphql) && !body.is_empty() {
+        return graphql(&request.body);
+    }
+    let parameter = |name: &str| {
+        let pairs = [query.as_bytes(), body].into_iter().flat_map(url::form_urlencoded::parse);
+        pairs.filter(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value).next()
+    };
+    parameter("operationName").map(String::from).or_else(|| graphql(&parameter("query")?))
+}
+
+fn call(call: Value) -> Option<String> {
+    let text = |key: &str| {
+        let text = call.get(key).filter(|value| value.is(Kind::String))?.text()?;
+        (!text.is_empty()).then(|| text.into_owned())
+    };
+    if call.has("jsonrpc") || (call.has("method") && call.has("params") && call.has("id")) {
+        return text("method");
+    }
+    let is_graphql = call.has("query") || call.has("variables") || call.has("extensions");
+    text("operationName").filter(|_| is_graphql).or_else(|| graphql(&text("query")?))
+}
+
+/// An operation's name or, if it has none, its first field.
+fn graphql(document: &str) -> Option<String> {
+    static OPERATION: LazyLock<Regex> = LazyLock::new(|| {
+        let field = r"\{\s*(?:\w+\s*:\s*)?(\w+)\b\s*[\w({}@,]";
+        let named = r"(?:query|mutation|subscription)\s+(\w+)\s*[({@]";
+        let unnamed = format!(r"(?:query|mutation|subscription)\s*(?:\([^)]*\))?\s*{field}");
+        Regex::new(&format!(r"(?:^|\}})\s*(?:{named}|{unnamed})|^\s*{field}"))
+            .expect("the pattern is valid")
+    });
+    let code: Vec<_> = document.lines().filter_map(|line| line.split('#').next()).collect();
+    let code = code.join("\n");
+    let name = OPERATION.captures(&code)?.iter().skip(1).flatten().next()?;
+    Some(name.as_str().to_owned())
+}

@@ -1,0 +1,140 @@
+//! One recorded response, with the request that it answered.
+
+use super::body::Body;
+use super::endpoint::Endpoint;
+use super::slot::{Edit, Slot};
+
+/// A request as it was recorded.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Request {
+    /// In upper case.
+    pub(crate) method: String,
+    /// Only a path in formats that keep no host.
+    pub(crate) url: String,
+    pub(crate) headers: Vec<(String, String)>,
+    /// Empty if there was none.
+    pub(crate) body: String,
+}
+
+/// One value of a response header.
+#[derive(Debug)]
+pub(crate) struct Header {
+    /// As it was recorded, in any case.
+    pub(crate) name: String,
+    pub(crate) value: String,
+    /// The value, then any field of the recorder's own that repeats it.
+    pub(super) slots: Vec<Slot>,
+    /// What takes the header out of the file.
+    pub(super) removal: Option<Edit>,
+}
+
+impl Header {
+    pub(crate) fn is(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
+
+    pub(crate) fn is_removable(&self) -> bool {
+        self.removal.is_some()
+    }
+
+    /// Whether the file has the value as a number, without quotes.
+    pub(crate) fn is_number(&self) -> bool {
+        self.slots[0].style == super::slot::Style::Number
+    }
+}
+
+/// What of a status one field states.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Wording {
+    Code,
+    Reason,
+    CodeAndReason,
+}
+
+/// The reason phrase that goes with a status.
+pub(crate) fn reason(status: u16) -> &'static str {
+    let status = http::StatusCode::from_u16(status).ok();
+    status.and_then(|status| status.canonical_reason()).unwrap_or("Unknown")
+}
+
+#[derive(Debug)]
+pub(crate) struct Exchange {
+    pub(super) request_line: String,
+    pub(super) request: Option<Request>,
+    pub(super) endpoint: Endpoint,
+    pub(super) label: Option<String>,
+    /// The fields by which the recorder matches a request, each with a value that none has.
+    pub(super) matched_by: Vec<(Slot, String)>,
+    pub(super) status: Option<u16>,
+    /// The code first.
+    pub(super) status_slots: Vec<(Slot, Wording)>,
+    pub(super) headers: Vec<Header>,
+    pub(super) body: Option<Body>,
+    /// An earlier exchange has the same body file, and the mutants of it.
+    pub(super) borrows_body: bool,
+}
+
+impl Exchange {
+    /// Method and URL; empty where the format keeps no request.
+    pub(crate) fn request(&self) -> &str {
+        &self.request_line
+    }
+
+    pub(crate) fn recorded_request(&self) -> Option<&Request> {
+        self.request.as_ref()
+    }
+
+    /// Such as `GET api.github.com/users/{id}`. Without a request, the file.
+    pub(crate) fn endpoint(&self) -> &str {
+        &self.endpoint.name
+    }
+
+    /// The endpoint's method; empty without a request.
+    pub(crate) fn method(&self) -> &str {
+        self.request.as_ref().map_or("", |request| &request.method)
+    }
+
+    /// The endpoint's path, such as `/users/{id}`; empty without a request.
+    pub(crate) fn path(&self) -> &str {
+        &self.endpoint.path
+    }
+
+    /// The name that the file gives the response.
+    pub(crate) fn label(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    pub(crate) fn headers(&self) -> &[Header] {
+        &self.headers
+    }
+
+    /// The first value of a response header.
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|header| header.is(name)).map(|header| &*header.value)
+    }
+
+    pub(crate) fn body(&self) -> Option<&Body> {
+        self.body.as_ref()
+    }
+
+    /// The body, if it has JSON whose mutants belong to this exchange.
+    pub(crate) fn own_json(&self) -> Option<&Body> {
+        self.body().filter(|body| !self.borrows_body && !body.tree.is_empty())
+    }
+
+    /// Every span of the main file that a rewrite may replace.
+    pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {
+        let body = self.body.iter().flat_map(|body| {
+            let lengths = body.lengths.iter().map(|(slot, _)| slot);
+            lengths.chain((body.file == 0).then_some(&body.slot))
+        });
+        (self.matched_by.iter().map(|(slot, _)| slot))
+            .chain(self.status_slots.iter().map(|(slot, _)| slot))
+            .chain(self.headers.iter().flat_map(|header| &header.slots))
+            .chain(body)
+    }
+}

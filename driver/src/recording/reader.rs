@@ -1,0 +1,128 @@
+//! Reads one file into a recording.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::assemble::Assembler;
+use super::detect::{Detected, Refusal, detect};
+use super::draft::{Draft, Stored};
+use super::exchange::Exchange;
+use super::formats::raw_http;
+use super::framing::{self, Framing};
+use super::layer::{self, Allowance};
+use super::slot::{Edit, splice};
+use super::syntax::{Flaw, aliases};
+use super::{Files, MAX_BYTES, Original, Recording, Shape, Skipped, normalised};
+
+/// Reads the recording at `path`, asking `files` for it and for any body file that it names.
+pub(crate) fn read(path: &Path, files: Files) -> Result<Recording, Skipped> {
+    let path = normalised(path);
+    let skip = |reason: String| Skipped { path: path.clone(), reason };
+    let bytes = Arc::new(files(&path).map_err(|error| skip(error.to_string()))?);
+    if bytes.len() > MAX_BYTES {
+        return Err(skip(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let mut layers = Vec::new();
+    let unpacked = layer::unpack(&bytes, "", &Allowance::new(), &mut layers);
+    let unpacked = unpacked.map_err(|flaw| skip(flaw.cause))?;
+    let mut recording = Recording {
+        format: "",
+        shape: Shape::Bare,
+        text: unpacked.map_or_else(|| Arc::clone(&bytes), Arc::new),
+        files: vec![Original { path: path.clone(), bytes }],
+        layers,
+        spelt_out: Vec::new(),
+        exchanges: Vec::new(),
+        missing: Vec::new(),
+    };
+    loop {
+        let aliases = recording.fill(files).map_err(|refusal| match refusal {
+            Refusal::Flawed(flaw) => {
+                skip(format!("line {}: {}", recording.line_of(flaw.offset), flaw.cause))
+            }
+            Refusal::Other(reason) => skip(reason.to_owned()),
+        })?;
+        if aliases.is_empty() {
+            return Ok(recording);
+        }
+        let text = splice(&recording.text, &aliases).map_err(|error| skip(error.to_string()))?;
+        recording.text = Arc::new(text);
+        recording.spelt_out.push(aliases);
+    }
+}
+
+impl Recording {
+    /// Reads the exchanges from the text. Returns the aliases that must be spelt out first, if any.
+    fn fill(&mut self, files: Files) -> Result<Vec<Edit>, Refusal> {
+        let (path, text) = (self.path().to_owned(), Arc::clone(&self.text));
+        let detected = detect(&path, &text)?;
+        let drafts;
+        (self.format, self.shape, drafts) = match &detected {
+            Detected::Document { format, tree, is_yaml } => {
+                let mut drafts = Vec::new();
+                for root in tree.roots(&text).filter(|root| !is_yaml || root.kind().is_container())
+                {
+                    (format.read)(root, &path, &mut drafts)?;
+                }
+                (format.name, if *is_yaml { Shape::Yaml } else { Shape::Json }, drafts)
+            }
+            Detected::RawHttp => ("raw HTTP", Shape::RawHttp, vec![raw_http::read(&text)?]),
+            Detected::Bare(framing) => {
+                let name = match framing {
+                    Framing::JsonLines => "JSON Lines",
+                    Framing::Events => "server-sent events",
+                    Framing::SomeLines => "text with JSON lines",
+                    Framing::Json | Framing::Opaque => "JSON",
+                };
+                (
+                    name,
+                    Shape::Bare,
+                    vec![Draft { body: Stored::Span(0..text.len()), ..Draft::default() }],
+                )
+            }
+        };
+        if drafts.is_empty() {
+            return Err(Refusal::Other("it is a recorder's file, but holds no HTTP response"));
+        }
+        let mut assembler = Assembler {
+            path: &path,
+            text: &text,
+            read: files,
+            allowance: &Allowance::new(),
+            sidecars: Vec::new(),
+            missing: Vec::new(),
+        };
+        let exchanges = drafts.into_iter().map(|draft| assembler.exchange(draft));
+        self.exchanges = exchanges.collect::<Result<_, Flaw>>()?;
+        self.files.splice(1.., assembler.sidecars);
+        self.missing = assembler.missing;
+        self.share_lengths();
+        match (&detected, &mut self.exchanges[0].body) {
+            (Detected::Bare(Framing::SomeLines), Some(body)) => {
+                body.framing = Framing::SomeLines;
+                body.tree = framing::containers(&text, framing::lines(&text))?;
+            }
+            (Detected::Document { tree, is_yaml: true, .. }, _) => {
+                let slots = self.exchanges.iter().flat_map(Exchange::slots);
+                let mut offsets: Vec<_> =
+                    slots.map(|slot| slot.span.end.saturating_sub(1)).collect();
+                offsets.sort_unstable();
+                return Ok(aliases::spell_out(tree, &text, &offsets)?);
+            }
+            _ => {}
+        }
+        Ok(Vec::new())
+    }
+
+    /// Has the first exchange with a body file keep the lengths of the later ones right too.
+    fn share_lengths(&mut self) {
+        let mut later = vec![Vec::new(); self.files.len()];
+        for exchange in self.exchanges.iter_mut().rev() {
+            match &mut exchange.body {
+                Some(body) if exchange.borrows_body => later[body.file].append(&mut body.lengths),
+                Some(body) => body.lengths.append(&mut later[body.file]),
+                None => {}
+            }
+        }
+    }
+}
