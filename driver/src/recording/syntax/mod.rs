@@ -5,7 +5,7 @@ pub(crate) mod json;
 pub(crate) mod render;
 pub(crate) mod strings;
 mod tree;
-pub(super) mod yaml;
+pub(crate) mod yaml;
 
 pub(super) use tree::Form;
 pub(crate) use tree::{Kind, Tree, Value};
@@ -16,8 +16,8 @@ pub(super) const MAX_DEPTH: usize = 512;
 /// Why some text could not be read, and where.
 #[derive(Debug)]
 pub(crate) struct Flaw {
-    pub(super) offset: usize,
-    pub(super) cause: String,
+    pub(crate) offset: usize,
+    pub(crate) cause: String,
     /// The text may be sound, but is past one of the stated limits.
     pub(super) past_limit: bool,
 }

@@ -12,7 +12,7 @@ use super::{Flaw, MAX_DEPTH, json};
 const MAX_ALIASED: u64 = 10_000_000;
 
 /// Reads every document as a root.
-pub(in crate::recording) fn parse(source: &[u8]) -> Result<Tree, Flaw> {
+pub(crate) fn parse(source: &[u8]) -> Result<Tree, Flaw> {
     let text = std::str::from_utf8(source).map_err(|error| {
         Flaw::at(error.valid_up_to(), "the text is not UTF-8; save the file as UTF-8")
     })?;
