@@ -8,7 +8,7 @@ use std::mem::zeroed;
 use std::ptr::null_mut;
 
 use httpmut_protocol::event::Line;
-use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS};
+use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS, TriggerOn};
 use httpmut_protocol::kernel::{At, Fd};
 use httpmut_protocol::text::Text;
 use httpmut_protocol::view::View;
@@ -16,10 +16,11 @@ use httpmut_protocol::{LOG, processes, variable};
 
 use crate::inheritance::Inheritance;
 
-pub fn is_trigger(view: &View, file: u32) -> bool {
+pub fn is_trigger(view: &View, file: u32, call: TriggerOn) -> bool {
     let mut mark = [0];
     let triggers = Fd::reading(view.path(TRIGGERS).c_str());
-    triggers.and_then(|triggers| triggers.read_at(&mut mark, file.into())).is_ok() && mark == [1]
+    triggers.and_then(|triggers| triggers.read_at(&mut mark, file.into())).is_ok()
+        && (1..=call as u8).contains(&mark[0])
 }
 
 /// Returns in each fork, or at once if some process has parked already.

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_long};
 
+use httpmut_protocol::fork::TriggerOn;
 use httpmut_protocol::kernel::{At, Errno};
 use httpmut_protocol::table::Row;
 use httpmut_protocol::view::{Handled, Route, View};
@@ -37,7 +38,9 @@ pub fn follows(at_flags: c_int) -> bool {
 
 /// `real` gets the path and the flags to use. A changed path is absolute.
 pub fn open<R: Failure>(at: At, flags: c_int, real: impl FnOnce(*const c_char, c_int) -> R) -> R {
-    let route = decide(at, flags & libc::O_NOFOLLOW == 0, |view, row| view.open(row, flags));
+    let route = decide(at, flags & libc::O_NOFOLLOW == 0, TriggerOn::Open, |view, row| {
+        view.open(row, flags)
+    });
     let flags = if matches!(route, Ok(Some(_))) { flags & !libc::O_EXCL } else { flags };
     take(&route, at, |path| real(path, flags))
 }
@@ -50,11 +53,11 @@ pub unsafe fn stat<R: Failure>(at: At, follow: bool, real: impl FnOnce(*const c_
     {
         fork::serve(&session.view);
     }
-    take(&decide(at, follow, View::stat), at, real)
+    take(&decide(at, follow, TriggerOn::Touch, View::stat), at, real)
 }
 
 pub fn change<R: Failure>(at: At, follow: bool, real: impl FnOnce(*const c_char) -> R) -> R {
-    take(&decide(at, follow, View::change), at, real)
+    take(&decide(at, follow, TriggerOn::Open, View::change), at, real)
 }
 
 /// For a call that the view may carry out by itself, on these paths.
@@ -64,7 +67,7 @@ pub fn handle<R: Failure + Default>(
     real: impl FnOnce() -> R,
 ) -> R {
     for &at in paths {
-        let _ = decide(at, false, |_, _| Ok(None));
+        let _ = decide(at, false, TriggerOn::Open, |_, _| Ok(None));
     }
     match session::view().and_then(instead) {
         None => real(),
@@ -73,10 +76,10 @@ pub fn handle<R: Failure + Default>(
     }
 }
 
-fn decide(at: At, follow: bool, rule: impl FnOnce(&View, Row) -> Route) -> Route {
+fn decide(at: At, follow: bool, call: TriggerOn, rule: impl FnOnce(&View, Row) -> Route) -> Route {
     let Some(session) = session::current() else { return Ok(None) };
     let Some(row) = session.view.file(at, follow) else { return Ok(None) };
-    if session.fork_point.is_some() && fork::is_trigger(&session.view, row.file) {
+    if session.fork_point.is_some() && fork::is_trigger(&session.view, row.file, call) {
         fork::serve(&session.view);
     }
     rule(&session.view, row)

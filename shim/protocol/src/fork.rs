@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-/// One byte a watched file, 1 where a touch parks the process. Whoever deletes this file is the
-/// server.
+/// One byte a watched file: 0, or a [`TriggerOn`]. Whoever deletes this file is the server.
 pub const TRIGGERS: &str = "triggers";
 /// A FIFO to the server. An order is a slot's folder, a zero byte, its name, and a zero byte.
 pub const ORDERS: &str = "orders";
@@ -11,6 +10,15 @@ pub const ORDERS: &str = "orders";
 pub const REPLIES: &str = "replies";
 /// A FIFO for the tests' output: the one pipe that forks may share.
 pub const OUTPUT: &str = "output";
+
+/// Which calls on a trigger file park the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TriggerOn {
+    /// All, so that forks see the mutant's size too.
+    Touch = 1,
+    /// All but `stat`, for runners that look at every file while collecting tests.
+    Open = 2,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reply<'a> {

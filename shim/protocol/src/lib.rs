@@ -28,5 +28,5 @@ pub mod variable {
 
 /// The event log's name in a slot.
 pub const LOG: &str = "log";
-/// Followed by a file's index, the name in a slot of the bytes to serve for it.
+/// Followed by a row's entry number, the name in a slot of the bytes to serve for it.
 pub const SERVED: &str = "served-";

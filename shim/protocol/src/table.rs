@@ -12,7 +12,7 @@ use crate::kernel::{At, Errno, Fd, Mapping};
 /// The last byte is the version of this format and of the slot's.
 const MAGIC: u64 = u64::from_le_bytes(*b"httpmut1");
 const HEADER_WORDS: usize = 3;
-const ROW_WORDS: usize = 4;
+const ROW_WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -29,6 +29,8 @@ pub struct Row<'a> {
     pub kind: Kind,
     /// The file's index. Copies share one, and a folder has that of some file below it.
     pub file: u32,
+    /// What names it in a slot. A copy has its own, as a test may write one from the other.
+    pub entry: u32,
     /// Absolute, and itself no link unless the row is for one.
     pub path: &'a CStr,
 }
@@ -39,7 +41,8 @@ pub fn encode(rows: &mut [Row], allow_network: bool) -> Vec<u8> {
     let mut paths = Vec::new();
     let start = (HEADER_WORDS + rows.len() * ROW_WORDS) * 8;
     for row in rows {
-        words.extend([row.inode, row.kind as u64, row.file.into(), (start + paths.len()) as u64]);
+        let (kind, path) = (row.kind as u64, (start + paths.len()) as u64);
+        words.extend([row.inode, kind, row.file.into(), row.entry.into(), path]);
         paths.extend(row.path.to_bytes_with_nul());
     }
     words.into_iter().flat_map(u64::to_le_bytes).chain(paths).collect()
@@ -67,7 +70,7 @@ impl Table {
 
     /// The rows with this inode number, on whatever device.
     pub fn numbered(&self, inode: u64) -> impl Iterator<Item = Row<'_>> {
-        let count = self.word(2).unwrap_or(0) as usize;
+        let count = self.count();
         let (mut low, mut high) = (0, count);
         while low < high {
             let middle = low.midpoint(high);
@@ -75,6 +78,14 @@ impl Table {
         }
         let same = (low..count).take_while(move |&row| self.inode(row) == Some(inode));
         same.filter_map(|row| self.row(row))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.count()).filter_map(|row| self.row(row))
+    }
+
+    fn count(&self) -> usize {
+        self.word(2).unwrap_or(0) as usize
     }
 
     fn inode(&self, row: usize) -> Option<u64> {
@@ -87,7 +98,8 @@ impl Table {
             inode: field(0)?,
             kind: *[Kind::File, Kind::Link, Kind::Folder].get(field(1)? as usize)?,
             file: field(2)? as u32,
-            path: CStr::from_bytes_until_nul(self.0.bytes().get(field(3)? as usize..)?).ok()?,
+            entry: field(3)? as u32,
+            path: CStr::from_bytes_until_nul(self.0.bytes().get(field(4)? as usize..)?).ok()?,
         })
     }
 

@@ -63,6 +63,11 @@ impl View {
         self.row(at, follow).filter(|row| row.kind == Kind::File)
     }
 
+    /// Where the bytes to serve for a file are, if it has any.
+    pub fn served(&self, row: Row) -> Option<Text> {
+        Some(self.entry(SERVED, row)).filter(exists)
+    }
+
     pub fn stat(&self, row: Row) -> Route {
         self.log(Line::Touched { file: row.file });
         match self.state(row) {
@@ -181,12 +186,13 @@ impl View {
             && self.row(entry, false).is_some_and(|row| exists(&self.entry(DELETED, row)))
     }
 
-    fn row(&self, at: At, follow: bool) -> Option<Row<'_>> {
+    /// Whatever is watched at a path.
+    pub fn row(&self, at: At, follow: bool) -> Option<Row<'_>> {
         self.table.find(&at.stat(follow).ok()?)
     }
 
     fn entry(&self, prefix: &str, row: Row) -> Text {
-        self.path(prefix).and(row.file)
+        self.path(prefix).and(row.entry)
     }
 
     fn state(&self, row: Row) -> State {
@@ -248,8 +254,6 @@ impl View {
         let from = routed.as_ref().map_or(from, |path| At::cwd(path.as_ptr()));
         let contents = from.open(libc::O_RDONLY, 0)?;
         match target {
-            // Two copies of one fixture share their entry.
-            Some(row) if source.is_some_and(|source| source.file == row.file) => Ok(()),
             Some(row) => self.replace(row, Some(&contents)).map(drop),
             None => {
                 if taken {

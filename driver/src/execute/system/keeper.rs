@@ -3,6 +3,7 @@
 //! It inherits whatever a test orphans, so daemons can't escape. It notices when the driver is
 //! gone, even by SIGKILL. And it forks cheaply, which a large driver with threads can't.
 
+use std::ffi::CString;
 use std::io;
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -10,52 +11,28 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
+use anyhow::{Context, Result, anyhow, ensure};
+use httpmut_protocol::event::Line;
+use httpmut_protocol::view::View;
 use httpmut_protocol::{processes, variable};
+use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::inotify::{InitFlags, Inotify};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{SigHandler, SigSet, Signal, killpg, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::Pid;
-use serde::{Deserialize, Serialize};
+use nix::sys::wait::{WaitStatus, waitpid};
+use nix::unistd::{ForkResult, Pid, fork};
 
 use super::channel::{Channel, again};
-use super::execution::Invocation;
-use super::scratch;
+use super::job::{Job, Order, Report, Traps};
+use super::opens::Opens;
+use super::seccomp::{self, Supervisor};
+use super::{namespaces, scratch};
 
 /// Makes this program a keeper. The value is the stage's folder, to remove if the driver dies.
 pub(super) const ROLE: &str = "HTTPMUT_KEEPER";
-
-#[derive(Serialize, Deserialize)]
-pub(super) enum Order {
-    /// Comes with standard input, output and error.
-    Start(Job),
-    Stop,
-    /// Stop, and exit. The driver lives on.
-    Leave,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Job {
-    pub invocation: Invocation,
-    /// The process group to join, to share a terminal. Otherwise it gets its own.
-    pub group: Option<i32>,
-    pub memory_limit: Option<u64>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) enum Report {
-    Started {
-        pid: i32,
-    },
-    NotStarted {
-        why: String,
-    },
-    /// Sent when nothing of the job is left.
-    Ended {
-        status: i32,
-    },
-}
 
 /// Runs before `main`, so that any program with this library in it can be its own keeper.
 #[used]
@@ -75,7 +52,7 @@ extern "C" fn take_over() {
         // SAFETY: only a flag changes.
         unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
-    let dismissed = serve(&driver).is_ok();
+    let dismissed = Post::new(driver).and_then(Post::serve).is_ok();
     processes::sweep();
     if !dismissed && !stage.is_empty() {
         scratch::remove_once_abandoned(Path::new(&stage));
@@ -83,44 +60,165 @@ extern "C" fn take_over() {
     std::process::exit(0);
 }
 
-fn serve(driver: &Channel) -> io::Result<()> {
-    prctl::set_name(c"httpmut-keeper")?;
-    prctl::set_child_subreaper(true)?;
-    // A signal meant for the driver or a test must not end the one who cleans up after them.
-    SigSet::all().thread_block()?;
-    // SAFETY: no handler is installed. Were the signal ignored, children would leave no status.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
-    let flags = SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK;
-    let exits = SignalFd::with_flags(&Signal::SIGCHLD.into(), flags)?;
-    loop {
-        let (job, streams) = match driver.receive()? {
-            (Order::Start(job), streams) => (job, streams),
-            (Order::Stop, _) => continue,
-            (Order::Leave, _) => return Ok(()),
-        };
-        let report = match start(&job, streams) {
-            Err(error) => Report::NotStarted { why: error.to_string() },
-            Ok(pid) => {
-                driver.send(&Report::Started { pid }, &[])?;
-                let status = watch(pid, driver, &exits);
-                if job.group.is_none() {
-                    let _ = killpg(Pid::from_raw(pid), Signal::SIGKILL);
+struct Post {
+    driver: Channel,
+    exits: SignalFd,
+    /// Kept from job to job, since closing one takes milliseconds.
+    inotify: Option<Inotify>,
+}
+
+/// A job that has started.
+struct Running<'a> {
+    pid: i32,
+    supervisor: Option<Supervisor<'a>>,
+    opens: Option<Opens<'a>>,
+}
+
+impl Post {
+    fn new(driver: Channel) -> Result<Self> {
+        prctl::set_name(c"httpmut-keeper")?;
+        prctl::set_child_subreaper(true)?;
+        // A signal meant for the driver or a test must not end the one who cleans up after them.
+        SigSet::all().thread_block()?;
+        // SAFETY: no handler is installed. Were the signal ignored, children would leave no status.
+        unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
+        let flags = SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK;
+        let exits = SignalFd::with_flags(&Signal::SIGCHLD.into(), flags)?;
+        Ok(Self { driver, exits, inotify: None })
+    }
+
+    fn serve(mut self) -> Result<()> {
+        loop {
+            match self.driver.receive()? {
+                (Order::Start(job), streams) if job.namespaces.is_some() => {
+                    self.run_apart(&job, streams)?;
                 }
+                (Order::Start(job), streams) => self.run(&job, streams)?,
+                (Order::Stop, _) => {}
+                (Order::Leave, _) => return Ok(()),
+            }
+        }
+    }
+
+    /// There is no way out of a namespace, so a fork of the keeper does the job.
+    fn run_apart(&mut self, job: &Job, streams: Vec<OwnedFd>) -> Result<()> {
+        if job.namespaces.as_ref().is_some_and(|it| it.serves) && self.inotify.is_none() {
+            self.inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok();
+        }
+        // SAFETY: the keeper has one thread.
+        let ForkResult::Parent { child } = unsafe { fork() }? else {
+            let done = prctl::set_child_subreaper(true).is_ok() && self.run(job, streams).is_ok();
+            std::process::exit(i32::from(!done));
+        };
+        ensure!(waitpid(child, None)? == WaitStatus::Exited(child, 0));
+        Ok(())
+    }
+
+    fn run(&self, job: &Job, streams: Vec<OwnedFd>) -> Result<()> {
+        let mut view = None;
+        let mut running = match self.start(job, streams, &mut view) {
+            Ok(running) => running,
+            Err(error) => {
                 processes::sweep();
-                Report::Ended { status: status? }
+                return Ok(self
+                    .driver
+                    .send(&Report::NotStarted { why: format!("{error:#}") }, &[])?);
             }
         };
-        driver.send(&report, &[])?;
+        self.driver.send(&Report::Started { pid: running.pid }, &[])?;
+        let status = self.watch(&mut running);
+        if job.group.is_none() {
+            let _ = killpg(Pid::from_raw(running.pid), Signal::SIGKILL);
+        }
+        processes::sweep();
+        if let Some(opens) = running.opens {
+            opens.finish();
+        }
+        let sightings = running.supervisor.map(Supervisor::sightings).unwrap_or_default();
+        Ok(self.driver.send(&Report::Ended { status: status?, sightings }, &[])?)
+    }
+
+    fn start<'a>(
+        &'a self,
+        job: &Job,
+        streams: Vec<OwnedFd>,
+        view: &'a mut Option<View>,
+    ) -> Result<Running<'a>> {
+        let mut command = command(job, streams)?;
+        if job.traps.is_none() && job.namespaces.is_none() {
+            return Ok(Running { pid: spawn(command, job)?, supervisor: None, opens: None });
+        }
+        let [table, slot] = [&job.table, &job.slot].map(|it| CString::new(it.as_encoded_bytes()));
+        let view = &*view.insert(View::load(&table?, &slot?).map_err(Errno::from_raw)?);
+        let mut opens = None;
+        if let Some(wanted) = &job.namespaces {
+            namespaces::enter(wanted, Path::new(&job.slot), view)?;
+            if wanted.serves {
+                let inotify = self.inotify.as_ref().context("inotify has no instance left")?;
+                opens = Some(Opens::watch(inotify, view).context("can't watch with inotify")?);
+            }
+        }
+        let handover = job.traps.map(|traps| seccomp::arrange(&mut command, traps)).transpose()?;
+        let pid = spawn(command, job)?;
+        let supervisor = handover.map(|handover| handover.supervise(view)).transpose()?;
+        if opens.is_some() || job.traps == Some(Traps::All) {
+            view.log(Line::Entered);
+        }
+        Ok(Running { pid, supervisor, opens })
+    }
+
+    /// The job's wait status, once it ends or the driver stops it.
+    fn watch(&self, running: &mut Running) -> Result<i32> {
+        loop {
+            let calls = running.supervisor.as_ref().and_then(Supervisor::listener);
+            let opens = running.opens.as_ref().map(Opens::as_fd);
+            let exits = self.exits.as_fd();
+            // An absent source is stood in for by one that is harmless to hear twice.
+            let mut fds =
+                [self.driver.as_fd(), exits, calls.unwrap_or(exits), opens.unwrap_or(exits)]
+                    .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+            again(|| poll(&mut fds, PollTimeout::NONE))?;
+            let [order, exit, call, open] =
+                fds.map(|fd| fd.revents().unwrap_or(PollFlags::empty()));
+            if !order.is_empty() {
+                // Every order stops the job, and it is read once that is done.
+                return Ok(libc::SIGKILL);
+            }
+            if let Some(supervisor) = &mut running.supervisor {
+                supervisor.attend(call);
+            }
+            if let Some(opens) = running.opens.as_mut().filter(|_| !open.is_empty()) {
+                opens.read();
+            }
+            if !exit.is_empty() {
+                self.exits.read_signal()?;
+                let mut status = 0;
+                // SAFETY: the status is a live local.
+                while let ended @ 1.. = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+                    if ended == running.pid {
+                        return Ok(status);
+                    }
+                }
+            }
+        }
     }
 }
 
-fn start(job: &Job, streams: Vec<OwnedFd>) -> io::Result<i32> {
+fn command(job: &Job, streams: Vec<OwnedFd>) -> Result<Command> {
     let [input, output, errors] =
-        <[OwnedFd; 3]>::try_from(streams).map_err(|_| io::Error::other("too many open files"))?;
+        <[OwnedFd; 3]>::try_from(streams).map_err(|_| anyhow!("too many open files"))?;
     let mut command = Command::new(&job.invocation.program);
     command.args(&job.invocation.args).envs(job.invocation.env.iter().cloned());
     command.stdin(input).stdout(output).stderr(errors).process_group(job.group.unwrap_or(0));
+    if let Some(folder) = &job.folder {
+        command.current_dir(folder).env("PWD", folder);
+    }
+    Ok(command)
+}
+
+fn spawn(mut command: Command, job: &Job) -> io::Result<i32> {
     let (memory_limit, attached) = (job.memory_limit, job.group.is_some());
+    let only_a_check = job.invocation.program.is_empty();
     let confine = move || {
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         if !attached {
@@ -131,28 +229,12 @@ fn start(job: &Job, streams: Vec<OwnedFd>) -> io::Result<i32> {
             // Not the address space, of which Go, Java and Node reserve far more than they use.
             setrlimit(Resource::RLIMIT_DATA, bytes, bytes)?;
         }
+        if only_a_check {
+            // SAFETY: it only ends this fork.
+            unsafe { libc::_exit(0) };
+        }
         Ok(SigSet::empty().thread_set_mask()?)
     };
     // SAFETY: the keeper has one thread, so its fork may do anything.
     Ok(unsafe { command.pre_exec(confine) }.spawn()?.id() as i32)
-}
-
-/// The job's wait status, once it ends or the driver stops it.
-fn watch(pid: i32, driver: &Channel, exits: &SignalFd) -> io::Result<i32> {
-    loop {
-        let mut fds = [driver.as_fd(), exits.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-        again(|| poll(&mut fds, PollTimeout::NONE))?;
-        if fds[0].any() == Some(true) {
-            // Every order stops the job, and it is read once that is done.
-            return Ok(libc::SIGKILL);
-        }
-        exits.read_signal()?;
-        let mut status = 0;
-        // SAFETY: the status is a live local.
-        while let ended @ 1.. = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
-            if ended == pid {
-                return Ok(status);
-            }
-        }
-    }
 }

@@ -52,6 +52,17 @@ impl Library {
         }
         Ok(Self { env, _in_memory: in_memory })
     }
+
+    /// Whether a loader, such as musl's, complained of the shim in this output.
+    pub(super) fn is_blamed_in(&self, output: &[u8]) -> bool {
+        let preload = self.env.iter().find(|(name, _)| name == "LD_PRELOAD");
+        let list = preload.map(|(_, list)| list.to_string_lossy()).unwrap_or_default();
+        let shim = list.split(':').next().unwrap_or(NAME);
+        let complaints =
+            ["Error relocating", "Error loading", "cannot be preloaded", "required by"];
+        (String::from_utf8_lossy(output).lines())
+            .any(|line| line.contains(shim) && complaints.iter().any(|words| line.contains(words)))
+    }
 }
 
 /// A list variable with `first` before the user's own entries.

@@ -3,25 +3,36 @@
 
 mod cancel;
 mod channel;
+mod copies;
 mod execution;
+mod job;
 mod keeper;
+mod keepers;
 mod launch;
 mod library;
+mod namespaces;
+mod opens;
 mod options;
 mod output;
 mod program;
 mod scratch;
+mod seccomp;
+mod setting;
+mod settle;
 mod slot;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod watched;
+mod workspace;
 mod zygote;
 
 pub(crate) use cancel::Cancel;
 pub(crate) use execution::{Ending, Event, Execution, FileIndex, Invocation};
+pub(crate) use httpmut_protocol::fork::TriggerOn;
 pub(crate) use options::{Intercept, StageOptions, SystemArgs};
 pub(crate) use program::explain_unentered;
+pub(crate) use settle::Settled;
 pub(crate) use slot::Slot;
 pub(crate) use stage::Stage;
 pub(crate) use zygote::Zygote;

@@ -7,6 +7,10 @@ pub(crate) enum Intercept {
     Auto,
     /// A preloaded library: the fastest, for programs that use glibc
     Shim,
+    /// Trapped system calls: for Go, static and musl programs, and cleared environments
+    Seccomp,
+    /// A private overlay of the working folder: needs user namespaces, or root
+    Overlay,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +18,8 @@ pub(crate) struct StageOptions {
     pub allow_network: bool,
     pub intercept: Intercept,
     pub sandbox: bool,
+    /// Sandboxes keep the machine's loopback, because the tests need a service there.
+    pub share_loopback: bool,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
 }
@@ -41,6 +47,7 @@ impl SystemArgs {
             allow_network: self.allow_network,
             intercept: self.intercept,
             sandbox: self.sandbox,
+            share_loopback: false,
             memory_limit: self.memory_limit,
         }
     }

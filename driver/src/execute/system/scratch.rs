@@ -31,7 +31,13 @@ impl Scratch {
             sweep(parent);
         }
         let in_memory = (free >= room).then(|| Self::under(&memory).ok()).flatten();
-        in_memory.map_or_else(|| Self::under(&usual), Ok).map_err(|error| {
+        in_memory.map_or_else(Self::on_disk, Ok)
+    }
+
+    /// The same, in the usual folder for temporary files.
+    pub(super) fn on_disk() -> Result<Self> {
+        let usual = std::env::temp_dir();
+        Self::under(&usual).map_err(|error| {
             Exit::Usage.because(format_args!(
                 "can't make a scratch folder in {}: {error}. Set TMPDIR to a writable folder",
                 usual.display()
@@ -108,10 +114,12 @@ pub(super) fn remove(folder: &Path) {
 pub(super) fn remove_once_abandoned(folder: &Path) {
     for _ in 0..50 {
         if remove_if_abandoned(folder) {
-            return;
+            break;
         }
         std::thread::sleep(Duration::from_millis(20));
     }
+    // Copies of the working folder are there.
+    sweep(&std::env::temp_dir());
 }
 
 fn remove_if_abandoned(folder: &Path) -> bool {

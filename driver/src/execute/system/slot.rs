@@ -5,12 +5,14 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use httpmut_protocol::{LOG, SERVED, variable};
 
 use super::execution::{Event, FileIndex};
 use super::scratch::{self, unwritable};
+use super::setting::Setting;
 
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
 const MOST_EVENTS: usize = 4_000_000;
@@ -18,7 +20,8 @@ const MOST_EVENTS: usize = 4_000_000;
 pub(crate) struct Slot {
     dir: PathBuf,
     name: String,
-    stage_env: Vec<(OsString, OsString)>,
+    /// The stage's, when the slot was made.
+    pub(super) setting: Arc<Setting>,
     lasting: bool,
 }
 
@@ -26,7 +29,7 @@ impl Slot {
     pub(super) fn create(
         dir: PathBuf,
         name: &str,
-        stage_env: Vec<(OsString, OsString)>,
+        setting: Arc<Setting>,
         lasting: bool,
     ) -> Result<Self> {
         if lasting {
@@ -34,13 +37,20 @@ impl Slot {
         }
         let made = fs::create_dir(&dir).and_then(|()| File::create(dir.join(LOG)));
         made.map_err(|error| unwritable(&dir, &error))?;
-        Ok(Self { dir, name: name.into(), stage_env, lasting })
+        Ok(Self { dir, name: name.into(), setting, lasting })
     }
 
     /// Hands `bytes` to whoever opens `file`.
     pub(crate) fn serve(&self, file: FileIndex, bytes: &[u8]) -> Result<()> {
-        let path = self.dir.join(format!("{SERVED}{file}"));
-        fs::write(&path, bytes).map_err(|error| unwritable(&path, &error))
+        let copies = self.setting.watched.copies.get(&file).into_iter().flatten();
+        [&file].into_iter().chain(copies).try_for_each(|&number| {
+            let path = self.served(number);
+            fs::write(&path, bytes).map_err(|error| unwritable(&path, &error))
+        })
+    }
+
+    pub(super) fn served(&self, number: usize) -> PathBuf {
+        self.dir.join(format!("{SERVED}{number}"))
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -51,9 +61,13 @@ impl Slot {
         &self.name
     }
 
-    /// The variables that put a program in this slot.
+    /// The variables that put a program in this slot, by way of the shim.
     pub(crate) fn env(&self) -> Vec<(OsString, OsString)> {
-        let mut env = self.stage_env.clone();
+        [self.setting.preload.clone(), self.env_without_shim()].concat()
+    }
+
+    pub(super) fn env_without_shim(&self) -> Vec<(OsString, OsString)> {
+        let mut env = vec![(variable::TABLE.into(), self.setting.table.clone().into())];
         env.push((variable::MUTANT.into(), self.name.clone().into()));
         env.extend(location(&self.dir));
         env

@@ -1,29 +1,32 @@
 //! What all executions of one run share.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use anyhow::Result;
-use httpmut_protocol::{variable, view};
+use anyhow::{Context, Result};
+use httpmut_protocol::view;
 
-use super::launch::Keeper;
+use super::keepers::Keeper;
 use super::library::Library;
-use super::options::StageOptions;
+use super::options::{Intercept, StageOptions};
 use super::scratch::Scratch;
+use super::setting::{Sandbox, Setting};
 use super::slot::Slot;
 use super::watched::Watched;
+use super::workspace::Workspace;
 use crate::exit::Exit;
 
 pub(crate) struct Stage {
-    /// First, so that they have gone before the folder does.
-    pub(super) idle: Mutex<Vec<Keeper>>,
-    pub(super) options: StageOptions,
-    pub(super) watched: Watched,
+    /// First, so that they have gone before the folders do.
+    pub(super) keepers: Idle<Keeper>,
+    pub(super) workspaces: Idle<Workspace>,
     pub(super) scratch: Scratch,
-    library: Library,
-    table: PathBuf,
+    /// By the file system's clock, which lags the precise one.
+    pub(super) created: SystemTime,
+    setting: Mutex<Arc<Setting>>,
+    pub(super) library: Library,
     slots: AtomicU64,
 }
 
@@ -34,7 +37,9 @@ impl Stage {
         // Each job may serve every file at once, and one more slot may be in preparation.
         let jobs = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let room = watched.files().map(|file| file.size).sum::<u64>() * (jobs + 1) + (256 << 20);
-        Self::in_scratch(Scratch::new(room)?, watched, options)
+        let stage = Self::in_scratch(Scratch::new(room)?, watched, options)?;
+        stage.reconfigure(options.clone())?;
+        Ok(stage)
     }
 
     /// A stage whose slots stay in `folder`, and work without the driver.
@@ -43,6 +48,12 @@ impl Stage {
         files: &[PathBuf],
         options: &StageOptions,
     ) -> Result<Self> {
+        if options.sandbox || !matches!(options.intercept, Intercept::Auto | Intercept::Shim) {
+            return Err(Exit::Usage.because(
+                "only the shim works without the driver. Leave out --sandbox and --intercept, or \
+                 run the debugger as the command: replay ID -- gdb ./test",
+            ));
+        }
         Self::in_scratch(Scratch::lasting(folder)?, watch(files)?, options)
     }
 
@@ -53,13 +64,26 @@ impl Stage {
                 Exit::Usage.because(format_args!("{path} is too long; choose a shorter path"))
             );
         }
-        Ok(Self {
-            idle: Mutex::default(),
-            options: options.clone(),
-            library: Library::install(&scratch)?,
-            table: scratch.write("table", &watched.encode(options.allow_network)?)?,
+        let library = Library::install(&scratch)?;
+        let table = scratch.write("table", &watched.encode(options.allow_network)?)?;
+        let created = table.metadata()?.modified()?;
+        let setting = Setting {
+            options: StageOptions { intercept: Intercept::Auto, sandbox: false, ..options.clone() },
+            sandbox: Sandbox::None,
             watched,
+            table,
+            preload: library.env.clone(),
+            working_folder: std::env::current_dir().context("the working folder has gone")?,
+            overlaid: Vec::new(),
+            can_trap: false,
+        };
+        Ok(Self {
+            keepers: Idle(Mutex::default()),
+            workspaces: Idle(Mutex::default()),
             scratch,
+            created,
+            setting: Mutex::new(setting.into()),
+            library,
             slots: AtomicU64::new(0),
         })
     }
@@ -69,19 +93,53 @@ impl Stage {
         self.scratch.path()
     }
 
+    /// The options as settled so far, to make another stage with.
+    pub(crate) fn options(&self) -> StageOptions {
+        self.setting().options.clone()
+    }
+
     /// A private folder for one execution. `name` is what `HTTPMUT_MUTANT` shows.
     pub(crate) fn slot(&self, name: &str) -> Result<Slot> {
         let dir = self.dir().join(format!("slot-{}", self.slots.fetch_add(1, Ordering::Relaxed)));
-        let mut env: Vec<(OsString, OsString)> = self.library.env.clone();
-        env.push((variable::TABLE.into(), self.table.clone().into()));
-        Slot::create(dir, name, env, self.scratch.temporary().is_none())
+        Slot::create(dir, name, self.setting(), self.scratch.temporary().is_none())
     }
+
+    pub(super) fn setting(&self) -> Arc<Setting> {
+        lock(&self.setting).clone()
+    }
+
+    /// Slots made from now on have this setting.
+    pub(super) fn adopt(&self, setting: Setting) {
+        *lock(&self.setting) = setting.into();
+    }
+
+    pub(super) fn keeper(&self) -> Result<Keeper> {
+        (self.keepers.take().map_or_else(|| Keeper::spawn(self.scratch.temporary()), Ok))
+            .context("can't start a process to watch the tests")
+    }
+}
+
+/// Things that are costly to make, between uses.
+pub(super) struct Idle<T>(Mutex<Vec<T>>);
+
+impl<T> Idle<T> {
+    pub(super) fn take(&self) -> Option<T> {
+        lock(&self.0).pop()
+    }
+
+    pub(super) fn put(&self, thing: T) {
+        lock(&self.0).push(thing);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn watch(files: &[PathBuf]) -> Result<Watched> {
     let mut watched = Watched::default();
     for (file, path) in files.iter().enumerate() {
-        watched.add(path, file).map_err(|error| {
+        watched.add(path, file, file).map_err(|error| {
             Exit::Usage.because(format_args!("can't watch {}: {error}", path.display()))
         })?;
     }

@@ -15,10 +15,14 @@ const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 
 impl Scene {
     fn new() -> Self {
+        Self::with(&StageOptions::default())
+    }
+
+    fn with(options: &StageOptions) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let files = ["a.json", "b.json"].map(|name| folder.path().join(name));
         files.iter().for_each(|file| fs::write(file, "original").unwrap());
-        let stage = Stage::new(&files, &StageOptions::default()).unwrap();
+        let stage = Stage::new(&files, options).unwrap();
         Self { folder, stage, cancel: Cancel::new().unwrap() }
     }
 
@@ -40,7 +44,9 @@ impl Scene {
     }
 
     fn park(&self, program: &str, text: &str) -> Result<Zygote, String> {
-        self.stage.zygote(&self.script(program, text), &[0], PATIENCE, &self.cancel).unwrap()
+        self.stage
+            .zygote(&self.script(program, text), &[0], TriggerOn::Open, PATIENCE, &self.cancel)
+            .unwrap()
     }
 }
 
@@ -98,6 +104,7 @@ import os, subprocess, tempfile
 other = open(os.environ['D'] + '/b.json', 'rb', 0)
 notes = tempfile.TemporaryFile(buffering=0)
 notes.write(b'<')
+os.stat(os.environ['D'] + '/a.json')
 mine = open(os.environ['D'] + '/a.json', 'rb').read()
 notes.write(mine)
 notes.seek(0)
@@ -107,6 +114,7 @@ exit(len(mine))";
     let mut zygote = scene.park("python3", script).unwrap();
     assert!(zygote.is_root());
     assert!(zygote.events().contains(&Event::Opened { file: 1, served: false }));
+    assert!(zygote.events().contains(&Event::Touched { file: 0 }));
     for bytes in ["longer", "one"] {
         let ran = zygote.fork(&scene.serving(bytes), PATIENCE, &scene.cancel).unwrap();
         assert_eq!(text(&ran), format!("original <{bytes} {bytes}\n"));
@@ -149,4 +157,49 @@ fn a_process_with_something_that_forks_would_share_is_not_parked() {
         let refusal = scene.park("python3", &script).err().unwrap();
         assert!(refusal.contains(why), "{refusal}");
     }
+}
+
+#[test]
+fn every_back_end_logs_the_same_events() {
+    let script = r#"echo "N first" >> $HTTPMUT_LOG; cat $D/a.json; echo "N second" >> $HTTPMUT_LOG
+        cat $D/b.json; printf new > $D/a.json; cat $D/a.json"#;
+    for intercept in [Intercept::Shim, Intercept::Seccomp, Intercept::Overlay] {
+        for sandbox in [false, true] {
+            let scene =
+                Scene::with(&StageOptions { intercept, sandbox, ..StageOptions::default() });
+            let mut ran = scene.launch(script, PATIENCE);
+            assert_eq!(text(&ran), "mutantoriginalnew", "{intercept:?}");
+            assert!(ran.events.contains(&Event::Entered));
+            ran.events.retain(|event| *event != Event::Entered);
+            ran.events.dedup();
+            let opened = |file, served| Event::Opened { file, served };
+            let note = |text: &str| Event::Note(text.into());
+            let wrote = Event::Wrote { file: 0 };
+            let expected = [
+                note("first"),
+                opened(0, true),
+                note("second"),
+                opened(1, false),
+                wrote,
+                opened(0, false),
+            ];
+            assert_eq!(ran.events, expected, "{intercept:?}");
+            assert_eq!(fs::read(scene.folder.path().join("a.json")).unwrap(), b"original");
+        }
+    }
+}
+
+#[test]
+fn the_shim_is_left_only_for_a_missed_reader_that_matters() {
+    let scene = Scene::new();
+    let settle = |text| {
+        let script = scene.script("sh", text);
+        let settled = scene.stage.settle(&script, PATIENCE, &scene.cancel, |file| file == 0);
+        (settled.unwrap().notices.len(), scene.stage.options().intercept)
+    };
+    assert_eq!(
+        settle("cat $D/a.json; echo >> $D/a.json; env -i cat $D/b.json"),
+        (0, Intercept::Auto)
+    );
+    assert_eq!(settle("cat $D/a.json; env -i cat $D/a.json"), (1, Intercept::Seccomp));
 }

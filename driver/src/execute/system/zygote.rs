@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS};
+use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS, TriggerOn};
 use httpmut_protocol::variable;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::signal::{Signal, kill};
@@ -17,8 +17,9 @@ use nix::unistd::{Pid, mkfifo};
 
 use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
-use super::launch::Keeper;
+use super::keepers::Keeper;
 use super::output::Output;
+use super::setting::Sandbox;
 use super::slot::{self, Slot};
 use super::stage::Stage;
 
@@ -45,13 +46,17 @@ impl Stage {
         &self,
         invocation: &Invocation,
         triggers: &[FileIndex],
+        on: TriggerOn,
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Result<Zygote, String>> {
         let slot = self.slot("baseline")?;
+        if slot.setting.sandbox != Sandbox::None || !slot.setting.uses_shim() {
+            return Ok(Err("forking needs the shim, and no sandbox".into()));
+        }
         let path = |name| slot.dir().join(name);
         let mut marks = vec![0; triggers.iter().max().map_or(0, |last| last + 1)];
-        triggers.iter().for_each(|&file| marks[file] = 1);
+        triggers.iter().for_each(|&file| marks[file] = on as u8);
         fs::write(path(TRIGGERS), marks)?;
         let now = path("now");
         symlink(".", &now)?;
@@ -61,7 +66,7 @@ impl Stage {
         let writer = File::options().write(true).open(path(OUTPUT))?;
         let output = Output::new(reader.into(), writer.into())?;
 
-        let mut job = self.job(invocation, &slot);
+        let mut job = slot.job(invocation);
         job.invocation.env.extend(slot::location(&now));
         job.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
         let (log, keeper) = (slot.open_log()?, self.keeper()?);

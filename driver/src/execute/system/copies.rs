@@ -1,0 +1,80 @@
+//! Finds the copies that a build makes of fixtures, so that they are served and protected too.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Result;
+use walkdir::{DirEntry, WalkDir};
+
+use super::execution::FileIndex;
+use super::stage::Stage;
+use super::watched::Entry;
+
+/// Where build tools put what they make. Elsewhere, an old file with a fixture's name and bytes is
+/// more likely another test's own.
+const BUILD_FOLDERS: [&str; 8] =
+    ["target", "build", "_build", "builddir", "out", "dist", "bin", "obj"];
+
+impl Stage {
+    /// Call after a baseline. From then on, a byte-identical copy in the working folder is served
+    /// whatever its fixture is, and no write reaches it. Returns the copies that were new.
+    pub(crate) fn watch_copies(&self) -> Result<Vec<(PathBuf, FileIndex)>> {
+        let mut setting = (*self.setting()).clone();
+        let known: HashSet<_> = setting.watched.files().map(|file| &file.path).collect();
+        let mut by_size = HashMap::<u64, Vec<&Entry>>::new();
+        for file in setting.watched.files().filter(|file| file.size > 0) {
+            by_size.entry(file.size).or_default().push(file);
+        }
+        let top = &setting.working_folder;
+        let worth_entering = |it: &DirEntry| {
+            ![".git", "node_modules", "site-packages"].iter().any(|name| it.file_name() == *name)
+        };
+        let mut copies = Vec::new();
+        for found in WalkDir::new(top).into_iter().filter_entry(worth_entering).flatten() {
+            let path = found.path().to_owned();
+            let Some(status) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
+                continue;
+            };
+            let Some(sized) = by_size.get(&status.len()).filter(|_| !known.contains(&path)) else {
+                continue;
+            };
+            let changed = Duration::new(status.ctime() as u64, status.ctime_nsec() as u32);
+            let is_new = UNIX_EPOCH + changed > self.created;
+            let is_built = is_in_build_folder(path.strip_prefix(top)?);
+            let plausible = |file: &&&Entry| {
+                file.inode != status.ino()
+                    && (is_new || is_built && file.path.file_name() == path.file_name())
+            };
+            let is_same = |file: &&&Entry| matches!((fs::read(&file.path), fs::read(&path)), (Ok(a), Ok(b)) if a == b);
+            let shared_end = |file: &&&Entry| {
+                file.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count()
+            };
+            if let Some(original) =
+                sized.iter().filter(plausible).filter(is_same).max_by_key(shared_end)
+            {
+                copies.push((path, original.file));
+            }
+        }
+        if !copies.is_empty() {
+            for (path, file) in &copies {
+                setting.watched.add_copy(path, *file)?;
+            }
+            let name = format!("table-{}", setting.watched.entries.len());
+            setting.table = self
+                .scratch
+                .write(&name, &setting.watched.encode(setting.options.allow_network)?)?;
+            self.adopt(setting);
+            // Their tables don't have the copies.
+            while self.workspaces.take().is_some() {}
+        }
+        Ok(copies)
+    }
+}
+
+fn is_in_build_folder(path: &Path) -> bool {
+    let mut folders = path.parent().into_iter().flatten().filter_map(|name| name.to_str());
+    folders.any(|name| BUILD_FOLDERS.contains(&name) || name.starts_with("cmake-build-"))
+}

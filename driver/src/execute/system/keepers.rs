@@ -1,0 +1,102 @@
+//! The driver's end of a keeper.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use super::channel::Channel;
+use super::execution::Ending;
+use super::job::{Job, Order, Report, Sighting};
+use super::keeper::ROLE;
+use super::output::Output;
+use crate::exit::Exit;
+
+const LOST: &str = "the process that watches the tests has gone; did a test kill its parent?";
+
+/// Dropping it ends its job.
+pub(super) struct Keeper {
+    channel: Channel,
+    process: Child,
+}
+
+impl Keeper {
+    /// `stage` is a folder for the keeper to remove if the driver dies.
+    pub(super) fn spawn(stage: Option<&Path>) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let process = Command::new("/proc/self/exe")
+            .arg0("httpmut-keeper")
+            .env(ROLE, stage.unwrap_or(Path::new("")))
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // So that it outlives a SIGKILL of the driver's whole group.
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { channel: Channel(ours), process })
+    }
+
+    /// Returns the job's process number.
+    pub(super) fn start(&self, job: Job, streams: [BorrowedFd; 3]) -> Result<i32> {
+        let program = job.invocation.program.clone();
+        self.try_start(job, streams)?.map_err(|why| {
+            Exit::Usage.because(format_args!(
+                "can't start {}: {why}. Check that the command runs by itself from this folder",
+                program.display()
+            ))
+        })
+    }
+
+    pub(super) fn start_captured(&self, job: Job, output: &Output) -> Result<i32> {
+        self.start(job, [File::open("/dev/null")?.as_fd(), output.writer(), output.writer()])
+    }
+
+    /// Why this machine can't confine a job like this one, which has no program.
+    pub(super) fn obstacle(&self, job: Job) -> Result<Option<String>> {
+        let nothing = File::open("/dev/null")?;
+        match self.try_start(job, [nothing.as_fd(); 3])? {
+            Ok(_) => self.ending().map(|_| None),
+            Err(why) => Ok(Some(why)),
+        }
+    }
+
+    pub(super) fn stop(&self) {
+        // If the keeper has gone, waiting for its report says so.
+        let _ = self.channel.send(&Order::Stop, &[]);
+    }
+
+    pub(super) fn ending(&self) -> Result<(Ending, Vec<Sighting>)> {
+        match self.channel.receive().context(LOST)?.0 {
+            Report::Ended { status, sightings } => Ok((Ending::of_wait_status(status), sightings)),
+            _ => bail!("a job started twice"),
+        }
+    }
+
+    fn try_start(&self, job: Job, streams: [BorrowedFd; 3]) -> Result<Result<i32, String>> {
+        self.channel.send(&Order::Start(job.into()), &streams).context(LOST)?;
+        match self.channel.receive().context(LOST)?.0 {
+            Report::Started { pid } => Ok(Ok(pid)),
+            Report::NotStarted { why } => Ok(Err(why)),
+            Report::Ended { .. } => bail!("a job ended before it started"),
+        }
+    }
+}
+
+impl AsFd for Keeper {
+    /// Readable once the job has ended.
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.channel.as_fd()
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        let _ = self.channel.send(&Order::Leave, &[]);
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,9 @@
+//! The back end for programs that bypass libc: the kernel stops their calls, and the keeper answers.
+
+mod call;
+mod caller;
+mod filter;
+mod supervisor;
+
+pub(super) use filter::arrange;
+pub(super) use supervisor::Supervisor;

@@ -1,0 +1,224 @@
+//! Answers stopped calls, by the same rules as the shim.
+
+use std::mem::{offset_of, zeroed};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+
+use anyhow::{Result, ensure};
+use httpmut_protocol::event::Line;
+use httpmut_protocol::kernel::{self, At, Fd};
+use httpmut_protocol::network::REFUSAL;
+use httpmut_protocol::text::Text;
+use httpmut_protocol::view::{Route, View};
+use nix::errno::Errno;
+use nix::poll::PollFlags;
+use nix::unistd::Pid;
+
+use super::super::job::{Sighting, Traps};
+use super::call::{Action, Call};
+use super::caller::Caller;
+
+/// Asks the kernel to run the keeper on the caller's processor, which shortens a round trip.
+const SYNC_WAKE_UP: usize = 1;
+
+/// Daemons that would ask a name server on a test's behalf. libc does without them.
+const RESOLVERS: [&[u8]; 2] =
+    [b"/var/run/nscd/socket\0", b"/run/systemd/resolve/io.systemd.Resolve\0"];
+
+pub(in super::super) struct Supervisor<'a> {
+    listener: OwnedFd,
+    /// Whether any process still has the filter.
+    in_use: bool,
+    view: &'a View,
+    /// Kept only behind the shim.
+    sightings: Option<Vec<Sighting>>,
+}
+
+/// What a call returns, or `None` if it should go ahead.
+type Answer = Option<Result<i64, kernel::Errno>>;
+
+impl<'a> Supervisor<'a> {
+    pub(super) fn new(listener: OwnedFd, traps: Traps, view: &'a View) -> Result<Self> {
+        let sightings = (traps == Traps::Backstop).then(Vec::new);
+        let supervisor = Self { listener, in_use: true, view, sightings };
+        // Standard input stands in for a descriptor to add. No call has the number 0 to add it to.
+        ensure!(supervisor.add(0, 0, 0) != Err(libc::EINVAL), "Linux 5.9 or later is needed");
+        let readable = Caller(Pid::this()).read(RESOLVERS.as_ptr().addr(), 1).is_some();
+        ensure!(readable, "reading a process's memory is forbidden here");
+        let _ = supervisor.control(libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP as *mut ());
+        Ok(supervisor)
+    }
+
+    pub(in super::super) fn listener(&self) -> Option<BorrowedFd<'_>> {
+        self.in_use.then(|| self.listener.as_fd())
+    }
+
+    pub(in super::super) fn sightings(self) -> Vec<Sighting> {
+        self.sightings.unwrap_or_default()
+    }
+
+    /// Deals with what `poll` said of the listener.
+    pub(in super::super) fn attend(&mut self, events: PollFlags) {
+        self.in_use &= !events.contains(PollFlags::POLLHUP);
+        if !self.in_use || !events.contains(PollFlags::POLLIN) {
+            return;
+        }
+        // SAFETY: it holds only numbers, and the kernel wants them zero.
+        let mut stopped: libc::seccomp_notif = unsafe { zeroed() };
+        // This and the reply fail if the caller has died or been interrupted meanwhile.
+        if self.control(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut stopped).is_err() {
+            return;
+        }
+        let (id, caller) = (stopped.id, Caller(Pid::from_raw(stopped.pid as i32)));
+        let (val, error, flags) =
+            match Call::of(&stopped.data).and_then(|call| self.answer(id, caller, &call)) {
+                None => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Some(Ok(value)) => (value, 0, 0),
+                Some(Err(errno)) => (0, -errno, 0),
+            };
+        let mut reply = libc::seccomp_notif_resp { id, val, error, flags };
+        let _ = self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply);
+    }
+
+    fn answer(&mut self, id: u64, caller: Caller, call: &Call) -> Answer {
+        let (view, flags) = (self.view, call.flags());
+        if matches!(call.shape.action, Action::Connect { .. } | Action::Send { .. }) {
+            return self.guard(caller, call);
+        }
+        let path = caller.path(call.path(0))?;
+        let at = At::cwd(path.as_ptr());
+        let file = || view.file(at, flags & libc::AT_SYMLINK_NOFOLLOW == 0);
+        let mut touched = at;
+        let other;
+        let handled = match call.shape.action {
+            Action::Open => return self.open(id, caller, at, flags),
+            Action::Stat { .. } | Action::Access => return redo(caller, call, view.stat(file()?)),
+            Action::Change | Action::SetTimes => {
+                let row = file()?;
+                self.sight(caller, Some(row.file), false);
+                return redo(caller, call, view.change(row));
+            }
+            Action::Unlink => view.unlink_with(at, flags),
+            Action::MakeFolder => view.make_folder(at),
+            action => {
+                other = caller.path(call.path(1))?;
+                let to = At::cwd(other.as_ptr());
+                touched = if view.row(to, false).is_some() { to } else { at };
+                match action {
+                    Action::Rename => view.rename(at, to, flags as u32),
+                    _ => view.link(at, to, flags),
+                }
+            }
+        }?;
+        self.sight(caller, view.row(touched, false).map(|row| row.file), false);
+        Some(handled.map(|()| 0))
+    }
+
+    fn open(&mut self, id: u64, caller: Caller, at: At, flags: i32) -> Answer {
+        let row = self.view.file(at, flags & libc::O_NOFOLLOW == 0)?;
+        let is_read = flags & (libc::O_ACCMODE | libc::O_TRUNC) == libc::O_RDONLY;
+        self.sight(caller, Some(row.file), is_read);
+        if is_read && self.sightings.is_some() {
+            return None;
+        }
+        let route = self.view.open(row, flags).transpose()?;
+        // The kernel won't add a descriptor that is only a path.
+        let opened = route.and_then(|path: Text| -> Result<Fd, _> {
+            At::cwd(path.as_ptr()).open(flags & !(libc::O_EXCL | libc::O_PATH), 0o644).inspect_err(
+                |&errno| {
+                    let why = format!("a mutant can't be opened: {}", Errno::from_raw(errno));
+                    if errno != libc::EACCES {
+                        self.view.log(Line::Fault(&why));
+                    }
+                },
+            )
+        });
+        Some(opened.and_then(|file| self.add(id, file.number(), flags & libc::O_CLOEXEC)))
+    }
+
+    fn guard(&mut self, caller: Caller, call: &Call) -> Answer {
+        let arguments = call.arguments;
+        let in_message = |index: usize| {
+            let header = caller.read(arguments[1] + index * size_of::<libc::mmsghdr>(), 16)?;
+            let length = header[offset_of!(libc::msghdr, msg_namelen)..].first_chunk()?;
+            Some((
+                usize::from_ne_bytes(*header.first_chunk()?),
+                u32::from_ne_bytes(*length) as usize,
+            ))
+        };
+        let places: Vec<_> = match call.shape.action {
+            Action::Connect { address } => {
+                vec![(arguments[address], arguments[address + 1] as u32 as usize)]
+            }
+            Action::Send { many: true } => {
+                (0..(arguments[2] as u32).min(1024) as usize).map_while(in_message).collect()
+            }
+            _ => vec![in_message(0)?],
+        };
+        for (place, length) in places {
+            let Some(address) = caller.read(place, length.min(128)) else { continue };
+            if self.view.refuses(&address) {
+                self.sight(caller, None, false);
+                return Some(Err(REFUSAL));
+            }
+            let name = [address.get(2..).unwrap_or_default(), b"\0"].concat();
+            if !self.view.table().allows_network()
+                && RESOLVERS.iter().any(|it| name.starts_with(it))
+            {
+                return Some(Err(libc::ENOENT));
+            }
+        }
+        None
+    }
+
+    fn sight(&mut self, caller: Caller, file: Option<u32>, is_read: bool) {
+        if let Some(sightings) = &mut self.sightings {
+            let file = file.map(|file| file as usize);
+            sightings.push(Sighting { program: caller.program(), file, is_read });
+        }
+    }
+
+    /// Gives the caller a copy of a descriptor, and returns its number there.
+    fn add(&self, id: u64, fd: i32, flags: i32) -> Result<i64, kernel::Errno> {
+        let (srcfd, newfd_flags) = (fd as u32, flags as u32);
+        let mut request = libc::seccomp_notif_addfd { id, flags: 0, srcfd, newfd: 0, newfd_flags };
+        self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request)
+    }
+
+    fn control<T>(&self, request: libc::Ioctl, argument: *mut T) -> Result<i64, kernel::Errno> {
+        // SAFETY: each use in this file passes the live structure that its request is defined with.
+        let result = unsafe { libc::ioctl(self.listener.as_raw_fd(), request, argument) };
+        if result < 0 { Err(Errno::last_raw()) } else { Ok(result.into()) }
+    }
+}
+
+/// Makes the same call on the slot's file.
+fn redo(caller: Caller, call: &Call, route: Route) -> Answer {
+    let path = match route.transpose()? {
+        Ok(path) => path,
+        Err(errno) => return Some(Err(errno)),
+    };
+    let mut arguments = call.arguments;
+    arguments[call.path_index(0)] = path.as_ptr() as usize;
+    let (mut bytes, place) = match call.shape.action {
+        Action::Stat { buffer, size } => (vec![0; size], Some(buffer)),
+        Action::SetTimes if arguments[2] != 0 => {
+            match caller.read(arguments[2], size_of::<[libc::timespec; 2]>()) {
+                Some(times) => (times, Some(2)),
+                None => return Some(Err(libc::EFAULT)),
+            }
+        }
+        _ => (Vec::new(), None),
+    };
+    if let Some(place) = place {
+        arguments[place] = bytes.as_mut_ptr() as usize;
+    }
+    // SAFETY: the call's only pointers now lead to `path` and `bytes`, which has the size it needs.
+    let result = unsafe { kernel::raw(call.shape.number, arguments) };
+    Some(match call.shape.action {
+        _ if result < 0 => Err(-result as i32),
+        Action::Stat { buffer, .. } if !caller.write(call.arguments[buffer], &bytes) => {
+            Err(libc::EFAULT)
+        }
+        _ => Ok(0),
+    })
+}
