@@ -12,6 +12,7 @@ use super::job::{Job, Sighting, Traps};
 use super::options::{Intercept, StageOptions};
 use super::program::explain_unentered;
 use super::setting::{Sandbox, Setting};
+use super::slot::Slot;
 use super::stage::Stage;
 use crate::exit::Exit;
 
@@ -24,10 +25,12 @@ pub(crate) struct Settled {
 
 impl Stage {
     /// Runs the tests unmutated, and again after each change of setting that they turn out to need.
-    /// A reader that the shim misses counts only if `matters` holds for its file.
+    /// `slot` makes each run's slot. A reader that the shim misses counts only if `matters` holds
+    /// for its file.
     pub(crate) fn settle(
         &self,
         invocation: &Invocation,
+        slot: impl Fn() -> Result<Slot>,
         timeout: Option<Duration>,
         cancel: &Cancel,
         matters: impl Fn(FileIndex) -> bool,
@@ -35,12 +38,12 @@ impl Stage {
         let mut notices = Vec::new();
         let mut baseline = || -> Result<Execution> {
             if self.options().intercept == Intercept::Auto {
-                match self.try_shim(invocation, timeout, cancel, &matters)? {
+                match self.try_shim(invocation, &slot()?, timeout, cancel, &matters)? {
                     Ok(execution) => return Ok(execution),
                     Err(why) => notices.push(self.leave_shim(&why)?),
                 }
             }
-            self.launch(invocation, &self.slot("baseline")?, timeout, cancel)
+            self.launch(invocation, &slot()?, timeout, cancel)
         };
         let mut execution = baseline()?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
@@ -145,6 +148,7 @@ impl Stage {
     fn try_shim(
         &self,
         invocation: &Invocation,
+        slot: &Slot,
         timeout: Option<Duration>,
         cancel: &Cancel,
         matters: &impl Fn(FileIndex) -> bool,
@@ -152,10 +156,9 @@ impl Stage {
         if let Some(why) = explain_unentered(Path::new(&invocation.program)) {
             return Ok(Err(why));
         }
-        let slot = self.slot("baseline")?;
         let traps = self.seccomp_obstacle()?.is_none().then_some(Traps::Backstop);
         let (execution, sightings) =
-            self.run(Job { traps, ..slot.job(invocation) }, &slot, timeout, cancel)?;
+            self.run(Job { traps, ..slot.job(invocation) }, slot, timeout, cancel)?;
         if execution.ending == Ending::Cancelled {
             return Ok(Ok(execution));
         }

@@ -194,7 +194,8 @@ fn the_shim_is_left_only_for_a_missed_reader_that_matters() {
     let scene = Scene::new();
     let settle = |text| {
         let script = scene.script("sh", text);
-        let settled = scene.stage.settle(&script, PATIENCE, &scene.cancel, |file| file == 0);
+        let slot = || scene.stage.slot("baseline");
+        let settled = scene.stage.settle(&script, slot, PATIENCE, &scene.cancel, |file| file == 0);
         (settled.unwrap().notices.len(), scene.stage.options().intercept)
     };
     assert_eq!(
