@@ -1,1 +1,71 @@
-//! Which probe comes next.
+//! Which probe comes next. Pure: it sees the tests only as a [`Suite`], and never the clock.
+//!
+//! Work goes in rounds, and a round depends only on the seed and on the rounds before it, so the
+//! verdicts are the same for any number of jobs.
+
+mod audit;
+mod census;
+mod confirm;
+mod forecast;
+mod ledger;
+mod pack;
+mod probe;
+mod reach;
+mod round;
+mod search;
+#[cfg(test)]
+mod simulation;
+mod solo;
+mod stage;
+mod suspects;
+mod trials;
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub(crate) use census::{Census, FaultNo, FieldNo, MutantNo, Scope, Strategy, SubjectNo};
+pub(crate) use ledger::{Entry, Kill, Ledger, Status};
+pub(crate) use probe::{Change, Failure, Outcome, Probe, Reason, Suite, TestName, Tests};
+pub(crate) use trials::{Stopped, Trials, Witness};
+
+/// How often a kill that pooling hid leads to yet another drawing of that recording's survivors.
+const MOST_REDRAWS: usize = 3;
+
+/// Gives every pending mutant a verdict: pooled, unless the trials run the exact command.
+pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
+    let census = trials.census;
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(census.scope.seed);
+    reach::check_controls(trials)?;
+    if census.scope.only.is_none() {
+        reach::find_unplayed(trials)?;
+    }
+    let mut first = true;
+    // A kill that is withdrawn leaves the mutants it had covered pending again.
+    while std::mem::take(&mut first) || census.mutants().any(|it| trials.ledger.is_pending(it)) {
+        let was_flaky = trials.is_flaky();
+        if trials.tests == Tests::Exact {
+            solo::decide(trials)?;
+        } else {
+            search::decide(trials)?;
+            confirm_survivors(trials, &mut random)?;
+        }
+        // In a suite known to be flaky from the start, every kill has been repeated already.
+        if !was_flaky {
+            audit::kills(trials, &mut random)?;
+        }
+    }
+    if census.scope.only.is_none() {
+        reach::check_canaries(trials)?;
+    }
+    trials.pause()
+}
+
+fn confirm_survivors(trials: &mut Trials, random: &mut Xoshiro256PlusPlus) -> Result<(), Stopped> {
+    let all = trials.census.subjects().collect();
+    let mut missed = confirm::redraw(trials, &all, &Tests::Exact, random)?;
+    missed.extend(audit::survivors(trials, random)?);
+    for _ in 0..MOST_REDRAWS {
+        missed = confirm::redraw(trials, &missed, &Tests::Selected, random)?;
+    }
+    Ok(())
+}

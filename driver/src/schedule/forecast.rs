@@ -1,0 +1,234 @@
+//! Predicts kills from the verdicts so far. A wrong guess costs probes, never a verdict.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::census::{Census, FieldNo, MutantNo, SubjectNo};
+
+/// At this chance of a kill, a pool no longer saves probes.
+pub(super) const LIKELY: f32 = 0.33;
+/// Below this chance, a mutant is not worth holding back until more is known.
+pub(super) const UNLIKELY: f32 = 0.02;
+/// Nothing is ever quite ruled out.
+const LEAST: f32 = 1e-6;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    kills: u32,
+    tries: u32,
+}
+
+impl Tally {
+    fn add(&mut self, killed: bool) {
+        self.kills += u32::from(killed);
+        self.tries += 1;
+    }
+
+    /// The kill rate, drawn towards `prior` as if that had been seen `strength` times.
+    fn rate(self, prior: f32, strength: f32) -> f32 {
+        ((self.kills as f32 + prior * strength) / (self.tries as f32 + strength)).max(LEAST)
+    }
+}
+
+/// What has become of a field's own scouts, and of its children's.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    own: Tally,
+    child_killed: bool,
+    /// Children that survived although a kill was expected.
+    children_spared: u8,
+}
+
+/// Whether the client reads what is inside an object or a list.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reading {
+    Yes,
+    Doubtful,
+    Unknown,
+}
+
+/// A scout's chance of being killed, with the contexts it came from, each narrower than the last.
+#[derive(Clone, Copy)]
+pub(super) struct Guess {
+    pub risk: f32,
+    contexts: [u64; 5],
+}
+
+/// Something of which only so many should be tried at once, because the first results will tell
+/// about the rest.
+pub(super) struct Quota {
+    pub key: u64,
+    pub most: u32,
+}
+
+pub(super) struct Forecast<'a> {
+    census: &'a Census,
+    contexts: FxHashMap<u64, Tally>,
+    fields: Vec<Evidence>,
+    /// For each field, a hash of its children's names. Objects of one shape go through one parser.
+    shapes: Vec<u64>,
+    faults: Vec<Tally>,
+    riders: Tally,
+    riders_of: Vec<Tally>,
+    /// Places with a kill that nothing predicted: a test looks at that very value.
+    watched: FxHashSet<(SubjectNo, u32)>,
+    at_watched: Tally,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+impl<'a> Forecast<'a> {
+    pub(super) fn new(census: &'a Census) -> Self {
+        let mut shapes = vec![0u64; census.fields().len()];
+        for field in census.fields() {
+            if let Some(parent) = field.parent {
+                let name = hash(census.subject(field.subject).key(field.place));
+                shapes[parent.index()] = shapes[parent.index()].wrapping_add(name);
+            }
+        }
+        Self {
+            census,
+            contexts: FxHashMap::default(),
+            fields: vec![Evidence::default(); census.fields().len()],
+            shapes,
+            faults: vec![Tally::default(); census.faults().len()],
+            riders: Tally::default(),
+            riders_of: vec![Tally::default(); census.subjects().len()],
+            watched: FxHashSet::default(),
+            at_watched: Tally::default(),
+        }
+    }
+
+    fn parent(&self, field: FieldNo) -> Option<FieldNo> {
+        self.census.fields()[field.index()].parent
+    }
+
+    /// Whether `mutant` is inside a value that could be destroyed with no test noticing.
+    pub(super) fn is_unread(&self, mutant: MutantNo) -> bool {
+        let first = self.parent(self.census.field_of(mutant));
+        let ancestors = std::iter::successors(first, |field| self.parent(*field));
+        // A root is left out: it is never destroyed.
+        let mut tried = ancestors
+            .filter(|field| self.parent(*field).is_some())
+            .map(|field| self.fields[field.index()].own)
+            .filter(|own| own.tries > 0);
+        tried.next().is_some_and(|own| own.kills == 0 && own.tries >= 2)
+    }
+
+    fn reading(&self, parent: Option<FieldNo>) -> Reading {
+        match parent.map(|parent| self.fields[parent.index()]) {
+            None | Some(Evidence { child_killed: true, .. }) => Reading::Yes,
+            Some(Evidence { children_spared: 2.., .. }) => Reading::Doubtful,
+            Some(_) => Reading::Unknown,
+        }
+    }
+
+    /// For a scout: the first mutant of a fault to be tried.
+    pub(super) fn guess(&self, mutant: MutantNo) -> Guess {
+        let census = self.census;
+        let field = census.field_of(mutant);
+        let parent = self.parent(field);
+        let own = self.fields[field.index()].own;
+        let history = match parent {
+            Some(_) => (own.kills.min(2), own.tries > own.kills),
+            None => (0, false),
+        };
+        let doubtful = self.reading(parent) == Reading::Doubtful;
+        let operator = hash((census.mutant(mutant).operator.index(), doubtful));
+        let so_far = hash((operator, history, census.place(mutant).kind as u8));
+        let name = hash((so_far, census.key(mutant)));
+        let shape = hash((name, parent.map(|parent| self.shapes[parent.index()])));
+        let holder = parent.map(|parent| &census.fields()[parent.index()]);
+        let held = hash((shape, holder.map(|it| census.subject(it.subject).key(it.place))));
+
+        let contexts = [operator, so_far, name, shape, held];
+        let rate = |prior, context| self.tally(context).rate(prior, 0.7);
+        let risk = contexts.into_iter().fold(0.25, rate);
+        let risk = if self.is_watched(mutant) { risk.max(self.watched_risk()) } else { risk };
+        Guess { risk, contexts }
+    }
+
+    fn tally(&self, context: u64) -> Tally {
+        self.contexts.get(&context).copied().unwrap_or_default()
+    }
+
+    /// What limits the scouts like this one in a round.
+    pub(super) fn quotas(&self, mutant: MutantNo, guess: &Guess) -> Vec<Quota> {
+        let [_, so_far, name, ..] = guess.contexts;
+        let growing = |key, first| Quota { key, most: first + 4 * self.tally(key).tries };
+        let mut quotas = vec![growing(so_far, 8), growing(name, 1)];
+        let parent = self.parent(self.census.field_of(mutant));
+        if guess.risk >= LIKELY && self.reading(parent) == Reading::Unknown {
+            quotas.push(Quota { key: hash(("children", parent)), most: 2 });
+        }
+        quotas
+    }
+
+    fn is_watched(&self, mutant: MutantNo) -> bool {
+        self.watched.contains(&(self.census.subject_of(mutant), self.census.mutant(mutant).place))
+    }
+
+    fn watched_risk(&self) -> f32 {
+        self.at_watched.rate(0.5, 2.0)
+    }
+
+    /// For a rider: a mutant that the scouts have already told about.
+    pub(super) fn risk(&self, mutant: MutantNo) -> f32 {
+        let fault = self.faults[self.census.fault_of(mutant).index()];
+        if fault.kills > 0 {
+            fault.rate(0.0, 0.25)
+        } else if self.is_watched(mutant) {
+            self.watched_risk()
+        } else {
+            let subject = self.riders_of[self.census.subject_of(mutant).index()];
+            subject.rate(self.riders.rate(LEAST, 10_000.0), 20.0)
+        }
+    }
+
+    /// What limits the riders like this one in a round.
+    pub(super) fn quota(&self, mutant: MutantNo) -> Quota {
+        let fault = self.census.fault_of(mutant);
+        let most = if self.census.covers() { 0 } else { 2 * self.faults[fault.index()].tries };
+        Quota { key: hash(("fault", fault)), most: most + 1 }
+    }
+
+    /// Takes in a verdict. `guess` is there for a scout.
+    pub(super) fn learn(&mut self, mutant: MutantNo, guess: Option<Guess>, killed: bool) {
+        let (subject, fault) = (self.census.subject_of(mutant), self.census.fault_of(mutant));
+        let watched = self.is_watched(mutant);
+        let expected = match guess {
+            Some(guess) => guess.risk >= LIKELY,
+            None => self.faults[fault.index()].kills > 0,
+        };
+        match guess {
+            _ if watched => self.at_watched.add(killed),
+            Some(guess) => {
+                for context in guess.contexts {
+                    self.contexts.entry(context).or_default().add(killed);
+                }
+            }
+            None if expected => {}
+            None => {
+                self.riders.add(killed);
+                self.riders_of[subject.index()].add(killed);
+            }
+        }
+        self.faults[fault.index()].add(killed);
+        if killed && guess.map_or(!expected, |guess| guess.risk < UNLIKELY) {
+            self.watched.insert((subject, self.census.mutant(mutant).place));
+        }
+        if guess.is_some() {
+            let field = self.census.field_of(mutant);
+            self.fields[field.index()].own.add(killed);
+            if let Some(parent) = self.parent(field) {
+                let parent = &mut self.fields[parent.index()];
+                parent.child_killed |= killed;
+                let spared = u8::from(expected && !killed);
+                parent.children_spared = parent.children_spared.saturating_add(spared);
+            }
+        }
+    }
+}
