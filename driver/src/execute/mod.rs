@@ -1,3 +1,22 @@
 //! Runs the tests against probes.
 
+mod baseline;
+mod batch;
+mod judge;
+mod command;
+mod crew;
+mod dependence;
+mod executor;
+mod launcher;
+mod reason;
+mod runner;
+mod selection;
+mod serving;
 pub(crate) mod system;
+mod transcript;
+
+pub(crate) use baseline::{Baseline, Steadiness};
+pub(crate) use command::TestCommand;
+pub(crate) use crew::Crew;
+pub(crate) use executor::Executor;
+pub(crate) use serving::Watched;

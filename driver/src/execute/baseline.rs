@@ -1,0 +1,156 @@
+//! Runs the unmutated tests, and refuses those that can't be scored.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::command::TestCommand;
+use super::crew::Crew;
+use super::runner::{self, Runner, Survey};
+use super::serving::{Serving, Watched};
+use super::system::{self, Ending, FileIndex};
+use super::transcript::Transcript;
+use crate::exit::Exit;
+
+/// The time to spend on repeating a quick suite to see whether it is steady, and the most repeats.
+const REPEATING: Duration = Duration::from_secs(1);
+const MOST_REPEATS: usize = 48;
+
+pub(crate) struct Baseline {
+    pub(super) runner: Box<dyn Runner>,
+    pub transcript: Transcript,
+    pub(super) user_timeout: Option<Duration>,
+    /// The longest that the exact command was seen to take.
+    pub slowest: Duration,
+}
+
+/// Whether the unmutated tests pass every time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Steadiness {
+    Steady,
+    /// They pass one at a time, but not side by side. The crew is now one job.
+    Colliding,
+    Flaky,
+}
+
+impl Baseline {
+    pub(crate) fn take(command: &TestCommand, crew: &mut Crew) -> Result<Self> {
+        let Survey { runner, transcript } = runner::survey(command, crew.first())?;
+        if transcript.cancelled {
+            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+        }
+        if let Some(fault) = &transcript.fault {
+            anyhow::bail!("interception failed in the unmutated tests: {fault}");
+        }
+        if !transcript.passed() {
+            return Err(Exit::Baseline.because(why_it_failed(command, &transcript)));
+        }
+        Ok(Self { runner, slowest: transcript.wall, transcript, user_timeout: command.timeout })
+    }
+
+    pub(crate) fn runner(&self) -> &'static str {
+        self.runner.name()
+    }
+
+    pub(crate) fn opened(&self) -> BTreeSet<FileIndex> {
+        self.transcript.opened.iter().map(|opening| opening.file).collect()
+    }
+
+    /// The error for tests that opened none of the recordings, which are `described`.
+    pub(crate) fn read_nothing(&self, command: &TestCommand, described: &str) -> anyhow::Error {
+        Exit::Baseline.because(match unentered(command) {
+            Some(why) => format!("the tests were not seen to read any fixture: {why}"),
+            None if !self.transcript.entered => {
+                "the shim was not loaded into the tests, so no fixture was seen to be read. \
+                 Run them without whatever drops LD_PRELOAD (env -i, sudo, a container)."
+                    .to_owned()
+            }
+            None => format!(
+                "the tests pass, but read no fixture: they opened none of {described}. Check that \
+                 --fixtures names the files they really open, not a copy of them, and that the \
+                 runner did not skip the tests or replay a cached result."
+            ),
+        })
+    }
+
+    /// What the user should know of the tests' side effects.
+    pub(crate) fn remarks(&self, watched: &Watched) -> Vec<String> {
+        side_effects(&self.transcript, watched).collect()
+    }
+
+    /// Repeats the tests at full parallelism: once for each job, and more if they are quick.
+    pub(crate) fn check_steadiness(&mut self, crew: &mut Crew) -> Result<Steadiness> {
+        let quick = REPEATING.div_duration_f64(self.slowest) as usize;
+        let rounds = quick.clamp(1, MOST_REPEATS.div_ceil(crew.jobs()));
+        if self.repeats_pass(crew, rounds * crew.jobs())? {
+            return Ok(Steadiness::Steady);
+        }
+        if crew.jobs() > 1 {
+            let serial = (quick * 4).clamp(3, MOST_REPEATS);
+            let mut runs = (0..serial).map(|_| self.repeat(crew.first()));
+            if runs.try_fold(true, |all, run| run.map(|it| all && it.failures().count() == 0))? {
+                crew.shrink_to_one();
+                return Ok(Steadiness::Colliding);
+            }
+        }
+        Ok(Steadiness::Flaky)
+    }
+
+    fn repeats_pass(&mut self, crew: &mut Crew, count: usize) -> Result<bool> {
+        let runs = crew.map(&vec![(); count], |launcher, ()| self.repeat(launcher));
+        let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
+        let passed = runs.iter().filter(|run| run.passed());
+        self.slowest = passed.map(|run| run.wall).fold(self.slowest, Duration::max);
+        Ok(runs.iter().all(|run| run.passed() || run.cancelled))
+    }
+
+    fn repeat(&self, launcher: &mut super::launcher::Launcher) -> Result<Transcript> {
+        let limit = self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10));
+        self.runner.exact(launcher, &Serving::nothing(), Some(limit))
+    }
+}
+
+/// The connections that were refused, and the writes that were kept from the disk.
+pub(super) fn side_effects<'a>(
+    transcript: &'a Transcript,
+    watched: &'a Watched,
+) -> impl Iterator<Item = String> + 'a {
+    let refused = transcript.refused.iter().map(|address| {
+        format!("A connection to {address} was refused; --allow-network would let it through.")
+    });
+    refused.chain(transcript.written.iter().map(|file| {
+        format!("The tests tried to change {}, which was left as it is.", watched.path(*file).display())
+    }))
+}
+
+fn unentered(command: &TestCommand) -> Option<String> {
+    command.programs.iter().find_map(|program| {
+        let path = Path::new(&program.invocation.program);
+        system::explain_unentered(&which::which(path).unwrap_or_else(|_| path.to_owned()))
+    })
+}
+
+fn why_it_failed(command: &TestCommand, transcript: &Transcript) -> String {
+    let ending = transcript.failures().find_map(|test| test.complaint.as_ref()?.ending);
+    let names: Vec<&str> = transcript.failures().map(|test| &*test.name).take(3).collect();
+    let mut text = format!("the tests fail unmutated ({})", names.join(", "));
+    match ending {
+        Some(Ending::Code(code)) => text += &format!(", with exit code {code}"),
+        Some(Ending::Signal(signal)) => text += &format!(", killed by signal {signal}"),
+        Some(Ending::TimedOut) => text += ", by taking longer than --timeout",
+        Some(Ending::Cancelled) | None => {}
+    }
+    text += ", so nothing can be scored. Their output:\n\n";
+    text += String::from_utf8_lossy(&transcript.output).trim_end();
+    text += "\n\n";
+    text += &match (transcript.refused.first(), unentered(command)) {
+        (Some(address), _) => format!(
+            "A connection to {address} was refused. Record that request, or give --allow-network."
+        ),
+        (None, Some(why)) if !transcript.entered => why,
+        _ => "Make the tests pass, or leave out the failing ones, and run again.".to_owned(),
+    };
+    text
+}

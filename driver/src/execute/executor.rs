@@ -1,0 +1,144 @@
+//! The real suite behind the scheduler's rounds.
+
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+
+use super::baseline::Baseline;
+use super::batch::{self, Batch};
+use super::judge::{Judge, Job};
+use super::crew::Crew;
+use super::dependence;
+use super::launcher::Launcher;
+use super::serving::Watched;
+use crate::schedule::{Census, Outcome, Probe, SubjectNo, Suite, TestName, Tests};
+
+/// Is told of every probe as it ends.
+pub(crate) type Tick<'a> = &'a (dyn Fn(u64) + Sync);
+
+pub(crate) struct Executor<'a> {
+    judge: Judge<'a>,
+    crew: Crew<'a>,
+    tick: Tick<'a>,
+    share: bool,
+    rounds: usize,
+    /// The first failure of httpmut's own, such as a full disk. It stops the run.
+    failure: Option<anyhow::Error>,
+}
+
+impl<'a> Executor<'a> {
+    /// An executor for which every probe takes the exact command, until tests are selected.
+    pub(crate) fn new(
+        census: &'a Census,
+        watched: &'a Watched,
+        baseline: &'a Baseline,
+        crew: Crew<'a>,
+        tick: Tick<'a>,
+    ) -> Self {
+        let (judge, share) = (Judge::new(census, watched, baseline), baseline.runner.shares());
+        Self { judge, crew, tick, share, rounds: 0, failure: None }
+    }
+
+    /// Finds the tests that depend on each recording.
+    pub(crate) fn select_tests(&mut self) -> Result<()> {
+        dependence::select(&mut self.judge, &mut self.crew)
+    }
+
+    /// The tests that are known to depend on a recording.
+    pub(crate) fn readers(&self, subject: SubjectNo) -> &[TestName] {
+        &self.judge.selections.of(subject).tests
+    }
+
+    /// Whether probes are forked or, if that was tried, why not.
+    pub(crate) fn forking(&mut self) -> Option<Result<(), &str>> {
+        self.crew.first().forking()
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    fn job<'p>(&self, probe: &'p Probe) -> Job<'p> {
+        let Judge { census, selections, .. } = &self.judge;
+        let tests = match (&probe.tests, probe.change.subjects(census).as_slice()) {
+            (Tests::Named(names), _) => selections.in_order(names.iter().cloned()),
+            (Tests::Selected | Tests::Isolated, [subject]) => {
+                selections.for_probe(census, *subject, probe)
+            }
+            _ => Vec::new(),
+        };
+        Job { probe, tests }
+    }
+
+    fn try_run(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>> {
+        let jobs: Vec<_> = probes.iter().map(|probe| self.job(probe)).collect();
+        let (judge, tick) = (&self.judge, self.tick);
+        let share = self.share && !judge.leaks.load(Ordering::Relaxed);
+        self.rounds += 1;
+        let mut batches = batch::group(judge, &jobs, share, self.rounds);
+        // The longest first, so that no job is left to finish alone.
+        batches.sort_by_cached_key(|batch| {
+            let tests = batch.jobs.iter().flat_map(|at| &jobs[*at].tests);
+            let is_selected = !jobs[batch.jobs[0]].tests.is_empty();
+            (is_selected, std::cmp::Reverse(judge.duration(tests)))
+        });
+        let run = |launcher: &mut Launcher, batch: &Batch| -> Result<Vec<Outcome>> {
+            let members: Vec<_> = batch.jobs.iter().map(|at| &jobs[*at]).collect();
+            let outcomes = match &batch.control {
+                Some(control) if !launcher.is_cancelled() => judge.together(launcher, &members, control),
+                _ => members.iter().map(|job| judge.alone(launcher, job)).collect(),
+            }?;
+            tick(outcomes.iter().filter(|it| !matches!(it, Outcome::NotRun)).count() as u64);
+            Ok(outcomes)
+        };
+
+        let mut outcomes = vec![Outcome::NotRun; probes.len()];
+        for (batch, answers) in batches.iter().zip(self.crew.map(&batches, run)) {
+            match answers {
+                Ok(answers) => batch.jobs.iter().zip(answers).for_each(|(at, it)| outcomes[*at] = it),
+                Err(error) => drop(self.failure.get_or_insert(error)),
+            }
+        }
+        self.adapt(&jobs, &outcomes)?;
+        Ok(outcomes)
+    }
+
+    /// Lets a finished round change the order and the choice of tests for the next.
+    fn adapt(&mut self, jobs: &[Job], outcomes: &[Outcome]) -> Result<()> {
+        let Judge { census, selections, sound, .. } = &mut self.judge;
+        let sound = sound.get_mut().expect("no job panics");
+        let mut widened = std::collections::BTreeSet::new();
+        for (job, outcome) in jobs.iter().zip(outcomes) {
+            let ([mutant], Outcome::Failed(failure)) = (job.probe.mutants(), outcome) else { continue };
+            let subject = census.subject_of(*mutant);
+            if selections.credit(subject, census.field_of(*mutant), &failure.tests) {
+                widened.insert(subject);
+            }
+            let mut lists = [job.tests.get(..1).unwrap_or_default(), &job.tests].into_iter();
+            selections.of_mut(subject).ordered |= lists.any(|it| sound.get(it) == Some(&false));
+        }
+        let widened = widened.into_iter().map(|it| (it, selections.of(it).tests.clone())).collect();
+        dependence::prove(&mut self.judge, &mut self.crew, widened)
+    }
+}
+
+impl Suite for Executor<'_> {
+    fn run(&mut self, probes: &[Probe]) -> Vec<Outcome> {
+        if self.failure.is_none() {
+            match self.try_run(probes) {
+                Ok(outcomes) => return outcomes,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        vec![Outcome::NotRun; probes.len()]
+    }
+
+    fn distrust(&mut self) {
+        self.share = false;
+        self.judge.may_fork = false;
+    }
+
+    fn remarks(&mut self) -> Vec<String> {
+        self.judge.remarks.get_mut().expect("no job panics").iter().cloned().collect()
+    }
+}

@@ -1,0 +1,223 @@
+"""Tells httpmut what each pytest test did and, given orders, runs only the tests they name.
+
+Without orders the session runs as the user wrote it. Whatever happens is noted in the event log,
+where the order of the lines tells which test opened which file.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import importlib
+import json
+import linecache
+import os
+import sys
+import sysconfig
+import time
+import traceback
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from collections.abc import Generator, Iterable
+
+# Taken now, since tests replace these with mocks.
+_open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
+_dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
+_getenv = ctypes.CDLL(None).getenv
+_getenv.restype = ctypes.c_char_p
+
+_MESSAGE_LIMIT = 1500
+
+
+def _log_path() -> str:
+    """A fork changes the C environment, of which `os.environ` is an older copy."""
+    return os.fsdecode(_getenv(b"HTTPMUT_LOG") or b"")
+
+
+def _describe(error: BaseException | None) -> tuple[str, str]:
+    """What was raised, and the lines that raised it. Far cheaper than pytest's own report."""
+    raised: list[str] = []
+    lines: list[str] = []
+    while error is not None and len(raised) < 4:
+        try:
+            raised.append(f"{type(error).__name__}: {str(error)[:_MESSAGE_LIMIT]}")
+        except Exception:
+            raised.append(type(error).__name__)
+        frames = [
+            (frame.f_code.co_filename, number)
+            for frame, number in traceback.walk_tb(error.__traceback__)
+            if "__unittest" not in frame.f_globals
+        ]
+        lines += [linecache.getline(name, number or 0).strip() for name, number in frames[-1:]]
+        error = error.__cause__ or error.__context__
+    return "\n".join(raised), "\n".join(lines)
+
+
+class Witness:
+    """Notes each test's start and result."""
+
+    def __init__(self) -> None:
+        self.log = _log_path()
+        self.failed = False
+        self.error: BaseException | None = None
+        self.modules: set[str] = set()
+
+    def note(self, event: str, **fields: object) -> None:
+        line = "N " + _dumps([_getpid(), {"event": event, **fields}]) + "\n"
+        log = _open(self.log, os.O_WRONLY | os.O_APPEND)
+        _write(log, line.encode())
+        _close(log)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.note("unloadable", test=report.nodeid, raised=str(report.longrepr)[-_MESSAGE_LIMIT:])
+
+    def pytest_collection_finish(self) -> None:
+        self.modules = set(sys.modules)
+        self.note("collected")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self.failed, self.error = False, None
+        self.note("start", test=item.nodeid)
+        start = _clock()
+        outcome = yield
+        if outcome.excinfo is None:
+            raised, code = _describe(self.error) if self.failed else ("", "")
+            self.note("end", failed=self.failed, seconds=_clock() - start, raised=raised, code=code)
+        self.error = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        # Only afterwards, because a `unittest` failure is put into the call by this very hook.
+        yield
+        if call.excinfo is not None and self.error is None:
+            self.error = call.excinfo.value
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.failed = self.failed or report.failed
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """What a fixture of wider scope opens is read on behalf of later tests too."""
+        wide = fixturedef.scope != "function"
+        if wide:
+            self.note("sharing", on=True)
+        yield
+        if wide:
+            self.note("sharing", on=False)
+
+    def pytest_sessionfinish(self) -> None:
+        """Names the libraries that the tests imported as they ran, for a fork to have ready."""
+        roots = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+        late = [name for name, file in files.items() if name not in self.modules and str(file).startswith(roots)]
+        self.note("imported", modules=late)
+
+
+class Conductor:
+    """Runs the ordered tests and ends the process. It may have been forked at any point before."""
+
+    def __init__(self, witness: Witness, ready: Iterable[str]) -> None:
+        self.witness = witness
+        self.ready = ready
+        self.orders: dict[str, Any] | None = None
+        self.containers: set[str] = set()
+
+    def take_orders(self) -> bool:
+        """A process that waits to be forked has none. Each of its forks has its own."""
+        if self.orders is None:
+            self.witness.log = _log_path()
+            try:
+                with open(os.path.join(os.path.dirname(self.witness.log), "orders"), "rb") as file:
+                    self.orders = orders = json.load(file)
+            except FileNotFoundError:
+                return False
+            for job in orders["jobs"]:
+                for test in job:
+                    parts = test.split("::")
+                    self.containers.update("::".join(parts[:end]) for end in range(1, len(parts)))
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if not self.take_orders():
+            # A collection in a fork would write to, and so copy, every page that it shares.
+            gc.freeze()
+        elif isinstance(collector, (pytest.File, pytest.Class)) and self.skips(collector):
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    def skips(self, collector: pytest.Collector) -> bool:
+        # Before pytest 8, a package is a file that holds the modules in its folder.
+        return collector.nodeid not in self.containers and not isinstance(collector, pytest.Package)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.take_orders()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        items = {item.nodeid: item for item in session.items}
+        try:
+            if not self.take_orders():
+                self.wait_to_be_forked()
+            if self.take_orders() and self.orders is not None and not session.testsfailed:
+                self.conduct(session, [[items[test] for test in job] for job in self.orders["jobs"]])
+        finally:
+            # What is missing from the log tells the driver to use the exact command.
+            _exit(0)
+
+    def wait_to_be_forked(self) -> None:
+        for name in self.ready:
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+        gc.freeze()
+        with contextlib.suppress(OSError):
+            _stat(os.environ["HTTPMUT_FORK_POINT"])
+
+    def conduct(self, session: pytest.Session, jobs: list[list[pytest.Item]]) -> None:
+        keep_going = self.orders is not None and self.orders["keep_going"]
+        for number, job in enumerate(jobs):
+            after = jobs[number + 1][0] if number + 1 < len(jobs) else None
+            for item, following in zip(job, [*job[1:], after]):
+                # Laying out a traceback takes longer than most tests, and nobody will read it.
+                item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+                if self.witness.failed and not keep_going:
+                    session._setupstate.teardown_exact(after)
+                    break
+
+
+def _is_outermost() -> bool:
+    """A session that a test starts is part of that test."""
+    return bool(_log_path()) and "PYTEST_CURRENT_TEST" not in os.environ
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    if _is_outermost() and "HTTPMUT_SERIAL" in os.environ:
+        # The driver has its own jobs, so xdist's are turned off, and it decides when to stop.
+        vars(config.option).update(numprocesses=0, dist="no", maxfail=0)
+    yield
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if not _is_outermost():
+        return
+    witness = Witness()
+    witness.note("worker" if hasattr(config, "workerinput") else "session")
+    config.pluginmanager.register(witness)
+    if "HTTPMUT_CONDUCT" in os.environ:
+        with open(os.environ["HTTPMUT_CONDUCT"], encoding="utf-8") as ready:
+            config.pluginmanager.register(Conductor(witness, ready.read().split()))
+    # A mutant's failures must not become the user's `--last-failed`.
+    cache = getattr(config, "cache", None)
+    if cache is not None:
+        store = cache.set
+        cache.set = lambda key, value: None if key.startswith("cache/") else store(key, value)

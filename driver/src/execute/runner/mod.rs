@@ -1,0 +1,65 @@
+//! Test runners: how to run a suite, or some of its tests, and read the results. One file each.
+
+mod programs;
+mod pytest;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::command::TestCommand;
+use super::launcher::Launcher;
+use super::serving::Serving;
+use super::transcript::Transcript;
+use crate::schedule::TestName;
+
+/// Some of the tests, to be run against one serving.
+pub(super) struct Orders<'a> {
+    /// Lists of tests, each for another probe. There are several only if the runner `shares`.
+    pub jobs: Vec<&'a [TestName]>,
+    /// Whether a job goes on after one of its tests has failed.
+    pub keep_going: bool,
+    pub may_fork: bool,
+    pub timeout: Duration,
+}
+
+pub(super) trait Runner: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Runs the user's exact command.
+    fn exact(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        timeout: Option<Duration>,
+    ) -> Result<Transcript>;
+
+    /// Runs the ordered tests. One that the transcript lacks is asked for again in another way.
+    fn some(&self, launcher: &mut Launcher, serving: &Serving, orders: &Orders) -> Result<Transcript>;
+
+    /// Whether one process can run several jobs, with a result for each test.
+    fn shares(&self) -> bool;
+}
+
+/// A runner, with an unmutated run that shows which of its tests opens what.
+pub(super) struct Survey {
+    pub runner: Box<dyn Runner>,
+    pub transcript: Transcript,
+}
+
+/// Runs the unmutated tests, and tells whether they are this runner's. `earlier` is a run of
+/// the exact command that a runner which declined has left for the next.
+type Detect = fn(&TestCommand, &mut Launcher, &mut Option<Transcript>) -> Result<Option<Survey>>;
+
+const RUNNERS: &[Detect] = &[pytest::detect];
+
+/// Finds the runner of `command`. Any command can at least be run as plain programs.
+pub(super) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
+    let mut earlier = None;
+    for detect in RUNNERS {
+        if let Some(survey) = detect(command, launcher, &mut earlier)? {
+            return Ok(survey);
+        }
+    }
+    programs::survey(command, launcher, earlier)
+}

@@ -1,0 +1,104 @@
+//! Turns a change into the bytes that stand in for files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::system::FileIndex;
+use crate::mutation::{Served, Subject};
+use crate::schedule::{Census, Change, SubjectNo};
+
+/// The files of one execution.
+#[derive(Default)]
+pub(crate) struct Serving {
+    /// What `HTTPMUT_MUTANT` shows.
+    pub name: String,
+    pub files: Vec<(FileIndex, Vec<u8>)>,
+}
+
+impl Serving {
+    pub(crate) fn nothing() -> Self {
+        Self { name: "baseline".to_owned(), files: Vec::new() }
+    }
+}
+
+/// The files that a stage watches.
+pub(crate) struct Watched {
+    paths: Vec<PathBuf>,
+    numbers: FxHashMap<PathBuf, FileIndex>,
+}
+
+impl Watched {
+    pub(crate) fn new(paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        let mut watched = Self { paths: Vec::new(), numbers: FxHashMap::default() };
+        for path in paths {
+            watched.numbers.entry(path.clone()).or_insert_with(|| {
+                watched.paths.push(path);
+                watched.paths.len() - 1
+            });
+        }
+        watched
+    }
+
+    pub(crate) fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Self {
+        let files = subjects.into_iter().flat_map(|subject| subject.recording().files());
+        Self::new(files.map(|file| file.path.clone()))
+    }
+
+    pub(crate) fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    pub(crate) fn path(&self, file: FileIndex) -> &Path {
+        &self.paths[file]
+    }
+
+    /// The numbers of a recording's files, which must be watched.
+    pub(crate) fn files_of(&self, subject: &Subject) -> Vec<FileIndex> {
+        subject.recording().files().iter().map(|file| self.numbers[&file.path]).collect()
+    }
+
+    pub(crate) fn number(&self, subject: &Subject, served: Vec<Served>) -> Vec<(FileIndex, Vec<u8>)> {
+        let files = self.files_of(subject);
+        served.into_iter().map(|served| (files[served.file], served.bytes)).collect()
+    }
+
+    pub(super) fn serve(&self, census: &Census, change: &Change) -> Result<Serving> {
+        let mut files = Vec::new();
+        let mut add = |number: SubjectNo, make: &dyn Fn(&Subject) -> Result<Vec<Served>>| {
+            let subject = census.subject(number);
+            let path = subject.recording().path().display();
+            let served = make(subject).with_context(|| format!("cannot change {path}"))?;
+            files.extend(self.number(subject, served));
+            anyhow::Ok(())
+        };
+        let name = match change {
+            Change::Mutants(mutants) => {
+                for (subject, run) in census.by_subject(mutants) {
+                    let run: Vec<_> = run.iter().map(|mutant| census.mutant(*mutant)).collect();
+                    add(subject, &|subject| Ok(subject.apply(&run)?))?;
+                }
+                match mutants.as_slice() {
+                    [mutant] => census.id(*mutant).to_string(),
+                    _ => "pool".to_owned(),
+                }
+            }
+            Change::Control(subjects) => {
+                subjects.iter().try_for_each(|it| add(*it, &|subject| Ok(subject.control()?)))?;
+                "control".to_owned()
+            }
+            Change::Canary(subject) => {
+                add(*subject, &|subject| Ok(subject.canary()?))?;
+                "canary".to_owned()
+            }
+            Change::Wreck(wrecks) => {
+                for (subject, exchanges) in wrecks {
+                    add(*subject, &|it| Ok(it.wreck_exchanges(exchanges).context("no requests")??))?;
+                }
+                "wreck".to_owned()
+            }
+        };
+        Ok(Serving { name, files })
+    }
+}
