@@ -1,1 +1,15 @@
-//! The append-only record of a run.
+//! The output folder: what a run was about, and an append-only record of what it found.
+//!
+//! The folder holds copies of the recordings, so a report needs nothing else and stays true after
+//! they are recorded again.
+
+mod folder;
+mod line;
+mod manifest;
+mod reader;
+mod writer;
+
+pub(crate) use folder::{DEFAULT_FOLDER, Folder};
+pub(crate) use manifest::Manifest;
+pub(crate) use reader::{Record, read};
+pub(crate) use writer::Journal;

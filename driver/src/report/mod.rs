@@ -1,1 +1,51 @@
 //! Scores and findings, one file a format.
+
+mod json;
+mod jsonl;
+mod score;
+mod text;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use crate::journal::Manifest;
+use crate::schedule::Ledger;
+
+pub(crate) use score::Score;
+
+/// A run, as every format sees it.
+pub(crate) struct Results<'a> {
+    pub manifest: &'a Manifest,
+    pub ledger: &'a Ledger<'a>,
+    pub score: Score,
+    /// Show only the endpoints whose name has this text, and fold nothing.
+    pub endpoint: Option<String>,
+}
+
+impl<'a> Results<'a> {
+    pub(crate) fn new(manifest: &'a Manifest, ledger: &'a Ledger<'a>) -> Self {
+        Self { manifest, ledger, score: Score::of(ledger), endpoint: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// The summary
+    Text,
+    /// One object with the score, the fields and the findings
+    Json,
+    /// One row a mutant
+    Jsonl,
+}
+
+impl Format {
+    pub(crate) fn write(self, results: &Results, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Self::Text => text::write(results, out),
+            Self::Json => json::write(results, out),
+            Self::Jsonl => jsonl::write(results, out),
+        }?;
+        Ok(out.flush()?)
+    }
+}

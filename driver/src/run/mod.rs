@@ -1,1 +1,131 @@
 //! Wires the pipeline into a run.
+
+pub(crate) mod discovery;
+mod progress;
+mod scribe;
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::HumanCount;
+
+use crate::execute::system::{Cancel, Stage, StageOptions};
+use crate::execute::{Baseline, Crew, Executor, Steadiness, TestCommand, Watched};
+use crate::journal::{Folder, Journal, Manifest};
+use crate::schedule::{self, Census, Entry, Ledger, Stopped, Tests, Trials};
+use progress::Progress;
+use scribe::Scribe;
+
+/// `auto` keeps to the plain schedule for a run that it would finish in this time.
+const SOLO_UP_TO: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Schedule {
+    /// Solo if that would take under ten seconds, and pooled otherwise
+    Auto,
+    /// The reference: the exact command, in a fresh process, once per mutant
+    Solo,
+    /// Every accelerator: selected tests, pools, shared and forked processes
+    Pooled,
+}
+
+pub(crate) struct Run<'a> {
+    pub census: &'a Census,
+    pub manifest: &'a Manifest,
+    pub folder: &'a Folder,
+    pub command: &'a TestCommand,
+    pub stage: &'a StageOptions,
+    pub cancel: &'a Cancel,
+    pub schedule: Schedule,
+    pub jobs: usize,
+    /// When the time budget ends.
+    pub deadline: Option<Instant>,
+    pub resume: bool,
+}
+
+impl<'a> Run<'a> {
+    /// Runs until every mutant has its verdict, the time is up or the user interrupts.
+    pub(crate) fn carry_out(&self) -> Result<Ledger<'a>> {
+        let census = self.census;
+        let subjects = census.subjects().map(|subject| census.subject(subject));
+        // What can't be mutated is still the user's, and is kept from harm with the rest.
+        let skipped = self.manifest.skipped.iter().map(|it| it.0.clone()).filter(|it| it.is_file());
+        let watched = Watched::of(subjects, skipped);
+        let stage = Stage::new(watched.paths(), self.stage)?;
+        let mut crew = Crew::new(&stage, self.cancel, self.jobs);
+        let mut baseline = Baseline::take(self.command, &mut crew)?;
+        let opened = baseline.opened();
+        let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
+        let (read, unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
+        if read.is_empty() {
+            let described = format!("the {} recordings", unread.len());
+            return Err(baseline.read_nothing(self.command, &described));
+        }
+
+        let open = if self.resume { Journal::resume } else { Journal::start };
+        let (journal, mut ledger) = open(self.folder, self.manifest, census)?;
+        if ledger.finished {
+            return Ok(ledger);
+        }
+        let _alarm = self.set_alarm();
+        let steadiness = baseline.check_steadiness(&mut crew)?;
+        let mutants: usize = read.iter().map(|it| census.mutants_of(*it).len()).sum();
+        let exact = baseline.slowest / crew.jobs() as u32;
+        let pooled = match self.schedule {
+            Schedule::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
+            schedule => schedule == Schedule::Pooled,
+        };
+        let progress = Progress::new(pooled, exact, self.deadline);
+        progress.say(&format!(
+            "The tests pass in {:.2?} and open {} of {} recordings. {} mutants, {}, {} at a time.",
+            baseline.transcript.wall,
+            read.len(),
+            census.subjects().len(),
+            HumanCount(mutants as u64),
+            if pooled { "pooled" } else { "one process each" },
+            crew.jobs(),
+        ));
+
+        let tick = |probes| progress.tick(probes);
+        let mut executor = Executor::new(census, &watched, &baseline, crew, &tick);
+        if pooled {
+            executor.select_tests()?;
+        }
+        let mut scribe = Scribe::new(journal, &progress, self.cancel);
+        let tests = if pooled { Tests::Selected } else { Tests::Exact };
+        let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
+        for subject in unread {
+            trials.record(Entry::Unreached { subject, exchange: None });
+        }
+        match steadiness {
+            Steadiness::Steady => {}
+            Steadiness::Colliding => trials.record(Entry::Remark(
+                "The tests collide with each other side by side, so they ran one at a time.".into(),
+            )),
+            Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
+        }
+        match schedule::decide(&mut trials) {
+            Ok(()) => trials.record(Entry::Finished),
+            Err(Stopped) => {}
+        }
+        scribe.finish()?;
+        executor.finish()?;
+        Ok(ledger)
+    }
+
+    /// Cancels the run at its deadline, unless what is returned has been dropped by then.
+    fn set_alarm(&self) -> mpsc::Sender<()> {
+        let (alarm, dropped) = mpsc::channel();
+        if let Some(deadline) = self.deadline {
+            let cancel = self.cancel.clone();
+            std::thread::spawn(move || {
+                let left = deadline.saturating_duration_since(Instant::now());
+                if dropped.recv_timeout(left) == Err(RecvTimeoutError::Timeout) {
+                    cancel.cancel();
+                }
+            });
+        }
+        alarm
+    }
+}

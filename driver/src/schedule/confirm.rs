@@ -14,7 +14,7 @@ use super::suspects::Suspects;
 use super::trials::{Stopped, Trials};
 
 /// Pools across recordings are large, so only so many are probed in one round.
-const ROUND: usize = 16;
+const ROUND: usize = 32;
 
 /// Draws the survivors of `subjects` into new pools, and returns the recordings that had a kill
 /// after all. With the exact command, a pool spans the recordings.
@@ -36,9 +36,13 @@ pub(super) fn redraw(
     let kills_before: FxHashSet<MutantNo> = trials.ledger.kills().keys().copied().collect();
     let size = if *tests == Tests::Exact { ROUND } else { ROUND * MOST_POOLS };
     while !pools.is_empty() {
+        if *tests == Tests::Exact {
+            trials.witness.confirming(pools.len());
+        }
         let round = pools.drain(..size.min(pools.len()));
         hunt(trials, round.map(|pool| Probe::of(pool, tests.clone())).collect())?;
     }
+    trials.witness.confirming(0);
     let found = trials.ledger.kills().keys().filter(|it| !kills_before.contains(it));
     Ok(found.map(|mutant| trials.census.subject_of(*mutant)).collect())
 }

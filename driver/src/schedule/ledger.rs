@@ -57,6 +57,8 @@ pub(crate) enum Entry {
     Probes(u64),
     /// Pooled survivors were re-run singly, and so many of them were killed after all.
     Audit { sampled: u64, missed: u64 },
+    /// Every mutant has its verdict, and the survivors are confirmed.
+    Finished,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +84,7 @@ pub(crate) struct Ledger<'a> {
     pub probes: u64,
     pub audited: u64,
     pub audit_misses: u64,
+    pub finished: bool,
 }
 
 impl<'a> Ledger<'a> {
@@ -99,6 +102,7 @@ impl<'a> Ledger<'a> {
             probes: 0,
             audited: 0,
             audit_misses: 0,
+            finished: false,
         }
     }
 
@@ -130,6 +134,7 @@ impl<'a> Ledger<'a> {
             }
             Entry::Remark(text) if self.remarks.contains(text) => {}
             Entry::Remark(text) => self.remarks.push(text.clone()),
+            Entry::Finished => self.finished = true,
             Entry::Probes(count) => self.probes += count,
             Entry::Audit { sampled, missed } => {
                 self.audited += sampled;

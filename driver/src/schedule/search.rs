@@ -18,9 +18,9 @@ use crate::mutation::Extent;
 /// decided the shallow fields. Deeper ones wait for the end, where they pack into fewer pools.
 const SHALLOW: Stage = Stage::Body(2);
 
-struct Search<'a, 'b> {
-    trials: &'b mut Trials<'a>,
-    forecast: Forecast<'a>,
+struct Search<'t, 'a, 'c> {
+    trials: &'t mut Trials<'a, 'c>,
+    forecast: Forecast<'c>,
     queues: Vec<Queue>,
     /// The guess with which each scout was last sent out.
     guesses: FxHashMap<MutantNo, Guess>,
@@ -78,7 +78,7 @@ fn gentleness(census: &Census, number: MutantNo) -> u8 {
     }
 }
 
-impl Search<'_, '_> {
+impl Search<'_, '_, '_> {
     /// Runs rounds until none of these mutants is pending.
     fn clear(&mut self, mut scouts: Vec<MutantNo>, mut riders: Vec<MutantNo>) -> Result<(), Stopped> {
         let census = self.trials.census;

@@ -20,13 +20,16 @@ pub(crate) trait Witness {
 
     /// A round is over, and all its entries have been given.
     fn round(&mut self, ledger: &Ledger);
+
+    /// So many pools are left to confirm with the exact command.
+    fn confirming(&mut self, pools: usize);
 }
 
-pub(crate) struct Trials<'a> {
-    pub census: &'a Census,
-    pub ledger: Ledger<'a>,
+pub(crate) struct Trials<'a, 'c> {
+    pub census: &'c Census,
+    pub ledger: &'a mut Ledger<'c>,
     suite: &'a mut dyn Suite,
-    witness: &'a mut dyn Witness,
+    pub(super) witness: &'a mut dyn Witness,
     /// How the bulk of the probes runs.
     pub tests: Tests,
     since_control: u64,
@@ -34,9 +37,9 @@ pub(crate) struct Trials<'a> {
     stopped: bool,
 }
 
-impl<'a> Trials<'a> {
+impl<'a, 'c> Trials<'a, 'c> {
     pub(crate) fn new(
-        ledger: Ledger<'a>,
+        ledger: &'a mut Ledger<'c>,
         suite: &'a mut dyn Suite,
         witness: &'a mut dyn Witness,
         tests: Tests,
@@ -86,9 +89,11 @@ impl<'a> Trials<'a> {
     /// Ends the round for the witness, and fails if the run was stopped.
     pub(crate) fn pause(&mut self) -> Result<(), Stopped> {
         for remark in self.suite.remarks() {
-            self.record(Entry::Remark(remark));
+            if !self.ledger.remarks.contains(&remark) {
+                self.record(Entry::Remark(remark));
+            }
         }
-        self.witness.round(&self.ledger);
+        self.witness.round(self.ledger);
         if self.stopped { Err(Stopped) } else { Ok(()) }
     }
 

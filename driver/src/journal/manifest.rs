@@ -1,0 +1,127 @@
+//! What a run was about: its settings, and copies of its recordings.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::exit::Exit;
+use crate::mutation::{Rules, Subject};
+use crate::recording::{self, Skipped};
+use crate::schedule::{Census, Scope};
+
+pub(super) const FILE: &str = "run.json";
+pub(super) const COPIES: &str = "recordings";
+
+/// The version of the whole folder. Every later release must read every earlier version.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: u32,
+    /// The arguments that give `replay` the same mutants and the same tests.
+    pub replay: Vec<String>,
+    pub rules: Rules,
+    pub scope: Scope,
+    /// Each recording's files, the main one first.
+    recordings: Vec<Vec<Copy>>,
+    pub skipped: Vec<(PathBuf, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Copy {
+    path: PathBuf,
+    /// Of the contents. It also names the copy.
+    hash: String,
+}
+
+impl Copy {
+    fn stored_in(&self, folder: &Path) -> PathBuf {
+        folder.join(COPIES).join(format!("{}.zst", self.hash))
+    }
+}
+
+impl Manifest {
+    pub(crate) fn new(census: &Census, replay: Vec<String>, skipped: &[Skipped]) -> Self {
+        let copy = |file: &recording::Original| Copy {
+            path: file.path.clone(),
+            hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
+        };
+        let files = census.subjects().map(|it| census.subject(it).recording().files());
+        Self {
+            format: FORMAT,
+            replay,
+            rules: census.rules.clone(),
+            scope: census.scope.clone(),
+            recordings: files.map(|files| files.iter().map(copy).collect()).collect(),
+            skipped: skipped.iter().map(|it| (it.path.clone(), it.reason.clone())).collect(),
+        }
+    }
+
+    /// The manifest comes last, so that a folder which has one has the copies too.
+    pub(super) fn write(&self, folder: &Path, census: &Census) -> io::Result<()> {
+        fs::create_dir_all(folder.join(COPIES))?;
+        for (copies, subject) in self.recordings.iter().zip(census.subjects()) {
+            for (copy, file) in copies.iter().zip(census.subject(subject).recording().files()) {
+                fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
+            }
+        }
+        let draft = folder.join(format!("{FILE}.new"));
+        fs::write(&draft, serde_json::to_vec_pretty(self)?)?;
+        fs::rename(draft, folder.join(FILE))
+    }
+
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let bytes = fs::read(&path).map_err(|error| {
+            Exit::Usage.because(format!(
+                "no results in {}: {error}. Run httpmut-drive first, or give the --output of that run.",
+                folder.display()
+            ))
+        })?;
+        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|it| damaged(&path, it))?;
+        if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+            return Err(Exit::Usage.because(format!(
+                "{} has format {}, which a later httpmut wrote. Upgrade httpmut to read it.",
+                path.display(),
+                value["format"]
+            )));
+        }
+        serde_json::from_value(value).map_err(|error| damaged(&path, error))
+    }
+
+    /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
+    /// operators that only the program has.
+    pub(crate) fn census(&self, folder: &Path, rules: Rules) -> Result<Census> {
+        let mut subjects = Vec::new();
+        for copies in &self.recordings {
+            let Some(main) = copies.first() else { continue };
+            let read = |path: &Path| {
+                let copy = copies.iter().find(|copy| copy.path == path);
+                zstd::decode_all(fs::File::open(copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder))?)
+            };
+            let recording = recording::read(&main.path, &read)
+                .map_err(|skipped| damaged(&main.stored_in(folder), skipped.reason))?;
+            subjects.push(Subject::new(recording, &rules));
+        }
+        Ok(Census::new(subjects, rules, self.scope.clone()))
+    }
+
+    /// What keeps the verdicts of the `earlier` run from holding for this one.
+    pub(super) fn difference(&self, earlier: &Self) -> Option<&'static str> {
+        let (now, then) = (serde_json::json!(self), serde_json::json!(earlier));
+        let parts = [
+            ("recordings", "the recordings have"),
+            ("rules", "the operators or the seed have"),
+            ("scope", "the strategy or the choice of mutants has"),
+            ("replay", "the test command has"),
+        ];
+        parts.into_iter().find(|(key, _)| now[key] != then[key]).map(|part| part.1)
+    }
+}
+
+pub(super) fn damaged(path: &Path, cause: impl std::fmt::Display) -> anyhow::Error {
+    Exit::Usage.because(format!("{} is damaged: {cause}. Run httpmut-drive again.", path.display()))
+}

@@ -1,0 +1,75 @@
+//! Appends a run's entries to its journal.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+
+use super::folder::{Folder, unwritable};
+use super::line::{self, Line};
+use super::manifest::{self, Manifest};
+use super::reader;
+use crate::exit::Exit;
+use crate::schedule::{Census, Entry, Ledger};
+
+pub(crate) struct Journal<'a> {
+    folder: &'a Folder,
+    census: &'a Census,
+    file: BufWriter<File>,
+}
+
+impl<'a> Journal<'a> {
+    /// Replaces whatever run the folder held.
+    pub(crate) fn start(
+        folder: &'a Folder,
+        manifest: &Manifest,
+        census: &'a Census,
+    ) -> Result<(Self, Ledger<'a>)> {
+        let path = folder.path();
+        let start = || {
+            let absent = |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
+            fs::remove_file(path.join(manifest::FILE)).or_else(absent)?;
+            fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;
+            let file = File::create(path.join(line::FILE))?;
+            manifest.write(path, census).map(|()| BufWriter::new(file))
+        };
+        let file = start().map_err(|error| unwritable(path, &error))?;
+        Ok((Self { folder, census, file }, Ledger::new(census)))
+    }
+
+    /// Goes on with the run that the folder holds, or starts one if it holds none.
+    pub(crate) fn resume(
+        folder: &'a Folder,
+        manifest: &Manifest,
+        census: &'a Census,
+    ) -> Result<(Self, Ledger<'a>)> {
+        let path = folder.path();
+        if !path.join(manifest::FILE).exists() {
+            return Self::start(folder, manifest, census);
+        }
+        if let Some(what) = manifest.difference(&Manifest::read(path)?) {
+            return Err(Exit::Usage.because(format!(
+                "cannot resume the run in {}: {what} changed since. Run again without --resume.",
+                path.display()
+            )));
+        }
+        let record = reader::read(path, census)?;
+        let reopen = || {
+            let file = File::options().append(true).open(path.join(line::FILE))?;
+            file.set_len(record.length).map(|()| BufWriter::new(file))
+        };
+        let file = reopen().map_err(|error| unwritable(path, &error))?;
+        Ok((Self { folder, census, file }, record.ledger))
+    }
+
+    pub(crate) fn append(&mut self, entry: &Entry) -> Result<()> {
+        serde_json::to_writer(&mut self.file, &Line::of(self.census, entry))
+            .map_err(io::Error::from)
+            .and_then(|()| self.file.write_all(b"\n"))
+            .map_err(|error| unwritable(self.folder.path(), &error))
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        self.file.flush().map_err(|error| unwritable(self.folder.path(), &error))
+    }
+}

@@ -1,0 +1,40 @@
+//! The report as one JSON object.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Results;
+use super::score::Fate;
+
+const FORMAT: u32 = 1;
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let Results { ledger, score, manifest, .. } = results;
+    let census = ledger.census;
+    let fields = score.classified().map(|(field, class)| {
+        let name = census.field_name(field);
+        json!({ "endpoint": name.endpoint, "part": name.part, "path": name.path, "status": class })
+    });
+    let skipped = manifest.skipped.iter().map(|(file, why)| json!({ "file": file, "reason": why }));
+    let report = json!({
+        "format": FORMAT,
+        "complete": ledger.finished,
+        "score": score.percent(),
+        "faults": {
+            "caught": score.faults(Fate::Caught),
+            "missed": score.faults(Fate::Missed),
+            "undecided": score.faults(Fate::Undecided),
+        },
+        "counts": score.counts,
+        "probes": ledger.probes,
+        "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
+        "remarks": ledger.remarks,
+        "skipped": skipped.collect::<Vec<_>>(),
+        "fields": fields.collect::<Vec<_>>(),
+        "findings": [],
+    });
+    writeln!(out, "{report:#}")?;
+    Ok(())
+}

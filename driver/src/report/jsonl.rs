@@ -1,0 +1,48 @@
+//! The report as one row a mutant.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Results;
+use crate::mutation::Row;
+use crate::schedule::{Reason, Status, TestName};
+
+#[derive(Serialize)]
+struct Judged<'a> {
+    #[serde(flatten)]
+    row: Row,
+    status: Status,
+    pooled: bool,
+    killed_by: &'a [TestName],
+    reason: Option<Why<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Why<'a> {
+    Killed(Reason),
+    Error(&'a str),
+}
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let ledger = results.ledger;
+    let mut line = Vec::new();
+    for number in ledger.census.mutants() {
+        let (subject, mutant) = ledger.census.locate(number);
+        let kill = ledger.kills().get(&number);
+        let judged = Judged {
+            row: subject.describe(mutant),
+            status: ledger.status(number),
+            pooled: ledger.is_pooled(number),
+            killed_by: kill.map_or(&[], |kill| &kill.tests),
+            reason: kill.map(|kill| Why::Killed(kill.reason)).or(ledger.error(number).map(Why::Error)),
+        };
+        line.clear();
+        serde_json::to_writer(&mut line, &judged)?;
+        line.push(b'\n');
+        out.write_all(&line)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Draws the score, and each field's class, from the verdicts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::mutation::{Kind, Part};
+use crate::schedule::{FieldNo, Ledger, Status};
+
+/// How well the tests hold a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Class {
+    /// A plausible wrong value is caught.
+    Pinned,
+    /// The code needs the field, yet no test checks its value.
+    ShapeOnly,
+    Ignored,
+}
+
+impl Class {
+    pub(crate) const ALL: [Self; 3] = [Self::Pinned, Self::ShapeOnly, Self::Ignored];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pinned => "pinned",
+            Self::ShapeOnly => "shape-only",
+            Self::Ignored => "ignored",
+        }
+    }
+}
+
+/// What the verdicts of its mutants make of a fault. The greatest one counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    /// No test meets any of them.
+    Outside,
+    Missed,
+    /// None is killed, but some lack a verdict.
+    Undecided,
+    Caught,
+}
+
+pub(crate) struct Score {
+    pub counts: BTreeMap<Status, usize>,
+    /// Of each fault, by its number.
+    pub fates: Vec<Fate>,
+    /// Of each field, by its number. A field has none if it is undecided or unreached, or if it is
+    /// an object or a null that the code needs, since those have no value to check.
+    pub classes: Vec<Option<Class>>,
+}
+
+#[derive(Clone, Copy)]
+struct Faults {
+    plausible: Fate,
+    others: Fate,
+    has_value: bool,
+}
+
+impl Faults {
+    fn class(self) -> Option<Class> {
+        match (self.plausible, self.others) {
+            (Fate::Caught, _) => Some(Class::Pinned),
+            (Fate::Undecided, _) | (_, Fate::Undecided) | (Fate::Outside, Fate::Outside) => None,
+            (_, Fate::Caught) => self.has_value.then_some(Class::ShapeOnly),
+            _ => Some(Class::Ignored),
+        }
+    }
+}
+
+impl Score {
+    pub(crate) fn of(ledger: &Ledger) -> Self {
+        let census = ledger.census;
+        let mut counts = [0; Status::ALL.len()];
+        let mut fates = vec![Fate::Outside; census.faults().len()];
+        let none = Faults { plausible: Fate::Outside, others: Fate::Outside, has_value: false };
+        let mut fields = vec![none; census.fields().len()];
+        for mutant in census.mutants() {
+            let status = ledger.status(mutant);
+            counts[status as usize] += 1;
+            let fate = match status {
+                Status::Killed | Status::Timeout | Status::Covered => Fate::Caught,
+                Status::Survived => Fate::Missed,
+                Status::Pending | Status::Error => Fate::Undecided,
+                Status::Unreached | Status::Unviable => continue,
+            };
+            let fault = &mut fates[census.fault_of(mutant).index()];
+            *fault = fate.max(*fault);
+            let place = census.place(mutant);
+            fields[census.field_of(mutant).index()].has_value |=
+                place.part != Part::Body || !matches!(place.kind, Kind::Null | Kind::Object);
+        }
+        for (fault, fate) in census.faults().iter().zip(&fates) {
+            let field = &mut fields[fault.field.index()];
+            let plausible = census.rules.is_plausible(fault.operator);
+            let side = if plausible { &mut field.plausible } else { &mut field.others };
+            *side = (*fate).max(*side);
+        }
+        let classes = fields.into_iter().map(Faults::class).collect();
+        Self { counts: Status::ALL.into_iter().zip(counts).collect(), fates, classes }
+    }
+
+    pub(crate) fn faults(&self, fate: Fate) -> usize {
+        self.fates.iter().filter(|it| **it == fate).count()
+    }
+
+    pub(crate) fn decided(&self) -> usize {
+        self.faults(Fate::Caught) + self.faults(Fate::Missed)
+    }
+
+    /// Caught faults over decided faults, from 0 to 100.
+    pub(crate) fn percent(&self) -> Option<f64> {
+        let decided = self.decided();
+        (decided > 0).then(|| 100.0 * self.faults(Fate::Caught) as f64 / decided as f64)
+    }
+
+    pub(crate) fn classified(&self) -> impl Iterator<Item = (FieldNo, Class)> {
+        let classes = self.classes.iter().enumerate();
+        classes.filter_map(|(at, class)| Some((FieldNo::new(at), (*class)?)))
+    }
+}

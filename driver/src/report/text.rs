@@ -1,0 +1,197 @@
+//! The summary: the score, then the fields by endpoint, folded to a screen or two.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use anyhow::Result;
+use indicatif::HumanCount;
+
+use super::Results;
+use super::score::{Class, Fate};
+use crate::mutation::Part;
+use crate::printable::printable;
+use crate::schedule::{FieldNo, Status};
+
+const WIDTH: usize = 100;
+/// The lines for all endpoints together, and the most for one class of one endpoint.
+const LINES: usize = 56;
+const LINES_OF_A_CLASS: usize = 6;
+const MOST_REMARKS: usize = 8;
+
+/// An endpoint's fields of one class.
+#[derive(Default)]
+struct Group {
+    count: usize,
+    /// Without those that an ancestor's name stands for.
+    names: Vec<(u16, String)>,
+}
+
+type Endpoint = BTreeMap<Class, Group>;
+
+fn count(number: usize) -> HumanCount {
+    HumanCount(number as u64)
+}
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    for line in [headline(results), endpoints(results), remarks(results)].concat() {
+        writeln!(out, "{}", printable(&line))?;
+    }
+    Ok(())
+}
+
+fn headline(results: &Results) -> Vec<String> {
+    let Results { ledger, score, .. } = results;
+    let mut lines = vec![match score.percent() {
+        Some(percent) => format!(
+            "Score    {percent:.1}: the tests caught {} of {} faults (ways the API could change)",
+            count(score.faults(Fate::Caught)),
+            count(score.decided()),
+        ),
+        None => "No fault was decided, so there is no score.".to_owned(),
+    }];
+    if !ledger.finished {
+        lines.push(format!(
+            "PARTIAL  the run was stopped with {} faults undecided; --resume goes on with it",
+            count(score.faults(Fate::Undecided))
+        ));
+    }
+    let statuses = score.counts.iter().filter(|it| *it.1 > 0);
+    let statuses: Vec<_> = statuses.map(|(it, n)| format!("{} {}", count(*n), it.name())).collect();
+    let (mutants, probes) = (count(ledger.census.mutants().len()), HumanCount(ledger.probes));
+    lines.push(format!("Mutants  {mutants} in {probes} probes: {}", statuses.join(", ")));
+    if ledger.audited > 0 {
+        lines.push(format!(
+            "Audit    {} pooled survivors were re-run singly, and {} of them killed",
+            ledger.audited, ledger.audit_misses
+        ));
+    }
+    let meanings = [
+        "a plausible wrong value is caught",
+        "the code needs the field, yet no test checks its value",
+        "no change is noticed",
+    ];
+    for ((class, meaning), label) in Class::ALL.into_iter().zip(meanings).zip(["Fields", "", ""]) {
+        let fields = count(score.classified().filter(|it| it.1 == class).count());
+        lines.push(format!("{label:9}{fields} {}: {meaning}", class.name()));
+    }
+    lines
+}
+
+fn endpoints(results: &Results) -> Vec<String> {
+    let mut endpoints: Vec<_> = group(results).into_iter().collect();
+    let number = |endpoint: &Endpoint, class| endpoint.get(&class).map_or(0, |group| group.count);
+    endpoints.sort_by_key(|it| Reverse((number(&it.1, Class::ShapeOnly), number(&it.1, Class::Ignored))));
+    if let Some(text) = &results.endpoint {
+        endpoints.retain(|(name, _)| name.contains(text));
+        let lines: Vec<_> = endpoints.iter().flat_map(|it| describe(it, usize::MAX)).collect();
+        let none = || vec![String::new(), format!("No endpoint has {text:?} in its name.")];
+        return if lines.is_empty() { none() } else { lines };
+    }
+
+    let length = |lines| endpoints.iter().map(|it| describe(it, lines).len()).sum::<usize>();
+    let lines_each = (1..=LINES_OF_A_CLASS).rev().find(|lines| length(*lines) <= LINES).unwrap_or(1);
+    let mut lines = Vec::new();
+    let mut left = endpoints.len();
+    for endpoint in &endpoints {
+        let block = describe(endpoint, lines_each);
+        if lines.len() + block.len() > LINES {
+            break;
+        }
+        lines.extend(block);
+        left -= 1;
+    }
+    if lines.len() < length(usize::MAX) {
+        let more = if left > 0 { format!("{} more endpoints. ", count(left)) } else { String::new() };
+        lines.extend([String::new(), format!("{more}To unfold some: httpmut-drive report --endpoint TEXT")]);
+    }
+    lines
+}
+
+fn group(results: &Results) -> BTreeMap<&str, Endpoint> {
+    let (census, score) = (results.ledger.census, &results.score);
+    let is_ignored = |field: FieldNo| score.classes[field.index()] == Some(Class::Ignored);
+    let parent = |field: FieldNo| census.fields()[field.index()].parent;
+    // Whether a field is ignored with all that is in it. Children come after their parent.
+    let mut wholly: Vec<_> = (0..score.classes.len()).map(|at| is_ignored(FieldNo::new(at))).collect();
+    let mut has_children = vec![false; wholly.len()];
+    for at in (0..wholly.len()).rev() {
+        if let Some(parent) = parent(FieldNo::new(at)) {
+            wholly[parent.index()] &= wholly[at];
+            has_children[parent.index()] = true;
+        }
+    }
+
+    let mut endpoints = BTreeMap::<_, Endpoint>::new();
+    for (field, class) in score.classified() {
+        let name = census.field_name(field);
+        let group = endpoints.entry(name.endpoint).or_default().entry(class).or_default();
+        group.count += 1;
+        if parent(field).is_some_and(|parent| wholly[parent.index()]) {
+            continue;
+        }
+        let label = match name.part {
+            Part::Status => "status".to_owned(),
+            _ if wholly[field.index()] && has_children[field.index()] => format!("{}/**", name.path),
+            _ if name.path.is_empty() => "(root)".to_owned(),
+            _ => name.path,
+        };
+        group.names.push((name.depth, label));
+    }
+    let groups = endpoints.values_mut().flat_map(|endpoint| endpoint.values_mut());
+    groups.for_each(|group| group.names.sort_by_key(|name| name.0));
+    endpoints
+}
+
+fn describe((name, endpoint): &(&str, Endpoint), most_lines: usize) -> Vec<String> {
+    const INDENT: usize = 20;
+    let mut lines = vec![String::new(), (*name).to_owned()];
+    for (class, group) in endpoint {
+        let mut line = format!("  {:10} {:>6}", class.name(), count(group.count).to_string());
+        let mut lines_left = most_lines;
+        for (at, (_, name)) in group.names.iter().enumerate() {
+            let room = if lines_left == 1 { WIDTH - "  and 999 more".len() } else { WIDTH };
+            let used = line.chars().count();
+            if used > INDENT && used + 2 + name.chars().count() > room {
+                lines_left -= 1;
+                if lines_left == 0 {
+                    line += &format!("  and {} more", group.names.len() - at);
+                    break;
+                }
+                lines.push(std::mem::replace(&mut line, " ".repeat(INDENT - 1)));
+            }
+            line += &format!("  {name}");
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+fn remarks(results: &Results) -> Vec<String> {
+    let Results { ledger, manifest, score, .. } = results;
+    let mut remarks = ledger.remarks.clone();
+    let mut errors = BTreeMap::<&str, usize>::new();
+    if score.counts[&Status::Error] > 0 {
+        for why in ledger.census.mutants().filter_map(|mutant| ledger.error(mutant)) {
+            *errors.entry(why).or_default() += 1;
+        }
+    }
+    remarks.extend(errors.iter().map(|(why, n)| format!("{} mutants have no verdict: {why}.", count(*n))));
+    if remarks.len() > MOST_REMARKS {
+        let more = remarks.drain(MOST_REMARKS..).count();
+        remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
+    }
+    let unopened = ledger.unreached.iter().filter(|it| it.1.is_none()).count();
+    let outside = [
+        (unopened, "recordings are never opened"),
+        (ledger.unreached.len() - unopened, "exchanges are never played"),
+        (manifest.skipped.len(), "files were skipped"),
+    ];
+    let outside = outside.iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));
+    let outside: Vec<_> = outside.collect();
+    remarks.extend((!outside.is_empty()).then(|| format!("Outside the score: {}.", outside.join(", "))));
+    if !remarks.is_empty() {
+        remarks.insert(0, String::new());
+    }
+    remarks
+}

@@ -1,0 +1,163 @@
+//! Shows how far a run is, on standard error: a bar on a terminal, plain lines elsewhere.
+
+use std::io::IsTerminal;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
+
+use crate::printable::printable;
+use crate::schedule::{Ledger, Status};
+
+const STEPS: u64 = 1000;
+const LINE_EVERY: Duration = Duration::from_secs(10);
+/// Counting millions of verdicts may take no more than this share of the time.
+const COUNTING_SHARE: u32 = 200;
+/// The pools that a body of ordinary depth needs, until they have been drawn.
+const USUAL_CONFIRMATIONS: usize = 40;
+
+pub(super) struct Progress {
+    bar: Option<ProgressBar>,
+    state: Mutex<State>,
+}
+
+struct State {
+    started: Instant,
+    next_line: Instant,
+    next_count: Instant,
+    probes: u64,
+    kills: usize,
+    /// The share of the first pass that was done at the start, and at the last count.
+    done_before: Option<f64>,
+    done: f64,
+    /// When that count was made, and the probes at that time.
+    counted: (Instant, u64),
+    /// The probes that are to come, if each pending mutant takes one.
+    solo_left: Option<u64>,
+    confirmations: usize,
+    /// What one execution of the exact command adds to the wall time.
+    exact: Duration,
+    deadline: Option<Instant>,
+}
+
+impl Progress {
+    pub(super) fn new(pooled: bool, exact: Duration, deadline: Option<Instant>) -> Self {
+        let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {wide_msg}");
+        let bar = std::io::stderr().is_terminal().then(|| {
+            ProgressBar::new(STEPS).with_style(style.expect("the template is valid"))
+        });
+        let now = Instant::now();
+        let state = State {
+            started: now,
+            next_line: now + LINE_EVERY,
+            next_count: now,
+            probes: 0,
+            kills: 0,
+            done_before: None,
+            done: 0.0,
+            counted: (now, 0),
+            solo_left: (!pooled).then_some(0),
+            confirmations: if pooled { USUAL_CONFIRMATIONS } else { 0 },
+            exact,
+            deadline,
+        };
+        Self { bar, state: Mutex::new(state) }
+    }
+
+    pub(super) fn say(&self, line: &str) {
+        let print = || eprintln!("{}", printable(line));
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    /// So many more probes have ended.
+    pub(super) fn tick(&self, probes: u64) {
+        self.update(|state| state.probes += probes);
+    }
+
+    pub(super) fn confirming(&self, pools: usize) {
+        self.update(|state| (state.confirmations, state.counted.0) = (pools, Instant::now()));
+    }
+
+    pub(super) fn round(&self, ledger: &Ledger) {
+        self.update(|state| {
+            let now = Instant::now();
+            state.kills = ledger.kills().len();
+            if now >= state.next_count {
+                state.count(ledger);
+                state.next_count = now + now.elapsed() * COUNTING_SHARE;
+            }
+        });
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock().expect("nothing panics while it holds this");
+        change(&mut state);
+        let now = Instant::now();
+        if self.bar.is_none() && now < state.next_line {
+            return;
+        }
+        let (spent, left) = (state.started.elapsed(), state.left());
+        let share = left.map_or(0.0, |left| spent.div_duration_f64(spent + left).min(0.99));
+        let left = left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
+        let (probes, kills) = (HumanCount(state.probes), HumanCount(state.kills as u64));
+        let message = format!("{probes} probes, {kills} kills{left}");
+        if let Some(bar) = &self.bar {
+            bar.set_position((share * STEPS as f64) as u64);
+            bar.set_message(message);
+        } else {
+            state.next_line = now + LINE_EVERY.max(spent / 20);
+            eprintln!("{:3.0}%  {message}", share * 100.0);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+impl State {
+    /// Most of the time goes to the first mutant of each fault, and the rest to all the others.
+    fn count(&mut self, ledger: &Ledger) {
+        let census = ledger.census;
+        let mut tried = vec![false; census.faults().len()];
+        let mut pending = 0;
+        for mutant in census.mutants() {
+            match ledger.status(mutant) {
+                Status::Pending => pending += 1,
+                _ => tried[census.fault_of(mutant).index()] = true,
+            }
+        }
+        let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
+        let untried = share(tried.iter().filter(|it| !**it).count(), tried.len());
+        self.done = 1.0 - 0.7 * untried - 0.3 * share(pending, census.mutants().len());
+        self.done_before.get_or_insert(self.done);
+        self.solo_left = self.solo_left.map(|_| pending as u64);
+        if pending > 0 {
+            self.counted = (Instant::now(), self.probes);
+        }
+    }
+
+    fn left(&self) -> Option<Duration> {
+        let spent = self.started.elapsed();
+        let gained = self.done - self.done_before?;
+        let estimate = match self.solo_left {
+            Some(left) if self.probes > 0 => {
+                let left = left.saturating_sub(self.probes - self.counted.1);
+                Some(spent.mul_f64(left as f64 / self.probes as f64))
+            }
+            None if gained > 0.002 => {
+                let first_pass = (self.counted.0 - self.started).mul_f64((1.0 - self.done) / gained);
+                let all = first_pass + self.exact * self.confirmations as u32;
+                Some(all.saturating_sub(self.counted.0.elapsed()).max(self.exact))
+            }
+            _ => None,
+        };
+        let budget = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        estimate.into_iter().chain(budget).min()
+    }
+}
