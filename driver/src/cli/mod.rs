@@ -9,6 +9,7 @@ mod run;
 mod sequences;
 mod settings;
 mod show;
+mod suite;
 
 use std::borrow::Cow;
 use std::ffi::OsString;

@@ -1,10 +1,132 @@
 //! The `run` subcommand.
 
+use std::io::{self, BufWriter};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::Context;
+use super::inputs::{Inputs, Loaded, list_skipped};
+use super::suite::{SuiteArgs, duration};
+use crate::execute::system::Cancel;
 use crate::exit::Exit;
+use crate::journal::{DEFAULT_FOLDER, Folder, Manifest};
+use crate::mutation::MutantId;
+use crate::report::{Format, Results};
+use crate::run::{Run, Schedule};
+use crate::schedule::{Census, Scope, Status, Strategy};
 
 #[derive(clap::Args, Debug)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    output: PathBuf,
 
-pub(super) fn run(_args: Args, _context: &super::Context) -> anyhow::Result<Exit> {
-    Err(Exit::Internal.because("`run` is not built yet"))
+    /// Which mutants need a verdict
+    #[arg(long, value_enum, default_value_t = Strategy::Fields)]
+    strategy: Strategy,
+
+    /// How the mutants are run
+    #[arg(long, value_enum, default_value_t = Schedule::Auto)]
+    schedule: Schedule,
+
+    /// Only the mutants whose ids this file has, one a line, each with a verdict of its own
+    #[arg(long, value_name = "FILE")]
+    mutants: Option<PathBuf>,
+
+    /// How many executions of the tests run at once [default: all cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Stop after this time, such as 60s or 10m. Statuses and shallow fields come first
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    time_budget: Option<Duration>,
+
+    /// Go on with the unfinished run in the output folder
+    #[arg(long)]
+    resume: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    suite: SuiteArgs,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let deadline = args.time_budget.map(|budget| Instant::now() + budget);
+    let command = args.suite.command()?;
+    let rules = args.inputs.rules(context)?;
+    let only = args.mutants.as_deref().map(read_ids).transpose()?;
+    let cancel = Cancel::on_interrupt()?;
+    let Loaded { subjects, skipped } = args.suite.recordings(&args.inputs, &rules, &cancel)?;
+    list_skipped(&skipped);
+    let scope = Scope { strategy: args.strategy, only, seed: rules.seed() };
+    let census = Census::new(subjects, rules, scope);
+    check_mutants(&census)?;
+
+    let folder = Folder::claim(&args.output)?;
+    let manifest = Manifest::new(&census, args.suite.arguments(), skipped);
+    let cores = || std::thread::available_parallelism().ok();
+    let run = Run {
+        census: &census,
+        manifest: &manifest,
+        folder: &folder,
+        command: &command,
+        stage: &args.suite.system.stage_options(),
+        cancel: &cancel,
+        schedule: args.schedule,
+        jobs: args.jobs.or_else(cores).map_or(1, usize::from),
+        deadline,
+        resume: args.resume,
+    };
+    let ledger = run.carry_out()?;
+
+    let results = Results::new(&manifest, &ledger);
+    Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()))?;
+    if cancel.was_interrupted() && !ledger.finished {
+        return Ok(Exit::Interrupted);
+    }
+    if results.score.decided() == 0 && results.score.counts[&Status::Error] > 0 {
+        return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
+    }
+    Ok(Exit::Finished)
+}
+
+fn read_ids(path: &Path) -> Result<Vec<MutantId>> {
+    let wrong = |cause: String| Exit::Usage.because(format!("--mutants {}: {cause}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(|error| wrong(error.to_string()))?;
+    let mut ids = Vec::new();
+    for (line, number) in text.trim_start_matches('\u{FEFF}').lines().map(str::trim).zip(1..) {
+        if !line.is_empty() && !line.starts_with('#') {
+            let advice = "`httpmut-drive list` gives the ids";
+            let bad = |_| wrong(format!("line {number}, {line:?}, is not a mutant's id; {advice}"));
+            ids.push(line.parse().map_err(bad)?);
+        }
+    }
+    if ids.is_empty() {
+        return Err(wrong("it has no ids; write one a line".to_owned()));
+    }
+    Ok(ids)
+}
+
+fn check_mutants(census: &Census) -> Result<()> {
+    if let Some(only) = &census.scope.only {
+        let found: FxHashSet<_> = census.mutants().map(|mutant| census.id(mutant)).collect();
+        if let Some(id) = only.iter().find(|id| !found.contains(id)) {
+            return Err(Exit::Usage.because(format!(
+                "--mutants: no mutant has the id {id}. Use the working folder, the --fixtures and \
+                 the --operators with which it was listed."
+            )));
+        }
+    }
+    if census.mutants().len() == 0 {
+        return Err(Exit::Usage.because(
+            "the recordings have no mutants. Loosen --operators, --skip-operators or --ignore-path.",
+        ));
+    }
+    Ok(())
 }

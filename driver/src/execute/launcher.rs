@@ -62,10 +62,7 @@ impl<'a> Launcher<'a> {
     }
 
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
-        let slot = self.stage.slot(&launch.serving.name)?;
-        for (file, bytes) in &launch.serving.files {
-            slot.serve(*file, bytes)?;
-        }
+        let slot = launch.serving.slot(self.stage)?;
         if let Some(orders) = launch.orders {
             std::fs::write(slot.dir().join("orders"), orders)?;
         }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::system::FileIndex;
-use crate::mutation::{Served, Subject};
+use super::system::{FileIndex, Slot, Stage};
+use crate::mutation::Subject;
+use crate::recording::{Served, Skipped};
 use crate::schedule::{Census, Change, SubjectNo};
 
 /// The files of one execution.
@@ -20,6 +21,12 @@ pub(crate) struct Serving {
 impl Serving {
     pub(crate) fn nothing() -> Self {
         Self { name: "baseline".to_owned(), files: Vec::new() }
+    }
+
+    pub(super) fn slot(&self, stage: &Stage) -> Result<Slot> {
+        let slot = stage.slot(&self.name)?;
+        self.files.iter().try_for_each(|(file, bytes)| slot.serve(*file, bytes))?;
+        Ok(slot)
     }
 }
 
@@ -41,9 +48,11 @@ impl Watched {
         watched
     }
 
-    pub(crate) fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Self {
+    /// What can't be mutated is still the user's, and is kept from harm with the rest.
+    pub(crate) fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>, skipped: &[Skipped]) -> Self {
+        let skipped = skipped.iter().map(|it| it.path.clone()).filter(|path| path.is_file());
         let files = subjects.into_iter().flat_map(|subject| subject.recording().files());
-        Self::new(files.map(|file| file.path.clone()))
+        Self::new(files.map(|file| file.path.clone()).chain(skipped))
     }
 
     pub(crate) fn paths(&self) -> &[PathBuf] {
@@ -77,7 +86,7 @@ impl Watched {
             Change::Mutants(mutants) => {
                 for (subject, run) in census.by_subject(mutants) {
                     let run: Vec<_> = run.iter().map(|mutant| census.mutant(*mutant)).collect();
-                    add(subject, &|subject| Ok(subject.apply(&run)?))?;
+                    add(subject, &|subject| subject.apply(&run))?;
                 }
                 match mutants.as_slice() {
                     [mutant] => census.id(*mutant).to_string(),
@@ -85,16 +94,16 @@ impl Watched {
                 }
             }
             Change::Control(subjects) => {
-                subjects.iter().try_for_each(|it| add(*it, &|subject| Ok(subject.control()?)))?;
+                subjects.iter().try_for_each(|it| add(*it, &Subject::control))?;
                 "control".to_owned()
             }
             Change::Canary(subject) => {
-                add(*subject, &|subject| Ok(subject.canary()?))?;
+                add(*subject, &Subject::canary)?;
                 "canary".to_owned()
             }
             Change::Wreck(wrecks) => {
                 for (subject, exchanges) in wrecks {
-                    add(*subject, &|it| Ok(it.wreck_exchanges(exchanges).context("no requests")??))?;
+                    add(*subject, &|it| it.wreck_exchanges(exchanges).context("it has no requests")?)?;
                 }
                 "wreck".to_owned()
             }

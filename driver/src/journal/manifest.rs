@@ -21,13 +21,13 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
     format: u32,
-    /// The arguments that give `replay` the same mutants and the same tests.
-    pub replay: Vec<String>,
+    /// The arguments that name the tests, as `replay` takes them.
+    pub tests: Vec<String>,
     pub rules: Rules,
     pub scope: Scope,
     /// Each recording's files, the main one first.
     recordings: Vec<Vec<Copy>>,
-    pub skipped: Vec<(PathBuf, String)>,
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl Copy {
 }
 
 impl Manifest {
-    pub(crate) fn new(census: &Census, replay: Vec<String>, skipped: &[Skipped]) -> Self {
+    pub(crate) fn new(census: &Census, tests: Vec<String>, skipped: Vec<Skipped>) -> Self {
         let copy = |file: &recording::Original| Copy {
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
@@ -52,11 +52,11 @@ impl Manifest {
         let files = census.subjects().map(|it| census.subject(it).recording().files());
         Self {
             format: FORMAT,
-            replay,
+            tests,
             rules: census.rules.clone(),
             scope: census.scope.clone(),
             recordings: files.map(|files| files.iter().map(copy).collect()).collect(),
-            skipped: skipped.iter().map(|it| (it.path.clone(), it.reason.clone())).collect(),
+            skipped,
         }
     }
 
@@ -95,15 +95,16 @@ impl Manifest {
     /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
     /// operators that only the program has.
     pub(crate) fn census(&self, folder: &Path, rules: Rules) -> Result<Census> {
-        let mut subjects = Vec::new();
+        let (mut subjects, mut claimed) = (Vec::new(), Default::default());
         for copies in &self.recordings {
             let Some(main) = copies.first() else { continue };
             let read = |path: &Path| {
                 let copy = copies.iter().find(|copy| copy.path == path);
                 zstd::decode_all(fs::File::open(copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder))?)
             };
-            let recording = recording::read(&main.path, &read)
+            let mut recording = recording::read(&main.path, &read)
                 .map_err(|skipped| damaged(&main.stored_in(folder), skipped.reason))?;
+            recording.claim_body_files(&mut claimed);
             subjects.push(Subject::new(recording, &rules));
         }
         Ok(Census::new(subjects, rules, self.scope.clone()))
@@ -116,7 +117,7 @@ impl Manifest {
             ("recordings", "the recordings have"),
             ("rules", "the operators or the seed have"),
             ("scope", "the strategy or the choice of mutants has"),
-            ("replay", "the test command has"),
+            ("tests", "the test command has"),
         ];
         parts.into_iter().find(|(key, _)| now[key] != then[key]).map(|part| part.1)
     }

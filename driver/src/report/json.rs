@@ -17,7 +17,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         let name = census.field_name(field);
         json!({ "endpoint": name.endpoint, "part": name.part, "path": name.path, "status": class })
     });
-    let skipped = manifest.skipped.iter().map(|(file, why)| json!({ "file": file, "reason": why }));
+    let skipped = manifest.skipped.iter().map(|it| json!({ "file": it.path, "reason": it.reason }));
     let report = json!({
         "format": FORMAT,
         "complete": ledger.finished,

@@ -2,6 +2,7 @@
 
 mod json;
 mod jsonl;
+mod printable;
 mod score;
 mod text;
 
@@ -12,6 +13,7 @@ use anyhow::Result;
 use crate::journal::Manifest;
 use crate::schedule::Ledger;
 
+pub(crate) use printable::printable;
 pub(crate) use score::Score;
 
 /// A run, as every format sees it.

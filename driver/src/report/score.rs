@@ -92,8 +92,7 @@ impl Score {
         }
         for (fault, fate) in census.faults().iter().zip(&fates) {
             let field = &mut fields[fault.field.index()];
-            let plausible = census.rules.is_plausible(fault.operator);
-            let side = if plausible { &mut field.plausible } else { &mut field.others };
+            let side = if fault.plausible { &mut field.plausible } else { &mut field.others };
             *side = (*fate).max(*side);
         }
         let classes = fields.into_iter().map(Faults::class).collect();

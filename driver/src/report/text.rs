@@ -7,10 +7,9 @@ use std::io::Write;
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use super::Results;
+use super::{Results, printable};
 use super::score::{Class, Fate};
 use crate::mutation::Part;
-use crate::printable::printable;
 use crate::schedule::{FieldNo, Status};
 
 const WIDTH: usize = 100;

@@ -49,9 +49,7 @@ impl<'a> Run<'a> {
     pub(crate) fn carry_out(&self) -> Result<Ledger<'a>> {
         let census = self.census;
         let subjects = census.subjects().map(|subject| census.subject(subject));
-        // What can't be mutated is still the user's, and is kept from harm with the rest.
-        let skipped = self.manifest.skipped.iter().map(|it| it.0.clone()).filter(|it| it.is_file());
-        let watched = Watched::of(subjects, skipped);
+        let watched = Watched::of(subjects, &self.manifest.skipped);
         let stage = Stage::new(watched.paths(), self.stage)?;
         let mut crew = Crew::new(&stage, self.cancel, self.jobs);
         let mut baseline = Baseline::take(self.command, &mut crew)?;

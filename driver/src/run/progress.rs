@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::printable::printable;
+use crate::report::printable;
 use crate::schedule::{Ledger, Status};
 
 const STEPS: u64 = 1000;

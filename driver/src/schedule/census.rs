@@ -1,11 +1,12 @@
 //! Numbers the mutants of a run, and groups them into faults and fields.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{Mutant, MutantId, OperatorId, Part, Place, Rules, Subject};
+use crate::mutation::{Mutant, MutantId, Part, Place, Rules, Subject};
 
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident) => {
@@ -60,7 +61,8 @@ pub(crate) struct Scope {
 /// One way the API could change: a field and an operator.
 pub(crate) struct Fault {
     pub field: FieldNo,
-    pub operator: OperatorId,
+    /// Whether its values parse as well as the right one, so that only a check can catch them.
+    pub plausible: bool,
     /// Whether it belongs to one exchange, so that a careful test doesn't hide a careless one.
     pub per_exchange: bool,
 }
@@ -70,6 +72,13 @@ pub(crate) struct Field {
     pub subject: SubjectNo,
     pub place: u32,
     pub parent: Option<FieldNo>,
+}
+
+pub(crate) struct FieldName<'a> {
+    pub endpoint: &'a str,
+    pub part: Part,
+    pub path: String,
+    pub depth: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +122,7 @@ impl Census {
                 let per_exchange = is_per_exchange(place, rules.code(operator));
                 let key = (field, operator.index(), per_exchange.then_some((number, place.exchange)));
                 let fault = *fault_numbers.entry(key).or_insert_with(|| {
-                    faults.push(Fault { field, operator, per_exchange });
+                    faults.push(Fault { field, plausible: subject.is_plausible(mutant), per_exchange });
                     FaultNo::new(faults.len() - 1)
                 });
                 members.push(Member { subject: number, mutant, fault });
@@ -176,7 +185,7 @@ impl Census {
     }
 
     /// The property or header that `mutant` changes.
-    pub(crate) fn key(&self, mutant: MutantNo) -> &str {
+    pub(crate) fn key(&self, mutant: MutantNo) -> Cow<'_, str> {
         let (subject, mutant) = self.locate(mutant);
         subject.key(mutant.place)
     }
@@ -195,6 +204,14 @@ impl Census {
 
     pub(crate) fn fields(&self) -> &[Field] {
         &self.fields
+    }
+
+    pub(crate) fn field_name(&self, field: FieldNo) -> FieldName<'_> {
+        let field = &self.fields[field.index()];
+        let subject = self.subject(field.subject);
+        let Place { exchange, part, depth, .. } = subject.places()[field.place as usize];
+        let endpoint = subject.recording().exchanges()[exchange as usize].endpoint();
+        FieldName { endpoint, part, path: subject.folded_path(field.place), depth }
     }
 
     /// Cuts mutants that are in order into one run per recording.

@@ -32,6 +32,19 @@ impl Status {
         Self::Pending,
         Self::Error,
     ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Killed => "killed",
+            Self::Timeout => "timeout",
+            Self::Survived => "survived",
+            Self::Covered => "covered",
+            Self::Unreached => "unreached",
+            Self::Unviable => "unviable",
+            Self::Pending => "pending",
+            Self::Error => "error",
+        }
+    }
 }
 
 /// How a mutant was caught.

@@ -1,0 +1,88 @@
+//! The flags that name the tests, and the recordings that go with them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::inputs::{Inputs, Loaded};
+use crate::execute::TestCommand;
+use crate::execute::system::{Cancel, SystemArgs};
+use crate::exit::Exit;
+use crate::mutation::{Rules, Subject};
+use crate::report::printable;
+use crate::run::discovery;
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Tests")]
+pub(super) struct SuiteArgs {
+    /// A test program; may be repeated, and then a mutant runs only those that read its file
+    #[arg(long, value_name = "EXE", num_args = 1..)]
+    test_exe: Vec<PathBuf>,
+
+    /// The limit on one execution of the tests, such as 30 or 1m [default: from the baseline]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+
+    /// The test command or, with --test-exe, the arguments of each program
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    pub(super) system: SystemArgs,
+}
+
+impl SuiteArgs {
+    pub(super) fn command(&self) -> Result<TestCommand> {
+        TestCommand::new(&self.test_exe, &self.command, self.timeout)
+    }
+
+    /// The arguments that name the same tests again.
+    pub(super) fn arguments(&self) -> Vec<String> {
+        let programs = self.test_exe.iter().map(|path| format!("--test-exe={}", path.display()));
+        let dashes = (!self.command.is_empty()).then(|| "--".to_owned());
+        let words = self.command.iter().map(|word| word.to_string_lossy().into_owned());
+        programs.chain(dashes).chain(words).collect()
+    }
+
+    /// The recordings under `--fixtures` or, without it, those that the tests open.
+    pub(super) fn recordings(&self, inputs: &Inputs, rules: &Rules, cancel: &Cancel) -> Result<Loaded> {
+        if !inputs.fixtures.is_empty() {
+            return inputs.load(&inputs.fixtures, rules);
+        }
+        let opened = discovery::opened_files(&self.command()?, &self.system.stage_options(), cancel)?;
+        let mut loaded = inputs.load(&opened, rules).map_err(|error| {
+            Exit::Baseline.because(format!("the tests pass, but read no fixture: {error}"))
+        })?;
+        let bare: Vec<_> = loaded.subjects.extract_if(.., |it| it.recording().is_bare()).collect();
+        let suggestion = format!(
+            "JSON that has no status or headers, and may be configuration. Name with --fixtures \
+             the files that are responses:{}",
+            listed(&bare)
+        );
+        if loaded.subjects.is_empty() {
+            return Err(Exit::Baseline.because(format!("the tests open no cassette, only {suggestion}")));
+        }
+        eprintln!("The tests open these recordings:{}", printable(&listed(&loaded.subjects)));
+        if !bare.is_empty() {
+            eprintln!("They also open {}", printable(&suggestion));
+        }
+        Ok(loaded)
+    }
+}
+
+fn listed(subjects: &[Subject]) -> String {
+    subjects.iter().map(|it| format!("\n  {}", it.recording().path().display())).collect()
+}
+
+/// Seconds, or numbers with units, as in `500ms` and `1h 30m`.
+pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok()),
+    };
+    // Any more would overflow the clock, and no run is that long.
+    let parsed = parsed.map(|time: Duration| time.min(Duration::from_secs(u32::MAX.into())));
+    parsed.filter(|time| !time.is_zero()).ok_or("expected a time above zero, such as 90, 500ms, 60s or 5m")
+}
