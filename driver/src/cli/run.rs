@@ -97,7 +97,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn read_ids(path: &Path) -> Result<Vec<MutantId>> {
-    let wrong = |cause: String| Exit::Usage.because(format!("--mutants {}: {cause}", path.display()));
+    let wrong =
+        |cause: String| Exit::Usage.because(format!("--mutants {}: {cause}", path.display()));
     let text = std::fs::read_to_string(path).map_err(|error| wrong(error.to_string()))?;
     let mut ids = Vec::new();
     for (line, number) in text.trim_start_matches('\u{FEFF}').lines().map(str::trim).zip(1..) {

@@ -47,11 +47,17 @@ impl SuiteArgs {
     }
 
     /// The recordings under `--fixtures` or, without it, those that the tests open.
-    pub(super) fn recordings(&self, inputs: &Inputs, rules: &Rules, cancel: &Cancel) -> Result<Loaded> {
+    pub(super) fn recordings(
+        &self,
+        inputs: &Inputs,
+        rules: &Rules,
+        cancel: &Cancel,
+    ) -> Result<Loaded> {
         if !inputs.fixtures.is_empty() {
             return inputs.load(&inputs.fixtures, rules);
         }
-        let opened = discovery::opened_files(&self.command()?, &self.system.stage_options(), cancel)?;
+        let opened =
+            discovery::opened_files(&self.command()?, &self.system.stage_options(), cancel)?;
         let mut loaded = inputs.load(&opened, rules).map_err(|error| {
             Exit::Baseline.because(format!("the tests pass, but read no fixture: {error}"))
         })?;
@@ -62,7 +68,9 @@ impl SuiteArgs {
             listed(&bare)
         );
         if loaded.subjects.is_empty() {
-            return Err(Exit::Baseline.because(format!("the tests open no cassette, only {suggestion}")));
+            return Err(
+                Exit::Baseline.because(format!("the tests open no cassette, only {suggestion}"))
+            );
         }
         eprintln!("The tests open these recordings:{}", printable(&listed(&loaded.subjects)));
         if !bare.is_empty() {
@@ -84,5 +92,7 @@ pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
     };
     // Any more would overflow the clock, and no run is that long.
     let parsed = parsed.map(|time: Duration| time.min(Duration::from_secs(u32::MAX.into())));
-    parsed.filter(|time| !time.is_zero()).ok_or("expected a time above zero, such as 90, 500ms, 60s or 5m")
+    parsed
+        .filter(|time| !time.is_zero())
+        .ok_or("expected a time above zero, such as 90, 500ms, 60s or 5m")
 }

@@ -121,7 +121,10 @@ pub(super) fn side_effects<'a>(
         format!("A connection to {address} was refused; --allow-network would let it through.")
     });
     refused.chain(transcript.written.iter().map(|file| {
-        format!("The tests tried to change {}, which was left as it is.", watched.path(*file).display())
+        format!(
+            "The tests tried to change {}, which was left as it is.",
+            watched.path(*file).display()
+        )
     }))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::judge::{Judge, Job};
+use super::judge::{Job, Judge};
 use crate::schedule::{SubjectNo, TestName, Tests};
 
 /// A round is cut into about so many processes, so that its jobs end together.
@@ -62,7 +62,8 @@ pub(super) fn group(judge: &Judge, jobs: &[Job], share: bool, turn: usize) -> Ve
 
     let (mut done, mut open): (Vec<Batch>, Vec<Batch>) = (Vec::new(), Vec::new());
     for (at, job) in jobs.iter().enumerate() {
-        let selected = size >= FEWEST && job.probe.tests == Tests::Selected && !job.tests.is_empty();
+        let selected =
+            size >= FEWEST && job.probe.tests == Tests::Selected && !job.tests.is_empty();
         match job.probe.change.subjects(census).as_slice() {
             [subject] if selected && light.binary_search(subject).is_ok() => {
                 let fits = open.iter().position(|batch| batch.admits(judge, *subject));

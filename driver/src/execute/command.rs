@@ -61,7 +61,9 @@ impl TestCommand {
 
 fn program(name: &str, path: &Path, args: &[OsString]) -> Result<Program> {
     if let Some(problem) = why_not_runnable(path) {
-        return Err(Exit::Usage.because(format!("cannot run the test {}: {problem}", path.display())));
+        return Err(
+            Exit::Usage.because(format!("cannot run the test {}: {problem}", path.display()))
+        );
     }
     let invocation = Invocation { program: path.into(), args: args.to_vec(), env: Vec::new() };
     Ok(Program { name: name.into(), invocation })

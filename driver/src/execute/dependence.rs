@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::judge::Judge;
 use super::crew::Crew;
+use super::judge::Judge;
 use super::transcript::Transcript;
 use crate::mutation::{Extent, Part, Place};
 use crate::schedule::{Census, Change, MutantNo, SubjectNo, TestName};
@@ -39,7 +39,12 @@ pub(super) fn select(judge: &mut Judge, crew: &mut Crew) -> Result<()> {
     prove(judge, crew, readers.into_iter().collect())
 }
 
-fn run(judge: &Judge, launcher: &mut super::launcher::Launcher, change: &Change, tests: &[TestName]) -> Result<Transcript> {
+fn run(
+    judge: &Judge,
+    launcher: &mut super::launcher::Launcher,
+    change: &Change,
+    tests: &[TestName],
+) -> Result<Transcript> {
     if launcher.is_cancelled() {
         return Ok(Transcript { cancelled: true, ..Transcript::default() });
     }
@@ -59,7 +64,8 @@ pub(super) fn prove(
         let runs = crew.map(&candidates, |launcher, (subject, tests)| {
             run(judge, launcher, &Change::Control(vec![*subject]), tests)
         });
-        for ((subject, tests), transcript) in std::mem::take(&mut candidates).into_iter().zip(runs) {
+        for ((subject, tests), transcript) in std::mem::take(&mut candidates).into_iter().zip(runs)
+        {
             let transcript = transcript?;
             let served = transcript.opened.iter().any(|opening| opening.served);
             if served && transcript.passed() && transcript.tests.len() == tests.len() {
@@ -86,7 +92,10 @@ struct Scramble {
 
 const SCRAMBLES: [Scramble; 2] = [
     Scramble { places: |place, at| place.end == at + 1, prefers: &["PTC"] },
-    Scramble { places: |place, _| place.depth == 1 || place.part != Part::Body, prefers: &["OPR", "OTPR", "R5XX"] },
+    Scramble {
+        places: |place, _| place.depth == 1 || place.part != Part::Body,
+        prefers: &["OPR", "OTPR", "R5XX"],
+    },
 ];
 
 impl Scramble {
@@ -122,7 +131,8 @@ fn learn(judge: &Judge, crew: &mut Crew, subjects: &[SubjectNo]) -> Result<Reade
         let runs = crew.map(&groups, |launcher, (scramble, subjects, tests)| {
             run(judge, launcher, &scramble.of(judge.census, subjects), tests)
         });
-        for ((scramble, subjects, tests), run) in std::mem::take(&mut groups).into_iter().zip(runs) {
+        for ((scramble, subjects, tests), run) in std::mem::take(&mut groups).into_iter().zip(runs)
+        {
             let run = run?;
             if run.cancelled {
                 return Ok(readers);

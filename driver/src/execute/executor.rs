@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::baseline::Baseline;
 use super::batch::{self, Batch};
-use super::judge::{Judge, Job};
 use super::crew::Crew;
 use super::dependence;
+use super::judge::{Job, Judge};
 use super::launcher::Launcher;
 use super::serving::Watched;
 use crate::schedule::{Census, Outcome, Probe, SubjectNo, Suite, TestName, Tests};
@@ -85,7 +85,9 @@ impl<'a> Executor<'a> {
         let run = |launcher: &mut Launcher, batch: &Batch| -> Result<Vec<Outcome>> {
             let members: Vec<_> = batch.jobs.iter().map(|at| &jobs[*at]).collect();
             let outcomes = match &batch.control {
-                Some(control) if !launcher.is_cancelled() => judge.together(launcher, &members, control),
+                Some(control) if !launcher.is_cancelled() => {
+                    judge.together(launcher, &members, control)
+                }
                 _ => members.iter().map(|job| judge.alone(launcher, job)).collect(),
             }?;
             tick(outcomes.iter().filter(|it| !matches!(it, Outcome::NotRun)).count() as u64);
@@ -95,7 +97,9 @@ impl<'a> Executor<'a> {
         let mut outcomes = vec![Outcome::NotRun; probes.len()];
         for (batch, answers) in batches.iter().zip(self.crew.map(&batches, run)) {
             match answers {
-                Ok(answers) => batch.jobs.iter().zip(answers).for_each(|(at, it)| outcomes[*at] = it),
+                Ok(answers) => {
+                    batch.jobs.iter().zip(answers).for_each(|(at, it)| outcomes[*at] = it)
+                }
                 Err(error) => drop(self.failure.get_or_insert(error)),
             }
         }
@@ -109,7 +113,9 @@ impl<'a> Executor<'a> {
         let sound = sound.get_mut().expect("no job panics");
         let mut widened = std::collections::BTreeSet::new();
         for (job, outcome) in jobs.iter().zip(outcomes) {
-            let ([mutant], Outcome::Failed(failure)) = (job.probe.mutants(), outcome) else { continue };
+            let ([mutant], Outcome::Failed(failure)) = (job.probe.mutants(), outcome) else {
+                continue;
+            };
             let subject = census.subject_of(*mutant);
             if selections.credit(subject, census.field_of(*mutant), &failure.tests) {
                 widened.insert(subject);

@@ -17,7 +17,9 @@ use super::selection::Selections;
 use super::serving::{Serving, Watched};
 use super::system::FileIndex;
 use super::transcript::{TestRun, Transcript};
-use crate::schedule::{Census, Change, Failure, Outcome, Probe, Reason, SubjectNo, TestName, Tests};
+use crate::schedule::{
+    Census, Change, Failure, Outcome, Probe, Reason, SubjectNo, TestName, Tests,
+};
 
 /// A derived time limit is so many times what the tests took in the baseline, and a little more.
 const TIMEOUT_FACTOR: u32 = 3;
@@ -109,7 +111,8 @@ impl<'a> Judge<'a> {
             serving.files.extend(own.files);
         }
         let lists = jobs.iter().map(|job| job.tests.as_slice()).chain([control]).collect();
-        let transcript = self.baseline.runner.some(launcher, &serving, &self.orders(lists, false))?;
+        let transcript =
+            self.baseline.runner.some(launcher, &serving, &self.orders(lists, false))?;
         self.note_side_effects(&transcript);
 
         let checked = transcript.tests.iter().filter(|test| control.contains(&test.name));
@@ -135,7 +138,8 @@ impl<'a> Judge<'a> {
         let serving = self.watched.serve(self.census, &job.probe.change)?;
         let files: Vec<_> = serving.files.iter().map(|file| file.0).collect();
         if !job.tests.is_empty() {
-            let mut orders = self.orders(vec![&job.tests], matches!(job.probe.tests, Tests::Named(_)));
+            let mut orders =
+                self.orders(vec![&job.tests], matches!(job.probe.tests, Tests::Named(_)));
             orders.may_fork &= job.probe.tests != Tests::Isolated;
             let transcript = self.patiently(job.probe, orders.timeout, |timeout| {
                 orders.timeout = timeout;
@@ -148,9 +152,10 @@ impl<'a> Judge<'a> {
         let mut outcome = Outcome::NotRun;
         // A failure without evidence may be a passing one, so it is given more tries.
         for _ in 0..3 {
-            let transcript = self.patiently(job.probe, self.limit(self.baseline.slowest), |limit| {
-                self.baseline.runner.exact(launcher, &serving, Some(limit))
-            })?;
+            let transcript =
+                self.patiently(job.probe, self.limit(self.baseline.slowest), |limit| {
+                    self.baseline.runner.exact(launcher, &serving, Some(limit))
+                })?;
             outcome = self.of_exact(job.probe, &files, &transcript);
             if !matches!(outcome, Outcome::Error(_)) {
                 break;
@@ -186,7 +191,12 @@ impl<'a> Judge<'a> {
     }
 
     /// The recordings of `probe` whose changed `files` were not all handed to the tests.
-    fn unopened(&self, probe: &Probe, files: &[FileIndex], transcript: &Transcript) -> Vec<SubjectNo> {
+    fn unopened(
+        &self,
+        probe: &Probe,
+        files: &[FileIndex],
+        transcript: &Transcript,
+    ) -> Vec<SubjectNo> {
         let served: FxHashSet<_> =
             transcript.opened.iter().filter(|it| it.served).map(|it| it.file).collect();
         let mut subjects = probe.change.subjects(self.census);
@@ -228,13 +238,15 @@ impl<'a> Judge<'a> {
         if transcript.cancelled {
             return Ok(Some(Outcome::NotRun));
         }
-        let ran: Vec<_> = transcript.tests.iter().filter(|it| job.tests.contains(&it.name)).collect();
+        let ran: Vec<_> =
+            transcript.tests.iter().filter(|it| job.tests.contains(&it.name)).collect();
         let all = ran.iter().copied().chain(&transcript.outside);
         let failed: Vec<_> = all.filter(|test| test.complaint.is_some()).collect();
         let complete = ran.len() == job.tests.len();
         let unopened = self.unopened(job.probe, files, transcript);
         let is_named = matches!(job.probe.tests, Tests::Named(_));
-        let served = unopened.is_empty() || is_named && transcript.opened.iter().any(|it| it.served);
+        let served =
+            unopened.is_empty() || is_named && transcript.opened.iter().any(|it| it.served);
         Ok(match failed.first() {
             _ if transcript.fault.is_some() => None,
             None if complete && (served || is_named) => Some(Outcome::Passed { unopened }),
@@ -261,7 +273,13 @@ impl<'a> Judge<'a> {
         Ok(passes)
     }
 
-    fn failure(&self, probe: &Probe, failed: &[&TestRun], complete: bool, transcript: &Transcript) -> Failure {
+    fn failure(
+        &self,
+        probe: &Probe,
+        failed: &[&TestRun],
+        complete: bool,
+        transcript: &Transcript,
+    ) -> Failure {
         let tests: Vec<_> = failed.iter().map(|test| test.name.clone()).collect();
         let complaints = failed.iter().filter_map(|test| test.complaint.as_ref()).take(4);
         let mut read = probe.change.subjects(self.census);

@@ -89,18 +89,27 @@ impl<'a> Launcher<'a> {
     ) -> Result<&mut Result<Zygote, String>> {
         if !self.zygotes.contains_key(&point.key) {
             let timeout = Some(point.timeout);
-            let zygote =
-                match self.stage.zygote(invocation, point.triggers, point.on, timeout, self.cancel)? {
-                    Ok(zygote) if point.to_exit => self.rehearse(zygote, timeout)?,
-                    other => other,
-                };
+            let zygote = match self.stage.zygote(
+                invocation,
+                point.triggers,
+                point.on,
+                timeout,
+                self.cancel,
+            )? {
+                Ok(zygote) if point.to_exit => self.rehearse(zygote, timeout)?,
+                other => other,
+            };
             self.zygotes.insert(point.key, zygote);
         }
         Ok(self.zygotes.get_mut(&point.key).expect("it was just inserted"))
     }
 
     /// A fork that runs to its end also runs the teardown, which may leave the next one nothing.
-    fn rehearse(&self, mut zygote: Zygote, timeout: Option<Duration>) -> Result<Result<Zygote, String>> {
+    fn rehearse(
+        &self,
+        mut zygote: Zygote,
+        timeout: Option<Duration>,
+    ) -> Result<Result<Zygote, String>> {
         if !zygote.is_root() {
             return Ok(Err("the recordings are read by a child of the command".to_owned()));
         }

@@ -34,8 +34,13 @@ const ASSERTIONS: &[&str] = &[
 ];
 
 /// How runtimes say that an error was not handled.
-const EXCEPTIONS: &[&str] =
-    &["Traceback (most recent call last)", "Exception in thread", "TypeError", "panic: ", "panicked at"];
+const EXCEPTIONS: &[&str] = &[
+    "Traceback (most recent call last)",
+    "Exception in thread",
+    "TypeError",
+    "panic: ",
+    "panicked at",
+];
 
 pub(super) fn of(test: &TestRun) -> Reason {
     let Some(complaint) = &test.complaint else { return Reason::Exit };

@@ -34,11 +34,12 @@ impl<'a> Replay<'a> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
         let mut first_failure = None;
         for program in &command.programs {
-            let code = match stage.launch_attached(&program.invocation, &self.serving.slot(&stage)?)? {
-                Ending::Code(code) => code as u8,
-                Ending::Signal(signal) => 128 + signal as u8,
-                Ending::TimedOut | Ending::Cancelled => return Ok(Exit::Interrupted),
-            };
+            let code =
+                match stage.launch_attached(&program.invocation, &self.serving.slot(&stage)?)? {
+                    Ending::Code(code) => code as u8,
+                    Ending::Signal(signal) => 128 + signal as u8,
+                    Ending::TimedOut | Ending::Cancelled => return Ok(Exit::Interrupted),
+                };
             first_failure = first_failure.or((code != 0).then_some(code));
         }
         Ok(Exit::OfTests(first_failure.unwrap_or(0)))

@@ -65,12 +65,18 @@ impl Selections {
     /// more than `tests`.
     pub(super) fn widen(&self, tests: &[TestName]) -> Option<Vec<TestName>> {
         let files: BTreeSet<_> = tests.iter().map(|test| file_of(test)).collect();
-        let beside = self.all.iter().filter(|test| files.contains(file_of(test))).cloned().collect();
+        let beside =
+            self.all.iter().filter(|test| files.contains(file_of(test))).cloned().collect();
         [beside, self.all.clone()].into_iter().find(|wider: &Vec<_>| wider.len() > tests.len())
     }
 
     /// The tests for a probe of `subject`, with the likeliest killer first.
-    pub(super) fn for_probe(&self, census: &Census, subject: SubjectNo, probe: &Probe) -> Vec<TestName> {
+    pub(super) fn for_probe(
+        &self,
+        census: &Census,
+        subject: SubjectNo,
+        probe: &Probe,
+    ) -> Vec<TestName> {
         let selection = self.of(subject);
         let mut tests = selection.tests.clone();
         if let ([mutant], false) = (probe.mutants(), selection.ordered) {
@@ -84,7 +90,12 @@ impl Selections {
     }
 
     /// Takes in a kill, and tells whether a killer was missing from the selection.
-    pub(super) fn credit(&mut self, subject: SubjectNo, field: FieldNo, killers: &[TestName]) -> bool {
+    pub(super) fn credit(
+        &mut self,
+        subject: SubjectNo,
+        field: FieldNo,
+        killers: &[TestName],
+    ) -> bool {
         let Some(first) = killers.iter().find(|name| self.is_test(name)) else { return false };
         self.killers.insert((subject, field), first.clone());
         let known = &self.of(subject).tests;

@@ -49,7 +49,10 @@ impl Watched {
     }
 
     /// What can't be mutated is still the user's, and is kept from harm with the rest.
-    pub(crate) fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>, skipped: &[Skipped]) -> Self {
+    pub(crate) fn of<'a>(
+        subjects: impl IntoIterator<Item = &'a Subject>,
+        skipped: &[Skipped],
+    ) -> Self {
         let skipped = skipped.iter().map(|it| it.path.clone()).filter(|path| path.is_file());
         let files = subjects.into_iter().flat_map(|subject| subject.recording().files());
         Self::new(files.map(|file| file.path.clone()).chain(skipped))
@@ -68,7 +71,11 @@ impl Watched {
         subject.recording().files().iter().map(|file| self.numbers[&file.path]).collect()
     }
 
-    pub(crate) fn number(&self, subject: &Subject, served: Vec<Served>) -> Vec<(FileIndex, Vec<u8>)> {
+    pub(crate) fn number(
+        &self,
+        subject: &Subject,
+        served: Vec<Served>,
+    ) -> Vec<(FileIndex, Vec<u8>)> {
         let files = self.files_of(subject);
         served.into_iter().map(|served| (files[served.file], served.bytes)).collect()
     }
@@ -103,7 +110,9 @@ impl Watched {
             }
             Change::Wreck(wrecks) => {
                 for (subject, exchanges) in wrecks {
-                    add(*subject, &|it| it.wreck_exchanges(exchanges).context("it has no requests")?)?;
+                    add(*subject, &|it| {
+                        it.wreck_exchanges(exchanges).context("it has no requests")?
+                    })?;
                 }
                 "wreck".to_owned()
             }

@@ -24,8 +24,12 @@ impl Line {
     pub(super) fn of(census: &Census, entry: &Entry) -> Self {
         let ids = |mutants: &[MutantNo]| mutants.iter().map(|mutant| census.id(*mutant)).collect();
         match entry {
-            Entry::Survived { mutants, pooled } => Self::Survived { ids: ids(mutants), pooled: *pooled },
-            Entry::Killed { mutant, kill } => Self::Killed { id: census.id(*mutant), by: kill.clone() },
+            Entry::Survived { mutants, pooled } => {
+                Self::Survived { ids: ids(mutants), pooled: *pooled }
+            }
+            Entry::Killed { mutant, kill } => {
+                Self::Killed { id: census.id(*mutant), by: kill.clone() }
+            }
             Entry::Error { mutants, why } => Self::Error { ids: ids(mutants), why: why.clone() },
             Entry::Unreached { subject, exchange } => {
                 Self::Unreached { recording: subject.index(), exchange: *exchange }
@@ -49,7 +53,8 @@ impl Line {
             Self::Killed { id, by } => Entry::Killed { mutant: number(id)?, kill: by },
             Self::Error { ids, why } => Entry::Error { mutants: numbers(ids)?, why },
             Self::Unreached { recording, exchange } => {
-                let subject = (recording < census.subjects().len()).then(|| SubjectNo::new(recording))?;
+                let subject =
+                    (recording < census.subjects().len()).then(|| SubjectNo::new(recording))?;
                 Entry::Unreached { subject, exchange }
             }
             Self::Remark(text) => Entry::Remark(text),

@@ -81,7 +81,8 @@ impl Manifest {
                 folder.display()
             ))
         })?;
-        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|it| damaged(&path, it))?;
+        let value: serde_json::Value =
+            serde_json::from_slice(&bytes).map_err(|it| damaged(&path, it))?;
         if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             return Err(Exit::Usage.because(format!(
                 "{} has format {}, which a later httpmut wrote. Upgrade httpmut to read it.",
@@ -100,7 +101,9 @@ impl Manifest {
             let Some(main) = copies.first() else { continue };
             let read = |path: &Path| {
                 let copy = copies.iter().find(|copy| copy.path == path);
-                zstd::decode_all(fs::File::open(copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder))?)
+                zstd::decode_all(fs::File::open(
+                    copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder),
+                )?)
             };
             let mut recording = recording::read(&main.path, &read)
                 .map_err(|skipped| damaged(&main.stored_in(folder), skipped.reason))?;

@@ -27,7 +27,8 @@ impl<'a> Journal<'a> {
     ) -> Result<(Self, Ledger<'a>)> {
         let path = folder.path();
         let start = || {
-            let absent = |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
+            let absent =
+                |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
             fs::remove_file(path.join(manifest::FILE)).or_else(absent)?;
             fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;
             let file = File::create(path.join(line::FILE))?;

@@ -37,7 +37,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             status: ledger.status(number),
             pooled: ledger.is_pooled(number),
             killed_by: kill.map_or(&[], |kill| &kill.tests),
-            reason: kill.map(|kill| Why::Killed(kill.reason)).or(ledger.error(number).map(Why::Error)),
+            reason: kill
+                .map(|kill| Why::Killed(kill.reason))
+                .or(ledger.error(number).map(Why::Error)),
         };
         line.clear();
         serde_json::to_writer(&mut line, &judged)?;

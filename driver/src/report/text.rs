@@ -7,8 +7,8 @@ use std::io::Write;
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use super::{Results, printable};
 use super::score::{Class, Fate};
+use super::{Results, printable};
 use crate::mutation::Part;
 use crate::schedule::{FieldNo, Status};
 
@@ -80,7 +80,9 @@ fn headline(results: &Results) -> Vec<String> {
 fn endpoints(results: &Results) -> Vec<String> {
     let mut endpoints: Vec<_> = group(results).into_iter().collect();
     let number = |endpoint: &Endpoint, class| endpoint.get(&class).map_or(0, |group| group.count);
-    endpoints.sort_by_key(|it| Reverse((number(&it.1, Class::ShapeOnly), number(&it.1, Class::Ignored))));
+    endpoints.sort_by_key(|it| {
+        Reverse((number(&it.1, Class::ShapeOnly), number(&it.1, Class::Ignored)))
+    });
     if let Some(text) = &results.endpoint {
         endpoints.retain(|(name, _)| name.contains(text));
         let lines: Vec<_> = endpoints.iter().flat_map(|it| describe(it, usize::MAX)).collect();
@@ -89,7 +91,8 @@ fn endpoints(results: &Results) -> Vec<String> {
     }
 
     let length = |lines| endpoints.iter().map(|it| describe(it, lines).len()).sum::<usize>();
-    let lines_each = (1..=LINES_OF_A_CLASS).rev().find(|lines| length(*lines) <= LINES).unwrap_or(1);
+    let lines_each =
+        (1..=LINES_OF_A_CLASS).rev().find(|lines| length(*lines) <= LINES).unwrap_or(1);
     let mut lines = Vec::new();
     let mut left = endpoints.len();
     for endpoint in &endpoints {
@@ -101,18 +104,23 @@ fn endpoints(results: &Results) -> Vec<String> {
         left -= 1;
     }
     if lines.len() < length(usize::MAX) {
-        let more = if left > 0 { format!("{} more endpoints. ", count(left)) } else { String::new() };
-        lines.extend([String::new(), format!("{more}To unfold some: httpmut-drive report --endpoint TEXT")]);
+        let more =
+            if left > 0 { format!("{} more endpoints. ", count(left)) } else { String::new() };
+        lines.extend([
+            String::new(),
+            format!("{more}To unfold some: httpmut-drive report --endpoint TEXT"),
+        ]);
     }
     lines
 }
 
-fn group(results: &Results) -> BTreeMap<&str, Endpoint> {
+fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
     let (census, score) = (results.ledger.census, &results.score);
     let is_ignored = |field: FieldNo| score.classes[field.index()] == Some(Class::Ignored);
     let parent = |field: FieldNo| census.fields()[field.index()].parent;
     // Whether a field is ignored with all that is in it. Children come after their parent.
-    let mut wholly: Vec<_> = (0..score.classes.len()).map(|at| is_ignored(FieldNo::new(at))).collect();
+    let mut wholly: Vec<_> =
+        (0..score.classes.len()).map(|at| is_ignored(FieldNo::new(at))).collect();
     let mut has_children = vec![false; wholly.len()];
     for at in (0..wholly.len()).rev() {
         if let Some(parent) = parent(FieldNo::new(at)) {
@@ -131,7 +139,9 @@ fn group(results: &Results) -> BTreeMap<&str, Endpoint> {
         }
         let label = match name.part {
             Part::Status => "status".to_owned(),
-            _ if wholly[field.index()] && has_children[field.index()] => format!("{}/**", name.path),
+            _ if wholly[field.index()] && has_children[field.index()] => {
+                format!("{}/**", name.path)
+            }
             _ if name.path.is_empty() => "(root)".to_owned(),
             _ => name.path,
         };
@@ -175,7 +185,9 @@ fn remarks(results: &Results) -> Vec<String> {
             *errors.entry(why).or_default() += 1;
         }
     }
-    remarks.extend(errors.iter().map(|(why, n)| format!("{} mutants have no verdict: {why}.", count(*n))));
+    remarks.extend(
+        errors.iter().map(|(why, n)| format!("{} mutants have no verdict: {why}.", count(*n))),
+    );
     if remarks.len() > MOST_REMARKS {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
@@ -188,7 +200,9 @@ fn remarks(results: &Results) -> Vec<String> {
     ];
     let outside = outside.iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));
     let outside: Vec<_> = outside.collect();
-    remarks.extend((!outside.is_empty()).then(|| format!("Outside the score: {}.", outside.join(", "))));
+    remarks.extend(
+        (!outside.is_empty()).then(|| format!("Outside the score: {}.", outside.join(", "))),
+    );
     if !remarks.is_empty() {
         remarks.insert(0, String::new());
     }

@@ -9,13 +9,15 @@ use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, TestCommand, Watched};
 
 /// Folders that hold other people's files, or what was built.
-const FOREIGN: &[&str] = &[".git", ".hg", ".tox", "node_modules", "site-packages", "__pycache__", "vendor"];
+const FOREIGN: &[&str] =
+    &[".git", ".hg", ".tox", "node_modules", "site-packages", "__pycache__", "vendor"];
 /// A folder with one of these is a virtual environment, a build cache or a run's results.
 const MARKS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG", "journal.jsonl"];
 /// Tests open their own code, which is never a recording.
 const CODE: &[&str] = &[
-    "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java", "class",
-    "jar", "c", "h", "cc", "cpp", "hpp", "o", "a", "so", "sh", "toml", "ini", "cfg", "md", "lock",
+    "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java",
+    "class", "jar", "c", "h", "cc", "cpp", "hpp", "o", "a", "so", "sh", "toml", "ini", "cfg", "md",
+    "lock",
 ];
 
 fn is_foreign(entry: &DirEntry) -> bool {
@@ -25,8 +27,10 @@ fn is_foreign(entry: &DirEntry) -> bool {
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {
-    let is_code = |path: &Path| path.extension().is_some_and(|it| CODE.iter().any(|code| it == *code));
-    let entries = WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|it| !is_foreign(it));
+    let is_code =
+        |path: &Path| path.extension().is_some_and(|it| CODE.iter().any(|code| it == *code));
+    let entries =
+        WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|it| !is_foreign(it));
     let files = entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file());
     files.filter(move |path| !is_code(path)).map(|path| path.components().skip(1).collect())
 }

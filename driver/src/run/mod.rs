@@ -54,7 +54,8 @@ impl<'a> Run<'a> {
         let mut crew = Crew::new(&stage, self.cancel, self.jobs);
         let mut baseline = Baseline::take(self.command, &mut crew)?;
         let opened = baseline.opened();
-        let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
+        let is_opened =
+            |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
         let (read, unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
         if read.is_empty() {
             let described = format!("the {} recordings", unread.len());

@@ -43,9 +43,9 @@ struct State {
 impl Progress {
     pub(super) fn new(pooled: bool, exact: Duration, deadline: Option<Instant>) -> Self {
         let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {wide_msg}");
-        let bar = std::io::stderr().is_terminal().then(|| {
-            ProgressBar::new(STEPS).with_style(style.expect("the template is valid"))
-        });
+        let bar = std::io::stderr()
+            .is_terminal()
+            .then(|| ProgressBar::new(STEPS).with_style(style.expect("the template is valid")));
         let now = Instant::now();
         let state = State {
             started: now,
@@ -101,7 +101,8 @@ impl Progress {
         }
         let (spent, left) = (state.started.elapsed(), state.left());
         let share = left.map_or(0.0, |left| spent.div_duration_f64(spent + left).min(0.99));
-        let left = left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
+        let left =
+            left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
         let (probes, kills) = (HumanCount(state.probes), HumanCount(state.kills as u64));
         let message = format!("{probes} probes, {kills} kills{left}");
         if let Some(bar) = &self.bar {
@@ -151,13 +152,15 @@ impl State {
                 Some(spent.mul_f64(left as f64 / self.probes as f64))
             }
             None if gained > 0.002 => {
-                let first_pass = (self.counted.0 - self.started).mul_f64((1.0 - self.done) / gained);
+                let first_pass =
+                    (self.counted.0 - self.started).mul_f64((1.0 - self.done) / gained);
                 let all = first_pass + self.exact * self.confirmations as u32;
                 Some(all.saturating_sub(self.counted.0.elapsed()).max(self.exact))
             }
             _ => None,
         };
-        let budget = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let budget =
+            self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         estimate.into_iter().chain(budget).min()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use rand::seq::{IndexedRandom, SliceRandom};
 use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::census::{MutantNo, SubjectNo};
@@ -33,7 +33,8 @@ pub(super) fn survivors(
     sample.truncate((trials.ledger.probes as usize / 40).clamp(16, 256));
 
     trials.singly(&sample, &Tests::Selected)?;
-    let missed: Vec<_> = sample.iter().filter(|it| trials.ledger.kills().contains_key(it)).collect();
+    let missed: Vec<_> =
+        sample.iter().filter(|it| trials.ledger.kills().contains_key(it)).collect();
     trials.record(Entry::Audit { sampled: sample.len() as u64, missed: missed.len() as u64 });
     Ok(missed.into_iter().map(|mutant| census.subject_of(*mutant)).collect())
 }

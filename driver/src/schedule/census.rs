@@ -120,9 +120,14 @@ impl Census {
                 let place = &subject.places()[mutant.place as usize];
                 let (field, operator) = (field_of[mutant.place as usize], mutant.operator);
                 let per_exchange = is_per_exchange(place, rules.code(operator));
-                let key = (field, operator.index(), per_exchange.then_some((number, place.exchange)));
+                let key =
+                    (field, operator.index(), per_exchange.then_some((number, place.exchange)));
                 let fault = *fault_numbers.entry(key).or_insert_with(|| {
-                    faults.push(Fault { field, plausible: subject.is_plausible(mutant), per_exchange });
+                    faults.push(Fault {
+                        field,
+                        plausible: subject.is_plausible(mutant),
+                        per_exchange,
+                    });
                     FaultNo::new(faults.len() - 1)
                 });
                 members.push(Member { subject: number, mutant, fault });
@@ -239,7 +244,9 @@ fn is_per_exchange(place: &Place, code: &str) -> bool {
 fn chosen(subject: &Subject, scope: &Scope, only: Option<&FxHashSet<&MutantId>>) -> Vec<Mutant> {
     let all = subject.mutants();
     match (only, scope.strategy) {
-        (Some(only), _) => all.iter().filter(|m| only.contains(&subject.id(**m))).copied().collect(),
+        (Some(only), _) => {
+            all.iter().filter(|m| only.contains(&subject.id(**m))).copied().collect()
+        }
         (None, Strategy::Random) => {
             let draw = |mutant: &&Mutant| {
                 let id = subject.id(**mutant).to_string();

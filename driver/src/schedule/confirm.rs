@@ -104,7 +104,9 @@ fn hunt(trials: &mut Trials, mut whole: Vec<Probe>) -> Result<(), Stopped> {
                 Outcome::Passed { unopened } if probe.tests == Tests::Exact => {
                     let runs = census.by_subject(pool).filter(|run| unopened.contains(&run.0));
                     let missed: Vec<_> = runs.flat_map(|run| run.1).copied().collect();
-                    whole.extend((missed.len() < pool.len()).then(|| Probe::of(missed, Tests::Exact)));
+                    whole.extend(
+                        (missed.len() < pool.len()).then(|| Probe::of(missed, Tests::Exact)),
+                    );
                 }
                 Outcome::Passed { .. } | Outcome::NotRun => {}
                 Outcome::Failed(_) | Outcome::Error(_) => {

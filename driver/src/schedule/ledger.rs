@@ -58,18 +58,33 @@ pub(crate) struct Kill {
 #[derive(Clone, Debug)]
 pub(crate) enum Entry {
     /// The tests passed with these mutants, which are in order, applied together.
-    Survived { mutants: Vec<MutantNo>, pooled: bool },
-    Killed { mutant: MutantNo, kill: Kill },
+    Survived {
+        mutants: Vec<MutantNo>,
+        pooled: bool,
+    },
+    Killed {
+        mutant: MutantNo,
+        kill: Kill,
+    },
     /// The probe gave no evidence either way.
-    Error { mutants: Vec<MutantNo>, why: String },
+    Error {
+        mutants: Vec<MutantNo>,
+        why: String,
+    },
     /// No test opens the recording or, if one is named, plays that exchange.
-    Unreached { subject: SubjectNo, exchange: Option<u32> },
+    Unreached {
+        subject: SubjectNo,
+        exchange: Option<u32>,
+    },
     /// Something that the reader of the summary should know.
     Remark(String),
     /// So many more probes were run.
     Probes(u64),
     /// Pooled survivors were re-run singly, and so many of them were killed after all.
-    Audit { sampled: u64, missed: u64 },
+    Audit {
+        sampled: u64,
+        missed: u64,
+    },
     /// Every mutant has its verdict, and the survivors are confirmed.
     Finished,
 }

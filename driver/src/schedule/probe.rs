@@ -91,7 +91,9 @@ pub(crate) struct Failure {
 #[derive(Clone, Debug)]
 pub(crate) enum Outcome {
     /// The tests passed, which says nothing of the recordings that they left `unopened`.
-    Passed { unopened: Vec<SubjectNo> },
+    Passed {
+        unopened: Vec<SubjectNo>,
+    },
     Failed(Failure),
     /// No evidence either way, for this reason.
     Error(String),

@@ -66,7 +66,8 @@ impl<'a> Round<'a> {
     ) -> Vec<Vec<MutantNo>> {
         let (ledger, forecast, census) = (self.ledger, self.forecast, self.ledger.census);
         queue.scouts.retain(|mutant| ledger.is_pending(*mutant));
-        let places = queue.scouts.chunk_by(|a, b| census.mutant(*a).place == census.mutant(*b).place);
+        let places =
+            queue.scouts.chunk_by(|a, b| census.mutant(*a).place == census.mutant(*b).place);
         let next = places.map(|scouts| (scouts[0], forecast.guess(scouts[0])));
         // A changed status or an emptied list keeps the client from reading anything else.
         let hides_others = |it| census.faults()[census.fault_of(it).index()].per_exchange;

@@ -80,17 +80,26 @@ fn gentleness(census: &Census, number: MutantNo) -> u8 {
 
 impl Search<'_, '_, '_> {
     /// Runs rounds until none of these mutants is pending.
-    fn clear(&mut self, mut scouts: Vec<MutantNo>, mut riders: Vec<MutantNo>) -> Result<(), Stopped> {
+    fn clear(
+        &mut self,
+        mut scouts: Vec<MutantNo>,
+        mut riders: Vec<MutantNo>,
+    ) -> Result<(), Stopped> {
         let census = self.trials.census;
         scouts.sort_by_cached_key(|it| (census.mutant(*it).place, gentleness(census, *it)));
         riders.sort_unstable();
-        scouts.into_iter().for_each(|it| self.queues[census.subject_of(it).index()].scouts.push(it));
-        riders.into_iter().for_each(|it| self.queues[census.subject_of(it).index()].riders.push(it));
+        scouts
+            .into_iter()
+            .for_each(|it| self.queues[census.subject_of(it).index()].scouts.push(it));
+        riders
+            .into_iter()
+            .for_each(|it| self.queues[census.subject_of(it).index()].riders.push(it));
         loop {
             let ledger = &self.trials.ledger;
             self.suspects.retain_mut(|(_, suspects)| suspects.keep(|it| ledger.is_pending(it)));
             let mut narrowing = std::mem::take(&mut self.suspects);
-            let mut pools: Vec<_> = narrowing.iter_mut().map(|it| it.1.take_likelier_half()).collect();
+            let mut pools: Vec<_> =
+                narrowing.iter_mut().map(|it| it.1.take_likelier_half()).collect();
 
             let active = self.queues.iter().filter(|queue| !queue.is_empty()).count();
             let mut round = Round::new(ledger, &self.forecast, self.probes, active);
@@ -104,7 +113,8 @@ impl Search<'_, '_, '_> {
                 return self.trials.pause();
             }
 
-            let probes: Vec<_> = pools.into_iter().map(|it| Probe::of(it, Tests::Selected)).collect();
+            let probes: Vec<_> =
+                pools.into_iter().map(|it| Probe::of(it, Tests::Selected)).collect();
             self.probes += probes.len();
             let mut narrowing = narrowing.into_iter();
             for (probe, outcome) in probes.iter().zip(self.trials.run(&probes)?) {
@@ -128,7 +138,8 @@ impl Search<'_, '_, '_> {
             }
         }
         if let Some(failure) = self.trials.settle(pool, outcome) {
-            let risk = |it| self.guesses.get(&it).map_or_else(|| self.forecast.risk(it), |g| g.risk);
+            let risk =
+                |it| self.guesses.get(&it).map_or_else(|| self.forecast.risk(it), |g| g.risk);
             let suspects = Suspects::new(census, pool, &failure, risk);
             self.suspects.push((census.subject_of(pool[0]), suspects));
         }

@@ -30,7 +30,8 @@ impl Suspects {
         let mut suspects = Self(pool.iter().map(weigh).collect());
 
         let separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '-';
-        let words: FxHashSet<&str> = failure.message.split(separator).filter(|it| !it.is_empty()).collect();
+        let words: FxHashSet<&str> =
+            failure.message.split(separator).filter(|it| !it.is_empty()).collect();
         suspects.favour(|mutant| words.contains(&*census.key(mutant)));
         suspects.favour(|mutant| failure.read.contains(&census.subject_of(mutant)));
         suspects.0.sort_by(|a, b| b.1.total_cmp(&a.1));

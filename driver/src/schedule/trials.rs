@@ -45,7 +45,16 @@ impl<'a, 'c> Trials<'a, 'c> {
         tests: Tests,
     ) -> Self {
         let census = ledger.census;
-        Self { census, ledger, suite, witness, tests, since_control: 0, flaky: false, stopped: false }
+        Self {
+            census,
+            ledger,
+            suite,
+            witness,
+            tests,
+            since_control: 0,
+            flaky: false,
+            stopped: false,
+        }
     }
 
     pub(crate) fn is_flaky(&self) -> bool {
@@ -131,7 +140,10 @@ impl<'a, 'c> Trials<'a, 'c> {
     pub(crate) fn settle(&mut self, mutants: &[MutantNo], outcome: Outcome) -> Option<Failure> {
         match (outcome, mutants) {
             (Outcome::Passed { unopened }, _) if unopened.is_empty() => {
-                self.record(Entry::Survived { mutants: mutants.to_vec(), pooled: mutants.len() > 1 });
+                self.record(Entry::Survived {
+                    mutants: mutants.to_vec(),
+                    pooled: mutants.len() > 1,
+                });
             }
             (Outcome::Passed { .. }, _) => {
                 let why = "the tests passed without opening the changed file".to_owned();
@@ -141,7 +153,9 @@ impl<'a, 'c> Trials<'a, 'c> {
                 self.record(Entry::Killed { mutant: *mutant, kill: Kill { tests, reason } });
             }
             (Outcome::Failed(failure), _) => return Some(failure),
-            (Outcome::Error(why), _) => self.record(Entry::Error { mutants: mutants.to_vec(), why }),
+            (Outcome::Error(why), _) => {
+                self.record(Entry::Error { mutants: mutants.to_vec(), why })
+            }
             (Outcome::NotRun, _) => {}
         }
         None

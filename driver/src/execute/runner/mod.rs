@@ -35,7 +35,12 @@ pub(super) trait Runner: Sync {
     ) -> Result<Transcript>;
 
     /// Runs the ordered tests. One that the transcript lacks is asked for again in another way.
-    fn some(&self, launcher: &mut Launcher, serving: &Serving, orders: &Orders) -> Result<Transcript>;
+    fn some(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+    ) -> Result<Transcript>;
 
     /// Whether one process can run several jobs, with a result for each test.
     fn shares(&self) -> bool;

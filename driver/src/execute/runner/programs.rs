@@ -10,6 +10,7 @@ use crate::execute::launcher::{ForkPoint, Launch, Launcher};
 use crate::execute::serving::Serving;
 use crate::execute::system::{FileIndex, TriggerOn};
 use crate::execute::transcript::Transcript;
+use crate::schedule::TestName;
 
 /// A program that is done sooner has no start-up worth skipping.
 const WORTH_FORKING: Duration = Duration::from_millis(15);
@@ -35,7 +36,8 @@ pub(super) fn survey(
     };
     for (at, test) in transcript.tests.iter().enumerate() {
         let opened = transcript.opened.iter().filter(|it| it.by == Some(at));
-        let mut files: Vec<_> = opened.map(|it| it.file).filter(|_| test.wall > WORTH_FORKING).collect();
+        let mut files: Vec<_> =
+            opened.map(|it| it.file).filter(|_| test.wall > WORTH_FORKING).collect();
         files.sort_unstable();
         files.dedup();
         runner.opens.push(files);
@@ -52,7 +54,13 @@ impl Programs {
             _ => None,
         };
         let triggers = own.map_or(opens.as_slice(), std::slice::from_ref);
-        Some(ForkPoint { key: (at, own.copied()), triggers, on: TriggerOn::Touch, to_exit: true, timeout })
+        Some(ForkPoint {
+            key: (at, own.copied()),
+            triggers,
+            on: TriggerOn::Touch,
+            to_exit: true,
+            timeout,
+        })
     }
 }
 
@@ -75,13 +83,22 @@ impl Runner for Programs {
         Ok(transcript)
     }
 
-    fn some(&self, launcher: &mut Launcher, serving: &Serving, orders: &Orders) -> Result<Transcript> {
+    fn some(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+    ) -> Result<Transcript> {
         let mut transcript = Transcript::default();
-        let position = |name| self.programs.iter().position(|program| program.name == *name);
+        let position =
+            |name: &TestName| self.programs.iter().position(|program| program.name == *name);
         for at in orders.jobs.iter().copied().flatten().filter_map(position) {
             let program = &self.programs[at];
             let fork = self.fork_point(at, serving, orders.timeout).filter(|_| orders.may_fork);
-            let launch = Launch { fork, ..Launch::fresh(&program.invocation, serving, Some(orders.timeout)) };
+            let launch = Launch {
+                fork,
+                ..Launch::fresh(&program.invocation, serving, Some(orders.timeout))
+            };
             transcript.add_program(&program.name, &launcher.run(&launch)?);
             if !orders.keep_going && !transcript.passed() {
                 break;

@@ -180,7 +180,12 @@ impl Runner for Pytest {
         Ok(transcript)
     }
 
-    fn some(&self, launcher: &mut Launcher, serving: &Serving, orders: &Orders) -> Result<Transcript> {
+    fn some(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+    ) -> Result<Transcript> {
         let text = serde_json::json!({ "jobs": orders.jobs, "keep_going": orders.keep_going });
         let text = text.to_string();
         // A file that is read at import needs a fork from before that. Any other needs none until
