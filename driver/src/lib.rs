@@ -1,4 +1,9 @@
 //! Mutation testing for recorded HTTP responses.
+//!
+//! A [`Mutator`] gives the mutants of a [`Response`] in memory. An [`Operator`] adds a kind of
+//! mutant, there or, through [`main_with`], to your own build of the `httpmut-drive` program.
+
+#![warn(missing_docs)]
 
 mod cli;
 mod execute;
@@ -6,6 +11,7 @@ mod exit;
 mod export;
 mod journal;
 mod mutation;
+mod mutator;
 mod recording;
 mod report;
 mod run;
@@ -14,3 +20,4 @@ mod sequence;
 
 pub use cli::{main, main_with};
 pub use mutation::{Operator, Part, Site};
+pub use mutator::{Error, MutatedResponse, Mutator, MutatorBuilder, Response};

@@ -1,6 +1,7 @@
 //! The command line: one file a subcommand.
 
 mod discovery;
+mod export;
 mod inputs;
 mod list;
 mod replay;
@@ -51,6 +52,8 @@ enum Command {
     Replay(Box<replay::Args>),
     /// Print the results of the last run
     Report(Box<report::Args>),
+    /// Write the mutants to files without running tests
+    Export(Box<export::Args>),
     /// Test sequences of requests that pass values to one another
     Sequences(Box<sequences::Args>),
 }
@@ -115,6 +118,7 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
         Command::Show(args) => show::run(*args, context),
         Command::Replay(args) => replay::run(*args, context),
         Command::Report(args) => report::run(*args, context),
+        Command::Export(args) => export::run(*args, context),
         Command::Sequences(args) => sequences::run(*args, context),
     }
 }

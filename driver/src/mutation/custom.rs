@@ -10,7 +10,7 @@ use crate::recording::syntax::strings::{Escapes, escape};
 
 /// A way to change a response, beside the built-in ones.
 ///
-/// ```ignore
+/// ```
 /// use httpmut::{Mutator, Operator, Response, Site};
 /// use serde_json::{Value, json};
 ///
@@ -26,10 +26,10 @@ use crate::recording::syntax::strings::{Escapes, escape};
 ///     }
 /// }
 ///
-/// let mutator = Mutator::builder().add(Refund).operators(["REFUND"]).build()?;
+/// let mutator = Mutator::builder().with(Refund).operators(["REFUND"]).build()?;
 /// let response = Response::new(200, [], r#"{"amount": 250}"#);
 /// let bodies: Vec<_> = mutator.mutants(&response)?.map(|mutant| mutant.response.body).collect();
-/// assert_eq!(bodies, [r#"{"amount": -250}"#]);
+/// assert_eq!(bodies, [br#"{"amount": -250}"#]);
 /// # Ok::<(), httpmut::Error>(())
 /// ```
 pub trait Operator: Send + Sync {

@@ -47,13 +47,13 @@ pub(crate) struct Place {
     /// A hash of the file's path, the exchange, the part and the path.
     pub(super) identity: u64,
     /// The index of the header, or of the value in the body's tree.
-    pub(super) item: u32,
+    pub(crate) item: u32,
     /// The index in an array, or of a line or event in a stream.
     pub(super) position: Option<u32>,
 }
 
 impl Place {
-    pub(super) fn spot(&self) -> Spot {
+    pub(crate) fn spot(&self) -> Spot {
         match self.part {
             Part::Status => Spot::Status,
             Part::Header => Spot::Header(self.item as usize),

@@ -23,7 +23,9 @@ pub(in crate::recording) fn read(text: &[u8]) -> Result<Draft<'static>, Flaw> {
             }
             draft.headers.extend(header(text, line, next)?);
         }
-        if text[next..].starts_with(b"HTTP/") {
+        let may_go_on = matches!(draft.status, Some(..200 | 300..=399 | 401 | 407))
+            || (draft.header("content-type").is_none() && opens_tunnel(&text[start..next]));
+        if may_go_on && text[next..].starts_with(b"HTTP/") {
             start = next;
             continue;
         }
@@ -31,6 +33,11 @@ pub(in crate::recording) fn read(text: &[u8]) -> Result<Draft<'static>, Flaw> {
         draft.body = Stored::Span(next..text.len());
         return Ok(draft);
     }
+}
+
+/// Whether a head is a proxy's answer to CONNECT.
+fn opens_tunnel(head: &[u8]) -> bool {
+    memchr::memmem::find(&head.to_ascii_lowercase(), b"connection established").is_some()
 }
 
 /// The line without its ending, and where the next one starts.
