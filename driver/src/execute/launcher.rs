@@ -26,7 +26,7 @@ pub(super) struct Launch<'a> {
     pub invocation: &'a Invocation,
     pub serving: &'a Serving,
     pub timeout: Option<Duration>,
-    /// For a plugin, which finds them in the file `orders` beside its log.
+    /// For a plugin, which finds them in the file `tests.json` beside its log.
     pub orders: Option<&'a [u8]>,
     pub fork: Option<ForkPoint<'a>>,
 }
@@ -64,7 +64,7 @@ impl<'a> Launcher<'a> {
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
         let slot = launch.serving.slot(self.stage)?;
         if let Some(orders) = launch.orders {
-            std::fs::write(slot.dir().join("orders"), orders)?;
+            std::fs::write(slot.dir().join("tests.json"), orders)?;
         }
         let cancel = self.cancel;
         if let Some(point) = &launch.fork

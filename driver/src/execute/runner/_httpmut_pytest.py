@@ -7,7 +7,6 @@ where the order of the lines tells which test opened which file.
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import gc
 import importlib
 import json
@@ -27,15 +26,9 @@ if TYPE_CHECKING:
 # Taken now, since tests replace these with mocks.
 _open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
 _dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
-_getenv = ctypes.CDLL(None).getenv
-_getenv.restype = ctypes.c_char_p
-
+# In a fork, this path leads to the fork's own log.
+_LOG = os.environ.get("HTTPMUT_LOG", "")
 _MESSAGE_LIMIT = 1500
-
-
-def _log_path() -> str:
-    """A fork changes the C environment, of which `os.environ` is an older copy."""
-    return os.fsdecode(_getenv(b"HTTPMUT_LOG") or b"")
 
 
 def _describe(error: BaseException | None) -> tuple[str, str]:
@@ -61,14 +54,13 @@ class Witness:
     """Notes each test's start and result."""
 
     def __init__(self) -> None:
-        self.log = _log_path()
         self.failed = False
         self.error: BaseException | None = None
         self.modules: set[str] = set()
 
     def note(self, event: str, **fields: object) -> None:
         line = "N " + _dumps([_getpid(), {"event": event, **fields}]) + "\n"
-        log = _open(self.log, os.O_WRONLY | os.O_APPEND)
+        log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
         _write(log, line.encode())
         _close(log)
 
@@ -131,9 +123,8 @@ class Conductor:
     def take_orders(self) -> bool:
         """A process that waits to be forked has none. Each of its forks has its own."""
         if self.orders is None:
-            self.witness.log = _log_path()
             try:
-                with open(os.path.join(os.path.dirname(self.witness.log), "orders"), "rb") as file:
+                with open(os.path.join(os.path.dirname(_LOG), "tests.json"), "rb") as file:
                     self.orders = orders = json.load(file)
             except FileNotFoundError:
                 return False
@@ -155,10 +146,6 @@ class Conductor:
     def skips(self, collector: pytest.Collector) -> bool:
         # Before pytest 8, a package is a file that holds the modules in its folder.
         return collector.nodeid not in self.containers and not isinstance(collector, pytest.Package)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.take_orders()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
@@ -195,7 +182,7 @@ class Conductor:
 
 def _is_outermost() -> bool:
     """A session that a test starts is part of that test."""
-    return bool(_log_path()) and "PYTEST_CURRENT_TEST" not in os.environ
+    return bool(_LOG) and "PYTEST_CURRENT_TEST" not in os.environ
 
 
 @pytest.hookimpl(hookwrapper=True)
