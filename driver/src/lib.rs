@@ -9,6 +9,7 @@ mod cli;
 mod execute;
 mod exit;
 mod export;
+mod finding;
 mod journal;
 mod mutation;
 mod mutator;

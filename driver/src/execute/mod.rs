@@ -2,11 +2,11 @@
 
 mod baseline;
 mod batch;
-mod judge;
 mod command;
 mod crew;
 mod dependence;
 mod executor;
+mod judge;
 mod launcher;
 mod reason;
 mod replay;

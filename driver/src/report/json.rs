@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Results;
 use super::score::Fate;
+use crate::finding::mask;
 
 const FORMAT: u32 = 1;
 
@@ -15,7 +16,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let census = ledger.census;
     let fields = score.classified().map(|(field, class)| {
         let name = census.field_name(field);
-        json!({ "endpoint": name.endpoint, "part": name.part, "path": name.path, "status": class })
+        json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": name.path, "status": class })
     });
     let skipped = manifest.skipped.iter().map(|it| json!({ "file": it.path, "reason": it.reason }));
     let report = json!({
@@ -27,13 +28,14 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             "missed": score.faults(Fate::Missed),
             "undecided": score.faults(Fate::Undecided),
         },
+        "reasons": score.reasons,
         "counts": score.counts,
         "probes": ledger.probes,
         "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
         "remarks": ledger.remarks,
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
-        "findings": [],
+        "findings": results.findings,
     });
     writeln!(out, "{report:#}")?;
     Ok(())

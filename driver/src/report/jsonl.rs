@@ -30,10 +30,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let ledger = results.ledger;
     let mut line = Vec::new();
     for number in ledger.census.mutants() {
-        let (subject, mutant) = ledger.census.locate(number);
         let kill = ledger.kills().get(&number);
         let judged = Judged {
-            row: subject.describe(mutant),
+            row: results.row(number),
             status: ledger.status(number),
             pooled: ledger.is_pooled(number),
             killed_by: kill.map_or(&[], |kill| &kill.tests),

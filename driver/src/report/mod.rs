@@ -10,8 +10,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use crate::finding::{Finding, mask};
 use crate::journal::Manifest;
-use crate::schedule::Ledger;
+use crate::mutation::Row;
+use crate::schedule::{Ledger, MutantNo};
 
 pub(crate) use printable::printable;
 pub(crate) use score::Score;
@@ -21,13 +23,21 @@ pub(crate) struct Results<'a> {
     pub manifest: &'a Manifest,
     pub ledger: &'a Ledger<'a>,
     pub score: Score,
+    /// Ranked. A summary leads with the first [`crate::finding::LEADING`].
+    pub findings: Vec<Finding>,
     /// Show only the endpoints whose name has this text, and fold nothing.
     pub endpoint: Option<String>,
 }
 
 impl<'a> Results<'a> {
     pub(crate) fn new(manifest: &'a Manifest, ledger: &'a Ledger<'a>) -> Self {
-        Self { manifest, ledger, score: Score::of(ledger), endpoint: None }
+        Self { manifest, ledger, score: Score::of(ledger), findings: Vec::new(), endpoint: None }
+    }
+
+    /// A mutant's row, with its credentials masked.
+    pub(crate) fn row(&self, mutant: MutantNo) -> Row {
+        let (subject, mutant) = self.ledger.census.locate(mutant);
+        mask::row(subject.describe(mutant))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use indicatif::HumanCount;
 use serde::Serialize;
 
 use crate::mutation::{Kind, Part};
-use crate::schedule::{FieldNo, Ledger, Status};
+use crate::schedule::{FieldNo, Ledger, Reason, Status};
 
 /// How well the tests hold a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,6 +44,9 @@ pub(crate) enum Fate {
 
 pub(crate) struct Score {
     pub counts: BTreeMap<Status, usize>,
+    /// How many faults were caught for each reason. One with several kills counts for the most
+    /// telling, so the numbers add up to the caught faults.
+    pub reasons: BTreeMap<Reason, usize>,
     /// Of each fault, by its number.
     pub fates: Vec<Fate>,
     /// Of each field, by its number. A field has none if it is undecided or unreached, or if it is
@@ -96,7 +100,19 @@ impl Score {
             *side = (*fate).max(*side);
         }
         let classes = fields.into_iter().map(Faults::class).collect();
-        Self { counts: Status::ALL.into_iter().zip(counts).collect(), fates, classes }
+        let counts = Status::ALL.into_iter().zip(counts).collect();
+        Self { counts, reasons: reasons(ledger), fates, classes }
+    }
+
+    /// Such as `22 assertion, 1 exception`, the commonest first.
+    pub(crate) fn split(&self) -> String {
+        let mut reasons: Vec<_> = self.reasons.iter().collect();
+        reasons.sort_by_key(|it| std::cmp::Reverse(it.1));
+        let part = |(reason, count): (&Reason, &usize)| {
+            let name = serde_json::json!(reason);
+            format!("{} {}", HumanCount(*count as u64), name.as_str().unwrap_or_default())
+        };
+        reasons.into_iter().map(part).collect::<Vec<_>>().join(", ")
     }
 
     pub(crate) fn faults(&self, fate: Fate) -> usize {
@@ -117,4 +133,15 @@ impl Score {
         let classes = self.classes.iter().enumerate();
         classes.filter_map(|(at, class)| Some((FieldNo::new(at), (*class)?)))
     }
+}
+
+fn reasons(ledger: &Ledger) -> BTreeMap<Reason, usize> {
+    let mut of_fault = BTreeMap::new();
+    for (mutant, kill) in ledger.kills() {
+        let reason = of_fault.entry(ledger.census.fault_of(*mutant)).or_insert(kill.reason);
+        *reason = kill.reason.min(*reason);
+    }
+    let mut reasons = BTreeMap::new();
+    of_fault.into_values().for_each(|reason| *reasons.entry(reason).or_default() += 1);
+    reasons
 }
