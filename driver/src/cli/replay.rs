@@ -15,6 +15,7 @@ use crate::execute::{Replay, Watched};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
 use crate::mutation::MutantId;
+use crate::report::printable;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -24,6 +25,10 @@ pub(super) struct Args {
     /// Run nothing, and print the variables that switch the mutant on, as for a debugger
     #[arg(long)]
     print_env: bool,
+
+    /// Run in a copy of the working folder that has the mutant on disk, and leave it there
+    #[arg(long, conflicts_with = "print_env")]
+    keep: bool,
 
     /// The folder in which --print-env keeps the mutant
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
@@ -45,7 +50,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = args.suite.system.stage_options();
     let replay = Replay::new(&watched, &options, args.id, subject, &[mutant])?;
     if let Some(command) = command {
-        return replay.run(&command);
+        return replay.run(&command, args.keep, |remark| eprintln!("{}", printable(remark)));
     }
 
     let folder = Folder::claim(&args.output)?;

@@ -24,6 +24,8 @@ pub(crate) struct Baseline {
     pub(super) user_timeout: Option<Duration>,
     /// The longest that the exact command was seen to take.
     pub slowest: Duration,
+    /// What was done about the tests' needs, for the user.
+    pub notices: Vec<String>,
 }
 
 /// Whether the unmutated tests pass every time.
@@ -37,7 +39,12 @@ pub(crate) enum Steadiness {
 
 impl Baseline {
     pub(crate) fn take(command: &TestCommand, crew: &mut Crew) -> Result<Self> {
-        let Survey { runner, transcript } = runner::survey(command, crew.first())?;
+        let (launcher, mut notices) = (crew.first(), Vec::new());
+        let mut survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
+        if survey.transcript.passed() && launcher.stage().watch_copies(&mut notices)? {
+            survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
+        }
+        let Survey { runner, transcript } = survey;
         if transcript.cancelled {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
@@ -47,7 +54,13 @@ impl Baseline {
         if !transcript.passed() {
             return Err(Exit::Baseline.because(why_it_failed(command, &transcript)));
         }
-        Ok(Self { runner, slowest: transcript.wall, transcript, user_timeout: command.timeout })
+        Ok(Self {
+            runner,
+            slowest: transcript.wall,
+            transcript,
+            user_timeout: command.timeout,
+            notices,
+        })
     }
 
     pub(crate) fn runner(&self) -> &'static str {
@@ -91,11 +104,31 @@ impl Baseline {
             let serial = (quick * 4).clamp(3, MOST_REPEATS);
             let mut runs = (0..serial).map(|_| self.repeat(crew.first()));
             if runs.try_fold(true, |all, run| run.map(|it| all && it.failures().count() == 0))? {
+                if self.sandboxes_help(crew, rounds * crew.jobs())? {
+                    return Ok(Steadiness::Steady);
+                }
                 crew.shrink_to_one();
                 return Ok(Steadiness::Colliding);
             }
         }
         Ok(Steadiness::Flaky)
+    }
+
+    /// Turns sandboxes on, and leaves them on if the tests then pass side by side.
+    fn sandboxes_help(&mut self, crew: &mut Crew, count: usize) -> Result<bool> {
+        let (stage, mut notices) = (crew.first().stage(), Vec::new());
+        if !stage.start_sandboxes()? {
+            return Ok(false);
+        }
+        let alone = crew.first().settling(&mut notices, |launcher| self.repeat(launcher));
+        if !alone.is_ok_and(|run| run.passed()) || !self.repeats_pass(crew, count)? {
+            stage.stop_sandboxes()?;
+            return Ok(false);
+        }
+        let how = stage.describe();
+        self.notices.push(format!("The tests collide side by side, so they run under {how}."));
+        self.notices.extend(notices);
+        Ok(true)
     }
 
     fn repeats_pass(&mut self, crew: &mut Crew, count: usize) -> Result<bool> {
@@ -117,15 +150,17 @@ pub(super) fn side_effects<'a>(
     transcript: &'a Transcript,
     watched: &'a Watched,
 ) -> impl Iterator<Item = String> + 'a {
-    let refused = transcript.refused.iter().map(|address| {
-        format!("A connection to {address} was refused; --allow-network would let it through.")
-    });
+    let refused = transcript.refused.iter().map(|address| refusal(address));
     refused.chain(transcript.written.iter().map(|file| {
         format!(
             "The tests tried to change {}, which was left as it is.",
             watched.path(*file).display()
         )
     }))
+}
+
+pub(super) fn refusal(address: &str) -> String {
+    format!("A connection to {address} was refused; --allow-network would let it through.")
 }
 
 fn unentered(command: &TestCommand) -> Option<String> {

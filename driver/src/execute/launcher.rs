@@ -46,11 +46,13 @@ pub(crate) struct Launcher<'a> {
     cancel: &'a Cancel,
     /// For each fork point tried: the waiting process, or why there is none.
     zygotes: FxHashMap<(usize, Option<FileIndex>), Result<Zygote, String>>,
+    /// While the stage may still change its ways: what it has changed.
+    notices: Option<Vec<String>>,
 }
 
 impl<'a> Launcher<'a> {
     pub(crate) fn new(stage: &'a Stage, cancel: &'a Cancel) -> Self {
-        Self { stage, cancel, zygotes: FxHashMap::default() }
+        Self { stage, cancel, zygotes: FxHashMap::default(), notices: None }
     }
 
     pub(super) fn stage(&self) -> &'a Stage {
@@ -61,12 +63,31 @@ impl<'a> Launcher<'a> {
         self.cancel.is_cancelled()
     }
 
+    /// Lets the unmutated tests that `work` runs choose the back end and the kind of sandbox.
+    pub(super) fn settling<T>(
+        &mut self,
+        notices: &mut Vec<String>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.notices = Some(Vec::new());
+        let result = work(self);
+        notices.extend(self.notices.take().into_iter().flatten());
+        result
+    }
+
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
-        let slot = launch.serving.slot(self.stage)?;
-        if let Some(orders) = launch.orders {
-            std::fs::write(slot.dir().join("tests.json"), orders)?;
+        let (stage, cancel) = (self.stage, self.cancel);
+        let prepare = || {
+            let slot = launch.serving.slot(stage)?;
+            if let Some(orders) = launch.orders {
+                std::fs::write(slot.dir().join("tests.json"), orders)?;
+            }
+            Ok(slot)
+        };
+        if let Some(notices) = &mut self.notices {
+            return stage.settle(launch.invocation, prepare, launch.timeout, cancel, notices);
         }
-        let cancel = self.cancel;
+        let slot = prepare()?;
         if let Some(point) = &launch.fork
             && let Ok(zygote) = self.zygote(launch.invocation, point)?
             && !has_read(zygote, launch.serving)

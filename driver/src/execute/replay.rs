@@ -1,15 +1,20 @@
 //! Serves one change outside a run: to the tests in the user's terminal, or to a debugger.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::baseline::refusal;
 use super::command::TestCommand;
 use super::serving::{Serving, Watched};
-use super::system::{Ending, Stage, StageOptions};
+use super::system::{Ending, Event, Stage, StageOptions};
 use crate::exit::Exit;
 use crate::mutation::{Mutant, MutantId, Subject};
+
+/// The exit code that `timeout` has made usual.
+const TIMED_OUT: u8 = 124;
 
 pub(crate) struct Replay<'a> {
     watched: &'a Watched,
@@ -30,18 +35,43 @@ impl<'a> Replay<'a> {
     }
 
     /// Runs each program with its own output, and ends as the first that failed did.
-    pub(crate) fn run(&self, command: &TestCommand) -> Result<Exit> {
+    pub(crate) fn run(
+        &self,
+        command: &TestCommand,
+        keep: bool,
+        say: impl Fn(&str),
+    ) -> Result<Exit> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
-        let mut first_failure = None;
+        stage.watch_copies(&mut Vec::new())?;
+        let (mut first_failure, mut events) = (None, Vec::new());
         for program in &command.programs {
-            let code =
-                match stage.launch_attached(&program.invocation, &self.serving.slot(&stage)?)? {
-                    Ending::Code(code) => code as u8,
-                    Ending::Signal(signal) => 128 + signal as u8,
-                    Ending::TimedOut | Ending::Cancelled => return Ok(Exit::Interrupted),
-                };
+            let slot = self.serving.slot(&stage)?;
+            let ran = stage.launch_attached(&program.invocation, &slot, command.timeout, keep)?;
+            let code = match ran.ending {
+                Ending::Code(code) => code as u8,
+                Ending::Signal(signal) => 128 + signal as u8,
+                Ending::Cancelled => return Ok(Exit::Interrupted),
+                Ending::TimedOut => {
+                    say("The tests took longer than --timeout, and were ended.");
+                    TIMED_OUT
+                }
+            };
+            if let Some(folder) = ran.kept {
+                say(&format!("The mutant's workspace is kept in {}", folder.display()));
+            }
             first_failure = first_failure.or((code != 0).then_some(code));
+            events.extend(ran.events);
         }
+        // In a kept workspace the mutant is read from the disk, unseen.
+        if !keep && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. })) {
+            say("warning: the tests never opened the mutated file, so this shows nothing of it.");
+        }
+        let remarks = events.iter().filter_map(|event| match event {
+            Event::Refused { address } => Some(refusal(address)),
+            Event::Fault(why) => Some(format!("warning: interception failed: {why}.")),
+            _ => None,
+        });
+        remarks.collect::<BTreeSet<_>>().iter().for_each(|remark| say(remark));
         Ok(Exit::OfTests(first_failure.unwrap_or(0)))
     }
 

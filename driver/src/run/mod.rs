@@ -76,6 +76,7 @@ impl<'a> Run<'a> {
             schedule => schedule == Schedule::Pooled,
         };
         let progress = Progress::new(pooled, exact, self.deadline);
+        baseline.notices.iter().for_each(|notice| progress.say(notice));
         progress.say(&format!(
             "The tests pass in {:.2?} and open {} of {} recordings. {} mutants, {}, {} at a time.",
             baseline.transcript.wall,

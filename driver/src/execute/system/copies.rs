@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
-use super::execution::FileIndex;
 use super::stage::Stage;
 use super::watched::Entry;
 
@@ -20,8 +19,8 @@ const BUILD_FOLDERS: [&str; 8] =
 
 impl Stage {
     /// Call after a baseline. From then on, a byte-identical copy in the working folder is served
-    /// whatever its fixture is, and no write reaches it. Returns the copies that were new.
-    pub(crate) fn watch_copies(&self) -> Result<Vec<(PathBuf, FileIndex)>> {
+    /// whatever its fixture is, and no write reaches it. Returns whether there are new ones.
+    pub(crate) fn watch_copies(&self, notices: &mut Vec<String>) -> Result<bool> {
         let mut setting = (*self.setting()).clone();
         let known: HashSet<_> = setting.watched.files().map(|file| &file.path).collect();
         let mut by_size = HashMap::<u64, Vec<&Entry>>::new();
@@ -58,7 +57,11 @@ impl Stage {
                 copies.push((path, original.file));
             }
         }
-        if !copies.is_empty() {
+        if let Some((first, _)) = copies.first() {
+            let (count, first) = (copies.len(), first.strip_prefix(top)?.display());
+            notices.push(format!(
+                "Copies of fixtures are served their mutants too: {count}, such as {first}."
+            ));
             for (path, file) in &copies {
                 setting.watched.add_copy(path, *file)?;
             }
@@ -70,7 +73,7 @@ impl Stage {
             // Their tables don't have the copies.
             while self.workspaces.take().is_some() {}
         }
-        Ok(copies)
+        Ok(!copies.is_empty())
     }
 }
 

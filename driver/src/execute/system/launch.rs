@@ -7,17 +7,27 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use nix::poll::{PollFd, PollFlags, poll};
 use signal_hook::consts::{SIGINT, SIGQUIT};
 
 use super::cancel::Cancel;
-use super::execution::{Ending, Execution, Invocation};
-use super::job::{Job, Sighting, Traps};
+use super::channel::again;
+use super::execution::{Ending, Event, Execution, Invocation};
+use super::job::{Job, Sighting};
 use super::options::Intercept;
-use super::output::Output;
+use super::output::{Output, time_until};
 use super::setting::Sandbox;
 use super::slot::Slot;
 use super::stage::Stage;
 use super::workspace::Workspace;
+
+/// What came of a command that had the driver's own streams.
+pub(crate) struct Attached {
+    pub ending: Ending,
+    pub events: Vec<Event>,
+    /// The copy of the working folder in which it ran.
+    pub kept: Option<PathBuf>,
+}
 
 impl Stage {
     /// Runs a command to its end. Nothing that it started is left afterwards.
@@ -31,25 +41,27 @@ impl Stage {
         Ok(self.run(slot.job(invocation), slot, timeout, cancel)?.0)
     }
 
-    /// Runs a command on the driver's own standard streams and terminal.
-    pub(crate) fn launch_attached(&self, invocation: &Invocation, slot: &Slot) -> Result<Ending> {
-        let job = self.job_without_baseline(invocation, slot)?;
-        self.in_workspace(job, slot, |job| self.run_attached(job))
-    }
-
-    /// The same, in a copy of the working folder that has the slot's mutants on disk, and stays.
-    pub(crate) fn launch_kept(
+    /// Runs a command on the driver's own standard streams and terminal. With `keep`, it runs in a
+    /// copy of the working folder that has the slot's mutants on disk, and stays.
+    pub(crate) fn launch_attached(
         &self,
         invocation: &Invocation,
         slot: &Slot,
-    ) -> Result<(Ending, PathBuf)> {
-        let mut job = self.job_without_baseline(invocation, slot)?;
-        let workspace = Workspace::kept(slot, &self.scratch)?;
-        if job.namespaces.take().is_some_and(|namespaces| namespaces.serves) {
-            job.traps = Some(Traps::All);
-        }
-        let ending = self.run_attached(workspace.place(job))?;
-        Ok((ending, workspace.into_folder()))
+        timeout: Option<Duration>,
+        keep: bool,
+    ) -> Result<Attached> {
+        let (mut job, log) = (self.job_without_baseline(invocation, slot)?, slot.open_log()?);
+        let (ending, kept) = if keep {
+            let workspace = Workspace::kept(slot, &self.scratch)?;
+            // The copy takes the overlay's place, but the guards must stay.
+            if job.namespaces.take().is_some_and(|namespaces| namespaces.serves) {
+                job.invocation.env.extend(slot.env());
+            }
+            (self.run_attached(workspace.place(job), timeout)?, Some(workspace.into_folder()))
+        } else {
+            (self.in_workspace(job, slot, |job| self.run_attached(job, timeout))?, None)
+        };
+        Ok(Attached { ending, events: log.events()?, kept })
     }
 
     pub(super) fn run(
@@ -89,7 +101,7 @@ impl Stage {
         Ok(setting.job(invocation, slot))
     }
 
-    fn run_attached(&self, job: Job) -> Result<Ending> {
+    fn run_attached(&self, job: Job, timeout: Option<Duration>) -> Result<Ending> {
         let keeper = self.keeper()?;
         // The terminal signals the command too, and a debugger would carry on.
         for signal in [SIGINT, SIGQUIT] {
@@ -98,9 +110,15 @@ impl Stage {
         let group = Some(nix::unistd::getpgrp().as_raw());
         let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
         keeper.start(Job { group, ..job }, [input.as_fd(), output.as_fd(), errors.as_fd()])?;
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut ended = [PollFd::new(keeper.as_fd(), PollFlags::POLLIN)];
+        let timed_out = again(|| poll(&mut ended, time_until(deadline)))? == 0;
+        if timed_out {
+            keeper.stop();
+        }
         let (ending, _) = keeper.ending()?;
         self.keepers.put(keeper);
-        Ok(ending)
+        Ok(if timed_out { Ending::TimedOut } else { ending })
     }
 
     /// Lends the job a copy of the working folder, if that is the kind of sandbox in use.

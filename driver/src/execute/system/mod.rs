@@ -1,5 +1,4 @@
 //! Processes and interception: all that is particular to Linux.
-#![allow(dead_code, unused_imports)]
 
 mod cancel;
 mod channel;
@@ -30,9 +29,8 @@ mod zygote;
 pub(crate) use cancel::Cancel;
 pub(crate) use execution::{Ending, Event, Execution, FileIndex, Invocation};
 pub(crate) use httpmut_protocol::fork::TriggerOn;
-pub(crate) use options::{Intercept, StageOptions, SystemArgs};
+pub(crate) use options::{StageOptions, SystemArgs};
 pub(crate) use program::explain_unentered;
-pub(crate) use settle::Settled;
 pub(crate) use slot::Slot;
 pub(crate) use stage::Stage;
 pub(crate) use zygote::Zygote;

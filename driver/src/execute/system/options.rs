@@ -20,6 +20,8 @@ pub(crate) struct StageOptions {
     pub sandbox: bool,
     /// Sandboxes keep the machine's loopback, because the tests need a service there.
     pub share_loopback: bool,
+    /// Forks of one process may run in turn in one sandbox, as the tests pass one after another.
+    pub forks_share_sandbox: bool,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
 }
@@ -47,8 +49,8 @@ impl SystemArgs {
             allow_network: self.allow_network,
             intercept: self.intercept,
             sandbox: self.sandbox,
-            share_loopback: false,
             memory_limit: self.memory_limit,
+            ..StageOptions::default()
         }
     }
 }

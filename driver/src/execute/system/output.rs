@@ -43,18 +43,16 @@ impl Output {
         cancel: &Cancel,
     ) -> io::Result<Result<usize, Ending>> {
         loop {
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let timeout = left.map_or(PollTimeout::NONE, |left| {
-                PollTimeout::try_from(left.as_micros().div_ceil(1000)).unwrap_or(PollTimeout::MAX)
-            });
             let all = sources.iter().copied().chain([cancel.bell(), self.reader.as_fd()]);
             let mut fds: Vec<_> = all.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-            again(|| poll(&mut fds, timeout))?;
+            again(|| poll(&mut fds, time_until(deadline)))?;
             match fds.iter().position(|fd| fd.any() == Some(true)) {
                 // A test that the same signal reached must not pass for one that failed.
                 _ if cancel.is_cancelled() => return Ok(Err(Ending::Cancelled)),
                 Some(source) if source < sources.len() => return Ok(Ok(source)),
-                _ if left.is_some_and(|left| left.is_zero()) => return Ok(Err(Ending::TimedOut)),
+                _ if deadline.is_some_and(|it| it <= Instant::now()) => {
+                    return Ok(Err(Ending::TimedOut));
+                }
                 _ => drop(self.read()),
             }
         }
@@ -84,4 +82,11 @@ impl Output {
         self.left_out += excess;
         Ok(())
     }
+}
+
+pub(super) fn time_until(deadline: Option<Instant>) -> PollTimeout {
+    deadline.map_or(PollTimeout::NONE, |deadline| {
+        let left = deadline.saturating_duration_since(Instant::now());
+        PollTimeout::try_from(left.as_micros().div_ceil(1000)).unwrap_or(PollTimeout::MAX)
+    })
 }

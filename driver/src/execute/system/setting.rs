@@ -38,6 +38,11 @@ impl Setting {
         matches!(self.options.intercept, Intercept::Auto | Intercept::Shim)
     }
 
+    pub(super) fn allows_forks(&self) -> bool {
+        let shared = self.sandbox == Sandbox::Overlay && self.options.forks_share_sandbox;
+        self.uses_shim() && (self.sandbox == Sandbox::None || shared)
+    }
+
     pub(super) fn has_private_loopback(&self) -> bool {
         let options = &self.options;
         let wanted = self.sandbox == Sandbox::Overlay && !options.share_loopback;

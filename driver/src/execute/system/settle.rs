@@ -16,29 +16,20 @@ use super::slot::Slot;
 use super::stage::Stage;
 use crate::exit::Exit;
 
-/// A baseline, under the setting that it led to.
-pub(crate) struct Settled {
-    pub execution: Execution,
-    /// What was switched and why, for the user.
-    pub notices: Vec<String>,
-}
-
 impl Stage {
     /// Runs the tests unmutated, and again after each change of setting that they turn out to need.
-    /// `slot` makes each run's slot. A reader that the shim misses counts only if `matters` holds
-    /// for its file.
+    /// `slot` makes each run's slot, and `notices` gains what was changed and why.
     pub(crate) fn settle(
         &self,
         invocation: &Invocation,
         slot: impl Fn() -> Result<Slot>,
         timeout: Option<Duration>,
         cancel: &Cancel,
-        matters: impl Fn(FileIndex) -> bool,
-    ) -> Result<Settled> {
-        let mut notices = Vec::new();
+        notices: &mut Vec<String>,
+    ) -> Result<Execution> {
         let mut baseline = || -> Result<Execution> {
             if self.options().intercept == Intercept::Auto {
-                match self.try_shim(invocation, &slot()?, timeout, cancel, &matters)? {
+                match self.try_shim(invocation, &slot()?, timeout, cancel)? {
                     Ok(execution) => return Ok(execution),
                     Err(why) => notices.push(self.leave_shim(&why)?),
                 }
@@ -51,16 +42,26 @@ impl Stage {
             self.reconfigure(StageOptions { share_loopback: true, ..self.options() })?;
             execution = baseline()?;
             if execution.ending == Ending::Code(0) {
-                let why = "the tests seem to need a local service, so sandboxes share this machine's loopback";
+                let why =
+                    "The tests seem to need a local service, so sandboxes share the loopback.";
                 notices.push(why.into());
             }
         }
-        Ok(Settled { execution, notices })
+        Ok(execution)
     }
 
-    /// Gives later executions sandboxes, or takes them away. Call [`Stage::settle`] afterwards.
-    pub(crate) fn set_sandbox(&self, sandbox: bool) -> Result<()> {
-        self.reconfigure(StageOptions { sandbox, ..self.options() })
+    /// Keeps jobs that collide apart from now on. False if they were apart already.
+    pub(crate) fn start_sandboxes(&self) -> Result<bool> {
+        let options = self.options();
+        if options.sandbox {
+            return Ok(false);
+        }
+        self.reconfigure(StageOptions { sandbox: true, forks_share_sandbox: true, ..options })?;
+        Ok(true)
+    }
+
+    pub(crate) fn stop_sandboxes(&self) -> Result<()> {
+        self.reconfigure(StageOptions { sandbox: false, ..self.options() })
     }
 
     /// The back end and the sandbox, in a few words.
@@ -151,7 +152,6 @@ impl Stage {
         slot: &Slot,
         timeout: Option<Duration>,
         cancel: &Cancel,
-        matters: &impl Fn(FileIndex) -> bool,
     ) -> Result<Result<Execution, String>> {
         if let Some(why) = explain_unentered(Path::new(&invocation.program)) {
             return Ok(Err(why));
@@ -165,7 +165,7 @@ impl Stage {
         if self.library.is_blamed_in(&execution.output) {
             return Ok(Err("a program that the tests run can't load the shim".into()));
         }
-        let Some(missed) = missed(&execution.events, &sightings, matters) else {
+        let Some(missed) = missed(&execution.events, &sightings) else {
             return Ok(Ok(execution));
         };
         Ok(Err(explain_unentered(Path::new(&missed.program)).unwrap_or_else(|| {
@@ -179,7 +179,7 @@ impl Stage {
         let mut obstacles = Vec::new();
         for intercept in [Intercept::Seccomp, Intercept::Overlay] {
             match self.try_reconfigure(StageOptions { intercept, ..self.options() })? {
-                None => return Ok(format!("{why}; serving mutants through {}", self.describe())),
+                None => return Ok(format!("Serving mutants through {}: {why}.", self.describe())),
                 Some(obstacle) => obstacles.push(obstacle),
             }
         }
@@ -192,11 +192,7 @@ impl Stage {
 }
 
 /// The call that best shows that the shim missed something.
-fn missed<'a>(
-    events: &[Event],
-    sightings: &'a [Sighting],
-    matters: &impl Fn(FileIndex) -> bool,
-) -> Option<&'a Sighting> {
+fn missed<'a>(events: &[Event], sightings: &'a [Sighting]) -> Option<&'a Sighting> {
     let mut unexplained = HashMap::<FileIndex, i64>::new();
     for file in sightings.iter().filter(|it| it.is_read).filter_map(|it| it.file) {
         *unexplained.entry(file).or_default() += 1;
@@ -207,9 +203,8 @@ fn missed<'a>(
             *unexplained.entry(*file).or_default() -= 1;
         }
     }
-    let is_missed = |it: &&Sighting| {
-        it.file.is_none_or(|file| (!it.is_read || unexplained[&file] > 0) && matters(file))
-    };
+    let is_missed =
+        |it: &&Sighting| it.file.is_none_or(|file| !it.is_read || unexplained[&file] > 0);
     let mut suspects: Vec<_> = sightings.iter().filter(is_missed).collect();
     suspects.sort_by_key(|it| &it.program);
     suspects.dedup_by_key(|it| &it.program);

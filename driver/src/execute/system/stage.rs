@@ -93,8 +93,8 @@ impl Stage {
         self.scratch.path()
     }
 
-    /// The options as settled so far, to make another stage with.
-    pub(crate) fn options(&self) -> StageOptions {
+    /// The options as settled so far.
+    pub(super) fn options(&self) -> StageOptions {
         self.setting().options.clone()
     }
 

@@ -1,8 +1,10 @@
 //! Real processes on a stage.
 
 use std::fs;
+use std::process::Command;
 use std::time::Duration;
 
+use super::options::Intercept;
 use super::*;
 
 struct Scene {
@@ -52,6 +54,11 @@ impl Scene {
 
 fn text(execution: &Execution) -> String {
     String::from_utf8_lossy(&execution.output).into_owned()
+}
+
+/// Where they are refused, the end-to-end tests name what is skipped.
+fn has_namespaces() -> bool {
+    Command::new("unshare").args(["-rm", "true"]).output().is_ok_and(|it| it.status.success())
 }
 
 fn is_alive(pid: &str) -> bool {
@@ -165,6 +172,9 @@ fn every_back_end_logs_the_same_events() {
         cat $D/b.json; printf new > $D/a.json; cat $D/a.json"#;
     for intercept in [Intercept::Shim, Intercept::Seccomp, Intercept::Overlay] {
         for sandbox in [false, true] {
+            if intercept == Intercept::Overlay && !has_namespaces() {
+                continue;
+            }
             let scene =
                 Scene::with(&StageOptions { intercept, sandbox, ..StageOptions::default() });
             let mut ran = scene.launch(script, PATIENCE);
@@ -190,17 +200,28 @@ fn every_back_end_logs_the_same_events() {
 }
 
 #[test]
-fn the_shim_is_left_only_for_a_missed_reader_that_matters() {
+fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
     let scene = Scene::new();
     let settle = |text| {
-        let script = scene.script("sh", text);
-        let slot = || scene.stage.slot("baseline");
-        let settled = scene.stage.settle(&script, slot, PATIENCE, &scene.cancel, |file| file == 0);
-        (settled.unwrap().notices.len(), scene.stage.options().intercept)
+        let (slot, mut notices) = (|| scene.stage.slot("baseline"), Vec::new());
+        scene
+            .stage
+            .settle(&scene.script("sh", text), slot, PATIENCE, &scene.cancel, &mut notices)
+            .unwrap();
+        (notices.len(), scene.stage.options().intercept)
     };
-    assert_eq!(
-        settle("cat $D/a.json; echo >> $D/a.json; env -i cat $D/b.json"),
-        (0, Intercept::Auto)
-    );
+    assert_eq!(settle("cat $D/a.json; echo >> $D/b.json; env -i true"), (0, Intercept::Auto));
     assert_eq!(settle("cat $D/a.json; env -i cat $D/a.json"), (1, Intercept::Seccomp));
+}
+
+#[test]
+fn forks_work_inside_a_sandbox_that_was_not_asked_for() {
+    let scene = Scene::new();
+    scene.stage.start_sandboxes().unwrap();
+    let parked = scene.park("sh", "read word < $D/a.json; echo $word");
+    assert_eq!(parked.is_ok(), has_namespaces());
+    if let Ok(mut zygote) = parked {
+        let ran = zygote.fork(&scene.serving("mutant"), PATIENCE, &scene.cancel).unwrap();
+        assert_eq!(text(&ran), "mutant\n");
+    }
 }

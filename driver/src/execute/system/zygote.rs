@@ -19,7 +19,6 @@ use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::keepers::Keeper;
 use super::output::Output;
-use super::setting::Sandbox;
 use super::slot::{self, Slot};
 use super::stage::Stage;
 
@@ -51,7 +50,7 @@ impl Stage {
         cancel: &Cancel,
     ) -> Result<Result<Zygote, String>> {
         let slot = self.slot("baseline")?;
-        if slot.setting.sandbox != Sandbox::None || !slot.setting.uses_shim() {
+        if !slot.setting.allows_forks() {
             return Ok(Err("forking needs the shim, and no sandbox".into()));
         }
         let path = |name| slot.dir().join(name);
