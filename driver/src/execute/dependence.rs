@@ -48,10 +48,10 @@ fn run(
     if launcher.is_cancelled() {
         return Ok(Transcript { cancelled: true, ..Transcript::default() });
     }
-    let serving = judge.watched.serve(judge.census, change)?;
+    let serving = judge.serve(change)?;
     let mut orders = judge.orders(vec![tests], true);
     orders.timeout *= 3;
-    judge.baseline.runner.some(launcher, &serving, &orders)
+    judge.baseline.runner.some(launcher, &serving, &orders).inspect(|it| judge.note(it))
 }
 
 /// Adopts each selection that passes by itself with its recording's control, and widens the others.

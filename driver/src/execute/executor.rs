@@ -55,6 +55,7 @@ impl<'a> Executor<'a> {
     }
 
     pub(crate) fn finish(self) -> Result<()> {
+        self.judge.profile.write()?;
         self.failure.map_or(Ok(()), Err)
     }
 
@@ -103,6 +104,7 @@ impl<'a> Executor<'a> {
                 Err(error) => drop(self.failure.get_or_insert(error)),
             }
         }
+        self.judge.profile.round(probes, &outcomes);
         self.adapt(&jobs, &outcomes)?;
         Ok(outcomes)
     }
@@ -137,6 +139,10 @@ impl Suite for Executor<'_> {
             }
         }
         vec![Outcome::NotRun; probes.len()]
+    }
+
+    fn begin(&mut self, phase: &'static str) {
+        self.judge.profile.begin(phase);
     }
 
     fn distrust(&mut self) {

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, side_effects};
 use super::launcher::Launcher;
+use super::profile::Profile;
 use super::reason;
 use super::runner::Orders;
 use super::selection::Selections;
@@ -50,6 +51,7 @@ pub(super) struct Judge<'a> {
     /// For each list of tests tried so: whether it passes unmutated.
     pub sound: Mutex<FxHashMap<Vec<TestName>, bool>>,
     pub remarks: Mutex<BTreeSet<String>>,
+    pub profile: Profile,
 }
 
 impl<'a> Judge<'a> {
@@ -73,6 +75,7 @@ impl<'a> Judge<'a> {
             leaks: AtomicBool::new(false),
             sound: Mutex::default(),
             remarks: Mutex::default(),
+            profile: Profile::new(),
         }
     }
 
@@ -95,6 +98,10 @@ impl<'a> Judge<'a> {
         Orders { jobs, keep_going, may_fork: self.may_fork, timeout }
     }
 
+    pub(super) fn serve(&self, change: &Change) -> Result<Serving> {
+        self.profile.making_bytes(|| self.watched.serve(self.census, change))
+    }
+
     /// Runs several jobs in one process, and then `control`, unmutated, to show that they left
     /// nothing behind that fails a test.
     pub(super) fn together(
@@ -106,14 +113,14 @@ impl<'a> Judge<'a> {
         let mut serving = Serving { name: "shared".to_owned(), files: Vec::new() };
         let mut files = Vec::new();
         for job in jobs {
-            let own = self.watched.serve(self.census, &job.probe.change)?;
+            let own = self.serve(&job.probe.change)?;
             files.push(own.files.iter().map(|file| file.0).collect::<Vec<_>>());
             serving.files.extend(own.files);
         }
         let lists = jobs.iter().map(|job| job.tests.as_slice()).chain([control]).collect();
         let transcript =
             self.baseline.runner.some(launcher, &serving, &self.orders(lists, false))?;
-        self.note_side_effects(&transcript);
+        self.note(&transcript);
 
         let checked = transcript.tests.iter().filter(|test| control.contains(&test.name));
         let leaked = checked.clone().any(|test| test.complaint.is_some());
@@ -135,7 +142,7 @@ impl<'a> Judge<'a> {
         if launcher.is_cancelled() {
             return Ok(Outcome::NotRun);
         }
-        let serving = self.watched.serve(self.census, &job.probe.change)?;
+        let serving = self.serve(&job.probe.change)?;
         let files: Vec<_> = serving.files.iter().map(|file| file.0).collect();
         if !job.tests.is_empty() {
             let mut orders =
@@ -177,11 +184,13 @@ impl<'a> Judge<'a> {
         if timed_out && probe.mutants().len() <= 1 && self.baseline.user_timeout.is_none() {
             transcript = run(limit * 3)?;
         }
-        self.note_side_effects(&transcript);
+        self.note(&transcript);
         Ok(transcript)
     }
 
-    fn note_side_effects(&self, transcript: &Transcript) {
+    /// Takes note of an execution's cost and side effects.
+    pub(super) fn note(&self, transcript: &Transcript) {
+        self.profile.execution(transcript);
         for remark in side_effects(transcript, self.watched) {
             let mut remarks = self.remarks.lock().expect("no job panics");
             if remarks.len() < MOST_REMARKS {
@@ -268,6 +277,7 @@ impl<'a> Judge<'a> {
         let mut orders = self.orders(vec![tests], false);
         orders.timeout *= 3;
         let transcript = self.baseline.runner.some(launcher, &Serving::nothing(), &orders)?;
+        self.note(&transcript);
         let passes = transcript.passed() && transcript.tests.len() == tests.len();
         self.sound.lock().expect("no job panics").insert(tests.to_vec(), passes);
         Ok(passes)

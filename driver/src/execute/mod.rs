@@ -8,6 +8,7 @@ mod dependence;
 mod executor;
 mod judge;
 mod launcher;
+mod profile;
 mod reason;
 mod replay;
 mod runner;

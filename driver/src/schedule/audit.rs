@@ -18,6 +18,7 @@ pub(super) fn survivors(
     trials: &mut Trials,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<BTreeSet<SubjectNo>, Stopped> {
+    trials.begin("auditing");
     let census = trials.census;
     // Every fault has the same chance, or the elements of one long list would fill the sample.
     let mut picks: Vec<(u32, Option<MutantNo>)> = vec![(0, None); census.faults().len()];
@@ -41,6 +42,7 @@ pub(super) fn survivors(
 
 /// Re-runs some kills in fresh processes, and all of them if the tests prove flaky.
 pub(super) fn kills(trials: &mut Trials, random: &mut Xoshiro256PlusPlus) -> Result<(), Stopped> {
+    trials.begin("auditing");
     let tests = if trials.tests == Tests::Exact { Tests::Exact } else { Tests::Isolated };
     // A timeout has been repeated already, and is the slowest thing to repeat.
     let killed = |it: &MutantNo| trials.ledger.status(*it) == super::Status::Killed;

@@ -24,6 +24,7 @@ pub(super) fn redraw(
     tests: &Tests,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<BTreeSet<SubjectNo>, Stopped> {
+    trials.begin(if *tests == Tests::Exact { "confirming" } else { "redrawing" });
     let mut pools: Vec<Vec<MutantNo>> = Vec::new();
     for subject in subjects {
         let survivors = trials.ledger.with_status(*subject, Status::Survived).collect();

@@ -106,6 +106,9 @@ pub(crate) trait Suite {
     /// Runs a round of probes that don't depend on each other, and answers in their order.
     fn run(&mut self, probes: &[Probe]) -> Vec<Outcome>;
 
+    /// The probes that follow belong to this part of the work.
+    fn begin(&mut self, _phase: &'static str) {}
+
     /// A verdict didn't repeat: give up every shortcut that could be the cause.
     fn distrust(&mut self);
 

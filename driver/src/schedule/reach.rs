@@ -14,6 +14,7 @@ fn with_pending(trials: &Trials) -> Vec<SubjectNo> {
 
 /// Sets aside the recordings whose control fails: every mutant of theirs would look killed.
 pub(super) fn check_controls(trials: &mut Trials) -> Result<(), Stopped> {
+    trials.begin("reach");
     let control = |subjects: &[SubjectNo]| Change::Control(subjects.to_vec());
     for subject in trials.culprits(with_pending(trials), control)? {
         if trials.culprits(vec![subject], control)?.is_empty() {
@@ -37,7 +38,7 @@ pub(super) fn find_unplayed(trials: &mut Trials) -> Result<(), Stopped> {
     let mut wrecks = Vec::new();
     for subject in with_pending(trials) {
         let recording = census.subject(subject);
-        if recording.wreck_exchanges(&[]).is_some() {
+        if recording.wreck_exchanges(&[0]).is_some() {
             let exchanges = (0..).take(recording.recording().exchanges().len());
             wrecks.extend(exchanges.map(|exchange| (subject, vec![exchange])));
         }
@@ -90,6 +91,7 @@ fn passed(trials: &mut Trials, all: impl Iterator<Item = Change>) -> Result<Vec<
 
 /// Names the recordings that the tests open but pass without being able to read.
 pub(super) fn check_canaries(trials: &mut Trials) -> Result<(), Stopped> {
+    trials.begin("reach");
     let (census, ledger) = (trials.census, &trials.ledger);
     let has = |subject, status| ledger.with_status(subject, status).next().is_some();
     let idle = |it: &SubjectNo| has(*it, Status::Survived) && !has(*it, Status::Killed);

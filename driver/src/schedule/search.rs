@@ -46,9 +46,11 @@ pub(super) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
         if due.is_empty() {
             continue;
         }
+        search.trials.begin(stage.name());
         let riding = |it: &mut MutantNo| stage_of(it) < stage && stage_of(it) <= SHALLOW;
         search.clear(due, riders.extract_if(.., riding).collect())?;
     }
+    search.trials.begin("riders");
     search.clear(Vec::new(), riders)
 }
 

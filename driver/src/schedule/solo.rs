@@ -10,6 +10,7 @@ use super::trials::{Stopped, Trials};
 const ROUND: usize = 64;
 
 pub(super) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
+    trials.begin("solo");
     let census = trials.census;
     let mut queue: Vec<_> = census.mutants().filter(|m| trials.ledger.is_pending(*m)).collect();
     queue.sort_by_key(|mutant| Stage::of(census.place(*mutant)));

@@ -11,6 +11,16 @@ pub(super) enum Stage {
 }
 
 impl Stage {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Status => "statuses",
+            Self::Header => "headers",
+            Self::Body(1) => "depth 1",
+            Self::Body(2) => "depth 2",
+            Self::Body(_) => "deeper",
+        }
+    }
+
     pub(super) fn of(place: &Place) -> Self {
         match place.part {
             Part::Status => Self::Status,

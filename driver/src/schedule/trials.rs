@@ -57,6 +57,10 @@ impl<'a, 'c> Trials<'a, 'c> {
         }
     }
 
+    pub(crate) fn begin(&mut self, phase: &'static str) {
+        self.suite.begin(phase);
+    }
+
     pub(crate) fn is_flaky(&self) -> bool {
         self.flaky
     }
