@@ -10,6 +10,8 @@ mod row;
 mod rules;
 mod site;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;

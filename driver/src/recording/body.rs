@@ -78,6 +78,11 @@ impl Body {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        // Only a short literal can be empty, so a long one is not decoded.
+        self.text().len() <= 2 && self.bytes().is_empty()
+    }
+
     /// The text that the spans of [`Self::roots`] refer to.
     pub(crate) fn text(&self) -> &[u8] {
         self.decoded.as_deref().unwrap_or_else(|| &self.source[self.slot.span.clone()])
