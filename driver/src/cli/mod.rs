@@ -12,7 +12,6 @@ mod settings;
 mod show;
 mod suite;
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,6 +24,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::exit::Exit;
 use crate::mutation::{Operator, Ranges, TableOperator};
+use crate::report::printable;
 
 /// Finds the changes to recorded HTTP responses that no test notices.
 ///
@@ -148,19 +148,4 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
     let kind = kind.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind());
     kind == Some(io::ErrorKind::BrokenPipe) && error.chain().count() == 1
-}
-
-/// `text` with what would steer a terminal spelt out. Line feeds and tabs stay.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |letter: char| {
-        (letter.is_control() && !matches!(letter, '\n' | '\t'))
-            || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(steers) {
-        return text.into();
-    }
-    let spelt = |letter: char| {
-        if steers(letter) { letter.escape_default().to_string() } else { letter.into() }
-    };
-    text.replace("\r\n", "\n").chars().map(spelt).collect::<String>().into()
 }

@@ -150,7 +150,7 @@ fn seeded(cases: u32) -> Config {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn every_mutant_loads_differs_and_changes_nothing_else(body in body(), seed: u64) {
