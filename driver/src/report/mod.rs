@@ -1,10 +1,21 @@
 //! Scores and findings, one file a format.
 
+mod contract;
+mod csv;
+mod github;
+mod html;
 mod json;
 mod jsonl;
+mod junit;
+mod markdown;
+mod outline;
 mod printable;
+mod sample;
+mod sarif;
 mod score;
+mod stryker;
 mod text;
+mod wording;
 
 use std::io::Write;
 
@@ -15,6 +26,7 @@ use crate::journal::Manifest;
 use crate::mutation::Row;
 use crate::schedule::{Ledger, MutantNo};
 
+pub(crate) use html::save as save_html;
 pub(crate) use printable::printable;
 pub(crate) use score::Score;
 
@@ -49,6 +61,22 @@ pub(crate) enum Format {
     Json,
     /// One row a mutant
     Jsonl,
+    /// One page that works offline
+    Html,
+    /// A summary for a CI job or a pull request
+    Markdown,
+    /// Annotations for GitHub Actions
+    Github,
+    /// The findings, for code scanning
+    Sarif,
+    /// The findings as failed test cases
+    Junit,
+    /// The mutants, for Stryker's viewers
+    Stryker,
+    /// One row a mutant, for a spreadsheet
+    Csv,
+    /// For each endpoint, a JSON Schema of what the client needs
+    Contract,
 }
 
 impl Format {
@@ -57,6 +85,14 @@ impl Format {
             Self::Text => text::write(results, out),
             Self::Json => json::write(results, out),
             Self::Jsonl => jsonl::write(results, out),
+            Self::Html => html::write(results, out),
+            Self::Markdown => markdown::write(results, out),
+            Self::Github => github::write(results, out),
+            Self::Sarif => sarif::write(results, out),
+            Self::Junit => junit::write(results, out),
+            Self::Stryker => stryker::write(results, out),
+            Self::Csv => csv::write(results, out),
+            Self::Contract => contract::write(results, out),
         }?;
         Ok(out.flush()?)
     }

@@ -1,0 +1,179 @@
+//! For each endpoint, a JSON Schema of the fields and types that the client was shown to need.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::{Map, Value as Json, json};
+
+use super::Results;
+use super::score::Fate;
+use crate::finding::mask;
+use crate::mutation::{Kind, Part};
+use crate::recording::Value;
+use crate::schedule::{Census, FieldNo};
+
+const FORMAT: u32 = 1;
+const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+/// What the tests showed of one field. Below it are only the fields with a caught fault in them.
+#[derive(Default)]
+struct Need {
+    present: bool,
+    typed: bool,
+    /// None if it wasn't tried.
+    nullable: Option<bool>,
+    properties: BTreeMap<String, Need>,
+    items: Option<Box<Need>>,
+}
+
+#[derive(Default)]
+struct Endpoint<'a> {
+    need: Need,
+    /// The roots of its bodies, by status.
+    bodies: BTreeMap<Option<u16>, Vec<Value<'a>>>,
+}
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let census = results.ledger.census;
+    let mut endpoints = BTreeMap::<Cow<str>, Endpoint>::new();
+    for exchange in census.subjects().flat_map(|it| census.subject(it).recording().exchanges()) {
+        for root in exchange.body().into_iter().flat_map(|body| body.roots()) {
+            let endpoint = endpoints.entry(mask::text(exchange.endpoint())).or_default();
+            endpoint.bodies.entry(exchange.status()).or_default().push(root);
+        }
+    }
+    for (field, faults) in tried(results) {
+        let name = census.field_name(field);
+        let endpoint = endpoints.get_mut(&mask::text(name.endpoint));
+        if let Some(endpoint) = endpoint.filter(|_| name.part == Part::Body) {
+            let need = reach(&mut endpoint.need, census, field);
+            faults.iter().for_each(|fault| need.learn(fault, name.depth == 0));
+        }
+    }
+    let schemas: Map<_, _> =
+        endpoints.iter().map(|(name, it)| (name.to_string(), it.schema(name).into())).collect();
+    let complete = results.ledger.finished;
+    let contract = json!({ "format": FORMAT, "complete": complete, "endpoints": schemas });
+    Ok(writeln!(out, "{contract:#}")?)
+}
+
+/// A decided fault.
+struct Trial<'a> {
+    operator: &'a str,
+    plausible: bool,
+    caught: bool,
+}
+
+/// The fields with a caught fault.
+fn tried<'a>(results: &Results<'a>) -> BTreeMap<FieldNo, Vec<Trial<'a>>> {
+    let census = results.ledger.census;
+    let mut seen = vec![false; census.faults().len()];
+    let mut fields = BTreeMap::<_, Vec<_>>::new();
+    for mutant in census.mutants() {
+        let at = census.fault_of(mutant).index();
+        let (fault, fate) = (&census.faults()[at], results.score.fates[at]);
+        if matches!(fate, Fate::Caught | Fate::Missed) && !std::mem::replace(&mut seen[at], true) {
+            fields.entry(fault.field).or_default().push(Trial {
+                operator: census.rules.code(census.mutant(mutant).operator),
+                plausible: fault.plausible,
+                caught: fate == Fate::Caught,
+            });
+        }
+    }
+    fields.retain(|_, trials| trials.iter().any(|trial| trial.caught));
+    fields
+}
+
+/// The need for `field`, which is added to `root` with those that lead to it.
+fn reach<'a>(root: &'a mut Need, census: &Census, field: FieldNo) -> &'a mut Need {
+    let field = &census.fields()[field.index()];
+    let subject = census.subject(field.subject);
+    let container = subject.places()[field.place as usize].parent;
+    let Some((parent, container)) = field.parent.zip(container) else { return root };
+    let parent = reach(root, census, parent);
+    parent.typed = true;
+    match subject.places()[container as usize].kind {
+        Kind::Array => parent.items.get_or_insert_default(),
+        _ => parent.properties.entry(subject.key(field.place).into_owned()).or_default(),
+    }
+}
+
+impl Endpoint<'_> {
+    fn schema(&self, name: &str) -> Map<String, Json> {
+        let mut schema = Map::from_iter([("$schema".into(), DIALECT.into())]);
+        schema.insert("title".into(), name.into());
+        schema
+            .extend(self.need.schema(&self.bodies.values().flatten().copied().collect::<Vec<_>>()));
+        // An error's body lacks what a success must have, so together they can require little.
+        if self.bodies.len() > 1 {
+            let by_status = self.bodies.iter().filter_map(|(status, bodies)| {
+                Some((status.as_ref()?.to_string(), self.need.schema(bodies)))
+            });
+            schema.insert("$defs".into(), by_status.collect());
+        }
+        schema
+    }
+}
+
+impl Need {
+    fn learn(&mut self, trial: &Trial, is_root: bool) {
+        match trial.operator {
+            "NPS" => self.nullable = Some(!trial.caught),
+            _ if !trial.caught => {}
+            "OPR" | "OTPR" | "KCS" => self.present = true,
+            "PTC" | "NAS" => self.typed = true,
+            // No operator gives a root another type, so any sign that it is read must do.
+            _ => self.typed |= trial.plausible || is_root,
+        }
+    }
+
+    /// It asks for nothing that any of the recorded `values` lacks.
+    fn schema(&self, values: &[Value]) -> Map<String, Json> {
+        let mut schema = Map::new();
+        let mut types: BTreeSet<_> = values.iter().map(|value| type_name(value.kind())).collect();
+        if self.typed {
+            types.extend((self.nullable == Some(true)).then_some("null"));
+            let types = if types.len() == 1 { json!(types.first()) } else { json!(types) };
+            schema.insert("type".into(), types);
+        } else if self.nullable == Some(false) && !types.contains("null") {
+            schema.insert("not".into(), json!({ "type": "null" }));
+        }
+
+        let of = |kind| values.iter().filter(move |value| value.is(kind));
+        let (mut properties, mut required) = (Map::new(), Vec::new());
+        let mut inside = BTreeMap::<_, Vec<_>>::new();
+        for property in of(Kind::Object).flat_map(|object| object.properties()) {
+            inside.entry(property.key()).or_default().push(property);
+        }
+        let objects = of(Kind::Object).count();
+        for (key, need) in self.properties.iter().filter(|it| mask::text(it.0) == *it.0) {
+            let Some(values) = inside.get(key.as_str()) else { continue };
+            required.extend((need.present && values.len() == objects).then_some(key.as_str()));
+            properties.insert(key.clone(), need.schema(values).into());
+        }
+        if !properties.is_empty() {
+            schema.insert("properties".into(), properties.into());
+        }
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+        let elements: Vec<_> = of(Kind::Array).flat_map(|array| array.children()).collect();
+        if let Some(need) = self.items.as_ref().filter(|_| !elements.is_empty()) {
+            schema.insert("items".into(), need.schema(&elements).into());
+        }
+        schema
+    }
+}
+
+fn type_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Null => "null",
+        Kind::Bool => "boolean",
+        Kind::Number => "number",
+        Kind::String => "string",
+        Kind::Array => "array",
+        Kind::Object => "object",
+    }
+}

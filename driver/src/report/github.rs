@@ -1,0 +1,42 @@
+//! The leading findings as annotations for GitHub Actions.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::Results;
+use super::wording::{self, count, one_line};
+use crate::finding::LEADING;
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    // These come first, because GitHub shows only a step's first ten annotations of each level.
+    let all = results.findings.len();
+    let shown = if all > LEADING { format!(", of which {LEADING} follow") } else { String::new() };
+    let summary = format!("{} Findings: {}{shown}.", wording::score(results), count(all));
+    writeln!(out, "::notice title=httpmut::{}", message(&summary))?;
+    if let Some(warning) = wording::partial(results) {
+        writeln!(out, "::warning title=httpmut::{}", message(&warning))?;
+    }
+    for finding in results.findings.iter().take(LEADING) {
+        writeln!(
+            out,
+            "::{} file={},line={},col={},title={}::{}",
+            if wording::is_warning(finding.kind) { "warning" } else { "notice" },
+            property(&wording::in_checkout(&finding.file)),
+            finding.line.max(1),
+            finding.column.max(1),
+            property(&format!("{}: {}", finding.kind.name(), wording::topic(finding))),
+            message(&wording::details(finding)),
+        )?;
+    }
+    Ok(())
+}
+
+/// A carriage return has been spelt out by now.
+fn message(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    message(&one_line(text)).replace(':', "%3A").replace(',', "%2C")
+}

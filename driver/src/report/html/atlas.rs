@@ -1,0 +1,90 @@
+//! Numbers the endpoints, and each one's fields and responses, as the page refers to them.
+
+use rustc_hash::FxHashMap;
+
+use crate::report::Results;
+use crate::report::outline::Outline;
+use crate::report::sample::Sample;
+use crate::schedule::{FieldNo, MutantNo, SubjectNo};
+use crate::sequence::{self, Link};
+
+#[derive(Default)]
+pub(super) struct Endpoint<'a> {
+    pub name: &'a str,
+    /// A parent comes before its children.
+    pub fields: Vec<FieldNo>,
+    pub responses: Vec<(SubjectNo, u32)>,
+    /// Those that are shown.
+    pub mutants: Vec<MutantNo>,
+}
+
+/// An endpoint's number, and that of a response or a field in it.
+pub(super) type Address = (usize, usize);
+
+pub(super) struct Recording<'a> {
+    pub outline: Outline<'a>,
+    /// In the order of their places.
+    pub links: Vec<Link>,
+    /// Of each exchange.
+    pub responses: Vec<Address>,
+}
+
+pub(super) struct Atlas<'a> {
+    pub results: &'a Results<'a>,
+    pub is_whole: bool,
+    pub endpoints: Vec<Endpoint<'a>>,
+    pub recordings: Vec<Recording<'a>>,
+    /// By the hash that a place has of its field.
+    pub fields: FxHashMap<u64, Address>,
+}
+
+impl<'a> Atlas<'a> {
+    pub(super) fn of(results: &'a Results<'a>) -> Self {
+        let (census, sample) = (results.ledger.census, Sample::of(results.ledger));
+        let mut kept = vec![Vec::new(); census.subjects().len()];
+        let found = results.findings.iter().filter_map(|finding| finding.mutant);
+        for mutant in results.ledger.kills().keys().copied().chain(found) {
+            kept[census.subject_of(mutant).index()].push(census.mutant(mutant).place);
+        }
+
+        let (mut endpoints, mut numbers) = (Vec::<Endpoint>::new(), FxHashMap::default());
+        let mut recordings = Vec::new();
+        for (number, mut kept) in census.subjects().zip(kept) {
+            let subject = census.subject(number);
+            let mut responses = Vec::new();
+            for (exchange, at) in subject.recording().exchanges().iter().zip(0..) {
+                let endpoint = *numbers.entry(exchange.endpoint()).or_insert_with(|| {
+                    endpoints.push(Endpoint { name: exchange.endpoint(), ..Endpoint::default() });
+                    endpoints.len() - 1
+                });
+                responses.push((endpoint, endpoints[endpoint].responses.len()));
+                endpoints[endpoint].responses.push((number, at));
+            }
+            let mut links = sequence::links(subject);
+            links.sort_by_key(|link| link.place);
+            kept.extend(links.iter().map(|link| link.place));
+            let outline = Outline::new(subject, (!sample.is_whole).then_some(kept));
+            recordings.push(Recording { outline, links, responses });
+        }
+
+        let mut fields = FxHashMap::default();
+        for (at, field) in census.fields().iter().enumerate() {
+            let place = &census.subject(field.subject).places()[field.place as usize];
+            let (endpoint, _) =
+                recordings[field.subject.index()].responses[place.exchange as usize];
+            fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));
+            endpoints[endpoint].fields.push(FieldNo::new(at));
+        }
+        for mutant in sample.mutants {
+            endpoints[fields[&census.place(mutant).field].0].mutants.push(mutant);
+        }
+        Self { results, is_whole: sample.is_whole, endpoints, recordings, fields }
+    }
+
+    /// The number, in its endpoint, of the response that `mutant` changes.
+    pub(super) fn response_of(&self, mutant: MutantNo) -> usize {
+        let census = self.results.ledger.census;
+        let recording = &self.recordings[census.subject_of(mutant).index()];
+        recording.responses[census.place(mutant).exchange as usize].1
+    }
+}

@@ -1,0 +1,148 @@
+//! What the page unpacks when an endpoint is opened: its responses, and its fields' mutants.
+
+use serde::Serialize;
+
+use super::atlas::{Address, Atlas, Recording};
+use crate::finding::mask;
+use crate::mutation::{Kind, MutantId};
+use crate::report::outline::Child;
+use crate::report::wording::{self, clipped};
+use crate::schedule::{MutantNo, Status, SubjectNo};
+
+#[derive(Serialize)]
+pub(super) struct Detail {
+    responses: Vec<Response>,
+    /// By field.
+    mutants: Vec<Vec<Mutant>>,
+}
+
+#[derive(Serialize)]
+struct Response {
+    file: String,
+    exchange: u32,
+    request: String,
+    status: Option<u16>,
+    played: bool,
+    /// The values of earlier responses that its request carries.
+    takes: Vec<Link>,
+    nodes: Vec<Node>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Node {
+    Place {
+        field: usize,
+        /// JSON, or a container's opening bracket.
+        value: String,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        nodes: Vec<Node>,
+        /// The later requests that carry the value.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        feeds: Vec<Link>,
+    },
+    /// So many elements are left out.
+    Gap(usize),
+}
+
+#[derive(Serialize)]
+struct Link {
+    /// The response at the other end.
+    at: Address,
+    /// The field that has the value, and its path there.
+    field: usize,
+    path: String,
+    usage: String,
+}
+
+#[derive(Serialize)]
+struct Mutant {
+    id: MutantId,
+    operator: String,
+    status: Status,
+    response: usize,
+    line: u32,
+    before: String,
+    /// None if it is removed.
+    after: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pooled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<String>,
+}
+
+pub(super) fn of(atlas: &Atlas, endpoint: usize) -> Detail {
+    let (census, endpoint) = (atlas.results.ledger.census, &atlas.endpoints[endpoint]);
+    let mut mutants: Vec<_> = endpoint.fields.iter().map(|_| Vec::new()).collect();
+    for number in &endpoint.mutants {
+        mutants[atlas.fields[&census.place(*number).field].1].push(mutant(atlas, *number));
+    }
+    let responses = endpoint.responses.iter().map(|it| response(atlas, it.0, it.1)).collect();
+    Detail { responses, mutants }
+}
+
+fn mutant(atlas: &Atlas, number: MutantNo) -> Mutant {
+    let (ledger, row) = (atlas.results.ledger, atlas.results.row(number));
+    Mutant {
+        id: row.id,
+        status: ledger.status(number),
+        response: atlas.response_of(number),
+        line: row.line,
+        before: clipped(row.before.get()).into_owned(),
+        after: (!row.removed).then(|| clipped(row.after.get()).into_owned()),
+        operator: row.operator,
+        pooled: ledger.is_pooled(number),
+        reason: wording::reason(ledger, number),
+        tests: wording::killers(ledger, number),
+    }
+}
+
+fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
+    let (recording, ledger) = (&atlas.recordings[subject.index()], atlas.results.ledger);
+    let source = recording.outline.subject;
+    let exchange = &source.recording().exchanges()[at as usize];
+    let taken = recording.links.iter().filter(|link| link.exchange == at);
+    let origin = |it: &crate::sequence::Link| source.places()[it.place as usize].exchange;
+    Response {
+        file: source.recording().path().to_string_lossy().into_owned(),
+        exchange: at,
+        request: mask::text(exchange.request()).into_owned(),
+        status: exchange.status(),
+        played: ![None, Some(at)].iter().any(|it| ledger.unreached.contains(&(subject, *it))),
+        takes: taken.map(|it| link(atlas, recording, it, origin(it))).collect(),
+        nodes: recording.outline.tops(at).map(|place| node(atlas, recording, place)).collect(),
+    }
+}
+
+fn link(atlas: &Atlas, recording: &Recording, link: &crate::sequence::Link, to: u32) -> Link {
+    let subject = recording.outline.subject;
+    Link {
+        at: recording.responses[to as usize],
+        field: atlas.fields[&subject.places()[link.place as usize].field].1,
+        path: mask::text(&subject.path(link.place)).into_owned(),
+        usage: mask::text(&link.usage.to_string()).into_owned(),
+    }
+}
+
+fn node(atlas: &Atlas, recording: &Recording, at: u32) -> Node {
+    let outline = &recording.outline;
+    let place = &outline.subject.places()[at as usize];
+    let child = |child| match child {
+        Child::Place(child) => node(atlas, recording, child),
+        Child::Gap(length) => Node::Gap(length),
+    };
+    let links = &recording.links[recording.links.partition_point(|link| link.place < at)..];
+    let links = links.iter().take_while(|link| link.place == at);
+    Node::Place {
+        field: atlas.fields[&place.field].1,
+        value: match place.kind {
+            Kind::Array => "[".into(),
+            Kind::Object => "{".into(),
+            _ => clipped(&outline.leaf(at).0).into_owned(),
+        },
+        nodes: outline.children(at).into_iter().map(child).collect(),
+        feeds: links.map(|it| link(atlas, recording, it, it.exchange)).collect(),
+    }
+}

@@ -1,0 +1,101 @@
+//! What the page needs at once: the score, the findings, and the names of endpoints and fields.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::atlas::{Atlas, Endpoint};
+use crate::finding::{Finding, Kind, LEADING, mask};
+use crate::mutation::Part;
+use crate::report::score::{Class, Fate};
+use crate::report::{Results, wording};
+use crate::schedule::FieldNo;
+
+#[derive(Serialize)]
+pub(super) struct Index<'a> {
+    summary: Value,
+    findings: Vec<Located<'a>>,
+    endpoints: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+struct Located<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    change: Option<String>,
+    /// The numbers of its endpoint, field and response.
+    at: Option<[usize; 3]>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    name: String,
+    responses: usize,
+    /// Each one's parent, part, last step of the path, and state.
+    fields: Vec<(Option<usize>, Part, String, &'static str)>,
+}
+
+pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
+    let (results, census) = (atlas.results, atlas.results.ledger.census);
+    let located = |finding: &'a Finding| {
+        let at = finding.mutant.map(|mutant| {
+            let (endpoint, field) = atlas.fields[&census.place(mutant).field];
+            [endpoint, field, atlas.response_of(mutant)]
+        });
+        Located { finding, change: wording::change(finding), at }
+    };
+    let states = states(results);
+    Index {
+        summary: summary(atlas),
+        findings: results.findings.iter().map(located).collect(),
+        endpoints: atlas.endpoints.iter().map(|it| listed(atlas, it, &states)).collect(),
+    }
+}
+
+fn summary(atlas: &Atlas) -> Value {
+    let Results { ledger, score, .. } = atlas.results;
+    json!({
+        "score": score.percent(),
+        "caught": score.faults(Fate::Caught),
+        "decided": score.decided(),
+        "reasons": score.split(),
+        "counts": score.counts,
+        "probes": ledger.probes,
+        "partial": wording::partial(atlas.results),
+        "remarks": ledger.remarks.iter().map(|it| mask::text(it)).collect::<Value>(),
+        "kinds": Kind::ALL.map(|kind| [kind.name(), kind.meaning()]),
+        "leading": LEADING,
+        "whole": atlas.is_whole,
+    })
+}
+
+/// Each field's class or, if it has none, why.
+fn states(results: &Results) -> Vec<&'static str> {
+    let (census, score) = (results.ledger.census, &results.score);
+    let mut states = vec!["untried"; census.fields().len()];
+    for (fault, fate) in census.faults().iter().zip(&score.fates) {
+        let state = &mut states[fault.field.index()];
+        match fate {
+            Fate::Undecided => *state = "undecided",
+            Fate::Caught if *state != "undecided" => *state = "needed",
+            _ => {}
+        }
+    }
+    let state = |(class, state): (&Option<Class>, _)| class.map_or(state, Class::name);
+    score.classes.iter().zip(states).map(state).collect()
+}
+
+fn listed(atlas: &Atlas, endpoint: &Endpoint, states: &[&'static str]) -> Listed {
+    let census = atlas.results.ledger.census;
+    let field = |number: &FieldNo| {
+        let field = &census.fields()[number.index()];
+        let outline = &atlas.recordings[field.subject.index()].outline;
+        let parent = field.parent.and_then(|parent| endpoint.fields.binary_search(&parent).ok());
+        let part = outline.subject.places()[field.place as usize].part;
+        (parent, part, outline.key(field.place), states[number.index()])
+    };
+    Listed {
+        name: mask::text(endpoint.name).into_owned(),
+        responses: endpoint.responses.len(),
+        fields: endpoint.fields.iter().map(field).collect(),
+    }
+}

@@ -1,0 +1,81 @@
+//! The report as one page that works offline.
+//!
+//! The page opens on an index of findings, endpoints and fields. Each endpoint's responses and
+//! mutants are packed apart, and unpacked only when it is opened.
+
+mod atlas;
+mod detail;
+mod index;
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use base64::prelude::BASE64_STANDARD;
+use base64::write::EncoderWriter;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::Serialize;
+
+use super::{Format, Results, text};
+use crate::exit::Exit;
+use atlas::Atlas;
+
+const FILE: &str = "report.html";
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+/// One module, in which each file may use what those before it export.
+const SCRIPTS: [&str; 6] = [
+    include_str!("elements.mjs"),
+    include_str!("tree.mjs"),
+    include_str!("panel.mjs"),
+    include_str!("endpoint.mjs"),
+    include_str!("finding.mjs"),
+    include_str!("page.mjs"),
+];
+
+/// Puts the report into an output folder, and gives its path.
+pub(crate) fn save(results: &Results, folder: &Path) -> Result<PathBuf> {
+    let (path, draft) = (folder.join(FILE), folder.join(format!("{FILE}.new")));
+    let save = || -> Result<()> {
+        Format::Html.write(results, &mut BufWriter::new(File::create(&draft)?))?;
+        Ok(fs::rename(&draft, &path)?)
+    };
+    save().map_err(|error| {
+        Exit::Usage.because(format!(
+            "cannot write {}: {error}. The verdicts are kept; `report --format html` prints it.",
+            path.display()
+        ))
+    })?;
+    Ok(path)
+}
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    // For viewers that run no scripts, as some CI servers don't.
+    let mut summary = Vec::new();
+    text::write(results, &mut summary)?;
+    let summary = quick_xml::escape::escape(String::from_utf8_lossy(&summary));
+    out.write_all(
+        PAGE.replace("/* style */", STYLE).replace("<!-- summary -->", &summary).as_bytes(),
+    )?;
+
+    let atlas = Atlas::of(results);
+    pack("index", &index::of(&atlas), out)?;
+    for endpoint in 0..atlas.endpoints.len() {
+        pack(&format!("endpoint-{endpoint}"), &detail::of(&atlas, endpoint), out)?;
+    }
+    writeln!(out, r#"<script type="module">"#)?;
+    for line in SCRIPTS.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("import ")) {
+        writeln!(out, "{line}")?;
+    }
+    Ok(writeln!(out, "</script>\n</body>\n</html>")?)
+}
+
+/// As base64, no text of a recording can end the element or be taken for markup.
+fn pack(id: &str, data: &impl Serialize, out: &mut dyn Write) -> Result<()> {
+    write!(out, r#"<script type="application/gzip" id="{id}">"#)?;
+    let mut gzip = GzEncoder::new(EncoderWriter::new(out, &BASE64_STANDARD), Compression::new(5));
+    gzip.write_all(&serde_json::to_vec(data)?)?;
+    Ok(writeln!(gzip.finish()?.finish()?, "</script>")?)
+}

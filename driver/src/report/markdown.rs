@@ -1,0 +1,106 @@
+//! A job summary in GitHub's Markdown, short for a run of any size.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use super::Results;
+use super::score::Class;
+use super::wording::{self, clipped, count, one_line};
+use crate::finding::{Finding, Kind, LEADING, mask};
+
+const MOST_ENDPOINTS: usize = 30;
+const MOST_REMARKS: usize = 8;
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    writeln!(out, "## httpmut\n\n**{}**", wording::score(results))?;
+    if !results.score.reasons.is_empty() {
+        writeln!(out, "Caught by: {}.", results.score.split())?;
+    }
+    let remarks = results.ledger.remarks.iter().take(MOST_REMARKS).cloned();
+    for remark in wording::partial(results).into_iter().chain(remarks) {
+        writeln!(out, "\n> {}", text(&mask::text(&remark)))?;
+    }
+    findings(&results.findings, out)?;
+    Ok(endpoints(results, out)?)
+}
+
+fn findings(all: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "\n### Findings\n")?;
+    if all.is_empty() {
+        return writeln!(out, "None.");
+    }
+    writeln!(out, "| Kind | Findings | Meaning |\n|---|--:|---|")?;
+    for kind in Kind::ALL {
+        let number = all.iter().filter(|it| it.kind == kind).count();
+        if number > 0 {
+            writeln!(out, "| {} | {} | {} |", kind.name(), count(number), kind.meaning())?;
+        }
+    }
+    for (finding, rank) in all.iter().take(LEADING).zip(1..) {
+        let (kind, topic) = (finding.kind.name(), code(wording::topic(finding)));
+        writeln!(out, "\n#### {rank}. {kind}: {topic}\n\n{}\n", text(&finding.message))?;
+        let facts = [
+            ("Request", finding.request.as_deref().map(|it| clipped(it).into_owned())),
+            ("Change", wording::change(finding)),
+            ("Recording", Some(format!("{}:{}", finding.file, finding.line))),
+            ("Suggestion", Some(finding.suggestion.clone())),
+            ("Replay", finding.replay.clone()),
+        ];
+        for (label, fact) in facts {
+            fact.map_or(Ok(()), |fact| writeln!(out, "- {label}: {}", code(&fact)))?;
+        }
+    }
+    if all.len() > LEADING {
+        writeln!(out, "\n{} more are in the HTML report.", count(all.len() - LEADING))?;
+    }
+    Ok(())
+}
+
+fn endpoints(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let mut endpoints = BTreeMap::<_, [usize; Class::ALL.len()]>::new();
+    for (field, class) in results.score.classified() {
+        let endpoint = results.ledger.census.field_name(field).endpoint;
+        endpoints.entry(endpoint).or_default()[class as usize] += 1;
+    }
+    let mut endpoints: Vec<_> = endpoints.into_iter().collect();
+    if endpoints.is_empty() {
+        return Ok(());
+    }
+    endpoints.sort_by_key(|(_, [_, shape_only, ignored])| Reverse((*shape_only, *ignored)));
+    writeln!(out, "\n### Fields by endpoint\n")?;
+    writeln!(out, "| Endpoint | Pinned | Shape-only | Ignored |\n|---|--:|--:|--:|")?;
+    for (name, fields) in endpoints.iter().take(MOST_ENDPOINTS) {
+        // A table is cut into cells before its code spans are read.
+        let name = code(&clipped(&mask::text(name))).replace('|', "\\|");
+        writeln!(out, "| {name} | {} |", fields.map(|it| count(it).to_string()).join(" | "))?;
+    }
+    if endpoints.len() > MOST_ENDPOINTS {
+        let more = count(endpoints.len() - MOST_ENDPOINTS);
+        writeln!(out, "\n{more} more endpoints are in the HTML report.")?;
+    }
+    Ok(())
+}
+
+/// A code span, in which nothing becomes markup, a link or a mention.
+fn code(text: &str) -> String {
+    let text = one_line(text);
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest + 1);
+    let pad = if longest > 0 { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+/// Prose, in which each word that could be more than a word is a code span. Backslashes would not
+/// do, since GitHub finds links and mentions after it has taken them out.
+fn text(text: &str) -> String {
+    let is_plain = |word: &str| {
+        let word = word.trim_start_matches('(').trim_end_matches([',', '.', ':', ';', ')']);
+        word.starts_with(char::is_alphanumeric)
+            && word.chars().all(|letter| letter.is_alphanumeric() || "-',".contains(letter))
+    };
+    let word = |word: &str| if is_plain(word) { word.to_owned() } else { code(word) };
+    one_line(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+}

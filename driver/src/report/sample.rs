@@ -1,0 +1,39 @@
+//! Chooses the mutants to show in a report that must be loaded whole.
+
+use crate::schedule::{Ledger, MutantNo, Status};
+
+/// Up to here, a report shows every mutant and every element of every list.
+const MOST_MUTANTS: usize = 20_000;
+
+pub(super) struct Sample {
+    /// In order.
+    pub mutants: Vec<MutantNo>,
+    /// If not, each fault is shown by the one mutant that says most about it.
+    pub is_whole: bool,
+}
+
+impl Sample {
+    pub(super) fn of(ledger: &Ledger) -> Self {
+        let census = ledger.census;
+        if census.mutants().len() <= MOST_MUTANTS {
+            return Self { mutants: census.mutants().collect(), is_whole: true };
+        }
+        let mut best = vec![(u8::MAX, MutantNo::new(0)); census.faults().len()];
+        for mutant in census.mutants() {
+            // The order in which they decide a fault's fate, so that the sample has the run's score.
+            let rank = match ledger.status(mutant) {
+                Status::Killed => 0,
+                Status::Timeout => 1,
+                Status::Error => 2,
+                Status::Pending => 3,
+                Status::Survived => 4 + u8::from(ledger.is_pooled(mutant)),
+                Status::Covered | Status::Unreached | Status::Unviable => 6,
+            };
+            let slot = &mut best[census.fault_of(mutant).index()];
+            *slot = (rank, mutant).min(*slot);
+        }
+        let mut mutants: Vec<_> = best.into_iter().map(|it| it.1).collect();
+        mutants.sort_unstable();
+        Self { mutants, is_whole: false }
+    }
+}

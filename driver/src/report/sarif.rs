@@ -1,0 +1,93 @@
+//! The findings as SARIF 2.1.0, for code scanning.
+
+use std::io::Write;
+
+use anyhow::Result;
+use heck::ToUpperCamelCase;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Results, wording};
+use crate::finding::{Finding, Kind};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let findings = &results.findings;
+    let cut = (findings.len() > MOST_RESULTS)
+        .then(|| format!("Only the first {MOST_RESULTS} of {} findings are here.", findings.len()));
+    let notes = wording::partial(results).into_iter().chain(cut);
+    let notes = notes.map(|text| json!({ "level": "warning", "message": { "text": text } }));
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "httpmut",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Kind::ALL.map(rule),
+            } },
+            "invocations": [{
+                "executionSuccessful": results.ledger.finished,
+                "toolExecutionNotifications": notes.collect::<Value>(),
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": findings.iter().take(MOST_RESULTS).map(result).collect::<Value>(),
+            "properties": { "score": results.score.percent() },
+        }],
+    });
+    Ok(writeln!(out, "{log:#}")?)
+}
+
+fn level(kind: Kind) -> &'static str {
+    if wording::is_warning(kind) { "warning" } else { "note" }
+}
+
+fn rule(kind: Kind) -> Value {
+    let meaning = kind.meaning();
+    let sentence = format!("{}{}.", meaning[..1].to_uppercase(), &meaning[1..]);
+    let help = "Each result suggests a fix. Its replay command, if it has one, shows the tests \
+                passing with the changed response.";
+    json!({
+        "id": kind.name(),
+        "name": kind.name().to_upper_camel_case(),
+        "shortDescription": { "text": sentence },
+        "fullDescription": { "text": sentence },
+        "help": { "text": format!("{sentence} {help}") },
+        "defaultConfiguration": { "level": level(kind) },
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let file = wording::in_checkout(&finding.file);
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
+    let key = json!([finding.kind, finding.test, finding.field]).to_string();
+    let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()));
+    json!({
+        "ruleId": finding.kind.name(),
+        "ruleIndex": Kind::ALL.iter().position(|kind| *kind == finding.kind),
+        "level": level(finding.kind),
+        "message": { "text": literal(&wording::details(finding)) },
+        "locations": [{ "physicalLocation": {
+            "artifactLocation": {
+                "uri": format!("{scheme}{}", utf8_percent_encode(&file, NOT_IN_A_PATH)),
+            },
+            "region": { "startLine": finding.line.max(1), "startColumn": finding.column.max(1) },
+        } }],
+        "partialFingerprints": { "httpmutFinding/v1": fingerprint },
+        "properties": { "test": finding.test, "field": finding.field, "replay": finding.replay },
+    })
+}
+
+/// Even in a plain message, `{0}` is a placeholder and `[text](target)` a link.
+fn literal(text: &str) -> String {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    match text.contains("](") {
+        true => text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]"),
+        false => text,
+    }
+}

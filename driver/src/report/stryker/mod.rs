@@ -1,0 +1,120 @@
+//! The report in the schema of Stryker's viewers and dashboard.
+
+mod transcript;
+mod verbatim;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::ops::Range;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::Results;
+use super::outline::Outline;
+use super::sample::Sample;
+use super::wording::{self, clipped};
+use crate::finding::mask;
+use crate::schedule::{MutantNo, Status, SubjectNo};
+
+/// What the viewer shows for a recording.
+struct Source {
+    language: &'static str,
+    text: String,
+    /// The bytes of each place that is shown.
+    spans: FxHashMap<u32, Range<usize>>,
+}
+
+/// Written a recording at a time, so that only one is in memory.
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let (census, sample) = (results.ledger.census, Sample::of(results.ledger));
+    let framework = json!({ "name": "httpmut", "version": env!("CARGO_PKG_VERSION") });
+    let config = json!({
+        "complete": results.ledger.finished,
+        "mutants": if sample.is_whole { "all" } else { "one for each fault" },
+    });
+    write!(out, r#"{{"schemaVersion":"2","thresholds":{{"high":80,"low":60}},"#)?;
+    write!(out, r#""framework":{framework},"config":{config},"testFiles":"#)?;
+    write!(out, r#"{},"files":{{"#, test_files(results))?;
+    for (at, (subject, mutants)) in census.by_subject(&sample.mutants).enumerate() {
+        let name = json!(census.subject(subject).recording().path().to_string_lossy());
+        let file = file(results, subject, mutants, sample.is_whole);
+        write!(out, "{}\n{name}:{file}", if at > 0 { "," } else { "" })?;
+    }
+    Ok(writeln!(out, "}}}}")?)
+}
+
+fn test_files(results: &Results) -> Value {
+    let kills = results.ledger.kills().values();
+    let names: BTreeSet<_> = kills.flat_map(|kill| &kill.tests).map(|it| mask::text(it)).collect();
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    for id in &names {
+        let (file, name) = id.split_once("::").unwrap_or(("", id));
+        files.entry(file).or_default().push(json!({ "id": id, "name": name }));
+    }
+    files.into_iter().map(|(file, tests)| (file, json!({ "tests": tests }))).collect()
+}
+
+fn file(results: &Results, subject: SubjectNo, mutants: &[MutantNo], is_whole: bool) -> Value {
+    let census = results.ledger.census;
+    let place = |mutant: &MutantNo| census.mutant(*mutant).place;
+    let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
+    let outline = Outline::new(census.subject(subject), kept);
+    let source = is_whole.then(|| verbatim::source(&outline)).flatten();
+    let source = source.unwrap_or_else(|| transcript::source(&outline));
+    let positions = positions(&source);
+    let mutants = mutants.iter().map(|mutant| {
+        let span = &source.spans[&place(mutant)];
+        let [start, end] = [span.start, span.end]
+            .map(|offset| positions[&offset])
+            .map(|(line, column)| json!({ "line": line, "column": column }));
+        describe(results, *mutant, json!({ "start": start, "end": end }))
+    });
+    let mut file = json!({ "language": source.language, "source": source.text });
+    file["mutants"] = mutants.collect();
+    file
+}
+
+/// The line and column of both ends of each span. Columns count UTF-16 units, as JavaScript does.
+fn positions(source: &Source) -> FxHashMap<usize, (usize, usize)> {
+    let ends: BTreeSet<_> = source.spans.values().flat_map(|it| [it.start, it.end]).collect();
+    let (mut line, mut column, mut reached) = (1, 1, 0);
+    let find = |offset: usize| {
+        for letter in source.text[std::mem::replace(&mut reached, offset)..offset].chars() {
+            (line, column) =
+                if letter == '\n' { (line + 1, 1) } else { (line, column + letter.len_utf16()) };
+        }
+        (offset, (line, column))
+    };
+    ends.into_iter().map(find).collect()
+}
+
+fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
+    let (ledger, row) = (results.ledger, results.row(mutant));
+    let (status, remark) = match ledger.status(mutant) {
+        Status::Killed => ("Killed", None),
+        Status::Timeout => ("Timeout", None),
+        Status::Survived => ("Survived", ledger.is_pooled(mutant).then_some("in a pool")),
+        Status::Covered => ("Ignored", Some("another mutant of the same fault was killed")),
+        Status::Unreached => ("NoCoverage", None),
+        Status::Unviable => ("CompileError", None),
+        Status::Pending => ("Pending", None),
+        Status::Error => ("RuntimeError", None),
+    };
+    let mut described = json!({
+        "id": row.id,
+        "mutatorName": row.operator,
+        "description": format!("{} {}", row.part, mask::text(&row.path)).trim_end(),
+        "replacement": if row.removed { "".into() } else { clipped(row.after.get()) },
+        "location": location,
+        "status": status,
+    });
+    if let Some(reason) = wording::reason(ledger, mutant).as_deref().or(remark) {
+        described["statusReason"] = reason.into();
+    }
+    if ledger.kills().contains_key(&mutant) {
+        described["killedBy"] = wording::killers(ledger, mutant).into();
+    }
+    described
+}

@@ -1,0 +1,117 @@
+//! Writes a recording's responses out as indented JSON, for when the file itself can't be shown.
+
+use serde_json::json;
+
+use super::Source;
+use crate::finding::mask;
+use crate::mutation::{Kind, Part};
+use crate::report::outline::{Child, Outline};
+
+pub(super) fn source(outline: &Outline) -> Source {
+    let source = Source { language: "json", text: String::new(), spans: Default::default() };
+    let mut page = Page { outline, source, depth: 0 };
+    let recording = outline.subject.recording();
+    if recording.is_bare() {
+        page.body(outline.tops(0).collect());
+    } else {
+        page.list(['[', ']'], 0..recording.exchanges().len() as u32, Page::exchange);
+    }
+    page.source
+}
+
+struct Page<'a> {
+    outline: &'a Outline<'a>,
+    source: Source,
+    depth: usize,
+}
+
+enum Section {
+    Request(String),
+    Status(u32),
+    Headers(Vec<u32>),
+    Body(Vec<u32>),
+}
+
+impl Page<'_> {
+    fn exchange(&mut self, exchange: u32) {
+        let subject = self.outline.subject;
+        let of = |part: Part| -> Vec<_> {
+            let tops = self.outline.tops(exchange);
+            tops.filter(|at| subject.places()[*at as usize].part == part).collect()
+        };
+        let any = |places: Vec<u32>| (!places.is_empty()).then_some(places);
+        let request = subject.recording().exchanges()[exchange as usize].request();
+        let sections = [
+            (!request.is_empty()).then(|| Section::Request(mask::text(request).into_owned())),
+            of(Part::Status).pop().map(Section::Status),
+            any(of(Part::Header)).map(Section::Headers),
+            any(of(Part::Body)).map(Section::Body),
+        ];
+        self.list(['{', '}'], sections.into_iter().flatten(), |page, section| match section {
+            Section::Request(line) => page.key("request").source.text += &json!(line).to_string(),
+            Section::Status(place) => page.key("status").value(place),
+            Section::Headers(places) => {
+                page.key("headers").list(['{', '}'], places, Self::property)
+            }
+            Section::Body(roots) => page.key("body").body(roots),
+        });
+    }
+
+    fn body(&mut self, roots: Vec<u32>) {
+        match roots[..] {
+            [root] => self.value(root),
+            _ => self.list(['[', ']'], roots, Self::value),
+        }
+    }
+
+    fn key(&mut self, key: &str) -> &mut Self {
+        self.source.text += &format!("{}: ", json!(key));
+        self
+    }
+
+    fn property(&mut self, place: u32) {
+        self.key(&self.outline.key(place)).value(place);
+    }
+
+    fn value(&mut self, place: u32) {
+        let start = self.source.text.len();
+        let kind = self.outline.subject.places()[place as usize].kind;
+        if kind.is_container() {
+            let brackets = if kind == Kind::Array { ['[', ']'] } else { ['{', '}'] };
+            self.list(brackets, self.outline.children(place), |page, child| match child {
+                Child::Place(child) if kind == Kind::Array => page.value(child),
+                Child::Place(child) => page.property(child),
+                Child::Gap(length) => page.source.text += &format!("\"… {length} not shown\""),
+            });
+        } else {
+            self.source.text += &self.outline.leaf(place).0;
+        }
+        self.source.spans.insert(place, start..self.source.text.len());
+    }
+
+    fn list<T>(
+        &mut self,
+        [open, close]: [char; 2],
+        members: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Self, T),
+    ) {
+        self.source.text.push(open);
+        self.depth += 1;
+        let mut separator = "";
+        for member in members {
+            self.source.text += std::mem::replace(&mut separator, ",");
+            self.new_line();
+            write(self, member);
+        }
+        self.depth -= 1;
+        if !separator.is_empty() {
+            self.new_line();
+        }
+        self.source.text.push(close);
+    }
+
+    fn new_line(&mut self) {
+        self.source.text.push('\n');
+        self.source.text.extend(std::iter::repeat_n("  ", self.depth));
+    }
+}
