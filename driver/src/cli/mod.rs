@@ -4,6 +4,7 @@ mod discovery;
 mod export;
 mod inputs;
 mod list;
+mod manuals;
 mod replay;
 mod report;
 mod run;
@@ -56,6 +57,8 @@ enum Command {
     Export(Box<export::Args>),
     /// Test sequences of requests that pass values to one another
     Sequences(Box<sequences::Args>),
+    /// Install the man pages and the shell completions
+    Manuals(Box<manuals::Args>),
 }
 
 /// What a subcommand is given beside its flags.
@@ -120,6 +123,7 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
         Command::Report(args) => report::run(*args, context),
         Command::Export(args) => export::run(*args, context),
         Command::Sequences(args) => sequences::run(*args, context),
+        Command::Manuals(args) => manuals::run(*args, Cli::command()),
     }
 }
 
