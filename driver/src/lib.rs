@@ -20,5 +20,7 @@ mod schedule;
 mod sequence;
 
 pub use cli::{main, main_with};
+#[cfg(any(test, fuzzing))]
+pub use mutation::fuzzing::check_recording;
 pub use mutation::{Operator, Part, Site};
 pub use mutator::{Error, MutatedResponse, Mutator, MutatorBuilder, Response};

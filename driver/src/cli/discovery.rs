@@ -68,7 +68,7 @@ pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
         }
         let root = from_working_folder(given, &working);
         let is_wanted = |entry: &DirEntry| {
-            entry.depth() == 0 || !PASSED_OVER.iter().any(|name| entry.file_name() == *name)
+            entry.depth() == 0 || !entry.file_type().is_dir() || !is_passed_over(entry.path())
         };
         for entry in WalkDir::new(Path::new(".").join(&root))
             .follow_links(true)
@@ -106,6 +106,12 @@ pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
     found.files = files.into_iter().map(|(.., path)| path).collect();
     found.files.sort();
     Ok(found)
+}
+
+fn is_passed_over(folder: &Path) -> bool {
+    let holds_results =
+        || ["run.json", "journal.jsonl"].iter().all(|name| folder.join(name).exists());
+    PASSED_OVER.iter().any(|name| folder.ends_with(name)) || holds_results()
 }
 
 /// The one spelling of a path, so that ids don't depend on how it was typed.

@@ -27,6 +27,7 @@ pub(super) fn apply(
 ) -> Result<(Vec<OsString>, Context)> {
     let mut program = program.clone().ignore_errors(true);
     program.build();
+    let switched_off = take_switched_off(&program, &mut arguments);
     // Only a request for help fails here, and the real parse will answer it.
     let Ok(matches) = program.clone().try_get_matches_from(&arguments) else {
         return Ok((arguments, Context::default()));
@@ -53,7 +54,8 @@ pub(super) fn apply(
         layers.extend(section);
     }
     let (mut flags, mut last) = (Vec::new(), Vec::new());
-    for (key, arg) in keys(command).filter(|(_, arg)| !is_overridden(command, arg, matches)) {
+    let wanted = keys(command).filter(|(key, _)| !switched_off.contains(key));
+    for (key, arg) in wanted.filter(|(_, arg)| !is_overridden(command, arg, matches)) {
         let values = layers.iter().rev().flat_map(|layer| layer.iter());
         let mut values = values.filter(|(name, _)| name.replace('_', "-") == key);
         let words = values.find_map(|(_, value)| words(arg, value).ok()).unwrap_or_default();
@@ -67,6 +69,21 @@ pub(super) fn apply(
         arguments.extend(dashes.is_none().then(|| "--".into()).into_iter().chain(last));
     }
     Ok((arguments, context))
+}
+
+/// Takes out each `--SWITCH=false`, which is how the command line overrides `SWITCH = true`.
+fn take_switched_off<'a>(program: &'a Command, arguments: &mut Vec<OsString>) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for (key, _) in
+        all_keys(program).into_iter().filter(|(_, arg)| !arg.get_action().takes_values())
+    {
+        let mut flags = arguments.iter().take_while(|word| *word != "--");
+        if let Some(at) = flags.position(|word| *word == *format!("--{key}=false")) {
+            arguments.remove(at);
+            found.push(key);
+        }
+    }
+    found
 }
 
 fn keys(command: &Command) -> impl Iterator<Item = (&str, &Arg)> {

@@ -2,6 +2,8 @@
 
 mod change;
 mod custom;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod mutant;
 mod operators;
 mod place;

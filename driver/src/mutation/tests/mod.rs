@@ -275,3 +275,12 @@ fn stored_rules_give_the_same_mutants() {
     });
     assert_eq!((first.len(), &first), (5, &second));
 }
+
+#[test]
+fn the_fuzzers_seeds_and_past_findings_pass_its_checks() {
+    let seeds =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fuzz/seeds")).unwrap();
+    for seed in seeds {
+        super::fuzzing::check_recording(&std::fs::read(seed.unwrap().path()).unwrap());
+    }
+}

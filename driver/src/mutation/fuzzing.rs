@@ -1,0 +1,42 @@
+//! What must hold for any bytes at all. `tests/fuzz` looks for bytes for which it doesn't.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::{Choices, Rules, Served, Subject};
+use crate::recording::{self, Recording, Skipped};
+
+/// Reading `bytes` must not panic. If they are a recording, then its mutants, its control and its
+/// wreck must be recordings of as many exchanges.
+pub fn check_recording(bytes: &[u8]) {
+    static RULES: LazyLock<Rules> = LazyLock::new(|| {
+        Rules::new(Choices { operators: vec!["all".into()], ..Choices::default() }, &[]).unwrap()
+    });
+    let Ok(recording) = read(bytes) else { return };
+    let subject = Subject::new(recording, &RULES);
+    let original = subject.recording();
+    let loads = |served: Vec<Served>, what: &dyn std::fmt::Debug| {
+        // A bare body is not loaded by a recorder, and may be truncated on purpose.
+        let Some(main) = served.iter().find(|one| one.file == 0 && !original.is_bare()) else {
+            return;
+        };
+        let again = read(&main.bytes).map(|again| again.exchanges().len());
+        let text = String::from_utf8_lossy(&main.bytes);
+        assert_eq!(again, Ok(original.exchanges().len()), "{what:?} gave:\n{text}");
+    };
+    loads(subject.control().unwrap(), &"the control");
+    if let Some(wreck) = subject.wreck_exchanges(&[0]) {
+        loads(wreck.unwrap(), &"the wreck");
+    }
+    let stride = subject.mutants().len() / 12 + 1;
+    for &mutant in subject.mutants().iter().skip(bytes.len() % stride).step_by(stride) {
+        let row = subject.describe(mutant);
+        assert!(row.removed || row.before.get() != row.after.get(), "{row:?}");
+        loads(subject.apply(&[mutant]).unwrap(), &row);
+    }
+}
+
+fn read(bytes: &[u8]) -> Result<Recording, Skipped> {
+    let main = Path::new("recording");
+    recording::read(main, &|path| Ok(if path == main { bytes } else { b"[1]" }.to_vec()))
+}
