@@ -1,0 +1,83 @@
+//! Tests that write files or bind a fixed port run side by side.
+
+use std::fs;
+use std::net::TcpListener;
+
+use crate::project::toolchain;
+use crate::scene::{CHECK, FIXTURE, LONGER, RUN, Scene, TRUE_VERDICTS, has_namespaces};
+
+/// Fails if another execution works in the same folder meanwhile.
+const EXCLUSIVE: &str = "mkdir lock || exit 1; sleep 0.2; rmdir lock; touch litter";
+
+#[test]
+fn files_and_ports_are_private_in_a_sandbox() {
+    if !toolchain(["perl"]) || !has_namespaces() {
+        return;
+    }
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let listen = format!(
+        "perl -MIO::Socket -e 'IO::Socket::INET->new(LocalAddr => q({address}), Listen => 1) or die'"
+    );
+    for back_end in ["shim", "seccomp"] {
+        let scene =
+            Scene::with(&format!("set -e; test ! -e litter; {listen}; {EXCLUSIVE}; {CHECK}"));
+        scene.run(&format!("--sandbox --jobs 2 --intercept {back_end}")).success();
+        assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+        assert!(!scene.path("litter").exists());
+        scene.assert_unharmed();
+    }
+}
+
+#[test]
+fn tests_that_need_a_local_service_keep_the_machines_loopback() {
+    if !toolchain(["perl"]) || !has_namespaces() {
+        return;
+    }
+    let service = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = service.local_addr().unwrap();
+    std::thread::spawn(move || service.incoming().for_each(drop));
+    let connect = format!("perl -MIO::Socket -e 'IO::Socket::INET->new(q({address})) or die'");
+    let scene = Scene::with(&format!("{connect} && touch litter && {CHECK}"));
+    scene.run("--sandbox").success().says("local service");
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+    assert!(!scene.path("litter").exists());
+}
+
+#[test]
+fn where_namespaces_are_refused_each_job_has_a_copy() {
+    if !toolchain(["ip"]) || !has_namespaces() {
+        return;
+    }
+    let scene = Scene::with(&format!("pwd >> \"$OUTSIDE/folders\"; {EXCLUSIVE}; {CHECK}"));
+    // The limit belongs to the user namespace that was just made.
+    let refuse = "echo 0 > /proc/sys/user/max_mnt_namespaces";
+    scene.in_namespaces(&format!("{refuse}; $DRIVE {RUN} --sandbox --jobs 2")).success();
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+    let folders = scene.outside.read("folders");
+    assert_eq!(folders.lines().collect::<std::collections::HashSet<_>>().len(), 2);
+    assert!(!scene.path("litter").exists());
+    scene.assert_unharmed();
+    let overlay = scene.in_namespaces(&format!("{refuse}; $DRIVE {RUN} --intercept overlay"));
+    overlay.exits(2).says("namespaces are refused");
+}
+
+#[test]
+fn tests_that_collide_get_sandboxes_unasked() {
+    let scene = Scene::with(&format!("{EXCLUSIVE}; {CHECK}"));
+    let ran = scene.run("--jobs 2").success();
+    assert!(ran.stderr.contains("sandboxes") || ran.stderr.contains("a copy"), "{ran:?}");
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+}
+
+#[test]
+fn a_kept_workspace_has_the_mutant_and_what_the_test_wrote() {
+    let scene = Scene::with("cat data/a.json > seen; pwd; exit 4");
+    let ran = scene.replay("--keep").exits(4);
+    let kept = std::path::PathBuf::from(ran.stdout.trim());
+    ran.says(kept.to_str().unwrap());
+    for name in [FIXTURE, "seen"] {
+        assert_eq!(fs::read_to_string(kept.join(name)).unwrap(), LONGER);
+    }
+    assert!(!scene.path("seen").exists());
+}
