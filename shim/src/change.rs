@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use httpmut_protocol::kernel::At;
 use libc::{mode_t, off_t};
 
-use crate::route::{self, follows, hooks};
+use crate::hooks::hooks;
+use crate::route::{self, follows};
 
 hooks! {
     [truncate, truncate64] (path: *const c_char, length: off_t) -> c_int, real {

@@ -2,11 +2,11 @@
 //!
 //! Each hook is called by C with the arguments that libc's own function would get, and passes on
 //! the same or a path that outlives the call. That is the safety argument for all of them.
-// `redhook::hook!` expands to code of an older edition, and gives hooks no place for docs.
-#![allow(unsafe_op_in_unsafe_fn, static_mut_refs, missing_abi, clippy::missing_safety_doc)]
+#![allow(unsafe_op_in_unsafe_fn)]
 
 mod change;
 mod fork;
+mod hooks;
 mod inheritance;
 mod lookup;
 mod open;

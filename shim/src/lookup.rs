@@ -11,7 +11,7 @@ use httpmut_protocol::text::Text;
 use httpmut_protocol::view::View;
 use libc::{addrinfo, hostent, size_t, socklen_t};
 
-use crate::route::hooks;
+use crate::hooks::hooks;
 use crate::session;
 
 const HOST_NOT_FOUND: c_int = 1;

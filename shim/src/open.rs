@@ -8,7 +8,8 @@ use httpmut_protocol::kernel::At;
 use httpmut_protocol::text::Text;
 use libc::{FILE, mode_t};
 
-use crate::route::{self, hooks};
+use crate::hooks::hooks;
+use crate::route;
 
 hooks! {
     [open, open64, __open, __open64] (path: *const c_char, flags: c_int, mode: mode_t) -> c_int, real {

@@ -92,22 +92,3 @@ fn take<R: Failure>(route: &Route, at: At, real: impl FnOnce(*const c_char) -> R
         Err(errno) => fail(*errno),
     }
 }
-
-/// Exports a hook under each of several names. In the body, the last name before it is the next
-/// definition of the same function: libc's, or that of another preloaded library.
-macro_rules! hooks {
-    ($([$($name:ident),+] $arguments:tt -> $result:ty, $real:ident $body:block)*) => {
-        $($(
-            mod $name {
-                use super::*;
-                redhook::hook! {
-                    unsafe fn $name $arguments -> $result => hook {
-                        let $real = redhook::real!($name);
-                        $body
-                    }
-                }
-            }
-        )+)*
-    };
-}
-pub(crate) use hooks;

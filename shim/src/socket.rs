@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_uint, c_void};
 use httpmut_protocol::network::REFUSAL;
 use libc::{mmsghdr, msghdr, size_t, socklen_t};
 
-use crate::route::{fail, hooks};
+use crate::hooks::hooks;
+use crate::route::fail;
 use crate::session;
 
 hooks! {

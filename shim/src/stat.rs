@@ -4,7 +4,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use httpmut_protocol::kernel::At;
 
-use crate::route::{self, follows, hooks};
+use crate::hooks::hooks;
+use crate::route::{self, follows};
 use crate::{session, syscall};
 
 hooks! {

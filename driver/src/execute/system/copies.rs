@@ -41,7 +41,7 @@ impl Stage {
                 continue;
             };
             let changed = Duration::new(status.ctime() as u64, status.ctime_nsec() as u32);
-            let is_new = UNIX_EPOCH + changed > self.created;
+            let is_new = UNIX_EPOCH + changed >= self.created;
             let is_built = is_in_build_folder(path.strip_prefix(top)?);
             let plausible = |file: &&&Entry| {
                 file.inode != status.ino()

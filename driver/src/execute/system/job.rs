@@ -20,7 +20,7 @@ pub(super) struct Job {
     /// With no program, the job only shows whether its confinement can be set up.
     pub invocation: Invocation,
     pub folder: Option<OsString>,
-    /// The process group to join, to share a terminal. Otherwise it gets its own.
+    /// The process group to join, to share a terminal. Otherwise it gets its own session.
     pub group: Option<i32>,
     pub memory_limit: Option<u64>,
     pub slot: OsString,

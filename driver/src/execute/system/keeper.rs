@@ -19,11 +19,11 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::inotify::{InitFlags, Inotify};
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigHandler, SigSet, Signal, killpg, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::{WaitStatus, waitpid};
-use nix::unistd::{ForkResult, Pid, fork};
+use nix::unistd::{ForkResult, Pid, fork, setsid};
 
 use super::channel::{Channel, again};
 use super::job::{Job, Order, Report, Traps};
@@ -135,7 +135,9 @@ impl Post {
             opens.finish();
         }
         let sightings = running.supervisor.map(Supervisor::sightings).unwrap_or_default();
-        Ok(self.driver.send(&Report::Ended { status: status?, sightings }, &[])?)
+        // A driver that no longer listens has either gone or left an order, and the next read tells.
+        let _ = self.driver.send(&Report::Ended { status: status?, sightings }, &[]);
+        Ok(())
     }
 
     fn start<'a>(
@@ -209,7 +211,10 @@ fn command(job: &Job, streams: Vec<OwnedFd>) -> Result<Command> {
         <[OwnedFd; 3]>::try_from(streams).map_err(|_| anyhow!("too many open files"))?;
     let mut command = Command::new(&job.invocation.program);
     command.args(&job.invocation.args).envs(job.invocation.env.iter().cloned());
-    command.stdin(input).stdout(output).stderr(errors).process_group(job.group.unwrap_or(0));
+    command.stdin(input).stdout(output).stderr(errors);
+    if let Some(group) = job.group {
+        command.process_group(group);
+    }
     if let Some(folder) = &job.folder {
         command.current_dir(folder).env("PWD", folder);
     }
@@ -222,10 +227,13 @@ fn spawn(mut command: Command, job: &Job) -> io::Result<i32> {
     let confine = move || {
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         if !attached {
+            // Without a terminal, a prompt fails at once instead of stopping the test for good.
+            setsid()?;
             // Mutants crash tests, and each crash could leave a core file in the checkout.
             setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
         }
         if let Some(bytes) = memory_limit {
+            let bytes = bytes.min(getrlimit(Resource::RLIMIT_DATA)?.1);
             // Not the address space, of which Go, Java and Node reserve far more than they use.
             setrlimit(Resource::RLIMIT_DATA, bytes, bytes)?;
         }

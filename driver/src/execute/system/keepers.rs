@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -97,6 +98,8 @@ impl AsFd for Keeper {
 impl Drop for Keeper {
     fn drop(&mut self) {
         let _ = self.channel.send(&Order::Leave, &[]);
+        // Or a long last report would keep it waiting.
+        let _ = self.channel.0.shutdown(Shutdown::Read);
         let _ = self.process.wait();
     }
 }
