@@ -45,6 +45,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     time_budget: Option<Duration>,
 
+    /// Run every test that reads a killed mutant, and record those that miss it
+    #[arg(long)]
+    kill_matrix: bool,
+
     /// Go on with the unfinished run in the output folder
     #[arg(long)]
     resume: bool,
@@ -82,6 +86,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         jobs: args.jobs.or_else(cores).map_or(1, usize::from),
         deadline,
         resume: args.resume,
+        kill_matrix: args.kill_matrix,
     };
     let ledger = run.carry_out()?;
 

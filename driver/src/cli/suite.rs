@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::inputs::{Inputs, Loaded};
-use crate::execute::TestCommand;
 use crate::execute::system::{Cancel, SystemArgs};
+use crate::execute::{Build, Extras, TestCommand};
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
 use crate::report::printable;
@@ -25,6 +25,20 @@ pub(super) struct SuiteArgs {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
 
+    /// A shell command that builds the tests, run in a sandbox for each probe: for fixtures that
+    /// are compiled in
+    #[arg(long, value_name = "COMMAND")]
+    build_cmd: Option<String>,
+
+    /// A shell command that prints the tests' names, one a line. Each replaces {test} in the test
+    /// command
+    #[arg(long, value_name = "COMMAND")]
+    list_tests: Option<String>,
+
+    /// The JUnit XML file that the tests write, or a folder of them, to take their names from
+    #[arg(long, value_name = "PATH", conflicts_with = "list_tests")]
+    junit: Option<PathBuf>,
+
     /// The test command or, with --test-exe, the arguments of each program
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -35,15 +49,23 @@ pub(super) struct SuiteArgs {
 
 impl SuiteArgs {
     pub(super) fn command(&self) -> Result<TestCommand> {
-        TestCommand::new(&self.test_exe, &self.command, self.timeout)
+        let extras = Extras {
+            build: self.build_cmd.clone().map(Build),
+            listing: self.list_tests.clone(),
+            junit: self.junit.clone(),
+        };
+        TestCommand::new(&self.test_exe, &self.command, self.timeout, extras)
     }
 
     /// The arguments that name the same tests again.
     pub(super) fn arguments(&self) -> Vec<String> {
         let programs = self.test_exe.iter().map(|path| format!("--test-exe={}", path.display()));
+        let flags = [("build-cmd", &self.build_cmd), ("list-tests", &self.list_tests)];
+        let flags =
+            flags.iter().filter_map(|(flag, it)| Some(format!("--{flag}={}", it.as_ref()?)));
         let dashes = (!self.command.is_empty()).then(|| "--".to_owned());
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned());
-        programs.chain(dashes).chain(words).collect()
+        programs.chain(flags).chain(dashes).chain(words).collect()
     }
 
     /// The recordings under `--fixtures` or, without it, those that the tests open.

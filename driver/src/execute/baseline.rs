@@ -171,6 +171,14 @@ fn unentered(command: &TestCommand) -> Option<String> {
 }
 
 fn why_it_failed(command: &TestCommand, transcript: &Transcript) -> String {
+    if super::build::has_failed(&transcript.output) {
+        let output = String::from_utf8_lossy(&transcript.output);
+        return format!(
+            "the build fails unmutated, so nothing can be scored. Its output:\n\n{}\n\n\
+             Make --build-cmd succeed in this folder, and run again.",
+            output.trim_end()
+        );
+    }
     let ending = transcript.failures().find_map(|test| test.complaint.as_ref()?.ending);
     let names: Vec<&str> = transcript.failures().map(|test| &*test.name).take(3).collect();
     let mut text = format!("the tests fail unmutated ({})", names.join(", "));

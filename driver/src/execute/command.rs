@@ -7,7 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::build::Build;
+use super::launcher::Launcher;
+use super::listing::PLACEHOLDER;
 use super::system::Invocation;
+use super::{caches, listing};
 use crate::exit::Exit;
 use crate::schedule::TestName;
 
@@ -22,6 +26,17 @@ pub(crate) struct TestCommand {
     pub programs: Vec<Program>,
     /// The user's limit on one execution.
     pub timeout: Option<Duration>,
+    pub extras: Extras,
+}
+
+/// What the user says of the tests beside how to start them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extras {
+    pub build: Option<Build>,
+    /// A shell command that prints the tests' names.
+    pub listing: Option<String>,
+    /// A JUnit XML file that the tests write, or a folder of them.
+    pub junit: Option<PathBuf>,
 }
 
 impl TestCommand {
@@ -30,13 +45,18 @@ impl TestCommand {
         executables: &[PathBuf],
         words: &[OsString],
         timeout: Option<Duration>,
+        extras: Extras,
     ) -> Result<Self> {
+        check_placeholder(executables, words, &extras)?;
+        let is_built = extras.build.is_some();
+        let program = |name: &str, path: &Path, args| program(name, path, args, is_built);
         let mut programs = Vec::new();
         for executable in executables {
             // A bare name is a file here before it is a program on the PATH.
             let here = Path::new(".").join(executable);
             let is_bare = executable.parent() == Some(Path::new(""));
-            let path = if is_bare && here.is_file() { &here } else { executable };
+            let is_here = here.is_file() || is_built && which::which(executable).is_err();
+            let path = if is_bare && is_here { &here } else { executable };
             let name = executable.to_string_lossy();
             if programs.iter().all(|program: &Program| *program.name != *name) {
                 programs.push(program(&name, path, words)?);
@@ -55,12 +75,51 @@ impl TestCommand {
                 ));
             }
         }
-        Ok(Self { programs, timeout })
+        Ok(Self { programs, timeout, extras })
+    }
+
+    /// The command as it runs on a stage: with its tests listed and with caches kept at bay, but
+    /// not yet [`built`](Self::built).
+    pub(super) fn staged(&self, launcher: &mut Launcher) -> Result<Self> {
+        if self.extras.build.is_some() {
+            launcher.stage().start_sandboxes()?;
+        }
+        let variables = caches::guard(self, launcher.stage().dir())?;
+        let mut staged = self.clone();
+        staged.programs.iter_mut().for_each(|it| it.invocation.env.extend(variables.clone()));
+        if let Some(listing) = &self.extras.listing {
+            staged.programs = listing::programs(&staged, listing, launcher)?;
+        }
+        Ok(staged)
+    }
+
+    /// The command with the build, if there is one, before each program.
+    pub(super) fn built(&self) -> Self {
+        let mut built = self.clone();
+        built.programs.iter_mut().for_each(|it| it.invocation = self.after_build(&it.invocation));
+        built
+    }
+
+    pub(super) fn after_build(&self, tests: &Invocation) -> Invocation {
+        self.extras.build.as_ref().map_or_else(|| tests.clone(), |build| build.before(tests))
     }
 }
 
-fn program(name: &str, path: &Path, args: &[OsString]) -> Result<Program> {
-    if let Some(problem) = why_not_runnable(path) {
+fn check_placeholder(executables: &[PathBuf], words: &[OsString], extras: &Extras) -> Result<()> {
+    let has_placeholder = words.iter().any(|word| word.to_string_lossy().contains(PLACEHOLDER));
+    let problem = match (extras.listing.is_some(), has_placeholder) {
+        (true, false) => "--list-tests needs {test} in the command, as in `-- ./run-tests {test}`",
+        (true, true) if executables.len() > 1 => "--list-tests goes with one --test-exe at most",
+        (false, true) => "the command has {test} in it: give --list-tests to name the tests",
+        _ => return Ok(()),
+    };
+    Err(Exit::Usage.because(problem))
+}
+
+/// A program that `is_built` need not exist yet.
+fn program(name: &str, path: &Path, args: &[OsString], is_built: bool) -> Result<Program> {
+    let is_known = !is_built && !path.to_string_lossy().contains(PLACEHOLDER);
+    if let Some(problem) = why_not_runnable(path).filter(|_| is_known) {
         return Err(
             Exit::Usage.because(format!("cannot run the test {}: {problem}", path.display()))
         );

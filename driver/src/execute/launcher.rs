@@ -75,6 +75,11 @@ impl<'a> Launcher<'a> {
         result
     }
 
+    /// What the user will be told of the stage's ways, while it is [`settling`](Self::settling).
+    pub(super) fn notices(&mut self) -> &mut Vec<String> {
+        self.notices.as_mut().expect("only a survey has notices to give")
+    }
+
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
         let (stage, cancel) = (self.stage, self.cancel);
         let prepare = || {

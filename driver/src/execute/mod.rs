@@ -2,12 +2,15 @@
 
 mod baseline;
 mod batch;
+mod build;
+mod caches;
 mod command;
 mod crew;
 mod dependence;
 mod executor;
 mod judge;
 mod launcher;
+mod listing;
 mod profile;
 mod reason;
 mod replay;
@@ -18,7 +21,8 @@ pub(crate) mod system;
 mod transcript;
 
 pub(crate) use baseline::{Baseline, Steadiness};
-pub(crate) use command::TestCommand;
+pub(crate) use build::Build;
+pub(crate) use command::{Extras, TestCommand};
 pub(crate) use crew::Crew;
 pub(crate) use executor::Executor;
 pub(crate) use replay::Replay;

@@ -84,9 +84,10 @@ impl Profile {
     pub(super) fn write(&self) -> anyhow::Result<()> {
         let Some(path) = std::env::var_os(VARIABLE) else { return Ok(()) };
         self.update(|_| {});
-        let mut text = "phase        wall s  rounds  killed  survived  pools failed  passed  other  \
+        let mut text =
+            "phase        wall s  rounds  killed  survived  pools failed  passed  other  \
                         executions  bytes s  tests s  around s\n"
-            .to_owned();
+                .to_owned();
         for phase in &self.0.lock().expect("no job panics").all {
             let Phase { name, rounds, executions, probes: [a, b, c, d, e], .. } = phase;
             let [wall, bytes, tests, around] =

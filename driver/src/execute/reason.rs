@@ -1,5 +1,6 @@
 //! Tells why a test failed from how it ended and what it said.
 
+use super::build;
 use super::system::Ending;
 use super::transcript::TestRun;
 use crate::schedule::Reason;
@@ -47,6 +48,7 @@ pub(super) fn of(test: &TestRun) -> Reason {
     let says = |signs: &[&str]| signs.iter().any(|sign| complaint.raised.contains(sign));
     match complaint.ending {
         Some(Ending::TimedOut) => Reason::Timeout,
+        _ if build::has_failed(complaint.raised.as_bytes()) => Reason::Build,
         _ if test.blocked => Reason::NetworkBlocked,
         _ if says(MISMATCHES) => Reason::ReplayMismatch,
         _ if says(ASSERTIONS) => Reason::Assertion,

@@ -7,9 +7,11 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::baseline::refusal;
+use super::caches;
 use super::command::TestCommand;
+use super::launcher::Launcher;
 use super::serving::{Serving, Watched};
-use super::system::{Ending, Event, Stage, StageOptions};
+use super::system::{Cancel, Ending, Event, Stage, StageOptions};
 use crate::exit::Exit;
 use crate::mutation::{Mutant, MutantId, Subject};
 
@@ -43,6 +45,10 @@ impl<'a> Replay<'a> {
     ) -> Result<Exit> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
         stage.watch_copies(&mut Vec::new())?;
+        let command = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
+        if caches::builds_in_place(&command) {
+            stage.start_sandboxes()?;
+        }
         let (mut first_failure, mut events) = (None, Vec::new());
         for program in &command.programs {
             let slot = self.serving.slot(&stage)?;

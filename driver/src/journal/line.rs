@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::MutantId;
-use crate::schedule::{Census, Entry, Kill, MutantNo, SubjectNo};
+use crate::schedule::{Census, Entry, Kill, MutantNo, SubjectNo, TestName};
 
 pub(super) const FILE: &str = "journal.jsonl";
 
@@ -12,6 +12,9 @@ pub(super) const FILE: &str = "journal.jsonl";
 pub(super) enum Line {
     Survived { ids: Vec<MutantId>, pooled: bool },
     Killed { id: MutantId, by: Kill },
+    Unviable { id: MutantId },
+    Readers { recording: usize, tests: Vec<TestName> },
+    Missed { id: MutantId, by: Vec<TestName> },
     Error { ids: Vec<MutantId>, why: String },
     Unreached { recording: usize, exchange: Option<u32> },
     Remark(String),
@@ -29,6 +32,13 @@ impl Line {
             }
             Entry::Killed { mutant, kill } => {
                 Self::Killed { id: census.id(*mutant), by: kill.clone() }
+            }
+            Entry::Unviable { mutant } => Self::Unviable { id: census.id(*mutant) },
+            Entry::Readers { subject, tests } => {
+                Self::Readers { recording: subject.index(), tests: tests.clone() }
+            }
+            Entry::Missed { mutant, tests } => {
+                Self::Missed { id: census.id(*mutant), by: tests.clone() }
             }
             Entry::Error { mutants, why } => Self::Error { ids: ids(mutants), why: why.clone() },
             Entry::Unreached { subject, exchange } => {
@@ -48,15 +58,19 @@ impl Line {
         number: impl Fn(MutantId) -> Option<MutantNo>,
     ) -> Option<Entry> {
         let numbers = |ids: Vec<MutantId>| ids.into_iter().map(&number).collect::<Option<Vec<_>>>();
+        let subject = |at| (at < census.subjects().len()).then(|| SubjectNo::new(at));
         Some(match self {
             Self::Survived { ids, pooled } => Entry::Survived { mutants: numbers(ids)?, pooled },
             Self::Killed { id, by } => Entry::Killed { mutant: number(id)?, kill: by },
             Self::Error { ids, why } => Entry::Error { mutants: numbers(ids)?, why },
             Self::Unreached { recording, exchange } => {
-                let subject =
-                    (recording < census.subjects().len()).then(|| SubjectNo::new(recording))?;
-                Entry::Unreached { subject, exchange }
+                Entry::Unreached { subject: subject(recording)?, exchange }
             }
+            Self::Unviable { id } => Entry::Unviable { mutant: number(id)? },
+            Self::Readers { recording, tests } => {
+                Entry::Readers { subject: subject(recording)?, tests }
+            }
+            Self::Missed { id, by } => Entry::Missed { mutant: number(id)?, tests: by },
             Self::Remark(text) => Entry::Remark(text),
             Self::Probes(count) => Entry::Probes(count),
             Self::Audit { sampled, missed } => Entry::Audit { sampled, missed },

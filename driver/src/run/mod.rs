@@ -42,6 +42,7 @@ pub(crate) struct Run<'a> {
     /// When the time budget ends.
     pub deadline: Option<Instant>,
     pub resume: bool,
+    pub kill_matrix: bool,
 }
 
 impl<'a> Run<'a> {
@@ -89,9 +90,11 @@ impl<'a> Run<'a> {
 
         let tick = |probes| progress.tick(probes);
         let mut executor = Executor::new(census, &watched, &baseline, crew, &tick);
-        if pooled {
+        if pooled || self.kill_matrix {
             executor.select_tests()?;
         }
+        let readers = read.iter().filter(|_| self.kill_matrix);
+        let readers = readers.map(|it| (*it, executor.readers(*it).to_vec())).collect();
         let mut scribe = Scribe::new(journal, &progress, self.cancel);
         let tests = if pooled { Tests::Selected } else { Tests::Exact };
         let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
@@ -105,7 +108,9 @@ impl<'a> Run<'a> {
             )),
             Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
         }
-        match schedule::decide(&mut trials) {
+        match schedule::decide(&mut trials)
+            .and_then(|()| schedule::fill_matrix(&mut trials, readers))
+        {
             Ok(()) => trials.record(Entry::Finished),
             Err(Stopped) => {}
         }

@@ -66,6 +66,20 @@ pub(crate) enum Entry {
         mutant: MutantNo,
         kill: Kill,
     },
+    /// The tests can't be built with it.
+    Unviable {
+        mutant: MutantNo,
+    },
+    /// For the kill matrix: the tests that read a recording, and so miss all its survivors.
+    Readers {
+        subject: SubjectNo,
+        tests: Vec<TestName>,
+    },
+    /// For the kill matrix: the tests that read a killed mutant, and passed.
+    Missed {
+        mutant: MutantNo,
+        tests: Vec<TestName>,
+    },
     /// The probe gave no evidence either way.
     Error {
         mutants: Vec<MutantNo>,
@@ -96,6 +110,7 @@ enum Mark {
     Alone,
     Killed,
     Unreached,
+    Unviable,
     Error,
 }
 
@@ -103,6 +118,8 @@ pub(crate) struct Ledger<'a> {
     pub census: &'a Census,
     marks: Vec<Mark>,
     kills: BTreeMap<MutantNo, Kill>,
+    readers: BTreeMap<SubjectNo, Vec<TestName>>,
+    missed: BTreeMap<MutantNo, Vec<TestName>>,
     errors: BTreeMap<MutantNo, usize>,
     error_texts: Vec<String>,
     kills_of_fault: Vec<u32>,
@@ -121,6 +138,8 @@ impl<'a> Ledger<'a> {
             census,
             marks: vec![Mark::Open; census.mutants().len()],
             kills: BTreeMap::new(),
+            readers: BTreeMap::new(),
+            missed: BTreeMap::new(),
             errors: BTreeMap::new(),
             error_texts: Vec::new(),
             kills_of_fault: vec![0; census.faults().len()],
@@ -145,6 +164,9 @@ impl<'a> Ledger<'a> {
                 self.kills.insert(*mutant, kill.clone());
                 self.kills_of_fault[self.census.fault_of(*mutant).index()] += 1;
             }
+            Entry::Unviable { mutant } => self.mark(*mutant, Mark::Unviable),
+            Entry::Readers { subject, tests } => drop(self.readers.insert(*subject, tests.clone())),
+            Entry::Missed { mutant, tests } => drop(self.missed.insert(*mutant, tests.clone())),
             Entry::Error { mutants, why } => {
                 for mutant in mutants {
                     self.mark(*mutant, Mark::Error);
@@ -175,6 +197,7 @@ impl<'a> Ledger<'a> {
         match std::mem::replace(&mut self.marks[mutant.index()], mark) {
             Mark::Killed => {
                 self.kills.remove(&mutant);
+                self.missed.remove(&mutant);
                 self.kills_of_fault[self.census.fault_of(mutant).index()] -= 1;
             }
             Mark::Error => drop(self.errors.remove(&mutant)),
@@ -192,6 +215,7 @@ impl<'a> Ledger<'a> {
             Mark::Killed if self.kills[&mutant].reason == Reason::Timeout => Status::Timeout,
             Mark::Killed => Status::Killed,
             Mark::Unreached => Status::Unreached,
+            Mark::Unviable => Status::Unviable,
             Mark::Error => Status::Error,
         }
     }
@@ -211,6 +235,15 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn kills(&self) -> &BTreeMap<MutantNo, Kill> {
         &self.kills
+    }
+
+    /// The tests that read `mutant` and passed, if the kill matrix has them.
+    pub(crate) fn missed_by(&self, mutant: MutantNo) -> Option<&[TestName]> {
+        let tests = match self.status(mutant) {
+            Status::Survived => self.readers.get(&self.census.subject_of(mutant)),
+            _ => self.missed.get(&mutant),
+        };
+        tests.map(Vec::as_slice)
     }
 
     /// Why `mutant` has the status `error`.

@@ -8,6 +8,7 @@ mod census;
 mod confirm;
 mod forecast;
 mod ledger;
+mod matrix;
 mod pack;
 mod probe;
 mod reach;
@@ -25,6 +26,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub(crate) use census::{Census, FaultNo, FieldNo, MutantNo, Scope, Strategy, SubjectNo};
 pub(crate) use ledger::{Entry, Kill, Ledger, Status};
+pub(crate) use matrix::fill_matrix;
 pub(crate) use probe::{Change, Failure, Outcome, Probe, Reason, Suite, TestName, Tests};
 pub(crate) use trials::{Stopped, Trials, Witness};
 

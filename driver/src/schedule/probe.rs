@@ -74,6 +74,8 @@ pub(crate) enum Reason {
     Crash,
     Timeout,
     Exit,
+    /// They could not be built, which catches nothing.
+    Build,
 }
 
 #[derive(Clone, Debug)]

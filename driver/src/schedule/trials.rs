@@ -2,7 +2,7 @@
 
 use super::census::{Census, MutantNo, SubjectNo};
 use super::ledger::{Entry, Kill, Ledger};
-use super::probe::{Change, Failure, Outcome, Probe, Suite, Tests};
+use super::probe::{Change, Failure, Outcome, Probe, Reason, Suite, Tests};
 
 /// One probe in so many is a control.
 const CONTROL_EVERY: u64 = 64;
@@ -152,6 +152,9 @@ impl<'a, 'c> Trials<'a, 'c> {
             (Outcome::Passed { .. }, _) => {
                 let why = "the tests passed without opening the changed file".to_owned();
                 self.record(Entry::Error { mutants: mutants.to_vec(), why });
+            }
+            (Outcome::Failed(Failure { reason: Reason::Build, .. }), [mutant]) => {
+                self.record(Entry::Unviable { mutant: *mutant });
             }
             (Outcome::Failed(Failure { tests, reason, .. }), [mutant]) => {
                 self.record(Entry::Killed { mutant: *mutant, kill: Kill { tests, reason } });

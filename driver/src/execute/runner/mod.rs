@@ -60,6 +60,7 @@ const RUNNERS: &[Detect] = &[pytest::detect];
 
 /// Finds the runner of `command`. Any command can at least be run as plain programs.
 pub(super) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
+    let command = &command.staged(launcher)?.built();
     let mut earlier = None;
     for detect in RUNNERS {
         if let Some(survey) = detect(command, launcher, &mut earlier)? {

@@ -1,0 +1,36 @@
+//! The build that comes before the tests in every execution.
+
+use super::system::Invocation;
+
+/// How the output of an execution ends when its build has failed.
+const FAILED: &str = "httpmut: --build-cmd failed\n";
+
+/// A shell command. It shares the tests' execution, and so their sandbox and their mutant.
+#[derive(Clone, Debug)]
+pub(crate) struct Build(pub String);
+
+impl Build {
+    /// The build and then, if it succeeds, `tests`.
+    pub(super) fn before(&self, tests: &Invocation) -> Invocation {
+        let script = r#"/bin/sh -c "$1" || { printf '\n%s' "$2"; exit 1; }; shift 2; exec "$@""#;
+        through_shell(script, [self.0.as_str(), FAILED], tests)
+    }
+}
+
+/// Whether this is what a failed build left of an execution's output.
+pub(super) fn has_failed(output: &[u8]) -> bool {
+    output.ends_with(FAILED.as_bytes())
+}
+
+/// Runs `script` with `words` and then `inner` as its arguments, which are never read as code.
+pub(super) fn through_shell(
+    script: &str,
+    words: impl IntoIterator<Item = impl Into<std::ffi::OsString>>,
+    inner: &Invocation,
+) -> Invocation {
+    let mut args = vec!["-c".into(), script.into(), "httpmut".into()];
+    args.extend(words.into_iter().map(Into::into));
+    args.push(inner.program.clone());
+    args.extend(inner.args.iter().cloned());
+    Invocation { program: "/bin/sh".into(), args, env: inner.env.clone() }
+}
