@@ -15,7 +15,7 @@ use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, Manifest};
 use crate::mutation::MutantId;
-use crate::report::{Format, Results};
+use crate::report::{Format, Results, save_html};
 use crate::run::{Run, Schedule};
 use crate::schedule::{Census, Scope, Status, Strategy};
 
@@ -91,7 +91,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ledger = run.carry_out()?;
 
     let results = Results::new(&manifest, &ledger);
+    // First, since the summary's reader may close the pipe.
+    let page = save_html(&results, folder.path());
     Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()))?;
+    eprintln!("The full report is in {}", page?.display());
     if cancel.was_interrupted() && !ledger.finished {
         return Ok(Exit::Interrupted);
     }

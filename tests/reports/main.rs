@@ -1,0 +1,13 @@
+//! Every report format, read back by what reads it in real life; and packaging, and the CI recipes.
+
+#[path = "../project.rs"]
+mod project;
+
+mod contract;
+mod findings;
+mod mutants;
+mod packaging;
+mod page;
+mod readers;
+mod recipes;
+mod suite;
