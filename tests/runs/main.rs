@@ -1,1 +1,10 @@
 //! Whole runs against real test runners.
+
+#[path = "../project.rs"]
+mod project;
+
+mod commands;
+mod programs;
+mod pytest;
+mod refusals;
+mod results;

@@ -50,6 +50,12 @@ def _describe(error: BaseException | None) -> tuple[str, str]:
     return "\n".join(raised), "\n".join(lines)
 
 
+def _import(names: Iterable[str]) -> None:
+    for name in names:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+
+
 class Witness:
     """Notes each test's start and result."""
 
@@ -135,6 +141,13 @@ class Conductor:
         return True
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        # Other libraries wait, since a test module may have to set something up before they load.
+        standard = getattr(sys, "stdlib_module_names", ())
+        if not self.take_orders():
+            _import(name for name in self.ready if name.partition(".")[0] in standard)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
         if not self.take_orders():
             # A collection in a fork would write to, and so copy, every page that it shares.
@@ -160,9 +173,7 @@ class Conductor:
             _exit(0)
 
     def wait_to_be_forked(self) -> None:
-        for name in self.ready:
-            with contextlib.suppress(Exception):
-                importlib.import_module(name)
+        _import(self.ready)
         gc.freeze()
         with contextlib.suppress(OSError):
             _stat(os.environ["HTTPMUT_FORK_POINT"])
@@ -203,6 +214,10 @@ def pytest_configure(config: pytest.Config) -> None:
     if "HTTPMUT_CONDUCT" in os.environ:
         with open(os.environ["HTTPMUT_CONDUCT"], encoding="utf-8") as ready:
             config.pluginmanager.register(Conductor(witness, ready.read().split()))
+        if sys.dont_write_bytecode or not os.access(".", os.W_OK):
+            # Or every fork would compile its test modules again.
+            sys.pycache_prefix = os.path.join(os.path.dirname(ready.name), "bytecode")
+            sys.dont_write_bytecode = False
     # A mutant's failures must not become the user's `--last-failed`.
     cache = getattr(config, "cache", None)
     if cache is not None:
