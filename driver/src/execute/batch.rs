@@ -7,10 +7,8 @@ use rustc_hash::FxHashSet;
 use super::judge::{Job, Judge};
 use crate::schedule::{SubjectNo, TestName, Tests};
 
-/// A round is cut into about so many processes, so that its jobs end together.
-const PROCESSES: usize = 8;
-/// Fewer jobs don't pay for the control that follows them; more would lose too much to a crash.
-const FEWEST: usize = 3;
+/// The jobs in a shared process. More would lose too much to a crash.
+const FEWEST: usize = 2;
 const MOST: usize = 48;
 /// A recording of this weight takes so long that a process of its own costs nothing more.
 const HEAVY: u64 = 4;
@@ -58,7 +56,8 @@ pub(super) fn group(judge: &Judge, jobs: &[Job], share: bool, turn: usize) -> Ve
         measured && selection.footprint.len() <= MOST && census.weight(*subject) < HEAVY
     };
     let light: Vec<_> = census.subjects().filter(|_| share).filter(is_light).collect();
-    let size = jobs.len().div_ceil(PROCESSES).min(MOST).min(light.len() / 2);
+    // A larger round has both more processes, to keep the cores busy, and more jobs in each.
+    let size = (2 * jobs.len()).isqrt().min(MOST).min(light.len() / 2);
 
     let (mut done, mut open): (Vec<Batch>, Vec<Batch>) = (Vec::new(), Vec::new());
     for (at, job) in jobs.iter().enumerate() {

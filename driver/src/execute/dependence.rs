@@ -26,7 +26,9 @@ pub(super) fn select(judge: &mut Judge, crew: &mut Crew) -> Result<()> {
             }
         }
     }
-    for (subject, tests) in learn(judge, crew, &shared.into_iter().collect::<Vec<_>>())? {
+    let (learnt, doubtful) = learn(judge, crew, &Vec::from_iter(shared.iter().copied()))?;
+    judge.selections.learnt = &shared - &doubtful;
+    for (subject, tests) in learnt {
         readers.entry(subject).or_default().extend(tests);
     }
     for tests in readers.values_mut() {
@@ -69,7 +71,8 @@ pub(super) fn prove(
             let transcript = transcript?;
             let served = transcript.opened.iter().any(|opening| opening.served);
             if served && transcript.passed() && transcript.tests.len() == tests.len() {
-                let footprint = judge.opened(&transcript);
+                let mut footprint = judge.opened(&transcript);
+                footprint.retain(|it| *it == subject || !judge.selections.learnt.contains(it));
                 judge.sound.get_mut().expect("no job panics").insert(tests.clone(), true);
                 let selection = judge.selections.of_mut(subject);
                 (selection.tests, selection.footprint) = (tests, footprint);
@@ -120,8 +123,13 @@ impl Scramble {
 }
 
 /// For recordings that are opened on behalf of all tests: scrambles them and sees which tests fail,
-/// halving the recordings and keeping to the tests that failed.
-fn learn(judge: &Judge, crew: &mut Crew, subjects: &[SubjectNo]) -> Result<Readers> {
+/// halving the recordings and keeping to the tests that failed. Also gives the recordings for
+/// which a scramble told nothing.
+fn learn(
+    judge: &Judge,
+    crew: &mut Crew,
+    subjects: &[SubjectNo],
+) -> Result<(Readers, BTreeSet<SubjectNo>)> {
     let all = &judge.selections.all;
     let mut readers = Readers::new();
     let mut unknown = BTreeMap::<SubjectNo, usize>::new();
@@ -135,7 +143,7 @@ fn learn(judge: &Judge, crew: &mut Crew, subjects: &[SubjectNo]) -> Result<Reade
         {
             let run = run?;
             if run.cancelled {
-                return Ok(readers);
+                return Ok(Default::default());
             }
             // Tests that couldn't load or finish say nothing of which of them depend on what.
             let is_known = run.outside.is_none() && run.tests.len() == tests.len();
@@ -152,7 +160,7 @@ fn learn(judge: &Judge, crew: &mut Crew, subjects: &[SubjectNo]) -> Result<Reade
             }
         }
     }
-    let unloadable = unknown.into_iter().filter(|(_, count)| *count == SCRAMBLES.len());
-    readers.extend(unloadable.map(|(subject, _)| (subject, all.clone())));
-    Ok(readers)
+    let unloadable = unknown.iter().filter(|(_, count)| **count == SCRAMBLES.len());
+    readers.extend(unloadable.map(|(subject, _)| (*subject, all.clone())));
+    Ok((readers, unknown.into_keys().collect()))
 }

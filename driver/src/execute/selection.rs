@@ -12,7 +12,7 @@ use crate::schedule::{Census, FieldNo, Probe, SubjectNo, TestName};
 pub(super) struct Selection {
     /// The tests that depend on it, in the suite's order. Empty if only the exact command will do.
     pub tests: Vec<TestName>,
-    /// The recordings that those tests open when they run by themselves.
+    /// The recordings that those tests open when they run by themselves, but for learnt ones.
     pub footprint: BTreeSet<SubjectNo>,
     /// The test that caught its latest mutant.
     favourite: Option<TestName>,
@@ -24,6 +24,9 @@ pub(super) struct Selections {
     of: Vec<Selection>,
     /// All the tests, in the order in which the baseline ran them.
     pub all: Vec<TestName>,
+    /// The recordings that are opened for all tests, and that were seen to matter to no test
+    /// outside their selection.
+    pub learnt: BTreeSet<SubjectNo>,
     ranks: FxHashMap<TestName, usize>,
     killers: FxHashMap<(SubjectNo, FieldNo), TestName>,
 }
@@ -38,7 +41,7 @@ impl Selections {
             });
         }
         let of = vec![Selection::default(); census.subjects().len()];
-        Self { of, all, ranks, killers: FxHashMap::default() }
+        Self { of, all, learnt: BTreeSet::new(), ranks, killers: FxHashMap::default() }
     }
 
     pub(super) fn of(&self, subject: SubjectNo) -> &Selection {

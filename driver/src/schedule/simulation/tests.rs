@@ -196,7 +196,7 @@ fn a_recording_whose_control_fails_gets_errors_and_no_kills() {
 fn a_short_budget_goes_to_statuses_and_shallow_fields_and_the_rest_can_follow() {
     let census = api(2, 6, Strategy::Fields);
     let truth = caught(&Simulated::killing(&census, checks_the_second_login).decide(Tests::Exact));
-    for (tests, budget) in [(Tests::Exact, 110), (Tests::Selected, 70)] {
+    for (tests, budget) in [(Tests::Exact, 110), (Tests::Selected, 45)] {
         let mut suite = Simulated::killing(&census, checks_the_second_login);
         suite.budget = budget;
         let mut ledger = suite.decide(tests.clone());
