@@ -29,20 +29,22 @@ fn mentioned(command: &TestCommand) -> Vec<String> {
     words.filter_map(|word| word.rsplit('/').next()).map(str::to_owned).collect()
 }
 
+pub(super) fn mentions(command: &TestCommand, programs: &[&str]) -> bool {
+    mentioned(command).iter().any(|name| programs.contains(&name.as_str()))
+}
+
 /// Whether the command could leave a mutant, or something built from one, in a build folder.
 pub(super) fn builds_in_place(command: &TestCommand) -> bool {
-    mentioned(command).iter().any(|name| BUILDERS.contains(&name.as_str()))
+    mentions(command, &BUILDERS)
 }
 
 /// The variables for every execution of `command`. Private caches go below `scratch`.
 pub(super) fn guard(command: &TestCommand, scratch: &Path) -> Result<Variables> {
-    let names = mentioned(command);
-    let mentions = |name: &str| names.iter().any(|it| it == name);
     let mut variables = vec![("CCACHE_DISABLE".into(), "1".into())];
-    if mentions("go") || has_go_module() {
+    if mentions(command, &["go"]) || has_go_module() {
         variables.extend(go(scratch)?);
     }
-    if mentions("cargo") {
+    if mentions(command, &["cargo"]) {
         variables.extend(cargo()?);
     }
     Ok(variables)

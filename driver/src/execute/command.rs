@@ -82,7 +82,7 @@ impl TestCommand {
     /// not yet [`built`](Self::built).
     pub(super) fn staged(&self, launcher: &mut Launcher) -> Result<Self> {
         if self.extras.build.is_some() {
-            launcher.stage().start_sandboxes()?;
+            launcher.stage().set_builds()?;
         }
         let variables = caches::guard(self, launcher.stage().dir())?;
         let mut staged = self.clone();

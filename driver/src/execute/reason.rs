@@ -32,7 +32,12 @@ const ASSERTIONS: &[&str] = &[
     "Expected equality of these values",
     "Failure:\n",
     "Failed asserting that",
+    ": Failure\n",
+    "_test.go:",
 ];
+
+/// Go names the test's file for a failed check, and in the trace of a panic too.
+const PANICS: &[&str] = &["\npanic: "];
 
 /// How runtimes say that an error was not handled.
 const EXCEPTIONS: &[&str] = &[
@@ -51,6 +56,7 @@ pub(super) fn of(test: &TestRun) -> Reason {
         _ if build::has_failed(complaint.raised.as_bytes()) => Reason::Build,
         _ if test.blocked => Reason::NetworkBlocked,
         _ if says(MISMATCHES) => Reason::ReplayMismatch,
+        _ if says(PANICS) => Reason::Exception,
         _ if says(ASSERTIONS) => Reason::Assertion,
         Some(Ending::Signal(_)) => Reason::Crash,
         Some(_) if says(EXCEPTIONS) => Reason::Exception,

@@ -47,7 +47,7 @@ impl<'a> Replay<'a> {
         stage.watch_copies(&mut Vec::new())?;
         let command = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
         if caches::builds_in_place(&command) {
-            stage.start_sandboxes()?;
+            stage.set_builds()?;
         }
         let (mut first_failure, mut events) = (None, Vec::new());
         for program in &command.programs {

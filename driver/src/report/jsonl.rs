@@ -16,6 +16,8 @@ struct Judged<'a> {
     status: Status,
     pooled: bool,
     killed_by: &'a [TestName],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missed_by: Option<&'a [TestName]>,
     reason: Option<Why<'a>>,
 }
 
@@ -36,6 +38,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             status: ledger.status(number),
             pooled: ledger.is_pooled(number),
             killed_by: kill.map_or(&[], |kill| &kill.tests),
+            missed_by: ledger.missed_by(number),
             reason: kill
                 .map(|kill| Why::Killed(kill.reason))
                 .or(ledger.error(number).map(Why::Error)),

@@ -1,17 +1,29 @@
 //! Test runners: how to run a suite, or some of its tests, and read the results. One file each.
 
+mod attribution;
+mod framework;
+mod go;
+mod googletest;
+mod junit;
+mod lines;
+mod maven;
+mod node;
+mod notes;
+mod offers;
 mod programs;
 mod pytest;
+mod results;
+mod survey;
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::command::TestCommand;
 use super::launcher::Launcher;
 use super::serving::Serving;
 use super::transcript::Transcript;
 use crate::schedule::TestName;
+pub(super) use survey::survey;
 
 /// Some of the tests, to be run against one serving.
 pub(super) struct Orders<'a> {
@@ -50,22 +62,4 @@ pub(super) trait Runner: Sync {
 pub(super) struct Survey {
     pub runner: Box<dyn Runner>,
     pub transcript: Transcript,
-}
-
-/// Runs the unmutated tests, and tells whether they are this runner's. `earlier` is a run of
-/// the exact command that a runner which declined has left for the next.
-type Detect = fn(&TestCommand, &mut Launcher, &mut Option<Transcript>) -> Result<Option<Survey>>;
-
-const RUNNERS: &[Detect] = &[pytest::detect];
-
-/// Finds the runner of `command`. Any command can at least be run as plain programs.
-pub(super) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
-    let command = &command.staged(launcher)?.built();
-    let mut earlier = None;
-    for detect in RUNNERS {
-        if let Some(survey) = detect(command, launcher, &mut earlier)? {
-            return Ok(survey);
-        }
-    }
-    programs::survey(command, launcher, earlier)
 }

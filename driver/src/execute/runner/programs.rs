@@ -24,16 +24,15 @@ struct Programs {
     opens: Vec<Vec<FileIndex>>,
 }
 
-pub(super) fn survey(
-    command: &TestCommand,
-    launcher: &mut Launcher,
-    earlier: Option<Transcript>,
-) -> Result<Survey> {
+/// Runs each program once, unmutated.
+pub(super) fn run_all(command: &TestCommand, launcher: &mut Launcher) -> Result<Transcript> {
+    let runner = Programs { programs: command.programs.clone(), opens: Vec::new() };
+    runner.exact(launcher, &Serving::nothing(), command.timeout)
+}
+
+/// `transcript` is of an unmutated run of all the programs.
+pub(super) fn survey(command: &TestCommand, transcript: Transcript) -> Survey {
     let mut runner = Programs { programs: command.programs.clone(), opens: Vec::new() };
-    let transcript = match earlier {
-        Some(transcript) => transcript,
-        None => runner.exact(launcher, &Serving::nothing(), command.timeout)?,
-    };
     for (at, test) in transcript.tests.iter().enumerate() {
         let opened = transcript.opened.iter().filter(|it| it.by == Some(at));
         let mut files: Vec<_> =
@@ -42,7 +41,7 @@ pub(super) fn survey(
         files.dedup();
         runner.opens.push(files);
     }
-    Ok(Survey { runner: Box::new(runner), transcript })
+    Survey { runner: Box::new(runner), transcript }
 }
 
 impl Programs {

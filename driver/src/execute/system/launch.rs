@@ -51,6 +51,7 @@ impl Stage {
         keep: bool,
     ) -> Result<Attached> {
         let (mut job, log) = (self.job_without_baseline(invocation, slot)?, slot.open_log()?);
+        let refreshed = slot.refresh()?;
         let (ending, kept) = if keep {
             let workspace = Workspace::kept(slot, &self.scratch)?;
             // The copy takes the overlay's place, but the guards must stay.
@@ -61,7 +62,7 @@ impl Stage {
         } else {
             (self.in_workspace(job, slot, |job| self.run_attached(job, timeout))?, None)
         };
-        Ok(Attached { ending, events: log.events()?, kept })
+        Ok(Attached { ending, events: refreshed.discount(log.events()?), kept })
     }
 
     pub(super) fn run(
@@ -71,6 +72,7 @@ impl Stage {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<(Execution, Vec<Sighting>)> {
+        let refreshed = slot.refresh()?;
         self.in_workspace(job, slot, |job| {
             let (reader, writer) = io::pipe()?;
             let mut output = Output::new(reader.into(), writer.into())?;
@@ -85,10 +87,8 @@ impl Stage {
             let (ending, sightings) = keeper.ending()?;
             let (ending, wall) = (given_up.unwrap_or(ending), started.elapsed());
             self.keepers.put(keeper);
-            Ok((
-                Execution { ending, output: output.take(), events: log.events()?, wall },
-                sightings,
-            ))
+            let events = refreshed.discount(log.events()?);
+            Ok((Execution { ending, output: output.take(), events, wall }, sightings))
         })
     }
 

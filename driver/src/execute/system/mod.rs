@@ -14,6 +14,7 @@ mod opens;
 mod options;
 mod output;
 mod program;
+mod refresh;
 mod scratch;
 mod seccomp;
 mod setting;

@@ -22,6 +22,8 @@ pub(crate) struct StageOptions {
     pub share_loopback: bool,
     /// Forks of one process may run in turn in one sandbox, as the tests pass one after another.
     pub forks_share_sandbox: bool,
+    /// Executions may build from the watched files.
+    pub builds: bool,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
 }

@@ -1,0 +1,61 @@
+//! Makes a build open the watched files, and never keep what it made of another probe's mutant.
+//!
+//! Build tools go by modification times. A served file has a new one, so serving a file its own
+//! bytes is enough to have it read and built again.
+
+use std::collections::HashSet;
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use super::execution::{Event, FileIndex};
+use super::options::StageOptions;
+use super::setting::Sandbox;
+use super::slot::Slot;
+use super::stage::Stage;
+
+impl Stage {
+    /// From now on, executions may build. They do so in sandboxes.
+    pub(crate) fn set_builds(&self) -> Result<()> {
+        self.reconfigure(StageOptions { builds: true, sandbox: true, ..self.options() })
+    }
+}
+
+/// The files that a slot serves unchanged.
+pub(super) struct Refreshed(HashSet<FileIndex>);
+
+impl Slot {
+    /// Call once the slot has its changed files.
+    pub(super) fn refresh(&self) -> Result<Refreshed> {
+        if !self.setting.options.builds {
+            return Ok(Refreshed(HashSet::new()));
+        }
+        let originals = self.setting.watched.files().filter(|it| it.number == it.file);
+        let (changed, mut others): (Vec<_>, Vec<_>) =
+            originals.partition(|it| self.served(it.number).exists());
+        // An overlay starts from the user's own build, whereas a copy has the last probe's.
+        if !changed.is_empty() && self.setting.sandbox != Sandbox::Copy {
+            others.clear();
+        }
+        for file in &others {
+            let bytes = fs::read(&file.path);
+            self.serve(
+                file.file,
+                &bytes.with_context(|| format!("can't read {}", file.path.display()))?,
+            )?;
+        }
+        Ok(Refreshed(others.iter().map(|it| it.file).collect()))
+    }
+}
+
+impl Refreshed {
+    /// Handing over an unchanged file is no proof of serving.
+    pub(super) fn discount(&self, mut events: Vec<Event>) -> Vec<Event> {
+        for event in &mut events {
+            if let Event::Opened { file, served } = event {
+                *served &= !self.0.contains(file);
+            }
+        }
+        events
+    }
+}

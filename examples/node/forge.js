@@ -1,0 +1,11 @@
+// A small client for a code-hosting API.
+
+const API = "http://localhost:18765";
+
+/** @param {string} name */
+export async function repository(name) {
+  const response = await fetch(`${API}/repos/${name}`);
+  if (!response.ok) throw new Error(`the API answered ${response.status}`);
+  const body = await response.json();
+  return { name: body.name, forks: body.forks_count, watchers: body.watchers_count };
+}
