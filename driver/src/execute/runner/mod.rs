@@ -56,6 +56,17 @@ pub(super) trait Runner: Sync {
 
     /// Whether one process can run several jobs, with a result for each test.
     fn shares(&self) -> bool;
+
+    /// Runs one turn after another in one process, each against its own serving, and gives a
+    /// transcript for each turn that began. A runner that can't change servings runs only the first.
+    fn in_turns(
+        &self,
+        launcher: &mut Launcher,
+        turns: &[(Serving, Orders)],
+    ) -> Result<Vec<Transcript>> {
+        let first = turns.iter().take(1);
+        first.map(|(serving, orders)| self.some(launcher, serving, orders)).collect()
+    }
 }
 
 /// A runner, with an unmutated run that shows which of its tests opens what.
