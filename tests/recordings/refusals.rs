@@ -126,3 +126,13 @@ fn fixtures_that_hold_no_recording_are_an_error_with_a_next_step() {
         .exits(2)
         .says("there is no operator `NRP`");
 }
+
+#[test]
+fn a_body_that_should_be_json_and_is_not_is_named() {
+    let project = with_file("c.yaml", cassette("Content-Type: [application/json]", "'[NaN]'"));
+    let ran = project.drive("list --fixtures data").success();
+    assert!(ran.stdout.contains("R2XX"));
+    ran.says(
+        "data/c.yaml: only the body at line 7, as it is not JSON: expected a value, found 'N'",
+    );
+}

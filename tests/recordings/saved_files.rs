@@ -241,3 +241,15 @@ fn an_empty_list_among_nocks_files_is_an_empty_cassette() {
         .success()
         .says("data/unused.json: it is an empty cassette");
 }
+
+#[test]
+fn a_status_with_a_point_and_rows_in_a_list_are_still_recognised() {
+    for (text, format) in [
+        (r#"{"request": {"url": "/"}, "response": {"status": 200.0}}"#, "WireMock"),
+        (r#"[{"Status Code": "200", "Body": {}}]"#, "HttpMutator"),
+    ] {
+        let project = with_file("a.json", text);
+        assert_eq!(list(&project, "--files")[0]["format"], format);
+        assert_eq!(column(&list(&project, "--operators R2XX"), "before"), ["200"]);
+    }
+}

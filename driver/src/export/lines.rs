@@ -39,7 +39,7 @@ pub(crate) fn rows(path: &Path) -> impl Iterator<Item = Result<Recording, Skippe
             }
         }
         Some(match recording::read(path, &|_| Ok(line.clone())) {
-            Ok(row) if row.format() == FORMAT => Ok(row),
+            Ok(row) if row.format() == FORMAT && !row.is_list() => Ok(row),
             Ok(_) => Err(skipped(path, number, "a response has no status")),
             Err(one) => Err(skipped(path, number, one.reason.trim_start_matches("line 1: "))),
         })

@@ -11,7 +11,7 @@ use super::exchange::Exchange;
 use super::framing::{self, Framing};
 use super::layer::{self, Allowance};
 use super::slot::{Slot, Style};
-use super::syntax::json::Syntax;
+use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
 use super::syntax::{Flaw, Form, Tree, Value};
 use super::{Files, Original, Skipped, normalised};
@@ -24,6 +24,8 @@ pub(super) struct Assembler<'a> {
     /// Body files, which follow the main file in the recording's list.
     pub(super) sidecars: Vec<Original>,
     pub(super) missing: Vec<Skipped>,
+    /// Bodies that should be JSON, but are not.
+    pub(super) broken: Vec<Flaw>,
 }
 
 impl Assembler<'_> {
@@ -97,6 +99,14 @@ impl Assembler<'_> {
             cause: format!("in a body, {}", flaw.cause),
             ..flaw
         })?;
+        let says_json = draft.header("content-type").is_some_and(|name| name.contains("json"));
+        if says_json && body.tree.is_empty() {
+            let text = body.bytes();
+            let flaw = json::parse(&text, Syntax::Strict)
+                .err()
+                .filter(|_| framing::starts_container(&text));
+            self.broken.extend(flaw.map(|flaw| Flaw { offset: mention, ..flaw }));
+        }
         Ok(Some(body))
     }
 

@@ -61,7 +61,9 @@ impl<'a> Draft<'a> {
         });
         let headers = request.get("headers").map(headers).unwrap_or_default();
         draft.request = Some(Request {
-            method: method.as_ref().map_or("GET".into(), |(_, method)| method.to_uppercase()),
+            method: method
+                .as_ref()
+                .map_or("GET".into(), |(_, method)| method.trim().to_uppercase()),
             url: url.as_ref().map(|(_, url)| url.clone()).unwrap_or_default(),
             headers: headers.into_iter().map(|header| (header.name, header.value)).collect(),
             body: body.map(body_text).unwrap_or_default(),

@@ -40,7 +40,7 @@ pub(super) fn frame(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw
             .iter()
             .any(|name| text[line.clone()].starts_with(name.as_bytes()))
     };
-    if lines(text).all(is_field) {
+    if lines(text).next().is_some_and(is_field) {
         let data = lines(text).filter(|line| text[line.clone()].starts_with(b"data:"));
         let tree = containers(text, data.map(|line| line.start + "data:".len()..line.end))?;
         return Ok((if tree.is_empty() { Framing::Opaque } else { Framing::Events }, tree));

@@ -95,7 +95,7 @@ impl Recording {
         &self.exchanges
     }
 
-    /// The body files that it names, but that could not be read.
+    /// The bodies that should have had mutants, but whose file is missing or JSON is broken.
     pub(crate) fn missing(&self) -> &[Skipped] {
         &self.missing
     }

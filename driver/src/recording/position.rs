@@ -66,7 +66,8 @@ impl Recording {
     pub(super) fn line_of(&self, offset: usize) -> usize {
         let text = self.original_text().trim_ascii_end();
         let before = &text[..self.original_offset(offset).min(text.len())];
-        memchr::memchr_iter(b'\n', before).count() + 1
+        let ending = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+        memchr::memchr_iter(ending, before).count() + 1
     }
 
     fn original_text(&self) -> &[u8] {

@@ -91,11 +91,24 @@ impl Recording {
             allowance: &Allowance::new(),
             sidecars: Vec::new(),
             missing: Vec::new(),
+            broken: Vec::new(),
         };
         let exchanges = drafts.into_iter().map(|draft| assembler.exchange(draft));
         self.exchanges = exchanges.collect::<Result<_, Flaw>>()?;
         self.files.splice(1.., assembler.sidecars);
         self.missing = assembler.missing;
+        // Finding a line takes a pass over the file, so only the first is named.
+        if let [first, others @ ..] = &assembler.broken[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            let line = self.line_of(first.offset);
+            let reason =
+                format!("only the body at line {line}{more}, as it is not JSON: {}", first.cause);
+            self.missing.push(Skipped { path: path.clone(), reason });
+        }
         self.share_lengths();
         match (&detected, &mut self.exchanges[0].body) {
             (Detected::Bare(Framing::SomeLines), Some(body)) => {

@@ -42,6 +42,10 @@ pub(super) const FORMAT: Format = Format {
                 && body.is_some_and(|b| b.is(Kind::Array))
             {
                 draft.packing = vec![Layer::Chunks(&Layer::Hex)];
+                // No chunks is no body, and not the JSON `[]`.
+                if entries(body).next().is_none() {
+                    draft.body = Stored::Nowhere;
+                }
             } else {
                 draft.measure = Some(Measure::Rendered(Dialect::JavaScript));
             }

@@ -31,7 +31,7 @@ pub(super) const FORMAT: Format = Format {
         let status = first.at(&["response", "status"]);
         (has_any("request", &URL_KEYS) || has_any("request", &["method"]))
             && has_any("response", &RESPONSE_KEYS)
-            && status.is_none_or(|status| status.number::<u16>().is_some())
+            && status.is_none_or(|status| status.number::<f64>().is_some())
     },
     read: |root, path, drafts| {
         for stub in entries(root.get("mappings")).chain(root.has("request").then_some(root)) {
