@@ -16,7 +16,7 @@ static repository load(const char *path) {
 }
 
 TEST(Repository, Weak) {
-    EXPECT_STREQ(load("fixtures/weak.json").name, "teapot");
+    EXPECT_STREQ(load("fixtures/weak.json").name, "kettle");
 }
 
 TEST(Repository, Strong) {

@@ -9,7 +9,7 @@ end
 
 class RepositoryTest < Minitest::Test
   def test_weak
-    VCR.use_cassette("weak") { assert_equal "teapot", Forge.repository("teapot").name }
+    VCR.use_cassette("weak") { assert_equal "kettle", Forge.repository("kettle").name }
   end
 
   def test_strong

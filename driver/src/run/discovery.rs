@@ -17,7 +17,7 @@ const MARKS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG", "journal.jsonl"];
 const CODE: &[&str] = &[
     "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java",
     "class", "jar", "c", "h", "cc", "cpp", "hpp", "o", "a", "so", "sh", "toml", "ini", "cfg", "md",
-    "lock",
+    "lock", "mod", "sum",
 ];
 
 fn is_foreign(entry: &DirEntry) -> bool {

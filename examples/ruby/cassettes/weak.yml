@@ -2,7 +2,7 @@
 http_interactions:
 - request:
     method: get
-    uri: http://localhost:18765/repos/teapot
+    uri: http://localhost:18765/repos/kettle
     body:
       encoding: US-ASCII
       string: ''
@@ -26,7 +26,7 @@ http_interactions:
       - '109'
     body:
       encoding: UTF-8
-      string: '{"id": 4180, "name": "teapot", "forks_count": 12, "watchers_count":
+      string: '{"id": 4180, "name": "kettle", "forks_count": 12, "watchers_count":
         87, "created_at": "2021-03-14T09:26:53Z"}'
     http_version:
   recorded_at: Fri, 25 Dec 2026 10:20:50 GMT

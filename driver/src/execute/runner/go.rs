@@ -38,7 +38,8 @@ const LEFT_OUT: [&str; 5] = [
 
 /// `go test` starts each binary through this, which keeps it.
 const KEEPER: &str = r#"if record=$(mktemp -d "${0%/*}/records/go.XXXXXX" 2>/dev/null); then
-  (cp "$1" "$record/test" && shift && printf '%s\0' "$(pwd -P)" "$record/test" "$@") >"$record/start"
+  kept=${0%/*}/${record##*/}
+  (cp "$1" "$kept" && shift && printf '%s\0' "$(pwd -P)" "$kept" "$@") >"$record/start"
   cat /proc/$$/environ >"$record/environment"
 fi
 exec "$@"

@@ -17,7 +17,7 @@ class RepositoryTest {
 
     @Test
     void weak() throws IOException {
-        assertEquals("teapot", load("/weak.json").name());
+        assertEquals("kettle", load("/weak.json").name());
     }
 
     @Test

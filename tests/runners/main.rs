@@ -1,0 +1,1 @@
+//! Real test runners and build tools, each as the user's command.
