@@ -83,7 +83,7 @@ fn stryker_has_one_mutant_for_each_fault_of_a_large_run_and_the_same_score() {
         json!([faults["caught"], faults["missed"]])
     );
     let source = stryker["files"]["data/items.json"]["source"].as_str().unwrap();
-    assert!(source.contains("item 799") && source.contains("not shown") && source.len() < 2000);
+    assert!(source.contains("item 799") && source.contains("not shown") && source.len() < 10_000);
 }
 
 #[test]

@@ -117,6 +117,9 @@ pub fn small() -> Option<&'static Reports> {
         project.write("test_client.py", include_str!("client.py")).write("hostile.txt", HOSTILE);
         project.write(CASSETTE, format!("{:#}", cassette())).write("data/plain.json", PLAIN);
         project.write("data/folded.yaml", FOLDED).write("data/never.json", r#"{"read": false}"#);
+        let operators = "R4XX CTD EAS OPR OTPR PTC NPS NPR SRE PVR".split(' ').collect::<Vec<_>>();
+        project.write("httpmut.toml", format!("operators = {operators:?}"));
+        project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload --tb=line\n");
         let pytest = shlex::try_quote(pytest.to_str().unwrap()).unwrap();
         project.drive(&format!("--fixtures data --schedule pooled -- {pytest} -q")).success();
         Reports::of(&project)

@@ -41,7 +41,10 @@ fn write(share: &Path, mut command: clap::Command) -> io::Result<()> {
         let (path, mut script) = (share.join(file), Vec::new());
         clap_complete::generate(shell, &mut command, &name, &mut script);
         fs::create_dir_all(path.parent().unwrap_or(share))?;
-        fs::write(path, script)?;
+        // For bash, clap_complete 4.6 spells a hyphen in the program's name in two ways, and so
+        // would complete nothing after a subcommand.
+        let script = String::from_utf8_lossy(&script);
+        fs::write(path, script.replace("httpmut__subcmd__drive", "httpmut__drive"))?;
     }
     Ok(())
 }

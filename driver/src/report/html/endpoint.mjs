@@ -88,6 +88,9 @@ function interest({ state, counts }) {
   return has("pinned") ? 3 : has("shape-only") ? 2 : state === "needed" ? 1 : 0;
 }
 
+/** What is wholly ignored starts closed, unless it is the body or stands for a list's elements. */
+const isWorthOpening = (field) => !field.parent || field.label === "*" || field.children.some(interest);
+
 /** What the tree of fields and the tree of a response have in common. */
 function branch(context, field, { label, tone, value, feeds, children, open }) {
   const marks = () => [feeds.length > 0 && h("span.feeds", { title: "A later request carries this value" }, "↪ linked"), children && bar(field.counts)];
@@ -96,7 +99,7 @@ function branch(context, field, { label, tone, value, feeds, children, open }) {
     label: `${label}, ${tone}`,
     draw: () => [h("span.key.mark", {}, label), h("span.value", {}, value), ...marks()],
     children,
-    open: open && (!!context.kept || !field.parent || field.children.some(interest) || field.children[0]?.label === "*" && !field.parent.parent || field.label === "*"),
+    open: open && (!!context.kept || isWorthOpening(field)),
     wanted: field === context.wanted,
     leads: context.leading.has(field),
     select: () => context.select(field, feeds),
