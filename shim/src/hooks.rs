@@ -13,7 +13,8 @@ macro_rules! hooks {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $kind),*) -> $result {
             type Next = unsafe extern "C" fn($($kind),*) -> $result;
-            static NEXT: once_cell::race::OnceNonZeroUsize = once_cell::race::OnceNonZeroUsize::new();
+            static NEXT: once_cell::race::OnceNonZeroUsize =
+                once_cell::race::OnceNonZeroUsize::new();
             let found = NEXT.get_or_try_init(|| {
                 let next = redhook::ld_preload::dlsym_next(concat!(stringify!($name), "\0"));
                 std::num::NonZeroUsize::new(next as usize).ok_or(libc::ENOSYS)

@@ -22,8 +22,12 @@ unsafe extern "C" {
 }
 
 hooks! {
-    [getaddrinfo] (name: *const c_char, service: *const c_char, hints: *const addrinfo, found: *mut *mut addrinfo) -> c_int, real {
-        let numeric = hints.as_ref().is_some_and(|hints| hints.ai_flags & libc::AI_NUMERICHOST != 0);
+    [getaddrinfo] (
+        name: *const c_char, service: *const c_char, hints: *const addrinfo,
+        found: *mut *mut addrinfo
+    ) -> c_int, real {
+        let numeric =
+            hints.as_ref().is_some_and(|hints| hints.ai_flags & libc::AI_NUMERICHOST != 0);
         let name = if numeric { Some(name) } else { allowed(name) };
         name.map_or(libc::EAI_NONAME, |name| real(name, service, hints, found))
     }
@@ -33,23 +37,42 @@ hooks! {
     [gethostbyname2] (name: *const c_char, family: c_int) -> *mut hostent, real {
         allowed(name).map_or_else(|| not_found(), |name| real(name, family))
     }
-    [gethostbyname_r] (name: *const c_char, entry: *mut hostent, buffer: *mut c_char, size: size_t, found: *mut *mut hostent, error: *mut c_int) -> c_int, real {
-        allowed(name).map_or_else(|| not_found_in(found, error), |name| real(name, entry, buffer, size, found, error))
+    [gethostbyname_r] (
+        name: *const c_char, entry: *mut hostent, buffer: *mut c_char, size: size_t,
+        found: *mut *mut hostent, error: *mut c_int
+    ) -> c_int, real {
+        allowed(name).map_or_else(
+            || not_found_in(found, error),
+            |name| real(name, entry, buffer, size, found, error),
+        )
     }
-    [gethostbyname2_r] (name: *const c_char, family: c_int, entry: *mut hostent, buffer: *mut c_char, size: size_t, found: *mut *mut hostent, error: *mut c_int) -> c_int, real {
-        allowed(name).map_or_else(|| not_found_in(found, error), |name| real(name, family, entry, buffer, size, found, error))
+    [gethostbyname2_r] (
+        name: *const c_char, family: c_int, entry: *mut hostent, buffer: *mut c_char, size: size_t,
+        found: *mut *mut hostent, error: *mut c_int
+    ) -> c_int, real {
+        allowed(name).map_or_else(
+            || not_found_in(found, error),
+            |name| real(name, family, entry, buffer, size, found, error),
+        )
     }
     [gethostbyaddr] (host: *const c_void, length: socklen_t, family: c_int) -> *mut hostent, real {
         if is_nameless(host_in(host, length)) { not_found() } else { real(host, length, family) }
     }
-    [gethostbyaddr_r] (host: *const c_void, length: socklen_t, family: c_int, entry: *mut hostent, buffer: *mut c_char, size: size_t, found: *mut *mut hostent, error: *mut c_int) -> c_int, real {
+    [gethostbyaddr_r] (
+        host: *const c_void, length: socklen_t, family: c_int, entry: *mut hostent,
+        buffer: *mut c_char, size: size_t, found: *mut *mut hostent, error: *mut c_int
+    ) -> c_int, real {
         match is_nameless(host_in(host, length)) {
             true => not_found_in(found, error),
             false => real(host, length, family, entry, buffer, size, found, error),
         }
     }
-    [getnameinfo] (address: *const u8, length: socklen_t, name: *mut c_char, name_size: socklen_t, service: *mut c_char, service_size: socklen_t, flags: c_int) -> c_int, real {
-        let bytes = (!address.is_null()).then(|| std::slice::from_raw_parts(address, length as usize));
+    [getnameinfo] (
+        address: *const u8, length: socklen_t, name: *mut c_char, name_size: socklen_t,
+        service: *mut c_char, service_size: socklen_t, flags: c_int
+    ) -> c_int, real {
+        let bytes =
+            (!address.is_null()).then(|| std::slice::from_raw_parts(address, length as usize));
         let nameless = flags & libc::NI_NUMERICHOST == 0
             && is_nameless(bytes.and_then(network::address).map(|address| address.ip()));
         let flags = if nameless { flags | libc::NI_NUMERICHOST } else { flags };

@@ -12,13 +12,17 @@ use crate::hooks::hooks;
 use crate::route;
 
 hooks! {
-    [open, open64, __open, __open64] (path: *const c_char, flags: c_int, mode: mode_t) -> c_int, real {
+    [open, open64, __open, __open64] (
+        path: *const c_char, flags: c_int, mode: mode_t
+    ) -> c_int, real {
         route::open(At::cwd(path), flags, |path, flags| real(path, flags, mode))
     }
     [__open_2, __open64_2] (path: *const c_char, flags: c_int) -> c_int, real {
         route::open(At::cwd(path), flags, |path, flags| real(path, flags))
     }
-    [openat, openat64] (folder: c_int, path: *const c_char, flags: c_int, mode: mode_t) -> c_int, real {
+    [openat, openat64] (
+        folder: c_int, path: *const c_char, flags: c_int, mode: mode_t
+    ) -> c_int, real {
         route::open(At { folder, path }, flags, |path, flags| real(folder, path, flags, mode))
     }
     [__openat_2, __openat64_2] (folder: c_int, path: *const c_char, flags: c_int) -> c_int, real {
@@ -31,7 +35,9 @@ hooks! {
     [fopen, fopen64] (path: *const c_char, mode: *const c_char) -> *mut FILE, real {
         open_stream(path, mode, |path, mode| real(path, mode))
     }
-    [freopen, freopen64] (path: *const c_char, mode: *const c_char, stream: *mut FILE) -> *mut FILE, real {
+    [freopen, freopen64] (
+        path: *const c_char, mode: *const c_char, stream: *mut FILE
+    ) -> *mut FILE, real {
         open_stream(path, mode, |path, mode| real(path, mode, stream))
     }
 }

@@ -13,11 +13,20 @@ hooks! {
     [connect] (socket: c_int, address: *const c_void, length: socklen_t) -> c_int, real {
         if refused(address, length) { fail(REFUSAL) } else { real(socket, address, length) }
     }
-    [sendto] (socket: c_int, data: *const c_void, size: size_t, flags: c_int, address: *const c_void, length: socklen_t) -> i64, real {
-        if refused(address, length) { fail(REFUSAL) } else { real(socket, data, size, flags, address, length) }
+    [sendto] (
+        socket: c_int, data: *const c_void, size: size_t, flags: c_int, address: *const c_void,
+        length: socklen_t
+    ) -> i64, real {
+        match refused(address, length) {
+            true => fail(REFUSAL),
+            false => real(socket, data, size, flags, address, length),
+        }
     }
     [sendmsg] (socket: c_int, message: *const msghdr, flags: c_int) -> i64, real {
-        if message.as_ref().is_some_and(refuses_message) { fail(REFUSAL) } else { real(socket, message, flags) }
+        match message.as_ref().is_some_and(refuses_message) {
+            true => fail(REFUSAL),
+            false => real(socket, message, flags),
+        }
     }
     [sendmmsg] (socket: c_int, messages: *mut mmsghdr, count: c_uint, flags: c_int) -> c_int, real {
         let any = !messages.is_null()

@@ -21,11 +21,19 @@ hooks! {
     [lstat, lstat64] (path: *const c_char, status: *mut c_void) -> c_int, real {
         route::stat(At::cwd(path), false, |path| real(path, status))
     }
-    [fstatat, fstatat64] (folder: c_int, path: *const c_char, status: *mut c_void, flags: c_int) -> c_int, real {
+    [fstatat, fstatat64] (
+        folder: c_int, path: *const c_char, status: *mut c_void, flags: c_int
+    ) -> c_int, real {
         route::stat(At { folder, path }, follows(flags), |path| real(folder, path, status, flags))
     }
-    [statx] (folder: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut c_void) -> c_int, real {
-        route::stat(At { folder, path }, follows(flags), |path| real(folder, path, flags, mask, status))
+    [statx] (
+        folder: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut c_void
+    ) -> c_int, real {
+        route::stat(
+            At { folder, path },
+            follows(flags),
+            |path| real(folder, path, flags, mask, status),
+        )
     }
     [readdir, readdir64] (stream: *mut libc::DIR) -> *mut libc::dirent, real {
         loop {

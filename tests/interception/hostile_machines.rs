@@ -63,7 +63,7 @@ fn the_shim_loads_from_a_noexec_folder_or_one_with_a_space() {
     let replay =
         format!("$DRIVE replay {} --fixtures data --intercept shim -- ./test", scene.ids[0]);
     for setup in [
-        "mount -t tmpfs -o noexec,size=1g noexec /dev/shm",
+        "mount -t tmpfs -o noexec,size=1g noexec /dev/shm; export TMPDIR=/dev/shm",
         "mount -t tmpfs -o size=4m small /dev/shm; export TMPDIR='/dev/shm/a b'; mkdir \"$TMPDIR\"",
     ] {
         assert_eq!(scene.in_namespaces(&format!("{setup}; {replay}")).success().stdout, LONGER);

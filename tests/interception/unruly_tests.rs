@@ -1,10 +1,17 @@
 //! Tests that hang, linger, flood or are cut short leave nothing behind.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
+use std::time::Duration;
 
 use crate::project::{Ran, toolchain};
 use crate::scene::{CHECK, RUN, Scene, TRUE_VERDICTS, back_ends, eventually};
+
+/// Its standard input is a pipe that stays open.
+fn in_background(scene: &Scene, arguments: &str) -> Child {
+    let mut command = scene.driver(arguments);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
 
 #[test]
 fn a_hang_that_ignores_sigterm_times_out_and_daemons_end() {
@@ -56,13 +63,7 @@ fn a_memory_limit_stops_a_test_that_allocates() {
 #[test]
 fn a_test_that_reads_standard_input_finds_it_empty() {
     let scene = Scene::with(&format!("cat; {CHECK}"));
-    let mut driver = scene
-        .driver(RUN)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut driver = in_background(&scene, RUN);
     let _never_closed = driver.stdin.take();
     assert!(driver.wait().unwrap().success());
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
@@ -104,8 +105,7 @@ fn nothing_outlives_a_killed_driver_and_the_run_resumes() {
         back_ends().map(|back_end| format!("--intercept {back_end}")).chain(["--sandbox".into()])
     {
         let scene = Scene::with(&test);
-        let mut command = scene.driver(&format!("{RUN} {flags} --timeout 300"));
-        let mut driver = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut driver = in_background(&scene, &format!("{RUN} {flags} --timeout 300"));
         eventually("a probe starts", || scene.outside.path("started").exists());
         driver.kill().unwrap();
         driver.wait().unwrap();
@@ -114,6 +114,31 @@ fn nothing_outlives_a_killed_driver_and_the_run_resumes() {
         scene.run(&format!("{flags} --timeout 300 --resume")).success();
         assert_eq!(scene.verdicts(), TRUE_VERDICTS, "{flags}");
     }
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_catches_the_same_faults() {
+    // Slow to start and read by the shell itself, so that it is forked.
+    let read = "sleep 0.06; read -r body < data/a.json; (setsid sleep 600 &); sleep 0.02";
+    let scene = Scene::with(&format!("{read}; case $body in *true*) ;; *) exit 1; esac"));
+    let run = "run --fixtures data --test-exe ./test --schedule pooled --timeout 300";
+    let outcome = || {
+        let report = scene.drive("report --format json").success().json();
+        (report["score"].clone(), report["fields"].clone())
+    };
+    for round in 0..12 {
+        let mut driver = in_background(&scene, &format!("{run} --resume"));
+        std::thread::sleep(Duration::from_millis(round * round * 12));
+        driver.kill().unwrap();
+        driver.wait().unwrap();
+        eventually("every process ends", || scene.processes().is_empty());
+    }
+    Ran::of(&mut scene.driver(&format!("{run} --resume"))).success();
+    let resumed = outcome();
+    Ran::of(&mut scene.driver(run)).success();
+    assert_eq!(resumed, outcome());
+    assert!(resumed.0.as_f64().is_some_and(|score| 0.0 < score && score < 100.0));
+    scene.assert_unharmed();
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Finds the copies that a build makes of fixtures, so that they are served and protected too.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -47,14 +48,15 @@ impl Stage {
                 file.inode != status.ino()
                     && (is_new || is_built && file.path.file_name() == path.file_name())
             };
-            let is_same = |file: &&&Entry| matches!((fs::read(&file.path), fs::read(&path)), (Ok(a), Ok(b)) if a == b);
+            let bytes = LazyCell::new(|| fs::read(&path).ok());
+            let is_same = |file: &&&Entry| bytes.is_some() && fs::read(&file.path).ok() == *bytes;
             let shared_end = |file: &&&Entry| {
                 file.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count()
             };
             if let Some(original) =
                 sized.iter().filter(plausible).filter(is_same).max_by_key(shared_end)
             {
-                copies.push((path, original.file));
+                copies.push((path.clone(), original.file));
             }
         }
         if let Some((first, _)) = copies.first() {

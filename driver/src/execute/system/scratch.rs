@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use nix::fcntl::{Flock, FlockArg};
-use nix::sys::statvfs::statvfs;
+use nix::sys::statvfs::{FsFlags, statvfs};
 
 use crate::exit::Exit;
 
@@ -25,8 +25,9 @@ impl Scratch {
     /// A private folder, in memory if `room` bytes are free there, and removed on drop.
     pub(super) fn new(room: u64) -> Result<Self> {
         let (memory, usual) = (PathBuf::from("/dev/shm"), std::env::temp_dir());
-        let free =
-            statvfs(&memory).map_or(0, |disk| disk.blocks_available() * disk.fragment_size());
+        // Runners keep test programs there too.
+        let usable = statvfs(&memory).ok().filter(|it| !it.flags().contains(FsFlags::ST_NOEXEC));
+        let free = usable.map_or(0, |disk| disk.blocks_available() * disk.fragment_size());
         for parent in [&memory, &usual] {
             sweep(parent);
         }
