@@ -10,6 +10,7 @@ mod execute;
 mod exit;
 mod export;
 mod finding;
+mod gate;
 mod journal;
 mod mutation;
 mod mutator;

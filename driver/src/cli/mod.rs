@@ -1,10 +1,14 @@
 //! The command line: one file a subcommand.
 
+mod accept;
 mod discovery;
 mod export;
+mod gates;
 mod inputs;
 mod list;
 mod manuals;
+mod merge;
+mod pasted;
 mod replay;
 mod report;
 mod run;
@@ -53,6 +57,10 @@ enum Command {
     Replay(Box<replay::Args>),
     /// Print the results of the last run
     Report(Box<report::Args>),
+    /// Write the findings of the last run to a baseline file, for --baseline
+    Accept(Box<accept::Args>),
+    /// Join the results of a run's shards
+    Merge(Box<merge::Args>),
     /// Write the mutants to files without running tests
     Export(Box<export::Args>),
     /// Test sequences of requests that pass values to one another
@@ -121,6 +129,8 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
         Command::Show(args) => show::run(*args, context),
         Command::Replay(args) => replay::run(*args, context),
         Command::Report(args) => report::run(*args, context),
+        Command::Accept(args) => accept::run(*args, context),
+        Command::Merge(args) => merge::run(*args, context),
         Command::Export(args) => export::run(*args, context),
         Command::Sequences(args) => sequences::run(*args, context),
         Command::Manuals(args) => manuals::run(*args, Cli::command()),

@@ -10,17 +10,21 @@ use anyhow::Result;
 use super::Context;
 use super::inputs::Inputs;
 use super::suite::SuiteArgs;
-use crate::execute::system::Cancel;
-use crate::execute::{Replay, Watched};
+use crate::execute::system::{Cancel, Stage};
+use crate::execute::{Baseline, Crew, Readership, Replay, Watched};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
-use crate::mutation::MutantId;
+use crate::mutation::{MutantId, Subject};
 use crate::report::printable;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
-    /// The mutant, as `list` or a report names it
+    /// The mutant or the pool, as `list` or a report names it
     id: MutantId,
+
+    /// Run only this test, as a report names it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["print_env", "keep"])]
+    test: Option<String>,
 
     /// Run nothing, and print the variables that switch the mutant on, as for a debugger
     #[arg(long)]
@@ -45,12 +49,20 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let command = (!args.print_env).then(|| args.suite.command()).transpose()?;
     let rules = args.inputs.rules(context)?;
     let loaded = args.suite.recordings(&args.inputs, &rules, &Cancel::new()?)?;
-    let (subject, mutant) = loaded.find(args.id)?;
     let watched = Watched::of(&loaded.subjects, &loaded.skipped);
     let options = args.suite.system.stage_options();
-    let replay = Replay::new(&watched, &options, args.id, subject, &[mutant])?;
+    let changes = match loaded.find(args.id) {
+        Ok((subject, mutant)) => vec![(subject, vec![mutant])],
+        Err(unknown) => {
+            let pool = pool(&args, &loaded.subjects, &watched)?.ok_or(unknown)?;
+            pool.into_iter().map(|it| (it, it.other_values().collect())).collect()
+        }
+    };
+    let replay = Replay::new(&watched, &options, args.id, &changes)?;
     if let Some(command) = command {
-        return replay.run(&command, args.keep, |remark| eprintln!("{}", printable(remark)));
+        return replay.run(&command, args.test.as_deref(), args.keep, |remark| {
+            eprintln!("{}", printable(remark))
+        });
     }
 
     let folder = Folder::claim(&args.output)?;
@@ -59,6 +71,29 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         out.write_all(&[name.as_bytes(), b"=", &quoted(&value)?, b"\n"].concat())?;
     }
     Ok(Exit::Finished)
+}
+
+/// The recordings whose pool of other values has the id: one, all, or those that some test reads.
+fn pool<'a>(
+    args: &Args,
+    subjects: &'a [Subject],
+    watched: &Watched,
+) -> Result<Option<Vec<&'a Subject>>> {
+    let is_named = |pool: &Vec<&Subject>| Subject::pool_id(pool.iter().copied()) == args.id;
+    let mut plain = subjects.iter().map(|it| vec![it]).chain([subjects.iter().collect()]);
+    let found = plain.find(is_named);
+    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.suite.command()) else {
+        return Ok(found);
+    };
+    let stage = Stage::new(watched.paths(), &args.suite.system.stage_options())?;
+    let cancel = Cancel::new()?;
+    // If the tests can't tell, the likelier fault is the id's.
+    let Ok(baseline) = Baseline::take(&command, &mut Crew::new(&stage, &cancel, 1)) else {
+        return Ok(None);
+    };
+    let readership = Readership::of(subjects, watched, &baseline);
+    let sources = |test| readership.sources(test).iter().map(|it| &subjects[it.index()]).collect();
+    Ok(readership.opens.keys().map(sources).find(is_named))
 }
 
 /// Quoted only where a shell needs it, so that `env $(...)` works as well as `eval`.

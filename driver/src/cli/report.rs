@@ -1,14 +1,16 @@
 //! The `report` subcommand.
 
 use std::io::{self, BufWriter};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::Context;
+use super::gates::{self, GateArgs};
 use crate::exit::Exit;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest};
 use crate::report::{Format, Results};
+use crate::schedule::Census;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -23,14 +25,23 @@ pub(super) struct Args {
     /// In the summary, show every field of the endpoints whose name has this text
     #[arg(long, value_name = "TEXT")]
     endpoint: Option<String>,
+
+    #[command(flatten)]
+    gates: GateArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let manifest = Manifest::read(&args.output)?;
-    let rules = manifest.rules.attach(&context.operators).map_err(|it| Exit::Usage.because(it))?;
-    let census = manifest.census(&args.output, rules)?;
+    let gates = args.gates.gates()?;
+    let census = census(&manifest, &args.output, context)?;
     let ledger = journal::read(&args.output, &census)?.ledger;
     let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &ledger) };
     args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()))?;
-    Ok(Exit::Finished)
+    Ok(gates::pass(&gates, &results))
+}
+
+/// The mutants of the run in `folder`.
+pub(super) fn census(manifest: &Manifest, folder: &Path, context: &Context) -> Result<Census> {
+    let rules = manifest.rules.attach(&context.operators).map_err(|it| Exit::Usage.because(it))?;
+    manifest.census(folder, rules)
 }

@@ -8,15 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::Context;
+use super::gates::{self, GateArgs};
 use super::inputs::{Inputs, Loaded, list_skipped};
 use super::suite::{SuiteArgs, duration};
+use super::{Context, pasted};
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::journal::{DEFAULT_FOLDER, Folder, Manifest};
+use crate::journal::{DEFAULT_FOLDER, Folder, Manifest, Shard, Snapshot};
 use crate::mutation::MutantId;
 use crate::report::{Format, Results, save_html};
-use crate::run::{Run, Schedule};
+use crate::run::{Run, Schedule, Tracer, incremental, shard, since};
 use crate::schedule::{Census, Scope, Status, Strategy};
 
 #[derive(clap::Args, Debug)]
@@ -53,6 +54,22 @@ pub(super) struct Args {
     #[arg(long)]
     resume: bool,
 
+    /// Only the recordings that changed since this commit, or whose tests did
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "mutants")]
+    since: Option<String>,
+
+    /// Reuse the last run's verdicts where the recording, the command and the files that its tests
+    /// open are unchanged
+    #[arg(long, conflicts_with = "resume")]
+    incremental: bool,
+
+    /// Only the Kth of N shares of the recordings, from 1. `merge` joins the results
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    #[command(flatten)]
+    gates: GateArgs,
+
     #[command(flatten)]
     inputs: Inputs,
 
@@ -63,24 +80,48 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let deadline = args.time_budget.map(|budget| Instant::now() + budget);
     let command = args.suite.command()?;
+    if args.shard.is_some() && args.gates.any() {
+        return Err(Exit::Usage.because(
+            "a shard is a partial run, on which no gate passes. Give --min-score and --baseline to \
+             `merge`; in httpmut.toml, put them under [merge].",
+        ));
+    }
+    let gates = args.gates.gates()?;
     let rules = args.inputs.rules(context)?;
     let only = args.mutants.as_deref().map(read_ids).transpose()?;
     let cancel = Cancel::on_interrupt()?;
     let Loaded { subjects, skipped } = args.suite.recordings(&args.inputs, &rules, &cancel)?;
     list_skipped(&skipped);
-    let scope = Scope { strategy: args.strategy, only, seed: rules.seed() };
+    let options = &args.suite.system.stage_options();
+    let tracer = Tracer { skipped: &skipped, command: &command, options, cancel: &cancel };
+    let among =
+        args.since.as_ref().map(|it| since::recordings(&tracer, &subjects, it)).transpose()?;
+    let shard = args.shard.clone().map(|shard| Shard { among: among.clone(), ..shard });
+    let files = shard.as_ref().map(|it| shard::share(&subjects, it)).or(among);
+    let scope = Scope { strategy: args.strategy, only, seed: rules.seed(), files };
     let census = Census::new(subjects, rules, scope);
-    check_mutants(&census)?;
+    if census.scope.files.is_none() {
+        check_mutants(&census)?;
+    }
 
     let folder = Folder::claim(&args.output)?;
-    let manifest = Manifest::new(&census, args.suite.arguments(), skipped);
+    let mut manifest = Manifest::new(&census, args.suite.arguments(), skipped.clone());
+    (manifest.replay, manifest.shard) = (pasted::replay_words(), shard);
+    manifest.conditions = pasted::conditions();
+    let snapshot = Snapshot::take(folder.path(), &tracer.programs(), args.incremental);
+    let reused = match snapshot.as_ref().filter(|_| args.incremental) {
+        Some(now) => incremental::reusable(&tracer, folder.path(), &manifest, &census, now)?,
+        None => Vec::new(),
+    };
     let cores = || std::thread::available_parallelism().ok();
     let run = Run {
         census: &census,
         manifest: &manifest,
         folder: &folder,
         command: &command,
-        stage: &args.suite.system.stage_options(),
+        stage: options,
+        snapshot: snapshot.as_ref(),
+        reused: &reused,
         cancel: &cancel,
         schedule: args.schedule,
         jobs: args.jobs.or_else(cores).map_or(1, usize::from),
@@ -101,7 +142,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     if results.score.decided() == 0 && results.score.counts[&Status::Error] > 0 {
         return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
     }
-    Ok(Exit::Finished)
+    Ok(gates::pass(&gates, &results))
 }
 
 fn read_ids(path: &Path) -> Result<Vec<MutantId>> {

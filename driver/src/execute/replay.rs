@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::baseline::refusal;
+use super::baseline::{Baseline, refusal};
 use super::caches;
 use super::command::TestCommand;
+use super::crew::Crew;
 use super::launcher::Launcher;
+use super::runner::Orders;
 use super::serving::{Serving, Watched};
 use super::system::{Cancel, Ending, Event, Stage, StageOptions};
 use crate::exit::Exit;
@@ -29,10 +33,12 @@ impl<'a> Replay<'a> {
         watched: &'a Watched,
         options: &'a StageOptions,
         id: MutantId,
-        subject: &Subject,
-        mutants: &[Mutant],
+        changes: &[(&Subject, Vec<Mutant>)],
     ) -> Result<Self> {
-        let files = watched.number(subject, subject.apply(mutants)?);
+        let mut files = Vec::new();
+        for (subject, mutants) in changes {
+            files.extend(watched.number(subject, subject.apply(mutants)?));
+        }
         Ok(Self { watched, options, serving: Serving { name: id.to_string(), files } })
     }
 
@@ -40,12 +46,20 @@ impl<'a> Replay<'a> {
     pub(crate) fn run(
         &self,
         command: &TestCommand,
+        test: Option<&str>,
         keep: bool,
         say: impl Fn(&str),
     ) -> Result<Exit> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
         stage.watch_copies(&mut Vec::new())?;
-        let command = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
+        let mut staged = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
+        if let Some(test) = test {
+            staged.programs.retain(|program| *program.name == *test);
+            if staged.programs.is_empty() {
+                return self.run_test(command, test, say);
+            }
+        }
+        let command = staged;
         if caches::builds_in_place(&command) {
             stage.set_builds()?;
         }
@@ -79,6 +93,36 @@ impl<'a> Replay<'a> {
         });
         remarks.collect::<BTreeSet<_>>().iter().for_each(|remark| say(remark));
         Ok(Exit::OfTests(first_failure.unwrap_or(0)))
+    }
+
+    /// Runs one of a runner's tests, which is known only from a baseline.
+    fn run_test(&self, command: &TestCommand, name: &str, say: impl Fn(&str)) -> Result<Exit> {
+        let (stage, cancel) =
+            (Stage::new(self.watched.paths(), self.options)?, Cancel::on_interrupt()?);
+        let mut crew = Crew::new(&stage, &cancel, 1);
+        let baseline = Baseline::take(command, &mut crew)?;
+        let Some(test) = baseline.transcript.tests.iter().find(|test| *test.name == *name) else {
+            return Err(Exit::Usage.because(format!(
+                "--test: the command runs no test named {name:?}. Name it as a report does."
+            )));
+        };
+        let timeout = command.timeout.unwrap_or(baseline.slowest * 10 + Duration::from_secs(10));
+        let jobs = vec![std::slice::from_ref(&test.name)];
+        let orders = Orders { jobs, keep_going: true, may_fork: false, timeout };
+        let ran = baseline.runner.some(crew.first(), &self.serving, &orders)?;
+        std::io::stdout().write_all(&ran.output)?;
+        if ran.cancelled {
+            return Ok(Exit::Interrupted);
+        }
+        for complaint in ran.failures().filter_map(|test| test.complaint.as_ref()) {
+            say(&format!("\n{}\n{}", complaint.code, complaint.raised));
+        }
+        if !ran.opened.iter().any(|opening| opening.served) {
+            say("warning: the test never opened the mutated file, so this shows nothing of it.");
+        }
+        let passed = ran.passed() && !ran.tests.is_empty();
+        say(&format!("\n{name} {}.", if passed { "passed" } else { "did not pass" }));
+        Ok(Exit::OfTests(u8::from(!passed)))
     }
 
     /// Leaves the change in `folder`, and gives the variables that switch it on.

@@ -104,6 +104,11 @@ impl Watched {
                 subjects.iter().try_for_each(|it| add(*it, &Subject::control))?;
                 "control".to_owned()
             }
+            Change::Values(subjects) => {
+                let others = |it: &Subject| it.apply(&it.other_values().collect::<Vec<_>>());
+                subjects.iter().try_for_each(|it| add(*it, &others))?;
+                Subject::pool_id(subjects.iter().map(|it| census.subject(*it))).to_string()
+            }
             Change::Canary(subject) => {
                 add(*subject, &Subject::canary)?;
                 "canary".to_owned()

@@ -1,12 +1,23 @@
 //! The short list of what to fix.
 
+mod advice;
+mod draw;
+mod inquiry;
+mod lists;
 pub(crate) mod mask;
+mod question;
+mod rank;
+mod replay;
+pub(crate) mod shape;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::mutation::{MutantId, Part};
 use crate::schedule::MutantNo;
+
+pub(crate) use draw::findings;
+pub(crate) use inquiry::Inquiry;
 
 /// How many findings a summary leads with.
 pub(crate) const LEADING: usize = 20;
@@ -92,4 +103,11 @@ pub(crate) struct Finding {
     /// The endpoint and the path with indices folded, which survive a re-recording. With the kind
     /// and the test, it tells the finding from all others.
     pub field: String,
+}
+
+impl Finding {
+    /// Whether it may be among those that a summary prints in full.
+    pub(crate) fn may_lead(&self) -> bool {
+        self.verified && self.kind != Kind::Unused
+    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::MutantId;
-use crate::schedule::{Census, Entry, Kill, MutantNo, SubjectNo, TestName};
+use crate::schedule::{Census, Entry, Evidence, Kill, MutantNo, SubjectNo, TestName};
 
 pub(super) const FILE: &str = "journal.jsonl";
 
@@ -17,6 +17,7 @@ pub(super) enum Line {
     Missed { id: MutantId, by: Vec<TestName> },
     Error { ids: Vec<MutantId>, why: String },
     Unreached { recording: usize, exchange: Option<u32> },
+    Evidence { recording: usize, shows: Evidence },
     Remark(String),
     Probes(u64),
     Audit { sampled: u64, missed: u64 },
@@ -44,6 +45,9 @@ impl Line {
             Entry::Unreached { subject, exchange } => {
                 Self::Unreached { recording: subject.index(), exchange: *exchange }
             }
+            Entry::Evidence(subject, shows) => {
+                Self::Evidence { recording: subject.index(), shows: shows.clone() }
+            }
             Entry::Remark(text) => Self::Remark(text.clone()),
             Entry::Probes(count) => Self::Probes(*count),
             Entry::Audit { sampled, missed } => Self::Audit { sampled: *sampled, missed: *missed },
@@ -54,11 +58,10 @@ impl Line {
     /// None if the line names a mutant or a recording that the run doesn't have.
     pub(super) fn entry(
         self,
-        census: &Census,
+        subject: impl Fn(usize) -> Option<SubjectNo>,
         number: impl Fn(MutantId) -> Option<MutantNo>,
     ) -> Option<Entry> {
         let numbers = |ids: Vec<MutantId>| ids.into_iter().map(&number).collect::<Option<Vec<_>>>();
-        let subject = |at| (at < census.subjects().len()).then(|| SubjectNo::new(at));
         Some(match self {
             Self::Survived { ids, pooled } => Entry::Survived { mutants: numbers(ids)?, pooled },
             Self::Killed { id, by } => Entry::Killed { mutant: number(id)?, kill: by },
@@ -71,6 +74,7 @@ impl Line {
                 Entry::Readers { subject: subject(recording)?, tests }
             }
             Self::Missed { id, by } => Entry::Missed { mutant: number(id)?, tests: by },
+            Self::Evidence { recording, shows } => Entry::Evidence(subject(recording)?, shows),
             Self::Remark(text) => Entry::Remark(text),
             Self::Probes(count) => Entry::Probes(count),
             Self::Audit { sampled, missed } => Entry::Audit { sampled, missed },

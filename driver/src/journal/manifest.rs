@@ -5,12 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::shard::Shard;
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
 use crate::recording::{self, Skipped};
-use crate::schedule::{Census, Scope};
+use crate::schedule::{Census, Scope, SubjectNo};
 
 pub(super) const FILE: &str = "run.json";
 pub(super) const COPIES: &str = "recordings";
@@ -18,11 +20,31 @@ pub(super) const COPIES: &str = "recordings";
 /// The version of the whole folder. Every later release must read every earlier version.
 const FORMAT: u32 = 1;
 
+/// Where a manifest has the terms on which mutants are judged.
+const TERMS: &[(&str, &str)] = &[
+    ("/version", "the version of httpmut has"),
+    ("/rules", "the operators or the seed have"),
+    ("/scope/strategy", "the strategy has"),
+    ("/scope/only", "the choice of mutants has"),
+    ("/tests", "the test command has"),
+    ("/conditions", "the flags for running the tests have"),
+];
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
     format: u32,
     /// The arguments that name the tests, as `replay` takes them.
     pub tests: Vec<String>,
+    /// This program, then the other flags that `replay` needs.
+    #[serde(default)]
+    pub replay: Vec<String>,
+    /// The flags beside `tests` that may change a verdict.
+    #[serde(default)]
+    pub conditions: Vec<String>,
+    #[serde(default)]
+    version: String,
+    #[serde(default)]
+    pub shard: Option<Shard>,
     pub rules: Rules,
     pub scope: Scope,
     /// Each recording's files, the main one first.
@@ -30,7 +52,7 @@ pub(crate) struct Manifest {
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Copy {
     path: PathBuf,
     /// Of the contents. It also names the copy.
@@ -53,6 +75,10 @@ impl Manifest {
         Self {
             format: FORMAT,
             tests,
+            replay: Vec::new(),
+            conditions: Vec::new(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            shard: None,
             rules: census.rules.clone(),
             scope: census.scope.clone(),
             recordings: files.map(|files| files.iter().map(copy).collect()).collect(),
@@ -113,16 +139,38 @@ impl Manifest {
         Ok(Census::new(subjects, rules, self.scope.clone()))
     }
 
-    /// What keeps the verdicts of the `earlier` run from holding for this one.
+    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.recordings.iter().flatten().map(|copy| copy.path.clone())
+    }
+
+    /// Where each recording is in `other`, if it is there with the same contents.
+    pub(super) fn positions_in(&self, other: &Self) -> Vec<Option<SubjectNo>> {
+        let positions: FxHashMap<_, _> = other.recordings.iter().zip(0..).collect();
+        self.recordings.iter().map(|it| positions.get(it).copied().map(SubjectNo::new)).collect()
+    }
+
+    /// What keeps the `earlier` run from being this one.
     pub(super) fn difference(&self, earlier: &Self) -> Option<&'static str> {
-        let (now, then) = (serde_json::json!(self), serde_json::json!(earlier));
-        let parts = [
-            ("recordings", "the recordings have"),
-            ("rules", "the operators or the seed have"),
-            ("scope", "the strategy or the choice of mutants has"),
-            ("tests", "the test command has"),
+        let recordings = [
+            ("/recordings", "the recordings have"),
+            ("/shard", "the shard has"),
+            ("/scope/files", "the choice of recordings has"),
         ];
-        parts.into_iter().find(|(key, _)| now[key] != then[key]).map(|part| part.1)
+        self.first_difference(earlier, &[&recordings[..], TERMS].concat())
+    }
+
+    /// What keeps a verdict of the `earlier` run from holding for the same recording in this one.
+    pub(super) fn other_terms(&self, earlier: &Self) -> Option<&'static str> {
+        self.first_difference(earlier, TERMS)
+    }
+
+    fn first_difference(
+        &self,
+        other: &Self,
+        parts: &[(&str, &'static str)],
+    ) -> Option<&'static str> {
+        let (own, other) = (serde_json::json!(self), serde_json::json!(other));
+        parts.iter().find(|part| own.pointer(part.0) != other.pointer(part.0)).map(|part| part.1)
     }
 }
 

@@ -3,13 +3,19 @@
 //! The folder holds copies of the recordings, so a report needs nothing else and stays true after
 //! they are recorded again.
 
+mod earlier;
 mod folder;
 mod line;
 mod manifest;
 mod reader;
+pub(crate) mod shard;
+mod snapshot;
 mod writer;
 
+pub(crate) use earlier::Earlier;
 pub(crate) use folder::{DEFAULT_FOLDER, Folder};
 pub(crate) use manifest::Manifest;
-pub(crate) use reader::{Record, read};
+pub(crate) use reader::read;
+pub(crate) use shard::Shard;
+pub(crate) use snapshot::Snapshot;
 pub(crate) use writer::Journal;

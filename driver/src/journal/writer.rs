@@ -29,7 +29,9 @@ impl<'a> Journal<'a> {
         let start = || {
             let absent =
                 |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
-            fs::remove_file(path.join(manifest::FILE)).or_else(absent)?;
+            for name in [manifest::FILE, super::snapshot::FILE, "report.html"] {
+                fs::remove_file(path.join(name)).or_else(absent)?;
+            }
             fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;
             let file = File::create(path.join(line::FILE))?;
             manifest.write(path, census).map(|()| BufWriter::new(file))
@@ -68,6 +70,15 @@ impl<'a> Journal<'a> {
             .map_err(io::Error::from)
             .and_then(|()| self.file.write_all(b"\n"))
             .map_err(|error| unwritable(self.folder.path(), &error))
+    }
+
+    /// Takes in what other runs found.
+    pub(crate) fn take_over(&mut self, entries: &[Entry], ledger: &mut Ledger) -> Result<()> {
+        for entry in entries {
+            self.append(entry)?;
+            ledger.apply(entry);
+        }
+        self.flush()
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {

@@ -14,6 +14,7 @@ mod site;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;

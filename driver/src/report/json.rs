@@ -35,6 +35,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "remarks": ledger.remarks,
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
+        "links": super::links::all(results),
         "findings": results.findings,
     });
     writeln!(out, "{report:#}")?;

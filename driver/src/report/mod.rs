@@ -2,11 +2,13 @@
 
 mod contract;
 mod csv;
+mod findings;
 mod github;
 mod html;
 mod json;
 mod jsonl;
 mod junit;
+mod links;
 mod markdown;
 mod outline;
 mod printable;
@@ -28,7 +30,7 @@ use crate::schedule::{Ledger, MutantNo};
 
 pub(crate) use html::save as save_html;
 pub(crate) use printable::printable;
-pub(crate) use score::Score;
+pub(crate) use score::{Class, Fate, Score};
 
 /// A run, as every format sees it.
 pub(crate) struct Results<'a> {
@@ -43,7 +45,10 @@ pub(crate) struct Results<'a> {
 
 impl<'a> Results<'a> {
     pub(crate) fn new(manifest: &'a Manifest, ledger: &'a Ledger<'a>) -> Self {
-        Self { manifest, ledger, score: Score::of(ledger), findings: Vec::new(), endpoint: None }
+        let score = Score::of(ledger);
+        let shape_only = score.classified().filter(|it| it.1 == Class::ShapeOnly).map(|it| it.0);
+        let findings = crate::finding::findings(manifest, ledger, shape_only);
+        Self { manifest, ledger, score, findings, endpoint: None }
     }
 
     /// A mutant's row, with its credentials masked.

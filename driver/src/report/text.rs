@@ -1,4 +1,4 @@
-//! The summary: the score, then the fields by endpoint, folded to a screen or two.
+//! The summary: the score, the findings, then the fields by endpoint, folded to a screen or two.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,7 +8,8 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use super::score::{Class, Fate};
-use super::{Results, printable};
+use super::{Results, findings, links, printable};
+use crate::finding::mask;
 use crate::mutation::Part;
 use crate::schedule::{FieldNo, Status};
 
@@ -33,7 +34,9 @@ fn count(number: usize) -> HumanCount {
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    for line in [headline(results), endpoints(results), remarks(results)].concat() {
+    let findings = results.endpoint.is_none().then(|| findings::lines(results)).unwrap_or_default();
+    let parts = [headline(results), findings, endpoints(results), links::lines(results)];
+    for line in parts.concat().into_iter().chain(remarks(results)) {
         writeln!(out, "{}", printable(&line))?;
     }
     Ok(())
@@ -49,6 +52,14 @@ fn headline(results: &Results) -> Vec<String> {
         ),
         None => "No fault was decided, so there is no score.".to_owned(),
     }];
+    lines.extend((!score.reasons.is_empty()).then(|| format!("Caught   by {}", score.split())));
+    if let Some(files) = &ledger.census.scope.files {
+        let shard = results.manifest.shard.as_ref();
+        let why =
+            shard.map_or("that changed".into(), |it| format!("of shard {}/{}", it.index, it.count));
+        let all = ledger.census.subjects().len();
+        lines.push(format!("Scope    only the recordings {why}: {} of {all}", files.len()));
+    }
     if !ledger.finished {
         lines.push(format!(
             "PARTIAL  the run was stopped with {} faults undecided; --resume goes on with it",
@@ -154,7 +165,7 @@ fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
 
 fn describe((name, endpoint): &(&str, Endpoint), most_lines: usize) -> Vec<String> {
     const INDENT: usize = 20;
-    let mut lines = vec![String::new(), (*name).to_owned()];
+    let mut lines = vec![String::new(), mask::text(name).into_owned()];
     for (class, group) in endpoint {
         let mut line = format!("  {:10} {:>6}", class.name(), count(group.count).to_string());
         let mut lines_left = most_lines;

@@ -1,8 +1,13 @@
 //! Wires the pipeline into a run.
 
 pub(crate) mod discovery;
+mod findings;
+mod impact;
+pub(crate) mod incremental;
 mod progress;
 mod scribe;
+pub(crate) mod shard;
+pub(crate) mod since;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -11,9 +16,12 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::{Baseline, Crew, Executor, Steadiness, TestCommand, Watched};
-use crate::journal::{Folder, Journal, Manifest};
-use crate::schedule::{self, Census, Entry, Ledger, Stopped, Tests, Trials};
+use crate::execute::{Baseline, Crew, Executor, Readership, Steadiness, TestCommand, Watched};
+use crate::finding::Inquiry;
+use crate::journal::{Folder, Journal, Manifest, Snapshot};
+use crate::schedule::{self, Census, Entry, Ledger, Stopped, Suite, Tests, Trials};
+use findings::Reserving;
+pub(crate) use impact::Tracer;
 use progress::Progress;
 use scribe::Scribe;
 
@@ -42,6 +50,9 @@ pub(crate) struct Run<'a> {
     /// When the time budget ends.
     pub deadline: Option<Instant>,
     pub resume: bool,
+    pub snapshot: Option<&'a Snapshot>,
+    /// What an earlier run found that still holds.
+    pub reused: &'a [Entry],
     pub kill_matrix: bool,
 }
 
@@ -57,14 +68,20 @@ impl<'a> Run<'a> {
         let opened = baseline.opened();
         let is_opened =
             |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
-        let (read, unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
+        let (mut read, mut unread): (Vec<_>, Vec<_>) =
+            census.subjects().partition(|it| is_opened(*it));
         if read.is_empty() {
             let described = format!("the {} recordings", unread.len());
             return Err(baseline.read_nothing(self.command, &described));
         }
 
+        read.retain(|it| census.scope.includes(*it));
+        unread.retain(|it| census.scope.includes(*it));
+
         let open = if self.resume { Journal::resume } else { Journal::start };
-        let (journal, mut ledger) = open(self.folder, self.manifest, census)?;
+        let (mut journal, mut ledger) = open(self.folder, self.manifest, census)?;
+        Snapshot::keep(self.snapshot, self.folder, !ledger.evidence.is_empty())?;
+        journal.take_over(self.reused, &mut ledger)?;
         if ledger.finished {
             return Ok(ledger);
         }
@@ -90,14 +107,21 @@ impl<'a> Run<'a> {
 
         let tick = |probes| progress.tick(probes);
         let mut executor = Executor::new(census, &watched, &baseline, crew, &tick);
-        if pooled || self.kill_matrix {
+        let readership = Readership::of(census.all_subjects(), &watched, &baseline);
+        let learns = !readership.shared.is_empty() && census.scope.only.is_none();
+        if !pooled {
+            executor.distrust();
+        }
+        if pooled || learns || self.kill_matrix {
             executor.select_tests()?;
         }
+        let inquiry = Inquiry::new(&readership, &read, |it| executor.readers(it));
         let readers = read.iter().filter(|_| self.kill_matrix);
         let readers = readers.map(|it| (*it, executor.readers(*it).to_vec())).collect();
         let mut scribe = Scribe::new(journal, &progress, self.cancel);
         let tests = if pooled { Tests::Selected } else { Tests::Exact };
-        let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
+        let mut suite = Reserving::new(&mut executor, self.deadline);
+        let mut trials = Trials::new(&mut ledger, &mut suite, &mut scribe, tests.clone());
         for subject in unread {
             trials.record(Entry::Unreached { subject, exchange: None });
         }
@@ -108,10 +132,19 @@ impl<'a> Run<'a> {
             )),
             Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
         }
-        match schedule::decide(&mut trials)
-            .and_then(|()| schedule::fill_matrix(&mut trials, readers))
-        {
+        let is_shard = self.manifest.shard.is_some();
+        let decided = inquiry
+            .conduct(&mut trials, findings::herald(self.manifest, &progress))
+            .and_then(|()| schedule::decide(&mut trials))
+            .and_then(|()| findings::verify(&mut trials, is_shard))
+            .and_then(|()| schedule::fill_matrix(&mut trials, readers));
+        match decided {
             Ok(()) => trials.record(Entry::Finished),
+            // With what time is left, if any.
+            Err(Stopped) if !trials.is_flaky() => {
+                let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
+                findings::verify(&mut trials, is_shard).ok();
+            }
             Err(Stopped) => {}
         }
         scribe.finish()?;

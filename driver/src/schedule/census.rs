@@ -56,6 +56,15 @@ pub(crate) struct Scope {
     /// Only these, each with a verdict of its own.
     pub only: Option<Vec<MutantId>>,
     pub seed: u64,
+    /// Only the recordings at these positions, which are in order, have mutants.
+    #[serde(default)]
+    pub files: Option<Vec<usize>>,
+}
+
+impl Scope {
+    pub(crate) fn includes(&self, subject: SubjectNo) -> bool {
+        self.files.as_ref().is_none_or(|files| files.binary_search(&subject.index()).is_ok())
+    }
 }
 
 /// One way the API could change: a field and an operator.
@@ -116,7 +125,8 @@ impl Census {
                     FieldNo::new(fields.len() - 1)
                 }));
             }
-            for mutant in chosen(subject, &scope, only.as_ref()) {
+            let chosen = scope.includes(number).then(|| chosen(subject, &scope, only.as_ref()));
+            for mutant in chosen.unwrap_or_default() {
                 let place = &subject.places()[mutant.place as usize];
                 let (field, operator) = (field_of[mutant.place as usize], mutant.operator);
                 let per_exchange = is_per_exchange(place, rules.code(operator));
@@ -147,6 +157,10 @@ impl Census {
         (0..self.subjects.len()).map(SubjectNo::new)
     }
 
+    pub(crate) fn all_subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
     pub(crate) fn subject(&self, subject: SubjectNo) -> &Subject {
         &self.subjects[subject.index()]
     }
@@ -172,6 +186,13 @@ impl Census {
 
     pub(crate) fn mutant(&self, mutant: MutantNo) -> Mutant {
         self.members[mutant.index()].mutant
+    }
+
+    /// None if the mutant is outside the scope.
+    pub(crate) fn number_of(&self, subject: SubjectNo, mutant: Mutant) -> Option<MutantNo> {
+        let range = self.range(subject);
+        let at = self.members[range.clone()].binary_search_by_key(&mutant, |it| it.mutant).ok()?;
+        Some(MutantNo::new(range.start + at))
     }
 
     /// The recording that `mutant` changes, and the change.

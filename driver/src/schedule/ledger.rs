@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::census::{Census, FaultNo, MutantNo, SubjectNo};
+use super::evidence::Evidence;
 use super::probe::{Reason, TestName};
 
 /// What is known of one mutant.
@@ -90,6 +91,7 @@ pub(crate) enum Entry {
         subject: SubjectNo,
         exchange: Option<u32>,
     },
+    Evidence(SubjectNo, Evidence),
     /// Something that the reader of the summary should know.
     Remark(String),
     /// So many more probes were run.
@@ -125,6 +127,7 @@ pub(crate) struct Ledger<'a> {
     kills_of_fault: Vec<u32>,
     covers: bool,
     pub unreached: BTreeSet<(SubjectNo, Option<u32>)>,
+    pub evidence: BTreeSet<(SubjectNo, Evidence)>,
     pub remarks: Vec<String>,
     pub probes: u64,
     pub audited: u64,
@@ -145,6 +148,7 @@ impl<'a> Ledger<'a> {
             kills_of_fault: vec![0; census.faults().len()],
             covers: census.covers(),
             unreached: BTreeSet::new(),
+            evidence: BTreeSet::new(),
             remarks: Vec::new(),
             probes: 0,
             audited: 0,
@@ -182,6 +186,7 @@ impl<'a> Ledger<'a> {
                     }
                 }
             }
+            Entry::Evidence(subject, it) => drop(self.evidence.insert((*subject, it.clone()))),
             Entry::Remark(text) if self.remarks.contains(text) => {}
             Entry::Remark(text) => self.remarks.push(text.clone()),
             Entry::Finished => self.finished = true,

@@ -6,6 +6,7 @@
 mod audit;
 mod census;
 mod confirm;
+mod evidence;
 mod forecast;
 mod ledger;
 mod matrix;
@@ -25,6 +26,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub(crate) use census::{Census, FaultNo, FieldNo, MutantNo, Scope, Strategy, SubjectNo};
+pub(crate) use evidence::{Acceptance, Evidence, Lapse};
 pub(crate) use ledger::{Entry, Kill, Ledger, Status};
 pub(crate) use matrix::fill_matrix;
 pub(crate) use probe::{Change, Failure, Outcome, Probe, Reason, Suite, TestName, Tests};

@@ -9,11 +9,13 @@ use super::census::{Census, MutantNo, SubjectNo};
 pub(crate) type TestName = Arc<str>;
 
 /// What a probe serves in place of the recordings. Every list is in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Change {
     Mutants(Vec<MutantNo>),
     /// The same meaning in other bytes, which the tests must pass.
     Control(Vec<SubjectNo>),
+    /// A plausible other for every value, whatever the scope of the run.
+    Values(Vec<SubjectNo>),
     /// Unreadable contents.
     Canary(SubjectNo),
     /// Exchanges that can no longer be played.
@@ -24,7 +26,7 @@ impl Change {
     pub(crate) fn subjects(&self, census: &Census) -> Vec<SubjectNo> {
         match self {
             Self::Mutants(mutants) => census.by_subject(mutants).map(|run| run.0).collect(),
-            Self::Control(subjects) => subjects.clone(),
+            Self::Control(subjects) | Self::Values(subjects) => subjects.clone(),
             Self::Canary(subject) => vec![*subject],
             Self::Wreck(wrecks) => wrecks.iter().map(|wreck| wreck.0).collect(),
         }
@@ -32,7 +34,7 @@ impl Change {
 }
 
 /// Which tests a probe runs, and how.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tests {
     /// Those that read the changed files, by the fastest means, up to the first failure.
     Selected,
@@ -44,7 +46,7 @@ pub(crate) enum Tests {
     Exact,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Probe {
     pub change: Change,
     pub tests: Tests,

@@ -32,7 +32,7 @@ pub(crate) fn census(cassettes: &[Vec<Value>], strategy: Strategy) -> Census {
         Subject::new(read.unwrap(), &rules)
     };
     let subjects = cassettes.iter().zip(0..).map(subject).collect();
-    Census::new(subjects, rules, Scope { strategy, only: None, seed: 42 })
+    Census::new(subjects, rules, Scope { files: None, strategy, only: None, seed: 42 })
 }
 
 /// A mutant as a rule sees it.
@@ -126,7 +126,9 @@ impl<'a> Simulated<'a> {
         let subjects = probe.change.subjects(census);
         let broken = subjects.iter().any(|it| self.checksummed.contains(&it.index()))
             || match &probe.change {
-                Change::Wreck(all) => all.iter().flat_map(|it| &it.1).any(|it| !self.unplayed.contains(it)),
+                Change::Wreck(all) => {
+                    all.iter().flat_map(|it| &it.1).any(|it| !self.unplayed.contains(it))
+                }
                 change => matches!(change, Change::Canary(_)),
             };
         match (self.rule)(&seen, &probe.tests).or(failing(broken)) {

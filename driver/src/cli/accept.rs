@@ -1,0 +1,39 @@
+//! The `accept` subcommand.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Context;
+use super::report::census;
+use crate::exit::Exit;
+use crate::gate::Accepted;
+use crate::journal::{self, DEFAULT_FOLDER, Manifest};
+use crate::report::{Results, printable};
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// The file to write. The reasons in it are kept
+    #[arg(long, value_name = "FILE")]
+    baseline: PathBuf,
+
+    /// The folder with the results of a run
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    output: PathBuf,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let mut accepted = Accepted::open(&args.baseline)?;
+    let manifest = Manifest::read(&args.output)?;
+    let census = census(&manifest, &args.output, context)?;
+    let ledger = journal::read(&args.output, &census)?.ledger;
+    let is_whole = ledger.finished && census.scope.files.is_none() && census.scope.only.is_none();
+    let (added, dropped) = accepted.update(&Results::new(&manifest, &ledger).findings, is_whole);
+    accepted.write()?;
+    let (path, count) = (args.baseline.to_string_lossy(), accepted.count());
+    println!("{} has {count} findings: {added} added, {dropped} dropped.", printable(&path));
+    if !is_whole {
+        eprintln!("The run was partial, so it may lack findings, and no entry was dropped.");
+    }
+    Ok(Exit::Finished)
+}

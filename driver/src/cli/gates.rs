@@ -1,0 +1,44 @@
+//! The flags that make a run fail in CI.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::exit::Exit;
+use crate::gate::{Accepted, Gates};
+use crate::report::{Results, printable};
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Gates")]
+pub(super) struct GateArgs {
+    /// Exit with 1 if the score is below this, from 0 to 100
+    #[arg(long, value_name = "N", value_parser = percent)]
+    min_score: Option<f64>,
+
+    /// Exit with 1 if there is a finding that this file, which `accept` writes, doesn't have
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+}
+
+impl GateArgs {
+    pub(super) fn any(&self) -> bool {
+        self.min_score.is_some() || self.baseline.is_some()
+    }
+
+    pub(super) fn gates(&self) -> Result<Gates> {
+        let accepted = self.baseline.as_deref().map(Accepted::read).transpose()?;
+        Ok(Gates { min_score: self.min_score, accepted })
+    }
+}
+
+/// Says which gates failed, and gives the exit code.
+pub(super) fn pass(gates: &Gates, results: &Results) -> Exit {
+    let failures = gates.failures(results);
+    failures.iter().for_each(|why| eprintln!("gate failed: {}.", printable(why)));
+    if failures.is_empty() { Exit::Finished } else { Exit::GateFailed }
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
+}

@@ -1,0 +1,60 @@
+//! The assertion to suggest, in the language of the tests where that is known.
+
+use serde_json::Value;
+
+use super::mask::MASK;
+use crate::mutation::{Part, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    Python,
+    JavaScript,
+    Unknown,
+}
+
+impl Language {
+    /// Goes by a test's name, and then by the words of the command.
+    pub(super) fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        let words =
+            words.into_iter().flat_map(|it| it.split(|it: char| !it.is_ascii_alphanumeric()));
+        let language = |word| match word {
+            "py" | "pytest" | "python" | "python3" | "tox" => Some(Self::Python),
+            "js" | "mjs" | "cjs" | "ts" | "node" | "npm" | "npx" | "jest" | "vitest" | "mocha" => {
+                Some(Self::JavaScript)
+            }
+            _ => None,
+        };
+        words.filter_map(language).next().unwrap_or(Self::Unknown)
+    }
+
+    /// That the place of `row` has its recorded value or, being a list, `length` elements.
+    pub(super) fn assertion(self, row: &Row, length: Option<usize>) -> String {
+        let subject = match (row.part, self) {
+            (Part::Status, Self::Python) => "response.status_code".to_owned(),
+            (Part::Status, _) => "response.status".to_owned(),
+            (Part::Header, _) => format!("response.headers[{}]", Value::from(&*row.path)),
+            (Part::Body, _) => access(&row.path),
+        };
+        let (subject, expected) = match (length, self, row.before.get()) {
+            (Some(length), Self::JavaScript, _) => (subject + ".length", length.to_string()),
+            (Some(length), ..) => (format!("len({subject})"), length.to_string()),
+            (_, Self::Python, "true") => (subject, "True".to_owned()),
+            (_, Self::Python, "false") => (subject, "False".to_owned()),
+            (.., json) if json.contains(MASK) || json.len() > 200 => (subject, "expected".into()),
+            (.., json) => (subject, json.to_owned()),
+        };
+        match self {
+            Self::JavaScript => format!("assert.strictEqual({subject}, {expected})"),
+            Self::Python | Self::Unknown => format!("assert {subject} == {expected}"),
+        }
+    }
+}
+
+/// A JSON pointer as subscripts.
+fn access(pointer: &str) -> String {
+    let subscript = |segment: &str| match segment.parse::<u16>() {
+        Ok(index) if index.to_string() == segment => format!("[{index}]"),
+        _ => format!("[{}]", Value::from(segment.replace("~1", "/").replace("~0", "~"))),
+    };
+    "result".to_owned() + &pointer.split('/').skip(1).map(subscript).collect::<String>()
+}

@@ -1,0 +1,62 @@
+//! Writes the command that shows a finding.
+
+use crate::journal::Manifest;
+use crate::mutation::MutantId;
+
+/// `file` is the only recording that changes, if there is just one, and `test` the only one to run.
+pub(super) fn command(
+    manifest: &Manifest,
+    id: MutantId,
+    file: Option<&str>,
+    test: Option<&str>,
+) -> String {
+    let (program, flags) = match manifest.replay.split_first() {
+        Some((program, flags)) => (program.as_str(), flags),
+        None => ("httpmut-drive", &[][..]),
+    };
+    let mut words = vec![program.to_owned(), "replay".to_owned(), id.to_string()];
+    if !flags.iter().any(|flag| flag.starts_with("--fixtures=")) {
+        words.extend(file.map(|file| format!("--fixtures={file}")));
+    }
+    words.extend(flags.iter().cloned());
+    words.extend(test.map(|test| format!("--test={test}")));
+    words.extend(manifest.tests.iter().cloned());
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// One word of a POSIX shell, with nothing in it that could steer a terminal.
+fn quoted(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-+=:,@%".contains(letter);
+    if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    let is_hidden = |letter: char| {
+        (letter.is_control() && letter != '\n')
+            || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    let spelt = |letter: char| match letter {
+        '\'' => r"'\''".to_owned(),
+        _ if is_hidden(letter) => {
+            let octal: String =
+                letter.to_string().bytes().map(|it| format!("\\{it:03o}")).collect();
+            format!("'\"$(printf '{octal}')\"'")
+        }
+        _ => letter.into(),
+    };
+    format!("'{}'", word.chars().map(spelt).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quoted;
+
+    #[test]
+    fn a_shell_reads_back_any_word() {
+        for word in ["plain", "", "it's $(here) `too`", "a\u{1b}[31m\tb\r\n", "~/*!\u{202E}é"] {
+            let line = format!("printf %s {}", quoted(word));
+            assert!(!line.contains(['\u{1b}', '\t', '\r', '\u{202E}']), "{line:?}");
+            let output = std::process::Command::new("sh").args(["-c", &line]).output().unwrap();
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), word);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The baseline file: the findings that a team has decided to live with.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::exit::Exit;
+use crate::finding::{Finding, Kind};
+
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize)]
+struct Stored {
+    format: u32,
+    findings: Vec<Item>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Item {
+    kind: Kind,
+    test: Option<String>,
+    field: String,
+    #[serde(default)]
+    reason: String,
+}
+
+type Key = (Kind, Option<String>, String);
+
+pub(crate) struct Accepted {
+    path: PathBuf,
+    /// With the reason for each.
+    reasons: BTreeMap<Key, String>,
+}
+
+/// A `shape-only` finding is about every test, whichever it names as the place for the assertion.
+fn key(finding: &Finding) -> Key {
+    let test = finding.test.clone().filter(|_| finding.kind != Kind::ShapeOnly);
+    (finding.kind, test, finding.field.clone())
+}
+
+impl Accepted {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let name = path.display();
+        let wrong = |cause: String| Exit::Usage.because(format!("--baseline {name}: {cause}."));
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            wrong(format!(
+                "{error}. `httpmut-drive accept --baseline {name}` writes it after a run"
+            ))
+        })?;
+        let items = match text.trim_start_matches('\u{FEFF}') {
+            text if text.trim().is_empty() => Vec::new(),
+            text => match serde_json::from_str(text) {
+                Ok(Stored { format: ..=FORMAT, findings }) => findings,
+                Ok(_) => return Err(wrong("a later httpmut wrote it. Upgrade httpmut".into())),
+                Err(error) => {
+                    return Err(wrong(format!("{error}. Correct it, or name another file")));
+                }
+            },
+        };
+        let reasons = items.into_iter().map(|it| ((it.kind, it.test, it.field), it.reason));
+        Ok(Self { path: path.to_owned(), reasons: reasons.collect() })
+    }
+
+    /// As [`Self::read`], but the file need not exist.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let empty = || Ok(Self { path: path.to_owned(), reasons: BTreeMap::new() });
+        if path.exists() { Self::read(path) } else { empty() }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.reasons.len()
+    }
+
+    pub(super) fn has(&self, finding: &Finding) -> bool {
+        self.reasons.contains_key(&key(finding))
+    }
+
+    /// Adds `findings` and, if they are `all` there are, drops the others. Gives the numbers added
+    /// and dropped.
+    pub(crate) fn update(&mut self, findings: &[Finding], all: bool) -> (usize, usize) {
+        let before = self.count();
+        let mut earlier = std::mem::take(&mut self.reasons);
+        for key in findings.iter().map(key) {
+            let reason = earlier.remove(&key).unwrap_or_default();
+            self.reasons.entry(key).or_insert(reason);
+        }
+        let added = self.count() + earlier.len() - before;
+        if !all {
+            self.reasons.append(&mut earlier);
+        }
+        (added, earlier.len())
+    }
+
+    /// One finding a line, so that a diff shows just what changed.
+    pub(crate) fn write(&self) -> Result<()> {
+        let mut lines = Vec::new();
+        for ((kind, test, field), reason) in self.reasons.clone() {
+            lines.push(format!(
+                "\n    {}",
+                serde_json::to_string(&Item { kind, test, field, reason })?
+            ));
+        }
+        let text =
+            format!("{{\n  \"format\": {FORMAT},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","));
+        replace(&self.path, text.as_bytes()).map_err(|error| {
+            let path = self.path.display();
+            Exit::Usage.because(format!("cannot write {path}: {error}. Name a writable file."))
+        })
+    }
+}
+
+/// The reasons in the old file are somebody's work, which a full disk must not cost them.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Ok(real) = path.canonicalize() else { return std::fs::write(path, bytes) };
+    let mut draft = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+    draft.write_all(bytes)?;
+    draft.as_file().set_permissions(real.metadata()?.permissions())?;
+    draft.persist(real).map(drop).map_err(|failed| failed.error)
+}

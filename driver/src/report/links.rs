@@ -1,0 +1,87 @@
+//! The values that pass from a response to a later request.
+
+use std::collections::BTreeSet;
+
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::Results;
+use crate::finding::mask;
+use crate::mutation::Part;
+use crate::sequence::links;
+
+const MOST_LINES: usize = 6;
+
+#[derive(Serialize)]
+pub(super) struct Link {
+    pub file: String,
+    pub from: Source,
+    pub to: Target,
+}
+
+#[derive(Serialize)]
+pub(super) struct Source {
+    pub exchange: u32,
+    pub endpoint: String,
+    pub part: Part,
+    pub path: String,
+    #[serde(skip)]
+    field: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Target {
+    pub exchange: u32,
+    pub endpoint: String,
+    /// Such as `query after`.
+    pub usage: String,
+}
+
+/// Every link in the recordings of the run. Their values are left out, being often credentials.
+pub(super) fn all(results: &Results) -> Vec<Link> {
+    let census = results.ledger.census;
+    let mut all = Vec::new();
+    for number in census.subjects().filter(|it| census.scope.includes(*it)) {
+        let subject = census.subject(number);
+        let exchanges = subject.recording().exchanges();
+        let endpoint = |at: u32| mask::text(exchanges[at as usize].endpoint()).into_owned();
+        all.extend(links(subject).into_iter().map(|link| {
+            let place = subject.places()[link.place as usize];
+            Link {
+                file: subject.recording().path().to_string_lossy().into_owned(),
+                from: Source {
+                    exchange: place.exchange,
+                    endpoint: endpoint(place.exchange),
+                    part: place.part,
+                    path: subject.path(link.place),
+                    field: subject.folded_path(link.place),
+                },
+                to: Target {
+                    exchange: link.exchange,
+                    endpoint: endpoint(link.exchange),
+                    usage: mask::text(&link.usage.to_string()).into_owned(),
+                },
+            }
+        }));
+    }
+    all
+}
+
+/// The links between endpoints, for the summary.
+pub(super) fn lines(results: &Results) -> Vec<String> {
+    let line = |Link { from, to, .. }: Link| {
+        format!("  {} {} -> {} ({})", from.endpoint, from.field, to.endpoint, to.usage)
+    };
+    let mut links: BTreeSet<_> = all(results).into_iter().map(line).collect();
+    links.retain(|line| results.endpoint.as_ref().is_none_or(|text| line.contains(text)));
+    if links.is_empty() {
+        return Vec::new();
+    }
+    let most = if results.endpoint.is_some() { usize::MAX } else { MOST_LINES };
+    let (count, more) = (HumanCount(links.len() as u64), links.len().saturating_sub(most));
+    let mut lines =
+        vec![String::new(), format!("Links    {count} from a response to a later request")];
+    lines.extend(links.into_iter().take(most));
+    lines.extend((more > 0).then(|| format!("  and {} more", HumanCount(more as u64))));
+    lines
+}
