@@ -1,0 +1,9 @@
+//! Findings, and what puts them into CI: gates, shards, `--since` and `--incremental`.
+
+mod changes;
+mod gates;
+mod kinds;
+#[path = "../project.rs"]
+mod project;
+mod shards;
+mod shop;
