@@ -1,99 +1,140 @@
-//! Groups a round's jobs into processes. The groups don't depend on the number of jobs.
+//! Groups a round's jobs into processes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
 use super::judge::{Job, Judge};
 use crate::schedule::{SubjectNo, TestName, Tests};
 
-/// The jobs in a shared process. More would lose too much to a crash.
-const FEWEST: usize = 2;
-const MOST: usize = 48;
-/// A recording of this weight takes so long that a process of its own costs nothing more.
-const HEAVY: u64 = 4;
+/// A shared process runs tests for about so long, or for eight times its start-up if that is
+/// longer. More would lose too much to a crash, and leave one core to finish alone.
+const LONGEST: Duration = Duration::from_millis(500);
+/// All the changed files of a process exist at once, so their weights may add up to only this.
+const HEAVIEST: u64 = 400;
 
 #[derive(Default)]
 pub(super) struct Batch {
-    /// Positions in the round.
-    pub jobs: Vec<usize>,
-    /// The tests that follow, unmutated, if the jobs share a process.
-    pub control: Option<Vec<TestName>>,
-    changed: BTreeSet<SubjectNo>,
+    /// Positions in the round. A recording has at most one job in a turn.
+    pub turns: Vec<Vec<usize>>,
+    /// The recordings whose tests come last, unmutated, to show that the jobs left nothing behind
+    /// that fails a test. A job that is alone needs none.
+    pub controls: Vec<SubjectNo>,
+    pub duration: Duration,
+    weight: u64,
+    /// The number of jobs that change each recording.
+    changed: BTreeMap<SubjectNo, usize>,
     opened: BTreeSet<SubjectNo>,
     tests: FxHashSet<TestName>,
 }
 
 impl Batch {
-    fn single(job: usize) -> Self {
-        Self { jobs: vec![job], ..Self::default() }
+    fn single(judge: &Judge, at: usize, job: &Job) -> Self {
+        let duration = match job.tests.is_empty() {
+            true => judge.baseline.slowest,
+            false => judge.duration(&job.tests),
+        };
+        Self { turns: vec![vec![at]], duration, ..Self::default() }
     }
 
     /// Whether no test could meet another probe's change.
     fn admits(&self, judge: &Judge, subject: SubjectNo) -> bool {
         let selection = judge.selections.of(subject);
+        if self.changed.contains_key(&subject) {
+            return selection.repeatable;
+        }
         !self.opened.contains(&subject)
-            && self.changed.is_disjoint(&selection.footprint)
+            && !selection.footprint.iter().any(|opened| self.changed.contains_key(opened))
             && !selection.tests.iter().any(|test| self.tests.contains(test))
     }
 
-    fn add(&mut self, judge: &Judge, job: usize, subject: SubjectNo) {
+    fn add(&mut self, judge: &Judge, at: usize, subject: SubjectNo) {
         let selection = judge.selections.of(subject);
-        self.jobs.push(job);
-        self.changed.insert(subject);
+        let turn = self.changed.entry(subject).or_default();
+        self.turns.resize(self.turns.len().max(*turn + 1), Vec::new());
+        self.turns[*turn].push(at);
+        *turn += 1;
+        self.duration += judge.duration(&selection.tests);
+        self.weight += judge.census.weight(subject);
         self.opened.extend(&selection.footprint);
         self.tests.extend(selection.tests.iter().cloned());
     }
+
+    /// Tests that run more than once could spoil their own next run, so each such recording is a
+    /// control. Otherwise any one will do: the quickest of a few, which `round` varies.
+    fn controls(&self, judge: &Judge, sharing: &[SubjectNo], round: usize) -> Vec<SubjectNo> {
+        let repeated = self.changed.iter().filter(|it| *it.1 > 1).map(|it| *it.0);
+        let mut controls: Vec<_> = repeated.collect();
+        if controls.is_empty() {
+            let candidates = sharing.iter().cycle().skip(round % sharing.len()).take(sharing.len());
+            let few = candidates.filter(|subject| self.admits(judge, **subject)).take(4);
+            controls.extend(few.min_by_key(|it| judge.duration(&judge.selections.of(**it).tests)));
+        }
+        controls
+    }
 }
 
-/// `share` allows several jobs in a process. `turn` varies the controls from round to round.
-pub(super) fn group(judge: &Judge, jobs: &[Job], share: bool, turn: usize) -> Vec<Batch> {
+fn longest(judge: &Judge) -> Duration {
+    LONGEST.max(judge.cost_of_a_process() * 8)
+}
+
+/// Whether `tests` are so quick that a process of their own would be much of their cost.
+pub(super) fn is_short(judge: &Judge, tests: &[TestName]) -> bool {
+    judge.duration(tests) < longest(judge) / 3
+}
+
+/// The processes for `jobs`, to be run by so many `workers`.
+pub(super) fn group(
+    judge: &Judge,
+    jobs: &[Job],
+    share: bool,
+    workers: usize,
+    round: usize,
+) -> Vec<Batch> {
     let census = judge.census;
-    let is_light = |subject: &SubjectNo| {
-        let selection = judge.selections.of(*subject);
-        // A footprint without the recording itself has not been measured.
-        let measured = selection.footprint.contains(subject);
-        measured && selection.footprint.len() <= MOST && census.weight(*subject) < HEAVY
-    };
-    let light: Vec<_> = census.subjects().filter(|_| share).filter(is_light).collect();
-    // A larger round has both more processes, to keep the cores busy, and more jobs in each.
-    let size = (2 * jobs.len()).isqrt().min(MOST).min(light.len() / 2);
+    // A selection whose footprint lacks its own recording has not been proved.
+    let is_proved = |it: &SubjectNo| judge.selections.of(*it).footprint.contains(it);
+    let sharing: Vec<_> = census.subjects().filter(|_| share).filter(is_proved).collect();
 
-    let (mut done, mut open): (Vec<Batch>, Vec<Batch>) = (Vec::new(), Vec::new());
+    let (mut done, mut shared) = (Vec::new(), Vec::new());
     for (at, job) in jobs.iter().enumerate() {
-        let selected =
-            size >= FEWEST && job.probe.tests == Tests::Selected && !job.tests.is_empty();
+        let single = Batch::single(judge, at, job);
+        let fits = job.probe.tests == Tests::Selected && is_short(judge, &job.tests);
         match job.probe.change.subjects(census).as_slice() {
-            [subject] if selected && light.binary_search(subject).is_ok() => {
-                let fits = open.iter().position(|batch| batch.admits(judge, *subject));
-                let fits = fits.unwrap_or_else(|| {
-                    open.push(Batch::default());
-                    open.len() - 1
-                });
-                open[fits].add(judge, at, *subject);
-                if open[fits].jobs.len() == size {
-                    open.remove(fits).seal(judge, &light, turn + at, &mut done);
-                }
+            [subject] if fits && sharing.binary_search(subject).is_ok() => {
+                shared.push((*subject, at, single.duration));
             }
-            _ => done.push(Batch::single(at)),
+            _ => done.push(single),
         }
     }
-    for (at, batch) in open.into_iter().enumerate() {
-        batch.seal(judge, &light, turn + at, &mut done);
-    }
-    done
-}
+    // A recording's jobs stay together, where one control serves them all.
+    shared.sort();
+    let each = shared.iter().map(|job| job.2).sum::<Duration>() / workers as u32;
+    let full = each.div_f64(each.div_duration_f64(longest(judge)).ceil().max(1.0));
 
-impl Batch {
-    /// Gives the batch a control or, failing that, each job a process of its own.
-    fn seal(mut self, judge: &Judge, light: &[SubjectNo], turn: usize, done: &mut Vec<Self>) {
-        let mut candidates = light.iter().cycle().skip(turn % light.len()).take(light.len());
-        match candidates.find(|subject| self.admits(judge, **subject)) {
-            Some(subject) if self.jobs.len() >= FEWEST => {
-                self.control = Some(judge.selections.of(*subject).tests.clone());
-                done.push(self);
-            }
-            _ => done.extend(self.jobs.into_iter().map(Self::single)),
+    let mut seal = |batch: Batch, at: usize| {
+        let members = batch.turns.concat();
+        let controls = batch.controls(judge, &sharing, round + at);
+        if members.len() > 1 && !controls.is_empty() {
+            done.push(Batch { controls, ..batch });
+        } else {
+            done.extend(members.into_iter().map(|at| Batch::single(judge, at, &jobs[at])));
+        }
+    };
+    let mut open: Vec<Batch> = Vec::new();
+    for (subject, at, _) in shared {
+        let fits = open.iter().position(|batch| batch.admits(judge, subject)).unwrap_or_else(|| {
+            open.push(Batch::default());
+            open.len() - 1
+        });
+        open[fits].add(judge, at, subject);
+        if open[fits].duration >= full || open[fits].weight >= HEAVIEST {
+            seal(open.remove(fits), at);
         }
     }
+    open.into_iter().zip(0..).for_each(|(batch, at)| seal(batch, at));
+    // The longest first, so that no worker is left to finish alone.
+    done.sort_by_key(|batch| std::cmp::Reverse(batch.duration));
+    done
 }

@@ -5,12 +5,10 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::batch::{self, Batch};
 use super::crew::Crew;
-use super::dependence;
 use super::judge::{Job, Judge};
-use super::launcher::Launcher;
 use super::serving::Watched;
+use super::{batch, dependence, sharing};
 use crate::schedule::{Census, Outcome, Probe, SubjectNo, Suite, TestName, Tests};
 
 /// Is told of every probe as it ends.
@@ -72,35 +70,21 @@ impl<'a> Executor<'a> {
     }
 
     fn try_run(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>> {
+        self.rounds += 1;
+        self.judge.forks = self.crew.first().forking() == Some(Ok(()));
         let jobs: Vec<_> = probes.iter().map(|probe| self.job(probe)).collect();
         let (judge, tick) = (&self.judge, self.tick);
         let share = self.share && !judge.leaks.load(Ordering::Relaxed);
-        self.rounds += 1;
-        let mut batches = batch::group(judge, &jobs, share, self.rounds);
-        // The longest first, so that no job is left to finish alone.
-        batches.sort_by_cached_key(|batch| {
-            let tests = batch.jobs.iter().flat_map(|at| &jobs[*at].tests);
-            let is_selected = !jobs[batch.jobs[0]].tests.is_empty();
-            (is_selected, std::cmp::Reverse(judge.duration(tests)))
+        let batches = batch::group(judge, &jobs, share, self.crew.jobs(), self.rounds);
+        let answers = self.crew.map(&batches, |launcher, batch| {
+            sharing::run(judge, launcher, batch, &jobs).inspect(|outcomes| {
+                tick(outcomes.iter().filter(|it| !matches!(it.1, Outcome::NotRun)).count() as u64);
+            })
         });
-        let run = |launcher: &mut Launcher, batch: &Batch| -> Result<Vec<Outcome>> {
-            let members: Vec<_> = batch.jobs.iter().map(|at| &jobs[*at]).collect();
-            let outcomes = match &batch.control {
-                Some(control) if !launcher.is_cancelled() => {
-                    judge.together(launcher, &members, control)
-                }
-                _ => members.iter().map(|job| judge.alone(launcher, job)).collect(),
-            }?;
-            tick(outcomes.iter().filter(|it| !matches!(it, Outcome::NotRun)).count() as u64);
-            Ok(outcomes)
-        };
-
         let mut outcomes = vec![Outcome::NotRun; probes.len()];
-        for (batch, answers) in batches.iter().zip(self.crew.map(&batches, run)) {
-            match answers {
-                Ok(answers) => {
-                    batch.jobs.iter().zip(answers).for_each(|(at, it)| outcomes[*at] = it)
-                }
+        for answer in answers {
+            match answer {
+                Ok(answer) => answer.into_iter().for_each(|(at, outcome)| outcomes[at] = outcome),
                 Err(error) => drop(self.failure.get_or_insert(error)),
             }
         }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -46,6 +46,8 @@ pub(super) struct Judge<'a> {
     /// What the baseline spent outside its tests.
     start_up: Duration,
     pub may_fork: bool,
+    /// Whether a process was seen to be forked.
+    pub forks: bool,
     /// One test was seen to disturb another, so processes are no longer shared.
     pub leaks: AtomicBool,
     /// For each list of tests tried so: whether it passes unmutated.
@@ -72,6 +74,7 @@ impl<'a> Judge<'a> {
             durations: tests.iter().map(|test| (test.name.clone(), test.wall)).collect(),
             start_up: baseline.slowest.saturating_sub(tests.iter().map(|test| test.wall).sum()),
             may_fork: true,
+            forks: false,
             leaks: AtomicBool::new(false),
             sound: Mutex::default(),
             remarks: Mutex::default(),
@@ -89,6 +92,10 @@ impl<'a> Judge<'a> {
         tests.into_iter().filter_map(|test| self.durations.get(test)).sum()
     }
 
+    pub(super) fn cost_of_a_process(&self) -> Duration {
+        if self.forks { Duration::ZERO } else { self.start_up }
+    }
+
     fn limit(&self, usual: Duration) -> Duration {
         self.baseline.user_timeout.unwrap_or(usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN)
     }
@@ -98,43 +105,14 @@ impl<'a> Judge<'a> {
         Orders { jobs, keep_going, may_fork: self.may_fork, timeout }
     }
 
-    pub(super) fn serve(&self, change: &Change) -> Result<Serving> {
-        self.profile.making_bytes(|| self.watched.serve(self.census, change))
+    /// For a run whose result is kept for long, and so must not be a chance timeout.
+    pub(super) fn patient_orders<'t>(&self, tests: &'t [TestName]) -> Orders<'t> {
+        let orders = self.orders(vec![tests], true);
+        Orders { timeout: orders.timeout * 3, ..orders }
     }
 
-    /// Runs several jobs in one process, and then `control`, unmutated, to show that they left
-    /// nothing behind that fails a test.
-    pub(super) fn together(
-        &self,
-        launcher: &mut Launcher,
-        jobs: &[&Job],
-        control: &[TestName],
-    ) -> Result<Vec<Outcome>> {
-        let mut serving = Serving { name: "shared".to_owned(), files: Vec::new() };
-        let mut files = Vec::new();
-        for job in jobs {
-            let own = self.serve(&job.probe.change)?;
-            files.push(own.files.iter().map(|file| file.0).collect::<Vec<_>>());
-            serving.files.extend(own.files);
-        }
-        let lists = jobs.iter().map(|job| job.tests.as_slice()).chain([control]).collect();
-        let transcript =
-            self.baseline.runner.some(launcher, &serving, &self.orders(lists, false))?;
-        self.note(&transcript);
-
-        let checked = transcript.tests.iter().filter(|test| control.contains(&test.name));
-        let leaked = checked.clone().any(|test| test.complaint.is_some());
-        self.leaks.fetch_or(leaked && !transcript.cancelled, Ordering::Relaxed);
-        let trusted = !leaked && checked.count() == control.len() && transcript.outside.is_none();
-        let mut outcomes = Vec::new();
-        for (job, files) in jobs.iter().zip(files) {
-            let outcome = match trusted {
-                true => self.of_selected(launcher, job, &files, &transcript)?,
-                false => None,
-            };
-            outcomes.push(outcome.map_or_else(|| self.alone(launcher, job), Ok)?);
-        }
-        Ok(outcomes)
+    pub(super) fn serve(&self, change: &Change) -> Result<Serving> {
+        self.profile.making_bytes(|| self.watched.serve(self.census, change))
     }
 
     /// Runs one job in a process of its own.
@@ -237,7 +215,7 @@ impl<'a> Judge<'a> {
     }
 
     /// None if the transcript leaves the verdict in doubt.
-    fn of_selected(
+    pub(super) fn of_selected(
         &self,
         launcher: &mut Launcher,
         job: &Job,
@@ -274,8 +252,7 @@ impl<'a> Judge<'a> {
         if let Some(known) = self.sound.lock().expect("no job panics").get(tests) {
             return Ok(*known);
         }
-        let mut orders = self.orders(vec![tests], false);
-        orders.timeout *= 3;
+        let orders = self.patient_orders(tests);
         let transcript = self.baseline.runner.some(launcher, &Serving::nothing(), &orders)?;
         self.note(&transcript);
         let passes = transcript.passed() && transcript.tests.len() == tests.len();

@@ -11,6 +11,7 @@ mod executor;
 mod judge;
 mod launcher;
 mod listing;
+mod learning;
 mod profile;
 mod readership;
 mod reason;
@@ -18,6 +19,7 @@ mod replay;
 mod runner;
 mod selection;
 mod serving;
+mod sharing;
 pub(crate) mod system;
 mod transcript;
 

@@ -64,7 +64,7 @@ impl Profile {
     pub(super) fn execution(&self, transcript: &Transcript) {
         let in_tests = transcript.tests.iter().map(|test| test.wall).sum();
         self.update(|phase| {
-            phase.executions += 1;
+            phase.executions += u64::from(transcript.entered);
             phase.in_tests += in_tests;
             phase.around_tests += transcript.wall.saturating_sub(in_tests);
         });

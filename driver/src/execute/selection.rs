@@ -14,10 +14,18 @@ pub(super) struct Selection {
     pub tests: Vec<TestName>,
     /// The recordings that those tests open when they run by themselves, but for learnt ones.
     pub footprint: BTreeSet<SubjectNo>,
+    /// Whether they pass again in the same process, and read the recording again.
+    pub repeatable: bool,
     /// The test that caught its latest mutant.
     favourite: Option<TestName>,
     /// Its tests were seen to fail in another order.
     pub ordered: bool,
+}
+
+impl Selection {
+    pub(super) fn new(tests: Vec<TestName>, footprint: BTreeSet<SubjectNo>, repeatable: bool) -> Self {
+        Self { tests, footprint, repeatable, ..Self::default() }
+    }
 }
 
 pub(super) struct Selections {

@@ -25,10 +25,29 @@ if TYPE_CHECKING:
 
 # Taken now, since tests replace these with mocks.
 _open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
+_listdir, _unlink, _rename = os.listdir, os.unlink, os.rename
 _dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
 # In a fork, this path leads to the fork's own log.
 _LOG = os.environ.get("HTTPMUT_LOG", "")
 _MESSAGE_LIMIT = 1500
+
+
+def _log(text: str) -> None:
+    log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
+    _write(log, f"N {text}\n".encode())
+    _close(log)
+
+
+def _serve(slot: str, prefix: str) -> None:
+    """Takes another slot's changed files in place of this one's."""
+    own = os.path.dirname(_LOG)
+    for name in _listdir(own):
+        if name.startswith(prefix):
+            _unlink(f"{own}/{name}")
+    for name in _listdir(slot):
+        if name.startswith(prefix):
+            _rename(f"{slot}/{name}", f"{own}/{name}")
+    _log("turn")
 
 
 def _describe(error: BaseException | None) -> tuple[str, str]:
@@ -50,6 +69,13 @@ def _describe(error: BaseException | None) -> tuple[str, str]:
     return "\n".join(raised), "\n".join(lines)
 
 
+def _forget(item: pytest.Item) -> None:
+    """Has a test that runs again get a new instance of its class, as it would in a new process."""
+    if getattr(item, "cls", None) is not None and "_instance" in vars(item):
+        del vars(item)["_instance"]
+        vars(item)["_obj"] = None
+
+
 def _import(names: Iterable[str]) -> None:
     for name in names:
         with contextlib.suppress(Exception):
@@ -65,10 +91,7 @@ class Witness:
         self.modules: set[str] = set()
 
     def note(self, event: str, **fields: object) -> None:
-        line = "N " + _dumps([_getpid(), {"event": event, **fields}]) + "\n"
-        log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
-        _write(log, line.encode())
-        _close(log)
+        _log(_dumps([_getpid(), {"event": event, **fields}]))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -134,10 +157,9 @@ class Conductor:
                     self.orders = orders = json.load(file)
             except FileNotFoundError:
                 return False
-            for job in orders["jobs"]:
-                for test in job:
-                    parts = test.split("::")
-                    self.containers.update("::".join(parts[:end]) for end in range(1, len(parts)))
+            for test in {test for turn in orders["turns"] for job in turn["jobs"] for test in job}:
+                parts = test.split("::")
+                self.containers.update("::".join(parts[:end]) for end in range(1, len(parts)))
         return True
 
     @pytest.hookimpl(tryfirst=True)
@@ -167,7 +189,10 @@ class Conductor:
             if not self.take_orders():
                 self.wait_to_be_forked()
             if self.take_orders() and self.orders is not None and not session.testsfailed:
-                self.conduct(session, [[items[test] for test in job] for job in self.orders["jobs"]])
+                for turn in self.orders["turns"]:
+                    if turn["slot"]:
+                        _serve(turn["slot"], self.orders["prefix"])
+                    self.conduct(session, [[items[test] for test in job] for job in turn["jobs"]])
         finally:
             # What is missing from the log tells the driver to use the exact command.
             _exit(0)
@@ -186,6 +211,7 @@ class Conductor:
                 # Laying out a traceback takes longer than most tests, and nobody will read it.
                 item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+                _forget(item)
                 if self.witness.failed and not keep_going:
                     session._setupstate.teardown_exact(after)
                     break

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::Result;
+use httpmut_protocol::SERVED;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{Orders, Runner, Survey};
 use crate::execute::command::TestCommand;
@@ -159,6 +161,65 @@ fn transcribe(command: &TestName, execution: &Execution) -> (Transcript, Session
     (transcript, session)
 }
 
+impl Pytest {
+    /// Gives at least the first turn's transcript.
+    fn conduct(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+        later: &[(Serving, Orders)],
+    ) -> Result<Vec<Transcript>> {
+        // Each later turn has a slot, whose files the plugin moves into its own.
+        let slots = later.iter().map(|turn| turn.0.slot(launcher.stage()));
+        let slots = slots.collect::<Result<Vec<_>>>()?;
+        let first = json!({ "jobs": orders.jobs, "slot": null });
+        let others = later.iter().zip(&slots);
+        let others = others.map(|(turn, slot)| json!({ "jobs": turn.1.jobs, "slot": slot.dir() }));
+        let turns: Vec<_> = [first].into_iter().chain(others).collect();
+        let text = json!({ "turns": turns, "keep_going": orders.keep_going, "prefix": SERVED });
+        let text = text.to_string();
+
+        // A file that is read at import needs a fork from before that. Any other needs none until
+        // the tests are collected, where the plugin asks for it.
+        let is_early = serving.files.iter().any(|(file, _)| self.early.contains(file));
+        let fork = orders.may_fork.then(|| ForkPoint {
+            key: (usize::from(is_early), None),
+            triggers: if is_early { &self.early } else { &[] },
+            on: TriggerOn::Open,
+            to_exit: false,
+            timeout: self.start_up,
+        });
+        // Every turn's limit allows for a start-up, so a few of them are ample for all.
+        let timeout = orders.timeout * (later.len() as u32 + 1).min(3);
+        let fresh = Launch::fresh(&self.conducted, serving, Some(timeout));
+        let execution = launcher.run(&Launch { orders: Some(text.as_bytes()), fork, ..fresh })?;
+        let turns = by_turn(execution).into_iter();
+        Ok(turns.map(|turn| transcribe(&self.name, &turn).0).collect())
+    }
+}
+
+/// Cuts an execution where the plugin noted a new turn. The last one ends as the process did.
+fn by_turn(mut execution: Execution) -> Vec<Execution> {
+    let mut turns = Vec::new();
+    let mut events = Vec::new();
+    for event in std::mem::take(&mut execution.events) {
+        if matches!(&event, Event::Note(text) if text == "turn") {
+            let (events, output) = (std::mem::take(&mut events), Vec::new());
+            turns.push(Execution { ending: Ending::Code(0), output, events, wall: Duration::ZERO });
+        } else {
+            events.push(event);
+        }
+    }
+    turns.push(Execution { events, ..execution });
+    // The shim may say so only at the end, and its fault spoils every turn.
+    let faults = turns.iter().flat_map(|turn| &turn.events);
+    if let Some(fault) = faults.rev().find(|event| matches!(event, Event::Fault(_))).cloned() {
+        turns.iter_mut().for_each(|turn| turn.events.push(fault.clone()));
+    }
+    turns
+}
+
 impl Runner for Pytest {
     fn name(&self) -> &'static str {
         "pytest"
@@ -186,21 +247,16 @@ impl Runner for Pytest {
         serving: &Serving,
         orders: &Orders,
     ) -> Result<Transcript> {
-        let text = serde_json::json!({ "jobs": orders.jobs, "keep_going": orders.keep_going });
-        let text = text.to_string();
-        // A file that is read at import needs a fork from before that. Any other needs none until
-        // the tests are collected, where the plugin asks for it.
-        let is_early = serving.files.iter().any(|(file, _)| self.early.contains(file));
-        let fork = orders.may_fork.then(|| ForkPoint {
-            key: (usize::from(is_early), None),
-            triggers: if is_early { &self.early } else { &[] },
-            on: TriggerOn::Open,
-            to_exit: false,
-            timeout: self.start_up,
-        });
-        let fresh = Launch::fresh(&self.conducted, serving, Some(orders.timeout));
-        let execution = launcher.run(&Launch { orders: Some(text.as_bytes()), fork, ..fresh })?;
-        Ok(transcribe(&self.name, &execution).0)
+        Ok(self.conduct(launcher, serving, orders, &[])?.swap_remove(0))
+    }
+
+    fn in_turns(
+        &self,
+        launcher: &mut Launcher,
+        turns: &[(Serving, Orders)],
+    ) -> Result<Vec<Transcript>> {
+        let Some(((serving, orders), later)) = turns.split_first() else { return Ok(Vec::new()) };
+        self.conduct(launcher, serving, orders, later)
     }
 
     fn shares(&self) -> bool {
