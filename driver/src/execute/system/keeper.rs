@@ -4,14 +4,14 @@
 //! gone, even by SIGKILL. And it forks cheaply, which a large driver with threads can't.
 
 use std::ffi::CString;
-use std::io;
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use httpmut_protocol::event::Line;
 use httpmut_protocol::view::View;
 use httpmut_protocol::{processes, variable};
@@ -22,8 +22,8 @@ use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigHandler, SigSet, Signal, killpg, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::sys::wait::{WaitStatus, waitpid};
-use nix::unistd::{ForkResult, Pid, fork, setsid};
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::{Pid, fork, setsid};
 
 use super::channel::{Channel, again};
 use super::job::{Job, Order, Report, Traps};
@@ -105,12 +105,18 @@ impl Post {
         if job.namespaces.as_ref().is_some_and(|it| it.serves) && self.inotify.is_none() {
             self.inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok();
         }
+        let (mut finished, mut finish) = io::pipe()?;
         // SAFETY: the keeper has one thread.
-        let ForkResult::Parent { child } = unsafe { fork() }? else {
-            let done = prctl::set_child_subreaper(true).is_ok() && self.run(job, streams).is_ok();
-            std::process::exit(i32::from(!done));
-        };
-        ensure!(waitpid(child, None)? == WaitStatus::Exited(child, 0));
+        if unsafe { fork() }?.is_child() {
+            if prctl::set_child_subreaper(true).is_ok() && self.run(job, streams).is_ok() {
+                let _ = finish.write(&[0]);
+            }
+            std::process::exit(0);
+        }
+        drop(finish);
+        // Not its exit, in which the kernel sleeps for milliseconds to take the overlay down.
+        finished.read_exact(&mut [0])?;
+        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|it| it.pid().is_some()) {}
         Ok(())
     }
 
