@@ -1,7 +1,11 @@
 //! `--min-score`, `--baseline` and `accept`.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
+use crate::project::DRIVER;
 use crate::shop::{self, PROGRAMS, cassette, exchange, keys, report};
 
 #[test]
@@ -17,10 +21,16 @@ fn the_score_must_reach_the_minimum() {
 #[test]
 fn a_run_that_is_cut_short_has_findings_and_passes_no_gate() {
     let project = shop::programs();
-    // Slow only once the search has begun, however busy the machine is.
-    project.script("lister", r#"grep -qE '"id": -?[0-9]+}\]$|^\[\]$' data/list.json || sleep 60"#);
-    let flags = "--fixtures data/list.json --timeout 90 --test-exe ./lister";
-    project.drive(&format!("--min-score 0 --time-budget 4s {flags}")).exits(1).says("partial");
+    project.script("lister", "grep -q null data/list.json && sleep 600; true");
+    let flags = "--fixtures data/list.json --timeout 900 --test-exe ./lister";
+    let mut run =
+        project.command(DRIVER).args(flags.split(' ')).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("empty-accepted: ./lister")));
+    project.shell(&format!("kill -INT {}", run.id())).success();
+    assert_eq!(run.wait().unwrap().code(), Some(130));
+
+    project.drive("report --min-score 0").exits(1).says("partial");
     let report = report(&project, "httpmut.out");
     assert_eq!(report["complete"], false);
     assert!(keys(&report).contains("empty-accepted | ./lister | data/list.json (root)"));

@@ -18,7 +18,8 @@ fn set<const N: usize>(keys: [&str; N]) -> BTreeSet<String> {
 #[test]
 fn a_careful_pytest_test_does_not_hide_a_careless_one() {
     let Some((project, pytest)) = shop::pytest() else { return };
-    let ran = project.drive(&format!("--fixtures data --schedule pooled {pytest}")).success();
+    let flags = "--fixtures data --schedule pooled --operators R5XX,EAS,OPR,BPR,NPR,PVR";
+    let ran = project.drive(&format!("{flags} {pytest}")).success();
     let report = report(&project, "httpmut.out");
     let expected = set([
         "empty-accepted | test_pets.py::test_loop | GET shop.test/pets (root)",

@@ -22,8 +22,10 @@ const WORDS: &[&str] = &["auth", "pass", "pwd", "sig", "sid", "otp", "session"];
 /// Credentials that can be told by their form, whatever holds them.
 const FORMS: &str = r"eyJ[\w-]{8,}\.[\w-]{4,}\.[\w-]*|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|whsec_|sk-|AIza|ya29\.|npm_|pypi-)[\w-]{16,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\bBearer [\w.~+/=-]{8,}|\bBasic [A-Za-z0-9+/]{14,}={0,2}|\d{6,}:[\w-]{35}|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*";
 
+/// Words are ASCII here, and `\w` stands only in brackets. Unicode's are many times slower.
 fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
+    let text = text.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[:word:]").replace(r"\d", "[0-9]");
+    Regex::new(&text).expect("the pattern is valid")
 }
 
 static NAME: LazyLock<Regex> =
