@@ -20,7 +20,7 @@ fn a_hang_that_ignores_sigterm_times_out_and_daemons_end() {
         for back_end in back_ends() {
             threads.spawn(move || {
                 let scene = Scene::with(&format!("{daemon}; trap '' TERM; {CHECK} || sleep 600"));
-                scene.run(&format!("--intercept {back_end} --timeout 3")).success();
+                scene.run(&format!("--intercept {back_end}")).success();
                 assert_eq!(scene.verdicts(), ["timeout", "survived"], "{back_end}");
                 scene.assert_unharmed();
             });
