@@ -1,1 +1,10 @@
 //! Real test runners and build tools, each as the user's command.
+
+mod builds;
+mod doctor;
+mod examples;
+mod frameworks;
+#[path = "../project.rs"]
+mod project;
+mod scripts;
+mod verdicts;

@@ -2,6 +2,7 @@
 
 mod accept;
 mod discovery;
+mod doctor;
 mod export;
 mod gates;
 mod inputs;
@@ -49,6 +50,8 @@ struct Cli {
 enum Command {
     /// Run the tests against the mutants, and report what they miss
     Run(Box<run::Args>),
+    /// Tell how a run with the same arguments would go, without trying a mutant
+    Doctor(Box<run::Args>),
     /// List the mutants without running anything
     List(Box<list::Args>),
     /// Show what one mutant changes
@@ -125,6 +128,7 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
     };
     match cli.command {
         Command::Run(args) => run::run(*args, context),
+        Command::Doctor(args) => doctor::run(*args, context),
         Command::List(args) => list::run(*args, context),
         Command::Show(args) => show::run(*args, context),
         Command::Replay(args) => replay::run(*args, context),

@@ -12,10 +12,12 @@ use super::gates::{self, GateArgs};
 use super::inputs::{Inputs, Loaded, list_skipped};
 use super::suite::{SuiteArgs, duration};
 use super::{Context, pasted};
+use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, Manifest, Shard, Snapshot};
 use crate::mutation::MutantId;
+use crate::recording::Skipped;
 use crate::report::{Format, Results, save_html};
 use crate::run::{Run, Schedule, Tracer, incremental, shard, since};
 use crate::schedule::{Census, Scope, Status, Strategy};
@@ -32,7 +34,7 @@ pub(super) struct Args {
 
     /// How the mutants are run
     #[arg(long, value_enum, default_value_t = Schedule::Auto)]
-    schedule: Schedule,
+    pub(super) schedule: Schedule,
 
     /// Only the mutants whose ids this file has, one a line, each with a verdict of its own
     #[arg(long, value_name = "FILE")]
@@ -74,7 +76,37 @@ pub(super) struct Args {
     inputs: Inputs,
 
     #[command(flatten)]
-    suite: SuiteArgs,
+    pub(super) suite: SuiteArgs,
+}
+
+impl Args {
+    /// The mutants of the run, the files that it skips, and its shard.
+    pub(super) fn census(
+        &self,
+        context: &Context,
+        command: &TestCommand,
+        cancel: &Cancel,
+    ) -> Result<(Census, Vec<Skipped>, Option<Shard>)> {
+        let rules = self.inputs.rules(context)?;
+        let only = self.mutants.as_deref().map(read_ids).transpose()?;
+        let Loaded { subjects, skipped } = self.suite.recordings(&self.inputs, &rules, cancel)?;
+        let options = &self.suite.system.stage_options();
+        let tracer = Tracer { skipped: &skipped, command, options, cancel };
+        let among =
+            self.since.as_ref().map(|it| since::recordings(&tracer, &subjects, it)).transpose()?;
+        let shard = self.shard.clone().map(|shard| Shard { among: among.clone(), ..shard });
+        let files = shard.as_ref().map(|it| shard::share(&subjects, it)).or(among);
+        let scope = Scope { strategy: self.strategy, only, seed: rules.seed(), files };
+        let census = Census::new(subjects, rules, scope);
+        if census.scope.files.is_none() {
+            check_mutants(&census)?;
+        }
+        Ok((census, skipped, shard))
+    }
+
+    pub(super) fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -87,22 +119,11 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         ));
     }
     let gates = args.gates.gates()?;
-    let rules = args.inputs.rules(context)?;
-    let only = args.mutants.as_deref().map(read_ids).transpose()?;
     let cancel = Cancel::on_interrupt()?;
-    let Loaded { subjects, skipped } = args.suite.recordings(&args.inputs, &rules, &cancel)?;
+    let (census, skipped, shard) = args.census(context, &command, &cancel)?;
     list_skipped(&skipped);
     let options = &args.suite.system.stage_options();
     let tracer = Tracer { skipped: &skipped, command: &command, options, cancel: &cancel };
-    let among =
-        args.since.as_ref().map(|it| since::recordings(&tracer, &subjects, it)).transpose()?;
-    let shard = args.shard.clone().map(|shard| Shard { among: among.clone(), ..shard });
-    let files = shard.as_ref().map(|it| shard::share(&subjects, it)).or(among);
-    let scope = Scope { strategy: args.strategy, only, seed: rules.seed(), files };
-    let census = Census::new(subjects, rules, scope);
-    if census.scope.files.is_none() {
-        check_mutants(&census)?;
-    }
 
     let folder = Folder::claim(&args.output)?;
     let mut manifest = Manifest::new(&census, args.suite.arguments(), skipped.clone());
@@ -113,7 +134,6 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         Some(now) => incremental::reusable(&tracer, folder.path(), &manifest, &census, now)?,
         None => Vec::new(),
     };
-    let cores = || std::thread::available_parallelism().ok();
     let run = Run {
         census: &census,
         manifest: &manifest,
@@ -124,7 +144,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         reused: &reused,
         cancel: &cancel,
         schedule: args.schedule,
-        jobs: args.jobs.or_else(cores).map_or(1, usize::from),
+        jobs: args.jobs(),
         deadline,
         resume: args.resume,
         kill_matrix: args.kill_matrix,

@@ -10,9 +10,11 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::command::TestCommand;
-use crate::journal::DEFAULT_FOLDER;
 
 type Variables = Vec<(OsString, OsString)>;
+
+/// Where Cargo builds if its own target folder is out of a sandbox's reach.
+const OWN_TARGET: &str = "httpmut.target";
 
 /// Commands that build into the working folder before they test.
 const BUILDERS: [&str; 9] =
@@ -100,7 +102,11 @@ fn cargo() -> Result<Variables> {
     let inside = match Path::new(target).strip_prefix(std::env::current_dir()?) {
         // Relative, so that a copy of the working folder uses its own.
         Ok(inside) if !Path::new(target).is_symlink() => inside.to_owned(),
-        _ => PathBuf::from(DEFAULT_FOLDER).join("target"),
+        _ => {
+            fs::create_dir_all(OWN_TARGET)?;
+            fs::write(Path::new(OWN_TARGET).join(".gitignore"), "*\n")?;
+            PathBuf::from(OWN_TARGET)
+        }
     };
     let is_usual = inside == OsStr::new("target") && std::env::var_os("CARGO_TARGET_DIR").is_none();
     Ok(Vec::from_iter((!is_usual).then(|| ("CARGO_TARGET_DIR".into(), inside.into()))))

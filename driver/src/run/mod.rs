@@ -1,6 +1,7 @@
 //! Wires the pipeline into a run.
 
 pub(crate) mod discovery;
+pub(crate) mod examination;
 mod findings;
 mod impact;
 pub(crate) mod incremental;
@@ -19,7 +20,7 @@ use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, Executor, Readership, Steadiness, TestCommand, Watched};
 use crate::finding::Inquiry;
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
-use crate::schedule::{self, Census, Entry, Ledger, Stopped, Suite, Tests, Trials};
+use crate::schedule::{self, Census, Entry, Ledger, Stopped, SubjectNo, Suite, Tests, Trials};
 use findings::Reserving;
 pub(crate) use impact::Tracer;
 use progress::Progress;
@@ -36,6 +37,16 @@ pub(crate) enum Schedule {
     Solo,
     /// Every accelerator: selected tests, pools, shared and forked processes
     Pooled,
+}
+
+impl Schedule {
+    /// `exact` is what one execution of the exact command adds to the wall time.
+    fn pools(self, exact: Duration, mutants: usize) -> bool {
+        match self {
+            Self::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
+            schedule => schedule == Self::Pooled,
+        }
+    }
 }
 
 pub(crate) struct Run<'a> {
@@ -65,18 +76,7 @@ impl<'a> Run<'a> {
         let stage = Stage::new(watched.paths(), self.stage)?;
         let mut crew = Crew::new(&stage, self.cancel, self.jobs);
         let mut baseline = Baseline::take(self.command, &mut crew)?;
-        let opened = baseline.opened();
-        let is_opened =
-            |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
-        let (mut read, mut unread): (Vec<_>, Vec<_>) =
-            census.subjects().partition(|it| is_opened(*it));
-        if read.is_empty() {
-            let described = format!("the {} recordings", unread.len());
-            return Err(baseline.read_nothing(self.command, &described));
-        }
-
-        read.retain(|it| census.scope.includes(*it));
-        unread.retain(|it| census.scope.includes(*it));
+        let (read, unread) = by_reach(census, &watched, &baseline, self.command)?;
 
         let open = if self.resume { Journal::resume } else { Journal::start };
         let (mut journal, mut ledger) = open(self.folder, self.manifest, census)?;
@@ -89,10 +89,7 @@ impl<'a> Run<'a> {
         let steadiness = baseline.check_steadiness(&mut crew)?;
         let mutants: usize = read.iter().map(|it| census.mutants_of(*it).len()).sum();
         let exact = baseline.slowest / crew.jobs() as u32;
-        let pooled = match self.schedule {
-            Schedule::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
-            schedule => schedule == Schedule::Pooled,
-        };
+        let pooled = self.schedule.pools(exact, mutants);
         let progress = Progress::new(pooled, exact, self.deadline);
         baseline.notices.iter().for_each(|notice| progress.say(notice));
         progress.say(&format!(
@@ -166,4 +163,22 @@ impl<'a> Run<'a> {
         }
         alarm
     }
+}
+
+/// The recordings that the baseline opened, of which there must be one, and the others.
+fn by_reach(
+    census: &Census,
+    watched: &Watched,
+    baseline: &Baseline,
+    command: &TestCommand,
+) -> Result<(Vec<SubjectNo>, Vec<SubjectNo>)> {
+    let opened = baseline.opened();
+    let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
+    let (mut read, mut unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
+    if read.is_empty() {
+        return Err(baseline.read_nothing(command, &format!("the {} recordings", unread.len())));
+    }
+    read.retain(|it| census.scope.includes(*it));
+    unread.retain(|it| census.scope.includes(*it));
+    Ok((read, unread))
 }

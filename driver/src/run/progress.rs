@@ -14,7 +14,7 @@ const LINE_EVERY: Duration = Duration::from_secs(10);
 /// Counting millions of verdicts may take no more than this share of the time.
 const COUNTING_SHARE: u32 = 200;
 /// The pools that a body of ordinary depth needs, until they have been drawn.
-const USUAL_CONFIRMATIONS: usize = 40;
+pub(super) const USUAL_CONFIRMATIONS: usize = 40;
 
 pub(super) struct Progress {
     bar: Option<ProgressBar>,

@@ -179,6 +179,8 @@ impl Runner for Framework {
             let results = results.renamed(|own| self.full_name(at, own));
             absorb(&mut transcript, results.transcribe(&program.name, &execution), |_| true);
         }
+        // Maven renews its copies of the fixtures. What the tests write shows when they run alone.
+        transcript.written.retain(|_| self.reports.is_none());
         Ok(transcript)
     }
 

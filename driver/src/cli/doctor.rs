@@ -1,0 +1,91 @@
+//! The `doctor` subcommand.
+
+use anyhow::Result;
+use indicatif::{HumanCount, HumanDuration};
+
+use super::Context;
+use super::run::Args;
+use crate::execute::Steadiness;
+use crate::execute::system::Cancel;
+use crate::exit::Exit;
+use crate::recording::Skipped;
+use crate::report::printable;
+use crate::run::examination::{Diagnosis, Examination};
+use crate::schedule::{Census, SubjectNo};
+
+/// A recording's other readers are only counted.
+const NAMED_READERS: usize = 5;
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (command, cancel) = (args.suite.command()?, Cancel::on_interrupt()?);
+    let (census, skipped, _) = args.census(context, &command, &cancel)?;
+    let examination = Examination {
+        census: &census,
+        skipped: &skipped,
+        command: &command,
+        stage: &args.suite.system.stage_options(),
+        cancel: &cancel,
+        schedule: args.schedule,
+        jobs: args.jobs(),
+    };
+    let diagnosis = examination.carry_out()?;
+    let lines = [overview(&diagnosis), files(&diagnosis, &census, &skipped), diagnosis.remarks];
+    let sections: Vec<_> =
+        lines.iter().filter(|it| !it.is_empty()).map(|it| it.join("\n")).collect();
+    println!("{}", printable(&sections.join("\n\n")));
+    Ok(Exit::Finished)
+}
+
+fn overview(diagnosis: &Diagnosis) -> Vec<String> {
+    let Diagnosis { back_end, runner, tests, wall, jobs, .. } = diagnosis;
+    let steadiness = match diagnosis.steadiness {
+        Steadiness::Steady => "every time",
+        Steadiness::Colliding => "but not side by side",
+        Steadiness::Flaky => "but not every time, so each kill will be repeated",
+    };
+    let forking = match &diagnosis.forking {
+        _ if !diagnosis.pooled => "no: the solo schedule starts the exact command".to_owned(),
+        Some(Ok(())) => "yes".to_owned(),
+        Some(Err(why)) => format!("no: {why}"),
+        None => "no: these tests are started afresh".to_owned(),
+    };
+    let schedule = if diagnosis.pooled { "pooled" } else { "one process each" };
+    let expected = match diagnosis.expected.map(|time| HumanDuration(time).to_string()) {
+        [least, most] if least == most => format!("about {most}"),
+        [least, most] => format!("{least} to {most}, depending on what the tests catch"),
+    };
+    vec![
+        format!("Back end   {back_end}"),
+        format!("Runner     {runner}"),
+        format!("Tests      {tests}, passing in {wall:.2?}, {steadiness}"),
+        format!("Forking    {forking}"),
+        format!(
+            "Mutants    {}, {schedule}, {jobs} at a time",
+            HumanCount(diagnosis.mutants as u64)
+        ),
+        format!("Expected   {expected}"),
+    ]
+}
+
+fn files(diagnosis: &Diagnosis, census: &Census, skipped: &[Skipped]) -> Vec<String> {
+    let path = |subject: &SubjectNo| census.subject(*subject).recording().path().display();
+    let mut lines = Vec::new();
+    for (subject, readers) in &diagnosis.read {
+        lines.push(format!("Read       {}", path(subject)));
+        lines.extend(
+            readers.iter().take(NAMED_READERS).map(|test| format!("             by {test}")),
+        );
+        match readers.len() {
+            0 => {
+                lines.push("             by unknown tests, so each probe runs them all".to_owned())
+            }
+            1..=NAMED_READERS => {}
+            all => lines.push(format!("             and {} more", all - NAMED_READERS)),
+        }
+    }
+    lines.extend(diagnosis.unread.iter().map(|it| format!("Not read   {}", path(it))));
+    lines.extend(
+        skipped.iter().map(|it| format!("Skipped    {}: {}", it.path.display(), it.reason)),
+    );
+    lines
+}
