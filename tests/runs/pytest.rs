@@ -194,3 +194,27 @@ fn a_command_that_hides_the_plugin_is_run_as_a_plain_program() {
     project.drive("--fixtures data --operators NPR -- ./test").success();
     assert_eq!(with_status(&project, "killed"), names(["data/x.json /a NPR"]));
 }
+
+#[test]
+fn a_reader_that_learning_misses_gives_no_false_kill_and_no_false_survivor() {
+    let Some(python) = python() else { return };
+    let tests = r#"
+import pytest
+DATA = [load(name) for name in range(6)]
+@pytest.mark.parametrize("name", range(6))
+def test_a(name):
+    assert DATA[name]["a"] == 1
+    # Changing all of the other file at once turns this check off.
+    other = DATA[name - 1]
+    assert other.get("a") != 1 or other["b"] == 2
+"#;
+    let project = project(&[], tests);
+    for name in 0..6 {
+        let fields = if name % 2 == 0 { r#""b": 2, "c": 3"# } else { r#""c": 3, "b": 2"# };
+        project.write(&format!("data/{name}.json"), format!(r#"{{"a": 1, {fields}}}"#));
+    }
+    run(&project, &python, "--operators NPR", "").success();
+    let survivors = (0..6).map(|it| format!("data/{it}.json /c NPR")).collect();
+    assert_eq!(with_status(&project, "survived"), survivors);
+    assert_eq!(with_status(&project, "killed").len(), 12);
+}

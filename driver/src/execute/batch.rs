@@ -23,6 +23,10 @@ pub(super) struct Batch {
     pub controls: Vec<SubjectNo>,
     pub duration: Duration,
     weight: u64,
+    /// It holds pools of recordings that every test opens, kept apart by their learnt readers. A
+    /// reader may have been missed, so that is no way to judge a single mutant, whose failure is a
+    /// verdict. A pool's is only a hint.
+    trusts_learning: bool,
     /// The number of jobs that change each recording.
     changed: BTreeMap<SubjectNo, usize>,
     opened: BTreeSet<SubjectNo>,
@@ -45,8 +49,18 @@ impl Batch {
             return selection.repeatable;
         }
         !self.opened.contains(&subject)
-            && !selection.footprint.iter().any(|opened| self.changed.contains_key(opened))
+            && !self.footprint(judge, subject).any(|opened| self.changed.contains_key(&opened))
             && !selection.tests.iter().any(|test| self.tests.contains(test))
+    }
+
+    fn footprint<'a>(
+        &self,
+        judge: &'a Judge,
+        subject: SubjectNo,
+    ) -> impl Iterator<Item = SubjectNo> + use<'a> {
+        let (selections, trusting) = (&judge.selections, self.trusts_learning);
+        let opened = selections.of(subject).footprint.iter().copied();
+        opened.filter(move |it| !(trusting && selections.learnt.contains(it)))
     }
 
     fn add(&mut self, judge: &Judge, at: usize, subject: SubjectNo) {
@@ -57,7 +71,7 @@ impl Batch {
         *turn += 1;
         self.duration += judge.duration(&selection.tests);
         self.weight += judge.census.weight(subject);
-        self.opened.extend(&selection.footprint);
+        self.opened.extend(self.footprint(judge, subject));
         self.tests.extend(selection.tests.iter().cloned());
     }
 
@@ -101,7 +115,9 @@ pub(super) fn group(
     for (at, job) in jobs.iter().enumerate() {
         let single = Batch::single(judge, at, job);
         let fits = job.probe.tests == Tests::Selected && is_short(judge, &job.tests);
+        let is_pool = job.probe.mutants().len() > 1;
         match job.probe.change.subjects(census).as_slice() {
+            [subject] if !is_pool && judge.selections.learnt.contains(subject) => done.push(single),
             [subject] if fits && sharing.binary_search(subject).is_ok() => {
                 shared.push((*subject, at, single.duration));
             }
@@ -124,8 +140,10 @@ pub(super) fn group(
     };
     let mut open: Vec<Batch> = Vec::new();
     for (subject, at, _) in shared {
-        let fits = open.iter().position(|batch| batch.admits(judge, subject)).unwrap_or_else(|| {
-            open.push(Batch::default());
+        let trusts_learning = judge.selections.learnt.contains(&subject);
+        let admits = |it: &Batch| it.trusts_learning == trusts_learning && it.admits(judge, subject);
+        let fits = open.iter().position(admits).unwrap_or_else(|| {
+            open.push(Batch { trusts_learning, ..Batch::default() });
             open.len() - 1
         });
         open[fits].add(judge, at, subject);

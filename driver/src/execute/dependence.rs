@@ -89,10 +89,8 @@ fn proof(
     let Some(first) = runs.first().filter(|run| passed(run) && served(run) > 0) else {
         return Ok(None);
     };
-    let mut footprint = judge.opened(first);
-    footprint.retain(|it| *it == subject || !judge.selections.learnt.contains(it));
     // Fewer opens would mean that something is remembered from one turn to the next.
     let repeatable = runs.iter().map(served).eq([served(first), 0, served(first)])
         && runs.iter().all(|run| passed(run) && run.written.is_empty());
-    Ok(Some(Selection::new(tests.to_vec(), footprint, repeatable)))
+    Ok(Some(Selection::new(tests.to_vec(), judge.opened(first), repeatable)))
 }

@@ -12,7 +12,7 @@ use crate::schedule::{Census, FieldNo, Probe, SubjectNo, TestName};
 pub(super) struct Selection {
     /// The tests that depend on it, in the suite's order. Empty if only the exact command will do.
     pub tests: Vec<TestName>,
-    /// The recordings that those tests open when they run by themselves, but for learnt ones.
+    /// The recordings that those tests open when they run by themselves.
     pub footprint: BTreeSet<SubjectNo>,
     /// Whether they pass again in the same process, and read the recording again.
     pub repeatable: bool,

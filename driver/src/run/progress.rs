@@ -151,7 +151,7 @@ impl State {
                 let left = left.saturating_sub(self.probes - self.counted.1);
                 Some(spent.mul_f64(left as f64 / self.probes as f64))
             }
-            None if gained > 0.002 => {
+            None if gained > 0.03 => {
                 let first_pass =
                     (self.counted.0 - self.started).mul_f64((1.0 - self.done) / gained);
                 let all = first_pass + self.exact * self.confirmations as u32;

@@ -22,6 +22,7 @@ import pytest
 
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterable
+    from pathlib import Path
 
 # Taken now, since tests replace these with mocks.
 _open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
@@ -148,6 +149,7 @@ class Conductor:
         self.ready = ready
         self.orders: dict[str, Any] | None = None
         self.containers: set[str] = set()
+        self.files: set[str] = set()
 
     def take_orders(self) -> bool:
         """A process that waits to be forked has none. Each of its forks has its own."""
@@ -159,6 +161,7 @@ class Conductor:
                 return False
             for test in {test for turn in orders["turns"] for job in turn["jobs"] for test in job}:
                 parts = test.split("::")
+                self.files.add(os.path.basename(parts[0]))
                 self.containers.update("::".join(parts[:end]) for end in range(1, len(parts)))
         return True
 
@@ -177,6 +180,13 @@ class Conductor:
         elif isinstance(collector, (pytest.File, pytest.Class)) and self.skips(collector):
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        name = collection_path.name
+        is_module = name.endswith(".py") and name != "__init__.py"
+        # A test outside the root folder has no file in its name.
+        return (is_module and self.orders is not None and self.files.isdisjoint((name, ""))) or None
 
     def skips(self, collector: pytest.Collector) -> bool:
         # Before pytest 8, a package is a file that holds the modules in its folder.
