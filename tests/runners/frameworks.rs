@@ -125,3 +125,35 @@ fn mocha_is_found_behind_npm() {
 fn vitest_is_found_behind_npm() {
     assert_node(IMPORTS, "vitest run test --globals", "mjs");
 }
+
+#[test]
+fn one_process_judges_a_mutant_in_each_of_many_recordings() {
+    if toolchain(["go"]) {
+        let project = Project::new();
+        let mut tests = String::from(
+            r#"func TestMain(m *testing.M) {
+                log, _ := os.OpenFile("processes", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+                log.WriteString(os.Getenv("HTTPMUT_MUTANT") + "\n")
+                os.Exit(m.Run())
+            }"#,
+        );
+        let mut expected = Vec::new();
+        for (name, at) in ('A'..='L').zip(0..) {
+            project.write(&format!("data/{name}.json"), r#"{"n": 1}"#);
+            let (reaction, verdict) = match at % 3 {
+                0 => ("t.Fail()", format!("killed +Test{name}")),
+                1 => ("panic(1)", format!("killed +Test{name}")),
+                _ => ("", "survived".to_owned()),
+            };
+            tests += &format!(
+                "\nfunc Test{name}(t *testing.T) {{ if n(\"{name}\") != 1 {{ {reaction} }} }}"
+            );
+            expected.push(format!("{name}/n {verdict}"));
+        }
+        project.write("a_test.go", go_test("suite", &tests).replace("../data", "data"));
+        project.shell("go test -c -vet=off -o tests a_test.go").success();
+        project.drive(&format!("{NUMBERS} --schedule pooled -j1 --test-exe tests")).success();
+        assert_eq!(verdicts(&project), expected);
+        assert!(project.read("processes").lines().any(|line| line == "shared"));
+    }
+}
