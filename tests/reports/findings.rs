@@ -7,7 +7,10 @@ use crate::project::{DRIVER, Project, Ran, toolchain};
 use crate::readers::read;
 use crate::suite::{self, CASSETTE};
 
-const LEADING: usize = 20;
+/// The findings that a short report has.
+fn leading(reports: &suite::Reports) -> Vec<Value> {
+    reports.findings().into_iter().filter(|it| it["verified"] == true).take(20).collect()
+}
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
@@ -61,7 +64,7 @@ fn junit_parses_and_fails_a_case_for_each_finding() {
     assert_eq!(failed.len(), reports.findings().len());
     let empty = failed.iter().find(|case| case[0] == "httpmut.empty-accepted").unwrap();
     assert!(empty[1].contains("test_items[=cmd|</script><img src=x onerror=alert(1)>]]>&amp;"));
-    assert!(empty[3].contains(CASSETTE) && empty[3].contains("Replay: httpmut-drive replay"));
+    assert!(empty[3].contains(CASSETTE) && empty[3].contains("httpmut-drive replay "));
     assert!(cases.iter().all(|case| case[2] != "error"));
 }
 
@@ -71,9 +74,9 @@ fn annotations_are_one_command_a_line_whatever_the_text() {
     let form = r"^::(?:warning|notice) file=([^:,]+),line=(\d+),col=\d+,title=[^:,]+::[^\r]+$";
     let form = regex::Regex::new(form).unwrap();
     let lines: Vec<_> = reports.text("github").lines().collect();
-    let findings = reports.findings();
+    let findings = leading(reports);
     assert!(lines[0].starts_with("::notice title=httpmut::Score "));
-    assert_eq!(lines.len(), 1 + findings.len().min(LEADING));
+    assert_eq!(lines.len(), 1 + findings.len());
     for (line, finding) in lines[1..].iter().zip(&findings) {
         let found = form.captures(line).unwrap_or_else(|| panic!("{line}"));
         assert_eq!(percent_decode_str(&found[1]).decode_utf8_lossy(), text(&finding["file"]));
@@ -111,7 +114,7 @@ fn markdown_renders_no_markup_from_recordings_or_tests() {
     }
     let count =
         |kind| tokens.iter().filter(|it| it["type"] == "heading_open" && it["tag"] == kind).count();
-    assert_eq!(count("h4"), reports.findings().len().min(LEADING));
+    assert_eq!(count("h4"), leading(reports).len());
     let has_code =
         |code: &Value| tokens.iter().any(|it| it["tag"] == "code" && it["content"] == *code);
     assert!(has_code(&reports.findings()[0]["replay"]));

@@ -6,18 +6,18 @@ use anyhow::Result;
 
 use super::Results;
 use super::wording::{self, count, one_line};
-use crate::finding::LEADING;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     // These come first, because GitHub shows only a step's first ten annotations of each level.
-    let all = results.findings.len();
-    let shown = if all > LEADING { format!(", of which {LEADING} follow") } else { String::new() };
+    let leading = wording::leading(&results.findings);
+    let (all, some) = (results.findings.len(), leading.len());
+    let shown = if all > some { format!(", of which {some} follow") } else { String::new() };
     let summary = format!("{} Findings: {}{shown}.", wording::score(results), count(all));
     writeln!(out, "::notice title=httpmut::{}", message(&summary))?;
     if let Some(warning) = wording::partial(results) {
         writeln!(out, "::warning title=httpmut::{}", message(&warning))?;
     }
-    for finding in results.findings.iter().take(LEADING) {
+    for finding in leading {
         writeln!(
             out,
             "::{} file={},line={},col={},title={}::{}",

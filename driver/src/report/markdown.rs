@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Results;
 use super::score::Class;
 use super::wording::{self, clipped, count, one_line};
-use crate::finding::{Finding, Kind, LEADING, mask};
+use crate::finding::{Finding, Kind, mask};
 
 const MOST_ENDPOINTS: usize = 30;
 const MOST_REMARKS: usize = 8;
@@ -39,7 +39,8 @@ fn findings(all: &[Finding], out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "| {} | {} | {} |", kind.name(), count(number), kind.meaning())?;
         }
     }
-    for (finding, rank) in all.iter().take(LEADING).zip(1..) {
+    let leading = wording::leading(all);
+    for (finding, rank) in leading.iter().zip(1..) {
         let (kind, topic) = (finding.kind.name(), code(wording::topic(finding)));
         writeln!(out, "\n#### {rank}. {kind}: {topic}\n\n{}\n", text(&finding.message))?;
         let facts = [
@@ -53,8 +54,8 @@ fn findings(all: &[Finding], out: &mut dyn Write) -> io::Result<()> {
             fact.map_or(Ok(()), |fact| writeln!(out, "- {label}: {}", code(&fact)))?;
         }
     }
-    if all.len() > LEADING {
-        writeln!(out, "\n{} more are in the HTML report.", count(all.len() - LEADING))?;
+    if all.len() > leading.len() {
+        writeln!(out, "\n{} more are in the HTML report.", count(all.len() - leading.len()))?;
     }
     Ok(())
 }
@@ -96,11 +97,12 @@ fn code(text: &str) -> String {
 /// Prose, in which each word that could be more than a word is a code span. Backslashes would not
 /// do, since GitHub finds links and mentions after it has taken them out.
 fn text(text: &str) -> String {
-    let is_plain = |word: &str| {
-        let word = word.trim_start_matches('(').trim_end_matches([',', '.', ':', ';', ')']);
-        word.starts_with(char::is_alphanumeric)
-            && word.chars().all(|letter| letter.is_alphanumeric() || "-',".contains(letter))
+    let word = |whole: &str| {
+        let word = whole.trim_end_matches([',', '.', ':', ';']);
+        let is_plain =
+            word.chars().all(|letter| letter.is_alphanumeric() || "-',".contains(letter))
+                && !word.starts_with('-');
+        if is_plain { whole.to_owned() } else { code(word) + &whole[word.len()..] }
     };
-    let word = |word: &str| if is_plain(word) { word.to_owned() } else { code(word) };
     one_line(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }

@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 
 use super::score::Fate;
 use super::{Results, printable};
-use crate::finding::{Finding, Kind, mask};
+use crate::finding::{Finding, Kind, LEADING, mask};
 use crate::mutation::Part;
 use crate::schedule::{Ledger, MutantNo};
 
@@ -46,6 +46,11 @@ pub(super) fn partial(results: &Results) -> Option<String> {
     (!results.ledger.finished).then(warning)
 }
 
+/// The findings for a short report. Like the summary's, each has been re-run on its own.
+pub(super) fn leading(findings: &[Finding]) -> Vec<&Finding> {
+    findings.iter().filter(|finding| finding.verified).take(LEADING).collect()
+}
+
 /// SARIF and GitHub use different words for these two levels.
 pub(super) fn is_warning(kind: Kind) -> bool {
     !matches!(kind, Kind::ShapeOnly | Kind::Unused)
@@ -65,7 +70,8 @@ pub(super) fn change(finding: &Finding) -> Option<String> {
         (_, path) => path,
     };
     let before = clipped(finding.before.as_ref()?.get());
-    Some(format!("{place}: {before} → {}", clipped(finding.after.as_ref()?.get())))
+    let others = if finding.kind == Kind::NoValueChecked { ", among others" } else { "" };
+    Some(format!("{place}: {before} → {}{others}", clipped(finding.after.as_ref()?.get())))
 }
 
 /// The message, then a line for each thing that is known.
@@ -78,6 +84,10 @@ pub(super) fn details(finding: &Finding) -> String {
         ("Recording: ", Some(format!("{}:{}", finding.file, finding.line))),
         ("Suggestion: ", Some(finding.suggestion.clone())),
         ("Replay: ", finding.replay.clone()),
+        (
+            "",
+            (!finding.verified).then(|| "It survived in a pool, and was not re-run alone.".into()),
+        ),
     ];
     let line = |(label, text): (_, Option<String>)| Some(format!("{label}{}", one_line(&text?)));
     parts.into_iter().filter_map(line).collect::<Vec<_>>().join("\n")
