@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Choices, Rules, Served, Subject};
-use crate::recording::{self, Recording, Skipped};
+use super::{Choices, Rules, Subject};
+use crate::recording::{self, Recording, Served, Skipped};
 
 /// Reading `bytes` must not panic. If they are a recording, then its mutants, its control and its
 /// wreck must be recordings of as many exchanges.

@@ -26,7 +26,6 @@ pub(crate) use ranges::Ranges;
 pub(crate) use row::Row;
 pub(crate) use rules::{Choices, Rules};
 pub use site::Site;
-pub(crate) use site::owned;
 pub(crate) use subject::Subject;
 
-pub(crate) use crate::recording::{Kind, Served};
+pub(crate) use crate::recording::Kind;

@@ -144,7 +144,7 @@ impl<'a> Site<'a> {
 }
 
 /// Built by hand, since `serde_json` refuses lone surrogates, huge numbers and deep nesting.
-pub(crate) fn owned(value: Value) -> serde_json::Value {
+fn owned(value: Value) -> serde_json::Value {
     match value.kind() {
         Kind::String => value.text().unwrap_or_default().into(),
         Kind::Array => value.children().map(owned).collect(),

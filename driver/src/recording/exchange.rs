@@ -89,11 +89,6 @@ impl Exchange {
         &self.endpoint.name
     }
 
-    /// The endpoint's method; empty without a request.
-    pub(crate) fn method(&self) -> &str {
-        self.request.as_ref().map_or("", |request| &request.method)
-    }
-
     /// The endpoint's path, such as `/users/{id}`; empty without a request.
     pub(crate) fn path(&self) -> &str {
         &self.endpoint.path
