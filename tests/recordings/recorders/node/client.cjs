@@ -2,11 +2,9 @@
 // Usage: client.cjs record|replay nock|polly "URL..." CASSETTE...
 "use strict";
 
-const console = require("node:console");
 const fs = require("node:fs");
 const http = require("node:http");
 const path = require("node:path");
-const process = require("node:process");
 const { buffer } = require("node:stream/consumers");
 const zlib = require("node:zlib");
 
