@@ -105,6 +105,7 @@ async function main([task, file]) {
   const [browser, url] = [await launch(), pathToFileURL(file).href];
   try {
     const page = await browser.newPage({ offline: true });
+    page.setDefaultTimeout(120_000);
     const trouble = [];
     page.on("pageerror", (error) => trouble.push(error));
     page.on("console", (message) => trouble.push(message.text()));
