@@ -31,11 +31,12 @@ impl GateArgs {
     }
 }
 
-/// Says which gates failed, and gives the exit code.
-pub(super) fn pass(gates: &Gates, results: &Results) -> Exit {
+/// Says which gates failed, and gives the exit code. A failed gate comes before how the report was
+/// `written`, since a reader that closes the pipe is no error and would let the run pass.
+pub(super) fn pass(gates: &Gates, results: &Results, written: Result<()>) -> Result<Exit> {
     let failures = gates.failures(results);
     failures.iter().for_each(|why| eprintln!("gate failed: {}.", printable(why)));
-    if failures.is_empty() { Exit::Finished } else { Exit::GateFailed }
+    if failures.is_empty() { written.map(|()| Exit::Finished) } else { Ok(Exit::GateFailed) }
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

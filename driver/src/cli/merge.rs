@@ -41,6 +41,6 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let ledger = shard::join(&args.shards, &folder, &manifest, &census)?;
     let results = Results::new(&manifest, &ledger);
     save_html(&results, folder.path())?;
-    Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()))?;
-    Ok(gates::pass(&gates, &results))
+    let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
+    gates::pass(&gates, &results, written)
 }

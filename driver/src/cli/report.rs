@@ -36,8 +36,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let census = census(&manifest, &args.output, context)?;
     let ledger = journal::read(&args.output, &census)?.ledger;
     let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &ledger) };
-    args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()))?;
-    Ok(gates::pass(&gates, &results))
+    let written =
+        args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+    gates::pass(&gates, &results, written)
 }
 
 /// The mutants of the run in `folder`.

@@ -154,7 +154,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let results = Results::new(&manifest, &ledger);
     // First, since the summary's reader may close the pipe.
     let page = save_html(&results, folder.path());
-    Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()))?;
+    let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
     eprintln!("The full report is in {}", page?.display());
     if cancel.was_interrupted() && !ledger.finished {
         return Ok(Exit::Interrupted);
@@ -162,7 +162,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     if results.score.decided() == 0 && results.score.counts[&Status::Error] > 0 {
         return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
     }
-    Ok(gates::pass(&gates, &results))
+    gates::pass(&gates, &results, written)
 }
 
 fn read_ids(path: &Path) -> Result<Vec<MutantId>> {

@@ -1,5 +1,6 @@
 //! Draws the findings from a run's verdicts and evidence.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -11,11 +12,13 @@ use crate::mutation::{self, Mutant, Part, Subject};
 use crate::schedule::{
     Acceptance, Evidence, FieldNo, Lapse, Ledger, MutantNo, SubjectNo, TestName,
 };
-use crate::sequence::links;
+use crate::sequence::{Link, links};
 
 struct Source<'a> {
     manifest: &'a Manifest,
     ledger: &'a Ledger<'a>,
+    /// Of each recording, once a finding needs them.
+    links: Vec<OnceCell<Vec<Link>>>,
 }
 
 /// Every finding, ranked. `shape_only` are the fields of that class.
@@ -24,7 +27,8 @@ pub(crate) fn findings(
     ledger: &Ledger,
     shape_only: impl Iterator<Item = FieldNo>,
 ) -> Vec<Finding> {
-    let source = Source { manifest, ledger };
+    let links = ledger.census.subjects().map(|_| OnceCell::new()).collect();
+    let source = Source { manifest, ledger, links };
     let mut readers = FxHashMap::default();
     let mut accepted = BTreeMap::new();
     for (subject, evidence) in &ledger.evidence {
@@ -64,13 +68,8 @@ impl Source<'_> {
         let operators = census.rules.operators().iter();
         let operator = operators.copied().find(|it| census.rules.code(*it) == accepted.operator)?;
         let mutant = Mutant { place: accepted.place, operator };
-        let kind = match accepted.lapse {
-            Lapse::Empty => Kind::EmptyAccepted,
-            Lapse::Error => Kind::ErrorAccepted,
-            Lapse::Values => Kind::NoValueChecked,
-            Lapse::Link => Kind::LinkIgnored,
-        };
-        let mut finding = self.about(kind, subject, mutant, Some(&accepted.test));
+        let mut finding =
+            self.about(Kind::of(accepted.lapse), subject, mutant, Some(&accepted.test));
         finding.mutant = census.number_of(number, mutant);
         let path = finding.path.clone().unwrap_or_default();
         let shown = |json: &Option<Box<serde_json::value::RawValue>>| {
@@ -85,7 +84,8 @@ impl Source<'_> {
             }
             Lapse::Values => "Passes with every value in its responses changed.".into(),
             Lapse::Link => {
-                let link = links(subject).into_iter().find(|it| it.place == accepted.place)?;
+                let links = self.links[number.index()].get_or_init(|| links(subject));
+                let link = links.iter().find(|it| it.place == accepted.place)?;
                 let later = subject.recording().exchanges()[link.exchange as usize].endpoint();
                 let (later, usage) = (mask::text(later), link.usage.to_string());
                 finding.suggestion = format!(

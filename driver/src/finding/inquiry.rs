@@ -51,7 +51,7 @@ impl<'a> Inquiry<'a> {
     pub(crate) fn conduct(
         mut self,
         trials: &mut Trials,
-        mut found: impl FnMut(&Ledger),
+        mut found: impl FnMut(Lapse, &Ledger),
     ) -> Result<(), Stopped> {
         let census = trials.census;
         for (subject, tests) in &self.readers {
@@ -77,7 +77,7 @@ impl<'a> Inquiry<'a> {
                     asked.push(subject);
                 }
                 if self.ask(trials, lapse, &questions)? {
-                    found(trials.ledger);
+                    found(lapse, trials.ledger);
                 }
                 for subject in asked {
                     trials.record(Entry::Evidence(subject, Evidence::Asked(lapse)));

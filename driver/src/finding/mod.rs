@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::mutation::{MutantId, Part};
-use crate::schedule::MutantNo;
+use crate::schedule::{Lapse, MutantNo};
 
 pub(crate) use draw::findings;
 pub(crate) use inquiry::Inquiry;
@@ -43,6 +43,15 @@ impl Kind {
         Self::ShapeOnly,
         Self::Unused,
     ];
+
+    pub(crate) fn of(lapse: Lapse) -> Self {
+        match lapse {
+            Lapse::Empty => Self::EmptyAccepted,
+            Lapse::Error => Self::ErrorAccepted,
+            Lapse::Values => Self::NoValueChecked,
+            Lapse::Link => Self::LinkIgnored,
+        }
+    }
 
     pub(crate) fn name(self) -> &'static str {
         match self {

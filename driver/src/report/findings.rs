@@ -44,9 +44,8 @@ fn in_full(finding: &Finding, number: usize) -> Vec<String> {
         (_, None | Some("")) => "(root)",
         (_, Some(path)) => path,
     };
-    let [before, after] = [&finding.before, &finding.after].map(|json| {
-        console::truncate_str(json.as_ref().map_or("", |it| it.get()), LONGEST_VALUE, "...")
-    });
+    let values = [&finding.before, &finding.after];
+    let [before, after] = shortened(values.map(|json| json.as_ref().map_or("", |it| it.get())));
     let label = if finding.kind == Kind::NoValueChecked { "such as" } else { "change" };
     let details = [
         ("request", finding.request.clone()),
@@ -65,4 +64,15 @@ fn in_full(finding: &Finding, number: usize) -> Vec<String> {
         details.into_iter().filter_map(|(label, it)| Some(format!("    {label:8} {}", it?))),
     );
     lines
+}
+
+/// Two values cut to fit a line, with the place where they part still in view.
+fn shortened(values: [&str; 2]) -> [String; 2] {
+    let common = values[0].chars().zip(values[1].chars()).take_while(|it| it.0 == it.1).count();
+    let skipped = if common > LONGEST_VALUE / 2 { common - LONGEST_VALUE / 3 } else { 0 };
+    values.map(|value| {
+        let dots = if skipped > 0 { "..." } else { "" };
+        let rest: String = dots.chars().chain(value.chars().skip(skipped)).collect();
+        console::truncate_str(&rest, LONGEST_VALUE, "...").into_owned()
+    })
 }

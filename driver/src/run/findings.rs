@@ -1,14 +1,13 @@
 //! The parts of a run that are for the findings: showing the first ones, and verifying the last.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
-
-use rustc_hash::FxHashSet;
 
 use super::progress::Progress;
 use crate::finding::{self, Kind, shape};
 use crate::journal::Manifest;
 use crate::report::{Class, Score};
-use crate::schedule::{Ledger, Outcome, Probe, Stopped, Suite, Trials};
+use crate::schedule::{Lapse, Ledger, Outcome, Probe, Stopped, Suite, Trials};
 
 /// How many findings of each kind are shown while the run goes on.
 const SHOWN_EARLY: usize = 5;
@@ -19,13 +18,17 @@ const VERIFIED_FOR_OTHERS: usize = 2 * finding::LEADING;
 const LONGEST_RESERVE: Duration = Duration::from_secs(10);
 
 /// Something to call whenever there are new findings, which shows the first few.
-pub(super) fn herald(manifest: &Manifest, progress: &Progress) -> impl FnMut(&Ledger) {
-    let mut shown = FxHashSet::<(Kind, Option<String>)>::default();
-    move |ledger| {
-        for it in finding::findings(manifest, ledger, std::iter::empty()) {
-            let has_room = shown.iter().filter(|shown| shown.0 == it.kind).count() < SHOWN_EARLY;
-            if it.may_lead() && has_room && shown.insert((it.kind, it.test.clone())) {
-                let (kind, test) = (it.kind.name(), it.test.unwrap_or_default());
+pub(super) fn herald(manifest: &Manifest, progress: &Progress) -> impl FnMut(Lapse, &Ledger) {
+    let mut shown = BTreeMap::<Lapse, BTreeSet<String>>::new();
+    move |lapse, ledger| {
+        let shown = shown.entry(lapse).or_default();
+        if shown.len() == SHOWN_EARLY {
+            return;
+        }
+        let findings = finding::findings(manifest, ledger, std::iter::empty());
+        for it in findings.into_iter().filter(|it| it.kind == Kind::of(lapse)) {
+            let (kind, test) = (it.kind.name(), it.test.unwrap_or_default());
+            if shown.len() < SHOWN_EARLY && shown.insert(test.clone()) {
                 progress.say(&format!("{kind}: {test}: {} ({}:{})", it.message, it.file, it.line));
             }
         }
