@@ -98,6 +98,15 @@ pub(super) fn is_short(judge: &Judge, tests: &[TestName]) -> bool {
     judge.duration(tests) < longest(judge) / 3
 }
 
+/// Whether a job does no other than run the selection of `subject` up to the first failure.
+fn is_selection(judge: &Judge, job: &Job, subject: SubjectNo) -> bool {
+    match job.probe.tests {
+        Tests::Selected => true,
+        Tests::Named(_) => job.tests.len() == 1 && job.tests == judge.selections.of(subject).tests,
+        Tests::Isolated | Tests::Exact => false,
+    }
+}
+
 /// The processes for `jobs`, to be run by so many `workers`.
 pub(super) fn group(
     judge: &Judge,
@@ -114,11 +123,11 @@ pub(super) fn group(
     let (mut done, mut shared) = (Vec::new(), Vec::new());
     for (at, job) in jobs.iter().enumerate() {
         let single = Batch::single(judge, at, job);
-        let fits = job.probe.tests == Tests::Selected && is_short(judge, &job.tests);
+        let fits = |subject| is_selection(judge, job, subject) && is_short(judge, &job.tests);
         let is_pool = job.probe.mutants().len() > 1;
         match job.probe.change.subjects(census).as_slice() {
             [subject] if !is_pool && judge.selections.learnt.contains(subject) => done.push(single),
-            [subject] if fits && sharing.binary_search(subject).is_ok() => {
+            [subject] if fits(*subject) && sharing.binary_search(subject).is_ok() => {
                 shared.push((*subject, at, single.duration));
             }
             _ => done.push(single),

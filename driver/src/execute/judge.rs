@@ -232,8 +232,8 @@ impl<'a> Judge<'a> {
         let complete = ran.len() == job.tests.len();
         let unopened = self.unopened(job.probe, files, transcript);
         let is_named = matches!(job.probe.tests, Tests::Named(_));
-        let served =
-            unopened.is_empty() || is_named && transcript.opened.iter().any(|it| it.served);
+        let served = unopened.is_empty()
+            || is_named && unopened.len() < job.probe.change.subjects(self.census).len();
         Ok(match failed.first() {
             _ if transcript.fault.is_some() => None,
             None if complete && (served || is_named) => Some(Outcome::Passed { unopened }),

@@ -22,6 +22,7 @@ pub(super) struct Progress {
 }
 
 struct State {
+    phase: &'static str,
     started: Instant,
     next_line: Instant,
     next_count: Instant,
@@ -48,6 +49,7 @@ impl Progress {
             .then(|| ProgressBar::new(STEPS).with_style(style.expect("the template is valid")));
         let now = Instant::now();
         let state = State {
+            phase: "selecting",
             started: now,
             next_line: now + LINE_EVERY,
             next_count: now,
@@ -77,6 +79,10 @@ impl Progress {
         self.update(|state| state.probes += probes);
     }
 
+    pub(super) fn begin(&self, phase: &'static str) {
+        self.update(|state| state.phase = phase);
+    }
+
     pub(super) fn confirming(&self, pools: usize) {
         self.update(|state| (state.confirmations, state.counted.0) = (pools, Instant::now()));
     }
@@ -104,7 +110,7 @@ impl Progress {
         let left =
             left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
         let (probes, kills) = (HumanCount(state.probes), HumanCount(state.kills as u64));
-        let message = format!("{probes} probes, {kills} kills{left}");
+        let message = format!("{}: {probes} probes, {kills} kills{left}", state.phase);
         if let Some(bar) = &self.bar {
             bar.set_position((share * STEPS as f64) as u64);
             bar.set_message(message);
@@ -126,16 +132,31 @@ impl State {
     fn count(&mut self, ledger: &Ledger) {
         let census = ledger.census;
         let mut tried = vec![false; census.faults().len()];
+        let mut needed = vec![None; census.fields().len()];
         let mut pending = 0;
         for mutant in census.mutants() {
             match ledger.status(mutant) {
                 Status::Pending => pending += 1,
-                _ => tried[census.fault_of(mutant).index()] = true,
+                status => {
+                    tried[census.fault_of(mutant).index()] = true;
+                    let needed = needed[census.field_of(mutant).index()].get_or_insert(false);
+                    *needed |= !matches!(status, Status::Survived | Status::Unreached);
+                }
             }
+        }
+        // What is inside a value that no test needs will cost next to nothing.
+        for (at, field) in census.fields().iter().enumerate() {
+            let inner = field.parent.filter(|it| census.fields()[it.index()].parent.is_some());
+            if inner.is_some_and(|parent| needed[parent.index()] == Some(false)) {
+                needed[at].get_or_insert(false);
+            }
+        }
+        for (fault, tried) in census.faults().iter().zip(&mut tried) {
+            *tried |= needed[fault.field.index()] == Some(false);
         }
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
         let untried = share(tried.iter().filter(|it| !**it).count(), tried.len());
-        self.done = 1.0 - 0.7 * untried - 0.3 * share(pending, census.mutants().len());
+        self.done = 1.0 - 0.8 * untried - 0.2 * share(pending, census.mutants().len());
         self.done_before.get_or_insert(self.done);
         self.solo_left = self.solo_left.map(|_| pending as u64);
         if pending > 0 {

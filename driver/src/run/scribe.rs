@@ -45,6 +45,10 @@ impl Witness for Scribe<'_> {
         self.progress.round(ledger);
     }
 
+    fn begin(&mut self, phase: &'static str) {
+        self.progress.begin(phase);
+    }
+
     fn confirming(&mut self, pools: usize) {
         self.progress.confirming(pools);
     }

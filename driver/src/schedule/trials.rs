@@ -21,6 +21,9 @@ pub(crate) trait Witness {
     /// A round is over, and all its entries have been given.
     fn round(&mut self, ledger: &Ledger);
 
+    /// What follows belongs to this part of the work.
+    fn begin(&mut self, _phase: &'static str) {}
+
     /// So many pools are left to confirm with the exact command.
     fn confirming(&mut self, pools: usize);
 }
@@ -59,6 +62,7 @@ impl<'a, 'c> Trials<'a, 'c> {
 
     pub(crate) fn begin(&mut self, phase: &'static str) {
         self.suite.begin(phase);
+        self.witness.begin(phase);
     }
 
     pub(crate) fn is_flaky(&self) -> bool {
