@@ -16,7 +16,10 @@ fn forks(project: &Project, flags: &[&str]) -> Vec<String> {
         format!("-Dmaven.repo.local={} -XX:TieredStopAtLevel=1", installed("maven").display());
     let mut run = project.command("./run");
     Ran::of(
-        run.args(["--operators", "NPR"]).args(flags).env("PATH", path).env("MAVEN_OPTS", maven),
+        run.args(["--operators", "NPR", "--timeout", "300"])
+            .args(flags)
+            .env("PATH", path)
+            .env("MAVEN_OPTS", maven),
     )
     .success();
     verdicts(project).into_iter().filter(|line| line.contains("forks_count")).collect()
