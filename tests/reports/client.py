@@ -31,7 +31,7 @@ def test_missing_user():
     assert answer(2)[0] == 404
 
 
-@pytest.mark.parametrize("name", [HOSTILE])
+@pytest.mark.parametrize("name", [HOSTILE], ids=[HOSTILE])
 def test_items(name):
     for item in answer(3)[1]:
         assert item[name] > -1 and item["sku"].upper()

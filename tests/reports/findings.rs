@@ -63,7 +63,8 @@ fn junit_parses_and_fails_a_case_for_each_finding() {
     let failed: Vec<_> = cases.iter().filter(|case| case[2] == "failure").collect();
     assert_eq!(failed.len(), reports.findings().len());
     let empty = failed.iter().find(|case| case[0] == "httpmut.empty-accepted").unwrap();
-    assert!(empty[1].contains("test_items[=cmd|</script><img src=x onerror=alert(1)>]]>&amp;"));
+    let name = "test_items[=cmd|</script><img src=x onerror=alert(1)>]]>&amp;";
+    assert!(empty[1].contains(name), "{empty:?}");
     assert!(empty[3].contains(CASSETTE) && empty[3].contains("httpmut-drive replay "));
     assert!(cases.iter().all(|case| case[2] != "error"));
 }
