@@ -70,6 +70,11 @@ def _describe(error: BaseException | None) -> tuple[str, str]:
     return "\n".join(raised), "\n".join(lines)
 
 
+def _no_report(*_: object, **__: object) -> str:
+    """Laying out a traceback takes longer than most tests, and nobody will read it."""
+    return "failed"
+
+
 def _forget(item: pytest.Item) -> None:
     """Has a test that runs again get a new instance of its class, as it would in a new process."""
     if getattr(item, "cls", None) is not None and "_instance" in vars(item):
@@ -218,8 +223,7 @@ class Conductor:
         for number, job in enumerate(jobs):
             after = jobs[number + 1][0] if number + 1 < len(jobs) else None
             for item, following in zip(job, [*job[1:], after]):
-                # Laying out a traceback takes longer than most tests, and nobody will read it.
-                item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+                vars(item).update(repr_failure=_no_report, _repr_failure_py=_no_report)
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
                 _forget(item)
                 if self.witness.failed and not keep_going:
