@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::census::{Census, FieldNo, MutantNo, SubjectNo};
+use super::census::{Census, FaultNo, FieldNo, MutantNo, SubjectNo};
 
 /// At this chance of a kill, a pool no longer saves probes.
 pub(super) const LIKELY: f32 = 0.33;
@@ -74,6 +74,10 @@ pub(super) struct Forecast<'a> {
     /// Places with a kill that nothing predicted: a test looks at that very value.
     watched: FxHashSet<(SubjectNo, u32)>,
     at_watched: Tally,
+    /// Exchanges in which a rider was killed: the client reads there what it didn't in the scout's.
+    awake: FxHashSet<(SubjectNo, u32)>,
+    /// The faults that have been tried in such an exchange since.
+    retried: FxHashSet<(SubjectNo, FaultNo)>,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -99,6 +103,8 @@ impl<'a> Forecast<'a> {
             riders_of: vec![Tally::default(); census.subjects().len()],
             watched: FxHashSet::default(),
             at_watched: Tally::default(),
+            awake: FxHashSet::default(),
+            retried: FxHashSet::default(),
         }
     }
 
@@ -175,6 +181,19 @@ impl<'a> Forecast<'a> {
         self.at_watched.rate(0.5, 2.0)
     }
 
+    /// The context of an operator and a key in objects of one shape, wherever the client reads them.
+    fn kin(&self, mutant: MutantNo) -> u64 {
+        let shape = self.parent(self.census.field_of(mutant)).map(|it| self.shapes[it.index()]);
+        hash((self.census.mutant(mutant).operator.index(), self.census.key(mutant), shape))
+    }
+
+    /// Whether a rider is the first of its fault in an exchange that has woken.
+    fn is_due_again(&self, mutant: MutantNo) -> bool {
+        let subject = self.census.subject_of(mutant);
+        self.awake.contains(&(subject, self.census.place(mutant).exchange))
+            && !self.retried.contains(&(subject, self.census.fault_of(mutant)))
+    }
+
     /// For a rider: a mutant that the scouts have already told about.
     pub(super) fn risk(&self, mutant: MutantNo) -> f32 {
         let fault = self.faults[self.census.fault_of(mutant).index()];
@@ -182,6 +201,10 @@ impl<'a> Forecast<'a> {
             fault.rate(0.0, 0.25)
         } else if self.is_watched(mutant) {
             self.watched_risk()
+        } else if let Some(kin) = self.is_due_again(mutant).then(|| self.tally(self.kin(mutant)))
+            && kin.kills > 0
+        {
+            kin.rate(0.0, 0.5)
         } else {
             let subject = self.riders_of[self.census.subject_of(mutant).index()];
             subject.rate(self.riders.rate(LEAST, 10_000.0), 20.0)
@@ -195,14 +218,33 @@ impl<'a> Forecast<'a> {
         Quota { key: hash(("fault", fault)), most: most + 1 }
     }
 
+    /// Takes in a rider's verdict for its exchange, and tells whether its kin foretold a kill.
+    fn retry(&mut self, mutant: MutantNo, killed: bool) -> bool {
+        let subject = self.census.subject_of(mutant);
+        if killed {
+            self.awake.insert((subject, self.census.place(mutant).exchange));
+        }
+        if !self.is_due_again(mutant) {
+            return false;
+        }
+        self.retried.insert((subject, self.census.fault_of(mutant)));
+        let kin = self.kin(mutant);
+        let kin = self.contexts.get_mut(&kin).filter(|kin| kin.kills > 0);
+        kin.map(|kin| kin.add(killed)).is_some()
+    }
+
     /// Takes in a verdict. `guess` is there for a scout.
     pub(super) fn learn(&mut self, mutant: MutantNo, guess: Option<Guess>, killed: bool) {
         let (subject, fault) = (self.census.subject_of(mutant), self.census.fault_of(mutant));
         let watched = self.is_watched(mutant);
         let expected = match guess {
             Some(guess) => guess.risk >= LIKELY,
-            None => self.faults[fault.index()].kills > 0,
+            None => self.faults[fault.index()].kills > 0 || self.retry(mutant, killed),
         };
+        let is_read = self.reading(self.parent(self.census.field_of(mutant))) == Reading::Yes;
+        if guess.is_some() && (killed || is_read) {
+            self.contexts.entry(self.kin(mutant)).or_default().add(killed);
+        }
         match guess {
             _ if watched => self.at_watched.add(killed),
             Some(guess) => {
