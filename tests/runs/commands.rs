@@ -20,10 +20,15 @@ fn replay_gives_the_output_and_exit_code_of_the_tests() {
 fn the_printed_variables_switch_a_mutant_on_without_the_driver() {
     let project = user_project();
     let id = id_of(&project, "data", "/name", "NPS");
-    let variables = project.drive(&format!("replay {id} --fixtures data --print-env")).success().stdout;
-    assert!(variables.contains("LD_PRELOAD=") && variables.contains(&format!("HTTPMUT_MUTANT={id}")));
+    let variables =
+        project.drive(&format!("replay {id} --fixtures data --print-env")).success().stdout;
+    assert!(
+        variables.contains("LD_PRELOAD=") && variables.contains(&format!("HTTPMUT_MUTANT={id}"))
+    );
     project.write("variables", variables);
-    for line in ["env $(cat variables) cat data/user.json", "set -a; . ./variables; cd data; cat user.json"] {
+    for line in
+        ["env $(cat variables) cat data/user.json", "set -a; . ./variables; cd data; cat user.json"]
+    {
         assert_eq!(project.shell(line).success().stdout, USER.replace("\"Ada\"", "null"));
     }
 }
@@ -39,7 +44,11 @@ fn listed_mutants_each_get_a_verdict_of_their_own() {
 
     project.drive(&format!("{RUN} --operators NPS")).success();
     assert_eq!(with_status(&project, "covered"), ["data/user.json /tags/1 NPS".to_owned()].into());
-    project.write("ids", "nonsense\n").drive(&format!("{RUN} --mutants ids")).exits(2).says("line 1");
+    project
+        .write("ids", "nonsense\n")
+        .drive(&format!("{RUN} --mutants ids"))
+        .exits(2)
+        .says("line 1");
 }
 
 #[test]
@@ -51,7 +60,11 @@ fn a_report_outlives_the_recordings_and_a_torn_journal() {
     assert_eq!(rows(&project), before);
     project.shell("echo >>httpmut.out/journal.jsonl").success();
     project.drive("report").exits(2).says("journal.jsonl is damaged");
-    project.write("httpmut.out/run.json", r#"{"format": 2}"#).drive("report").exits(2).says("Upgrade");
+    project
+        .write("httpmut.out/run.json", r#"{"format": 2}"#)
+        .drive("report")
+        .exits(2)
+        .says("Upgrade");
 }
 
 #[test]
@@ -62,7 +75,8 @@ fn a_summary_of_many_fields_is_folded_and_can_be_unfolded() {
         project.write(&format!("data/{file}.json"), format!("{{\"id\": 1, {}}}", keys.join(",")));
     }
     project.script("test", r#"! grep -L '"id":' data/* | grep ."#);
-    let summary = project.drive(&format!("{RUN} --operators OPR --schedule pooled")).success().stdout;
+    let summary =
+        project.drive(&format!("{RUN} --operators OPR --schedule pooled")).success().stdout;
     assert!(summary.lines().count() < 120 && summary.contains("more endpoints"), "{summary}");
     let unfolded = project.drive("report --endpoint data/17.json").success().stdout;
     assert!(unfolded.contains("/field_79") && !unfolded.contains('\u{1b}'), "{unfolded}");

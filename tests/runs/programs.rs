@@ -45,7 +45,10 @@ fn with_several_programs_a_mutant_runs_only_those_that_read_its_file() {
     project.write("data/unread.json", "[1]");
     for name in ["a", "b"] {
         project.write(&format!("data/{name}.json"), r#"{"n": 1}"#);
-        project.script(name, &format!("echo $HTTPMUT_MUTANT >>{name}.log; grep -q '\"n\": 1}}' data/{name}.json"));
+        project.script(
+            name,
+            &format!("echo $HTTPMUT_MUTANT >>{name}.log; grep -q '\"n\": 1}}' data/{name}.json"),
+        );
     }
     project.drive("--test-exe a --test-exe ./b --fixtures data --schedule pooled").success();
     let killed = id_of(&project, "data/a.json", "/n", "NPR");
@@ -53,7 +56,9 @@ fn with_several_programs_a_mutant_runs_only_those_that_read_its_file() {
     let rows = rows(&project);
     let row = rows.iter().find(|row| row["id"] == killed).unwrap();
     assert_eq!(row["killed_by"], serde_json::json!(["a"]));
-    assert!(rows.iter().all(|it| (it["file"] == "data/unread.json") == (it["status"] == "unreached")));
+    assert!(
+        rows.iter().all(|it| (it["file"] == "data/unread.json") == (it["status"] == "unreached"))
+    );
 }
 
 const SLOW_START: &str = r#"
@@ -90,7 +95,10 @@ fn a_slow_start_is_skipped_by_forking_unless_the_teardown_forbids_it() {
         (project.read("starts").len() as u64, probes)
     });
     // Quick tests are also repeated, up to 48 times, to see whether they are steady.
-    assert!(starts[1].0 > starts[1].1 && starts[0].0 + 5 < starts[1].0.max(starts[0].1 + 48), "{starts:?}");
+    assert!(
+        starts[1].0 > starts[1].1 && starts[0].0 + 5 < starts[1].0.max(starts[0].1 + 48),
+        "{starts:?}"
+    );
 }
 
 #[test]
@@ -152,14 +160,20 @@ fn stalling() -> Project {
     project
 }
 
-const STALLING: &str = "--test-exe ./test --fixtures data --strategy exhaustive --schedule solo --timeout 10m -j1";
+const STALLING: &str =
+    "--test-exe ./test --fixtures data --strategy exhaustive --schedule solo --timeout 10m -j1";
 
 #[test]
 fn ctrl_c_keeps_the_results_so_far_and_the_run_can_go_on() {
     let project = stalling();
     project.shell("mkfifo stalled").success();
     let mut command = project.command(DRIVER);
-    let run = command.args(STALLING.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let run = command
+        .args(STALLING.split(' '))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     BufReader::new(std::fs::File::open(project.path("stalled")).unwrap()).lines().next();
     project.shell(&format!("kill -INT {}", run.id())).success();
     let ran = Ran::from(run.wait_with_output().unwrap()).exits(130);

@@ -15,7 +15,9 @@ fn run(project: &Project, python: &str, flags: &str, pytest_flags: &str) -> Ran 
     let flags = format!("--fixtures data --schedule pooled --strategy exhaustive {flags}");
     let mut command = project.command(DRIVER);
     command.args(flags.split_whitespace()).args(["--", python, "-m", "pytest"]);
-    Ran::of(command.args(pytest_flags.split_whitespace()).env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"))
+    Ran::of(
+        command.args(pytest_flags.split_whitespace()).env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"),
+    )
 }
 
 fn names<const N: usize>(names: [&str; N]) -> BTreeSet<String> {
@@ -46,7 +48,8 @@ fn the_example_needs_no_flag_and_its_weak_test_misses_a_real_bug() {
     let Some(python) = python() else { return };
     let project = Project::copy_of("examples/python");
     let shape_only = |test: &str| {
-        let ran = project.drive(&format!("--operators NPR,OPR -- {python} -m pytest {test}")).success();
+        let ran =
+            project.drive(&format!("--operators NPR,OPR -- {python} -m pytest {test}")).success();
         ran.says(&format!("cassettes/{}/test_repository.yaml", test.replace(".py", "")));
         fields(&report(&project), "shape-only")
     };
@@ -86,9 +89,13 @@ class Old(unittest.TestCase):
     }
     let log = project.read("log");
     let pids = |what: &str| -> Vec<_> {
-        log.lines().filter(|it| it.starts_with(what)).map(|it| it.split(' ').nth(1).unwrap()).collect()
+        log.lines()
+            .filter(|it| it.starts_with(what))
+            .map(|it| it.split(' ').nth(1).unwrap())
+            .collect()
     };
-    let forked: Vec<_> = pids("test").into_iter().filter(|it| !pids("import").contains(it)).collect();
+    let forked: Vec<_> =
+        pids("test").into_iter().filter(|it| !pids("import").contains(it)).collect();
     assert!(forked.len() > forked.iter().collect::<BTreeSet<_>>().len(), "no fork ran two tests");
     assert!(!project.path(".pytest_cache/v/cache/lastfailed").exists());
 }
@@ -129,7 +136,10 @@ def test_wide(wide):
 "#;
     let project = project(&["x", "y"], tests);
     run(&project, &python, "--operators NPR", "").success();
-    assert_eq!(with_status(&project, "killed"), names(["data/x.json /a NPR", "data/y.json /b NPR"]));
+    assert_eq!(
+        with_status(&project, "killed"),
+        names(["data/x.json /a NPR", "data/y.json /b NPR"])
+    );
 }
 
 #[test]
@@ -183,14 +193,20 @@ def test_y():
 "#;
     let project = project(&["x", "y"], tests);
     run(&project, &python, "--operators NPR", "-p xdist -n 2 --max-worker-restart 0").success();
-    assert_eq!(with_status(&project, "killed"), names(["data/x.json /a NPR", "data/y.json /b NPR"]));
+    assert_eq!(
+        with_status(&project, "killed"),
+        names(["data/x.json /a NPR", "data/y.json /b NPR"])
+    );
 }
 
 #[test]
 fn a_command_that_hides_the_plugin_is_run_as_a_plain_program() {
     let Some(python) = python() else { return };
     let project = project(&["x"], "def test_x():\n    assert load('x')['a'] == 1\n");
-    project.script("test", &format!("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=. {python} -m pytest"));
+    project.script(
+        "test",
+        &format!("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=. {python} -m pytest"),
+    );
     project.drive("--fixtures data --operators NPR -- ./test").success();
     assert_eq!(with_status(&project, "killed"), names(["data/x.json /a NPR"]));
 }

@@ -57,8 +57,14 @@ fn a_program_that_the_shim_cannot_enter_is_explained() {
         return;
     }
     let project = user_project();
-    project.write("t.c", "#include <stdio.h>\nint main() { return !fopen(\"data/user.json\", \"r\"); }");
-    project.write("t.go", "package main\nimport \"os\"\nfunc main() { os.ReadFile(\"data/user.json\") }");
+    project.write(
+        "t.c",
+        "#include <stdio.h>\nint main() { return !fopen(\"data/user.json\", \"r\"); }",
+    );
+    project.write(
+        "t.go",
+        "package main\nimport \"os\"\nfunc main() { os.ReadFile(\"data/user.json\") }",
+    );
     project.shell("cc -static t.c -o static && go build -o gopher t.go").success();
     for (program, cause) in [("static", "static"), ("gopher", "Go ")] {
         let arguments = format!("--test-exe ./{program} --fixtures data --intercept shim");

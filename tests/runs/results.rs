@@ -12,7 +12,10 @@ pub const USER: &str = r#"{"id": 7, "name": "Ada", "admin": false, "tags": ["a",
 pub fn user_project() -> Project {
     let project = Project::new();
     project.write("data/user.json", USER);
-    project.script("test", r#"grep -q '"name": "Ada"' data/user.json && grep -q '"id":' data/user.json"#);
+    project.script(
+        "test",
+        r#"grep -q '"name": "Ada"' data/user.json && grep -q '"id":' data/user.json"#,
+    );
     project
 }
 
@@ -47,7 +50,8 @@ pub fn fields(report: &Value, class: &str) -> Vec<String> {
 }
 
 pub fn id_of(project: &Project, fixtures: &str, path: &str, operator: &str) -> String {
-    let rows = project.drive(&format!("list --fixtures {fixtures} --format jsonl")).success().rows();
+    let rows =
+        project.drive(&format!("list --fixtures {fixtures} --format jsonl")).success().rows();
     let row = rows.iter().find(|row| row["path"] == path && row["operator"] == operator);
     text(&row.unwrap()["id"]).to_owned()
 }

@@ -150,7 +150,8 @@ pub(super) fn group(
     let mut open: Vec<Batch> = Vec::new();
     for (subject, at, _) in shared {
         let trusts_learning = judge.selections.learnt.contains(&subject);
-        let admits = |it: &Batch| it.trusts_learning == trusts_learning && it.admits(judge, subject);
+        let admits =
+            |it: &Batch| it.trusts_learning == trusts_learning && it.admits(judge, subject);
         let fits = open.iter().position(admits).unwrap_or_else(|| {
             open.push(Batch { trusts_learning, ..Batch::default() });
             open.len() - 1

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{batch, learning};
 use super::crew::Crew;
 use super::judge::Judge;
 use super::launcher::Launcher;
 use super::selection::Selection;
 use super::serving::Serving;
 use super::transcript::Transcript;
+use super::{batch, learning};
 use crate::schedule::{Change, SubjectNo, TestName};
 
 /// Gives each recording that the baseline opened its selection of tests.
@@ -49,9 +49,8 @@ pub(super) fn prove(
     mut candidates: Vec<(SubjectNo, Vec<TestName>)>,
 ) -> Result<()> {
     while !candidates.is_empty() {
-        let proofs = crew.map(&candidates, |launcher, (subject, tests)| {
-            proof(judge, launcher, *subject, tests)
-        });
+        let proofs = crew
+            .map(&candidates, |launcher, (subject, tests)| proof(judge, launcher, *subject, tests));
         for ((subject, tests), proof) in std::mem::take(&mut candidates).into_iter().zip(proofs) {
             let proof = proof?;
             if proof.is_none() && !crew.first().is_cancelled() {

@@ -86,11 +86,20 @@ pub(super) fn learn(judge: &Judge, crew: &mut Crew, subjects: &[SubjectNo]) -> R
                 match (group.subjects, &failed) {
                     (_, None) if is_shared => groups.push(Group { suspect: true, ..group }),
                     ([subject], None) => *unknown.entry(*subject).or_default() += 1,
-                    ([subject], _) => lesson.readers.entry(*subject).or_default().extend(group.tests),
+                    ([subject], _) => {
+                        lesson.readers.entry(*subject).or_default().extend(group.tests)
+                    }
                     _ if group.tests.is_empty() => {}
-                    (subjects, _) => groups.extend(subjects.chunks(subjects.len().div_ceil(2)).map(
-                        |subjects| Group { subjects, tests: group.tests.clone(), suspect: failed.is_none(), ..group },
-                    )),
+                    (subjects, _) => {
+                        groups.extend(subjects.chunks(subjects.len().div_ceil(2)).map(|subjects| {
+                            Group {
+                                subjects,
+                                tests: group.tests.clone(),
+                                suspect: failed.is_none(),
+                                ..group
+                            }
+                        }))
+                    }
                 }
             }
         }

@@ -23,7 +23,11 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub(super) fn new(tests: Vec<TestName>, footprint: BTreeSet<SubjectNo>, repeatable: bool) -> Self {
+    pub(super) fn new(
+        tests: Vec<TestName>,
+        footprint: BTreeSet<SubjectNo>,
+        repeatable: bool,
+    ) -> Self {
         Self { tests, footprint, repeatable, ..Self::default() }
     }
 }

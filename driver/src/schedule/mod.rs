@@ -25,7 +25,7 @@ mod trials;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-pub(crate) use census::{Census, FaultNo, FieldNo, MutantNo, Scope, Strategy, SubjectNo};
+pub(crate) use census::{Census, FieldNo, MutantNo, Scope, Strategy, SubjectNo};
 pub(crate) use evidence::{Acceptance, Evidence, Lapse};
 pub(crate) use ledger::{Entry, Kill, Ledger, Status};
 pub(crate) use matrix::fill_matrix;

@@ -18,7 +18,11 @@ fn api(files: usize, users: usize, strategy: Strategy) -> Census {
 
 fn with(ledger: &Ledger, status: Status) -> BTreeSet<Seen> {
     let census = ledger.census;
-    census.mutants().filter(|it| ledger.status(*it) == status).map(|it| Seen::of(census, it)).collect()
+    census
+        .mutants()
+        .filter(|it| ledger.status(*it) == status)
+        .map(|it| Seen::of(census, it))
+        .collect()
 }
 
 fn those(census: &Census, wanted: impl Fn(&Seen) -> bool) -> BTreeSet<Seen> {
@@ -74,11 +78,13 @@ fn survivors_cost_few_probes_however_many_they_are() {
 #[test]
 fn a_strict_client_costs_little_more_than_a_probe_a_kill() {
     let body = |file| {
-        let object: serde_json::Map<_, _> = (0..40).map(|at| (format!("k{at}"), json!("text"))).collect();
+        let object: serde_json::Map<_, _> =
+            (0..40).map(|at| (format!("k{at}"), json!("text"))).collect();
         vec![json!({ format!("endpoint{file}"): object })]
     };
     let census = census(&(0..20).map(body).collect::<Vec<_>>(), Strategy::Fields);
-    let needs_keys = |it: &Seen| it.destroys(&format!("/endpoint{}/k0", it.file)) || it.code == "OPR";
+    let needs_keys =
+        |it: &Seen| it.destroys(&format!("/endpoint{}/k0", it.file)) || it.code == "OPR";
     let mut suite = Simulated::killing(&census, needs_keys);
     let kills = suite.decide(Tests::Selected).kills().len();
     let wasted = suite.probes.iter().filter(|it| it.tests == Tests::Selected).count() - kills;
@@ -91,7 +97,8 @@ fn kills_in_a_response_that_only_some_tests_parse_are_foreseen_from_its_shape() 
     let object: serde_json::Map<_, _> = (0..60).map(|at| (format!("k{at}"), json!(1))).collect();
     let census = census(&vec![vec![object.into(); 2]; 2], Strategy::Fields);
     // The scouts of the second endpoint are in the first file, whose test doesn't look at it.
-    let parses = |it: &Seen| it.code == "OPR" && it.path.len() % 2 == 0 && it.exchange as usize <= it.file;
+    let parses =
+        |it: &Seen| it.code == "OPR" && it.path.len() % 2 == 0 && it.exchange as usize <= it.file;
     let mut suite = Simulated::killing(&census, parses);
     let kills = suite.decide(Tests::Selected).kills().len();
     let failed = |probe: &&Probe| probe.mutants().iter().any(|it| parses(&Seen::of(&census, *it)));
@@ -107,7 +114,10 @@ fn a_failure_that_names_its_field_is_found_in_fewer_probes() {
     let probes = [false, true].map(|names| {
         let rule = move |pool: &[Seen], _: &Tests| {
             let hit = pool.iter().find(|it| it.code == "NPR" && it.path.ends_with("77"))?;
-            Some((Reason::Assertion, if names { format!("wrong {}", hit.path) } else { String::new() }))
+            Some((
+                Reason::Assertion,
+                if names { format!("wrong {}", hit.path) } else { String::new() },
+            ))
         };
         let ledger = Simulated::new(&census, rule).decide(Tests::Selected);
         assert_eq!(ledger.kills().len(), 3);
@@ -118,7 +128,8 @@ fn a_failure_that_names_its_field_is_found_in_fewer_probes() {
 
 #[test]
 fn a_kill_that_another_mutant_masks_is_found_by_a_later_pool() {
-    let census = census(&[vec![json!({ "a": "x", "b": "x", "rest": page(3) })]], Strategy::Exhaustive);
+    let census =
+        census(&[vec![json!({ "a": "x", "b": "x", "rest": page(3) })]], Strategy::Exhaustive);
     // The test asserts that the two are equal, which they still are when both are null.
     let rule = |pool: &[Seen], _: &Tests| {
         let is_null = |path: &str| pool.iter().any(|it| it.path == path && it.code == "NPS");
@@ -143,7 +154,8 @@ fn the_audit_corrects_and_counts_a_kill_that_every_pool_masks() {
 #[test]
 fn mutants_that_fail_only_together_are_not_killed() {
     let census = api(1, 3, Strategy::Exhaustive);
-    let rule = |pool: &[Seen], _: &Tests| failing(pool.iter().filter(|it| it.code == "NPS").count() > 2);
+    let rule =
+        |pool: &[Seen], _: &Tests| failing(pool.iter().filter(|it| it.code == "NPS").count() > 2);
     let ledger = Simulated::new(&census, rule).decide(Tests::Selected);
     assert_eq!(with(&ledger, Status::Survived).len(), census.mutants().len());
 }
@@ -180,7 +192,9 @@ fn a_suite_that_fails_one_time_in_ten_gets_no_false_kill() {
 fn a_hang_is_traced_to_its_mutant_and_counts_as_caught() {
     let census = api(1, 3, Strategy::Fields);
     let hangs = |it: &Seen| it.path == "/next" && it.code == "PTC";
-    let rule = move |pool: &[Seen], _: &Tests| pool.iter().any(hangs).then(|| (Reason::Timeout, String::new()));
+    let rule = move |pool: &[Seen], _: &Tests| {
+        pool.iter().any(hangs).then(|| (Reason::Timeout, String::new()))
+    };
     let ledger = Simulated::new(&census, rule).decide(Tests::Selected);
     assert_eq!(with(&ledger, Status::Timeout), those(&census, hangs));
     assert_eq!(caught(&ledger).len(), 1);
