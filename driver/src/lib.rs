@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+mod bazel;
 mod cli;
 mod execute;
 mod exit;
@@ -19,6 +20,7 @@ mod report;
 mod run;
 mod schedule;
 mod sequence;
+mod source;
 
 pub use cli::{main, main_with};
 #[cfg(any(test, fuzzing))]

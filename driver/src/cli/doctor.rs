@@ -17,7 +17,7 @@ use crate::schedule::{Census, SubjectNo};
 const NAMED_READERS: usize = 5;
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (command, cancel) = (args.suite.command()?, Cancel::on_interrupt()?);
+    let (command, cancel) = (args.sources.command(&args.suite)?, Cancel::on_interrupt()?);
     let (census, skipped, _) = args.census(context, &command, &cancel)?;
     let examination = Examination {
         census: &census,

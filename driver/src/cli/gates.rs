@@ -11,7 +11,7 @@ use crate::report::{Results, printable};
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Gates")]
 pub(super) struct GateArgs {
-    /// Exit with 1 if the score is below this, from 0 to 100
+    /// Exit with 1 if the score, or the source score, is below this, from 0 to 100
     #[arg(long, value_name = "N", value_parser = percent)]
     min_score: Option<f64>,
 

@@ -32,7 +32,7 @@ pub(super) struct Inputs {
     #[arg(long, default_value_t = Choices::default().seed)]
     seed: u64,
 
-    /// Only these operators: codes, or the sets default, drift, status and all
+    /// Only these operators: codes, or the sets default, drift, status, source and all
     #[arg(long, value_name = "CODES", value_delimiter = ',')]
     operators: Vec<String>,
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::inputs::{Inputs, list_skipped};
 use super::{Context, printable};
+use super::sources::SourceArgs;
 use crate::exit::Exit;
 use crate::mutation::{Row, Subject};
 use crate::recording::Framing;
@@ -22,6 +23,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    sources: SourceArgs,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -43,7 +47,8 @@ struct FileRow {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let loaded = args.inputs.load(&args.inputs.fixtures, &args.inputs.rules(context)?)?;
+    let (inputs, rules) = (&args.inputs, args.inputs.rules(context)?);
+    let loaded = args.sources.load(inputs, &rules, || inputs.load(&inputs.fixtures, &rules))?;
     list_skipped(&loaded.skipped);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     for subject in loaded.subjects {
@@ -103,6 +108,9 @@ fn file_row(subject: &Subject) -> FileRow {
 
 fn file_line(row: &FileRow) -> String {
     let FileRow { file, format, responses, mutants, .. } = row;
+    if *responses == 0 {
+        return format!("{file}: {format}; mutants {mutants}");
+    }
     format!(
         "{file}: {format}; responses {responses}, with JSON {}, mutants {mutants}",
         row.json_bodies + row.stream_bodies

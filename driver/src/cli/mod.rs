@@ -16,6 +16,7 @@ mod run;
 mod sequences;
 mod settings;
 mod show;
+mod sources;
 mod suite;
 
 use std::ffi::OsString;

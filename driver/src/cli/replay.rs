@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::Context;
 use super::inputs::Inputs;
 use super::suite::SuiteArgs;
+use super::sources::SourceArgs;
 use crate::execute::system::{Cancel, Stage};
 use crate::execute::{Baseline, Crew, Readership, Replay, Watched};
 use crate::exit::Exit;
@@ -42,13 +43,17 @@ pub(super) struct Args {
     inputs: Inputs,
 
     #[command(flatten)]
+    sources: SourceArgs,
+
+    #[command(flatten)]
     suite: SuiteArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let command = (!args.print_env).then(|| args.suite.command()).transpose()?;
+    let command = (!args.print_env).then(|| args.sources.command(&args.suite)).transpose()?;
     let rules = args.inputs.rules(context)?;
-    let loaded = args.suite.recordings(&args.inputs, &rules, &Cancel::new()?)?;
+    let recordings = || args.suite.recordings(&args.inputs, &rules, &Cancel::new()?);
+    let loaded = args.sources.load(&args.inputs, &rules, recordings)?;
     let watched = Watched::of(&loaded.subjects, &loaded.skipped);
     let options = args.suite.system.stage_options();
     let changes = match loaded.find(args.id) {
@@ -80,9 +85,10 @@ fn pool<'a>(
     watched: &Watched,
 ) -> Result<Option<Vec<&'a Subject>>> {
     let is_named = |pool: &Vec<&Subject>| Subject::pool_id(pool.iter().copied()) == args.id;
-    let mut plain = subjects.iter().map(|it| vec![it]).chain([subjects.iter().collect()]);
+    let recordings = subjects.iter().filter(|it| !it.is_source());
+    let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
-    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.suite.command()) else {
+    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.sources.command(&args.suite)) else {
         return Ok(found);
     };
     let stage = Stage::new(watched.paths(), &args.suite.system.stage_options())?;

@@ -12,6 +12,7 @@ use super::gates::{self, GateArgs};
 use super::inputs::{Inputs, Loaded, list_skipped};
 use super::suite::{SuiteArgs, duration};
 use super::{Context, pasted};
+use super::sources::SourceArgs;
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
@@ -76,6 +77,9 @@ pub(super) struct Args {
     inputs: Inputs,
 
     #[command(flatten)]
+    pub(super) sources: SourceArgs,
+
+    #[command(flatten)]
     pub(super) suite: SuiteArgs,
 }
 
@@ -89,7 +93,8 @@ impl Args {
     ) -> Result<(Census, Vec<Skipped>, Option<Shard>)> {
         let rules = self.inputs.rules(context)?;
         let only = self.mutants.as_deref().map(read_ids).transpose()?;
-        let Loaded { subjects, skipped } = self.suite.recordings(&self.inputs, &rules, cancel)?;
+        let recordings = || self.suite.recordings(&self.inputs, &rules, cancel);
+        let Loaded { subjects, skipped } = self.sources.load(&self.inputs, &rules, recordings)?;
         let options = &self.suite.system.stage_options();
         let tracer = Tracer { skipped: &skipped, command, options, cancel };
         let among =
@@ -111,7 +116,7 @@ impl Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let deadline = args.time_budget.map(|budget| Instant::now() + budget);
-    let command = args.suite.command()?;
+    let command = args.sources.command(&args.suite)?;
     if args.shard.is_some() && args.gates.any() {
         return Err(Exit::Usage.because(
             "a shard is a partial run, on which no gate passes. Give --min-score and --baseline to \
@@ -147,7 +152,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         jobs: args.jobs(),
         deadline,
         resume: args.resume,
-        kill_matrix: args.kill_matrix,
+        kill_matrix: args.kill_matrix || args.sources.is_bazel(),
     };
     let ledger = run.carry_out()?;
 
@@ -159,7 +164,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     if cancel.was_interrupted() && !ledger.finished {
         return Ok(Exit::Interrupted);
     }
-    if results.score.decided() == 0 && results.score.counts[&Status::Error] > 0 {
+    let has_source_score = results.source.as_ref().is_some_and(|it| it.score.is_some());
+    if results.score.decided() == 0 && !has_source_score && results.score.counts[&Status::Error] > 0 {
         return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
     }
     gates::pass(&gates, &results, written)
@@ -195,7 +201,7 @@ fn check_mutants(census: &Census) -> Result<()> {
     }
     if census.mutants().len() == 0 {
         return Err(Exit::Usage.because(
-            "the recordings have no mutants. Loosen --operators, --skip-operators or --ignore-path.",
+            "the files have no mutants. Loosen --operators, --skip-operators or --ignore-path.",
         ));
     }
     Ok(())

@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result};
 
 use super::inputs::Inputs;
 use super::{Context, printable};
+use super::sources::SourceArgs;
 use crate::exit::Exit;
 use crate::mutation::{MutantId, Part};
 use crate::recording::syntax::json::{self, Syntax};
@@ -23,10 +24,14 @@ pub(super) struct Args {
 
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    sources: SourceArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let loaded = args.inputs.load(&args.inputs.fixtures, &args.inputs.rules(context)?)?;
+    let (inputs, rules) = (&args.inputs, args.inputs.rules(context)?);
+    let loaded = args.sources.load(inputs, &rules, || inputs.load(&inputs.fixtures, &rules))?;
     let (subject, mutant) = loaded.find(args.id)?;
     let mut out = io::stdout().lock();
     if args.raw {
@@ -38,7 +43,6 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Finished);
     }
     let row = subject.describe(mutant);
-    let exchange = &subject.recording().exchanges()[row.exchange as usize];
     let mut heading =
         format!("{} {} {} {}", row.id, row.operator, row.part, row.path).trim_end().to_owned();
     heading += &format!("\n{}:{}:{}", row.file, row.line, row.column);
@@ -48,9 +52,14 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     heading.extend(row.body_file.iter().map(|file| format!("\nThe body is in {file}")));
     writeln!(out, "{}", printable(&heading))?;
 
-    let view = if row.part == Part::Body { body } else { head };
-    let (before, after) =
-        (view(exchange, &Revision::default())?, view(exchange, &subject.revision(&[mutant])?)?);
+    let (before, after) = if let Some((source, _, change)) = subject.in_source(mutant) {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        (text(source.text()), text(&source.changed(change)?))
+    } else {
+        let exchange = &subject.recording().exchanges()[row.exchange as usize];
+        let view = if row.part == Part::Body { body } else { head };
+        (view(exchange, &Revision::default())?, view(exchange, &subject.revision(&[mutant])?)?)
+    };
     let diff = similar::TextDiff::configure()
         .timeout(std::time::Duration::from_secs(2))
         .diff_lines(&before, &after);

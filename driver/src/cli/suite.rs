@@ -2,13 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::inputs::{Inputs, Loaded};
+use crate::bazel::Project;
 use crate::execute::system::{Cancel, SystemArgs};
-use crate::execute::{Build, Extras, TestCommand};
+use crate::execute::{BazelTests, Build, Extras, TestCommand};
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
 use crate::report::printable;
@@ -25,8 +27,8 @@ pub(super) struct SuiteArgs {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
 
-    /// A shell command that builds the tests, run in a sandbox for each probe: for fixtures that
-    /// are compiled in
+    /// A shell command that builds the tests, run in a sandbox for each probe: for source mutants,
+    /// and for fixtures that are compiled in
     #[arg(long, value_name = "COMMAND")]
     build_cmd: Option<String>,
 
@@ -53,8 +55,30 @@ impl SuiteArgs {
             build: self.build_cmd.clone().map(Build),
             listing: self.list_tests.clone(),
             junit: self.junit.clone(),
+            bazel: None,
         };
         TestCommand::new(&self.test_exe, &self.command, self.timeout, extras)
+    }
+
+    pub(super) fn has_build(&self) -> bool {
+        self.build_cmd.is_some()
+    }
+
+    /// Fails if a flag names tests, or their build, since a Bazel query does that.
+    pub(super) fn check_unnamed(&self) -> Result<()> {
+        if self.test_exe.is_empty() && !self.has_build() && self.list_tests.is_none() && self.junit.is_none() {
+            return Ok(());
+        }
+        Err(Exit::Usage.because(
+            "--bazel-query finds and builds the tests, so leave out --test-exe, --build-cmd, \
+             --list-tests and --junit",
+        ))
+    }
+
+    pub(super) fn of_bazel(&self, project: Arc<Project>) -> TestCommand {
+        let bazel = Some(BazelTests { project, args: self.command.clone() });
+        let extras = Extras { bazel, ..Extras::default() };
+        TestCommand { programs: Vec::new(), timeout: self.timeout, extras }
     }
 
     /// The arguments that name the same tests again.

@@ -1,6 +1,8 @@
 //! The build that comes before the tests in every execution.
 
-use super::system::Invocation;
+use std::time::Duration;
+
+use super::system::{Ending, Execution, Invocation, Products};
 
 /// How the output of an execution ends when its build has failed.
 const FAILED: &str = "httpmut: --build-cmd failed\n";
@@ -13,8 +15,15 @@ impl Build {
     /// The build and then, if it succeeds, `tests`.
     pub(super) fn before(&self, tests: &Invocation) -> Invocation {
         let script = r#"/bin/sh -c "$1" || { printf '\n%s' "$2"; exit 1; }; shift 2; exec "$@""#;
-        through_shell(script, [self.0.as_str(), FAILED], tests)
+        let script = format!(r#"[ -n "${}" ] || {script}"#, Products::VARIABLE);
+        through_shell(&script, [self.0.as_str(), FAILED], tests)
     }
+}
+
+/// The execution that a build, which failed with `output` elsewhere, would have been.
+pub(super) fn failure(mut output: Vec<u8>) -> Execution {
+    output.extend(FAILED.as_bytes());
+    Execution { ending: Ending::Code(1), output, events: Vec::new(), wall: Duration::ZERO }
 }
 
 /// Whether this is what a failed build left of an execution's output.

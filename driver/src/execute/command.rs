@@ -8,9 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::build::Build;
-use super::launcher::Launcher;
+use super::launcher::{Launch, Launcher};
 use super::listing::PLACEHOLDER;
-use super::system::Invocation;
+use super::runner::{Bazel, BazelTests};
+use super::serving::Serving;
+use super::system::{Execution, Invocation};
 use super::{caches, listing};
 use crate::exit::Exit;
 use crate::schedule::TestName;
@@ -37,6 +39,8 @@ pub(crate) struct Extras {
     pub listing: Option<String>,
     /// A JUnit XML file that the tests write, or a folder of them.
     pub junit: Option<PathBuf>,
+    /// With these, the command has no programs: its runner finds them.
+    pub bazel: Option<BazelTests>,
 }
 
 impl TestCommand {
@@ -98,6 +102,24 @@ impl TestCommand {
         let mut built = self.clone();
         built.programs.iter_mut().for_each(|it| it.invocation = self.after_build(&it.invocation));
         built
+    }
+
+    /// Runs the build, and no test.
+    pub(super) fn build_alone(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        timeout: Duration,
+    ) -> Result<Execution> {
+        if let Some(tests) = &self.extras.bazel {
+            let everything = Serving { prebuilt: serving.prebuilt.clone(), ..Serving::nothing() };
+            return Bazel::new(tests, launcher.stage())?.build(&everything);
+        }
+        let mut env = caches::guard(self, launcher.stage().dir())?;
+        // The compiler's errors are read, so they must be in English.
+        env.push(("LANGUAGE".into(), "C".into()));
+        let nothing = Invocation { program: "true".into(), args: Vec::new(), env };
+        launcher.run(&Launch::fresh(&self.after_build(&nothing), serving, Some(timeout)))
     }
 
     pub(super) fn after_build(&self, tests: &Invocation) -> Invocation {

@@ -23,6 +23,10 @@ pub(super) fn select(judge: &mut Judge, crew: &mut Crew) -> Result<()> {
             let tests = readers.entry(*subject).or_default();
             match opening.by {
                 Some(test) => tests.push(baseline.tests[test].name.clone()),
+                // Nothing can be learnt by scrambling code.
+                None if judge.census.subject(*subject).is_source() => {
+                    tests.clone_from(&judge.selections.all);
+                }
                 None => drop(shared.insert(*subject)),
             }
         }

@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 
 use super::baseline::Baseline;
+use super::command::TestCommand;
 use super::crew::Crew;
 use super::judge::{Job, Judge};
 use super::serving::Watched;
-use super::{batch, dependence, sharing};
-use crate::schedule::{Census, Outcome, Probe, SubjectNo, Suite, TestName, Tests};
+use super::{batch, dependence, sharing, switches};
+use crate::schedule::{Census, Entry, MutantNo, Outcome, Probe, SubjectNo, Suite, TestName, Tests};
 
 /// Is told of every probe as it ends.
 pub(crate) type Tick<'a> = &'a (dyn Fn(u64) + Sync);
@@ -40,6 +41,21 @@ impl<'a> Executor<'a> {
     /// Finds the tests that depend on each recording.
     pub(crate) fn select_tests(&mut self) -> Result<()> {
         dependence::select(&mut self.judge, &mut self.crew)
+    }
+
+    /// Builds as many of the `pending` source mutants as it can into one program, and tells what
+    /// that showed.
+    pub(crate) fn build_switches(
+        &mut self,
+        command: &TestCommand,
+        pending: impl Iterator<Item = MutantNo>,
+    ) -> Result<Vec<Entry>> {
+        let census = self.judge.census;
+        let pending: Vec<_> = pending.filter(|it| census.locate(*it).0.is_source()).collect();
+        let entries;
+        (self.judge.switches, entries) =
+            switches::prepare(&self.judge, self.crew.first(), command, &pending)?;
+        Ok(entries)
     }
 
     /// The tests that are known to depend on a recording.

@@ -16,6 +16,7 @@ use super::reason;
 use super::runner::Orders;
 use super::selection::Selections;
 use super::serving::{Serving, Watched};
+use super::switches::Switches;
 use super::system::FileIndex;
 use super::transcript::{TestRun, Transcript};
 use crate::schedule::{
@@ -40,6 +41,7 @@ pub(super) struct Judge<'a> {
     pub watched: &'a Watched,
     pub baseline: &'a Baseline,
     pub selections: Selections,
+    pub switches: Option<Switches>,
     /// The recordings that each file belongs to.
     pub owners: FxHashMap<FileIndex, Vec<SubjectNo>>,
     durations: FxHashMap<TestName, Duration>,
@@ -70,6 +72,7 @@ impl<'a> Judge<'a> {
             watched,
             baseline,
             selections: Selections::new(census, &baseline.transcript),
+            switches: None,
             owners,
             durations: tests.iter().map(|test| (test.name.clone(), test.wall)).collect(),
             start_up: baseline.slowest.saturating_sub(tests.iter().map(|test| test.wall).sum()),
@@ -112,7 +115,10 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn serve(&self, change: &Change) -> Result<Serving> {
-        self.profile.making_bytes(|| self.watched.serve(self.census, change))
+        let mut serving = self.profile.making_bytes(|| self.watched.serve(self.census, change))?;
+        let switches = self.switches.as_ref().filter(|it| it.cover(change, &serving));
+        serving.prebuilt = switches.map(|it| it.prebuilt.clone());
+        Ok(serving)
     }
 
     /// Runs one job in a process of its own.
@@ -122,11 +128,13 @@ impl<'a> Judge<'a> {
         }
         let serving = self.serve(&job.probe.change)?;
         let files: Vec<_> = serving.files.iter().map(|file| file.0).collect();
+        let switches = self.switches.as_ref().filter(|_| serving.prebuilt.is_some());
+        let limit_unbuilt = switches.map(|it| self.limit(it.wall));
         if !job.tests.is_empty() {
             let mut orders =
                 self.orders(vec![&job.tests], matches!(job.probe.tests, Tests::Named(_)));
             orders.may_fork &= job.probe.tests != Tests::Isolated;
-            let transcript = self.patiently(job.probe, orders.timeout, |timeout| {
+            let transcript = self.patiently(job.probe, limit_unbuilt.unwrap_or(orders.timeout), |timeout| {
                 orders.timeout = timeout;
                 self.baseline.runner.some(launcher, &serving, &orders)
             })?;
@@ -135,10 +143,11 @@ impl<'a> Judge<'a> {
             }
         }
         let mut outcome = Outcome::NotRun;
+        let limit = limit_unbuilt.unwrap_or(self.limit(self.baseline.slowest));
         // A failure without evidence may be a passing one, so it is given more tries.
         for _ in 0..3 {
             let transcript =
-                self.patiently(job.probe, self.limit(self.baseline.slowest), |limit| {
+                self.patiently(job.probe, limit, |limit| {
                     self.baseline.runner.exact(launcher, &serving, Some(limit))
                 })?;
             outcome = self.of_exact(job.probe, &files, &transcript);

@@ -21,6 +21,7 @@ mod selection;
 mod serving;
 mod sharing;
 pub(crate) mod system;
+mod switches;
 mod transcript;
 
 pub(crate) use baseline::{Baseline, Steadiness};
@@ -30,4 +31,5 @@ pub(crate) use crew::Crew;
 pub(crate) use executor::Executor;
 pub(crate) use readership::Readership;
 pub(crate) use replay::Replay;
+pub(crate) use runner::BazelTests;
 pub(crate) use serving::Watched;

@@ -26,7 +26,7 @@ impl Readership {
         baseline: &Baseline,
     ) -> Self {
         let mut owners: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (at, subject) in subjects.into_iter().enumerate() {
+        for (at, subject) in subjects.into_iter().enumerate().filter(|it| !it.1.is_source()) {
             for file in watched.files_of(subject) {
                 owners.entry(file).or_default().push(SubjectNo::new(at));
             }

@@ -13,7 +13,7 @@ use super::caches;
 use super::command::TestCommand;
 use super::crew::Crew;
 use super::launcher::Launcher;
-use super::runner::Orders;
+use super::runner::{Bazel, Orders};
 use super::serving::{Serving, Watched};
 use super::system::{Cancel, Ending, Event, Stage, StageOptions};
 use crate::exit::Exit;
@@ -39,7 +39,7 @@ impl<'a> Replay<'a> {
         for (subject, mutants) in changes {
             files.extend(watched.number(subject, subject.apply(mutants)?));
         }
-        Ok(Self { watched, options, serving: Serving { name: id.to_string(), files } })
+        Ok(Self { watched, options, serving: Serving { name: id.to_string(), files, prebuilt: None } })
     }
 
     /// Runs each program with its own output, and ends as the first that failed did.
@@ -53,6 +53,16 @@ impl<'a> Replay<'a> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
         stage.watch_copies(&mut Vec::new())?;
         let mut staged = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
+        let mut is_compiled_in = false;
+        if let Some(tests) = &command.extras.bazel {
+            let bazel = Bazel::new(tests, &stage)?;
+            let build = bazel.build(&self.serving)?;
+            if build.ending != Ending::Code(0) {
+                say(&format!("{}\nThe build fails.", String::from_utf8_lossy(&build.output)));
+                return Ok(Exit::OfTests(1));
+            }
+            (staged.programs, is_compiled_in) = bazel.programs(&self.serving);
+        }
         if let Some(test) = test {
             staged.programs.retain(|program| *program.name == *test);
             if staged.programs.is_empty() {
@@ -83,7 +93,7 @@ impl<'a> Replay<'a> {
             events.extend(ran.events);
         }
         // In a kept workspace the mutant is read from the disk, unseen.
-        if !keep && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. })) {
+        if !keep && !is_compiled_in && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. })) {
             say("warning: the tests never opened the mutated file, so this shows nothing of it.");
         }
         let remarks = events.iter().filter_map(|event| match event {

@@ -1,11 +1,12 @@
 //! Turns a change into the bytes that stand in for files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::system::{FileIndex, Slot, Stage};
+use super::system::{FileIndex, Products, Slot, Stage};
 use crate::mutation::Subject;
 use crate::recording::{Served, Skipped};
 use crate::schedule::{Census, Change, SubjectNo};
@@ -16,15 +17,24 @@ pub(crate) struct Serving {
     /// What `HTTPMUT_MUTANT` shows.
     pub name: String,
     pub files: Vec<(FileIndex, Vec<u8>)>,
+    /// A build to use, in place of a new one.
+    pub prebuilt: Option<Arc<Prebuilt>>,
+}
+
+/// A build from other contents of some source files.
+pub(crate) struct Prebuilt {
+    pub files: Vec<(FileIndex, Vec<u8>)>,
+    pub products: Arc<Products>,
 }
 
 impl Serving {
     pub(crate) fn nothing() -> Self {
-        Self { name: "baseline".to_owned(), files: Vec::new() }
+        Self { name: "baseline".to_owned(), ..Self::default() }
     }
 
     pub(super) fn slot(&self, stage: &Stage) -> Result<Slot> {
-        let slot = stage.slot(&self.name)?;
+        let mut slot = stage.slot(&self.name)?;
+        slot.products = self.prebuilt.as_ref().map(|it| Arc::clone(&it.products));
         self.files.iter().try_for_each(|(file, bytes)| slot.serve(*file, bytes))?;
         Ok(slot)
     }
@@ -122,6 +132,6 @@ impl Watched {
                 "wreck".to_owned()
             }
         };
-        Ok(Serving { name, files })
+        Ok(Serving { name, files, prebuilt: None })
     }
 }

@@ -120,7 +120,7 @@ impl<'a> Source<'a> {
             (Part::Header, "CTC" | "CTD") => format!("Headers/{path}/mediaType"),
             (Part::Header, "CPC" | "CPD") => format!("Headers/{path}/charset"),
             (Part::Header, _) => format!("Headers/{path}"),
-            (Part::Body, _) => format!("Body{path}"),
+            (Part::Body | Part::Source, _) => format!("Body{path}"),
         };
         let id = self.subject.id(mutant).to_string();
         let meta = [

@@ -33,7 +33,7 @@ impl Language {
             (Part::Status, Self::Python) => "response.status_code".to_owned(),
             (Part::Status, _) => "response.status".to_owned(),
             (Part::Header, _) => format!("response.headers[{}]", Value::from(&*row.path)),
-            (Part::Body, _) => access(&row.path),
+            (Part::Body | Part::Source, _) => access(&row.path),
         };
         let (subject, expected) = match (length, self, row.before.get()) {
             (Some(length), Self::JavaScript, _) => (subject + ".length", length.to_string()),

@@ -57,7 +57,8 @@ pub(crate) fn findings(
         let readers = readers.get(&ledger.census.subject_of(mutant)).copied().unwrap_or_default();
         source.shape_only(mutant, readers)
     });
-    let unused = ledger.unreached.iter().map(|it| source.unused(it.0, it.1));
+    let unused = ledger.unreached.iter().filter(|it| !ledger.census.subject(it.0).is_source());
+    let unused = unused.map(|it| source.unused(it.0, it.1));
     rank::ranked(accepted.chain(shapes).chain(unused).collect())
 }
 

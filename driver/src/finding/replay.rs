@@ -15,7 +15,7 @@ pub(super) fn command(
         None => ("httpmut-drive", &[][..]),
     };
     let mut words = vec![program.to_owned(), "replay".to_owned(), id.to_string()];
-    if !flags.iter().any(|flag| flag.starts_with("--fixtures=")) {
+    if !flags.iter().any(|flag| flag.starts_with("--fixtures=") || flag.starts_with("--bazel")) {
         words.extend(file.map(|file| format!("--fixtures={file}")));
     }
     words.extend(flags.iter().cloned());

@@ -3,7 +3,7 @@
 mod accepted;
 
 use crate::finding::Finding;
-use crate::report::{Fate, Results};
+use crate::report::Results;
 
 pub(crate) use accepted::Accepted;
 
@@ -25,7 +25,7 @@ impl Gates {
             )];
         }
         if !results.ledger.finished {
-            let undecided = results.score.faults(Fate::Undecided);
+            let undecided = results.undecided();
             return vec![format!(
                 "the run is partial, with {undecided} faults undecided. Finish it with --resume"
             )];
@@ -38,13 +38,16 @@ impl Gates {
 
 fn low_score(results: &Results, least: f64) -> Option<String> {
     let has_nothing_to_judge = results.manifest.scope.files.as_ref().is_some_and(Vec::is_empty);
-    match results.score.percent() {
+    let source = results.source.as_ref().and_then(|it| it.score);
+    let scores = [("score", results.score.percent()), ("source score", source)];
+    let scores = scores.into_iter().filter_map(|(name, score)| Some((name, score?)));
+    match scores.min_by(|a, b| a.1.total_cmp(&b.1)) {
         None if has_nothing_to_judge => None,
         None => Some(format!("no fault was decided, so no score reaches --min-score {least}")),
-        Some(score) => (score < least).then(|| {
+        Some((name, score)) => (score < least).then(|| {
             // Rounded down, so that a score that fails never reads as the limit itself.
             let score = (score * 100.0).floor() / 100.0;
-            format!("the score, {score}, is below --min-score {least}")
+            format!("the {name}, {score}, is below --min-score {least}")
         }),
     }
 }

@@ -13,6 +13,7 @@ pub(super) enum Line {
     Survived { ids: Vec<MutantId>, pooled: bool },
     Killed { id: MutantId, by: Kill },
     Unviable { id: MutantId },
+    NeverRun { ids: Vec<MutantId> },
     Readers { recording: usize, tests: Vec<TestName> },
     Missed { id: MutantId, by: Vec<TestName> },
     Error { ids: Vec<MutantId>, why: String },
@@ -34,6 +35,7 @@ impl Line {
             Entry::Killed { mutant, kill } => {
                 Self::Killed { id: census.id(*mutant), by: kill.clone() }
             }
+            Entry::NeverRun { mutants } => Self::NeverRun { ids: ids(mutants) },
             Entry::Unviable { mutant } => Self::Unviable { id: census.id(*mutant) },
             Entry::Readers { subject, tests } => {
                 Self::Readers { recording: subject.index(), tests: tests.clone() }
@@ -69,6 +71,7 @@ impl Line {
             Self::Unreached { recording, exchange } => {
                 Entry::Unreached { subject: subject(recording)?, exchange }
             }
+            Self::NeverRun { ids } => Entry::NeverRun { mutants: numbers(ids)? },
             Self::Unviable { id } => Entry::Unviable { mutant: number(id)? },
             Self::Readers { recording, tests } => {
                 Entry::Readers { subject: subject(recording)?, tests }

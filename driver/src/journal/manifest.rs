@@ -57,6 +57,8 @@ struct Copy {
     path: PathBuf,
     /// Of the contents. It also names the copy.
     hash: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    source: bool,
 }
 
 impl Copy {
@@ -67,11 +69,12 @@ impl Copy {
 
 impl Manifest {
     pub(crate) fn new(census: &Census, tests: Vec<String>, skipped: Vec<Skipped>) -> Self {
-        let copy = |file: &recording::Original| Copy {
+        let copy = |subject: &Subject, file: &recording::Original| Copy {
+            source: subject.is_source(),
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
         };
-        let files = census.subjects().map(|it| census.subject(it).recording().files());
+        let copies = |it: &Subject| it.recording().files().iter().map(|file| copy(it, file)).collect();
         Self {
             format: FORMAT,
             tests,
@@ -81,7 +84,7 @@ impl Manifest {
             shard: None,
             rules: census.rules.clone(),
             scope: census.scope.clone(),
-            recordings: files.map(|files| files.iter().map(copy).collect()).collect(),
+            recordings: census.all_subjects().iter().map(copies).collect(),
             skipped,
         }
     }
@@ -131,8 +134,12 @@ impl Manifest {
                     copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder),
                 )?)
             };
-            let mut recording = recording::read(&main.path, &read)
-                .map_err(|skipped| damaged(&main.stored_in(folder), skipped.reason))?;
+            let unreadable = |it: Skipped| damaged(&main.stored_in(folder), it.reason);
+            if main.source {
+                subjects.push(Subject::of_source(&main.path, &read, &rules).map_err(unreadable)?);
+                continue;
+            }
+            let mut recording = recording::read(&main.path, &read).map_err(unreadable)?;
             recording.claim_body_files(&mut claimed);
             subjects.push(Subject::new(recording, &rules));
         }

@@ -53,7 +53,7 @@ pub(super) fn change(operator: &dyn Operator, site: &Site) -> Option<Change> {
             let new = as_header(&value).filter(|new| *new != site.header().value)?;
             Some(Change::Header(Some(new.to_owned())))
         }
-        Part::Body => {
+        Part::Body | Part::Source => {
             let mut text = Vec::new();
             for run in value.to_string().split_inclusive(|letter: char| !letter.is_ascii()) {
                 let (ascii, wide) =

@@ -11,6 +11,7 @@ mod ranges;
 mod row;
 mod rules;
 mod site;
+mod source;
 mod subject;
 #[cfg(test)]
 mod tests;

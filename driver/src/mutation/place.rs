@@ -19,6 +19,8 @@ pub enum Part {
     Header,
     /// A JSON value in the body.
     Body,
+    /// Not of a response: the code in a source file.
+    Source,
 }
 
 impl fmt::Display for Part {
@@ -27,6 +29,7 @@ impl fmt::Display for Part {
             Self::Status => "status",
             Self::Header => "header",
             Self::Body => "body",
+            Self::Source => "source",
         })
     }
 }
@@ -57,7 +60,7 @@ impl Place {
         match self.part {
             Part::Status => Spot::Status,
             Part::Header => Spot::Header(self.item as usize),
-            Part::Body => Spot::Value(self.item),
+            Part::Body | Part::Source => Spot::Value(self.item),
         }
     }
 

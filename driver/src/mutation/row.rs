@@ -40,6 +40,9 @@ pub(crate) struct Row {
 
 impl Subject {
     pub(crate) fn describe(&self, mutant: Mutant) -> Row {
+        if let Some(row) = self.source_row(mutant) {
+            return row;
+        }
         let site = self.site(mutant.place);
         let exchange = site.exchange();
         let position = self.position(mutant.place);

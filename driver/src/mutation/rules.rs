@@ -51,6 +51,7 @@ struct Compiled {
 
 enum Known {
     BuiltIn(&'static BuiltIn),
+    Source(&'static str),
     Custom(Arc<dyn Operator>),
 }
 
@@ -58,6 +59,7 @@ impl Known {
     fn code(&self) -> &str {
         match self {
             Self::BuiltIn(operator) => operator.code,
+            Self::Source(code) => code,
             Self::Custom(operator) => operator.code(),
         }
     }
@@ -67,10 +69,15 @@ impl Known {
         let (set, part) = match self {
             Self::BuiltIn(operator) if operator.is_drift() => ("drift", Some(operator.part)),
             Self::BuiltIn(operator) => ("default", Some(operator.part)),
+            Self::Source(_) => ("default", Some(Part::Source)),
             Self::Custom(_) => ("default", None),
         };
-        let status = if part == Some(Part::Status) && set == "default" { "status" } else { set };
-        [self.code(), set, status, "all"].iter().any(|own| own.eq_ignore_ascii_case(name))
+        let subset = match part {
+            Some(Part::Status) if set == "default" => "status",
+            Some(Part::Source) => "source",
+            _ => set,
+        };
+        [self.code(), set, subset, "all"].iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 }
 
@@ -83,7 +90,7 @@ impl Rules {
         if let Some(name) = names.find(|name| !known.iter().any(|one| one.answers_to(name))) {
             let codes: Vec<_> = known.iter().map(Known::code).collect();
             return Err(format!(
-                "there is no operator `{name}`. Choose from the sets default, drift, status and all, and from {}",
+                "there is no operator `{name}`. Choose from the sets default, drift, status, source and all, and from {}",
                 codes.join(", ")
             ));
         }
@@ -103,6 +110,7 @@ impl Rules {
     fn compile(choices: Choices, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         choices.ranges.check()?;
         let mut known: Vec<_> = operators::all().map(Known::BuiltIn).collect();
+        known.extend(crate::source::Operator::ALL.map(|it| Known::Source(it.code)));
         for table in &choices.tables {
             known.push(Known::Custom(Arc::new(table.compile()?)));
         }
@@ -194,6 +202,7 @@ impl Rules {
     pub(super) fn applies(&self, operator: OperatorId, site: &Site) -> bool {
         match &self.0.known[operator.index()] {
             Known::BuiltIn(one) => one.part == site.part() && (one.applies)(site),
+            Known::Source(_) => false,
             Known::Custom(one) => custom::change(&**one, site).is_some(),
         }
     }
@@ -202,6 +211,7 @@ impl Rules {
     pub(super) fn change(&self, operator: OperatorId, site: &Site) -> Option<Change> {
         match &self.0.known[operator.index()] {
             Known::BuiltIn(one) => Some((one.change)(site, &mut site.random(one.code))),
+            Known::Source(_) => None,
             Known::Custom(one) => custom::change(&**one, site),
         }
     }

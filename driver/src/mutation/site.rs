@@ -36,7 +36,7 @@ impl<'a> Site<'a> {
     /// A property's name, a header's in lower case, `*` for an element, and otherwise nothing.
     pub fn key(&self) -> Cow<'a, str> {
         match self.place.part {
-            Part::Status => "".into(),
+            Part::Status | Part::Source => "".into(),
             Part::Header => self.header().name.to_ascii_lowercase().into(),
             Part::Body if self.place.parent.is_some() && self.place.position.is_some() => {
                 "*".into()
@@ -56,6 +56,7 @@ impl<'a> Site<'a> {
             Part::Status => self.status().into(),
             Part::Header => self.header().value.clone().into(),
             Part::Body => owned(self.json()),
+            Part::Source => serde_json::Value::Null,
         }
     }
 

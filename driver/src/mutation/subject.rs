@@ -1,4 +1,4 @@
-//! A recording with its places and mutants.
+//! A recording, or a source file, with its places and mutants.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -8,10 +8,13 @@ use anyhow::{Context, Result};
 use super::place::{self, Place};
 use super::{Change, Extent, Mutant, MutantId, Part, Rules, Site, edits};
 use crate::recording::{Position, Recording, Revision, Served};
+use crate::source::Source;
 
 #[derive(Debug)]
 pub(crate) struct Subject {
     recording: Recording,
+    /// If there is one, the recording has its file and no exchange.
+    source: Option<Source>,
     rules: Rules,
     places: Vec<Place>,
     mutants: Vec<Mutant>,
@@ -28,13 +31,7 @@ impl Subject {
     pub(crate) fn of_part(mut recording: Recording, first: u32, rules: &Rules) -> Self {
         recording.name_endpoints(&rules.choices().endpoints);
         let places = place::places(&recording, first, |name| rules.wants_header(name));
-        let mut subject = Self {
-            recording,
-            rules: rules.clone(),
-            places,
-            mutants: Vec::new(),
-            positions: OnceLock::new(),
-        };
+        let mut subject = Self::assemble(recording, rules, places, Vec::new(), None);
         let mut mutants = Vec::new();
         let mut place = 0;
         while (place as usize) < subject.places.len() {
@@ -51,6 +48,20 @@ impl Subject {
         mutants.shrink_to_fit();
         subject.mutants = mutants;
         subject
+    }
+
+    pub(super) fn assemble(
+        recording: Recording,
+        rules: &Rules,
+        places: Vec<Place>,
+        mutants: Vec<Mutant>,
+        source: Option<Source>,
+    ) -> Self {
+        Self { recording, source, rules: rules.clone(), places, mutants, positions: OnceLock::new() }
+    }
+
+    pub(crate) fn source(&self) -> Option<&Source> {
+        self.source.as_ref()
     }
 
     pub(crate) fn recording(&self) -> &Recording {
@@ -99,7 +110,8 @@ impl Subject {
     }
 
     pub(crate) fn id(&self, mutant: Mutant) -> MutantId {
-        self.site(mutant.place).id(self.rules.code(mutant.operator))
+        let in_recording = || self.site(mutant.place).id(self.rules.code(mutant.operator));
+        self.source_id(mutant).unwrap_or_else(in_recording)
     }
 
     pub(crate) fn find(&self, id: MutantId) -> Option<Mutant> {
@@ -108,6 +120,9 @@ impl Subject {
 
     /// The files that change when the mutants, in any order, are applied together.
     pub(crate) fn apply(&self, mutants: &[Mutant]) -> Result<Vec<Served>> {
+        if self.is_source() {
+            return self.apply_to_source(mutants);
+        }
         let mut mutants = Cow::Borrowed(mutants);
         if !mutants.is_sorted() {
             mutants.to_mut().sort_unstable();
@@ -120,7 +135,8 @@ impl Subject {
 
     /// Every file with the same meaning and another length.
     pub(crate) fn control(&self) -> Result<Vec<Served>> {
-        self.recording.control()
+        let padded = |source: &Source| Ok(vec![Served { file: 0, bytes: source.control() }]);
+        self.source.as_ref().map_or_else(|| self.recording.control(), padded)
     }
 
     /// Every file with unreadable contents.
@@ -131,7 +147,7 @@ impl Subject {
     /// Files with which tests pass only if they never play these exchanges. None where the format
     /// has no requests.
     pub(crate) fn wreck_exchanges(&self, exchanges: &[u32]) -> Option<Result<Vec<Served>>> {
-        self.recording.wreck(exchanges).transpose()
+        self.source.is_none().then(|| self.recording.wreck(exchanges).transpose())?
     }
 
     /// What one or more mutants of one exchange do to it.

@@ -64,7 +64,7 @@ impl Recording {
         let start = json::after_bom(&self.text);
         let first = &self.exchanges[0];
         files[0].extend(match self.shape {
-            Shape::Bare => None,
+            Shape::Bare | Shape::Opaque => None,
             // Not at the end, where it could become part of a block scalar.
             Shape::Yaml => Some(Edit::new(start..start, "\n".repeat(padding))),
             // Not at either end, where php-vcr seeks to append a record.

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::Results;
+use super::source::Survivor;
 use super::wording::{self, count, one_line};
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
@@ -28,6 +29,11 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             property(&format!("{}: {}", finding.kind.name(), wording::topic(finding))),
             message(&wording::details(finding)),
         )?;
+    }
+    for survivor in results.survivors().iter().take(crate::finding::LEADING) {
+        let Survivor { file, line, column, .. } = survivor;
+        let (file, text) = (property(&wording::in_checkout(file)), message(&survivor.message()));
+        writeln!(out, "::warning file={file},line={line},col={column},title={}::{text}", Survivor::KIND)?;
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "format": FORMAT,
         "complete": ledger.finished,
         "score": score.percent(),
+        "source": results.source,
         "faults": {
             "caught": score.faults(Fate::Caught),
             "missed": score.faults(Fate::Missed),

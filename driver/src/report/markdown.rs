@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::Results;
 use super::score::Class;
+use super::source::Survivor;
 use super::wording::{self, clipped, count, one_line};
 use crate::finding::{Finding, Kind, mask};
 
@@ -24,7 +25,22 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "\n> {}", text(&mask::text(&remark)))?;
     }
     findings(&results.findings, out)?;
+    survivors(results.survivors(), out)?;
     Ok(endpoints(results, out)?)
+}
+
+fn survivors(all: &[Survivor], out: &mut dyn Write) -> io::Result<()> {
+    if !all.is_empty() {
+        writeln!(out, "\n### Changes to the code that no test notices\n")?;
+    }
+    let (shown, rest) = all.split_at(all.len().min(crate::finding::LEADING));
+    for Survivor { id, file, line, column, change, .. } in shown {
+        writeln!(out, "- {}: {} (`{id}`)", code(&format!("{file}:{line}:{column}")), code(change))?;
+    }
+    match rest.len() {
+        0 => Ok(()),
+        more => writeln!(out, "\n{} more are in the HTML report.", count(more)),
+    }
 }
 
 fn findings(all: &[Finding], out: &mut dyn Write) -> io::Result<()> {

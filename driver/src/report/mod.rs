@@ -15,6 +15,7 @@ mod printable;
 mod sample;
 mod sarif;
 mod score;
+mod source;
 mod stryker;
 mod text;
 mod wording;
@@ -37,6 +38,8 @@ pub(crate) struct Results<'a> {
     pub manifest: &'a Manifest,
     pub ledger: &'a Ledger<'a>,
     pub score: Score,
+    /// None for a run without source files.
+    pub source: Option<source::SourceScore>,
     /// Ranked. A summary leads with the first [`crate::finding::LEADING`].
     pub findings: Vec<Finding>,
     /// Show only the endpoints whose name has this text, and fold nothing.
@@ -48,7 +51,20 @@ impl<'a> Results<'a> {
         let score = Score::of(ledger);
         let shape_only = score.classified().filter(|it| it.1 == Class::ShapeOnly).map(|it| it.0);
         let findings = crate::finding::findings(manifest, ledger, shape_only);
-        Self { manifest, ledger, score, findings, endpoint: None }
+        Self { manifest, ledger, source: source::SourceScore::of(ledger), score, findings, endpoint: None }
+    }
+
+    /// The faults and the source mutants that have no verdict.
+    pub(crate) fn undecided(&self) -> usize {
+        self.score.faults(Fate::Undecided) + self.source.as_ref().map_or(0, |it| it.undecided())
+    }
+
+    fn survivors(&self) -> &[source::Survivor] {
+        self.source.as_ref().map_or(&[], |it| &it.survivors)
+    }
+
+    fn has_recordings(&self) -> bool {
+        self.ledger.census.all_subjects().iter().any(|it| !it.is_source())
     }
 
     /// A mutant's row, with its credentials masked.

@@ -7,6 +7,7 @@ use heck::ToUpperCamelCase;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::source::Survivor;
 use super::{Results, wording};
 use crate::finding::{Finding, Kind};
 
@@ -22,6 +23,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         .then(|| format!("Only the first {MOST_RESULTS} of {} findings are here.", findings.len()));
     let notes = wording::partial(results).into_iter().chain(cut);
     let notes = notes.map(|text| json!({ "level": "warning", "message": { "text": text } }));
+    let rules = Kind::ALL.map(rule).into_iter().chain(results.source.iter().map(|_| source_rule()));
+    let all = findings.iter().map(result).chain(results.survivors().iter().map(survivor));
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -29,14 +32,14 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             "tool": { "driver": {
                 "name": "httpmut",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": Kind::ALL.map(rule),
+                "rules": rules.collect::<Value>(),
             } },
             "invocations": [{
                 "executionSuccessful": results.ledger.finished,
                 "toolExecutionNotifications": notes.collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
-            "results": findings.iter().take(MOST_RESULTS).map(result).collect::<Value>(),
+            "results": all.take(MOST_RESULTS).collect::<Value>(),
             "properties": { "score": results.score.percent() },
         }],
     });
@@ -63,8 +66,6 @@ fn rule(kind: Kind) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let file = wording::in_checkout(&finding.file);
-    let scheme = if file.starts_with('/') { "file://" } else { "" };
     let key = json!([finding.kind, finding.test, finding.field]).to_string();
     let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()));
     json!({
@@ -72,15 +73,43 @@ fn result(finding: &Finding) -> Value {
         "ruleIndex": Kind::ALL.iter().position(|kind| *kind == finding.kind),
         "level": level(finding.kind),
         "message": { "text": literal(&wording::details(finding)) },
-        "locations": [{ "physicalLocation": {
-            "artifactLocation": {
-                "uri": format!("{scheme}{}", utf8_percent_encode(&file, NOT_IN_A_PATH)),
-            },
-            "region": { "startLine": finding.line.max(1), "startColumn": finding.column.max(1) },
-        } }],
+        "locations": locations(&finding.file, finding.line, finding.column),
         "partialFingerprints": { "httpmutFinding/v1": fingerprint },
         "properties": { "test": finding.test, "field": finding.field, "replay": finding.replay },
     })
+}
+
+fn source_rule() -> Value {
+    let text = json!({ "text": "The tests pass with a change to the code." });
+    json!({
+        "id": Survivor::KIND,
+        "name": Survivor::KIND.to_upper_camel_case(),
+        "shortDescription": text,
+        "fullDescription": text,
+        "help": { "text": "Add a test that fails with the change. `httpmut-drive show` prints it." },
+        "defaultConfiguration": { "level": "warning" },
+    })
+}
+
+fn survivor(survivor: &Survivor) -> Value {
+    json!({
+        "ruleId": Survivor::KIND,
+        "ruleIndex": Kind::ALL.len(),
+        "level": "warning",
+        "message": { "text": literal(&survivor.message()) },
+        "locations": locations(&survivor.file, survivor.line, survivor.column),
+    })
+}
+
+fn locations(file: &str, line: u32, column: u32) -> Value {
+    let file = wording::in_checkout(file);
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
+    json!([{ "physicalLocation": {
+        "artifactLocation": {
+            "uri": format!("{scheme}{}", utf8_percent_encode(&file, NOT_IN_A_PATH)),
+        },
+        "region": { "startLine": line.max(1), "startColumn": column.max(1) },
+    } }])
 }
 
 /// Even in a plain message, `{0}` is a placeholder and `[text](target)` a link.

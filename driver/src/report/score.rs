@@ -83,6 +83,7 @@ impl Score {
             let status = ledger.status(mutant);
             counts[status as usize] += 1;
             let fate = match status {
+                _ if census.place(mutant).part == Part::Source => continue,
                 Status::Killed | Status::Timeout | Status::Covered => Fate::Caught,
                 Status::Survived => Fate::Missed,
                 Status::Pending | Status::Error => Fate::Undecided,
@@ -137,7 +138,7 @@ impl Score {
 
 fn reasons(ledger: &Ledger) -> BTreeMap<Reason, usize> {
     let mut of_fault = BTreeMap::new();
-    for (mutant, kill) in ledger.kills() {
+    for (mutant, kill) in ledger.kills().iter().filter(|it| ledger.census.place(*it.0).part != Part::Source) {
         let reason = of_fault.entry(ledger.census.fault_of(*mutant)).or_insert(kill.reason);
         *reason = kill.reason.min(*reason);
     }

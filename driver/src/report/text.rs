@@ -35,7 +35,8 @@ fn count(number: usize) -> HumanCount {
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let findings = results.endpoint.is_none().then(|| findings::lines(results)).unwrap_or_default();
-    let parts = [headline(results), findings, endpoints(results), links::lines(results)];
+    let source = results.source.as_ref().map(|it| it.lines()).unwrap_or_default();
+    let parts = [headline(results), findings, source, endpoints(results), links::lines(results)];
     for line in parts.concat().into_iter().chain(remarks(results)) {
         writeln!(out, "{}", printable(&line))?;
     }
@@ -52,7 +53,9 @@ fn headline(results: &Results) -> Vec<String> {
         ),
         None => "No fault was decided, so there is no score.".to_owned(),
     }];
+    lines.truncate(usize::from(results.has_recordings()));
     lines.extend((!score.reasons.is_empty()).then(|| format!("Caught   by {}", score.split())));
+    lines.extend(results.source.iter().map(|it| format!("Source   {}", it.verdict())));
     if let Some(files) = &ledger.census.scope.files {
         let shard = results.manifest.shard.as_ref();
         let why =
@@ -63,7 +66,7 @@ fn headline(results: &Results) -> Vec<String> {
     if !ledger.finished {
         lines.push(format!(
             "PARTIAL  the run was stopped with {} faults undecided; --resume goes on with it",
-            count(score.faults(Fate::Undecided))
+            count(results.undecided())
         ));
     }
     let statuses = score.counts.iter().filter(|it| *it.1 > 0);
@@ -75,6 +78,9 @@ fn headline(results: &Results) -> Vec<String> {
             "Audit    {} pooled survivors were re-run singly, and {} of them killed",
             ledger.audited, ledger.audit_misses
         ));
+    }
+    if !results.has_recordings() {
+        return lines;
     }
     let meanings = [
         "a plausible wrong value is caught",
@@ -203,10 +209,11 @@ fn remarks(results: &Results) -> Vec<String> {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
     }
-    let unopened = ledger.unreached.iter().filter(|it| it.1.is_none()).count();
+    let unreached = ledger.unreached.iter().filter(|it| !ledger.census.subject(it.0).is_source());
+    let unopened = unreached.clone().filter(|it| it.1.is_none()).count();
     let outside = [
         (unopened, "recordings are never opened"),
-        (ledger.unreached.len() - unopened, "exchanges are never played"),
+        (unreached.count() - unopened, "exchanges are never played"),
         (manifest.skipped.len(), "files were skipped"),
     ];
     let outside = outside.iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));

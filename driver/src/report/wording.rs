@@ -31,6 +31,12 @@ pub(super) fn one_line(text: &str) -> String {
 }
 
 pub(super) fn score(results: &Results) -> String {
+    let source = results.source.iter().map(|it| format!("Source score {}.", it.verdict()));
+    let own = results.has_recordings().then(|| score_of_recordings(results));
+    own.into_iter().chain(source).collect::<Vec<_>>().join(" ")
+}
+
+fn score_of_recordings(results: &Results) -> String {
     let score = &results.score;
     let Some(percent) = score.percent() else {
         return "No fault was decided, so there is no score.".to_owned();
@@ -41,7 +47,7 @@ pub(super) fn score(results: &Results) -> String {
 
 /// A warning, unless the run finished.
 pub(super) fn partial(results: &Results) -> Option<String> {
-    let undecided = count(results.score.faults(Fate::Undecided));
+    let undecided = count(results.undecided());
     let warning = || format!("The run is partial: it stopped with {undecided} faults undecided.");
     (!results.ledger.finished).then(warning)
 }

@@ -35,6 +35,10 @@ pub(crate) fn reusable(
         return afresh(&format!("{} is gone", gone.display()));
     }
 
+    if let Some(code) = stale.iter().map(|it| census.subject(*it)).find(|it| it.is_source()) {
+        return afresh(&format!("{} changed", code.recording().path().display()));
+    }
+
     if !(stale.is_empty() && others.is_empty()) {
         let impact = tracer.trace(census.all_subjects(), &others)?;
         let readership = &impact.readership;
@@ -56,6 +60,9 @@ pub(crate) fn reusable(
             |test: &TestName| tests.contains(test) || !readership.opens.contains_key(test);
         stale.extend(before.iter().filter(|it| it.1.iter().any(is_changed)).map(|it| *it.0));
         stale.extend(census.subjects().filter(|subject| impact.reaches(&tests, *subject)));
+        // Any test may run any code.
+        let sources = census.subjects().filter(|it| census.subject(*it).is_source());
+        stale.extend(sources.filter(|_| !tests.is_empty()));
     }
 
     let judged: Vec<_> = census.subjects().filter(|it| census.scope.includes(*it)).collect();
@@ -66,7 +73,7 @@ pub(crate) fn reusable(
     let is_whole = stale.is_empty() && earlier.is_same_run && !has_errors;
     entries.retain(|entry| match (entry, subject_of(census, entry)) {
         (Entry::Error { .. } | Entry::Probes(_), _) => false,
-        (Entry::Survived { mutants, .. }, _) => {
+        (Entry::Survived { mutants, .. } | Entry::NeverRun { mutants }, _) => {
             census.by_subject(mutants).all(|run| !stale.contains(&run.0))
         }
         (_, Some(subject)) => !stale.contains(&subject),
@@ -94,7 +101,7 @@ fn tests_in(census: &Census, entries: &[Entry]) -> BTreeMap<SubjectNo, BTreeSet<
 /// The recording that an entry is about, unless it is about the run.
 fn subject_of(census: &Census, entry: &Entry) -> Option<SubjectNo> {
     match entry {
-        Entry::Survived { mutants, .. } | Entry::Error { mutants, .. } => {
+        Entry::Survived { mutants, .. } | Entry::Error { mutants, .. } | Entry::NeverRun { mutants } => {
             mutants.first().map(|mutant| census.subject_of(*mutant))
         }
         Entry::Killed { mutant, .. }

@@ -9,6 +9,7 @@ mod progress;
 mod scribe;
 pub(crate) mod shard;
 pub(crate) mod since;
+mod sources;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -20,7 +21,7 @@ use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, Executor, Readership, Steadiness, TestCommand, Watched};
 use crate::finding::Inquiry;
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
-use crate::schedule::{self, Census, Entry, Ledger, Stopped, SubjectNo, Suite, Tests, Trials};
+use crate::schedule::{self, Census, Entry, Ledger, Status, Stopped, SubjectNo, Suite, Tests, Trials};
 use findings::Reserving;
 pub(crate) use impact::Tracer;
 use progress::Progress;
@@ -75,7 +76,9 @@ impl<'a> Run<'a> {
         let watched = Watched::of(subjects, &self.manifest.skipped);
         let stage = Stage::new(watched.paths(), self.stage)?;
         let mut crew = Crew::new(&stage, self.cancel, self.jobs);
+        let stamps = sources::Stamps::of(self.command);
         let mut baseline = Baseline::take(self.command, &mut crew)?;
+        stamps.check(self.command)?;
         let (read, unread) = by_reach(census, &watched, &baseline, self.command)?;
 
         let open = if self.resume { Journal::resume } else { Journal::start };
@@ -92,13 +95,15 @@ impl<'a> Run<'a> {
         let pooled = self.schedule.pools(exact, mutants);
         let progress = Progress::new(pooled, exact, self.deadline);
         baseline.notices.iter().for_each(|notice| progress.say(notice));
+        let has_sources = census.all_subjects().iter().any(|it| it.is_source());
+        let files = if has_sources { "files" } else { "recordings" };
         progress.say(&format!(
-            "The tests pass in {:.2?} and open {} of {} recordings. {} mutants, {}, {} at a time.",
+            "The tests pass in {:.2?} and open {} of {} {files}. {} mutants, {}, {} at a time.",
             baseline.transcript.wall,
             read.len(),
             census.subjects().len(),
             HumanCount(mutants as u64),
-            if pooled { "pooled" } else { "one process each" },
+            if pooled && !has_sources { "pooled" } else if pooled { "by the fastest means" } else { "one process each" },
             crew.jobs(),
         ));
 
@@ -112,7 +117,13 @@ impl<'a> Run<'a> {
         if pooled || learns || self.kill_matrix {
             executor.select_tests()?;
         }
-        let inquiry = Inquiry::new(&readership, &read, |it| executor.readers(it));
+        let mut learnt = Vec::from_iter(sources::unopened(census, &unread));
+        if self.schedule != Schedule::Solo {
+            let pending = read.iter().flat_map(|it| ledger.with_status(*it, Status::Pending));
+            learnt.extend(executor.build_switches(self.command, pending)?);
+        }
+        let recordings = read.iter().copied().filter(|it| !census.subject(*it).is_source());
+        let inquiry = Inquiry::new(&readership, &Vec::from_iter(recordings), |it| executor.readers(it));
         let readers = read.iter().filter(|_| self.kill_matrix);
         let readers = readers.map(|it| (*it, executor.readers(*it).to_vec())).collect();
         let mut scribe = Scribe::new(journal, &progress, self.cancel);
@@ -122,6 +133,7 @@ impl<'a> Run<'a> {
         for subject in unread {
             trials.record(Entry::Unreached { subject, exchange: None });
         }
+        learnt.into_iter().for_each(|entry| trials.record(entry));
         match steadiness {
             Steadiness::Steady => {}
             Steadiness::Colliding => trials.record(Entry::Remark(
@@ -175,6 +187,9 @@ fn by_reach(
     let opened = baseline.opened();
     let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
     let (mut read, mut unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
+    if read.is_empty() && census.all_subjects().iter().all(|it| it.is_source()) {
+        return Err(sources::none_opened(census, &unread));
+    }
     if read.is_empty() {
         return Err(baseline.read_nothing(command, &format!("the {} recordings", unread.len())));
     }

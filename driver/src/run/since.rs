@@ -40,7 +40,9 @@ pub(crate) fn recordings(
             }
         }
         let all = (0..subjects.len()).map(SubjectNo::new);
-        chosen.extend(all.filter(|subject| impact.reaches(&tests, *subject)));
+        // Any test may run any code.
+        let is_code = |it: &SubjectNo| subjects[it.index()].is_source() && !tests.is_empty();
+        chosen.extend(all.filter(|it| is_code(it) || impact.reaches(&tests, *it)));
     }
     Ok(chosen.into_iter().map(SubjectNo::index).collect())
 }

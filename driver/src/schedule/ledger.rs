@@ -71,6 +71,10 @@ pub(crate) enum Entry {
     Unviable {
         mutant: MutantNo,
     },
+    /// No test runs the code that these source mutants change.
+    NeverRun {
+        mutants: Vec<MutantNo>,
+    },
     /// For the kill matrix: the tests that read a recording, and so miss all its survivors.
     Readers {
         subject: SubjectNo,
@@ -167,6 +171,9 @@ impl<'a> Ledger<'a> {
                 self.mark(*mutant, Mark::Killed);
                 self.kills.insert(*mutant, kill.clone());
                 self.kills_of_fault[self.census.fault_of(*mutant).index()] += 1;
+            }
+            Entry::NeverRun { mutants } => {
+                mutants.iter().for_each(|mutant| self.mark(*mutant, Mark::Unreached));
             }
             Entry::Unviable { mutant } => self.mark(*mutant, Mark::Unviable),
             Entry::Readers { subject, tests } => drop(self.readers.insert(*subject, tests.clone())),

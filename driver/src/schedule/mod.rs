@@ -18,6 +18,7 @@ mod search;
 #[cfg(test)]
 mod simulation;
 mod solo;
+mod source;
 mod stage;
 mod suspects;
 mod trials;
@@ -43,6 +44,7 @@ pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
     if census.scope.only.is_none() {
         reach::find_unplayed(trials)?;
     }
+    source::decide(trials)?;
     let mut first = true;
     // A kill that is withdrawn leaves the mutants it had covered pending again.
     while std::mem::take(&mut first) || census.mutants().any(|it| trials.ledger.is_pending(it)) {
@@ -65,7 +67,8 @@ pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
 }
 
 fn confirm_survivors(trials: &mut Trials, random: &mut Xoshiro256PlusPlus) -> Result<(), Stopped> {
-    let all = trials.census.subjects().collect();
+    let census = trials.census;
+    let all = census.subjects().filter(|it| !census.subject(*it).is_source()).collect();
     let mut missed = confirm::redraw(trials, &all, &Tests::Exact, random)?;
     missed.extend(audit::survivors(trials, random)?);
     for _ in 0..MOST_REDRAWS {

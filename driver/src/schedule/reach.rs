@@ -95,7 +95,8 @@ pub(super) fn check_canaries(trials: &mut Trials) -> Result<(), Stopped> {
     let (census, ledger) = (trials.census, &trials.ledger);
     let has = |subject, status| ledger.with_status(subject, status).next().is_some();
     let idle = |it: &SubjectNo| has(*it, Status::Survived) && !has(*it, Status::Killed);
-    let subjects: Vec<_> = census.subjects().filter(idle).collect();
+    let recordings = census.subjects().filter(|it| !census.subject(*it).is_source());
+    let subjects: Vec<_> = recordings.filter(idle).collect();
     let passed = passed(trials, subjects.iter().copied().map(Change::Canary))?;
     let candidates = subjects.into_iter().zip(passed).filter(|it| it.1).map(|it| it.0);
     for subject in candidates {

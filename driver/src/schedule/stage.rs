@@ -25,7 +25,7 @@ impl Stage {
         match place.part {
             Part::Status => Self::Status,
             Part::Header => Self::Header,
-            Part::Body => Self::Body(place.depth.max(1)),
+            Part::Body | Part::Source => Self::Body(place.depth.max(1)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Test runners: how to run a suite, or some of its tests, and read the results. One file each.
 
 mod attribution;
+mod bazel;
 mod framework;
 mod go;
 mod googletest;
@@ -23,6 +24,8 @@ use super::launcher::Launcher;
 use super::serving::Serving;
 use super::transcript::Transcript;
 use crate::schedule::TestName;
+pub(super) use bazel::Bazel;
+pub(crate) use bazel::BazelTests;
 pub(super) use survey::survey;
 
 /// Some of the tests, to be run against one serving.

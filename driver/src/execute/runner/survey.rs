@@ -24,6 +24,9 @@ const OFFERS: &[Offer] = &[go::offer, node::offer];
 const FRAMEWORKS: &[Detect] = &[go::detect, googletest::detect, node::detect, maven::detect];
 
 pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
+    if let Some(tests) = &command.extras.bazel {
+        return super::bazel::survey(tests, launcher, command.timeout);
+    }
     let named = command.extras.junit.as_deref().map(within_reach).transpose()?;
     let (stage, bare) = (launcher.stage(), command.staged(launcher)?);
     let plain = bare.built();

@@ -42,6 +42,8 @@ pub(super) enum Traps {
 pub(super) struct Namespaces {
     /// Folders whose changes are private.
     pub overlaid: Vec<OsString>,
+    /// Has a layer to put over each of them, named by its position.
+    pub products: Option<OsString>,
     pub private_loopback: bool,
     /// Whether the overlay is also what serves the mutants.
     pub serves: bool,

@@ -128,6 +128,9 @@ impl Stage {
         slot: &Slot,
         run: impl FnOnce(Job) -> Result<T>,
     ) -> Result<T> {
+        if let Some(products) = &slot.products {
+            return products.lend(self, job, slot, run);
+        }
         if slot.setting.sandbox != Sandbox::Copy {
             return run(job);
         }

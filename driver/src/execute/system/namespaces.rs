@@ -35,7 +35,8 @@ pub(super) fn enter(wanted: &Namespaces, slot: &Path, view: &View) -> Result<()>
     }
     for (index, folder) in wanted.overlaid.iter().map(Path::new).enumerate() {
         let layer = slot.join(format!("layer-{}-{index}", std::process::id()));
-        overlay(folder, &layer, wanted.serves.then_some(view))
+        let built = wanted.products.as_ref().map(|it| Path::new(it).join(index.to_string()));
+        overlay(folder, built.as_deref(), &layer, wanted.serves.then_some(view))
             .with_context(|| format!("can't mount an overlay on {}", folder.display()))?;
     }
     // The old working folder is under the overlay.
@@ -62,8 +63,8 @@ fn raise_loopback() -> Result<()> {
     Ok(Errno::result(result).map(drop)?)
 }
 
-/// Covers `folder` with `layer`, which starts with the mutants of `view`.
-fn overlay(folder: &Path, layer: &Path, view: Option<&View>) -> Result<()> {
+/// Covers `folder` with what was `built`, and that with `layer`, which starts with the mutants of `view`.
+fn overlay(folder: &Path, built: Option<&Path>, layer: &Path, view: Option<&View>) -> Result<()> {
     let upper = layer.join("upper");
     fs::create_dir(layer)?;
     fs::create_dir(layer.join("work"))?;
@@ -80,10 +81,11 @@ fn overlay(folder: &Path, layer: &Path, view: Option<&View>) -> Result<()> {
         }
     }
     // Named so that no comma or colon of a user's path gets into the options.
-    let lower = File::open(folder)?;
+    let lower = built.into_iter().chain([folder]).map(File::open).collect::<Result<Vec<_>, _>>()?;
+    let names: Vec<_> = lower.iter().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd())).collect();
     std::env::set_current_dir(layer)?;
     let options =
-        format!("lowerdir=/proc/self/fd/{},upperdir=upper,workdir=work", lower.as_raw_fd());
+        format!("lowerdir={},upperdir=upper,workdir=work", names.join(":"));
     let with = |options: &str| {
         mount(Some("httpmut"), folder, Some("overlay"), MsFlags::empty(), Some(options))
     };

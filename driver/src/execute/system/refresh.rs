@@ -27,14 +27,14 @@ pub(super) struct Refreshed(HashSet<FileIndex>);
 impl Slot {
     /// Call once the slot has its changed files.
     pub(super) fn refresh(&self) -> Result<Refreshed> {
-        if !self.setting.options.builds {
+        if !self.setting.options.builds || self.products.as_ref().is_some_and(|it| it.is_filled()) {
             return Ok(Refreshed(HashSet::new()));
         }
         let originals = self.setting.watched.files().filter(|it| it.number == it.file);
         let (changed, mut others): (Vec<_>, Vec<_>) =
             originals.partition(|it| self.served(it.number).exists());
         // An overlay starts from the user's own build, whereas a copy has the last probe's.
-        if !changed.is_empty() && self.setting.sandbox != Sandbox::Copy {
+        if !changed.is_empty() && self.setting.sandbox != Sandbox::Copy && self.products.is_none() {
             others.clear();
         }
         for file in &others {

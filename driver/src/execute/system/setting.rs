@@ -78,6 +78,7 @@ impl Setting {
             },
             namespaces: (serves || self.sandbox == Sandbox::Overlay).then(|| Namespaces {
                 overlaid: self.overlaid.clone(),
+                products: None,
                 private_loopback: self.has_private_loopback(),
                 serves,
             }),

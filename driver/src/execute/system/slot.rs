@@ -11,6 +11,7 @@ use anyhow::Result;
 use httpmut_protocol::{LOG, SERVED, variable};
 
 use super::execution::{Event, FileIndex};
+use super::products::Products;
 use super::scratch::{self, unwritable};
 use super::setting::Setting;
 
@@ -22,6 +23,8 @@ pub(crate) struct Slot {
     name: String,
     /// The stage's, when the slot was made.
     pub(super) setting: Arc<Setting>,
+    /// What its execution builds, or starts from.
+    pub products: Option<Arc<Products>>,
     lasting: bool,
 }
 
@@ -37,7 +40,7 @@ impl Slot {
         }
         let made = fs::create_dir(&dir).and_then(|()| File::create(dir.join(LOG)));
         made.map_err(|error| unwritable(&dir, &error))?;
-        Ok(Self { dir, name: name.into(), setting, lasting })
+        Ok(Self { dir, name: name.into(), setting, products: None, lasting })
     }
 
     /// Hands `bytes` to whoever opens `file`.

@@ -1,5 +1,6 @@
 //! What all executions of one run share.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,6 +9,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use httpmut_protocol::view;
 
+use super::execution::FileIndex;
 use super::keepers::Keeper;
 use super::library::Library;
 use super::options::{Intercept, StageOptions};
@@ -93,6 +95,11 @@ impl Stage {
         self.scratch.path()
     }
 
+    /// The watched files, by their paths without links.
+    pub(crate) fn files_by_real_path(&self) -> HashMap<PathBuf, FileIndex> {
+        self.setting().watched.files().map(|it| (it.path.clone(), it.file)).collect()
+    }
+
     /// The options as settled so far.
     pub(super) fn options(&self) -> StageOptions {
         self.setting().options.clone()
@@ -121,6 +128,12 @@ impl Stage {
 
 /// Things that are costly to make, between uses.
 pub(super) struct Idle<T>(Mutex<Vec<T>>);
+
+impl<T> Default for Idle<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
 
 impl<T> Idle<T> {
     pub(super) fn take(&self) -> Option<T> {

@@ -25,8 +25,19 @@ pub(super) struct Workspace {
 
 impl Workspace {
     pub(super) fn temporary(setting: &Setting, stage: &Scratch) -> Result<Self> {
+        Self::filled_from(&setting.working_folder, setting, stage)
+    }
+
+    /// Another copy, which starts as this one is now.
+    pub(super) fn twin(&self, setting: &Setting, stage: &Scratch) -> Result<Self> {
+        Self::filled_from(&self.folder, setting, stage)
+    }
+
+    fn filled_from(folder: &Path, setting: &Setting, stage: &Scratch) -> Result<Self> {
         let scratch = Scratch::on_disk()?;
-        let copy = Self::copy(setting, scratch.path(), stage)?;
+        let from = Setting { working_folder: folder.to_owned(), ..setting.clone() };
+        let mut copy = Self::copy(&from, scratch.path(), stage)?;
+        copy.original.clone_from(&setting.working_folder);
         let table = scratch.write("table", &copy.watch(setting)?)?;
         Ok(Self { table, _scratch: Some(scratch), ..copy })
     }

@@ -68,14 +68,14 @@ impl<'a> Atlas<'a> {
         }
 
         let mut fields = FxHashMap::default();
-        for (at, field) in census.fields().iter().enumerate() {
+        for (at, field) in census.fields().iter().enumerate().filter(|it| !census.subject(it.1.subject).is_source()) {
             let place = &census.subject(field.subject).places()[field.place as usize];
             let (endpoint, _) =
                 recordings[field.subject.index()].responses[place.exchange as usize];
             fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));
             endpoints[endpoint].fields.push(FieldNo::new(at));
         }
-        for mutant in sample.mutants {
+        for mutant in sample.mutants.into_iter().filter(|it| !census.locate(*it).0.is_source()) {
             endpoints[fields[&census.place(mutant).field].0].mutants.push(mutant);
         }
         Self { results, is_whole: sample.is_whole, endpoints, recordings, fields }

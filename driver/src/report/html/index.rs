@@ -55,6 +55,7 @@ fn summary(atlas: &Atlas) -> Value {
     let Results { ledger, score, .. } = atlas.results;
     json!({
         "score": score.percent(),
+        "source": atlas.results.source,
         "caught": score.faults(Fate::Caught),
         "decided": score.decided(),
         "reasons": score.split(),

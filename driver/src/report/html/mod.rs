@@ -26,12 +26,13 @@ const FILE: &str = "report.html";
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// One module, in which each file may use what those before it export.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("elements.mjs"),
     include_str!("tree.mjs"),
     include_str!("panel.mjs"),
     include_str!("endpoint.mjs"),
     include_str!("finding.mjs"),
+    include_str!("source.mjs"),
     include_str!("page.mjs"),
 ];
 

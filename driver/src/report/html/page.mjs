@@ -2,6 +2,7 @@
 import { CLASSES, MEANINGS, bar, counted, h, number, paged, unpack } from "./elements.mjs";
 import { endpointOf, endpointRow } from "./endpoint.mjs";
 import { findingRow } from "./finding.mjs";
+import { mentions, sourceCard, survivorRow } from "./source.mjs";
 
 const ENDPOINTS_AT_FIRST = 40;
 
@@ -15,7 +16,7 @@ const totals = Object.fromEntries(CLASSES.map((name) => [name, ranked.reduce((su
 /** The rows that are drawn, by endpoint. */
 const drawnRows = new Map();
 
-function drawSummary({ score, caught, decided, reasons, counts, probes, partial, remarks }) {
+function drawSummary({ source, score, caught, decided, reasons, counts, probes, partial, remarks }) {
   const statuses = Object.entries(counts).filter(([, count]) => count);
   const mutants = statuses.reduce((sum, [, count]) => sum + count, 0);
   const legend = (name) => [h("span.mark", { "data-tone": name }, name), h("b", {}, number(totals[name])), h("span.faint", {}, MEANINGS[name])];
@@ -28,6 +29,7 @@ function drawSummary({ score, caught, decided, reasons, counts, probes, partial,
         h("p.faint", {}, `${counted(mutants, "mutant")} in ${counted(probes, "probe")}: ${statuses.map(([name, count]) => `${number(count)} ${name}`).join(", ")}`),
       ),
     ),
+    ...(source ? [sourceCard(source)] : []),
     h("div.card", {}, h("b", {}, "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
     ...[partial, ...remarks].filter(Boolean).map((remark) => h("p.card.remark", {}, remark)),
   );
@@ -66,6 +68,10 @@ function drawLists() {
   const isChosen = (finding) => !chosen.kinds.size || chosen.kinds.has(finding.kind);
   const findings = report.findings.filter((it) => isChosen(it) && words.every((word) => it.text.includes(word)));
   drawList("#findings", findings, report.findings.length, report.summary.leading, (it) => findingRow(report, it, it === findings[0]));
+
+  const survivors = report.summary.source?.survivors;
+  find("#source").hidden = !survivors;
+  if (survivors) drawList("#source", survivors.filter((it) => mentions(it, words)), survivors.length, report.summary.leading, survivorRow);
 
   const endpoints = ranked.map((endpoint) => [endpoint, matching(endpoint, words)]).filter(([, matches]) => matches?.size !== 0);
   drawnRows.clear();

@@ -1,5 +1,6 @@
 //! The report in the schema of Stryker's viewers and dashboard.
 
+mod code;
 mod transcript;
 mod verbatim;
 
@@ -61,7 +62,8 @@ fn file(results: &Results, subject: SubjectNo, mutants: &[MutantNo], is_whole: b
     let place = |mutant: &MutantNo| census.mutant(*mutant).place;
     let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
     let outline = Outline::new(census.subject(subject), kept);
-    let source = is_whole.then(|| verbatim::source(&outline)).flatten();
+    let source = census.subject(subject).source().map(code::source);
+    let source = source.or_else(|| is_whole.then(|| verbatim::source(&outline))?);
     let source = source.unwrap_or_else(|| transcript::source(&outline));
     let positions = positions(&source);
     let mutants = mutants.iter().map(|mutant| {
@@ -102,11 +104,13 @@ fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
         Status::Pending => ("Pending", None),
         Status::Error => ("RuntimeError", None),
     };
+    let code = ledger.census.locate(mutant);
+    let code = code.0.in_source(code.1).and_then(|it| it.2.after.as_deref());
     let mut described = json!({
         "id": row.id,
         "mutatorName": row.operator,
         "description": format!("{} {}", row.part, mask::text(&row.path)).trim_end(),
-        "replacement": if row.removed { "".into() } else { clipped(row.after.get()) },
+        "replacement": if row.removed { "".into() } else { clipped(code.unwrap_or(row.after.get())) },
         "location": location,
         "status": status,
     });

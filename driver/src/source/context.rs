@@ -1,0 +1,174 @@
+//! What the code around a node makes of it.
+
+use tree_sitter::Node;
+
+use super::language::symbol;
+
+/// What becomes of an expression's value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Usage {
+    Discarded,
+    /// Only whether it is zero matters.
+    Truth,
+    /// In C, it is at once converted to a type that doesn't depend on it.
+    Converted,
+    Value,
+}
+
+const LOOPS: &[&str] = &[
+    "for_statement",
+    "for_range_loop",
+    "enhanced_for_statement",
+    "while_statement",
+    "do_statement",
+];
+const SWITCHES: &[&str] = &[
+    "switch_statement",
+    "switch_expression",
+    "expression_switch_statement",
+    "type_switch_statement",
+    "select_statement",
+];
+/// Cases that end by themselves, and those that fall through.
+const CLOSED_CASES: &[&str] =
+    &["expression_case", "default_case", "type_case", "communication_case", "switch_rule"];
+const OPEN_CASES: &[&str] = &["case_statement", "switch_block_statement_group"];
+const JUMPS: &[&str] =
+    &["return_statement", "continue_statement", "goto_statement", "throw_statement"];
+
+/// In C and C++, the nodes in which everything is evaluated by the compiler, or not at all.
+const CONSTANT: &[&str] = &[
+    "sizeof_expression",
+    "alignof_expression",
+    "alignas_qualifier",
+    "generic_expression",
+    "decltype",
+    "noexcept",
+    "requires_clause",
+    "requires_expression",
+    "static_assert_declaration",
+    "template_argument_list",
+    "enumerator",
+    "bitfield_clause",
+    "subscript_designator",
+    "array_declarator",
+    "attribute_specifier",
+    "gnu_asm_expression",
+];
+
+pub(super) fn is_field(parent: Node, field: &str, child: Node) -> bool {
+    parent.children_by_field_name(field, &mut parent.walk()).any(|it| it == child)
+}
+
+/// The operator of a unary or binary expression, or of an assignment.
+pub(super) fn operator_of<'a>(node: Node<'a>) -> Option<&'a str> {
+    match node.kind() {
+        "instanceof_expression" => Some("instanceof"),
+        _ => Some(symbol(node.child_by_field_name("operator")?.kind())),
+    }
+}
+
+/// `ancestors` end with the node's parent.
+pub(super) fn usage<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> Usage {
+    for &parent in ancestors.iter().rev() {
+        let is = |field| is_field(parent, field, node);
+        return match parent.kind() {
+            "comma_expression" if is("left") => Usage::Discarded,
+            "parenthesized_expression" | "condition_clause" | "comma_expression" => {
+                node = parent;
+                continue;
+            }
+            "expression_statement" if !yields(ancestors, parent) => Usage::Discarded,
+            "for_statement" if !is("condition") => Usage::Discarded,
+            "switch_statement" => Usage::Value,
+            _ if is("condition") => Usage::Truth,
+            "binary_expression" | "unary_expression"
+                if matches!(operator_of(parent), Some("&&" | "||" | "!")) =>
+            {
+                Usage::Truth
+            }
+            "assignment_expression" if operator_of(parent) == Some("=") => Usage::Converted,
+            "return_statement" | "cast_expression" | "init_declarator" => Usage::Converted,
+            _ => Usage::Value,
+        };
+    }
+    Usage::Value
+}
+
+/// Whether a statement gives its value to what holds it: `({ x; })` in C, `case 1 -> x;` in Java.
+fn yields(ancestors: &[Node], statement: Node) -> bool {
+    let mut above = ancestors.iter().rev().skip_while(|it| **it != statement).skip(1);
+    match [above.next(), above.next()].map(|it| it.map(Node::kind)) {
+        [Some("compound_statement"), Some("parenthesized_expression")] => next(statement).is_none(),
+        [parent, _] => parent == Some("switch_rule"),
+    }
+}
+
+/// Whether `node`, a child of `parent`, is an expression that only the preprocessor sees.
+pub(super) fn is_directive(parent: Node, node: Node) -> bool {
+    parent.kind().starts_with("preproc_") && is_field(parent, "condition", node)
+}
+
+/// Whether the compiler, and not the program, evaluates all that is in `node`.
+pub(super) fn is_constant(parent: Node, node: Node, text: &[u8]) -> bool {
+    let has = |holder: Node, words: &[&str]| {
+        let is_one = |it: Node| words.iter().any(|word| text[it.byte_range()] == *word.as_bytes());
+        holder.children(&mut holder.walk()).any(is_one)
+    };
+    match node.kind() {
+        "declaration" => has(node, &["static", "constexpr", "constinit"]),
+        "function_definition" => has(node, &["constexpr", "consteval"]),
+        "condition_clause" => has(parent, &["constexpr"]),
+        _ if parent.kind() == "case_statement" => is_field(parent, "value", node),
+        kind => CONSTANT.contains(&kind),
+    }
+}
+
+fn next(node: Node) -> Option<Node> {
+    std::iter::successors(node.next_named_sibling(), Node::next_named_sibling)
+        .find(|it| !it.is_extra())
+}
+
+/// Whether a `break` leaves a switch, and the program would do something else without it.
+pub(super) fn breaks_a_case(node: Node, ancestors: &[Node]) -> bool {
+    let is_target = |it: &&Node| LOOPS.contains(&it.kind()) || SWITCHES.contains(&it.kind());
+    let target = ancestors.iter().rev().find(is_target);
+    let has_label = node.named_children(&mut node.walk()).any(|it| !it.is_extra());
+    let mut earlier = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
+    let is_dead = earlier.find(|it| !it.is_extra()).is_some_and(|it| JUMPS.contains(&it.kind()))
+        && ancestors.last().is_some_and(|parent| parent.kind() != "if_statement");
+    target.is_some_and(|it| SWITCHES.contains(&it.kind()))
+        && !has_label
+        && !is_dead
+        && !is_idle(node, ancestors)
+}
+
+/// Whether nothing would run between `node` and the end of its switch.
+fn is_idle<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> bool {
+    for &parent in ancestors.iter().rev() {
+        if parent.kind() != "if_statement" && next(node).is_some() {
+            return false;
+        }
+        if CLOSED_CASES.contains(&parent.kind()) {
+            return true;
+        }
+        if OPEN_CASES.contains(&parent.kind()) {
+            // Where cases are nested in other statements or in `#if`, there is no telling.
+            let holder = parent.parent().and_then(|body| body.parent());
+            let mut later = std::iter::successors(next(parent), |it| next(*it));
+            let is_break = |it: Node| it.kind() == "break_statement" && it.named_child_count() == 0;
+            return holder.is_some_and(|it| SWITCHES.contains(&it.kind()))
+                && later.find_map(first_statement).is_none_or(is_break);
+        }
+        node = parent;
+    }
+    false
+}
+
+fn first_statement(case: Node) -> Option<Node> {
+    if !OPEN_CASES.contains(&case.kind()) {
+        return Some(case);
+    }
+    let is_label = |it: &Node| it.kind() == "switch_label" || is_field(case, "value", *it);
+    case.named_children(&mut case.walk()).find(|it| !it.is_extra() && !is_label(it))
+}

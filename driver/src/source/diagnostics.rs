@@ -1,0 +1,33 @@
+//! Reads the places that a C or C++ compiler names in its errors.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A line of a file, as the compiler spells its path.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Mention {
+    pub path: PathBuf,
+    pub line: usize,
+}
+
+/// For each error in a build's output, the places that it and its notes name.
+pub(crate) fn errors(output: &[u8]) -> Vec<Vec<Mention>> {
+    static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(.+?):([0-9]+):(?:[0-9]+:)? (?:fatal )?(error|warning|note):")
+            .expect("the pattern is sound")
+    });
+    let output = String::from_utf8_lossy(output);
+    let (mut errors, mut in_error) = (Vec::new(), false);
+    for found in DIAGNOSTIC.captures_iter(&console::strip_ansi_codes(&output)) {
+        if &found[3] != "note" {
+            in_error = &found[3] == "error";
+            errors.extend(in_error.then(Vec::new));
+        }
+        if let (true, Some(error), Ok(line)) = (in_error, errors.last_mut(), found[2].parse()) {
+            error.push(Mention { path: found[1].into(), line });
+        }
+    }
+    errors
+}

@@ -1,0 +1,74 @@
+//! The source operators. Each is named for what it leaves in the code.
+
+/// An operator's code, and what it writes: a symbol, with `x` for the operand of an increment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Operator {
+    pub code: &'static str,
+    pub(super) writes: &'static str,
+}
+
+const fn operator(code: &'static str, writes: &'static str) -> Operator {
+    Operator { code, writes }
+}
+
+/// Each symbol with those that take its place.
+const SWAPS: &[(&str, &[&str])] = &[
+    ("+", &["-"]),
+    ("-", &["+"]),
+    ("<<", &[">>"]),
+    (">>", &["<<"]),
+    ("==", &["!="]),
+    ("!=", &["=="]),
+    ("<", &["==", "<=", ">", ">="]),
+    ("<=", &["==", "<", ">", ">="]),
+    (">", &["==", "<", "<=", ">="]),
+    (">=", &["==", "<", "<=", ">"]),
+    ("&&", &["||", "&"]),
+    ("||", &["&&"]),
+    ("&", &["&&", "|"]),
+    ("|", &["&"]),
+    ("&=", &["|="]),
+    ("|=", &["&="]),
+    ("++x", &["x++", "--x", "x--"]),
+    ("x++", &["++x", "--x", "x--"]),
+    ("--x", &["++x", "x++", "x--"]),
+    ("x--", &["++x", "x++", "--x"]),
+];
+
+impl Operator {
+    pub(super) const NO_NOT: Self = operator("NO_NOT", "");
+    pub(super) const NO_BREAK: Self = operator("NO_BREAK", "");
+    pub(super) const NO_CALL: Self = operator("NO_CALL", "");
+
+    pub(crate) const ALL: [Self; 23] = [
+        operator("TO_ADD", "+"),
+        operator("TO_SUB", "-"),
+        operator("TO_SHL", "<<"),
+        operator("TO_SHR", ">>"),
+        operator("TO_EQ", "=="),
+        operator("TO_NE", "!="),
+        operator("TO_LT", "<"),
+        operator("TO_LE", "<="),
+        operator("TO_GT", ">"),
+        operator("TO_GE", ">="),
+        operator("TO_AND", "&&"),
+        operator("TO_OR", "||"),
+        operator("TO_BITAND", "&"),
+        operator("TO_BITOR", "|"),
+        operator("TO_AND_EQ", "&="),
+        operator("TO_OR_EQ", "|="),
+        operator("TO_PREINC", "++x"),
+        operator("TO_POSTINC", "x++"),
+        operator("TO_PREDEC", "--x"),
+        operator("TO_POSTDEC", "x--"),
+        Self::NO_NOT,
+        Self::NO_BREAK,
+        Self::NO_CALL,
+    ];
+
+    /// The operators that replace `symbol`.
+    pub(super) fn replacing(symbol: &str) -> impl Iterator<Item = Self> + use<> {
+        let others = SWAPS.iter().find(|swap| swap.0 == symbol).map_or(&[][..], |swap| swap.1);
+        Self::ALL.into_iter().filter(|operator| others.contains(&operator.writes))
+    }
+}

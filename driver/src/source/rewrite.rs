@@ -1,0 +1,115 @@
+//! The edits that make a change, and keep the tree and the tokens around it as they were.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::context::{is_field, operator_of};
+use super::language::Language;
+use crate::recording::Edit;
+
+/// Expressions that bind to their first operand tighter than a prefix operator does.
+const POSTFIX: &[&str] = &["field_expression", "subscript_expression", "call_expression"];
+const PREFIX: &[&str] =
+    &["pointer_expression", "unary_expression", "cast_expression", "update_expression"];
+
+pub(super) struct Rewriter<'a> {
+    pub language: Language,
+    pub text: &'a [u8],
+}
+
+impl Rewriter<'_> {
+    /// `new` in the place of `span`, with a space wherever two tokens would run into one.
+    pub(super) fn replace(&self, span: Range<usize>, new: &str) -> Edit {
+        let (before, after) = (self.text[..span.start].last(), self.text.get(span.end));
+        let gap = |a: Option<&u8>, b: Option<&u8>| match a.zip(b) {
+            Some((a, b)) if would_join(*a, *b) => " ",
+            _ => "",
+        };
+        let text = match new.as_bytes() {
+            [] => gap(before, after).to_owned(),
+            bytes => [gap(before, bytes.first()), new, gap(bytes.last(), after)].concat(),
+        };
+        Edit::new(span, text)
+    }
+
+    /// Another operator in a binary expression.
+    pub(super) fn swap(&self, node: Node, parent: Node, token: Node, new: &str) -> Vec<Edit> {
+        let level = |node: Node| {
+            let is_binary = matches!(node.kind(), "binary_expression" | "instanceof_expression");
+            self.language.precedence(operator_of(node).filter(|_| is_binary)?)
+        };
+        // Operators of one level group to the left.
+        let is_looser = |inner: Option<usize>, outer: Option<usize>, on_right: bool| {
+            inner.zip(outer).is_some_and(|(inner, outer)| inner < outer + usize::from(on_right))
+        };
+        let own = self.language.precedence(new);
+        let mut wrapped = Vec::new();
+        if is_looser(own, level(parent), is_field(parent, "right", node))
+            || parent.kind() == "template_argument_list" && new.starts_with('>')
+        {
+            wrapped.push(node);
+        }
+        for side in ["left", "right"] {
+            let operand = node.child_by_field_name(side);
+            wrapped.extend(operand.filter(|it| is_looser(level(*it), own, side == "right")));
+        }
+        let mut edits: Vec<_> = wrapped.into_iter().flat_map(parentheses).collect();
+        edits.push(self.replace(token.byte_range(), new));
+        Edit::sort(&mut edits);
+        edits
+    }
+
+    /// Another increment or decrement of `operand`. `new` is such as `x--`.
+    pub(super) fn step(&self, step: &Step, parent: Node, new: &str) -> Vec<Edit> {
+        let Step { node, operand, token } = *step;
+        let (symbol, was_postfix) = (new.trim_matches('x'), token.end_byte() == node.end_byte());
+        if new.starts_with('x') == was_postfix {
+            return vec![self.replace(token.byte_range(), symbol)];
+        }
+        let at = |offset: usize| offset..offset;
+        if was_postfix {
+            let is_held = POSTFIX.contains(&parent.kind()) && parent.child(0) == Some(node);
+            let (open, close) = if is_held { ("(", ")") } else { ("", "") };
+            let mut front = self.replace(at(operand.start_byte()), &[open, symbol].concat());
+            front.text = front.text.trim_ascii_end().to_vec();
+            return vec![front, self.replace(token.byte_range(), close)];
+        }
+        let (open, close) = if PREFIX.contains(&operand.kind()) { ("(", ")") } else { ("", "") };
+        vec![
+            self.replace(token.byte_range(), open),
+            self.replace(at(operand.end_byte()), &[close, symbol].concat()),
+        ]
+    }
+
+    /// Takes a statement out, and leaves every other on its line.
+    pub(super) fn remove(&self, node: Node, parent: Node) -> Edit {
+        let lines = memchr::memchr_iter(b'\n', &self.text[node.byte_range()]).count();
+        let text = match (self.language, parent.kind()) {
+            (Language::Go, "statement_list" | "block") => "\n".repeat(lines),
+            (Language::Go, _) => String::new(),
+            (_, "init_statement") => ";".to_owned(),
+            _ => format!("{{{}}}", "\n".repeat(lines)),
+        };
+        Edit::new(node.byte_range(), text)
+    }
+}
+
+/// An increment or a decrement.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    pub node: Node<'a>,
+    pub operand: Node<'a>,
+    pub token: Node<'a>,
+}
+
+fn parentheses(node: Node) -> [Edit; 2] {
+    let (start, end) = (node.start_byte(), node.end_byte());
+    [Edit::new(start..start, "("), Edit::new(end..end, ")")]
+}
+
+fn would_join(a: u8, b: u8) -> bool {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
+    let pairs = ["++", "--", "&&", "||", "<-", "&^", "<:", "<<", ">>", "/*", "->"];
+    is_word(a) && is_word(b) || pairs.iter().any(|pair| pair.as_bytes() == [a, b])
+}
