@@ -81,6 +81,10 @@ pub(super) fn usage<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> Usage {
             "expression_statement" if !yields(ancestors, parent) => Usage::Discarded,
             "for_statement" if !is("condition") => Usage::Discarded,
             "switch_statement" => Usage::Value,
+            // In `a ?: b`, the condition is also the result.
+            "conditional_expression" if parent.child_by_field_name("consequence").is_none() => {
+                Usage::Value
+            }
             _ if is("condition") => Usage::Truth,
             "binary_expression" | "unary_expression"
                 if matches!(operator_of(parent), Some("&&" | "||" | "!")) =>
