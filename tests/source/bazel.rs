@@ -17,11 +17,20 @@ sh_test(name = "reads", srcs = ["reads.sh"], data = [":exams"], args = ["$(locat
 /// Stands in for the repositories that Bazel 4 would download, with rules that are the native ones.
 fn write_offline_workspace(project: &Project) {
     let repositories = [
-        ("rules_cc", "cc", "cc_binary cc_import cc_library cc_proto_library cc_test cc_toolchain cc_toolchain_suite objc_library"),
-        ("rules_java", "java", "java_binary java_import java_library java_plugin java_proto_library java_runtime java_test java_toolchain"),
+        (
+            "rules_cc",
+            "cc",
+            "cc_binary cc_import cc_library cc_proto_library cc_test cc_toolchain cc_toolchain_suite objc_library",
+        ),
+        (
+            "rules_java",
+            "java",
+            "java_binary java_import java_library java_plugin java_proto_library java_runtime java_test java_toolchain",
+        ),
         ("remote_coverage_tools", "unused", ""),
     ];
-    let mut settings = format!("startup --output_user_root={}\n", project.path("outputs").display());
+    let mut settings =
+        format!("startup --output_user_root={}\n", project.path("outputs").display());
     settings += "startup --host_jvm_args=-XX:TieredStopAtLevel=1 --max_idle_secs=300\n";
     settings += "build --nosandbox_debug --spawn_strategy=local\n";
     for (name, package, rules) in repositories {
@@ -31,10 +40,16 @@ fn write_offline_workspace(project: &Project) {
         for file in ["WORKSPACE", "BUILD", &format!("{package}/BUILD")] {
             project.write(&format!("{name}/{file}"), "");
         }
-        settings += &format!("common --override_repository={name}={}\n", project.path(name).display());
+        settings +=
+            &format!("common --override_repository={name}={}\n", project.path(name).display());
     }
-    let tool = |name| format!("filegroup(name='{name}', srcs=['tool'], visibility=['//visibility:public'])\n");
-    project.write("remote_coverage_tools/BUILD", tool("lcov_merger") + &tool("coverage_report_generator"));
+    let tool = |name| {
+        format!("filegroup(name='{name}', srcs=['tool'], visibility=['//visibility:public'])\n")
+    };
+    project.write(
+        "remote_coverage_tools/BUILD",
+        tool("lcov_merger") + &tool("coverage_report_generator"),
+    );
     project.script("remote_coverage_tools/tool", "");
     project.write("work/WORKSPACE", "").write("work/.bazelrc", settings);
 }
@@ -53,10 +68,14 @@ fn each_mutant_runs_the_targets_that_depend_on_its_file() {
     let grade = format!("int grade(int score) {{{BANDS}}}\n");
     project.write("work/lib/BUILD", BUILD).write("work/lib/grade.c", &grade);
     project.write("work/lib/spare.c", "int spare(int a) { return a + 1; }\n");
-    project.write("work/lib/middles.c", format!("int grade(int);\nint main(void) {{ return !({HOLDS}); }}\n"));
+    project.write(
+        "work/lib/middles.c",
+        format!("int grade(int);\nint main(void) {{ return !({HOLDS}); }}\n"),
+    );
     project.write("work/lib/smoke.c", "int grade(int);\nint main(void) { return !grade(1); }\n");
     project.write("work/lib/exam.json", r#"{"score":85,"name":"Ada"}"#);
-    project.script("work/lib/reads.sh", r#"grep -q '"score":85,' "$1" && touch "$TEST_TMPDIR/done""#);
+    project
+        .script("work/lib/reads.sh", r#"grep -q '"score":85,' "$1" && touch "$TEST_TMPDIR/done""#);
     project.script(
         "steps",
         &format!(
@@ -78,7 +97,8 @@ fn each_mutant_runs_the_targets_that_depend_on_its_file() {
     assert!(ran.stdout.contains("12 source mutants were switches"), "{}", ran.stdout);
 
     let rows = |file: &str| project.shell(&format!("cat {file}")).rows();
-    let (sources, recordings): (Vec<_>, Vec<_>) = rows("both").into_iter().partition(|it| it["part"] == "source");
+    let (sources, recordings): (Vec<_>, Vec<_>) =
+        rows("both").into_iter().partition(|it| it["part"] == "source");
     assert_only_boundaries_survive(&sources);
     let targets = |row: &Value| json!([row["killed_by"], row["missed_by"]]);
     for row in &sources {

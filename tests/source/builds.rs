@@ -3,7 +3,8 @@
 use crate::grades::{self, RUN, assert_only_boundaries_survive, rows, verdicts};
 use crate::project::{DRIVER, Project, Ran, toolchain};
 
-const FINGERPRINT: &str = "find . -type f ! -path './httpmut.out/*' -printf '%p %T@ ' -exec cksum {} ';' | sort";
+const FINGERPRINT: &str =
+    "find . -type f ! -path './httpmut.out/*' -printf '%p %T@ ' -exec cksum {} ';' | sort";
 
 fn built_by_make() -> Project {
     let project = grades::in_c();
@@ -48,7 +49,10 @@ fn a_mutant_that_does_not_build_is_unviable_and_outside_the_score() {
     }
     let project = Project::new();
     project.write("grade.c", "long span(char *a, char *b) { return b - a + 1; }\n");
-    project.write("test.c", "long span(char *, char *); char a[3];\nint main(void) { return span(a, a + 2) != 3; }");
+    project.write(
+        "test.c",
+        "long span(char *, char *); char a[3];\nint main(void) { return span(a, a + 2) != 3; }",
+    );
     project.drive(RUN).success();
     assert_eq!(verdicts(&rows(&project)), [("+", vec!["unviable"]), ("-", vec!["killed"])].into());
     assert_eq!(project.drive("report --format json").json()["source"]["score"], 100.0);
@@ -70,7 +74,10 @@ fn a_source_that_the_build_never_opens_is_named() {
     }
     let project = grades::in_c();
     project.write("spare.c", "int spare(int a) { return a + 1; }");
-    project.drive(&RUN.replacen("grade.c", "spare.c", 1)).exits(3).says("the build never opens spare.c");
+    project
+        .drive(&RUN.replacen("grade.c", "spare.c", 1))
+        .exits(3)
+        .says("the build never opens spare.c");
     let both = project.drive(&format!("{RUN} --src-file spare.c")).success();
     assert!(both.stdout.contains("The build never opens spare.c"), "{}", both.stdout);
     assert_eq!(verdicts(&rows(&project))["-"], ["unreached"]);
@@ -80,9 +87,13 @@ fn a_source_that_the_build_never_opens_is_named() {
 fn what_does_not_parse_is_named_with_its_line_and_the_rest_is_mutated() {
     let project = Project::new();
     project.write("broken.go", "package p\n\nfunc ) {{{\n");
-    project.drive("list --src-file broken.go").exits(2).says("broken.go: it doesn't parse as Go at line 3");
+    project
+        .drive("list --src-file broken.go")
+        .exits(2)
+        .says("broken.go: it doesn't parse as Go at line 3");
     project.write("partly.c", "int f(int a) { return a + 1; }\nint g(int a) { return a @ 1; }\n");
-    let listed = project.drive("list --src-file partly.c").success().says("doesn't parse as C at line 2");
+    let listed =
+        project.drive("list --src-file partly.c").success().says("doesn't parse as C at line 2");
     assert_eq!(listed.stdout.lines().count(), 1);
 }
 
@@ -95,6 +106,7 @@ fn sources_need_a_build_that_stays_in_the_working_folder() {
     project.drive("--src-file grade.c -- true").exits(2).says("--src-file needs --build-cmd");
     project.drive("list --src-file absent.c").exits(2).says("cannot read absent.c");
     let test = outside.path("test").display().to_string();
-    let run = format!("--src-file grade.c --build-cmd 'cc -o {test} grade.c test.c' --test-exe {test}");
+    let run =
+        format!("--src-file grade.c --build-cmd 'cc -o {test} grade.c test.c' --test-exe {test}");
     project.drive(&run).exits(2).says("which no sandbox covers");
 }

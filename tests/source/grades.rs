@@ -15,7 +15,8 @@ pub const BANDS: &str = "
 ";
 pub const HOLDS: &str =
     "grade(95) == 'A' && grade(85) == 'B' && grade(75) == 'C' && grade(35) == 'F'";
-pub const RUN: &str = "--src-file grade.c --build-cmd 'cc -o test grade.c test.c' --test-exe ./test";
+pub const RUN: &str =
+    "--src-file grade.c --build-cmd 'cc -o test grade.c test.c' --test-exe ./test";
 
 pub fn in_c() -> Project {
     let project = Project::new();

@@ -28,8 +28,13 @@ fn cpp_in_a_header() {
     }
     let project = Project::new();
     project.write("lib/grade.h", format!("template <class T> char grade(T score) {{{BANDS}}}\n"));
-    project.write("lib/grade_test.cc", format!("#include \"grade.h\"\nint main() {{ return !({HOLDS}); }}"));
-    project.drive("--src-file lib --build-cmd 'c++ -o test lib/grade_test.cc' --test-exe ./test").success();
+    project.write(
+        "lib/grade_test.cc",
+        format!("#include \"grade.h\"\nint main() {{ return !({HOLDS}); }}"),
+    );
+    project
+        .drive("--src-file lib --build-cmd 'c++ -o test lib/grade_test.cc' --test-exe ./test")
+        .success();
     assert_only_boundaries_survive(&rows(&project));
 }
 
@@ -39,11 +44,14 @@ fn java() {
         return;
     }
     let project = Project::new();
-    project.write("Grade.java", format!("class Grade {{ static char grade(int score) {{{BANDS}}} }}"));
+    project
+        .write("Grade.java", format!("class Grade {{ static char grade(int score) {{{BANDS}}} }}"));
     let main = format!("public static void main(String[] a) {{ System.exit({HOLDS} ? 0 : 1); }}");
     project.write("GradeTest.java", format!("class GradeTest extends Grade {{ {main} }}"));
     let build = "javac -J-XX:TieredStopAtLevel=1 -d out Grade.java GradeTest.java";
-    project.drive(&format!("--src-file . {FEW} --build-cmd '{build}' -- java -cp out GradeTest")).success();
+    project
+        .drive(&format!("--src-file . {FEW} --build-cmd '{build}' -- java -cp out GradeTest"))
+        .success();
     assert_only_boundaries_survive(&rows(&project));
     assert!(!project.path("out").exists());
 }
@@ -56,9 +64,16 @@ fn go() {
     let project = Project::new();
     project.write("go.mod", "module grade\n");
     project.write("grade.go", format!("package main\nfunc grade(score int) rune {{{BANDS}}}\n"));
-    project.write("check.go", format!("package main\nfunc main() {{ if !({HOLDS}) {{ panic(1) }} }}\n"));
+    project.write(
+        "check.go",
+        format!("package main\nfunc main() {{ if !({HOLDS}) {{ panic(1) }} }}\n"),
+    );
     // What a sandbox compiles is not kept, so a cold cache would have each build Go's runtime.
     project.shell("go build -o /dev/null").success();
-    project.drive(&format!("--src-file grade.go {FEW} --build-cmd 'go build -o check' --test-exe ./check")).success();
+    project
+        .drive(&format!(
+            "--src-file grade.go {FEW} --build-cmd 'go build -o check' --test-exe ./check"
+        ))
+        .success();
     assert_only_boundaries_survive(&rows(&project));
 }

@@ -11,7 +11,12 @@ fn with_a_recording() -> Project {
     project.write("data/exam.json", r#"{"score":85,"name":"Ada"}"#);
     let main = r#"int score = 0; fscanf(fopen("data/exam.json", "r"), " {\"score\":%d", &score);"#;
     let holds = grades::HOLDS.replace("85", "score");
-    project.write("test.c", format!("#include <stdio.h>\nint grade(int);\nint main(void) {{ {main} return !({holds}); }}"));
+    project.write(
+        "test.c",
+        format!(
+            "#include <stdio.h>\nint grade(int);\nint main(void) {{ {main} return !({holds}); }}"
+        ),
+    );
     project
 }
 
@@ -45,14 +50,17 @@ fn recordings_and_sources_have_a_score_each_and_every_format_takes_both() {
     let alone = RUN.replace("--src-file grade.c", "--fixtures data --operators NPR,SPR");
     project.drive(&alone).success();
     let expected = project.drive("report --format json").json();
-    project.drive(&format!("{RUN} --fixtures data --operators NPR,SPR,source --schedule pooled")).success();
+    project
+        .drive(&format!("{RUN} --fixtures data --operators NPR,SPR,source --schedule pooled"))
+        .success();
 
     // A report needs nothing but the output folder.
     project.shell("rm grade.c").success();
     let report = project.drive("report --format json").json();
     assert_eq!((&report["score"], &report["source"]["score"]), (&json!(50.0), &json!(75.0)));
     assert_eq!(report["fields"], expected["fields"]);
-    let lines: Vec<_> = report["source"]["survivors"].as_array().unwrap().iter().map(|it| &it["line"]).collect();
+    let lines: Vec<_> =
+        report["source"]["survivors"].as_array().unwrap().iter().map(|it| &it["line"]).collect();
     assert_eq!(lines, [2, 3, 4]);
     for format in ["text", "html", "markdown", "github", "sarif", "stryker", "csv"] {
         let printed = project.drive(&format!("report --format {format}")).success().stdout;

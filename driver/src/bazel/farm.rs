@@ -26,9 +26,11 @@ impl Farm {
             let is_link = entry.depth() == 1 && entry.path_is_symlink();
             is_link && entry.file_name().as_encoded_bytes().starts_with(b"bazel-")
         };
-        let is_wanted = |it: &DirEntry| !is_output(it) && it.file_name() != ".git" && it.path() != top;
+        let is_wanted =
+            |it: &DirEntry| !is_output(it) && it.file_name() != ".git" && it.path() != top;
         for entry in WalkDir::new(original).into_iter().filter_entry(is_wanted).flatten() {
-            let twin = workspace.join(entry.path().strip_prefix(original).map_err(io::Error::other)?);
+            let twin =
+                workspace.join(entry.path().strip_prefix(original).map_err(io::Error::other)?);
             match entry.file_type().is_dir() {
                 true => fs::create_dir(twin)?,
                 false => symlink(entry.path(), twin)?,
@@ -40,10 +42,13 @@ impl Farm {
 
     /// Gives the twin of the workspace's file `path` other contents or, with none, its own again.
     pub(super) fn set(&self, path: &Path, contents: Option<&[u8]>) -> io::Result<()> {
-        let twin = self.workspace.join(path.strip_prefix(&self.original).map_err(io::Error::other)?);
+        let twin =
+            self.workspace.join(path.strip_prefix(&self.original).map_err(io::Error::other)?);
         // Below a link to a folder, the twin would be the user's own file.
         if !twin.parent().unwrap_or(&twin).canonicalize()?.starts_with(&self.workspace) {
-            return Err(io::Error::other("its folder is a symbolic link; leave it out with --exclude"));
+            return Err(io::Error::other(
+                "its folder is a symbolic link; leave it out with --exclude",
+            ));
         }
         fs::remove_file(&twin)?;
         contents.map_or_else(|| symlink(path, &twin), |contents| fs::write(&twin, contents))

@@ -96,7 +96,8 @@ impl Graph {
         let test = self.rules.get(label).with_context(|| format!("`bazel query` lost {label}"))?;
         let closure = self.closure(label);
         let rules = closure.iter().filter_map(|label| self.rules.get(*label));
-        let own = |label: &str| Some(root.join(path_of(label).filter(|_| self.files.contains(label))?));
+        let own =
+            |label: &str| Some(root.join(path_of(label).filter(|_| self.files.contains(label))?));
         let listed = |rule: &Rule, attributes: &[&str]| -> Vec<PathBuf> {
             let labels = attributes.iter().flat_map(|attribute| rule.values(attribute));
             labels.flat_map(|label| self.members(label)).filter_map(own).collect()
@@ -117,7 +118,10 @@ impl Graph {
             args,
             env: env.collect::<Result<_>>()?,
             files: closure.iter().copied().filter_map(own).collect(),
-            data: rules.flat_map(|rule| listed(rule, &["data"])).filter(|it| !is_code(it)).collect(),
+            data: rules
+                .flat_map(|rule| listed(rule, &["data"]))
+                .filter(|it| !is_code(it))
+                .collect(),
             sources: sources.filter(is_code).collect(),
         })
     }
@@ -153,19 +157,22 @@ impl Graph {
         let package = owner.split(':').next().unwrap_or_default();
         let paths = |label: &str| {
             let label = match label.trim() {
-                label if !label.starts_with("//") => format!("{package}:{}", label.trim_start_matches(':')),
+                label if !label.starts_with("//") => {
+                    format!("{package}:{}", label.trim_start_matches(':'))
+                }
                 label if label.contains(':') => label.to_owned(),
                 label => format!("{label}:{}", label.rsplit('/').next()?),
             };
-            let paths = self.members(&label).into_iter().map(|it| Some(path_of(it)?.display().to_string()));
+            let paths =
+                self.members(&label).into_iter().map(|it| Some(path_of(it)?.display().to_string()));
             Some(paths.collect::<Option<Vec<_>>>().filter(|_| !label.contains('@'))?.join(" "))
         };
         let mut unknown = None;
         let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
             let value = found.get(1).and_then(|label| paths(label.as_str()));
-            value.or((&found[0] == "$$").then(|| "$".to_owned())).unwrap_or_else(|| {
-                unknown.get_or_insert_with(|| found[0].to_owned()).clone()
-            })
+            value
+                .or((&found[0] == "$$").then(|| "$".to_owned()))
+                .unwrap_or_else(|| unknown.get_or_insert_with(|| found[0].to_owned()).clone())
         });
         match unknown {
             None => Ok(expanded.into_owned()),

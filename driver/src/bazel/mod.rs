@@ -55,7 +55,8 @@ impl Project {
         }
         let closure = format!("deps({tests})");
         let flags = ["--output=xml", "--noimplicit_deps", "--notool_deps"];
-        let graph = Graph::read(&client.answer(&[&["query"], &flags[..], &["--", &closure]].concat())?)?;
+        let graph =
+            Graph::read(&client.answer(&[&["query"], &flags[..], &["--", &closure]].concat())?)?;
         let root = PathBuf::from(client.answer(&["info", "workspace"])?.trim_end_matches('\n'));
         let targets = labels.into_iter().map(|label| graph.target(label, &root));
         let targets = targets.collect::<Result<_>>()?;

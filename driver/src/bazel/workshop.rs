@@ -85,7 +85,8 @@ impl Workshop {
             let earlier = std::mem::replace(&mut *state, State { written, built: BTreeSet::new() });
             let restored = earlier.written.iter().map(|it| (&it.0, None));
             let changed = state.written.iter().map(|it| (&it.0, Some(it.1.as_slice())));
-            let farm = self.farm.as_ref().context("a mutant can't be built in the user's workspace")?;
+            let farm =
+                self.farm.as_ref().context("a mutant can't be built in the user's workspace")?;
             for (path, contents) in restored.chain(changed) {
                 farm.set(path, contents).map_err(|error| {
                     Exit::Usage.because(format!("cannot mutate {}: {error}", path.display()))

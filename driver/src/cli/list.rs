@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 
 use super::inputs::{Inputs, list_skipped};
-use super::{Context, printable};
 use super::sources::SourceArgs;
+use super::{Context, printable};
 use crate::exit::Exit;
 use crate::mutation::{Row, Subject};
 use crate::recording::Framing;

@@ -9,8 +9,8 @@ use anyhow::Result;
 
 use super::Context;
 use super::inputs::Inputs;
-use super::suite::SuiteArgs;
 use super::sources::SourceArgs;
+use super::suite::SuiteArgs;
 use crate::execute::system::{Cancel, Stage};
 use crate::execute::{Baseline, Crew, Readership, Replay, Watched};
 use crate::exit::Exit;
@@ -88,7 +88,8 @@ fn pool<'a>(
     let recordings = subjects.iter().filter(|it| !it.is_source());
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
-    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.sources.command(&args.suite)) else {
+    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.sources.command(&args.suite))
+    else {
         return Ok(found);
     };
     let stage = Stage::new(watched.paths(), &args.suite.system.stage_options())?;

@@ -10,9 +10,9 @@ use rustc_hash::FxHashSet;
 
 use super::gates::{self, GateArgs};
 use super::inputs::{Inputs, Loaded, list_skipped};
+use super::sources::SourceArgs;
 use super::suite::{SuiteArgs, duration};
 use super::{Context, pasted};
-use super::sources::SourceArgs;
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
@@ -165,7 +165,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     }
     let has_source_score = results.source.as_ref().is_some_and(|it| it.score.is_some());
-    if results.score.decided() == 0 && !has_source_score && results.score.counts[&Status::Error] > 0 {
+    if results.score.decided() == 0 && !has_source_score && results.score.counts[&Status::Error] > 0
+    {
         return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
     }
     gates::pass(&gates, &results, written)

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::{Context as _, Result};
 
 use super::inputs::Inputs;
-use super::{Context, printable};
 use super::sources::SourceArgs;
+use super::{Context, printable};
 use crate::exit::Exit;
 use crate::mutation::{MutantId, Part};
 use crate::recording::syntax::json::{self, Syntax};

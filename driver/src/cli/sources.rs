@@ -96,7 +96,8 @@ impl SourceArgs {
         };
         if !paths.is_empty() {
             let sources = read(&paths, inputs, rules)?;
-            let is_source = |path: &Path| sources.subjects.iter().any(|it| it.recording().path() == path);
+            let is_source =
+                |path: &Path| sources.subjects.iter().any(|it| it.recording().path() == path);
             loaded.skipped.retain(|it| !is_source(&it.path));
             loaded.subjects.extend(sources.subjects);
             loaded.skipped.extend(sources.skipped);
@@ -134,10 +135,14 @@ fn read(paths: &[PathBuf], inputs: &Inputs, rules: &Rules) -> Result<Loaded> {
     if subjects.is_empty() {
         let line = |it: &Skipped| format!("\n  {}: {}", it.path.display(), it.reason);
         return Err(Exit::Usage.because(match skipped.iter().map(line).collect::<String>() {
-            lines if lines.is_empty() => "there is no C, C++, Java or Go file to mutate, other than \
+            lines if lines.is_empty() => {
+                "there is no C, C++, Java or Go file to mutate, other than \
                                           tests. Check --src-file, --include and --exclude."
-                .to_owned(),
-            lines => format!("no source file can be mutated:{lines}\nCorrect them, or name others."),
+                    .to_owned()
+            }
+            lines => {
+                format!("no source file can be mutated:{lines}\nCorrect them, or name others.")
+            }
         }));
     }
     Ok(Loaded { subjects, skipped })

@@ -66,7 +66,11 @@ impl SuiteArgs {
 
     /// Fails if a flag names tests, or their build, since a Bazel query does that.
     pub(super) fn check_unnamed(&self) -> Result<()> {
-        if self.test_exe.is_empty() && !self.has_build() && self.list_tests.is_none() && self.junit.is_none() {
+        if self.test_exe.is_empty()
+            && !self.has_build()
+            && self.list_tests.is_none()
+            && self.junit.is_none()
+        {
             return Ok(());
         }
         Err(Exit::Usage.because(

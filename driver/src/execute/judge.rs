@@ -134,10 +134,11 @@ impl<'a> Judge<'a> {
             let mut orders =
                 self.orders(vec![&job.tests], matches!(job.probe.tests, Tests::Named(_)));
             orders.may_fork &= job.probe.tests != Tests::Isolated;
-            let transcript = self.patiently(job.probe, limit_unbuilt.unwrap_or(orders.timeout), |timeout| {
-                orders.timeout = timeout;
-                self.baseline.runner.some(launcher, &serving, &orders)
-            })?;
+            let transcript =
+                self.patiently(job.probe, limit_unbuilt.unwrap_or(orders.timeout), |timeout| {
+                    orders.timeout = timeout;
+                    self.baseline.runner.some(launcher, &serving, &orders)
+                })?;
             if let Some(outcome) = self.of_selected(launcher, job, &files, &transcript)? {
                 return Ok(outcome);
             }
@@ -146,10 +147,9 @@ impl<'a> Judge<'a> {
         let limit = limit_unbuilt.unwrap_or(self.limit(self.baseline.slowest));
         // A failure without evidence may be a passing one, so it is given more tries.
         for _ in 0..3 {
-            let transcript =
-                self.patiently(job.probe, limit, |limit| {
-                    self.baseline.runner.exact(launcher, &serving, Some(limit))
-                })?;
+            let transcript = self.patiently(job.probe, limit, |limit| {
+                self.baseline.runner.exact(launcher, &serving, Some(limit))
+            })?;
             outcome = self.of_exact(job.probe, &files, &transcript);
             if !matches!(outcome, Outcome::Error(_)) {
                 break;

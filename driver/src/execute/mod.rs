@@ -20,8 +20,8 @@ mod runner;
 mod selection;
 mod serving;
 mod sharing;
-pub(crate) mod system;
 mod switches;
+pub(crate) mod system;
 mod transcript;
 
 pub(crate) use baseline::{Baseline, Steadiness};

@@ -39,7 +39,11 @@ impl<'a> Replay<'a> {
         for (subject, mutants) in changes {
             files.extend(watched.number(subject, subject.apply(mutants)?));
         }
-        Ok(Self { watched, options, serving: Serving { name: id.to_string(), files, prebuilt: None } })
+        Ok(Self {
+            watched,
+            options,
+            serving: Serving { name: id.to_string(), files, prebuilt: None },
+        })
     }
 
     /// Runs each program with its own output, and ends as the first that failed did.
@@ -93,7 +97,10 @@ impl<'a> Replay<'a> {
             events.extend(ran.events);
         }
         // In a kept workspace the mutant is read from the disk, unseen.
-        if !keep && !is_compiled_in && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. })) {
+        if !keep
+            && !is_compiled_in
+            && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. }))
+        {
             say("warning: the tests never opened the mutated file, so this shows nothing of it.");
         }
         let remarks = events.iter().filter_map(|event| match event {

@@ -66,7 +66,11 @@ fn together(
     turns.last_mut().expect("a batch has a job").lists.extend(&controls);
 
     let ordered = turns.iter_mut().map(|turn| {
-        let serving = Serving { name: "shared".to_owned(), files: std::mem::take(&mut turn.files), prebuilt: None };
+        let serving = Serving {
+            name: "shared".to_owned(),
+            files: std::mem::take(&mut turn.files),
+            prebuilt: None,
+        };
         (serving, judge.orders(turn.lists.clone(), false))
     });
     let transcripts = judge.baseline.runner.in_turns(launcher, &ordered.collect::<Vec<_>>())?;

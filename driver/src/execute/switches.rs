@@ -100,8 +100,12 @@ pub(super) fn prepare(
 
     // That nothing is reached may only mean that the tests keep the switches from saying so.
     let Some(switches) = best.filter(|it: &Switches| !it.reached.is_empty()) else {
-        let remark = |why| Entry::Remark(format!("Each source mutant was built on its own: {why}."));
-        return Ok((None, obstacle.filter(|_| !launcher.is_cancelled()).map(remark).into_iter().collect()));
+        let remark =
+            |why| Entry::Remark(format!("Each source mutant was built on its own: {why}."));
+        return Ok((
+            None,
+            obstacle.filter(|_| !launcher.is_cancelled()).map(remark).into_iter().collect(),
+        ));
     };
     good.retain(|it| switches.mutants.contains(it) && !switches.reached.contains(it));
     let remark = format!(
@@ -145,8 +149,11 @@ fn attempt(
         prebuilt: Some(Arc::clone(&prebuilt)),
     };
     let patience = judge.baseline.slowest * 50 + Duration::from_secs(60);
-    let build =
-        command.build_alone(launcher, &serving(Channels::BUILD, prebuilt.files.clone()), patience)?;
+    let build = command.build_alone(
+        launcher,
+        &serving(Channels::BUILD, prebuilt.files.clone()),
+        patience,
+    )?;
     if build.ending != Ending::Code(0) {
         let output = String::from_utf8_lossy(&build.output);
         let said = output.lines().find(|line| line.contains("error")).unwrap_or_default();
@@ -162,7 +169,8 @@ fn attempt(
     }
 
     let named_in = |path: &Path| -> Result<FxHashSet<MutantNo>> {
-        let ids: FxHashSet<_> = fs::read_to_string(path)?.lines().flat_map(str::parse::<MutantId>).collect();
+        let ids: FxHashSet<_> =
+            fs::read_to_string(path)?.lines().flat_map(str::parse::<MutantId>).collect();
         Ok(mutants.iter().copied().filter(|it| ids.contains(&census.id(*it))).collect())
     };
     let astray = named_in(&channels.astray)?;
@@ -185,14 +193,20 @@ fn attempt(
 fn blame(output: &[u8], files: &[Written]) -> BTreeSet<MutantNo> {
     let file_of = |mention: &Mention| {
         let shared = |file: &&Written| {
-            file.path.iter().rev().zip(mention.path.iter().rev()).take_while(|(a, b)| a == b).count()
+            file.path
+                .iter()
+                .rev()
+                .zip(mention.path.iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count()
         };
         files.iter().max_by_key(shared).filter(|file| shared(file) > 0)
     };
     let mut blamed = BTreeSet::new();
     for error in source::errors(output) {
         let places = error.iter().filter_map(|it| Some((file_of(it)?, it.line)));
-        let defined = places.clone().find(|(file, line)| !file.schemata.defined_on(*line).is_empty());
+        let defined =
+            places.clone().find(|(file, line)| !file.schemata.defined_on(*line).is_empty());
         match defined {
             Some((file, line)) => {
                 blamed.extend(file.schemata.defined_on(line).iter().map(|at| file.mutants[*at]));

@@ -114,6 +114,7 @@ impl TableOperator {
         };
         let sample = action.apply(|| Value::from("")).unwrap_or_default();
         match part {
+            Part::Source => return Err(wrong("`part` must be body, header or status")),
             Part::Status if as_status(&sample).is_none() => {
                 Err(wrong("`set` a status from 100 to 599"))
             }

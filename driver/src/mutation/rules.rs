@@ -46,6 +46,7 @@ struct Compiled {
     /// Every operator there is, chosen or not.
     known: Vec<Known>,
     chosen: Vec<OperatorId>,
+    chosen_for_source: Vec<OperatorId>,
     ignored: GlobSet,
 }
 
@@ -85,7 +86,7 @@ impl Rules {
     /// Fails with a message for the user.
     pub(crate) fn new(choices: Choices, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         let rules = Self::compile(choices, added)?;
-        let Compiled { choices, known, chosen, .. } = &*rules.0;
+        let Compiled { choices, known, chosen, chosen_for_source, .. } = &*rules.0;
         let mut names = choices.operators.iter().chain(&choices.skip_operators);
         if let Some(name) = names.find(|name| !known.iter().any(|one| one.answers_to(name))) {
             let codes: Vec<_> = known.iter().map(Known::code).collect();
@@ -94,7 +95,7 @@ impl Rules {
                 codes.join(", ")
             ));
         }
-        if chosen.is_empty() {
+        if chosen.is_empty() && chosen_for_source.is_empty() {
             return Err(
                 "every operator is switched off; see --operators and --skip-operators".into()
             );
@@ -134,7 +135,9 @@ impl Rules {
                 && !is_in(&choices.skip_operators)
         };
         let chosen = known.iter().zip(0..).filter(|(one, _)| is_chosen(one));
-        let chosen = chosen.map(|(_, index)| OperatorId(index)).collect();
+        let is_for_source = |it: &OperatorId| matches!(known[it.index()], Known::Source(_));
+        let (chosen_for_source, chosen) =
+            chosen.map(|it| OperatorId(it.1)).partition(is_for_source);
         let mut ignored = GlobSetBuilder::new();
         for pattern in &choices.ignore_paths {
             let is_header = !pattern.contains('/');
@@ -152,7 +155,7 @@ impl Rules {
                 "the endpoint {pattern:?} must be a path, perhaps after a host, like /users/{{name}}"
             ));
         }
-        Ok(Self(Arc::new(Compiled { choices, known, chosen, ignored })))
+        Ok(Self(Arc::new(Compiled { choices, known, chosen, chosen_for_source, ignored })))
     }
 
     pub(crate) fn choices(&self) -> &Choices {
@@ -163,9 +166,13 @@ impl Rules {
         self.0.choices.seed
     }
 
-    /// The operators that are switched on, in order.
+    /// The operators for responses that are switched on, in order.
     pub(crate) fn operators(&self) -> &[OperatorId] {
         &self.0.chosen
+    }
+
+    pub(super) fn source_operators(&self) -> &[OperatorId] {
+        &self.0.chosen_for_source
     }
 
     /// One more than the highest [`OperatorId::index`].

@@ -21,7 +21,7 @@ impl Subject {
         for (site, place) in source.sites.iter().zip(0..) {
             places.push(place_of(site, place, file));
             let is_there = |code: &str| site.changes.iter().any(|it| it.operator.code == code);
-            let operators = rules.operators().iter().filter(|it| is_there(rules.code(**it)));
+            let operators = rules.source_operators().iter().filter(|it| is_there(rules.code(**it)));
             mutants.extend(operators.map(|&operator| Mutant { place, operator }));
         }
         let recording = Recording::without_exchanges(path, text, source.language.name());
@@ -35,7 +35,8 @@ impl Subject {
     /// What a mutant changes, if this is a source file.
     pub(crate) fn in_source(&self, mutant: Mutant) -> Option<(&Source, &Site, &Change)> {
         let source = self.source()?;
-        let (site, code) = (&source.sites[mutant.place as usize], self.rules().code(mutant.operator));
+        let (site, code) =
+            (&source.sites[mutant.place as usize], self.rules().code(mutant.operator));
         Some((source, site, site.changes.iter().find(|it| it.operator.code == code)?))
     }
 
@@ -83,7 +84,8 @@ impl Subject {
 /// No two sites share a field, so each mutant is a fault of its own.
 fn place_of(site: &Site, index: u32, file: u64) -> Place {
     let Position { line, column, offset } = site.position;
-    let identity = xxh3_64_with_seed([line, column, offset].map(u32::to_le_bytes).as_flattened(), file);
+    let identity =
+        xxh3_64_with_seed([line, column, offset].map(u32::to_le_bytes).as_flattened(), file);
     Place {
         exchange: 0,
         part: Part::Source,

@@ -57,7 +57,14 @@ impl Subject {
         mutants: Vec<Mutant>,
         source: Option<Source>,
     ) -> Self {
-        Self { recording, source, rules: rules.clone(), places, mutants, positions: OnceLock::new() }
+        Self {
+            recording,
+            source,
+            rules: rules.clone(),
+            places,
+            mutants,
+            positions: OnceLock::new(),
+        }
     }
 
     pub(crate) fn source(&self) -> Option<&Source> {

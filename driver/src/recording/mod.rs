@@ -74,7 +74,11 @@ enum Shape {
 
 impl Recording {
     /// A file that is served as a recording is, but holds no response.
-    pub(crate) fn without_exchanges(path: &Path, bytes: Arc<Vec<u8>>, format: &'static str) -> Self {
+    pub(crate) fn without_exchanges(
+        path: &Path,
+        bytes: Arc<Vec<u8>>,
+        format: &'static str,
+    ) -> Self {
         Self {
             format,
             shape: Shape::Opaque,

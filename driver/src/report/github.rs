@@ -33,7 +33,11 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     for survivor in results.survivors().iter().take(crate::finding::LEADING) {
         let Survivor { file, line, column, .. } = survivor;
         let (file, text) = (property(&wording::in_checkout(file)), message(&survivor.message()));
-        writeln!(out, "::warning file={file},line={line},col={column},title={}::{text}", Survivor::KIND)?;
+        writeln!(
+            out,
+            "::warning file={file},line={line},col={column},title={}::{text}",
+            Survivor::KIND
+        )?;
     }
     Ok(())
 }

@@ -51,7 +51,14 @@ impl<'a> Results<'a> {
         let score = Score::of(ledger);
         let shape_only = score.classified().filter(|it| it.1 == Class::ShapeOnly).map(|it| it.0);
         let findings = crate::finding::findings(manifest, ledger, shape_only);
-        Self { manifest, ledger, source: source::SourceScore::of(ledger), score, findings, endpoint: None }
+        Self {
+            manifest,
+            ledger,
+            source: source::SourceScore::of(ledger),
+            score,
+            findings,
+            endpoint: None,
+        }
     }
 
     /// The faults and the source mutants that have no verdict.

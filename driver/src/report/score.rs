@@ -138,7 +138,9 @@ impl Score {
 
 fn reasons(ledger: &Ledger) -> BTreeMap<Reason, usize> {
     let mut of_fault = BTreeMap::new();
-    for (mutant, kill) in ledger.kills().iter().filter(|it| ledger.census.place(*it.0).part != Part::Source) {
+    for (mutant, kill) in
+        ledger.kills().iter().filter(|it| ledger.census.place(*it.0).part != Part::Source)
+    {
         let reason = of_fault.entry(ledger.census.fault_of(*mutant)).or_insert(kill.reason);
         *reason = kill.reason.min(*reason);
     }

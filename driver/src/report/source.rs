@@ -64,7 +64,9 @@ impl SourceScore {
     pub(super) fn verdict(&self) -> String {
         let (caught, decided) = (count(self.caught), count(self.decided));
         match self.score {
-            Some(it) => format!("{it:.1}: the tests caught {caught} of {decided} changes to the code"),
+            Some(it) => {
+                format!("{it:.1}: the tests caught {caught} of {decided} changes to the code")
+            }
             None => "none: no change to the code was decided".to_owned(),
         }
     }
@@ -78,7 +80,8 @@ impl SourceScore {
             lines.push(one_line(&format!("  {file}:{line}  {code}")));
             lines.extend(on_line.iter().map(|it| {
                 let tests = it.missed_by.iter().filter(|tests| !tests.is_empty());
-                let tests: String = tests.map(|it| format!("; missed by {}", it.join(", "))).collect();
+                let tests: String =
+                    tests.map(|it| format!("; missed by {}", it.join(", "))).collect();
                 let change = format!("column {}: {}{}", it.column, it.change, clipped(&tests));
                 one_line(&format!("    {}  {change}", it.id))
             }));

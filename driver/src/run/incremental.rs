@@ -101,9 +101,9 @@ fn tests_in(census: &Census, entries: &[Entry]) -> BTreeMap<SubjectNo, BTreeSet<
 /// The recording that an entry is about, unless it is about the run.
 fn subject_of(census: &Census, entry: &Entry) -> Option<SubjectNo> {
     match entry {
-        Entry::Survived { mutants, .. } | Entry::Error { mutants, .. } | Entry::NeverRun { mutants } => {
-            mutants.first().map(|mutant| census.subject_of(*mutant))
-        }
+        Entry::Survived { mutants, .. }
+        | Entry::Error { mutants, .. }
+        | Entry::NeverRun { mutants } => mutants.first().map(|mutant| census.subject_of(*mutant)),
         Entry::Killed { mutant, .. }
         | Entry::Unviable { mutant }
         | Entry::Missed { mutant, .. } => Some(census.subject_of(*mutant)),

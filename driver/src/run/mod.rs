@@ -21,7 +21,9 @@ use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, Executor, Readership, Steadiness, TestCommand, Watched};
 use crate::finding::Inquiry;
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
-use crate::schedule::{self, Census, Entry, Ledger, Status, Stopped, SubjectNo, Suite, Tests, Trials};
+use crate::schedule::{
+    self, Census, Entry, Ledger, Status, Stopped, SubjectNo, Suite, Tests, Trials,
+};
 use findings::Reserving;
 pub(crate) use impact::Tracer;
 use progress::Progress;
@@ -103,7 +105,13 @@ impl<'a> Run<'a> {
             read.len(),
             census.subjects().len(),
             HumanCount(mutants as u64),
-            if pooled && !has_sources { "pooled" } else if pooled { "by the fastest means" } else { "one process each" },
+            if pooled && !has_sources {
+                "pooled"
+            } else if pooled {
+                "by the fastest means"
+            } else {
+                "one process each"
+            },
             crew.jobs(),
         ));
 
@@ -123,7 +131,8 @@ impl<'a> Run<'a> {
             learnt.extend(executor.build_switches(self.command, pending)?);
         }
         let recordings = read.iter().copied().filter(|it| !census.subject(*it).is_source());
-        let inquiry = Inquiry::new(&readership, &Vec::from_iter(recordings), |it| executor.readers(it));
+        let inquiry =
+            Inquiry::new(&readership, &Vec::from_iter(recordings), |it| executor.readers(it));
         let readers = read.iter().filter(|_| self.kill_matrix);
         let readers = readers.map(|it| (*it, executor.readers(*it).to_vec())).collect();
         let mut scribe = Scribe::new(journal, &progress, self.cancel);

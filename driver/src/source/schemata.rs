@@ -70,10 +70,9 @@ impl Source {
         let text = &self.text[site.whole.clone()];
         let has = |part: &[u8]| memchr::memmem::find(text, part).is_some();
         let mut later_lines = text.split(|byte| *byte == b'\n').skip(1);
-        let fits_a_macro = !has(b"\\\n")
-            && !has(b"\\\r")
-            && !(has(b"R\"") && has(b"\n"))
-            && !later_lines.any(|line| line.trim_ascii_start().starts_with(b"#"));
+        let has_directive = later_lines.any(|line| line.trim_ascii_start().starts_with(b"#"));
+        let has_long_token = has(b"\\\n") || has(b"\\\r") || has(b"R\"") && has(b"\n");
+        let fits_a_macro = !has_directive && !has_long_token;
         let fits = match site.form {
             Form::Statement => true,
             // A compound literal would not outlive the variables' block.
@@ -241,12 +240,17 @@ impl Writer<'_> {
         let check = match usage {
             Usage::Discarded | Usage::Truth => Vec::new(),
             // The 0 or 1 of `&&` is the same number in any type that `&` gives.
-            _ if is_narrowed => [b"httpmut_convertible((", mutant, b"), (", original, b")) && "].concat(),
+            _ if is_narrowed => {
+                [b"httpmut_convertible((", mutant, b"), (", original, b")) && "].concat()
+            }
             _ => [b"httpmut_same((", mutant, b"), (", original, b")) && "].concat(),
         };
         let (before, after) = around(usage);
         let start = format!("{} ? {before}", self.on(at));
-        self.define([&check, start.as_bytes(), mutant, after.as_bytes(), b" :"].concat(), at..at + 1)
+        self.define(
+            [&check, start.as_bytes(), mutant, after.as_bytes(), b" :"].concat(),
+            at..at + 1,
+        )
     }
 
     fn on(&self, at: usize) -> String {

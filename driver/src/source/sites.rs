@@ -160,13 +160,15 @@ impl<'a> Finder<'a> {
                 site(node.child(0)?, Form::Statement, removal(Operator::NO_BREAK, edit))
             }
             "expression_statement" => {
-                let is_call = |it: &Node| matches!(it.kind(), "call_expression" | "method_invocation");
+                let is_call =
+                    |it: &Node| matches!(it.kind(), "call_expression" | "method_invocation");
                 let call = node.named_child(0).filter(is_call)?;
                 let edit = self.rewriter.remove(node, parent);
                 let mut site = site(call, Form::Statement, removal(Operator::NO_CALL, edit));
                 // A macro may declare a guard, such as a lock's, that a switch would end early.
                 let name = &text[call.child(0)?.byte_range()];
-                site.is_fixed = language == Language::Cpp && !name.iter().any(u8::is_ascii_lowercase);
+                site.is_fixed =
+                    language == Language::Cpp && !name.iter().any(u8::is_ascii_lowercase);
                 site
             }
             _ => return None,

@@ -100,7 +100,9 @@ fn plainly_equivalent_changes_are_skipped() {
 #[test]
 fn a_break_is_removed_only_where_its_case_would_go_on() {
     let switch = |first: &str| {
-        format!("switch (a) {{ case 1: x = 1; {first} case 2: while (b) break; break; default: break; }}")
+        format!(
+            "switch (a) {{ case 1: x = 1; {first} case 2: while (b) break; break; default: break; }}"
+        )
     };
     for extension in ["c", "cc", "java"] {
         assert_eq!(mutants(extension, &switch("break;")), [switch("{}")]);
@@ -130,10 +132,15 @@ fn comments_strings_directives_and_fenced_code_are_left_alone() {
 #[test]
 fn schemata_grow_linearly_with_nesting() {
     let size = |depth: usize| {
-        let code = format!("int f(int a) {{ return {}a{}; }}", "(a + ".repeat(depth), ")".repeat(depth));
+        let code =
+            format!("int f(int a) {{ return {}a{}; }}", "(a + ".repeat(depth), ")".repeat(depth));
         let source = Source::read(Path::new("deep.c"), Arc::new(code.into())).unwrap();
         assert!(source.sites.iter().all(|site| source.is_switchable(site)));
-        let switch = |site: usize| Switch { site, change: &source.sites[site].changes[0], id: "0".repeat(16) };
+        let switch = |site: usize| Switch {
+            site,
+            change: &source.sites[site].changes[0],
+            id: "0".repeat(16),
+        };
         let switches: Vec<_> = (0..source.sites.len()).map(switch).collect();
         let channels = Channels { reached: "r".into(), astray: "a".into() };
         source.schemata(0, &switches, &channels).unwrap().text.len()

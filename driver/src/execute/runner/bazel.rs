@@ -53,7 +53,8 @@ pub(super) fn survey(
     }
     let mut transcript = runner.exact(launcher, &Serving::nothing(), timeout)?;
     for (file, _) in runner.sources.iter().filter(|_| transcript.passed()).collect::<Vec<_>>() {
-        let garbage = Serving { files: vec![(*file, b"}\n#error\n".to_vec())], ..Serving::nothing() };
+        let garbage =
+            Serving { files: vec![(*file, b"}\n#error\n".to_vec())], ..Serving::nothing() };
         let dependents = runner.dependents(&garbage);
         if !dependents.is_empty() && runner.build(&garbage)?.ending != Ending::Code(0) {
             let opening = |at| Opening { file: *file, served: false, by: Some(at) };
@@ -69,9 +70,11 @@ impl Bazel {
         let watched = stage.files_by_real_path();
         for target in &tests.project.targets {
             let number = |path: &PathBuf| watched.get(&path.canonicalize().ok()?).copied();
-            let files: Vec<_> = target.files.iter().filter_map(|it| Some((number(it)?, it))).collect();
+            let files: Vec<_> =
+                target.files.iter().filter_map(|it| Some((number(it)?, it))).collect();
             let compiled = files.iter().filter(|it| !Language::of(it.1).is_empty());
-            sources.extend(compiled.filter(|_| workshop.is_private()).map(|it| (it.0, it.1.clone())));
+            sources
+                .extend(compiled.filter(|_| workshop.is_private()).map(|it| (it.0, it.1.clone())));
 
             let runfiles = workshop.runfiles(target);
             let mut env: Vec<(OsString, OsString)> = vec![
@@ -98,14 +101,18 @@ impl Bazel {
 
     /// The targets that depend on a file of `serving`, or all if it has none.
     fn dependents(&self, serving: &Serving) -> Vec<usize> {
-        let depends = |at: &usize| serving.files.iter().any(|it| self.targets[*at].1.contains(&it.0));
+        let depends =
+            |at: &usize| serving.files.iter().any(|it| self.targets[*at].1.contains(&it.0));
         (0..self.targets.len()).filter(|at| serving.files.is_empty() || depends(at)).collect()
     }
 
     fn written(&self, serving: &Serving) -> Written {
         let files = serving.prebuilt.as_ref().map_or(&serving.files, |it| &it.files);
         let path = |file: &FileIndex| self.sources.iter().find(|it| it.0 == *file);
-        files.iter().filter_map(|(file, bytes)| Some((path(file)?.1.clone(), bytes.clone()))).collect()
+        files
+            .iter()
+            .filter_map(|(file, bytes)| Some((path(file)?.1.clone(), bytes.clone())))
+            .collect()
     }
 
     fn with<T>(
@@ -122,7 +129,12 @@ impl Bazel {
     pub(in crate::execute) fn build(&self, serving: &Serving) -> Result<Execution> {
         let failure = self.with(serving, &self.dependents(serving), || ())?.err();
         let ending = Ending::Code(i32::from(failure.is_some()));
-        Ok(Execution { ending, output: failure.unwrap_or_default(), events: vec![], wall: Duration::ZERO })
+        Ok(Execution {
+            ending,
+            output: failure.unwrap_or_default(),
+            events: vec![],
+            wall: Duration::ZERO,
+        })
     }
 
     /// How to start the targets that depend on `serving`, and whether that was compiled into them.
@@ -141,10 +153,12 @@ impl Bazel {
     ) -> Result<Transcript> {
         let mut transcript = Transcript::default();
         // The switches are in Bazel's outputs, which need no sandbox to keep them.
-        let served = Serving { name: serving.name.clone(), files: serving.files.clone(), prebuilt: None };
+        let served =
+            Serving { name: serving.name.clone(), files: serving.files.clone(), prebuilt: None };
         let tested = self.with(serving, chosen, || {
             for program in chosen.iter().map(|at| &self.targets[*at].0) {
-                let execution = launcher.run(&Launch::fresh(&program.invocation, &served, timeout))?;
+                let execution =
+                    launcher.run(&Launch::fresh(&program.invocation, &served, timeout))?;
                 transcript.add_program(&program.name, &execution);
                 if !keep_going && !transcript.passed() {
                     break;
@@ -157,12 +171,14 @@ impl Bazel {
             tested => match tested? {
                 Ok(ran) => ran?,
                 Err(output) => {
-                    transcript.add_program(&self.targets[chosen[0]].0.name, &build::failure(output));
+                    transcript
+                        .add_program(&self.targets[chosen[0]].0.name, &build::failure(output));
                 }
             },
         }
         // Bazel goes by contents, so it has compiled them. A switch gives its own proof.
-        let compiled = serving.files.iter().filter(|file| self.sources.iter().any(|it| it.0 == file.0));
+        let compiled =
+            serving.files.iter().filter(|file| self.sources.iter().any(|it| it.0 == file.0));
         let compiled = compiled.filter(|_| serving.prebuilt.is_none());
         transcript.opened.extend(compiled.map(|it| Opening { file: it.0, served: true, by: None }));
         Ok(transcript)
@@ -183,10 +199,16 @@ impl Runner for Bazel {
         self.run(launcher, serving, &self.dependents(serving), timeout, true)
     }
 
-    fn some(&self, launcher: &mut Launcher, serving: &Serving, orders: &Orders) -> Result<Transcript> {
+    fn some(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+    ) -> Result<Transcript> {
         let names = orders.jobs.iter().copied().flatten();
-        let chosen: Vec<_> =
-            names.filter_map(|name| self.targets.iter().position(|it| it.0.name == *name)).collect();
+        let chosen: Vec<_> = names
+            .filter_map(|name| self.targets.iter().position(|it| it.0.name == *name))
+            .collect();
         self.run(launcher, serving, &chosen, Some(orders.timeout), orders.keep_going)
     }
 

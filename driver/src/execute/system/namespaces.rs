@@ -82,10 +82,10 @@ fn overlay(folder: &Path, built: Option<&Path>, layer: &Path, view: Option<&View
     }
     // Named so that no comma or colon of a user's path gets into the options.
     let lower = built.into_iter().chain([folder]).map(File::open).collect::<Result<Vec<_>, _>>()?;
-    let names: Vec<_> = lower.iter().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd())).collect();
+    let names: Vec<_> =
+        lower.iter().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd())).collect();
     std::env::set_current_dir(layer)?;
-    let options =
-        format!("lowerdir={},upperdir=upper,workdir=work", names.join(":"));
+    let options = format!("lowerdir={},upperdir=upper,workdir=work", names.join(":"));
     let with = |options: &str| {
         mount(Some("httpmut"), folder, Some("overlay"), MsFlags::empty(), Some(options))
     };

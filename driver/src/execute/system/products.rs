@@ -78,7 +78,9 @@ impl Products {
             fs::create_dir(&folder)?;
             for entry in fs::read_dir(slot.dir())? {
                 let name = entry?.file_name().to_string_lossy().into_owned();
-                if let Some((_, index)) = name.strip_prefix("layer-").and_then(|it| it.split_once('-')) {
+                if let Some((_, index)) =
+                    name.strip_prefix("layer-").and_then(|it| it.split_once('-'))
+                {
                     fs::rename(slot.dir().join(&name).join("upper"), folder.join(index))?;
                 }
             }

@@ -68,7 +68,12 @@ impl<'a> Atlas<'a> {
         }
 
         let mut fields = FxHashMap::default();
-        for (at, field) in census.fields().iter().enumerate().filter(|it| !census.subject(it.1.subject).is_source()) {
+        for (at, field) in census
+            .fields()
+            .iter()
+            .enumerate()
+            .filter(|it| !census.subject(it.1.subject).is_source())
+        {
             let place = &census.subject(field.subject).places()[field.place as usize];
             let (endpoint, _) =
                 recordings[field.subject.index()].responses[place.exchange as usize];
