@@ -103,6 +103,19 @@ pub(super) struct Step<'a> {
     pub token: Node<'a>,
 }
 
+impl<'a> Step<'a> {
+    pub(super) fn of(node: Node<'a>) -> Option<Self> {
+        let inner = |it: Node<'a>| it.named_children(&mut it.walk()).find(|it| !it.is_extra());
+        let token = node.children(&mut node.walk()).find(|it| matches!(it.kind(), "++" | "--"))?;
+        let mut operand = inner(node)?;
+        // The grammars read `-i++` as `(-i)++`, which no compiler does.
+        while token.end_byte() == node.end_byte() && operand.kind() == "unary_expression" {
+            operand = inner(operand)?;
+        }
+        Some(Self { node, operand, token })
+    }
+}
+
 fn parentheses(node: Node) -> [Edit; 2] {
     let (start, end) = (node.start_byte(), node.end_byte());
     [Edit::new(start..start, "("), Edit::new(end..end, ")")]

@@ -148,11 +148,16 @@ impl<'a> Finder<'a> {
             }
             "unary_expression" if operator_of(node) == Some("!") => {
                 let edit = self.rewriter.replace(token()?.byte_range(), "");
-                site(token()?, Form::Expression, removal(Operator::NO_NOT, edit))
+                let site = site(token()?, Form::Expression, removal(Operator::NO_NOT, edit));
+                // The node lacks the `++` of its operand: see `Step::of`.
+                Site { is_fixed: parent.kind() == "update_expression", ..site }
             }
             "update_expression" | "inc_statement" | "dec_statement" => {
-                let mut site = site(node, Form::Expression, Vec::new());
-                site.changes = self.steps(node, parent, site.usage)?;
+                let step = Step::of(node)?;
+                let first = std::cmp::min_by_key(step.operand, step.token, Node::start_byte);
+                let mut site = site(first, Form::Expression, Vec::new());
+                site.token.end = node.end_byte();
+                site.changes = self.steps(&step, parent, site.usage);
                 site
             }
             "break_statement" if context::breaks_a_case(node, ancestors) => {
@@ -196,10 +201,9 @@ impl<'a> Finder<'a> {
         Operator::replacing(old).filter(|it| !is_pointless(it)).map(change).collect()
     }
 
-    fn steps(&self, node: Node, parent: Node, usage: Usage) -> Option<Vec<Change>> {
+    fn steps(&self, step: &Step, parent: Node, usage: Usage) -> Vec<Change> {
         let Rewriter { language, text } = self.rewriter;
-        let token = node.children(&mut node.walk()).find(|it| matches!(it.kind(), "++" | "--"))?;
-        let operand = node.named_children(&mut node.walk()).find(|it| !it.is_extra())?;
+        let Step { node, operand, token } = *step;
         let is_postfix = token.end_byte() == node.end_byte();
         let old = if is_postfix { ["x", token.kind()] } else { [token.kind(), "x"] }.concat();
         let is_wanted = |new: &Operator| match language {
@@ -210,8 +214,8 @@ impl<'a> Finder<'a> {
         let change = |operator: Operator| Change {
             operator,
             after: Some(operator.writes.replace('x', &name)),
-            edits: self.rewriter.step(&Step { node, operand, token }, parent, operator.writes),
+            edits: self.rewriter.step(step, parent, operator.writes),
         };
-        Some(Operator::replacing(&old).filter(is_wanted).map(change).collect())
+        Operator::replacing(&old).filter(is_wanted).map(change).collect()
     }
 }

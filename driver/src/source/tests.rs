@@ -84,6 +84,8 @@ fn an_increment_becomes_the_other_three_of_the_same_operand() {
     assert_has("c", "x = *p++;", &["x = *++p;"]);
     assert_has("c", "x = p++->a;", &["x = (++p)->a;"]);
     assert_has("c", "x = -i++;", &["x = -++i;", "x = - --i;"]);
+    assert_has("c", "x = !*p++;", &["x = !*++p;"]);
+    assert_has("java", "x = -i++;", &["x = -++i;"]);
     assert_has("cc", "x = !i++;", &["x = !++i;", "x = i++;"]);
     assert_eq!(mutants("go", "i++"), ["i--"]);
 }
