@@ -21,7 +21,7 @@ struct Phase {
     /// Summed over the jobs, like the two after it.
     making_bytes: Duration,
     in_tests: Duration,
-    around_tests: Duration,
+    in_processes: Duration,
 }
 
 struct Phases {
@@ -62,11 +62,11 @@ impl Profile {
     }
 
     pub(super) fn execution(&self, transcript: &Transcript) {
-        let in_tests = transcript.tests.iter().map(|test| test.wall).sum();
+        let in_tests: Duration = transcript.tests.iter().map(|test| test.wall).sum();
         self.update(|phase| {
             phase.executions += u64::from(transcript.entered);
             phase.in_tests += in_tests;
-            phase.around_tests += transcript.wall.saturating_sub(in_tests);
+            phase.in_processes += transcript.wall;
         });
     }
 
@@ -91,7 +91,7 @@ impl Profile {
         for phase in &self.0.lock().expect("no job panics").all {
             let Phase { name, rounds, executions, probes: [a, b, c, d, e], .. } = phase;
             let [wall, bytes, tests, around] =
-                [phase.wall, phase.making_bytes, phase.in_tests, phase.around_tests]
+                [phase.wall, phase.making_bytes, phase.in_tests, phase.in_processes.saturating_sub(phase.in_tests)]
                     .map(|time| time.as_secs_f64());
             writeln!(
                 text,

@@ -7,6 +7,7 @@ use crate::finding::{Finding, Kind, LEADING};
 use crate::mutation::Part;
 
 const LONGEST_VALUE: usize = 60;
+const MOST_UNUSED: usize = 5;
 
 pub(super) fn lines(results: &Results) -> Vec<String> {
     let findings = &results.findings;
@@ -18,12 +19,12 @@ pub(super) fn lines(results: &Results) -> Vec<String> {
     if counts.is_empty() {
         return Vec::new();
     }
-    let mut lines = vec![String::new(), format!("Findings {}", counts.join(", "))];
+    let mut lines = vec![String::new(), format!("Findings {}", counts.join(", ")), String::new()];
     let lead: Vec<_> = findings.iter().filter(|it| it.may_lead()).take(LEADING).collect();
     lines.extend(lead.iter().zip(1..).flat_map(|(finding, number)| in_full(finding, number)));
 
     let unused: Vec<_> =
-        findings.iter().filter(|it| it.kind == Kind::Unused).take(LEADING).collect();
+        findings.iter().filter(|it| it.kind == Kind::Unused).take(MOST_UNUSED).collect();
     lines.extend((!unused.is_empty()).then(String::new));
     lines.extend(unused.iter().map(|it| match it.exchange {
         Some(_) => format!("unused   {}:{}: {}", it.file, it.line, it.message),
@@ -46,23 +47,16 @@ fn in_full(finding: &Finding, number: usize) -> Vec<String> {
     };
     let values = [&finding.before, &finding.after];
     let [before, after] = shortened(values.map(|json| json.as_ref().map_or("", |it| it.get())));
-    let label = if finding.kind == Kind::NoValueChecked { "such as" } else { "change" };
-    let details = [
-        ("request", finding.request.clone()),
-        (label, Some(format!("{place}: {before} -> {after}"))),
-        ("at", Some(format!("{}:{}:{}", finding.file, finding.line, finding.column))),
-        ("add", Some(finding.suggestion.clone())),
-        ("replay", finding.replay.clone()),
-    ];
+    let example = if finding.kind == Kind::NoValueChecked { "such as " } else { "" };
+    let request = finding.request.as_ref().map_or(String::new(), |it| format!("{it}  "));
     let about = finding.test.as_ref().or(finding.endpoint.as_ref()).map_or("", String::as_str);
+    let Finding { message, file, line, column, suggestion, .. } = finding;
     let mut lines = vec![
-        String::new(),
-        format!("{number:2}. {}  {about}", finding.kind.name()),
-        format!("    {}", finding.message),
+        format!("{number:2}. {}  {about}  {message}", finding.kind.name()),
+        format!("    change   {request}{example}{place}: {before} -> {after}"),
+        format!("    add      {suggestion}  ({file}:{line}:{column})"),
     ];
-    lines.extend(
-        details.into_iter().filter_map(|(label, it)| Some(format!("    {label:8} {}", it?))),
-    );
+    lines.extend(finding.replay.iter().map(|command| format!("    replay   {command}")));
     lines
 }
 

@@ -10,7 +10,7 @@ use crate::finding::mask;
 use crate::mutation::Part;
 use crate::sequence::links;
 
-const MOST_LINES: usize = 6;
+const MOST_LINES: usize = 3;
 
 #[derive(Serialize)]
 pub(super) struct Link {
