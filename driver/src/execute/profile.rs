@@ -90,9 +90,13 @@ impl Profile {
                 .to_owned();
         for phase in &self.0.lock().expect("no job panics").all {
             let Phase { name, rounds, executions, probes: [a, b, c, d, e], .. } = phase;
-            let [wall, bytes, tests, around] =
-                [phase.wall, phase.making_bytes, phase.in_tests, phase.in_processes.saturating_sub(phase.in_tests)]
-                    .map(|time| time.as_secs_f64());
+            let [wall, bytes, tests, around] = [
+                phase.wall,
+                phase.making_bytes,
+                phase.in_tests,
+                phase.in_processes.saturating_sub(phase.in_tests),
+            ]
+            .map(|time| time.as_secs_f64());
             writeln!(
                 text,
                 "{name:12}{wall:7.1}{rounds:8}{a:8}{b:10}{c:14}{d:8}{e:7}{executions:12}\

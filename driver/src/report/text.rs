@@ -15,7 +15,7 @@ use crate::schedule::{FieldNo, Status};
 
 const WIDTH: usize = 100;
 /// The lines for all endpoints together, and the most for one class of one endpoint.
-const LINES: usize = 56;
+const LINES: usize = 40;
 const LINES_OF_A_CLASS: usize = 6;
 const MOST_REMARKS: usize = 8;
 
@@ -34,7 +34,7 @@ fn count(number: usize) -> HumanCount {
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let findings = results.endpoint.is_none().then(|| findings::lines(results)).unwrap_or_default();
+    let findings = if results.endpoint.is_none() { findings::lines(results) } else { Vec::new() };
     let source = results.source.as_ref().map(|it| it.lines()).unwrap_or_default();
     let parts = [headline(results), findings, source, endpoints(results), links::lines(results)];
     for line in parts.concat().into_iter().chain(remarks(results)) {

@@ -42,7 +42,8 @@ fn pooling_finds_exactly_the_kills_of_any_seeded_suite() {
     let census = api(2, 4, Strategy::Exhaustive);
     for (seed, one_in) in (0..).zip([1, 2, 3, 10, 30, 100, 1000]) {
         let kills = move |seen: &Seen| {
-            xxhash_rust::xxh3::xxh3_64_with_seed(format!("{seen:?}").as_bytes(), seed).is_multiple_of(one_in)
+            xxhash_rust::xxh3::xxh3_64_with_seed(format!("{seen:?}").as_bytes(), seed)
+                .is_multiple_of(one_in)
         };
         let ledger = Simulated::killing(&census, kills).decide(Tests::Selected);
         assert_eq!(with(&ledger, Status::Killed), those(&census, kills));
@@ -97,8 +98,9 @@ fn kills_in_a_response_that_only_some_tests_parse_are_foreseen_from_its_shape() 
     let object: serde_json::Map<_, _> = (0..60).map(|at| (format!("k{at}"), json!(1))).collect();
     let census = census(&vec![vec![object.into(); 2]; 2], Strategy::Fields);
     // The scouts of the second endpoint are in the first file, whose test doesn't look at it.
-    let parses =
-        |it: &Seen| it.code == "OPR" && it.path.len().is_multiple_of(2) && it.exchange as usize <= it.file;
+    let parses = |it: &Seen| {
+        it.code == "OPR" && it.path.len().is_multiple_of(2) && it.exchange as usize <= it.file
+    };
     let mut suite = Simulated::killing(&census, parses);
     let kills = suite.decide(Tests::Selected).kills().len();
     let failed = |probe: &&Probe| probe.mutants().iter().any(|it| parses(&Seen::of(&census, *it)));
