@@ -18,7 +18,7 @@ async function openUser(page) {
 
 const small = {
   async "findings come first, and lead to their field"(page) {
-    assert.deepEqual((await page.locator("h2").allInnerTexts()).map((it) => it.split(" ")[0]), ["Findings", "Endpoints"]);
+    assert.deepEqual((await page.locator("h2:visible").allInnerTexts()).map((it) => it.split(" ")[0]), ["Findings", "Endpoints"]);
     const first = page.locator(".finding").first();
     await has(first, /error-accepted/, /status: 200 → [45]\d\d/, /httpmut-drive replay [0-9a-f]{16}/);
     await first.getByText("Show in the response").click();

@@ -103,7 +103,9 @@ fn kills_in_a_response_that_only_some_tests_parse_are_foreseen_from_its_shape() 
     };
     let mut suite = Simulated::killing(&census, parses);
     let kills = suite.decide(Tests::Selected).kills().len();
-    let failed = |probe: &&Probe| probe.mutants().iter().any(|it| parses(&Seen::of(&census, *it)));
+    let kills_a_rider = |it: Seen| it.file == 1 && parses(&it);
+    let failed =
+        |probe: &&Probe| probe.mutants().iter().any(|it| kills_a_rider(Seen::of(&census, *it)));
     let pools = suite.probes.iter().filter(|it| it.mutants().len() > 1).filter(failed).count();
     assert_eq!(kills, 100);
     assert!(pools < 25, "{pools} pools failed");
