@@ -18,7 +18,7 @@ fn a_run_sorts_fields_into_pinned_shape_only_and_ignored() {
     assert_eq!(fields(&report, "ignored"), ["", "/admin", "/tags", "/tags/*"]);
     let [caught, missed] = ["caught", "missed"].map(|it| report["faults"][it].as_f64().unwrap());
     assert_eq!(caught, 8.0);
-    assert_eq!(report["score"], 100.0 * caught / (caught + missed));
+    assert!((report["score"].as_f64().unwrap() - 100.0 * caught / (caught + missed)).abs() < 1e-9);
     assert_eq!((&report["format"], &report["counts"]["killed"]), (&1.into(), &8.into()));
     assert!(summary.contains("/tags/**") && !summary.contains("/tags/* "), "{summary}");
     assert_eq!(project.drive("report").success().stdout, summary);

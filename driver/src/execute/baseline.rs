@@ -22,6 +22,8 @@ pub(crate) struct Baseline {
     pub(super) runner: Box<dyn Runner>,
     pub transcript: Transcript,
     pub(super) user_timeout: Option<Duration>,
+    /// Whether only the shim could have seen an open.
+    by_shim: bool,
     /// The longest that the exact command was seen to take.
     pub slowest: Duration,
     /// What was done about the tests' needs, for the user.
@@ -59,6 +61,7 @@ impl Baseline {
             slowest: transcript.wall,
             transcript,
             user_timeout: command.timeout,
+            by_shim: crew.first().stage().options().intercept == system::Intercept::Shim,
             notices,
         })
     }
@@ -73,8 +76,11 @@ impl Baseline {
 
     /// The error for tests that opened none of the recordings, which are `described`.
     pub(crate) fn read_nothing(&self, command: &TestCommand, described: &str) -> anyhow::Error {
-        Exit::Baseline.because(match unentered(command) {
-            Some(why) => format!("the tests were not seen to read any fixture: {why}"),
+        Exit::Baseline.because(match unentered(command).filter(|_| self.by_shim) {
+            Some(why) => format!(
+                "the tests were not seen to read any fixture: {why}. \
+                 --intercept seccomp serves such programs."
+            ),
             None if !self.transcript.entered => {
                 "the shim was not loaded into the tests, so no fixture was seen to be read. \
                  Run them without whatever drops LD_PRELOAD (env -i, sudo, a container)."

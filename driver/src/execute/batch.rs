@@ -157,7 +157,10 @@ pub(super) fn group(
             open.len() - 1
         });
         open[fits].add(judge, at, subject);
-        if open[fits].duration >= full || open[fits].weight >= HEAVIEST {
+        // Tests that can't run twice must leave other recordings over to be their control.
+        let is_crowded = open[fits].changed.len() >= sharing.len() / 2
+            && !judge.selections.of(subject).repeatable;
+        if open[fits].duration >= full || open[fits].weight >= HEAVIEST || is_crowded {
             seal(open.remove(fits), at);
         }
     }

@@ -58,7 +58,7 @@ impl TestCommand {
         for executable in executables {
             // A bare name is a file here before it is a program on the PATH.
             let here = Path::new(".").join(executable);
-            let is_bare = executable.parent() == Some(Path::new(""));
+            let is_bare = is_bare(executable);
             let is_here = here.is_file() || is_built && which::which(executable).is_err();
             let path = if is_bare && is_here { &here } else { executable };
             let name = executable.to_string_lossy();
@@ -150,8 +150,13 @@ fn program(name: &str, path: &Path, args: &[OsString], is_built: bool) -> Result
     Ok(Program { name: name.into(), invocation })
 }
 
+/// Whether a shell would look for it on the PATH.
+fn is_bare(path: &Path) -> bool {
+    !path.as_os_str().as_encoded_bytes().contains(&b'/')
+}
+
 fn why_not_runnable(path: &Path) -> Option<String> {
-    if path.parent() == Some(Path::new("")) {
+    if is_bare(path) {
         let missing = "it was not found on the PATH. Install it, or give its path.";
         return which::which(path).err().map(|_| missing.to_owned());
     }

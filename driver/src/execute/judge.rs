@@ -92,7 +92,9 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn duration<'t>(&self, tests: impl IntoIterator<Item = &'t TestName>) -> Duration {
-        tests.into_iter().filter_map(|test| self.durations.get(test)).sum()
+        // A runner may round a quick test down to nothing.
+        let least = Duration::from_micros(100);
+        tests.into_iter().filter_map(|test| self.durations.get(test)).map(|it| least.max(*it)).sum()
     }
 
     pub(super) fn cost_of_a_process(&self) -> Duration {

@@ -101,7 +101,7 @@ impl Stage {
     }
 
     /// The options as settled so far.
-    pub(super) fn options(&self) -> StageOptions {
+    pub(crate) fn options(&self) -> StageOptions {
         self.setting().options.clone()
     }
 
