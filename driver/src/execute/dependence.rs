@@ -13,10 +13,16 @@ use super::transcript::Transcript;
 use super::{batch, learning};
 use crate::schedule::{Change, SubjectNo, TestName};
 
-/// Gives each recording that the baseline opened its selection of tests.
-pub(super) fn select(judge: &mut Judge, crew: &mut Crew) -> Result<()> {
+/// So many tests are worth a proof that they can be left out.
+const MANY_TESTS: usize = 20;
+
+/// Tests for each of some recordings, which have yet to be proved.
+pub(super) type Candidates = BTreeMap<SubjectNo, Vec<TestName>>;
+
+/// The tests that seem to depend on each recording that the baseline opened.
+pub(super) fn candidates(judge: &mut Judge, crew: &mut Crew) -> Result<Candidates> {
     let baseline = &judge.baseline.transcript;
-    let (mut readers, mut shared) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
+    let (mut readers, mut shared) = (Candidates::new(), BTreeSet::new());
     for opening in &baseline.opened {
         let owners = judge.owners.get(&opening.file).into_iter().flatten();
         for subject in owners.filter(|it| judge.census.mutants_of(**it).len() > 0) {
@@ -43,7 +49,7 @@ pub(super) fn select(judge: &mut Judge, crew: &mut Crew) -> Result<()> {
             tests.extend(judge.selections.all.first().cloned());
         }
     }
-    prove(judge, crew, readers.into_iter().collect())
+    Ok(readers)
 }
 
 /// Adopts each selection that passes by itself with its recording's control, and widens the others.
@@ -96,4 +102,31 @@ fn proof(
     let repeatable = runs.iter().map(served).eq([served(first), 0, served(first)])
         && runs.iter().all(|run| passed(run) && run.written.is_empty());
     Ok(Some(Selection::new(tests.to_vec(), judge.opened(first), repeatable)))
+}
+
+/// The tests that are selected for any of `subjects`, if the others are many and have no part in
+/// them: they pass by themselves, and open none.
+pub(super) fn concerned(
+    judge: &Judge,
+    launcher: &mut Launcher,
+    subjects: &BTreeSet<SubjectNo>,
+) -> Result<Option<Vec<TestName>>> {
+    let selections = subjects.iter().map(|it| &judge.selections.of(*it).tests);
+    let tests: BTreeSet<_> = selections.clone().flatten().collect();
+    let (tests, others): (Vec<_>, Vec<_>) =
+        judge.selections.all.iter().cloned().partition(|it| tests.contains(it));
+    // A fork doesn't open again what was opened for all tests.
+    let for_all = judge.baseline.transcript.opened.iter().filter(|opening| opening.by.is_none());
+    let mut for_all = for_all.filter_map(|opening| judge.owners.get(&opening.file)).flatten();
+    if others.len() < MANY_TESTS.max(tests.len() / 2)
+        || selections.into_iter().any(Vec::is_empty)
+        || for_all.any(|it| subjects.contains(it))
+    {
+        return Ok(None);
+    }
+    let orders = judge.patient_orders(&others);
+    let run = judge.baseline.runner.some(launcher, &Serving::nothing(), &orders)?;
+    judge.note(&run);
+    let passed = run.passed() && run.tests.len() == others.len();
+    Ok((passed && judge.opened(&run).is_disjoint(subjects)).then_some(tests))
 }

@@ -1,5 +1,6 @@
 //! The real suite behind the scheduler's rounds.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
@@ -7,6 +8,7 @@ use anyhow::Result;
 use super::baseline::Baseline;
 use super::command::TestCommand;
 use super::crew::Crew;
+use super::dependence::Candidates;
 use super::judge::{Job, Judge};
 use super::serving::Watched;
 use super::{batch, dependence, sharing, switches};
@@ -19,6 +21,8 @@ pub(crate) struct Executor<'a> {
     judge: Judge<'a>,
     crew: Crew<'a>,
     tick: Tick<'a>,
+    /// Each is proved when it is first needed, so that the first findings needn't wait for all.
+    unproved: Candidates,
     share: bool,
     rounds: usize,
     /// The first failure of httpmut's own, such as a full disk. It stops the run.
@@ -35,12 +39,27 @@ impl<'a> Executor<'a> {
         tick: Tick<'a>,
     ) -> Self {
         let (judge, share) = (Judge::new(census, watched, baseline), baseline.runner.shares());
-        Self { judge, crew, tick, share, rounds: 0, failure: None }
+        Self { judge, crew, tick, unproved: Candidates::new(), share, rounds: 0, failure: None }
     }
 
     /// Finds the tests that depend on each recording.
     pub(crate) fn select_tests(&mut self) -> Result<()> {
-        dependence::select(&mut self.judge, &mut self.crew)
+        self.unproved = dependence::candidates(&mut self.judge, &mut self.crew)?;
+        let census = self.judge.census;
+        self.prove(census.subjects().filter(|it| census.subject(*it).is_source()))
+    }
+
+    fn prove(&mut self, subjects: impl IntoIterator<Item = SubjectNo>) -> Result<()> {
+        let due = subjects.into_iter().filter_map(|it| self.unproved.remove_entry(&it)).collect();
+        dependence::prove(&mut self.judge, &mut self.crew, due)
+    }
+
+    /// None if this or an earlier step fails, which stops the run.
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        if self.failure.is_some() {
+            return None;
+        }
+        step(self).map_err(|error| self.failure = Some(error)).ok()
     }
 
     /// Builds as many of the `pending` source mutants as it can into one program, and tells what
@@ -56,11 +75,6 @@ impl<'a> Executor<'a> {
         (self.judge.switches, entries) =
             switches::prepare(&self.judge, self.crew.first(), command, &pending)?;
         Ok(entries)
-    }
-
-    /// The tests that are known to depend on a recording.
-    pub(crate) fn readers(&self, subject: SubjectNo) -> &[TestName] {
-        &self.judge.selections.of(subject).tests
     }
 
     /// Whether probes are forked or, if that was tried, why not.
@@ -87,6 +101,9 @@ impl<'a> Executor<'a> {
 
     fn try_run(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>> {
         self.rounds += 1;
+        let (census, selecting) =
+            (self.judge.census, probes.iter().filter(|it| it.tests != Tests::Exact));
+        self.prove(selecting.flat_map(|it| it.change.subjects(census)))?;
         self.judge.forks = self.crew.first().forking() == Some(Ok(()));
         let jobs: Vec<_> = probes.iter().map(|probe| self.job(probe)).collect();
         let (judge, tick) = (&self.judge, self.tick);
@@ -113,7 +130,7 @@ impl<'a> Executor<'a> {
     fn adapt(&mut self, jobs: &[Job], outcomes: &[Outcome]) -> Result<()> {
         let Judge { census, selections, sound, .. } = &mut self.judge;
         let sound = sound.get_mut().expect("no job panics");
-        let mut widened = std::collections::BTreeSet::new();
+        let mut widened = BTreeSet::new();
         for (job, outcome) in jobs.iter().zip(outcomes) {
             let ([mutant], Outcome::Failed(failure)) = (job.probe.mutants(), outcome) else {
                 continue;
@@ -132,13 +149,21 @@ impl<'a> Executor<'a> {
 
 impl Suite for Executor<'_> {
     fn run(&mut self, probes: &[Probe]) -> Vec<Outcome> {
-        if self.failure.is_none() {
-            match self.try_run(probes) {
-                Ok(outcomes) => return outcomes,
-                Err(error) => self.failure = Some(error),
-            }
-        }
-        vec![Outcome::NotRun; probes.len()]
+        let outcomes = self.attempt(|it| it.try_run(probes));
+        outcomes.unwrap_or_else(|| vec![Outcome::NotRun; probes.len()])
+    }
+
+    fn select(&mut self, subjects: &[SubjectNo]) -> Option<Vec<Vec<TestName>>> {
+        self.attempt(|it| it.prove(subjects.iter().copied()))?;
+        let tests = subjects.iter().map(|it| self.judge.selections.of(*it).tests.clone());
+        (!self.crew.first().is_cancelled()).then(|| tests.collect())
+    }
+
+    fn concerned(&mut self, subjects: &BTreeSet<SubjectNo>) -> Option<Vec<TestName>> {
+        self.attempt(|it| {
+            it.prove(subjects.iter().copied())?;
+            dependence::concerned(&it.judge, it.crew.first(), subjects)
+        })?
     }
 
     fn begin(&mut self, phase: &'static str) {

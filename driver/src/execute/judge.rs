@@ -60,12 +60,6 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub(super) fn new(census: &'a Census, watched: &'a Watched, baseline: &'a Baseline) -> Self {
-        let mut owners: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for subject in census.subjects() {
-            for file in watched.files_of(census.subject(subject)) {
-                owners.entry(file).or_default().push(subject);
-            }
-        }
         let tests = &baseline.transcript.tests;
         Self {
             census,
@@ -73,7 +67,7 @@ impl<'a> Judge<'a> {
             baseline,
             selections: Selections::new(census, &baseline.transcript),
             switches: None,
-            owners,
+            owners: watched.owners(census.all_subjects()),
             durations: tests.iter().map(|test| (test.name.clone(), test.wall)).collect(),
             start_up: baseline.slowest.saturating_sub(tests.iter().map(|test| test.wall).sum()),
             may_fork: true,

@@ -9,50 +9,13 @@ use rustc_hash::FxHashSet;
 use super::crew::Crew;
 use super::judge::Judge;
 use super::launcher::Launcher;
-use crate::mutation::{Extent, Part, Place};
-use crate::schedule::{Census, Change, MutantNo, SubjectNo, TestName};
+use crate::schedule::{Change, SCRAMBLES, SubjectNo, TestName};
 
 #[derive(Default)]
 pub(super) struct Lesson {
     pub readers: BTreeMap<SubjectNo, Vec<TestName>>,
     /// The recordings that were seen to matter to no other test.
     pub certain: BTreeSet<SubjectNo>,
-}
-
-/// A way to change all of a recording at once: which places, and by what.
-struct Scramble {
-    places: fn(&Place, u32) -> bool,
-    /// Operators in order of preference; failing these, any.
-    prefers: &'static [&'static str],
-}
-
-const SCRAMBLES: [Scramble; 2] = [
-    Scramble { places: |place, at| place.end == at + 1, prefers: &["PTC"] },
-    Scramble {
-        places: |place, _| place.depth == 1 || place.part != Part::Body,
-        prefers: &["OPR", "OTPR", "R5XX"],
-    },
-];
-
-impl Scramble {
-    fn of(&self, census: &Census, subjects: &[SubjectNo]) -> Change {
-        let mut pool = Vec::new();
-        for subject in subjects {
-            let all: Vec<MutantNo> = census.mutants_of(*subject).collect();
-            for mutants in all.chunk_by(|a, b| census.mutant(*a).place == census.mutant(*b).place) {
-                if (self.places)(census.place(mutants[0]), census.mutant(mutants[0]).place) {
-                    pool.extend(mutants.iter().min_by_key(|it| self.rank(census, **it)));
-                }
-            }
-        }
-        Change::Mutants(pool)
-    }
-
-    fn rank(&self, census: &Census, mutant: MutantNo) -> (bool, bool) {
-        let (subject, mutant) = census.locate(mutant);
-        let preferred = self.prefers.contains(&census.rules.code(mutant.operator));
-        (!preferred, subject.extent(mutant) == Extent::Node)
-    }
 }
 
 /// Recordings, and the tests that may depend on them.
@@ -139,7 +102,10 @@ fn failing(
     let mut subjects: Vec<_> = groups.iter().flat_map(|group| group.subjects).copied().collect();
     subjects.sort_unstable();
     let tests = judge.selections.in_order(groups.iter().flat_map(|it| &it.tests).cloned());
-    let serving = judge.serve(&SCRAMBLES[groups[0].scramble].of(judge.census, &subjects))?;
+    let (census, scramble) = (judge.census, &SCRAMBLES[groups[0].scramble]);
+    let pools =
+        subjects.iter().map(|it| scramble.of(census, &Vec::from_iter(census.mutants_of(*it))));
+    let serving = judge.serve(&Change::Mutants(pools.flatten().collect()))?;
     let run = judge.baseline.runner.some(launcher, &serving, &judge.patient_orders(&tests))?;
     judge.note(&run);
     let is_known = run.outside.is_none() && run.tests.len() == tests.len();

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
 use super::baseline::Baseline;
 use super::serving::Watched;
 use crate::mutation::Subject;
@@ -20,22 +18,14 @@ pub(crate) struct Readership {
 }
 
 impl Readership {
-    pub(crate) fn of<'a>(
-        subjects: impl IntoIterator<Item = &'a Subject>,
-        watched: &Watched,
-        baseline: &Baseline,
-    ) -> Self {
-        let mut owners: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (at, subject) in subjects.into_iter().enumerate().filter(|it| !it.1.is_source()) {
-            for file in watched.files_of(subject) {
-                owners.entry(file).or_default().push(SubjectNo::new(at));
-            }
-        }
+    pub(crate) fn of(subjects: &[Subject], watched: &Watched, baseline: &Baseline) -> Self {
+        let owners = watched.owners(subjects);
+        let is_recording = |it: &&SubjectNo| !subjects[it.index()].is_source();
         let tests = &baseline.transcript.tests;
         let opens = tests.iter().map(|test| (test.name.clone(), BTreeSet::new())).collect();
         let mut readership = Self { opens, ..Self::default() };
         for opening in &baseline.transcript.opened {
-            for subject in owners.get(&opening.file).into_iter().flatten() {
+            for subject in owners.get(&opening.file).into_iter().flatten().filter(is_recording) {
                 let Some(test) = opening.by.map(|at| &tests[at].name) else {
                     readership.shared.insert(*subject);
                     continue;

@@ -81,6 +81,17 @@ impl Watched {
         subject.recording().files().iter().map(|file| self.numbers[&file.path]).collect()
     }
 
+    /// For each file, the positions in `subjects` of those that it belongs to.
+    pub(super) fn owners(&self, subjects: &[Subject]) -> FxHashMap<FileIndex, Vec<SubjectNo>> {
+        let mut owners: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (at, subject) in subjects.iter().enumerate() {
+            for file in self.files_of(subject) {
+                owners.entry(file).or_default().push(SubjectNo::new(at));
+            }
+        }
+        owners
+    }
+
     pub(crate) fn number(
         &self,
         subject: &Subject,

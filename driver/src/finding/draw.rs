@@ -34,7 +34,7 @@ pub(crate) fn findings(
     for (subject, evidence) in &ledger.evidence {
         match evidence {
             Evidence::Readers(tests) => drop(readers.insert(*subject, tests.as_slice())),
-            Evidence::Asked(_) => {}
+            Evidence::Asked(_) | Evidence::Confirmed(_) => {}
             // One finding for a test and a field. The last exchange is the likeliest to be what
             // the test is about, and 5xx is the plainer error.
             Evidence::Accepted(it) => {

@@ -17,6 +17,10 @@ use crate::schedule::{
 
 /// Few enough that the first findings come soon, and enough to keep every job busy.
 const ROUND: usize = 96;
+/// So many of the lightest recordings are asked about before the tests of the others are selected.
+const FIRST: usize = 48;
+/// In the order in which they are asked.
+const LAPSES: [Lapse; 4] = [Lapse::Empty, Lapse::Error, Lapse::Values, Lapse::Link];
 
 pub(crate) struct Inquiry<'a> {
     readership: &'a Readership,
@@ -28,63 +32,80 @@ pub(crate) struct Inquiry<'a> {
 }
 
 impl<'a> Inquiry<'a> {
-    /// `selected` gives the tests that were proved to pass with a recording's control.
-    pub(crate) fn new<'t>(
-        readership: &'a Readership,
-        subjects: &[SubjectNo],
-        selected: impl Fn(SubjectNo) -> &'t [TestName],
-    ) -> Self {
-        let readers = |subject: &SubjectNo| {
-            let learnt = selected(*subject).iter().filter(|_| readership.shared.contains(subject));
-            let tests: BTreeSet<_> = readership.openers(*subject).chain(learnt).cloned().collect();
-            (*subject, tests.into_iter().collect())
-        };
+    pub(crate) fn new(readership: &'a Readership) -> Self {
         Self {
             readership,
-            readers: subjects.iter().map(readers).collect(),
-            controlled: subjects.iter().copied().filter(|it| !selected(*it).is_empty()).collect(),
+            readers: BTreeMap::new(),
+            controlled: BTreeSet::new(),
             outcomes: FxHashMap::default(),
         }
     }
 
-    /// Records what each test accepts. `found` is called after each round that showed something.
+    /// Records what each test of `subjects` accepts. `found` is called after each round that showed
+    /// something.
     pub(crate) fn conduct(
         mut self,
         trials: &mut Trials,
+        mut subjects: Vec<SubjectNo>,
         mut found: impl FnMut(Lapse, &Ledger),
     ) -> Result<(), Stopped> {
-        let census = trials.census;
-        for (subject, tests) in &self.readers {
-            trials.record(Entry::Evidence(*subject, Evidence::Readers(tests.clone())));
-        }
-        if census.scope.only.is_some() {
-            return Ok(());
-        }
-        trials.begin("findings");
-        let mut subjects: Vec<_> = self.readers.keys().copied().collect();
-        subjects.retain(|it| !self.readers[it].is_empty());
+        let (census, ledger) = (trials.census, &*trials.ledger);
+        let is_asked = |it, lapse| ledger.evidence.contains(&(it, Evidence::Asked(lapse)));
+        subjects.retain(|it| !LAPSES.iter().all(|lapse| is_asked(*it, *lapse)));
         subjects.sort_by_cached_key(|it| census.weight(*it));
-        for lapse in [Lapse::Empty, Lapse::Error, Lapse::Values, Lapse::Link] {
-            let mut due = subjects.clone();
-            due.retain(|it| !trials.ledger.evidence.contains(&(*it, Evidence::Asked(lapse))));
-            let mut due = due.into_iter().peekable();
-            while due.peek().is_some() {
-                let (mut asked, mut questions) = (Vec::new(), Vec::new());
-                while let Some(subject) = due.next_if(|_| questions.len() < ROUND) {
-                    let topic =
-                        Topic::new(census, self.readership, subject, &self.readers[&subject]);
-                    questions.extend(topic.questions(lapse));
-                    asked.push(subject);
-                }
-                if self.ask(trials, lapse, &questions)? {
-                    found(lapse, trials.ledger);
-                }
-                for subject in asked {
-                    trials.record(Entry::Evidence(subject, Evidence::Asked(lapse)));
-                }
+        let (first, others) = subjects.split_at(FIRST.min(subjects.len()));
+        for subjects in [first, others] {
+            self.find_readers(trials, subjects)?;
+            if census.scope.only.is_none() {
+                trials.begin("findings");
+                LAPSES.iter().try_for_each(|it| self.put(trials, *it, subjects, &mut found))?;
             }
         }
         trials.pause()
+    }
+
+    fn find_readers(&mut self, trials: &mut Trials, subjects: &[SubjectNo]) -> Result<(), Stopped> {
+        trials.begin("selecting");
+        let readership = self.readership;
+        for (subject, selected) in subjects.iter().zip(trials.select(subjects)?) {
+            self.controlled.extend((!selected.is_empty()).then_some(*subject));
+            let learnt = selected.iter().filter(|_| readership.shared.contains(subject));
+            let tests: BTreeSet<_> = readership.openers(*subject).chain(learnt).cloned().collect();
+            let tests = Vec::from_iter(tests);
+            trials.record(Entry::Evidence(*subject, Evidence::Readers(tests.clone())));
+            self.readers.insert(*subject, tests);
+        }
+        Ok(())
+    }
+
+    /// Puts one kind of change to the readers of `subjects`.
+    fn put(
+        &mut self,
+        trials: &mut Trials,
+        lapse: Lapse,
+        subjects: &[SubjectNo],
+        found: &mut impl FnMut(Lapse, &Ledger),
+    ) -> Result<(), Stopped> {
+        let mut due = subjects.to_vec();
+        due.retain(|it| !self.readers[it].is_empty());
+        due.retain(|it| !trials.ledger.evidence.contains(&(*it, Evidence::Asked(lapse))));
+        let mut due = due.into_iter().peekable();
+        while due.peek().is_some() {
+            let (mut asked, mut questions) = (Vec::new(), Vec::new());
+            while let Some(subject) = due.next_if(|_| questions.len() < ROUND) {
+                let readers = &self.readers[&subject];
+                let topic = Topic::new(trials.census, self.readership, subject, readers);
+                questions.extend(topic.questions(lapse));
+                asked.push(subject);
+            }
+            if self.ask(trials, lapse, &questions)? {
+                found(lapse, trials.ledger);
+            }
+            for subject in asked {
+                trials.record(Entry::Evidence(subject, Evidence::Asked(lapse)));
+            }
+        }
+        Ok(())
     }
 
     /// Says whether any test was found wanting.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::lists::{self, Role};
 use crate::execute::Readership;
-use crate::mutation::{Kind, Mutant, MutantId, Part, Place, Subject};
-use crate::schedule::{Census, Change, Lapse, MutantNo, SubjectNo, TestName};
+use crate::mutation::{Mutant, MutantId, Subject};
+use crate::schedule::{Census, Change, Lapse, MutantNo, SCRAMBLES, SubjectNo, TestName};
 use crate::sequence::links;
 
 /// The names that tell a reader best which response is meant.
@@ -160,14 +160,8 @@ impl<'a> Topic<'a> {
         let places = self.subject.places();
         let start = |exchange| places.partition_point(|it| it.exchange < exchange) as u32;
         let mutants = self.within(start(exchange), start(exchange + 1));
-        let scramble = |codes, fits: fn(&Place) -> bool| {
-            let chosen = self.having(mutants, codes).filter(|it| fits(self.census.place(*it)));
-            pool(chosen).unwrap_or(Change::Control(vec![self.number]))
-        };
-        vec![
-            scramble(&["PTC"], |it| !matches!(it.kind, Kind::Array | Kind::Object)),
-            scramble(&["OPR", "OTPR", "R5XX"], |it| it.depth == 1 || it.part == Part::Status),
-        ]
+        let pools = SCRAMBLES.iter().map(|it| pool(it.of(self.census, mutants).into_iter()));
+        pools.map(|it| it.unwrap_or(Change::Control(vec![self.number]))).collect()
     }
 
     /// A response without a status is taken to be one.

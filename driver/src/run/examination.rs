@@ -56,6 +56,7 @@ impl Examination<'_> {
         let jobs = crew.jobs();
         let mut executor = Executor::new(census, &watched, &baseline, crew, &|_| {});
         executor.select_tests()?;
+        let readers = executor.select(&read).unwrap_or_default();
 
         let control =
             |it: &SubjectNo| Probe { change: Change::Control(vec![*it]), tests: Tests::Selected };
@@ -101,7 +102,7 @@ impl Examination<'_> {
             wall: baseline.transcript.wall,
             steadiness,
             jobs,
-            read: read.iter().map(|it| (*it, executor.readers(*it).to_vec())).collect(),
+            read: read.iter().copied().zip(readers).collect(),
             unread,
             forking: executor.forking().map(|it| it.map_err(str::to_owned)),
             mutants,

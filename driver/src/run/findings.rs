@@ -7,7 +7,7 @@ use super::progress::Progress;
 use crate::finding::{self, Kind, shape};
 use crate::journal::Manifest;
 use crate::report::{Class, Score};
-use crate::schedule::{Lapse, Ledger, Outcome, Probe, Stopped, Suite, Trials};
+use crate::schedule::{Lapse, Ledger, Outcome, Probe, Stopped, SubjectNo, Suite, TestName, Trials};
 
 /// How many findings of each kind are shown while the run goes on.
 const SHOWN_EARLY: usize = 5;
@@ -68,14 +68,26 @@ impl<'a> Reserving<'a> {
         let reserve = |end: Instant| end.saturating_duration_since(Instant::now()) / 10;
         Self { suite, until: deadline.map(|end| end - reserve(end).min(LONGEST_RESERVE)) }
     }
+
+    fn is_over(&self) -> bool {
+        self.until.is_some_and(|until| Instant::now() > until)
+    }
 }
 
 impl Suite for Reserving<'_> {
     fn run(&mut self, probes: &[Probe]) -> Vec<Outcome> {
-        match self.until.is_some_and(|until| Instant::now() > until) {
+        match self.is_over() {
             true => vec![Outcome::NotRun; probes.len()],
             false => self.suite.run(probes),
         }
+    }
+
+    fn select(&mut self, subjects: &[SubjectNo]) -> Option<Vec<Vec<TestName>>> {
+        if self.is_over() { None } else { self.suite.select(subjects) }
+    }
+
+    fn concerned(&mut self, subjects: &BTreeSet<SubjectNo>) -> Option<Vec<TestName>> {
+        if self.is_over() { None } else { self.suite.concerned(subjects) }
     }
 
     fn begin(&mut self, phase: &'static str) {

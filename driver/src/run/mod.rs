@@ -92,28 +92,11 @@ impl<'a> Run<'a> {
         }
         let _alarm = self.set_alarm();
         let steadiness = baseline.check_steadiness(&mut crew)?;
-        let mutants: usize = read.iter().map(|it| census.mutants_of(*it).len()).sum();
         let exact = baseline.slowest / crew.jobs() as u32;
-        let pooled = self.schedule.pools(exact, mutants);
+        let pooled = self.schedule.pools(exact, count_mutants(census, &read));
         let progress = Progress::new(pooled, exact, self.deadline);
         baseline.notices.iter().for_each(|notice| progress.say(notice));
-        let has_sources = census.all_subjects().iter().any(|it| it.is_source());
-        let files = if has_sources { "files" } else { "recordings" };
-        progress.say(&format!(
-            "The tests pass in {:.2?} and open {} of {} {files}. {} mutants, {}, {} at a time.",
-            baseline.transcript.wall,
-            read.len(),
-            census.subjects().len(),
-            HumanCount(mutants as u64),
-            if pooled && !has_sources {
-                "pooled"
-            } else if pooled {
-                "by the fastest means"
-            } else {
-                "one process each"
-            },
-            crew.jobs(),
-        ));
+        progress.say(&outlook(census, &baseline, &read, pooled, crew.jobs()));
 
         let tick = |probes| progress.tick(probes);
         let mut executor = Executor::new(census, &watched, &baseline, crew, &tick);
@@ -125,49 +108,47 @@ impl<'a> Run<'a> {
         if pooled || learns || self.kill_matrix {
             executor.select_tests()?;
         }
-        let mut learnt = Vec::from_iter(sources::unopened(census, &unread));
+        let mut known = Vec::from_iter(sources::unopened(census, &unread));
+        known.extend(unread.iter().map(|it| Entry::Unreached { subject: *it, exchange: None }));
         if self.schedule != Schedule::Solo {
             let pending = read.iter().flat_map(|it| ledger.with_status(*it, Status::Pending));
-            learnt.extend(executor.build_switches(self.command, pending)?);
+            known.extend(executor.build_switches(self.command, pending)?);
         }
-        let recordings = read.iter().copied().filter(|it| !census.subject(*it).is_source());
-        let inquiry =
-            Inquiry::new(&readership, &Vec::from_iter(recordings), |it| executor.readers(it));
-        let readers = read.iter().filter(|_| self.kill_matrix);
-        let readers = readers.map(|it| (*it, executor.readers(*it).to_vec())).collect();
+
         let mut scribe = Scribe::new(journal, &progress, self.cancel);
         let tests = if pooled { Tests::Selected } else { Tests::Exact };
         let mut suite = Reserving::new(&mut executor, self.deadline);
         let mut trials = Trials::new(&mut ledger, &mut suite, &mut scribe, tests.clone());
-        for subject in unread {
-            trials.record(Entry::Unreached { subject, exchange: None });
-        }
-        learnt.into_iter().for_each(|entry| trials.record(entry));
-        match steadiness {
-            Steadiness::Steady => {}
-            Steadiness::Colliding => trials.record(Entry::Remark(
-                "The tests collide with each other side by side, so they ran one at a time.".into(),
-            )),
-            Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
-        }
-        let is_shard = self.manifest.shard.is_some();
-        let decided = inquiry
-            .conduct(&mut trials, findings::herald(self.manifest, &progress))
-            .and_then(|()| schedule::decide(&mut trials))
-            .and_then(|()| findings::verify(&mut trials, is_shard))
-            .and_then(|()| schedule::fill_matrix(&mut trials, readers));
-        match decided {
+        known.into_iter().for_each(|entry| trials.record(entry));
+        heed(&mut trials, steadiness);
+        match self.decide(&mut trials, &readership, &read, &progress) {
             Ok(()) => trials.record(Entry::Finished),
             // With what time is left, if any.
             Err(Stopped) if !trials.is_flaky() => {
                 let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
-                findings::verify(&mut trials, is_shard).ok();
+                findings::verify(&mut trials, self.manifest.shard.is_some()).ok();
             }
             Err(Stopped) => {}
         }
         scribe.finish()?;
         executor.finish()?;
         Ok(ledger)
+    }
+
+    /// All the probes of a run, for the files that the tests `read`.
+    fn decide(
+        &self,
+        trials: &mut Trials,
+        readership: &Readership,
+        read: &[SubjectNo],
+        progress: &Progress,
+    ) -> Result<(), Stopped> {
+        let recordings = read.iter().copied().filter(|it| !self.census.subject(*it).is_source());
+        let herald = findings::herald(self.manifest, progress);
+        Inquiry::new(readership).conduct(trials, recordings.collect(), herald)?;
+        schedule::decide(trials)?;
+        findings::verify(trials, self.manifest.shard.is_some())?;
+        schedule::fill_matrix(trials, if self.kill_matrix { read } else { &[] })
     }
 
     /// Cancels the run at its deadline, unless what is returned has been dropped by then.
@@ -183,6 +164,44 @@ impl<'a> Run<'a> {
             });
         }
         alarm
+    }
+}
+
+fn count_mutants(census: &Census, subjects: &[SubjectNo]) -> usize {
+    subjects.iter().map(|it| census.mutants_of(*it).len()).sum()
+}
+
+/// The line with which a run says what it is about to do.
+fn outlook(
+    census: &Census,
+    baseline: &Baseline,
+    read: &[SubjectNo],
+    pooled: bool,
+    jobs: usize,
+) -> String {
+    let has_sources = census.all_subjects().iter().any(|it| it.is_source());
+    let files = if has_sources { "files" } else { "recordings" };
+    let means = match (pooled, has_sources) {
+        (true, false) => "pooled",
+        (true, true) => "by the fastest means",
+        (false, _) => "one process each",
+    };
+    format!(
+        "The tests pass in {:.2?} and open {} of {} {files}. {} mutants, {means}, {jobs} at a time.",
+        baseline.transcript.wall,
+        read.len(),
+        census.subjects().len(),
+        HumanCount(count_mutants(census, read) as u64),
+    )
+}
+
+fn heed(trials: &mut Trials, steadiness: Steadiness) {
+    match steadiness {
+        Steadiness::Steady => {}
+        Steadiness::Colliding => trials.record(Entry::Remark(
+            "The tests collide with each other side by side, so they ran one at a time.".into(),
+        )),
+        Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
     }
 }
 

@@ -13,16 +13,18 @@ use super::trials::{Stopped, Trials};
 
 const KILLS: usize = 24;
 
-/// Re-runs pooled survivors singly, and returns the recordings in which one was killed.
+/// Re-runs pooled survivors of `subjects` singly, and returns the recordings in which one was killed.
 pub(super) fn survivors(
     trials: &mut Trials,
+    subjects: &BTreeSet<SubjectNo>,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<BTreeSet<SubjectNo>, Stopped> {
     trials.begin("auditing");
     let census = trials.census;
     // Every fault has the same chance, or the elements of one long list would fill the sample.
     let mut picks: Vec<(u32, Option<MutantNo>)> = vec![(0, None); census.faults().len()];
-    for mutant in census.mutants().filter(|mutant| trials.ledger.is_pooled(*mutant)) {
+    let mutants = subjects.iter().flat_map(|it| census.mutants_of(*it));
+    for mutant in mutants.filter(|mutant| trials.ledger.is_pooled(*mutant)) {
         let (seen, pick) = &mut picks[census.fault_of(mutant).index()];
         *seen += 1;
         if random.random_range(0..*seen) == 0 {

@@ -2,124 +2,118 @@
 
 use std::collections::BTreeSet;
 
-use rand::seq::IteratorRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashSet;
 
-use super::census::{Census, MutantNo, SubjectNo};
-use super::ledger::Status;
-use super::pack::{MOST_POOLS, bits, pack};
-use super::probe::{Outcome, Probe, Tests};
-use super::suspects::Suspects;
+use super::audit;
+use super::census::{MutantNo, SubjectNo};
+use super::draw::Undrawn;
+use super::evidence::Evidence;
+use super::hunt::hunt;
+use super::ledger::{Entry, Ledger, Status};
+use super::pack::MOST_POOLS;
+use super::probe::Tests;
 use super::trials::{Stopped, Trials};
+use crate::mutation::MutantId;
 
 /// Pools across recordings are large, so only so many are probed in one round.
 const ROUND: usize = 32;
+/// How often a kill that pooling hid leads to yet another drawing of that recording's survivors.
+const MOST_REDRAWS: usize = 3;
+/// Where most tests have nothing to do with the recordings, they run for one pool in so many.
+const EXACT_EVERY: usize = 4;
 
-/// Draws the survivors of `subjects` into new pools, and returns the recordings that had a kill
-/// after all. With the exact command, a pool spans the recordings.
-pub(super) fn redraw(
+type Pools = Vec<Vec<MutantNo>>;
+
+/// Confirms the survivors of each recording, unless an earlier run has confirmed just those.
+pub(super) fn survivors(
+    trials: &mut Trials,
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<(), Stopped> {
+    let (census, ledger) = (trials.census, &*trials.ledger);
+    let is_due = |it: &SubjectNo| {
+        confirmation(ledger, *it).is_some_and(|done| !ledger.evidence.contains(&(*it, done)))
+    };
+    let recordings = census.subjects().filter(|it| !census.subject(*it).is_source());
+    let due: BTreeSet<_> = recordings.filter(is_due).collect();
+
+    trials.begin("confirming");
+    let mut missed = redraw(trials, &due, random, |trials, pools| across(trials, &due, pools))?;
+    missed.extend(audit::survivors(trials, &due, random)?);
+    for _ in 0..MOST_REDRAWS {
+        trials.begin("redrawing");
+        missed = redraw(trials, &missed, random, apart)?;
+    }
+    for subject in due {
+        if let Some(done) = confirmation(trials.ledger, subject) {
+            trials.record(Entry::Evidence(subject, done));
+        }
+    }
+    Ok(())
+}
+
+/// What would say that the present survivors of `subject` are confirmed. None if it has none.
+fn confirmation(ledger: &Ledger, subject: SubjectNo) -> Option<Evidence> {
+    let ids = ledger.with_status(subject, Status::Survived).map(|it| ledger.census.id(it));
+    ids.reduce(|a, b| MutantId(a.0 ^ b.0)).map(Evidence::Confirmed)
+}
+
+/// Has `probe` try new pools of each of `subjects`, and returns those that had a kill after all.
+fn redraw(
     trials: &mut Trials,
     subjects: &BTreeSet<SubjectNo>,
-    tests: &Tests,
     random: &mut Xoshiro256PlusPlus,
+    probe: impl Fn(&mut Trials, Vec<Pools>) -> Result<(), Stopped>,
 ) -> Result<BTreeSet<SubjectNo>, Stopped> {
-    trials.begin(if *tests == Tests::Exact { "confirming" } else { "redrawing" });
-    let mut pools: Vec<Vec<MutantNo>> = Vec::new();
-    for subject in subjects {
-        let survivors = trials.ledger.with_status(*subject, Status::Survived).collect();
-        let first = if *tests == Tests::Exact { 0 } else { pools.len() };
-        for (pool, at) in draw(trials.census, survivors, random).into_iter().zip(first..) {
-            pools.resize(pools.len().max(at + 1), Vec::new());
-            pools[at].extend(pool);
-        }
-    }
     let kills_before: FxHashSet<MutantNo> = trials.ledger.kills().keys().copied().collect();
-    let size = if *tests == Tests::Exact { ROUND } else { ROUND * MOST_POOLS };
-    while !pools.is_empty() {
-        if *tests == Tests::Exact {
-            trials.witness.confirming(pools.len());
+    let mut undrawn: Vec<_> = subjects.iter().map(|it| Undrawn::of(trials.ledger, *it)).collect();
+    // A kill may take the shelter from survivors that were left out.
+    loop {
+        let pools: Vec<_> = undrawn.iter_mut().map(|it| it.draw(trials.ledger, random)).collect();
+        if pools.iter().all(Vec::is_empty) {
+            break;
         }
-        let round = pools.drain(..size.min(pools.len()));
-        hunt(trials, round.map(|pool| Probe::of(pool, tests.clone())).collect())?;
+        probe(trials, pools)?;
     }
-    trials.witness.confirming(0);
     let found = trials.ledger.kills().keys().filter(|it| !kills_before.contains(it));
     Ok(found.map(|mutant| trials.census.subject_of(*mutant)).collect())
 }
 
-/// As few pools as the survivors fit in, filled at random. Statuses, headers and bodies are kept
-/// apart, since each can keep the next from being read.
-fn draw(
-    census: &Census,
-    mut survivors: Vec<MutantNo>,
-    random: &mut Xoshiro256PlusPlus,
-) -> Vec<Vec<MutantNo>> {
-    let mut pools = Vec::new();
-    while let Some(first) = survivors.first() {
-        let part = census.place(*first).part;
-        let lane = || survivors.iter().copied().filter(|it| census.place(*it).part == part);
-        let width = pack(census, lane(), MOST_POOLS, |_, free| bits(free).next()).len();
-        let drawn = pack(census, lane(), width, |_, free| bits(free).choose(random));
-        let mut placed = drawn.concat();
-        placed.sort_unstable();
-        survivors.retain(|mutant| placed.binary_search(mutant).is_err());
-        pools.extend(drawn);
+/// Runs each recording's pools with its own tests.
+fn apart(trials: &mut Trials, pools: Vec<Pools>) -> Result<(), Stopped> {
+    let mut pools = pools.into_iter().flatten().peekable();
+    while pools.peek().is_some() {
+        hunt(trials, pools.by_ref().take(ROUND * MOST_POOLS), &Tests::Selected)?;
     }
-    pools
+    Ok(())
 }
 
-/// Probes pools of survivors, and splits those that fail until every kill in them is found.
-fn hunt(trials: &mut Trials, mut whole: Vec<Probe>) -> Result<(), Stopped> {
-    let census = trials.census;
-    let mut narrowing: Vec<(Suspects, Tests)> = Vec::new();
-    loop {
-        let survived = |mutant: MutantNo| trials.ledger.status(mutant) == Status::Survived;
-        let (mut probes, mut rests) = (Vec::new(), Vec::new());
-        for (mut suspects, tests) in std::mem::take(&mut narrowing) {
-            if suspects.keep(survived) {
-                probes.push(Probe::of(suspects.take_likelier_half(), tests.clone()));
-                rests.push((suspects, tests));
-            } else {
-                whole.push(Probe::of(suspects.into_mutants(), tests));
-            }
-        }
-        for probe in whole.drain(..) {
-            let pool: Vec<_> = probe.mutants().iter().copied().filter(|it| survived(*it)).collect();
-            probes.extend((!pool.is_empty()).then(|| Probe::of(pool, probe.tests)));
-        }
-        if probes.is_empty() {
-            return trials.pause();
-        }
-
-        let mut rests = rests.into_iter();
-        for (probe, outcome) in probes.iter().zip(trials.run(&probes)?) {
-            let pool = probe.mutants();
-            match (rests.next(), &outcome) {
-                (Some(rest), Outcome::Passed { .. }) => narrowing.push(rest),
-                (Some((rest, tests)), _) => whole.push(Probe::of(rest.into_mutants(), tests)),
-                (None, _) => {}
-            }
-            match outcome {
-                // A change in one recording kept the tests from another, which gets a second try.
-                Outcome::Passed { unopened } if probe.tests == Tests::Exact => {
-                    let runs = census.by_subject(pool).filter(|run| unopened.contains(&run.0));
-                    let missed: Vec<_> = runs.flat_map(|run| run.1).copied().collect();
-                    whole.extend(
-                        (missed.len() < pool.len()).then(|| Probe::of(missed, Tests::Exact)),
-                    );
-                }
-                Outcome::Passed { .. } | Outcome::NotRun => {}
-                Outcome::Failed(_) | Outcome::Error(_) => {
-                    let Some(failure) = trials.settle(pool, outcome) else { continue };
-                    // The other tests have passed with all of this pool, and needn't run again.
-                    let tests = match failure.complete {
-                        true => Tests::Named(failure.tests.clone()),
-                        false => probe.tests.clone(),
-                    };
-                    narrowing.push((Suspects::new(census, pool, &failure, |_| 1.0), tests));
-                }
-            }
+/// Joins the pools of all recordings, and runs them with the exact command. If the first of them
+/// find nothing, the others go without the tests that are known to have no part in `subjects`.
+fn across(
+    trials: &mut Trials,
+    subjects: &BTreeSet<SubjectNo>,
+    pools: Vec<Pools>,
+) -> Result<(), Stopped> {
+    let mut joined = vec![Vec::new(); pools.iter().map(Vec::len).max().unwrap_or(0)];
+    for pools in pools {
+        joined.iter_mut().zip(pools).for_each(|(all, pool)| all.extend(pool));
+    }
+    let mut tests = Tests::Exact;
+    if let Some(concerned) = trials.concerned(subjects) {
+        trials.witness.confirming(joined.len());
+        let kills = trials.ledger.kills().len();
+        let mut at = 0..;
+        let exact = joined.extract_if(.., |_| at.next().is_some_and(|at| at % EXACT_EVERY == 0));
+        hunt(trials, exact, &tests)?;
+        if trials.ledger.kills().len() == kills {
+            tests = Tests::Named(concerned);
         }
     }
+    while !joined.is_empty() {
+        trials.witness.confirming(joined.len());
+        hunt(trials, joined.drain(..ROUND.min(joined.len())), &tests)?;
+    }
+    trials.witness.confirming(0);
+    Ok(())
 }

@@ -28,6 +28,8 @@ pub(crate) enum Evidence {
     /// Every such change has been put to its readers.
     Asked(Lapse),
     Accepted(Acceptance),
+    /// Its survivors have been confirmed. This is the exclusive or of their ids.
+    Confirmed(MutantId),
 }
 
 /// A test that plays an exchange passed, on its own, with that exchange changed.

@@ -7,11 +7,8 @@ use super::trials::{Stopped, Trials};
 
 const ROUND: usize = 256;
 
-/// `readers` has the tests that read each recording, or none where they are unknown.
-pub(crate) fn fill_matrix(
-    trials: &mut Trials,
-    readers: Vec<(SubjectNo, Vec<TestName>)>,
-) -> Result<(), Stopped> {
+pub(crate) fn fill_matrix(trials: &mut Trials, subjects: &[SubjectNo]) -> Result<(), Stopped> {
+    let readers: Vec<_> = subjects.iter().copied().zip(trials.select(subjects)?).collect();
     let mut due: Vec<(MutantNo, &[TestName])> = Vec::new();
     for (subject, tests) in readers.iter().filter(|it| !it.1.is_empty()) {
         trials.record(Entry::Readers { subject: *subject, tests: tests.clone() });

@@ -6,14 +6,17 @@
 mod audit;
 mod census;
 mod confirm;
+mod draw;
 mod evidence;
 mod forecast;
+mod hunt;
 mod ledger;
 mod matrix;
 mod pack;
 mod probe;
 mod reach;
 mod round;
+mod scramble;
 mod search;
 #[cfg(test)]
 mod simulation;
@@ -31,10 +34,8 @@ pub(crate) use evidence::{Acceptance, Evidence, Lapse};
 pub(crate) use ledger::{Entry, Kill, Ledger, Status};
 pub(crate) use matrix::fill_matrix;
 pub(crate) use probe::{Change, Failure, Outcome, Probe, Reason, Suite, TestName, Tests};
+pub(crate) use scramble::SCRAMBLES;
 pub(crate) use trials::{Stopped, Trials, Witness};
-
-/// How often a kill that pooling hid leads to yet another drawing of that recording's survivors.
-const MOST_REDRAWS: usize = 3;
 
 /// Gives every pending mutant a verdict: pooled, unless the trials run the exact command.
 pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
@@ -53,7 +54,7 @@ pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
             solo::decide(trials)?;
         } else {
             search::decide(trials)?;
-            confirm_survivors(trials, &mut random)?;
+            confirm::survivors(trials, &mut random)?;
         }
         // In a suite known to be flaky from the start, every kill has been repeated already.
         if !was_flaky {
@@ -64,15 +65,4 @@ pub(crate) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
         reach::check_canaries(trials)?;
     }
     trials.pause()
-}
-
-fn confirm_survivors(trials: &mut Trials, random: &mut Xoshiro256PlusPlus) -> Result<(), Stopped> {
-    let census = trials.census;
-    let all = census.subjects().filter(|it| !census.subject(*it).is_source()).collect();
-    let mut missed = confirm::redraw(trials, &all, &Tests::Exact, random)?;
-    missed.extend(audit::survivors(trials, random)?);
-    for _ in 0..MOST_REDRAWS {
-        missed = confirm::redraw(trials, &missed, &Tests::Selected, random)?;
-    }
-    Ok(())
 }

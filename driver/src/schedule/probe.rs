@@ -1,5 +1,6 @@
 //! What the scheduler asks of a test suite, and what it is told.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -109,6 +110,18 @@ pub(crate) enum Outcome {
 pub(crate) trait Suite {
     /// Runs a round of probes that don't depend on each other, and answers in their order.
     fn run(&mut self, probes: &[Probe]) -> Vec<Outcome>;
+
+    /// For each recording, the tests that depend on it and are proved to pass with its control.
+    /// There are none where that is unknown, and no answer if the run was stopped.
+    fn select(&mut self, subjects: &[SubjectNo]) -> Option<Vec<Vec<TestName>>> {
+        Some(vec![Vec::new(); subjects.len()])
+    }
+
+    /// The tests that depend on any of `subjects`, provided that there are many others, and that
+    /// those pass without opening one.
+    fn concerned(&mut self, _subjects: &BTreeSet<SubjectNo>) -> Option<Vec<TestName>> {
+        None
+    }
 
     /// The probes that follow belong to this part of the work.
     fn begin(&mut self, _phase: &'static str) {}

@@ -1,8 +1,10 @@
 //! Runs rounds of probes with controls among them, and keeps what they show.
 
+use std::collections::BTreeSet;
+
 use super::census::{Census, MutantNo, SubjectNo};
 use super::ledger::{Entry, Kill, Ledger};
-use super::probe::{Change, Failure, Outcome, Probe, Reason, Suite, Tests};
+use super::probe::{Change, Failure, Outcome, Probe, Reason, Suite, TestName, Tests};
 
 /// One probe in so many is a control.
 const CONTROL_EVERY: u64 = 64;
@@ -63,6 +65,16 @@ impl<'a, 'c> Trials<'a, 'c> {
     pub(crate) fn begin(&mut self, phase: &'static str) {
         self.suite.begin(phase);
         self.witness.begin(phase);
+    }
+
+    /// See [`Suite::select`].
+    pub(crate) fn select(&mut self, subjects: &[SubjectNo]) -> Result<Vec<Vec<TestName>>, Stopped> {
+        self.suite.select(subjects).ok_or(Stopped)
+    }
+
+    /// See [`Suite::concerned`]. Flaky tests prove nothing by passing once.
+    pub(super) fn concerned(&mut self, subjects: &BTreeSet<SubjectNo>) -> Option<Vec<TestName>> {
+        if self.flaky { None } else { self.suite.concerned(subjects) }
     }
 
     pub(crate) fn is_flaky(&self) -> bool {

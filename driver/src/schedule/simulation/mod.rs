@@ -1,5 +1,6 @@
 //! A suite that exists only as a rule, for testing the scheduler without processes.
 
+mod confirming;
 mod tests;
 
 use std::collections::BTreeSet;
@@ -81,6 +82,8 @@ pub(crate) struct Simulated<'a> {
     checksummed: BTreeSet<usize>,
     /// The probes that can be run before the time is up.
     budget: usize,
+    /// The only tests that have a part in the recordings, if that is known.
+    concerned: Option<Vec<TestName>>,
     probes: Vec<Probe>,
     distrusted: bool,
 }
@@ -97,6 +100,7 @@ impl<'a> Simulated<'a> {
             unplayed: BTreeSet::new(),
             checksummed: BTreeSet::new(),
             budget: usize::MAX,
+            concerned: None,
             probes: Vec::new(),
             distrusted: false,
         }
@@ -171,6 +175,10 @@ impl Suite for Simulated<'_> {
             self.answer(probe)
         };
         probes.iter().map(run).collect()
+    }
+
+    fn concerned(&mut self, _: &BTreeSet<SubjectNo>) -> Option<Vec<TestName>> {
+        self.concerned.clone()
     }
 
     fn distrust(&mut self) {

@@ -16,7 +16,7 @@ fn api(files: usize, users: usize, strategy: Strategy) -> Census {
     census(&vec![vec![user(1), page(users)]; files], strategy)
 }
 
-fn with(ledger: &Ledger, status: Status) -> BTreeSet<Seen> {
+pub(super) fn with(ledger: &Ledger, status: Status) -> BTreeSet<Seen> {
     let census = ledger.census;
     census
         .mutants()
@@ -25,7 +25,7 @@ fn with(ledger: &Ledger, status: Status) -> BTreeSet<Seen> {
         .collect()
 }
 
-fn those(census: &Census, wanted: impl Fn(&Seen) -> bool) -> BTreeSet<Seen> {
+pub(super) fn those(census: &Census, wanted: impl Fn(&Seen) -> bool) -> BTreeSet<Seen> {
     census.mutants().map(|it| Seen::of(census, it)).filter(wanted).collect()
 }
 
