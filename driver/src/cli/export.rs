@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::discovery::{Found, read_file};
-use super::inputs::{Census, Inputs, list_skipped, no_recordings};
+use super::inputs::{Admissions, Inputs, list_skipped, no_recordings};
 use super::{Context, printable};
 use crate::exit::Exit;
 use crate::export::{Exporter, Format, is_output, lines};
@@ -79,7 +79,7 @@ fn export(
     exporter: &mut Exporter,
     skipped: &mut Vec<Skipped>,
 ) -> Result<()> {
-    let mut census = Census::default();
+    let mut admissions = Admissions::default();
     // A bare file may turn out to be the body of a recording that comes later.
     let mut bare = Vec::new();
     for path in files {
@@ -96,8 +96,8 @@ fn export(
         match recording::read(path, &read_file) {
             Ok(recording) if recording.is_bare() => bare.push(path),
             Ok(mut recording) => {
-                census.count(&recording);
-                if census.admit(&mut recording, skipped) {
+                admissions.count(&recording);
+                if admissions.admit(&mut recording, skipped) {
                     exporter.add(&Subject::new(recording, rules), 0)?;
                 }
             }
@@ -107,13 +107,13 @@ fn export(
     for path in bare {
         match recording::read(path, &read_file) {
             Ok(mut recording) => {
-                if census.admit(&mut recording, skipped) {
+                if admissions.admit(&mut recording, skipped) {
                     exporter.add(&Subject::new(recording, rules), 0)?;
                 }
             }
             Err(one) => skipped.push(one),
         }
     }
-    census.tidy(skipped);
+    admissions.tidy(skipped);
     Ok(())
 }

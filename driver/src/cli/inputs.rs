@@ -106,10 +106,10 @@ impl Inputs {
                 Err(one) => skipped.push(one),
             }
         }
-        let mut census = Census::default();
-        recordings.iter().for_each(|recording| census.count(recording));
-        recordings.retain_mut(|recording| census.admit(recording, &mut skipped));
-        census.tidy(&mut skipped);
+        let mut admissions = Admissions::default();
+        recordings.iter().for_each(|recording| admissions.count(recording));
+        recordings.retain_mut(|recording| admissions.admit(recording, &mut skipped));
+        admissions.tidy(&mut skipped);
         if recordings.is_empty() {
             return Err(no_recordings(paths, &skipped, filtered));
         }
@@ -131,16 +131,16 @@ impl Loaded {
     }
 }
 
-/// What can be told of a file only from the others.
+/// Decides which files are recordings in their own right, which only the other files can tell.
 #[derive(Default)]
-pub(super) struct Census {
+pub(super) struct Admissions {
     body_files: FxHashSet<PathBuf>,
     claimed: FxHashSet<PathBuf>,
     /// Folders of cassettes whose recorder writes `[]` for an empty one.
     list_folders: FxHashSet<PathBuf>,
 }
 
-impl Census {
+impl Admissions {
     pub(super) fn count(&mut self, recording: &Recording) {
         self.body_files.extend(recording.files()[1..].iter().map(|file| file.path.clone()));
         self.list_folders
