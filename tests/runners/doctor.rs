@@ -43,3 +43,23 @@ fn doctor_shows_a_switch_of_back_end_and_that_a_slow_start_is_forked() {
 fn doctor_fails_as_a_run_would() {
     project().drive("doctor --fixtures data -- false").exits(3).says("fail unmutated");
 }
+
+#[test]
+fn doctor_refuses_the_gates_that_a_run_would() {
+    let doctor =
+        |flags| project().drive(&format!("doctor --fixtures data {flags} -- cat data/a.json"));
+    doctor("--baseline absent.json").exits(2).says("absent.json");
+    doctor("--shard 1/2 --min-score 50").exits(2).says("under [merge]");
+}
+
+#[test]
+fn doctor_takes_the_settings_of_a_run_unless_it_has_its_own() {
+    let project = project();
+    let settings = "operators = ['NPR', 'NPS', 'OPR']\n\
+                    [run]\nfixtures = ['data']\ncommand = 'cat data/a.json'\noperators = ['NPR']\n";
+    let doctor = |settings: &str| project.write("httpmut.toml", settings).drive("doctor").success();
+    let said = doctor(settings).stdout;
+    assert!(said.contains("Mutants    2,") && said.contains("Not read   data/b.json"), "{said}");
+    let said = doctor(&format!("{settings}[doctor]\noperators = ['NPR', 'NPS']")).stdout;
+    assert!(said.contains("Mutants    4,"), "{said}");
+}

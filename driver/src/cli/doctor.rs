@@ -18,6 +18,8 @@ const NAMED_READERS: usize = 5;
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let (command, cancel) = (args.sources.command(&args.suite)?, Cancel::on_interrupt()?);
+    // No gate is applied, but one that a run would refuse is refused here too.
+    args.gates()?;
     let (census, skipped, _) = args.census(context, &command, &cancel)?;
     let examination = Examination {
         census: &census,

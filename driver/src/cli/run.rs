@@ -16,6 +16,7 @@ use super::{Context, pasted};
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
+use crate::gate::Gates;
 use crate::journal::{DEFAULT_FOLDER, Folder, Manifest, Shard, Snapshot};
 use crate::mutation::MutantId;
 use crate::recording::Skipped;
@@ -109,6 +110,16 @@ impl Args {
         Ok((census, skipped, shard))
     }
 
+    pub(super) fn gates(&self) -> Result<Gates> {
+        if self.shard.is_some() && self.gates.any() {
+            return Err(Exit::Usage.because(
+                "a shard is a partial run, on which no gate passes. Give --min-score and --baseline \
+                 to `merge`; in httpmut.toml, put them under [merge].",
+            ));
+        }
+        self.gates.gates()
+    }
+
     pub(super) fn jobs(&self) -> usize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
@@ -117,13 +128,7 @@ impl Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let deadline = args.time_budget.map(|budget| Instant::now() + budget);
     let command = args.sources.command(&args.suite)?;
-    if args.shard.is_some() && args.gates.any() {
-        return Err(Exit::Usage.because(
-            "a shard is a partial run, on which no gate passes. Give --min-score and --baseline to \
-             `merge`; in httpmut.toml, put them under [merge].",
-        ));
-    }
-    let gates = args.gates.gates()?;
+    let gates = args.gates()?;
     let cancel = Cancel::on_interrupt()?;
     let (census, skipped, shard) = args.census(context, &command, &cancel)?;
     list_skipped(&skipped);

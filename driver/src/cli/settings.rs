@@ -50,6 +50,8 @@ pub(super) fn apply(
     while let Some((name, inner)) = matches.subcommand() {
         let Some(subcommand) = command.find_subcommand(name) else { break };
         (command, matches) = (subcommand, inner);
+        // `doctor` tells how a run would go, so it starts from the settings of one.
+        layers.extend(table.get("run").filter(|_| name == "doctor").and_then(Value::as_table));
         section = section.and_then(|table| table.get(name)?.as_table());
         layers.extend(section);
     }
