@@ -1,6 +1,7 @@
 //! Real test runners and build tools, each as the user's command.
 
 mod builds;
+mod discovery;
 mod doctor;
 mod examples;
 mod frameworks;

@@ -6,14 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::exit::Exit;
 use crate::recording::{MAX_BYTES, Skipped, normalised};
-
-/// Folders that never hold the user's own recordings, unless one is named outright.
-const PASSED_OVER: [&str; 7] =
-    ["httpmut.out", ".git", ".hg", ".svn", "node_modules", "__pycache__", ".pytest_cache"];
+use crate::run::discovery::is_foreign;
 
 /// `--include` and `--exclude`.
 pub(super) struct Filter {
@@ -67,14 +64,8 @@ pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
             )));
         }
         let root = from_working_folder(given, &working);
-        let is_wanted = |entry: &DirEntry| {
-            entry.depth() == 0 || !entry.file_type().is_dir() || !is_passed_over(entry.path())
-        };
-        for entry in WalkDir::new(Path::new(".").join(&root))
-            .follow_links(true)
-            .into_iter()
-            .filter_entry(is_wanted)
-        {
+        let walk = WalkDir::new(Path::new(".").join(&root)).follow_links(true);
+        for entry in walk.into_iter().filter_entry(|it| !is_foreign(it)) {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => normalised(entry.path()),
@@ -106,12 +97,6 @@ pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
     found.files = files.into_iter().map(|(.., path)| path).collect();
     found.files.sort();
     Ok(found)
-}
-
-fn is_passed_over(folder: &Path) -> bool {
-    let holds_results =
-        || ["run.json", "journal.jsonl"].iter().all(|name| folder.join(name).exists());
-    PASSED_OVER.iter().any(|name| folder.ends_with(name)) || holds_results()
 }
 
 /// The one spelling of a path, so that ids don't depend on how it was typed.

@@ -27,6 +27,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::exit::Exit;
@@ -123,6 +124,12 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
     {
         Ok(cli) => cli,
         Err(error) => {
+            if let Some(program) = program_in_place_of_subcommand(&error) {
+                return Err(Exit::Usage.because(format!(
+                    "{program} is not a subcommand. Put `--` before the command that runs your \
+                     tests, as in `httpmut-drive -- {program}`"
+                )));
+            }
             error.print()?;
             return Ok(if error.use_stderr() { Exit::Usage } else { Exit::Finished });
         }
@@ -160,6 +167,13 @@ fn with_subcommand(command: &clap::Command) -> Vec<OsString> {
         arguments.insert(1.min(arguments.len()), "run".into());
     }
     arguments
+}
+
+/// The program in a mistake such as `httpmut-drive pytest`.
+fn program_in_place_of_subcommand(error: &clap::Error) -> Option<String> {
+    let word = error.get(ContextKind::InvalidSubcommand)?.to_string();
+    let is_unknown = error.kind() == ErrorKind::InvalidSubcommand;
+    (is_unknown && which::which(&word).is_ok()).then_some(word)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

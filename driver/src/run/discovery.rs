@@ -7,28 +7,59 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, TestCommand, Watched};
+use crate::journal::DEFAULT_FOLDER;
 
-/// Folders that hold other people's files, or what was built.
-const FOREIGN: &[&str] =
-    &[".git", ".hg", ".tox", "node_modules", "site-packages", "__pycache__", "vendor"];
-/// A folder with one of these is a virtual environment, a build cache or a run's results.
-const MARKS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG", "journal.jsonl"];
+/// Folders that hold other people's files, or what tools keep for themselves.
+const FOREIGN: &[&str] = &[
+    DEFAULT_FOLDER,
+    ".git",
+    ".hg",
+    ".svn",
+    ".tox",
+    ".pytest_cache",
+    "__pycache__",
+    "node_modules",
+    "site-packages",
+];
+/// A folder with all the files of one of these is a virtual environment, a build cache or a run's
+/// results.
+const MARKS: &[&[&str]] = &[&["pyvenv.cfg"], &["CACHEDIR.TAG"], &["run.json", "journal.jsonl"]];
+/// `vendor` holds dependencies beside one of these. Elsewhere it may hold a vendor's responses.
+const VENDORING: &[&str] = &["go.mod", "composer.json", "Gemfile", "Cargo.toml"];
 /// Tests open their own code, which is never a recording.
 const CODE: &[&str] = &[
     "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java",
     "class", "jar", "c", "h", "cc", "cpp", "hpp", "o", "a", "so", "sh", "toml", "ini", "cfg", "md",
     "lock", "mod", "sum",
 ];
+/// Nor are the settings that their runner opens, though these are JSON.
+const SETTINGS: &[&str] = &[
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "jest.config.json",
+    "babel.config.json",
+    ".babelrc",
+    ".mocharc.json",
+    "composer.json",
+];
 
-fn is_foreign(entry: &DirEntry) -> bool {
-    let named = || entry.file_name().to_str().is_some_and(|name| FOREIGN.contains(&name));
-    let marked = || MARKS.iter().any(|mark| entry.path().join(mark).exists());
-    entry.depth() > 0 && entry.file_type().is_dir() && (named() || marked())
+/// Whether a walk has come to a folder that holds none of the user's own files. The folder where it
+/// began is never one, since the user named it.
+pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
+    let (folder, name) = (entry.path(), entry.file_name());
+    let named = || FOREIGN.iter().any(|it| name == *it);
+    let marked = || MARKS.iter().any(|files| files.iter().all(|it| folder.join(it).exists()));
+    let vendored =
+        || name == "vendor" && VENDORING.iter().any(|it| folder.with_file_name(it).exists());
+    entry.depth() > 0 && entry.file_type().is_dir() && (named() || marked() || vendored())
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {
-    let is_code =
-        |path: &Path| path.extension().is_some_and(|it| CODE.iter().any(|code| it == *code));
+    let is_code = |path: &Path| {
+        path.extension().is_some_and(|it| CODE.iter().any(|code| it == *code))
+            || SETTINGS.iter().any(|name| path.ends_with(name))
+    };
     let entries =
         WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|it| !is_foreign(it));
     let files = entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file());
