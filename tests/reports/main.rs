@@ -11,3 +11,4 @@ mod page;
 mod readers;
 mod recipes;
 mod suite;
+mod summary;

@@ -1,4 +1,4 @@
-//! The summary: the score, the findings, then the fields by endpoint, folded to a screen or two.
+//! The summary: the score, the findings, then the fields by endpoint, folded to two screens.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,14 +8,17 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use super::score::{Class, Fate};
+use super::wording::count;
 use super::{Results, findings, links, printable};
 use crate::finding::mask;
 use crate::mutation::Part;
 use crate::schedule::{FieldNo, Status};
 
 const WIDTH: usize = 100;
-/// The lines for all endpoints together, and the most for one class of one endpoint.
-const LINES: usize = 40;
+/// Two screens. The score, the findings and the remarks are never cut; the rest gets what they leave.
+const LINES: usize = 100;
+/// The most lines for all endpoints together, and for one class of one endpoint.
+const LINES_OF_ENDPOINTS: usize = 40;
 const LINES_OF_A_CLASS: usize = 6;
 const MOST_REMARKS: usize = 8;
 
@@ -29,15 +32,18 @@ struct Group {
 
 type Endpoint = BTreeMap<Class, Group>;
 
-fn count(number: usize) -> HumanCount {
-    HumanCount(number as u64)
-}
-
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let findings = if results.endpoint.is_none() { findings::lines(results) } else { Vec::new() };
-    let source = results.source.as_ref().map(|it| it.lines()).unwrap_or_default();
-    let parts = [headline(results), findings, source, endpoints(results), links::lines(results)];
-    for line in parts.concat().into_iter().chain(remarks(results)) {
+    let (mut lines, remarks) = (headline(results), remarks(results));
+    if results.endpoint.is_none() {
+        lines.extend(findings::lines(results));
+    }
+    lines.extend(results.source.iter().flat_map(|it| it.lines()));
+    let (endpoints, links) = (ranked(results), links::lines(results));
+    lines.extend(match &results.endpoint {
+        Some(text) => [unfolded(&endpoints, text), links].concat(),
+        None => folded(&endpoints, links, LINES.saturating_sub(lines.len() + remarks.len())),
+    });
+    for line in lines.into_iter().chain(remarks) {
         writeln!(out, "{}", printable(&line))?;
     }
     Ok(())
@@ -94,41 +100,56 @@ fn headline(results: &Results) -> Vec<String> {
     lines
 }
 
-fn endpoints(results: &Results) -> Vec<String> {
+/// The endpoints, those with the most unchecked fields first.
+fn ranked<'a>(results: &Results<'a>) -> Vec<(&'a str, Endpoint)> {
     let mut endpoints: Vec<_> = group(results).into_iter().collect();
     let number = |endpoint: &Endpoint, class| endpoint.get(&class).map_or(0, |group| group.count);
     endpoints.sort_by_key(|it| {
         Reverse((number(&it.1, Class::ShapeOnly), number(&it.1, Class::Ignored)))
     });
-    if let Some(text) = &results.endpoint {
-        endpoints.retain(|(name, _)| name.contains(text));
-        let lines: Vec<_> = endpoints.iter().flat_map(|it| describe(it, usize::MAX)).collect();
-        let none = || vec![String::new(), format!("No endpoint has {text:?} in its name.")];
-        return if lines.is_empty() { none() } else { lines };
-    }
+    endpoints
+}
 
+/// Every field of the endpoints whose name has `text`.
+fn unfolded(endpoints: &[(&str, Endpoint)], text: &str) -> Vec<String> {
+    let named = endpoints.iter().filter(|it| it.0.contains(text));
+    let lines: Vec<_> = named.flat_map(|it| describe(it, usize::MAX)).collect();
+    let none = || vec![String::new(), format!("No endpoint has {text:?} in its name.")];
+    if lines.is_empty() { none() } else { lines }
+}
+
+/// As much of the endpoints and the links as fits in `room` lines, and the command for the rest.
+fn folded(endpoints: &[(&str, Endpoint)], mut links: Vec<String>, room: usize) -> Vec<String> {
+    const POINTER: usize = 2;
+    let room = room.saturating_sub(POINTER);
+    let hides_links = links.len() > room / 2;
+    if hides_links {
+        links.clear();
+    }
+    let room = (room - links.len()).min(LINES_OF_ENDPOINTS);
     let length = |lines| endpoints.iter().map(|it| describe(it, lines).len()).sum::<usize>();
-    let lines_each =
-        (1..=LINES_OF_A_CLASS).rev().find(|lines| length(*lines) <= LINES).unwrap_or(1);
+    let lines_each = (1..=LINES_OF_A_CLASS).rev().find(|lines| length(*lines) <= room).unwrap_or(1);
     let mut lines = Vec::new();
     let mut left = endpoints.len();
-    for endpoint in &endpoints {
+    for endpoint in endpoints {
         let block = describe(endpoint, lines_each);
-        if lines.len() + block.len() > LINES {
+        if lines.len() + block.len() > room {
             break;
         }
         lines.extend(block);
         left -= 1;
     }
-    if lines.len() < length(usize::MAX) {
-        let more =
-            if left > 0 { format!("{} more endpoints. ", count(left)) } else { String::new() };
-        lines.extend([
-            String::new(),
-            format!("{more}To unfold some: httpmut-drive report --endpoint TEXT"),
-        ]);
+    if hides_links || lines.len() < length(usize::MAX) {
+        let more = if lines.is_empty() { "" } else { " more" };
+        let left = match left {
+            0 => String::new(),
+            1 => format!("1{more} endpoint. "),
+            _ => format!("{}{more} endpoints. ", count(left)),
+        };
+        let command = "httpmut-drive report --endpoint TEXT, or '' for all";
+        lines.extend([String::new(), format!("{left}For fields and links: {command}")]);
     }
-    lines
+    [lines, links].concat()
 }
 
 fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {

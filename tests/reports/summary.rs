@@ -1,0 +1,32 @@
+//! The length of the terminal's summary.
+
+use crate::project::Project;
+
+/// A run on so many endpoints, each with one field that is needed and never checked.
+fn summary(endpoints: usize) -> (Project, String) {
+    let project = Project::new();
+    for file in 0..endpoints {
+        project.write(&format!("data/{file}.json"), r#"{"id": 1, "spare": 2}"#);
+    }
+    project.script("test", r#"! grep -L '"id":' data/* | grep ."#);
+    let run = "--fixtures data --operators OPR,NPR --timeout 300 --test-exe ./test";
+    let summary = project.drive(run).success().stdout;
+    (project, summary)
+}
+
+#[test]
+fn a_large_summary_keeps_twenty_findings_in_two_screens_and_names_the_command_for_the_rest() {
+    let (project, summary) = summary(30);
+    assert!(summary.lines().count() <= 100, "{summary}");
+    assert_eq!(summary.matches("httpmut-drive replay ").count(), 20, "{summary}");
+    assert!(summary.contains("report --endpoint TEXT, or '' for all"), "{summary}");
+    let all = project.drive("report --endpoint ''").success().stdout;
+    assert_eq!(all.matches("/spare").count(), 30, "{all}");
+}
+
+#[test]
+fn a_small_summary_folds_nothing() {
+    let (_, summary) = summary(3);
+    assert_eq!(summary.matches("/spare").count(), 3, "{summary}");
+    assert!(!summary.contains("--endpoint"), "{summary}");
+}
