@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Sink;
 use super::output::Draft;
-use super::source::Source;
+use super::response::Recorded;
 use crate::mutation::Rules;
 
 pub(super) struct Counts {
@@ -42,13 +42,13 @@ fn as_text(cell: &str) -> String {
 }
 
 impl Sink for Counts {
-    fn add(&mut self, source: &Source) -> Result<()> {
+    fn add(&mut self, recorded: &Recorded) -> Result<()> {
         let mut counts = vec![0; self.totals.len()];
-        for mutant in source.mutants {
+        for mutant in recorded.mutants {
             counts[mutant.operator.index()] += 1;
             self.totals[mutant.operator.index()] += 1;
         }
-        Ok(self.row([&source.id, source.exchange.request()], &counts)?)
+        Ok(self.row([&recorded.id, recorded.exchange.request()], &counts)?)
     }
 
     fn finish(mut self: Box<Self>) -> io::Result<Vec<String>> {

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Sink;
 use super::output::Draft;
-use super::source::{Mutated, Source};
+use super::response::{Mutated, Recorded};
 use crate::recording::syntax::strings::to_base64;
 use crate::recording::{Request, reason, splice};
 
@@ -31,24 +31,24 @@ impl Har {
 }
 
 impl Sink for Har {
-    fn add(&mut self, source: &Source) -> Result<()> {
+    fn add(&mut self, recorded: &Recorded) -> Result<()> {
         // No time is invented, so that one input always gives one output.
         let start = format!(
             r#"{{"startedDateTime":"1970-01-01T00:00:00.000Z","time":0,"cache":{{}},"timings":{},"request":{},"response":"#,
             json!({"send": 0, "wait": 0, "receive": 0}),
-            request(source)?
+            request(recorded)?
         );
-        let text = source.text(false);
-        for &mutant in source.mutants {
-            let mutated = source.mutate(mutant, &text)?;
+        let text = recorded.text(false);
+        for &mutant in recorded.mutants {
+            let mutated = recorded.mutate(mutant, &text)?;
             self.out.write_all(if std::mem::take(&mut self.is_empty) { b"\n" } else { b",\n" })?;
             let mut entry = start.clone().into_bytes();
             serde_json::to_writer(
                 &mut entry,
-                &response(source, &mutated, splice(&text.bytes, &mutated.edits)?),
+                &response(recorded, &mutated, splice(&text.bytes, &mutated.edits)?),
             )?;
             if self.with_meta {
-                source.push_meta(mutant, &mut entry);
+                recorded.push_meta(mutant, &mut entry);
             }
             entry.push(b'}');
             self.out.write_all(&entry)?;
@@ -68,13 +68,13 @@ fn pairs<T: AsRef<str>>(pairs: impl Iterator<Item = (T, T)>) -> Value {
 }
 
 /// HAR needs a request with an absolute URL, so what the recording lacks is put on localhost.
-fn request(source: &Source) -> Result<Value> {
+fn request(recorded: &Recorded) -> Result<Value> {
     let unknown = Request { method: "GET".into(), ..Request::default() };
-    let request = source.exchange.recorded_request().unwrap_or(&unknown);
+    let request = recorded.exchange.recorded_request().unwrap_or(&unknown);
     let mut url = Url::parse("http://localhost/")?;
     match url.join(&request.url) {
         Ok(joined) if !request.url.is_empty() => url = joined,
-        _ => url.set_path(&source.id),
+        _ => url.set_path(&recorded.id),
     }
     url.set_fragment(None);
     let mut entry = json!({
@@ -96,11 +96,11 @@ fn request(source: &Source) -> Result<Value> {
     Ok(entry)
 }
 
-fn response(source: &Source, mutated: &Mutated, body: Vec<u8>) -> Value {
+fn response(recorded: &Recorded, mutated: &Mutated, body: Vec<u8>) -> Value {
     let header = |name: &str| {
-        source.headers(mutated).find(|(header, _)| header.is(name)).map(|(_, value)| value)
+        recorded.headers(mutated).find(|(header, _)| header.is(name)).map(|(_, value)| value)
     };
-    let unstated = if source.exchange.own_json().is_some() { "application/json" } else { "" };
+    let unstated = if recorded.exchange.own_json().is_some() { "application/json" } else { "" };
     let mut content =
         json!({"size": body.len(), "mimeType": header("content-type").unwrap_or(unstated)});
     content["text"] = match String::from_utf8(body) {
@@ -115,7 +115,7 @@ fn response(source: &Source, mutated: &Mutated, body: Vec<u8>) -> Value {
         "statusText": reason(mutated.status),
         "httpVersion": "HTTP/1.1",
         "cookies": [],
-        "headers": pairs(source.headers(mutated).map(|(header, value)| (header.name.as_str(), value))),
+        "headers": pairs(recorded.headers(mutated).map(|(header, value)| (header.name.as_str(), value))),
         "redirectURL": header("location").unwrap_or(""),
         "headersSize": -1,
         "bodySize": -1,

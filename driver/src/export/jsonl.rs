@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Sink;
 use super::output::{Draft, is_shard};
-use super::source::{Mutated, Source, Text};
+use super::response::{Mutated, Recorded, Text};
 use crate::mutation::{Mutant, Part};
 use crate::recording::splice;
 use crate::recording::syntax::strings::{Escapes, push_quoted, to_base64};
@@ -17,7 +17,7 @@ const SHARD_ROWS: usize = 50_000;
 
 /// Writes one response's rows. Most of a row is copied from the response's text as it stands.
 struct Rows<'a> {
-    source: &'a Source<'a>,
+    recorded: &'a Recorded<'a>,
     text: Text<'a>,
     with_meta: bool,
     /// The start of a row, up to its body, and the length of that body. Many rows share it.
@@ -27,10 +27,10 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(source: &'a Source, with_meta: bool) -> Self {
+    fn new(recorded: &'a Recorded, with_meta: bool) -> Self {
         Self {
-            source,
-            text: source.text(true),
+            recorded,
+            text: recorded.text(true),
             with_meta,
             head: Vec::new(),
             head_is_for: None,
@@ -39,7 +39,7 @@ impl<'a> Rows<'a> {
     }
 
     fn write(&mut self, mutant: Mutant, out: &mut impl Write) -> Result<()> {
-        let mutated = self.source.mutate(mutant, &self.text)?;
+        let mutated = self.recorded.mutate(mutant, &self.text)?;
         let length = self.text.length_header.map_or(0, |_| mutated.length);
         let head_is_for = (mutated.part == Part::Body).then_some(length);
         if head_is_for.is_none() || head_is_for != self.head_is_for {
@@ -59,7 +59,7 @@ impl<'a> Rows<'a> {
             out.write_all(&self.text.bytes[copied..])?;
         } else {
             match String::from_utf8(splice(&self.text.bytes, &mutated.edits)?) {
-                Ok(_) if self.source.exchange.body().is_none() => tail.extend_from_slice(b"null"),
+                Ok(_) if self.recorded.exchange.body().is_none() => tail.extend_from_slice(b"null"),
                 Ok(text) => push_quoted(text.as_bytes(), Escapes::Few, tail),
                 Err(binary) => {
                     push_quoted(&to_base64(binary.as_bytes()), Escapes::Few, tail);
@@ -68,7 +68,7 @@ impl<'a> Rows<'a> {
             }
         }
         if self.with_meta {
-            self.source.push_meta(mutant, tail);
+            self.recorded.push_meta(mutant, tail);
         }
         tail.extend_from_slice(b"}\n");
         Ok(out.write_all(tail)?)
@@ -76,7 +76,7 @@ impl<'a> Rows<'a> {
 
     fn make_head(&mut self, mutated: &Mutated) -> Result<()> {
         let mut headers = serde_json::Map::new();
-        for (header, value) in self.source.headers(mutated) {
+        for (header, value) in self.recorded.headers(mutated) {
             let number = value.parse::<u64>().ok().filter(|_| header.is_number());
             // An object holds a name once, so its values are joined as HTTP joins them.
             let value = match headers.get(&header.name).and_then(serde_json::Value::as_str) {
@@ -106,9 +106,9 @@ impl Plain {
 }
 
 impl Sink for Plain {
-    fn add(&mut self, source: &Source) -> Result<()> {
-        let mut rows = Rows::new(source, self.with_meta);
-        source.mutants.iter().try_for_each(|&mutant| rows.write(mutant, &mut self.out))
+    fn add(&mut self, recorded: &Recorded) -> Result<()> {
+        let mut rows = Rows::new(recorded, self.with_meta);
+        recorded.mutants.iter().try_for_each(|&mutant| rows.write(mutant, &mut self.out))
     }
 
     fn finish(mut self: Box<Self>) -> io::Result<Vec<String>> {
@@ -143,9 +143,9 @@ impl Sharded {
 }
 
 impl Sink for Sharded {
-    fn add(&mut self, source: &Source) -> Result<()> {
-        let mut rows = Rows::new(source, self.with_meta);
-        for &mutant in source.mutants {
+    fn add(&mut self, recorded: &Recorded) -> Result<()> {
+        let mut rows = Rows::new(recorded, self.with_meta);
+        for &mutant in recorded.mutants {
             if self.rows == SHARD_ROWS {
                 let next = Self::open(&self.folder, &mut self.drafts)?;
                 std::mem::replace(&mut self.shard, next).finish()?.flush()?;

@@ -5,13 +5,13 @@ mod har;
 mod jsonl;
 pub(crate) mod lines;
 mod output;
-mod source;
+mod response;
 
 use std::io;
 use std::path::Path;
 
 use crate::mutation::{Rules, Subject};
-use source::Source;
+use response::Recorded;
 
 pub(crate) use output::is_output;
 
@@ -30,7 +30,7 @@ pub(crate) enum Format {
 
 /// One export format. It is given the responses one by one, and keeps none of them.
 trait Sink {
-    fn add(&mut self, source: &Source) -> anyhow::Result<()>;
+    fn add(&mut self, recorded: &Recorded) -> anyhow::Result<()>;
 
     /// Gives the files their names, in place of those of an earlier export, and returns them.
     fn finish(self: Box<Self>) -> io::Result<Vec<String>>;
@@ -69,7 +69,7 @@ impl Exporter {
             );
             let unnamed = || format!("{}#{}", subject.recording().path().display(), first + index);
             let id = exchange.label().map_or_else(unnamed, String::from);
-            self.sink.add(&Source { subject, exchange, mutants, id })?;
+            self.sink.add(&Recorded { subject, exchange, mutants, id })?;
             self.responses += 1;
             self.mutants += mutants.len();
         }

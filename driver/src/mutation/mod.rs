@@ -13,13 +13,13 @@ mod rules;
 mod site;
 mod source;
 mod subject;
+mod table;
 #[cfg(test)]
 mod tests;
 mod values;
 
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;
-pub(crate) use custom::TableOperator;
 pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
 pub use place::Part;
 pub(crate) use place::Place;
@@ -28,5 +28,6 @@ pub(crate) use row::Row;
 pub(crate) use rules::{Choices, Rules};
 pub use site::Site;
 pub(crate) use subject::Subject;
+pub(crate) use table::TableOperator;
 
 pub(crate) use crate::recording::Kind;

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Change, Kind, Mutant, MutantId, Part, Site, Subject, edits};
+use crate::recording::splice_part;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::{Dialect, rendered};
-use crate::recording::{Edit, splice};
 
 /// Arrays and objects that take more bytes than this are described, not shown.
 const LONGEST_SHOWN: usize = 2048;
@@ -127,16 +127,9 @@ fn after(site: &Site, change: Change, is_shown: bool) -> Option<String> {
         }
         change => {
             let value = site.json();
-            let span = value.span();
-            let within = |edit: Edit| {
-                Edit::new(
-                    edit.span.start - span.start..edit.span.end.min(span.end) - span.start,
-                    edit.text,
-                )
-            };
-            let edits = edits(site.exchange().body()?.text(), [(value, None, change)]);
+            let body = site.exchange().body()?.text();
             let text =
-                splice(value.raw(), &edits.into_iter().map(within).collect::<Vec<_>>()).ok()?;
+                splice_part(body, value.span(), &edits(body, [(value, None, change)])).ok()?;
             match json::parse(&text, Syntax::Loose) {
                 Ok(tree) => {
                     String::from_utf8_lossy(&rendered(tree.value(&text, 0), Dialect::Compact))

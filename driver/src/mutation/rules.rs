@@ -5,8 +5,9 @@ use std::sync::Arc;
 use globset::{GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::custom::{self, path_glob};
+use super::custom;
 use super::operators::{self, BuiltIn};
+use super::table::path_glob;
 use super::{Change, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
 
 /// [`Rules`] as the user gave them, and as they are stored.

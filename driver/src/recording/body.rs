@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::edit::{Edit, splice};
 use super::framing::Framing;
 use super::layer::{self, Layer};
-use super::slot::{Edit, Slot, Style, splice};
+use super::slot::{Slot, Style};
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
 use super::syntax::{Tree, Value, strings};

@@ -1,8 +1,9 @@
 //! One recorded response, with the request that it answered.
 
 use super::body::Body;
+use super::edit::Edit;
 use super::endpoint::Endpoint;
-use super::slot::{Edit, Slot};
+use super::slot::Slot;
 
 /// A request as it was recorded.
 #[derive(Clone, Debug, Default)]

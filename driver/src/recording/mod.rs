@@ -2,30 +2,36 @@
 
 mod assemble;
 mod body;
+mod call;
 mod detect;
 mod draft;
+mod edit;
 mod endpoint;
 mod exchange;
 mod formats;
 mod framing;
+mod headers;
 mod layer;
+mod path;
 mod position;
 mod reader;
 mod rewrite;
 mod slot;
+mod stand_ins;
 pub(crate) mod syntax;
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use body::Body;
+pub(crate) use edit::{Edit, splice, splice_part};
 pub(crate) use exchange::{Exchange, Header, Request, reason};
 pub(crate) use framing::Framing;
+pub(crate) use path::normalised;
 pub(crate) use position::{Position, Spot};
 pub(crate) use reader::read;
 pub(crate) use rewrite::{Revision, Served};
-pub(crate) use slot::{Edit, splice};
 pub(crate) use syntax::{Kind, Value};
 
 /// The most that a file may hold, and the most that it may decompress to.
@@ -156,17 +162,4 @@ impl Recording {
         self.shape == Shape::Json
             && framing::lines(&self.text).next().is_some_and(|line| self.text[line.start] == b'[')
     }
-}
-
-/// `path` without `.`, and without any `..` that follows a name.
-pub(crate) fn normalised(path: &Path) -> PathBuf {
-    let mut out = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if out.file_name().is_some() => _ = out.pop(),
-            other => out.push(other),
-        }
-    }
-    out
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::assemble::Assembler;
 use super::detect::{Detected, Refusal, detect};
 use super::draft::{Draft, Stored};
+use super::edit::{Edit, splice};
 use super::exchange::Exchange;
 use super::formats::raw_http;
 use super::framing::{self, Framing};
 use super::layer::{self, Allowance};
-use super::slot::{Edit, splice};
 use super::syntax::{Flaw, aliases};
 use super::{Files, MAX_BYTES, Original, Recording, Shape, Skipped, normalised};
 

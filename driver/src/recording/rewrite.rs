@@ -2,10 +2,9 @@
 
 use anyhow::{Context, Result};
 
+use super::edit::{Edit, splice};
 use super::exchange::{Wording, reason};
-use super::slot::{Edit, splice};
-use super::syntax::json;
-use super::{Body, Recording, Shape, layer};
+use super::{Recording, layer};
 
 /// New contents for one of a recording's files.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,86 +31,8 @@ impl Recording {
         self.serve(self.edits(revisions)?)
     }
 
-    /// Every file with the same meaning and, where it holds JSON or is a recorder's, another
-    /// length. Bodies are encoded anew, as for a mutant, so that a test which minds that fails.
-    pub(crate) fn control(&self) -> Result<Vec<Served>> {
-        let mut padding = 1;
-        loop {
-            let served = self.padded(padding)?;
-            // Compression can make up for the padding.
-            let is_as_long = |one: &Served| one.bytes.len() == self.files[one.file].bytes.len();
-            if padding > 64 || !served.iter().any(is_as_long) {
-                let is_left = |file: &usize| !served.iter().any(|one| one.file == *file);
-                let as_it_is =
-                    |file: usize| Served { file, bytes: self.files[file].bytes.to_vec() };
-                let others: Vec<_> = (0..self.files.len()).filter(is_left).map(as_it_is).collect();
-                return Ok(served.into_iter().chain(others).collect());
-            }
-            padding += 1;
-        }
-    }
-
-    fn padded(&self, padding: usize) -> Result<Vec<Served>> {
-        let spaces = |at: usize| Edit::new(at..at, " ".repeat(padding));
-        let revise = |(exchange, body): (usize, &Body)| {
-            let is_own_file = body.file > 0 || self.shape == Shape::Bare;
-            let edits = is_own_file.then(|| spaces(body.value(0).span().end)).into_iter().collect();
-            Revision { exchange, body: Some(edits), ..Revision::default() }
-        };
-        let bodies = self.exchanges.iter().enumerate();
-        let bodies = bodies.filter_map(|(index, exchange)| Some((index, exchange.own_json()?)));
-        let mut files = self.edits(&bodies.map(revise).collect::<Vec<_>>())?;
-        let start = json::after_bom(&self.text);
-        let first = &self.exchanges[0];
-        files[0].extend(match self.shape {
-            Shape::Bare | Shape::Opaque => None,
-            // Not at the end, where it could become part of a block scalar.
-            Shape::Yaml => Some(Edit::new(start..start, "\n".repeat(padding))),
-            // Not at either end, where php-vcr seeks to append a record.
-            Shape::Json => memchr::memchr(b'{', &self.text).map(|brace| spaces(brace + 1)),
-            Shape::RawHttp => Some(spaces(match first.headers.first() {
-                Some(header) => header.slots[0].span.start,
-                None => first.status_slots[0].0.span.start,
-            })),
-        });
-        self.serve(files)
-    }
-
-    /// Contents that no reader can make sense of, for every file.
-    pub(crate) fn canary(&self) -> Vec<Served> {
-        let bytes = b"\0\xFF}]\"' httpmut made this file unreadable on purpose: {[\n";
-        (0..self.files.len()).map(|file| Served { file, bytes: bytes.to_vec() }).collect()
-    }
-
-    /// Files that still load, but in which no request matches these exchanges, and their responses
-    /// are useless. None if one of them has no request to spoil.
-    pub(crate) fn wreck(&self, exchanges: &[u32]) -> Result<Option<Vec<Served>>> {
-        let mut revisions = Vec::new();
-        let mut unmatched = Vec::new();
-        for &index in exchanges {
-            let exchange = &self.exchanges[index as usize];
-            if exchange.matched_by.is_empty() {
-                return Ok(None);
-            }
-            for (slot, value) in &exchange.matched_by {
-                unmatched.push(slot.write(&self.text, value.as_bytes())?);
-            }
-            let emptied =
-                |body: &Body| vec![Edit::new(0..body.text().len(), r#"{"httpmut":"wrecked"}"#)];
-            revisions.push(Revision {
-                exchange: index as usize,
-                status: Some(if exchange.status == Some(500) { 503 } else { 500 }),
-                headers: Vec::new(),
-                body: exchange.own_json().map(emptied),
-            });
-        }
-        let mut files = self.edits(&revisions)?;
-        files[0].append(&mut unmatched);
-        self.serve(files).map(Some)
-    }
-
     /// The edits of each file.
-    fn edits(&self, revisions: &[Revision]) -> Result<Vec<Vec<Edit>>> {
+    pub(super) fn edits(&self, revisions: &[Revision]) -> Result<Vec<Vec<Edit>>> {
         let mut files = vec![Vec::new(); self.files.len()];
         for revision in revisions {
             let exchange = &self.exchanges[revision.exchange];
@@ -141,7 +62,7 @@ impl Recording {
         Ok(files)
     }
 
-    fn serve(&self, files: Vec<Vec<Edit>>) -> Result<Vec<Served>> {
+    pub(super) fn serve(&self, files: Vec<Vec<Edit>>) -> Result<Vec<Served>> {
         let changed = files.into_iter().enumerate().filter(|(_, edits)| !edits.is_empty());
         let serve = |(file, mut edits): (usize, Vec<Edit>)| {
             Edit::sort(&mut edits);

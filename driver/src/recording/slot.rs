@@ -2,44 +2,13 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 
+use super::edit::Edit;
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, render};
 use super::syntax::strings::{self, Escapes, quoted};
 use super::syntax::{Form, Kind, Value};
-
-/// New bytes for a span of some text.
-#[derive(Clone, Debug)]
-pub(crate) struct Edit {
-    pub(crate) span: Range<usize>,
-    pub(crate) text: Vec<u8>,
-}
-
-impl Edit {
-    pub(crate) fn new(span: Range<usize>, text: impl Into<Vec<u8>>) -> Self {
-        Self { span, text: text.into() }
-    }
-
-    pub(crate) fn sort(edits: &mut [Self]) {
-        edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
-    }
-}
-
-/// `source` with sorted edits made.
-pub(crate) fn splice(source: &[u8], edits: &[Edit]) -> Result<Vec<u8>> {
-    let added: usize = edits.iter().map(|edit| edit.text.len()).sum();
-    let mut out = Vec::with_capacity(source.len() + added);
-    let mut copied = 0;
-    for edit in edits {
-        ensure!(copied <= edit.span.start, "two changes overlap at byte {}", edit.span.start);
-        out.extend_from_slice(&source[copied..edit.span.start]);
-        out.extend_from_slice(&edit.text);
-        copied = edit.span.end;
-    }
-    out.extend_from_slice(&source[copied..]);
-    Ok(out)
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Style {

@@ -1,16 +1,11 @@
 //! Values that the user supplies for inputs, as they are or from a command.
 
-use std::io::{Read, Seek};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
 use serde_json::Value;
 
 use super::api::{Api, Input, Slot};
+use super::command::printed;
 use super::names;
 
 #[derive(Default)]
@@ -121,28 +116,4 @@ impl Factory {
                 .map_err(|cause| format!("the command of factory `{}` failed: {cause}", self.name)),
         }
     }
-}
-
-fn printed(words: &[String], timeout: Duration) -> std::io::Result<String> {
-    // A file, because a pipe would stay open for as long as anything the command left running.
-    let mut output = tempfile::tempfile()?;
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).stdin(Stdio::null()).stdout(output.try_clone()?).process_group(0);
-    let mut child = command.spawn()?;
-    let group = Pid::from_raw(child.id().cast_signed());
-    let (sender, ended) = mpsc::channel();
-    std::thread::spawn(move || sender.send(child.wait()));
-    let Ok(status) = ended.recv_timeout(timeout) else {
-        // It fails only if the group has just ended by itself.
-        let _ = killpg(group, Signal::SIGKILL);
-        return Err(std::io::Error::other(format!("still running after {timeout:?}")));
-    };
-    let status = status?;
-    if !status.success() {
-        return Err(std::io::Error::other(status.to_string()));
-    }
-    output.rewind()?;
-    let mut text = String::new();
-    output.read_to_string(&mut text)?;
-    Ok(text)
 }

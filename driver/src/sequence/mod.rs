@@ -5,6 +5,7 @@
 
 mod answer;
 mod api;
+mod command;
 mod factory;
 mod names;
 mod openapi;

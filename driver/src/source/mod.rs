@@ -1,5 +1,6 @@
 //! Source files: where their code can change, and all those changes as switches of one program.
 
+mod cases;
 mod context;
 mod diagnostics;
 mod language;

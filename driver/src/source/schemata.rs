@@ -17,7 +17,7 @@ use httpmut_protocol::variable;
 
 use super::context::Usage;
 use super::{Change, Form, Site, Source};
-use crate::recording::{Edit, splice};
+use crate::recording::{Edit, splice, splice_part};
 
 /// The most bytes of an expression that its mutants repeat.
 const LONGEST_REPEATED: usize = 240;
@@ -268,10 +268,7 @@ impl Writer<'_> {
 
     /// The site with `edits` made, on one line.
     fn excerpt(&self, site: &Site, edits: &[Edit]) -> Result<Vec<u8>> {
-        let start = site.whole.start;
-        let within = |it: &Edit| Edit::new(it.span.start - start..it.span.end - start, &*it.text);
-        let edits: Vec<_> = edits.iter().map(within).collect();
-        let text = splice(&self.plain[site.whole.clone()], &edits)?;
+        let text = splice_part(&self.plain, site.whole.clone(), edits)?;
         Ok(text.into_iter().map(|it| if matches!(it, b'\n' | b'\r') { b' ' } else { it }).collect())
     }
 }

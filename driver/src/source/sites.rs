@@ -6,6 +6,7 @@ use std::sync::Arc;
 use memchr::memmem;
 use tree_sitter::{Node, Parser};
 
+use super::cases::breaks_a_case;
 use super::context::{self, Usage, operator_of};
 use super::rewrite::{Rewriter, Step};
 use super::{Change, Form, Language, Operator, Site, Source};
@@ -160,7 +161,7 @@ impl<'a> Finder<'a> {
                 site.changes = self.steps(&step, parent, site.usage);
                 site
             }
-            "break_statement" if context::breaks_a_case(node, ancestors) => {
+            "break_statement" if breaks_a_case(node, ancestors) => {
                 let edit = self.rewriter.remove(node, parent);
                 site(node.child(0)?, Form::Statement, removal(Operator::NO_BREAK, edit))
             }

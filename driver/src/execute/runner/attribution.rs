@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::framework::Part;
+use super::part::Part;
 use crate::execute::build::through_shell;
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;

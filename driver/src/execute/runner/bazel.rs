@@ -52,7 +52,8 @@ pub(super) fn survey(
         )));
     }
     let mut transcript = runner.exact(launcher, &Serving::nothing(), timeout)?;
-    for (file, _) in runner.sources.iter().filter(|_| transcript.passed()).collect::<Vec<_>>() {
+    let has_passed = transcript.passed();
+    for (file, _) in runner.sources.iter().filter(|_| has_passed) {
         let garbage =
             Serving { files: vec![(*file, b"}\n#error\n".to_vec())], ..Serving::nothing() };
         let dependents = runner.dependents(&garbage);

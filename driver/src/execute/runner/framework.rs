@@ -1,4 +1,4 @@
-//! Any test framework that a [`Dialect`] describes. Its tests are started directly, past the build
+//! Any test framework that is made of [`Part`]s. Its tests are started directly, past the build
 //! tool or script that the user's command goes through.
 
 use std::time::Duration;
@@ -6,65 +6,16 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::junit::Reports;
-use super::results::Results;
+use super::joining::absorb;
+use super::part::Part;
+use super::reports::Reports;
 use super::{Orders, Runner, Survey, attribution};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;
-use crate::execute::system::{Ending, Execution, Invocation};
+use crate::execute::system::Ending;
 use crate::execute::transcript::{Opening, Transcript};
 use crate::schedule::TestName;
-
-/// The kernel allows one argument or variable 128 KiB, and escaping may double a name.
-const LONGEST_SELECTION: usize = 60_000;
-
-pub(super) struct Dialect {
-    pub name: &'static str,
-    /// Makes a process run these tests, or else all, and tell each result. More tests may run.
-    pub select: fn(&mut Invocation, Option<&[&str]>),
-    pub read: fn(&Execution) -> Results,
-    /// Whether the results tell which test opened which file.
-    pub attributes: bool,
-}
-
-/// One process that runs tests: a test binary, a test file or a whole runner.
-pub(super) struct Part {
-    pub dialect: &'static Dialect,
-    /// Tells its tests from those of other parts, unless it is empty.
-    pub label: String,
-    pub invocation: Invocation,
-    /// Where it starts, from the working folder.
-    pub folder: std::path::PathBuf,
-}
-
-impl Part {
-    pub(super) fn name(&self, own: &str) -> TestName {
-        match self.label.as_str() {
-            "" => own.into(),
-            label => format!("{label}::{own}").into(),
-        }
-    }
-
-    /// Starts `tests`, which are named in full, or else all.
-    pub(super) fn start(&self, tests: Option<&[&TestName]>) -> Invocation {
-        let label = self.name("").len();
-        let own: Option<Vec<_>> = tests.map(|all| all.iter().map(|it| &it[label..]).collect());
-        let fits =
-            |own: &&[&str]| own.iter().map(|it| it.len() + 24).sum::<usize>() < LONGEST_SELECTION;
-        let mut invocation = self.invocation.clone();
-        (self.dialect.select)(&mut invocation, own.as_deref().filter(fits));
-        if self.folder.as_os_str().is_empty() {
-            return invocation;
-        }
-        let script = r#"cd "./$1" && shift && exec "$@""#;
-        crate::execute::build::through_shell(script, [&self.folder], &invocation)
-    }
-
-    pub(super) fn results(&self, execution: &Execution) -> Results {
-        (self.dialect.read)(execution).renamed(|own| self.name(own))
-    }
-}
 
 struct Framework {
     programs: Vec<Program>,
@@ -113,33 +64,6 @@ pub(super) fn survey(
     transcript.opened.extend(others.map(|it| Opening { by: None, ..*it }));
     transcript.wall = exact.wall;
     Ok(Some(Survey { runner: Box::new(runner), transcript }))
-}
-
-/// Adds another process's transcript to `whole`, with only the `wanted` tests.
-pub(super) fn absorb(whole: &mut Transcript, part: Transcript, wanted: impl Fn(&TestName) -> bool) {
-    let mut places: FxHashMap<_, _> =
-        whole.tests.iter().map(|it| it.name.clone()).zip(0..).collect();
-    let mut moved = Vec::new();
-    for test in part.tests {
-        let place = wanted(&test.name)
-            .then(|| *places.entry(test.name.clone()).or_insert(whole.tests.len()));
-        match place.map(|at| whole.tests.get_mut(at)) {
-            Some(Some(twin)) if twin.complaint.is_none() => *twin = test,
-            Some(None) => whole.tests.push(test),
-            _ => {}
-        }
-        moved.push(place);
-    }
-    let reopened = |it: Opening| Opening { by: it.by.and_then(|test| moved[test]), ..it };
-    whole.opened.extend(part.opened.into_iter().map(reopened));
-    whole.outside = whole.outside.take().or(part.outside);
-    whole.fault = whole.fault.take().or(part.fault);
-    whole.refused.extend(part.refused);
-    whole.written.extend(part.written);
-    whole.output.extend(part.output);
-    whole.entered |= part.entered;
-    whole.cancelled |= part.cancelled;
-    whole.wall += part.wall;
 }
 
 impl Framework {

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::bytes::Regex;
 
-use super::framework::{Dialect, Part};
+use super::clues::Clues;
 use super::lines;
-use super::offers::{self, Clues};
+use super::offers;
+use super::part::{Dialect, Part};
 use crate::execute::launcher::Launcher;
 use crate::execute::system::Invocation;
 
@@ -60,7 +61,7 @@ pub(super) fn offer(folder: &Path, invocation: &mut Invocation) -> Result<()> {
 pub(super) fn detect(clues: &Clues, _: &mut Launcher) -> Result<Vec<Part>> {
     let mut parts = offers::recorded(clues, "go", &GO)?;
     if parts.is_empty() {
-        return Ok(offers::binaries(clues, "test.paniconexit0", &GO));
+        return Ok(clues.binaries("test.paniconexit0", &GO));
     }
     for part in &mut parts {
         part.label = part.folder.to_string_lossy().into_owned();

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::bytes::Regex;
 
-use super::framework::{Dialect, Part};
+use super::clues::Clues;
 use super::lines;
-use super::offers::{self, Clues};
+use super::part::{Dialect, Part};
 use crate::execute::launcher::Launcher;
 use crate::execute::system::Invocation;
 
@@ -25,7 +25,7 @@ static MARKS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn detect(clues: &Clues, _: &mut Launcher) -> Result<Vec<Part>> {
     let has_run = memchr::memmem::find(&clues.exact.output, b"[==========]").is_some();
-    Ok(if has_run { offers::binaries(clues, "N7testing", &GOOGLETEST) } else { Vec::new() })
+    Ok(if has_run { clues.binaries("N7testing", &GOOGLETEST) } else { Vec::new() })
 }
 
 /// A later flag overrides the user's own.

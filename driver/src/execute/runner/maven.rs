@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::framework::{Dialect, Part};
-use super::junit::{Report, Reports};
+use super::clues::Clues;
 use super::notes;
-use super::offers::Clues;
+use super::part::{Dialect, Part};
+use super::reports::{Report, Reports};
 use crate::execute::caches;
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;

@@ -2,17 +2,21 @@
 
 mod attribution;
 mod bazel;
+mod clues;
 mod framework;
 mod go;
 mod googletest;
+mod joining;
 mod junit;
 mod lines;
 mod maven;
 mod node;
 mod notes;
 mod offers;
+mod part;
 mod programs;
 mod pytest;
+mod reports;
 mod results;
 mod survey;
 

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::framework::{Dialect, Part};
+use super::clues::Clues;
 use super::notes;
-use super::offers::{self, Clues};
+use super::offers;
+use super::part::{Dialect, Part};
 use crate::execute::launcher::Launcher;
 use crate::execute::system::Invocation;
 

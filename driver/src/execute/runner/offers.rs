@@ -6,28 +6,16 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::framework::{Dialect, Part};
-use crate::execute::command::TestCommand;
+use super::clues::Clues;
+use super::part::{Dialect, Part};
 use crate::execute::system::Invocation;
-use crate::execute::transcript::Transcript;
 
 /// Variables that belong to one execution, or to the process that started the tests.
 const FLEETING: [&str; 6] =
     ["LD_PRELOAD", "ASAN_OPTIONS", "NODE_TEST_CONTEXT", "PWD", "OLDPWD", "_"];
-
-/// What a framework is recognised by.
-pub(super) struct Clues<'a> {
-    pub command: &'a TestCommand,
-    /// An unmutated run of the command with all offers, and when it began.
-    pub exact: &'a Transcript,
-    pub since: SystemTime,
-    /// Has the hooks and, in `records`, a folder for each process that took one up.
-    pub folder: &'a Path,
-}
 
 pub(super) const RECORDS: &str = "records";
 
@@ -77,25 +65,4 @@ fn added_variable(assignment: &OsStr) -> Option<(OsString, OsString)> {
     let is_own = !name.is_empty() && !name.starts_with("HTTPMUT_") && !FLEETING.contains(&name);
     (is_own && std::env::var_os(name).as_deref() != Some(value))
         .then(|| (name.into(), value.into()))
-}
-
-/// A part for each of the command's programs, if all of them have `mark` in their file.
-pub(super) fn binaries(clues: &Clues, mark: &str, dialect: &'static Dialect) -> Vec<Part> {
-    let programs = &clues.command.programs;
-    let is_marked = |invocation: &Invocation| {
-        let file = which::which(&invocation.program).ok().and_then(|path| fs::read(path).ok());
-        file.is_some_and(|it| {
-            it.starts_with(b"\x7fELF") && memchr::memmem::find(&it, mark.as_bytes()).is_some()
-        })
-    };
-    if !programs.iter().all(|program| is_marked(&program.invocation)) {
-        return Vec::new();
-    }
-    let parts = programs.iter().map(|program| Part {
-        dialect,
-        label: if programs.len() > 1 { program.name.to_string() } else { String::new() },
-        invocation: program.invocation.clone(),
-        folder: PathBuf::new(),
-    });
-    parts.collect()
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::framework::{self, Part};
-use super::junit::{self, Reports};
-use super::offers::{Clues, RECORDS};
-use super::{Survey, go, googletest, maven, node, programs, pytest};
+use super::clues::Clues;
+use super::offers::RECORDS;
+use super::part::Part;
+use super::reports::Reports;
+use super::{Survey, framework, go, googletest, junit, maven, node, programs, pytest};
 use crate::execute::caches;
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::Launcher;

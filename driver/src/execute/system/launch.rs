@@ -134,11 +134,7 @@ impl Stage {
         if slot.setting.sandbox != Sandbox::Copy {
             return run(job);
         }
-        let idle = self.workspaces.take();
-        let workspace =
-            idle.map_or_else(|| Workspace::temporary(&slot.setting, &self.scratch), Ok)?;
-        let result = run(workspace.place(job));
-        self.workspaces.put(workspace);
-        result
+        let copy = || Workspace::temporary(&slot.setting, &self.scratch);
+        self.workspaces.lend(copy, |workspace| run(workspace.place(job)))
     }
 }

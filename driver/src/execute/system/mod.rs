@@ -4,6 +4,7 @@ mod cancel;
 mod channel;
 mod copies;
 mod execution;
+mod idle;
 mod job;
 mod keeper;
 mod keepers;

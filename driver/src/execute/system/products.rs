@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
+use super::idle::Idle;
 use super::job::Job;
 use super::scratch::{self, unwritable};
 use super::setting::Sandbox;
 use super::slot::Slot;
-use super::stage::{Idle, Stage};
+use super::stage::Stage;
 use super::workspace::Workspace;
 
 /// The first execution that is given this fills it. The others see its files, and leave them as
@@ -50,11 +51,8 @@ impl Products {
                 run(job)
             }
             Kept::Copy(built) => {
-                let idle = self.copies.take();
-                let copy = idle.map_or_else(|| built.twin(&slot.setting, &stage.scratch), Ok)?;
-                let result = run(copy.place(job));
-                self.copies.put(copy);
-                result
+                let twin = || built.twin(&slot.setting, &stage.scratch);
+                self.copies.lend(twin, |copy| run(copy.place(job)))
             }
         }
     }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use httpmut_protocol::view;
 
 use super::execution::FileIndex;
+use super::idle::Idle;
 use super::keepers::Keeper;
 use super::library::Library;
 use super::options::{Intercept, StageOptions};
@@ -80,8 +81,8 @@ impl Stage {
             can_trap: false,
         };
         Ok(Self {
-            keepers: Idle(Mutex::default()),
-            workspaces: Idle(Mutex::default()),
+            keepers: Idle::default(),
+            workspaces: Idle::default(),
             scratch,
             created,
             setting: Mutex::new(setting.into()),
@@ -112,41 +113,18 @@ impl Stage {
     }
 
     pub(super) fn setting(&self) -> Arc<Setting> {
-        lock(&self.setting).clone()
+        self.setting.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Slots made from now on have this setting.
     pub(super) fn adopt(&self, setting: Setting) {
-        *lock(&self.setting) = setting.into();
+        *self.setting.lock().unwrap_or_else(PoisonError::into_inner) = setting.into();
     }
 
     pub(super) fn keeper(&self) -> Result<Keeper> {
         (self.keepers.take().map_or_else(|| Keeper::spawn(self.scratch.temporary()), Ok))
             .context("can't start a process to watch the tests")
     }
-}
-
-/// Things that are costly to make, between uses.
-pub(super) struct Idle<T>(Mutex<Vec<T>>);
-
-impl<T> Default for Idle<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> Idle<T> {
-    pub(super) fn take(&self) -> Option<T> {
-        lock(&self.0).pop()
-    }
-
-    pub(super) fn put(&self, thing: T) {
-        lock(&self.0).push(thing);
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn watch(files: &[PathBuf]) -> Result<Watched> {

@@ -2,7 +2,8 @@
 
 use super::{Format, entries};
 use crate::recording::body::Measure;
-use crate::recording::draft::{self, Draft, Stored};
+use crate::recording::draft::{Draft, Stored};
+use crate::recording::headers;
 use crate::recording::layer::Layer;
 use crate::recording::syntax::render::Dialect;
 use crate::recording::syntax::{Kind, Value};
@@ -22,9 +23,7 @@ pub(super) const FORMAT: Format = Format {
                 request
                     .url
                     .insert_str(0, &entry.get("scope").and_then(Value::text).unwrap_or_default());
-                let sent = entry.get("reqheaders").map(draft::headers).unwrap_or_default();
-                request.headers =
-                    sent.into_iter().map(|header| (header.name, header.value)).collect();
+                request.headers = headers::pairs(entry.get("reqheaders"));
             }
             let reply = entry.get("reply").filter(|reply| reply.number::<u16>().is_some());
             draft.set_status_or_200(entry, reply.or_else(|| entry.get("status")))?;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::recording::draft::{Draft, Stored};
+use crate::recording::edit::Edit;
 use crate::recording::exchange::{Header, Wording};
 use crate::recording::layer::Layer;
-use crate::recording::slot::{Edit, Slot};
+use crate::recording::slot::Slot;
 use crate::recording::syntax::Flaw;
 
 /// Reads the last response. Before it curl prints the heads of interim responses and redirects.

@@ -4,7 +4,7 @@ use super::Flaw;
 use super::strings::{Escapes, push_quoted};
 use super::tree::{Form, Kind, Tree, Value};
 use crate::recording::MAX_BYTES;
-use crate::recording::slot::Edit;
+use crate::recording::edit::Edit;
 
 /// Edits that spell out each alias whose target holds one of the sorted `offsets`.
 pub(in crate::recording) fn spell_out(

@@ -1,9 +1,9 @@
 //! A source file's own text, with the token of each site.
 
-use super::Source;
+use super::Listing;
 use crate::source::Language;
 
-pub(super) fn source(code: &crate::source::Source) -> Source {
+pub(super) fn listing(code: &crate::source::Source) -> Listing {
     // Each byte that isn't UTF-8 becomes one of ASCII, so that the offsets hold.
     let chunks = code.text().utf8_chunks();
     let text = chunks.map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len())).collect();
@@ -13,5 +13,5 @@ pub(super) fn source(code: &crate::source::Source) -> Source {
         Language::Java => "java",
         Language::Go => "go",
     };
-    Source { language, text, spans }
+    Listing { language, text, spans }
 }

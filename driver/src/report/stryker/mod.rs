@@ -20,7 +20,7 @@ use crate::finding::mask;
 use crate::schedule::{MutantNo, Status, SubjectNo};
 
 /// What the viewer shows for a recording.
-struct Source {
+struct Listing {
     language: &'static str,
     text: String,
     /// The bytes of each place that is shown.
@@ -62,28 +62,28 @@ fn file(results: &Results, subject: SubjectNo, mutants: &[MutantNo], is_whole: b
     let place = |mutant: &MutantNo| census.mutant(*mutant).place;
     let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
     let outline = Outline::new(census.subject(subject), kept);
-    let source = census.subject(subject).source().map(code::source);
-    let source = source.or_else(|| is_whole.then(|| verbatim::source(&outline))?);
-    let source = source.unwrap_or_else(|| transcript::source(&outline));
-    let positions = positions(&source);
+    let listing = census.subject(subject).source().map(code::listing);
+    let listing = listing.or_else(|| is_whole.then(|| verbatim::listing(&outline))?);
+    let listing = listing.unwrap_or_else(|| transcript::listing(&outline));
+    let positions = positions(&listing);
     let mutants = mutants.iter().map(|mutant| {
-        let span = &source.spans[&place(mutant)];
+        let span = &listing.spans[&place(mutant)];
         let [start, end] = [span.start, span.end]
             .map(|offset| positions[&offset])
             .map(|(line, column)| json!({ "line": line, "column": column }));
         describe(results, *mutant, json!({ "start": start, "end": end }))
     });
-    let mut file = json!({ "language": source.language, "source": source.text });
+    let mut file = json!({ "language": listing.language, "source": listing.text });
     file["mutants"] = mutants.collect();
     file
 }
 
 /// The line and column of both ends of each span. Columns count UTF-16 units, as JavaScript does.
-fn positions(source: &Source) -> FxHashMap<usize, (usize, usize)> {
-    let ends: BTreeSet<_> = source.spans.values().flat_map(|it| [it.start, it.end]).collect();
+fn positions(listing: &Listing) -> FxHashMap<usize, (usize, usize)> {
+    let ends: BTreeSet<_> = listing.spans.values().flat_map(|it| [it.start, it.end]).collect();
     let (mut line, mut column, mut reached) = (1, 1, 0);
     let find = |offset: usize| {
-        for letter in source.text[std::mem::replace(&mut reached, offset)..offset].chars() {
+        for letter in listing.text[std::mem::replace(&mut reached, offset)..offset].chars() {
             (line, column) =
                 if letter == '\n' { (line + 1, 1) } else { (line, column + letter.len_utf16()) };
         }

@@ -2,26 +2,26 @@
 
 use serde_json::json;
 
-use super::Source;
+use super::Listing;
 use crate::finding::mask;
 use crate::mutation::{Kind, Part};
 use crate::report::outline::{Child, Outline};
 
-pub(super) fn source(outline: &Outline) -> Source {
-    let source = Source { language: "json", text: String::new(), spans: Default::default() };
-    let mut page = Page { outline, source, depth: 0 };
+pub(super) fn listing(outline: &Outline) -> Listing {
+    let listing = Listing { language: "json", text: String::new(), spans: Default::default() };
+    let mut page = Page { outline, listing, depth: 0 };
     let recording = outline.subject.recording();
     if recording.is_bare() {
         page.body(outline.tops(0).collect());
     } else {
         page.list(['[', ']'], 0..recording.exchanges().len() as u32, Page::exchange);
     }
-    page.source
+    page.listing
 }
 
 struct Page<'a> {
     outline: &'a Outline<'a>,
-    source: Source,
+    listing: Listing,
     depth: usize,
 }
 
@@ -48,7 +48,7 @@ impl Page<'_> {
             any(of(Part::Body)).map(Section::Body),
         ];
         self.list(['{', '}'], sections.into_iter().flatten(), |page, section| match section {
-            Section::Request(line) => page.key("request").source.text += &json!(line).to_string(),
+            Section::Request(line) => page.key("request").listing.text += &json!(line).to_string(),
             Section::Status(place) => page.key("status").value(place),
             Section::Headers(places) => {
                 page.key("headers").list(['{', '}'], places, Self::property)
@@ -65,7 +65,7 @@ impl Page<'_> {
     }
 
     fn key(&mut self, key: &str) -> &mut Self {
-        self.source.text += &format!("{}: ", json!(key));
+        self.listing.text += &format!("{}: ", json!(key));
         self
     }
 
@@ -74,19 +74,19 @@ impl Page<'_> {
     }
 
     fn value(&mut self, place: u32) {
-        let start = self.source.text.len();
+        let start = self.listing.text.len();
         let kind = self.outline.subject.places()[place as usize].kind;
         if kind.is_container() {
             let brackets = if kind == Kind::Array { ['[', ']'] } else { ['{', '}'] };
             self.list(brackets, self.outline.children(place), |page, child| match child {
                 Child::Place(child) if kind == Kind::Array => page.value(child),
                 Child::Place(child) => page.property(child),
-                Child::Gap(length) => page.source.text += &format!("\"… {length} not shown\""),
+                Child::Gap(length) => page.listing.text += &format!("\"… {length} not shown\""),
             });
         } else {
-            self.source.text += &self.outline.leaf(place).0;
+            self.listing.text += &self.outline.leaf(place).0;
         }
-        self.source.spans.insert(place, start..self.source.text.len());
+        self.listing.spans.insert(place, start..self.listing.text.len());
     }
 
     fn list<T>(
@@ -95,11 +95,11 @@ impl Page<'_> {
         members: impl IntoIterator<Item = T>,
         write: impl Fn(&mut Self, T),
     ) {
-        self.source.text.push(open);
+        self.listing.text.push(open);
         self.depth += 1;
         let mut separator = "";
         for member in members {
-            self.source.text += std::mem::replace(&mut separator, ",");
+            self.listing.text += std::mem::replace(&mut separator, ",");
             self.new_line();
             write(self, member);
         }
@@ -107,11 +107,11 @@ impl Page<'_> {
         if !separator.is_empty() {
             self.new_line();
         }
-        self.source.text.push(close);
+        self.listing.text.push(close);
     }
 
     fn new_line(&mut self) {
-        self.source.text.push('\n');
-        self.source.text.extend(std::iter::repeat_n("  ", self.depth));
+        self.listing.text.push('\n');
+        self.listing.text.extend(std::iter::repeat_n("  ", self.depth));
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::Source;
+use super::Listing;
 use crate::finding::mask;
 use crate::recording::{Exchange, Spot, Value};
 use crate::report::outline::Outline;
 
-pub(super) fn source(outline: &Outline) -> Option<Source> {
+pub(super) fn listing(outline: &Outline) -> Option<Listing> {
     let (subject, recording) = (outline.subject, outline.subject.recording());
     let [file] = recording.files() else { return None };
     let text = std::str::from_utf8(&file.bytes).ok()?;
@@ -29,7 +29,7 @@ pub(super) fn source(outline: &Outline) -> Option<Source> {
     };
     let spans = subject.places().iter().zip(0..).map(span).collect::<Option<_>>()?;
     let is_json = text.trim_start_matches('\u{FEFF}').trim_start().starts_with(['{', '[']);
-    Some(Source { language: if is_json { "json" } else { "yaml" }, text: text.to_owned(), spans })
+    Some(Listing { language: if is_json { "json" } else { "yaml" }, text: text.to_owned(), spans })
 }
 
 fn may_hold_a_secret(text: &str) -> bool {

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::template::Template;
-use super::uses::sent;
+use super::router::Router;
 use crate::recording::{Exchange, Recording};
-use crate::sequence::answer::{Answer, Sent, segments, text};
-use crate::sequence::api::{Api, Slot};
+use crate::sequence::answer::{Answer, Sent, text};
+use crate::sequence::api::Api;
 use crate::sequence::plan::{Edge, Plan, Sequence};
 
 /// How many things of one kind there are, and those that no recording has.
@@ -157,42 +156,4 @@ fn spellings(value: &Value) -> Vec<String> {
     };
     all.push(whole);
     all
-}
-
-/// Finds the operation that a recorded request calls.
-struct Router<'a> {
-    api: &'a Api,
-    /// The most exact first.
-    templates: Vec<(usize, Template)>,
-    /// Those of the servers, and last none, as a test server may have.
-    prefixes: Vec<Vec<String>>,
-}
-
-impl<'a> Router<'a> {
-    fn new(api: &'a Api) -> Self {
-        let mut templates: Vec<_> =
-            api.operations.iter().map(|op| Template::new(&op.path)).enumerate().collect();
-        templates.sort_by_cached_key(|(_, template)| std::cmp::Reverse(template.exactness()));
-        let prefixes =
-            api.prefixes.iter().map(|prefix| segments(prefix)).chain([Vec::new()]).collect();
-        Self { api, templates, prefixes }
-    }
-
-    fn route(&self, exchange: &Exchange) -> Option<(usize, Sent)> {
-        let request = exchange.recorded_request()?;
-        let path = segments(&request.url);
-        let fit = |path: &[String]| -> Option<(usize, Vec<(Slot, Value)>)> {
-            let mut alike = self
-                .templates
-                .iter()
-                .filter(|(op, _)| self.api.operations[*op].method == request.method);
-            alike.find_map(|(operation, template)| Some((*operation, template.fit(path)?)))
-        };
-        let mut unprefixed =
-            self.prefixes.iter().filter_map(|prefix| path.strip_prefix(prefix.as_slice()));
-        let (operation, parameters) = unprefixed.find_map(fit)?;
-        let mut sent = sent(request);
-        sent.parameters.extend(parameters);
-        Some((operation, sent))
-    }
 }

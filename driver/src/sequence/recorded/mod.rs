@@ -4,6 +4,7 @@ mod coincidence;
 mod coverage;
 mod inferred;
 mod link;
+mod router;
 mod template;
 mod trace;
 mod uses;

@@ -11,7 +11,7 @@ use crate::recording::syntax::render::{Dialect, rendered};
 use crate::recording::syntax::strings::{Escapes, push_quoted};
 use crate::recording::{Edit, Exchange, Framing, Header};
 
-pub(super) struct Source<'a> {
+pub(super) struct Recorded<'a> {
     pub(super) subject: &'a Subject,
     pub(super) exchange: &'a Exchange,
     pub(super) mutants: &'a [Mutant],
@@ -47,7 +47,7 @@ impl Text<'_> {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> Recorded<'a> {
     pub(super) fn text(&self, compact: bool) -> Text<'a> {
         let body = self.exchange.body();
         // Inside a recorder's own JSON, the layout is not the server's.
