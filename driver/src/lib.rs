@@ -21,6 +21,7 @@ mod run;
 mod schedule;
 mod sequence;
 mod source;
+mod whole_file;
 
 pub use cli::{main, main_with};
 #[cfg(any(test, fuzzing))]

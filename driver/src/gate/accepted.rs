@@ -1,7 +1,6 @@
 //! The baseline file: the findings that a team has decided to live with.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
+use crate::whole_file;
 
 const FORMAT: u32 = 1;
 
@@ -110,18 +110,14 @@ impl Accepted {
         }
         let text =
             format!("{{\n  \"format\": {FORMAT},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","));
-        replace(&self.path, text.as_bytes()).map_err(|error| {
+        // The reasons in the old file are somebody's work, which a full disk must not cost them.
+        let written = match self.path.canonicalize() {
+            Ok(real) => whole_file::write(&real, text.as_bytes()),
+            Err(_) => std::fs::write(&self.path, text),
+        };
+        written.map_err(|error| {
             let path = self.path.display();
             Exit::Usage.because(format!("cannot write {path}: {error}. Name a writable file."))
         })
     }
-}
-
-/// The reasons in the old file are somebody's work, which a full disk must not cost them.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let Ok(real) = path.canonicalize() else { return std::fs::write(path, bytes) };
-    let mut draft = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-    draft.write_all(bytes)?;
-    draft.as_file().set_permissions(real.metadata()?.permissions())?;
-    draft.persist(real).map(drop).map_err(|failed| failed.error)
 }

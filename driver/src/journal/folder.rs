@@ -10,6 +10,8 @@ use crate::exit::Exit;
 
 pub(crate) const DEFAULT_FOLDER: &str = "httpmut.out";
 
+/// The report, which goes with the journal that it was drawn from.
+pub(crate) const PAGE_FILE: &str = "report.html";
 /// Keeps the folder out of git, and marks it as one that may be overwritten.
 const IGNORE: &str = "# Results of httpmut\n*\n";
 

@@ -13,6 +13,7 @@ use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
 use crate::recording::{self, Skipped};
 use crate::schedule::{Census, Scope, SubjectNo};
+use crate::whole_file;
 
 pub(super) const FILE: &str = "run.json";
 pub(super) const COPIES: &str = "recordings";
@@ -98,9 +99,7 @@ impl Manifest {
                 fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
             }
         }
-        let draft = folder.join(format!("{FILE}.new"));
-        fs::write(&draft, serde_json::to_vec_pretty(self)?)?;
-        fs::rename(draft, folder.join(FILE))
+        whole_file::write(&folder.join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {

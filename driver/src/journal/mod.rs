@@ -13,7 +13,7 @@ mod snapshot;
 mod writer;
 
 pub(crate) use earlier::Earlier;
-pub(crate) use folder::{DEFAULT_FOLDER, Folder};
+pub(crate) use folder::{DEFAULT_FOLDER, Folder, PAGE_FILE};
 pub(crate) use manifest::Manifest;
 pub(crate) use reader::read;
 pub(crate) use shard::Shard;

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 
-use super::folder::{Folder, unwritable};
+use super::folder::{Folder, PAGE_FILE, unwritable};
 use super::line::{self, Line};
 use super::manifest::{self, Manifest};
 use super::reader;
@@ -29,7 +29,7 @@ impl<'a> Journal<'a> {
         let start = || {
             let absent =
                 |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
-            for name in [manifest::FILE, super::snapshot::FILE, "report.html"] {
+            for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
                 fs::remove_file(path.join(name)).or_else(absent)?;
             }
             fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;

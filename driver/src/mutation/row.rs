@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::{Change, Kind, Mutant, MutantId, Part, Site, Subject, edits};
 use crate::recording::splice_part;
 use crate::recording::syntax::json::{self, Syntax};
-use crate::recording::syntax::render::{Dialect, rendered};
+use crate::recording::syntax::render::compact;
 
 /// Arrays and objects that take more bytes than this are described, not shown.
 const LONGEST_SHOWN: usize = 2048;
@@ -131,10 +131,7 @@ fn after(site: &Site, change: Change, is_shown: bool) -> Option<String> {
             let text =
                 splice_part(body, value.span(), &edits(body, [(value, None, change)])).ok()?;
             match json::parse(&text, Syntax::Loose) {
-                Ok(tree) => {
-                    String::from_utf8_lossy(&rendered(tree.value(&text, 0), Dialect::Compact))
-                        .into_owned()
-                }
+                Ok(tree) => compact(tree.value(&text, 0)),
                 Err(_) => string(&String::from_utf8_lossy(&text)),
             }
         }

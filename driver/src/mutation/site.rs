@@ -6,8 +6,8 @@ use rand::SeedableRng;
 
 use super::place::{Part, Place};
 use super::{Kind, MutantId, Ranges};
-use crate::recording::syntax::render::{Dialect, rendered};
-use crate::recording::syntax::strings;
+use crate::recording::syntax::pointer;
+use crate::recording::syntax::render::compact;
 use crate::recording::{Exchange, Header, Recording, Value};
 
 pub(super) type Random = rand_xoshiro::Xoshiro256PlusPlus;
@@ -55,7 +55,7 @@ impl<'a> Site<'a> {
         match self.place.part {
             Part::Status => self.status().into(),
             Part::Header => self.header().value.clone().into(),
-            Part::Body => owned(self.json()),
+            Part::Body => self.json().into(),
             Part::Source => serde_json::Value::Null,
         }
     }
@@ -76,14 +76,7 @@ impl<'a> Site<'a> {
             None if self.place.parent.is_none() => return pointer,
             None => self.key(),
         };
-        pointer.push('/');
-        for letter in segment.chars() {
-            match letter {
-                '~' => pointer.push_str("~0"),
-                '/' => pointer.push_str("~1"),
-                other => pointer.push(other),
-            }
-        }
+        pointer::push(&mut pointer, &segment);
         pointer
     }
 
@@ -136,20 +129,8 @@ impl<'a> Site<'a> {
     /// The recorded value as compact JSON.
     pub(super) fn compact(&self) -> String {
         match self.place.part {
-            Part::Body => {
-                strings::lossy(rendered(self.json(), Dialect::Compact).into()).into_owned()
-            }
+            Part::Body => compact(self.json()),
             _ => self.value().to_string(),
         }
-    }
-}
-
-/// Built by hand, since `serde_json` refuses lone surrogates, huge numbers and deep nesting.
-fn owned(value: Value) -> serde_json::Value {
-    match value.kind() {
-        Kind::String => value.text().unwrap_or_default().into(),
-        Kind::Array => value.children().map(owned).collect(),
-        Kind::Object => value.children().map(|child| (child.key(), owned(child))).collect(),
-        _ => serde_json::from_slice(value.raw()).unwrap_or_else(|_| f64::MAX.into()),
     }
 }

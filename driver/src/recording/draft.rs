@@ -8,8 +8,8 @@ use super::exchange::{Header, Request, Wording};
 use super::headers::{header, headers, pairs};
 use super::layer::Layer;
 use super::slot::{Slot, Style};
-use super::syntax::render::{Dialect, rendered};
-use super::syntax::{Flaw, Form, Kind, Value, strings};
+use super::syntax::render::compact;
+use super::syntax::{Flaw, Form, Kind, Value};
 
 /// Where a body is kept.
 #[derive(Default)]
@@ -189,7 +189,7 @@ impl<'a> Draft<'a> {
 /// A request's body, which some recorders keep as JSON values.
 fn body_text(body: Value) -> String {
     match body.kind().is_container() {
-        true => strings::lossy(rendered(body, Dialect::Compact).into()).into_owned(),
+        true => compact(body),
         false => body.text().unwrap_or_default().into_owned(),
     }
 }

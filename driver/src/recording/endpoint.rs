@@ -2,6 +2,7 @@
 
 use super::call::operation;
 use super::exchange::Request;
+use super::url::{Parts, parts};
 
 #[derive(Debug, Default)]
 pub(super) struct Endpoint {
@@ -13,14 +14,8 @@ impl Endpoint {
     /// `patterns` are such as `/repos/{owner}/{repo}`, perhaps after a host. The first that fits
     /// the start of the path names those segments.
     pub(super) fn of(request: &Request, patterns: &[String]) -> Self {
-        let url = request.url.split('#').next().unwrap_or_default();
-        let (location, query) = url.split_once('?').unwrap_or((url, ""));
-        let (host, path) =
-            match location.split_once("://").filter(|(scheme, _)| !scheme.contains('/')) {
-                Some((_, rest)) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
-                None => ("", location),
-            };
-        let host = bare_host(host);
+        let Parts { authority, path, query } = parts(&request.url);
+        let host = bare_host(authority);
         let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
         let named = patterns.iter().find_map(|pattern| fit(pattern, &host, &segments));
         let mut folded = named.unwrap_or_default();

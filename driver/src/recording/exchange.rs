@@ -17,6 +17,12 @@ pub(crate) struct Request {
     pub(crate) body: String,
 }
 
+/// The first value of a header, whatever the case of its name.
+pub(crate) fn header<'a, T: AsRef<str>>(headers: &'a [(T, T)], name: &str) -> Option<&'a str> {
+    let found = headers.iter().find(|(known, _)| known.as_ref().eq_ignore_ascii_case(name));
+    found.map(|(_, value)| value.as_ref())
+}
+
 /// One value of a response header.
 #[derive(Debug)]
 pub(crate) struct Header {

@@ -3,9 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, Read, Write};
 
-use flate2::Compression;
-
 use super::MAX_BYTES;
+use super::compression::Compression;
 use super::syntax::json::{self, Syntax};
 use super::syntax::{Flaw, Kind, strings};
 
@@ -19,11 +18,7 @@ pub(super) enum Layer {
     ErlangTerm,
     /// HTTP's chunked transfer coding, as `curl --raw` keeps it.
     Chunked,
-    Gzip,
-    Zlib,
-    Deflate,
-    Brotli,
-    Zstd,
+    Compressed(Compression),
     Utf16 {
         big_endian: bool,
     },
@@ -73,12 +68,8 @@ impl Layer {
                 stored.strip_prefix(&ERLANG_BINARY).and_then(|term| term.get(4..)).map(Vec::from)
             }
             Self::Chunked => unchunk(stored),
-            Self::Gzip => left.read(flate2::bufread::MultiGzDecoder::new(stored))?,
-            Self::Zlib => left.read(flate2::bufread::ZlibDecoder::new(stored))?,
-            Self::Deflate => left.read(flate2::bufread::DeflateDecoder::new(stored))?,
-            Self::Brotli => left.read(brotli::Decompressor::new(stored, 1 << 16))?,
-            Self::Zstd => match zstd::Decoder::with_buffer(stored) {
-                Ok(decoder) => left.read(decoder)?,
+            Self::Compressed(how) => match how.reader(stored) {
+                Ok(reader) => left.read(reader)?,
                 Err(_) => None,
             },
             Self::Utf16 { big_endian } => {
@@ -90,9 +81,7 @@ impl Layer {
         })
     }
 
-    /// Compresses at the fastest level: each result is read once.
-    pub(super) fn encode(self, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        let fast = Compression::fast();
+    fn encode(self, bytes: &[u8]) -> io::Result<Vec<u8>> {
         let mut out = Vec::new();
         match self {
             Self::Base64 => out = strings::to_base64(bytes),
@@ -106,17 +95,7 @@ impl Layer {
                 out.extend_from_slice(bytes);
                 out.extend_from_slice(b"\r\n0\r\n\r\n");
             }
-            Self::Gzip => _ = flate2::bufread::GzEncoder::new(bytes, fast).read_to_end(&mut out)?,
-            Self::Zlib => {
-                _ = flate2::bufread::ZlibEncoder::new(bytes, fast).read_to_end(&mut out)?
-            }
-            Self::Deflate => {
-                flate2::bufread::DeflateEncoder::new(bytes, fast).read_to_end(&mut out)?;
-            }
-            Self::Brotli => {
-                brotli::CompressorWriter::new(&mut out, 1 << 16, 1, 20).write_all(bytes)?
-            }
-            Self::Zstd => out = zstd::bulk::compress(bytes, 1)?,
+            Self::Compressed(how) => out = how.compress(bytes)?,
             Self::Utf16 { big_endian } => {
                 let order = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
                 out.extend(String::from_utf8_lossy(bytes).encode_utf16().flat_map(order));
@@ -131,15 +110,15 @@ impl Layer {
         let names = |name: &str| coding.split(',').any(|one| one.trim().eq_ignore_ascii_case(name));
         let is_json = || json::parse(bytes, Syntax::Strict).is_ok();
         match bytes {
-            [0x1F, 0x8B, ..] => Some(Self::Gzip),
-            [0x28, 0xB5, 0x2F, 0xFD, ..] => Some(Self::Zstd),
+            [0x1F, 0x8B, ..] => Some(Self::Compressed(Compression::Gzip)),
+            [0x28, 0xB5, 0x2F, 0xFD, ..] => Some(Self::Compressed(Compression::Zstd)),
             [0xFF, 0xFE, ..] => Some(Self::Utf16 { big_endian: false }),
             [0xFE, 0xFF, ..] => Some(Self::Utf16 { big_endian: true }),
-            _ if names("br") && !is_json() => Some(Self::Brotli),
+            _ if names("br") && !is_json() => Some(Self::Compressed(Compression::Brotli)),
             [a, b, ..] if a & 0x8F == 8 && u16::from_be_bytes([*a, *b]) % 31 == 0 => {
-                Some(Self::Zlib)
+                Some(Self::Compressed(Compression::Zlib))
             }
-            _ if names("deflate") && !is_json() => Some(Self::Deflate),
+            _ if names("deflate") && !is_json() => Some(Self::Compressed(Compression::Deflate)),
             _ => None,
         }
     }

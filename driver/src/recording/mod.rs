@@ -1,8 +1,10 @@
 //! Bytes to exchanges and back.
 
+pub(crate) mod archive;
 mod assemble;
 mod body;
 mod call;
+mod compression;
 mod detect;
 mod draft;
 mod edit;
@@ -19,14 +21,16 @@ mod rewrite;
 mod slot;
 mod stand_ins;
 pub(crate) mod syntax;
+pub(crate) mod url;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use body::Body;
+pub(crate) use compression::Compression;
 pub(crate) use edit::{Edit, splice, splice_part};
-pub(crate) use exchange::{Exchange, Header, Request, reason};
+pub(crate) use exchange::{Exchange, Header, Request, header, reason};
 pub(crate) use framing::Framing;
 pub(crate) use path::normalised;
 pub(crate) use position::{Position, Spot};

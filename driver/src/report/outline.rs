@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::finding::mask;
 use crate::mutation::{Kind, Subject};
 use crate::recording::Spot;
-use crate::recording::syntax::render::{Dialect, rendered};
+use crate::recording::syntax::render::compact;
 
 /// How many elements a list keeps at its start.
 const FIRST_ELEMENTS: usize = 2;
@@ -74,8 +74,7 @@ impl<'a> Outline<'a> {
             Spot::Status => return (exchange.status().unwrap_or_default().to_string(), false),
             Spot::Header(at) => serde_json::json!(exchange.headers()[at].value).to_string(),
             Spot::Value(at) => {
-                let json = exchange.body().map(|body| rendered(body.value(at), Dialect::Compact));
-                String::from_utf8_lossy(&json.unwrap_or_default()).into_owned()
+                exchange.body().map(|body| compact(body.value(at))).unwrap_or_default()
             }
         };
         match mask::json(&self.subject.path(at), &json) {

@@ -1,9 +1,10 @@
 //! What one exchange, live or recorded, can pass on to later requests.
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::api::{Output, Slot};
+use crate::recording::header;
+use crate::recording::url::segments;
 
 /// The values in a request.
 #[derive(Default)]
@@ -69,25 +70,4 @@ impl Answer {
 /// A value as a URL or a header carries it.
 pub(super) fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-pub(super) fn header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
-    let found = headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    found.map(|(_, value)| value.as_str())
-}
-
-/// The path and the query of a URL, which may be relative.
-pub(super) fn path_and_query(url: &str) -> (&str, &str) {
-    let url = url.split('#').next().unwrap_or_default();
-    let (location, query) = url.split_once('?').unwrap_or((url, ""));
-    match location.split_once("://").filter(|(scheme, _)| !scheme.contains('/')) {
-        Some((_, rest)) => (&rest[rest.find('/').unwrap_or(rest.len())..], query),
-        None => (location, query),
-    }
-}
-
-/// The decoded segments of a URL's path, without empty ones.
-pub(super) fn segments(url: &str) -> Vec<String> {
-    let parts = path_and_query(url).0.split('/').filter(|part| !part.is_empty());
-    parts.map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned()).collect()
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::recording::syntax::pointer;
+
 /// The way to a value inside a JSON document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Route(pub(super) Vec<Turn>);
@@ -18,8 +20,7 @@ pub(super) enum Turn {
 
 impl Route {
     pub(super) fn of_pointer(pointer: &str) -> Self {
-        let key = |part: &str| Turn::Key(part.replace("~1", "/").replace("~0", "~"));
-        Self(pointer.split('/').skip(1).map(key).collect())
+        Self(pointer::keys(pointer).map(Turn::Key).collect())
     }
 
     pub(super) fn then(&self, turn: Turn) -> Self {
@@ -73,9 +74,10 @@ impl Route {
 
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|turn| match turn {
-            Turn::Key(key) => write!(f, "/{}", key.replace('~', "~0").replace('/', "~1")),
-            Turn::Element => f.write_str("/*"),
-        })
+        let mut text = String::new();
+        for turn in &self.0 {
+            pointer::push(&mut text, if let Turn::Key(key) = turn { key } else { "*" });
+        }
+        f.write_str(&text)
     }
 }

@@ -10,6 +10,7 @@ use nix::fcntl::{Flock, FlockArg};
 use nix::sys::statvfs::{FsFlags, statvfs};
 
 use crate::exit::Exit;
+use crate::whole_file;
 
 const PREFIX: &str = "httpmut-stage-";
 /// Made once the folder is locked. A folder with this in it and no lock has lost its driver.
@@ -71,9 +72,8 @@ impl Scratch {
 
     /// Replaces a file in one step, since a process may have the old one mapped.
     pub(super) fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.new")));
-        let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path));
-        written.map_err(|error| unwritable(&path, &error))?;
+        let path = self.path.join(name);
+        whole_file::write(&path, bytes).map_err(|error| unwritable(&path, &error))?;
         Ok(path)
     }
 

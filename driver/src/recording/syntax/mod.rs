@@ -2,6 +2,8 @@
 
 pub(super) mod aliases;
 pub(crate) mod json;
+mod owned;
+pub(crate) mod pointer;
 pub(crate) mod render;
 pub(crate) mod strings;
 mod tree;

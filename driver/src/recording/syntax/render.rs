@@ -22,6 +22,11 @@ pub(crate) fn rendered(value: Value, dialect: Dialect) -> Vec<u8> {
     out
 }
 
+/// [`Dialect::Compact`] as text.
+pub(crate) fn compact(value: Value) -> String {
+    super::strings::lossy(rendered(value, Dialect::Compact).into()).into_owned()
+}
+
 pub(crate) fn render(value: Value, dialect: Dialect, out: &mut Vec<u8>) {
     let space: &[u8] = if matches!(dialect, Dialect::Python | Dialect::Yaml) { b" " } else { b"" };
     let is_json = value.form() == Form::Json;

@@ -7,7 +7,6 @@ mod atlas;
 mod detail;
 mod index;
 
-use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -20,9 +19,10 @@ use serde::Serialize;
 
 use super::{Format, Results, text};
 use crate::exit::Exit;
+use crate::journal::PAGE_FILE;
+use crate::whole_file;
 use atlas::Atlas;
 
-const FILE: &str = "report.html";
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// One module, in which each file may use what those before it export.
@@ -38,12 +38,9 @@ const SCRIPTS: [&str; 7] = [
 
 /// Puts the report into an output folder, and gives its path.
 pub(crate) fn save(results: &Results, folder: &Path) -> Result<PathBuf> {
-    let (path, draft) = (folder.join(FILE), folder.join(format!("{FILE}.new")));
-    let save = || -> Result<()> {
-        Format::Html.write(results, &mut BufWriter::new(File::create(&draft)?))?;
-        Ok(fs::rename(&draft, &path)?)
-    };
-    save().map_err(|error| {
+    let path = folder.join(PAGE_FILE);
+    let page = |out: &mut dyn Write| Format::Html.write(results, &mut BufWriter::new(out));
+    whole_file::write_with(&path, page).map_err(|error| {
         Exit::Usage.because(format!(
             "cannot write {}: {error}. The verdicts are kept; `report --format html` prints it.",
             path.display()

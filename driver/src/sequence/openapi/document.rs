@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::yaml;
+use crate::recording::syntax::yaml;
 
 /// A specification. The first file is the one that the user named.
 #[derive(Default)]
@@ -80,8 +80,16 @@ fn parse(path: &Path) -> Result<Value, String> {
         Err(cause) if path.extension().is_some_and(|extension| extension == "json") => {
             Err(format!("not valid JSON: {cause}"))
         }
-        Err(_) => yaml::parse(text).map_err(|cause| format!("not valid YAML or JSON: {cause}")),
+        Err(_) => from_yaml(text).map_err(|cause| format!("not valid YAML or JSON: {cause}")),
     }
+}
+
+fn from_yaml(text: &str) -> Result<Value, String> {
+    let tree = yaml::parse(text.as_bytes()).map_err(|flaw| {
+        let line = text.bytes().take(flaw.offset).filter(|byte| *byte == b'\n').count() + 1;
+        format!("{} at line {line}", flaw.cause)
+    })?;
+    Ok(tree.roots(text.as_bytes()).next().map(Value::from).unwrap_or_default())
 }
 
 /// Rewrites each `$ref` to start with its file's index in `paths`, so that it means the same

@@ -7,7 +7,6 @@ mod matching;
 mod narrowing;
 mod outputs;
 pub(super) mod schema;
-mod yaml;
 
 use serde_json::Value;
 

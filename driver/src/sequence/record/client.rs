@@ -8,7 +8,7 @@ use http::{HeaderName, HeaderValue};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use url::Url;
 
-use crate::sequence::answer::header;
+use crate::recording::{Compression, header};
 
 const MOST_REDIRECTS: usize = 5;
 const LARGEST_BODY: u64 = 64 << 20;
@@ -144,17 +144,12 @@ impl Client {
 
 /// No compression is asked for, but some servers use it anyway, and it could hide a credential.
 fn decompress(encoding: Option<&str>, stored: Vec<u8>) -> std::io::Result<Vec<u8>> {
-    let reader: Box<dyn Read> =
-        match encoding.filter(|_| !stored.is_empty()).map(str::to_lowercase).as_deref() {
-            None | Some("" | "identity") => return Ok(stored),
-            Some("gzip" | "x-gzip") => Box::new(flate2::read::MultiGzDecoder::new(&stored[..])),
-            Some("deflate") => Box::new(flate2::read::ZlibDecoder::new(&stored[..])),
-            Some("br") => Box::new(brotli::Decompressor::new(&stored[..], 4096)),
-            Some("zstd") => Box::new(zstd::Decoder::new(&stored[..])?),
-            Some(other) => {
-                return Err(std::io::Error::other(format!("unknown Content-Encoding `{other}`")));
-            }
-        };
+    let coding = encoding.unwrap_or_default().to_lowercase();
+    if stored.is_empty() || matches!(&*coding, "" | "identity") {
+        return Ok(stored);
+    }
+    let unknown = || std::io::Error::other(format!("unknown Content-Encoding `{coding}`"));
+    let reader = Compression::named(&coding).ok_or_else(unknown)?.reader(&stored)?;
     let mut body = Vec::new();
     match reader.take(LARGEST_BODY).read_to_end(&mut body)? as u64 {
         LARGEST_BODY => Err(std::io::Error::other("the response is larger than 64 MiB")),

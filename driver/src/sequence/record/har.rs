@@ -1,56 +1,41 @@
-//! Writes round trips as an HTTP Archive (HAR 1.2), without credentials.
+//! Round trips as an HTTP Archive, without credentials.
 
-use base64::Engine;
 use serde_json::{Value, json};
+use url::Position::BeforePath;
 
-use super::client::{Header, Trip};
+use super::client::{Header, Request, Trip};
 use super::secrets::{REDACTED, Secrets, is_harmless};
-use crate::sequence::answer::header;
+use crate::recording::archive;
 
 pub(super) fn archive(comment: &str, trips: &[Trip], given: &[Header], secrets: &Secrets) -> Value {
-    let entries: Vec<_> = trips.iter().map(|trip| entry(trip, given, secrets)).collect();
-    let creator = json!({ "name": "httpmut", "version": env!("CARGO_PKG_VERSION") });
-    json!({ "log": { "version": "1.2", "creator": creator, "comment": comment, "entries": entries } })
+    let entry = |trip: &Trip| {
+        let (request, response) = (request(&trip.request, given, secrets), response(trip, secrets));
+        archive::entry(trip.started, trip.took.as_millis() as u64, request, response)
+    };
+    json!({ "log": {
+        "version": archive::VERSION,
+        "creator": archive::creator(),
+        "comment": comment,
+        "entries": trips.iter().map(entry).collect::<Value>(),
+    } })
 }
 
-fn entry(trip: &Trip, given: &[Header], secrets: &Secrets) -> Value {
-    let milliseconds = trip.took.as_millis() as u64;
-    json!({
-        "startedDateTime": format!("{:.3}", trip.started),
-        "time": milliseconds,
-        "request": request(trip, given, secrets),
-        "response": response(trip, secrets),
-        "cache": {},
-        "timings": { "send": 0, "wait": milliseconds, "receive": 0 },
-    })
-}
-
-fn request(trip: &Trip, given: &[Header], secrets: &Secrets) -> Value {
-    let request = &trip.request;
-    let pair = |name: &str, value: &str| json!({ "name": secrets.scrub_text(name), "value": secrets.scrub_text(value) });
-    let headers = request.headers.iter().map(|(name, value)| {
+fn request(request: &Request, given: &[Header], secrets: &Secrets) -> Value {
+    let Request { method, url, headers, body } = request;
+    let pair = |name: &str, value: &str| (secrets.scrub_text(name), secrets.scrub_text(value));
+    let headers = headers.iter().map(|(name, value)| {
         match given.iter().any(|header| header.name == *name) && !is_harmless(name) {
-            true => json!({ "name": name, "value": REDACTED }),
+            true => (name.clone(), REDACTED.to_owned()),
             false => pair(name, value),
         }
     });
-    let body = request.body.as_deref().map(|body| secrets.scrub(body));
-    let origin = &request.url[..url::Position::BeforePath];
-    let mut har = json!({
-        "method": request.method,
-        "url": format!("{origin}{}", secrets.scrub_text(&request.url[url::Position::BeforePath..])),
-        "httpVersion": "HTTP/1.1",
-        "cookies": [],
-        "headers": headers.collect::<Value>(),
-        "queryString": request.url.query_pairs().map(|(name, value)| pair(&name, &value)).collect::<Value>(),
-        "headersSize": -1,
-        "bodySize": body.as_ref().map_or(0, Vec::len),
-    });
-    if let Some(body) = body {
-        let media = header(&request.headers, "content-type");
-        har["postData"] = json!({ "mimeType": media, "text": String::from_utf8_lossy(&body) });
-    }
-    har
+    Value::from(archive::Request {
+        method,
+        url: &format!("{}{}", &url[..BeforePath], secrets.scrub_text(&url[BeforePath..])),
+        headers: &headers.collect::<Vec<_>>(),
+        query: &url.query_pairs().map(|(name, value)| pair(&name, &value)).collect::<Vec<_>>(),
+        body: body.as_deref().map(|body| secrets.scrub(body)).as_deref(),
+    })
 }
 
 fn response(trip: &Trip, secrets: &Secrets) -> Value {
@@ -66,26 +51,14 @@ fn response(trip: &Trip, secrets: &Secrets) -> Value {
             }
             _ => secrets.scrub_text(value),
         };
-        json!({ "name": name, "value": value })
+        (name.clone(), value)
     });
-    let scrubbed = |name| secrets.scrub_text(header(&trip.headers, name).unwrap_or(""));
-    let mut content = json!({ "size": body.len(), "mimeType": scrubbed("content-type") });
-    match std::str::from_utf8(&body) {
-        Ok(text) => content["text"] = text.into(),
-        Err(_) => {
-            content["text"] = base64::engine::general_purpose::STANDARD.encode(&body).into();
-            content["encoding"] = "base64".into();
-        }
-    }
-    json!({
-        "status": trip.status.as_u16(),
-        "statusText": trip.status.canonical_reason().unwrap_or(""),
-        "httpVersion": "HTTP/1.1",
-        "cookies": [],
-        "headers": headers.collect::<Value>(),
-        "content": content,
-        "redirectURL": scrubbed("location"),
-        "headersSize": -1,
-        "bodySize": body.len(),
+    Value::from(archive::Response {
+        status: trip.status.as_u16(),
+        reason: trip.status.canonical_reason().unwrap_or_default(),
+        headers: &headers.collect::<Vec<_>>(),
+        implied_media: "",
+        received: Some(body.len()),
+        body,
     })
 }

@@ -6,8 +6,7 @@ mod har;
 mod request;
 mod secrets;
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +20,7 @@ use super::factory::Factories;
 use super::names;
 use super::openapi::Document;
 use super::plan::{Sequence, Source, Step};
+use crate::whole_file;
 pub(crate) use client::Header;
 use client::{Client, Trip};
 use generate::Generator;
@@ -78,7 +78,8 @@ impl<'a> Recorder<'a> {
         factories: &'a Factories,
         options: &'a Options,
     ) -> Result<Self, String> {
-        let base = base(&options.base_url, api).map_err(|cause| format!("--base-url: {cause}"))?;
+        let base = request::base(&options.base_url, api)
+            .map_err(|cause| format!("--base-url: {cause}"))?;
         let client = Client::new(&base, options.timeout)?;
         // Before any request, so that no write is made whose record can't be kept.
         std::fs::create_dir_all(&options.folder)
@@ -128,7 +129,7 @@ impl<'a> Recorder<'a> {
         }
         let archive = har::archive(&title, &progress.trips, &self.options.headers, &self.secrets);
         let path = if failures.is_empty() { whole } else { whole.with_extension("partial.har") };
-        match self.write(&path, &archive) {
+        match whole_file::write(&path, format!("{archive:#}\n").as_bytes()) {
             Ok(()) if failures.is_empty() => Outcome::Recorded(path),
             Ok(()) => Outcome::Failed(failures, Some(path)),
             Err(cause) => {
@@ -241,36 +242,4 @@ impl<'a> Recorder<'a> {
         }
         stem
     }
-
-    fn write(&self, path: &Path, archive: &Value) -> std::io::Result<()> {
-        use std::os::unix::fs::PermissionsExt;
-        let ordinary = std::fs::Permissions::from_mode(0o666);
-        let mut file =
-            tempfile::Builder::new().permissions(ordinary).tempfile_in(&self.options.folder)?;
-        file.write_all(format!("{archive:#}\n").as_bytes())?;
-        file.persist(path)?;
-        Ok(())
-    }
-}
-
-fn base(text: &str, api: &Api) -> Result<Url, String> {
-    let advice = "Write it as in http://localhost:8080";
-    let mut url = Url::parse(text).map_err(|cause| format!("{cause}. {advice}"))?;
-    if !matches!(url.scheme(), "http" | "https")
-        || url.query().is_some()
-        || url.fragment().is_some()
-    {
-        return Err(format!("it must be an http or https URL without a query. {advice}"));
-    }
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(
-            "it holds credentials. Give them with --header, which keeps them out of the files"
-                .into(),
-        );
-    }
-    if let Some(prefix) = api.prefixes.first().filter(|_| url.path() == "/" && !text.ends_with('/'))
-    {
-        url.set_path(prefix);
-    }
-    Ok(url)
 }

@@ -6,10 +6,33 @@ use url::{Url, form_urlencoded};
 
 use super::client::{Header, Request};
 use crate::sequence::answer::text;
-use crate::sequence::api::{Input, Kind, Operation, Slot};
+use crate::sequence::api::{Api, Input, Kind, Operation, Slot};
 
 /// All but the characters that mean nothing in a URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// The URL under which the paths of `api` are, from what the user wrote.
+pub(super) fn base(text: &str, api: &Api) -> Result<Url, String> {
+    let advice = "Write it as in http://localhost:8080";
+    let mut url = Url::parse(text).map_err(|cause| format!("{cause}. {advice}"))?;
+    if !matches!(url.scheme(), "http" | "https")
+        || url.query().is_some()
+        || url.fragment().is_some()
+    {
+        return Err(format!("it must be an http or https URL without a query. {advice}"));
+    }
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(
+            "it holds credentials. Give them with --header, which keeps them out of the files"
+                .into(),
+        );
+    }
+    if let Some(prefix) = api.prefixes.first().filter(|_| url.path() == "/" && !text.ends_with('/'))
+    {
+        url.set_path(prefix);
+    }
+    Ok(url)
+}
 
 pub(super) fn build(
     base: &Url,

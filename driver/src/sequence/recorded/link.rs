@@ -8,7 +8,7 @@ use super::trace::{Origin, Passage, passages};
 use super::uses::At;
 use crate::mutation::Subject;
 use crate::recording::Spot;
-use crate::sequence::answer::segments;
+use crate::recording::url::segments;
 use crate::sequence::api::Slot;
 
 /// A value in a response that a later request of the same recording uses.

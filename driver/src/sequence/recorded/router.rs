@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::template::Template;
 use super::uses::sent;
 use crate::recording::Exchange;
-use crate::sequence::answer::{Sent, segments};
+use crate::recording::url::segments;
+use crate::sequence::answer::Sent;
 use crate::sequence::api::{Api, Slot};
 
 pub(super) struct Router<'a> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sequence::answer::segments;
+use crate::recording::url::segments;
 use crate::sequence::api::Slot;
 
 pub(super) struct Template {

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::coincidence::judge;
 use super::uses::{At, Use, relative, uses};
+use crate::recording::url::segments;
 use crate::recording::{Exchange, Kind, Value};
-use crate::sequence::answer::segments;
 use crate::sequence::names;
 use crate::sequence::route::{Route, Turn};
 

@@ -3,8 +3,9 @@
 use serde_json::Value;
 use url::form_urlencoded;
 
-use crate::recording::Request;
-use crate::sequence::answer::{Sent, header, path_and_query, segments, text};
+use crate::recording::url::{parts, segments};
+use crate::recording::{Request, header};
+use crate::sequence::answer::{Sent, text};
 use crate::sequence::api::Slot;
 use crate::sequence::route::{Route, Turn};
 
@@ -45,7 +46,7 @@ pub(super) fn sent(request: &Request) -> Sent {
         let pairs = form_urlencoded::parse(text.as_bytes());
         pairs.map(|(name, value)| (name.into_owned(), value.into())).collect()
     };
-    let query = pairs(path_and_query(&request.url).1);
+    let query = pairs(parts(&request.url).query);
     let mut parameters: Vec<_> =
         query.into_iter().map(|(name, value)| (Slot::Query(name), value)).collect();
     for (name, value) in &request.headers {
@@ -75,7 +76,7 @@ fn is_form(request: &Request) -> bool {
 
 /// A URL as a [`Use`] at [`At::Url`] spells it: without its origin, which a proxy may change.
 pub(super) fn relative(url: &str) -> String {
-    let pairs = form_urlencoded::parse(path_and_query(url).1.as_bytes());
+    let pairs = form_urlencoded::parse(parts(url).query.as_bytes());
     let mut query: Vec<_> = pairs.map(|(name, value)| format!("?{name}={value}")).collect();
     query.sort();
     format!("/{}{}", segments(url).join("/"), query.concat())
