@@ -15,6 +15,7 @@ mod gate;
 mod journal;
 mod mutation;
 mod mutator;
+mod printable;
 mod recording;
 mod report;
 mod run;

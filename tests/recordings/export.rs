@@ -161,6 +161,12 @@ fn csv_counts_mutants_and_keeps_ids_as_text() {
 }
 
 #[test]
+fn csv_keeps_an_id_with_a_full_width_equals_sign_as_text() {
+    let project = with_file("a.json", r#"{"id": "＝1+1", "Status Code": 200, "Body": []}"#);
+    assert!(export(&project, "--format csv --operators R2XX").contains("\n'＝1+1,,1,1\n"));
+}
+
+#[test]
 fn a_body_file_is_exported_once_and_a_flawed_file_not_at_all() {
     let project = with_file("__files/b.json", "[true]");
     project.write(

@@ -113,6 +113,13 @@ joinClub, openCart, checkout
 }
 
 #[test]
+fn a_name_cannot_steer_the_terminal() {
+    let project = project(&[("a\x1b[2J\n\u{202E}b", "", "")]);
+    let text = project.drive("sequences --openapi api.json").success().stdout;
+    assert!(text.starts_with("a\u{fffd}[2J\u{fffd}\u{fffd}b\n"), "{text:?}");
+}
+
+#[test]
 fn names_stay_text_in_a_mermaid_graph() {
     let project = project(&[("a\"]<b>", "", "cart"), ("end", "cart", "")]);
     let graph = project

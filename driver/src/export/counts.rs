@@ -10,6 +10,7 @@ use super::Sink;
 use super::output::Draft;
 use super::response::Recorded;
 use crate::mutation::Rules;
+use crate::report::disarmed;
 
 pub(super) struct Counts {
     draft: Draft,
@@ -30,15 +31,9 @@ impl Counts {
     fn row(&mut self, names: [&str; 2], counts: &[usize]) -> io::Result<()> {
         let columns = self.rules.operators().iter().map(|operator| counts[operator.index()]);
         let numbers = columns.chain([counts.iter().sum()]).map(|count| count.to_string());
-        Ok(self.out.write_record(names.map(as_text).into_iter().chain(numbers))?)
+        let names = names.map(|name| disarmed(name.into()).into_owned());
+        Ok(self.out.write_record(names.into_iter().chain(numbers))?)
     }
-}
-
-/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-fn as_text(cell: &str) -> String {
-    let is_formula =
-        cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{cell}") } else { cell.to_owned() }
 }
 
 impl Sink for Counts {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::{Results, printable, wording};
+use super::{Results, disarmed, printable, wording};
 use crate::finding::mask;
 
 const COLUMNS: [&str; 16] = [
@@ -57,13 +57,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     Ok(sheet.flush()?)
 }
 
-/// A spreadsheet would run what looks like a formula, but shows it as text after an apostrophe.
+/// A negative number stays a number.
 fn inert(text: &str) -> Cow<'_, str> {
-    let text = printable(text);
-    let is_formula = text.starts_with(['\t', '\n'])
-        || (text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-            && serde_json::from_str::<f64>(&text).is_err());
-    if is_formula { format!("'{text}").into() } else { text }
+    let is_negative = text.starts_with('-') && serde_json::from_str::<f64>(text).is_ok();
+    if is_negative { printable(text) } else { disarmed(printable(text)) }
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.

@@ -3,6 +3,7 @@
 mod contract;
 mod csv;
 mod findings;
+mod formula;
 mod github;
 mod html;
 mod json;
@@ -11,7 +12,7 @@ mod junit;
 mod links;
 mod markdown;
 mod outline;
-mod printable;
+
 mod sample;
 mod sarif;
 mod score;
@@ -29,8 +30,9 @@ use crate::journal::Manifest;
 use crate::mutation::Row;
 use crate::schedule::{Ledger, MutantNo};
 
+pub(crate) use crate::printable::printable;
+pub(crate) use formula::disarmed;
 pub(crate) use html::save as save_html;
-pub(crate) use printable::printable;
 pub(crate) use score::{Class, Fate, Score};
 
 /// A run, as every format sees it.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::Survey;
+use crate::printable::steers;
 use crate::sequence::plan::{Sequence, Source};
 use crate::sequence::recorded::Coverage;
 
@@ -99,8 +100,6 @@ fn described(survey: Survey, operation: usize) -> String {
 
 /// Writes a line in which no name from a file can command the terminal.
 fn line(out: &mut dyn Write, text: &str) -> io::Result<()> {
-    match text.contains(char::is_control) {
-        true => writeln!(out, "{}", text.replace(char::is_control, "\u{fffd}")),
-        false => writeln!(out, "{text}"),
-    }
+    let is_unsafe = |letter: char| letter.is_control() || steers(letter);
+    writeln!(out, "{}", text.replace(is_unsafe, "\u{fffd}"))
 }
