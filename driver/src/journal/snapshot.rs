@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -85,15 +85,7 @@ impl Snapshot {
 }
 
 fn hash(path: &Path) -> io::Result<u64> {
-    let (mut file, mut hasher) =
-        (BufReader::with_capacity(1 << 16, File::open(path)?), Xxh3::new());
-    loop {
-        let bytes = file.fill_buf()?;
-        let length = bytes.len();
-        if length == 0 {
-            return Ok(hasher.digest());
-        }
-        hasher.update(bytes);
-        file.consume(length);
-    }
+    let mut hasher = Xxh3::new();
+    io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut hasher)?;
+    Ok(hasher.digest())
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use elf::ElfBytes;
+use elf::endian::AnyEndian;
 use memchr::memmem;
 
 /// Why the shim misses this program's reads, as a clause: "./t is statically linked, ...".
@@ -33,14 +35,9 @@ pub(crate) fn explain_unentered(program: &Path) -> Option<String> {
     Some(format!("{} {why}", program.display()))
 }
 
-/// The path of the dynamic loader that a 64-bit little-endian ELF file asks for.
-fn loader(elf: &[u8]) -> Option<&[u8]> {
-    let number = |at: usize, width: usize| {
-        let bytes = elf.get(at..)?.get(..width)?;
-        Some(bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
-    };
-    let (first, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
-    let mut headers = (0..count).map(|index| first.saturating_add(index * size));
-    let header = headers.find(|&header| number(header, 4) == Some(libc::PT_INTERP as usize))?;
-    elf.get(number(header + 8, 8)?..)?.get(..number(header + 32, 8)?)
+/// The path of the dynamic loader that an ELF file asks for.
+fn loader(bytes: &[u8]) -> Option<&[u8]> {
+    let file = ElfBytes::<AnyEndian>::minimal_parse(bytes).ok()?;
+    let segment = file.segments()?.iter().find(|it| it.p_type == elf::abi::PT_INTERP)?;
+    file.segment_data(&segment).ok()
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use nix::fcntl::{Flock, FlockArg};
 use nix::sys::statvfs::{FsFlags, statvfs};
 
 use crate::exit::Exit;
@@ -19,7 +18,7 @@ const CLAIMED: &str = "claimed";
 pub(super) struct Scratch {
     path: PathBuf,
     /// Held while a temporary folder is in use.
-    lock: Option<Flock<File>>,
+    lock: Option<File>,
 }
 
 impl Scratch {
@@ -60,10 +59,10 @@ impl Scratch {
         let mut builder = tempfile::Builder::new();
         let folder =
             builder.prefix(PREFIX).permissions(private).tempdir_in(parent.canonicalize()?)?;
-        let lock = Flock::lock(File::open(&folder)?, FlockArg::LockExclusive);
-        let lock = Some(lock.map_err(|(_, errno)| errno)?);
+        let lock = File::open(&folder)?;
+        lock.lock()?;
         File::create(folder.path().join(CLAIMED))?;
-        Ok(Self { path: folder.keep(), lock })
+        Ok(Self { path: folder.keep(), lock: Some(lock) })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -125,7 +124,7 @@ pub(super) fn remove_once_abandoned(folder: &Path) {
 
 fn remove_if_abandoned(folder: &Path) -> bool {
     let Ok(handle) = File::open(folder) else { return true };
-    Flock::lock(handle, FlockArg::LockExclusiveNonblock).map(|_lock| remove(folder)).is_ok()
+    handle.try_lock().map(|()| remove(folder)).is_ok()
 }
 
 /// Removes what this user's drivers left when they were killed together with their keepers.
