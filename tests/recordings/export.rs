@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::mutants::{cassette, column, list, with_file};
 use crate::project::Project;
-use crate::server::{ITEM, essence, intended};
+use crate::responses::{ITEM, essence, intended};
 
 const HEADERS: &str = r#"{"Content-Type": "application/json; charset=utf-8", "Location": "/a"}"#;
 

@@ -2,6 +2,8 @@
 
 #[path = "../project.rs"]
 mod project;
+#[path = "../server.rs"]
+mod server;
 
 mod endpoints;
 mod export;
@@ -11,7 +13,7 @@ mod mutants;
 mod operators;
 mod refusals;
 mod replay;
+mod responses;
 mod saved_files;
-mod server;
 mod settings;
 mod wiremock;

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use crate::mutants::{column, list, raw};
 use crate::project::{Project, Ran, checkout, installed, skip, toolchain};
-use crate::server::{ITEM, PATHS, Server, essence, intended};
+use crate::responses::{ITEM, PATHS, essence, intended, serve};
 
 /// `client` takes `record` or `replay`, the recorder, the URLs and the cassettes. For each
 /// cassette it prints a line with the responses that it got.
 fn replays_every_mutant(client: &[PathBuf], recorder: &str, extension: &str, paths: &[&str]) {
-    let (project, server) = (Project::new(), Server::start());
-    let urls: Vec<_> = paths.iter().map(|path| format!("{}{path}", server.origin)).collect();
+    let (project, server) = (Project::new(), serve());
+    let urls: Vec<_> = paths.iter().map(|path| format!("{}{path}", server.url)).collect();
     let run = |mode: &str, cassettes: &[String]| -> Vec<Vec<Value>> {
         let mut command = project.command(&client[0]);
         command.args(&client[1..]).args([mode, recorder, &urls.join(" ")]).args(cassettes);
@@ -33,7 +33,7 @@ fn replays_every_mutant(client: &[PathBuf], recorder: &str, extension: &str, pat
         project.write(&cassettes[number + 1], raw(&project, row));
     }
     let seen = run("replay", &cassettes);
-    assert_eq!(server.requests(), paths.len(), "a replay went to the server");
+    assert_eq!(server.lines().len(), paths.len(), "a replay went to the server");
     assert_eq!(seen.len(), cassettes.len());
     assert_eq!(seen[0][0]["body"], serde_json::from_str::<Value>(ITEM).unwrap());
     for (row, got) in rows.iter().zip(&seen[1..]) {

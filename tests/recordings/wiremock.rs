@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::mutants::{list, raw};
 use crate::project::{Project, installed, toolchain};
-use crate::server::{ITEM, PATHS, Server, essence, intended};
+use crate::responses::{ITEM, PATHS, essence, intended, serve};
 
 struct WireMock {
     process: Child,
@@ -79,7 +79,7 @@ fn wiremock_hands_over_each_change_in_every_form_of_body() {
     if !toolchain(["java".as_ref(), jar.as_path()]) {
         return;
     }
-    let (project, server) = (Project::new(), Server::start());
+    let (project, server) = (Project::new(), serve());
     let encoded = base64::engine::general_purpose::STANDARD.encode(r#"{"ok": true}"#);
     let stub = |path: &str, response: &str| {
         format!(r#"{{"request": {{"method": "GET", "url": "/{path}"}}, "response": {response}}}"#)
@@ -98,7 +98,7 @@ fn wiremock_hands_over_each_change_in_every_form_of_body() {
         stub("tree", "{'jsonBody': {'a': 2.0, // no status\n \"b\": ['it\\'s', /* c */ 1]}}"),
     );
     let wiremock = WireMock::start(&project, &jar);
-    wiremock.admin("recordings/start", json!({"targetBaseUrl": server.origin, "persist": true}));
+    wiremock.admin("recordings/start", json!({"targetBaseUrl": server.url, "persist": true}));
     wiremock.get(PATHS[0]);
     wiremock.admin("recordings/stop", json!({}));
     assert_eq!(wiremock.replay(PATHS[0])["body"], serde_json::from_str::<Value>(ITEM).unwrap());
@@ -113,5 +113,5 @@ fn wiremock_hands_over_each_change_in_every_form_of_body() {
         assert_eq!(wiremock.replay(path), intended(original, &row), "{row}");
         project.write(file, recorded);
     }
-    assert_eq!((paths.len(), server.requests()), (4, 1));
+    assert_eq!((paths.len(), server.lines().len()), (4, 1));
 }

@@ -21,6 +21,7 @@ fn headers_are_sent_but_not_recorded_even_when_echoed() {
         match request.line.as_str() {
             "GET /me" => Reply::json(302, json!({})).header("Location", "/you?t=tok%2F9f2Qx7"),
             _ => Reply::bytes(200, packed.finish().unwrap())
+                .header("Content-Type", "application/json")
                 .header("Content-Encoding", "gzip")
                 .header("X-Seen", token)
                 .header("Set-Cookie", "session=s3ss10n; Path=/"),

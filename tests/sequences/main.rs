@@ -2,11 +2,12 @@
 
 #[path = "../project.rs"]
 mod project;
+#[path = "../server.rs"]
+mod server;
 
 mod credentials;
 mod fixtures;
 mod planning;
 mod recording;
-mod server;
 mod spec;
 mod specifications;

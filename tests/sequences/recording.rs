@@ -9,6 +9,13 @@ use crate::server::{Reply, Server};
 use crate::spec::{answers, object, project, shop, with_paths};
 use crate::specifications::pets;
 
+impl Server {
+    /// The arguments that record `api.json` from this server into `hars`.
+    pub fn record(&self, flags: &str) -> String {
+        format!("sequences --openapi api.json --base-url {} --record hars {flags}", self.url)
+    }
+}
+
 pub fn entries(project: &Project, name: &str) -> Vec<Value> {
     let har: Value = serde_json::from_str(&project.read(&format!("hars/{name}.har"))).unwrap();
     har["log"]["entries"].as_array().unwrap().clone()

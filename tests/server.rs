@@ -1,4 +1,6 @@
 //! An HTTP server on a loopback port of its own, which remembers what it was sent.
+// Each test program uses its own part of this.
+#![allow(dead_code)]
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -32,11 +34,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn json(status: u16, body: Value) -> Self {
-        Self::bytes(status, body.to_string().into())
+        Self::bytes(status, body.to_string().into()).header("Content-Type", "application/json")
     }
 
     pub fn bytes(status: u16, body: Vec<u8>) -> Self {
-        Self { status, headers: "Content-Type: application/json\r\n".into(), body }
+        Self { status, headers: "Connection: close\r\n".into(), body }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -63,9 +65,10 @@ impl Server {
                     let request = read(&stream);
                     log.lock().unwrap().push(request.clone());
                     let Reply { status, headers, body } = answer(&request);
-                    let length = body.len();
+                    let (status, length) =
+                        (http::StatusCode::from_u16(status).unwrap(), body.len());
                     let head =
-                        format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {length}\r\n\r\n");
+                        format!("HTTP/1.1 {status}\r\n{headers}Content-Length: {length}\r\n\r\n");
                     // The client may have given up.
                     let _ = stream.write_all(&[head.into_bytes(), body].concat());
                 });
@@ -80,11 +83,6 @@ impl Server {
 
     pub fn lines(&self) -> Vec<String> {
         self.received().into_iter().map(|request| request.line).collect()
-    }
-
-    /// The arguments that record `api.json` from this server into `hars`.
-    pub fn record(&self, flags: &str) -> String {
-        format!("sequences --openapi api.json --base-url {} --record hars {flags}", self.url)
     }
 }
 
