@@ -111,7 +111,7 @@ impl Fd {
         if written == bytes.len() { Ok(()) } else { Err(libc::ENOSPC) }
     }
 
-    pub fn copy_to(&self, other: &Fd) -> Result<(), Errno> {
+    pub(crate) fn copy_to(&self, other: &Fd) -> Result<(), Errno> {
         while call!(SYS_sendfile, other.0, self.0, 0, 1 << 30)? > 0 {}
         Ok(())
     }

@@ -20,7 +20,7 @@ pub fn address(bytes: &[u8]) -> Option<SocketAddr> {
 }
 
 /// Linux treats the unspecified address as loopback.
-pub fn is_local(host: IpAddr) -> bool {
+fn is_local(host: IpAddr) -> bool {
     host.is_loopback() || host.is_unspecified()
 }
 
