@@ -5,6 +5,7 @@ mod project;
 
 mod contract;
 mod findings;
+mod manual;
 mod mutants;
 mod packaging;
 mod page;

@@ -68,7 +68,7 @@ enum Command {
     Merge(Box<merge::Args>),
     /// Write the mutants to files without running tests
     Export(Box<export::Args>),
-    /// Test sequences of requests that pass values to one another
+    /// Plan and record sequences of requests that pass values to one another
     Sequences(Box<sequences::Args>),
     /// Install the man pages and the shell completions
     Manuals(Box<manuals::Args>),

@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, TestCommand, Watched};
+use crate::exit::Exit;
 use crate::journal::DEFAULT_FOLDER;
 
 /// Folders that hold other people's files, or what tools keep for themselves.
@@ -77,7 +78,10 @@ pub(crate) fn opened_files(
     let baseline = Baseline::take(command, &mut Crew::new(&stage, cancel, 1))?;
     let opened = baseline.opened();
     if opened.is_empty() {
-        return Err(baseline.read_nothing(command, "the data files under this folder"));
+        let cause = baseline.read_nothing(command, "the data files under this folder");
+        return Err(Exit::Baseline.because(format!(
+            "{cause} Only responses in files can be changed, not those written in test code."
+        )));
     }
     Ok(opened.into_iter().map(|file| watched.path(file).to_owned()).collect())
 }

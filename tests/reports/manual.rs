@@ -1,0 +1,59 @@
+//! The manual's links, and its commands that need only the checkout.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::project::{DRIVER, Ran, checkout};
+
+/// The first block of code on a page.
+fn first_block(page: &str) -> &str {
+    page.split("```").nth(1).unwrap().split_once('\n').unwrap().1
+}
+
+fn in_checkout(commands: &str) -> String {
+    let folder = Path::new(DRIVER).parent().unwrap().display();
+    let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+    let mut shell = Command::new("sh");
+    Ran::of(shell.args(["-ec", commands]).env("PATH", path).current_dir(checkout()))
+        .success()
+        .stdout
+}
+
+#[test]
+fn the_page_on_operators_shows_a_mutant_of_the_example() {
+    let shown = in_checkout(first_block(include_str!("../../docs/operators.md")));
+    assert!(shown.lines().any(|it| it.starts_with('+') && it.contains("forks_count")), "{shown}");
+}
+
+#[test]
+fn the_page_on_sequences_has_the_plan_that_is_printed() {
+    let block = first_block(include_str!("../../docs/sequences.md"));
+    let (command, plan) = block.split_once('\n').unwrap();
+    assert_eq!(in_checkout(command.trim_start_matches("$ ")), plan);
+}
+
+/// A heading's anchor, as GitHub makes it.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|it| it.is_alphanumeric() || "-_".contains(*it)).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_page_and_a_heading() {
+    let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|it| it.unwrap().path());
+    let pages = pages.filter(|it| it.extension().is_some_and(|it| it == "md"));
+    for page in pages.chain([checkout().join("README.md")]) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|it| !it.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{page:?}: {link}");
+        }
+    }
+}
