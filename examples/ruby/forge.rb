@@ -9,6 +9,7 @@ module Forge
   def self.repository(name)
     response = Net::HTTP.get_response(URI("#{API}/repos/#{name}"))
     response.value
-    Repository.new(*JSON.parse(response.body).values_at("name", "forks_count", "watchers_count"))
+    body = JSON.parse(response.body)
+    Repository.new(body.fetch("name"), body.fetch("forks_count"), body.fetch("watchers_count"))
   end
 end
