@@ -83,6 +83,10 @@ fn other_date_format(site: &Site, _: &mut Random) -> Change {
     let Some(dated) = dated(&text) else { return Change::string("") };
     let is_iso = dated.layout == "%Y-%m-%d";
     let moment = || Some(jiff::fmt::rfc2822::parse(&text).ok()?.timestamp().to_string());
+    let unpacked = || {
+        let local = || text.parse::<jiff::civil::DateTime>().map(|it| it.to_string());
+        text.parse::<jiff::Timestamp>().map(|it| it.to_string()).or_else(|_| local()).ok()
+    };
     let http = || {
         jiff::fmt::rfc2822::DateTimePrinter::new()
             .timestamp_to_rfc9110_string(&text.parse().ok()?)
@@ -91,7 +95,7 @@ fn other_date_format(site: &Site, _: &mut Random) -> Change {
     let rest =
         dated.rest.strip_prefix('T').map_or(dated.rest.to_owned(), |time| format!(" {time}"));
     let layout = if is_iso { "%m/%d/%Y" } else { "%Y-%m-%d" };
-    let new = if is_iso { http() } else { moment() };
+    let new = if is_iso { http() } else { moment().or_else(unpacked) };
     Change::string(new.unwrap_or_else(|| format!("{}{rest}", dated.date.strftime(layout))))
 }
 
