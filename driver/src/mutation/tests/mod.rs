@@ -1,6 +1,7 @@
 //! Seeded properties: every mutant loads, differs from the original, and changes nothing else.
 
 mod cassettes;
+mod operators;
 
 use std::path::Path;
 
