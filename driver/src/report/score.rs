@@ -1,5 +1,8 @@
 //! Draws the score, and each field's class, from the verdicts.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use indicatif::HumanCount;
@@ -91,9 +94,8 @@ impl Score {
             };
             let fault = &mut fates[census.fault_of(mutant).index()];
             *fault = fate.max(*fault);
-            let place = census.place(mutant);
             fields[census.field_of(mutant).index()].has_value |=
-                place.part != Part::Body || !matches!(place.kind, Kind::Null | Kind::Object);
+                !matches!(census.place(mutant).kind, Kind::Null | Kind::Object);
         }
         for (fault, fate) in census.faults().iter().zip(&fates) {
             let field = &mut fields[fault.field.index()];
