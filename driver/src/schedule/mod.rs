@@ -24,6 +24,8 @@ mod solo;
 mod source;
 mod stage;
 mod suspects;
+#[cfg(test)]
+mod tests;
 mod trials;
 
 use rand::SeedableRng;

@@ -1,0 +1,23 @@
+//! The pooled schedule's first pass.
+
+use super::super::search::decide;
+use super::*;
+
+#[test]
+fn the_stages_are_announced_from_the_shallowest_on() {
+    let census = alike(1, json!({ "a": { "b": { "c": 1 } } }), Strategy::Fields);
+    let transcript = play(&mut Ledger::new(&census), Tests::Selected, |_| fails(), decide);
+    assert_eq!(transcript.phases[..5], ["statuses", "headers", "depth 1", "depth 2", "deeper"]);
+    assert_eq!(transcript.witnessed.phases, transcript.phases);
+}
+
+#[test]
+fn a_header_shares_no_pool_with_a_body_that_it_could_keep_from_being_read() {
+    let census = alike(3, json!({ "a": 1, "b": [2, 3] }), Strategy::Fields);
+    let probes = play(&mut Ledger::new(&census), Tests::Selected, |_| passes(), decide).probes();
+    assert!(probes.iter().any(|probe| probe.mutants().len() > 1));
+    for probe in probes {
+        let parts: Vec<_> = probe.mutants().iter().map(|it| census.place(*it).part).collect();
+        assert!(parts.windows(2).all(|pair| pair[0] == pair[1]), "{parts:?}");
+    }
+}
