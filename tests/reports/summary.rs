@@ -1,4 +1,4 @@
-//! The length of the terminal's summary.
+//! The length and wording of the terminal's summary.
 
 use crate::project::Project;
 
@@ -29,4 +29,16 @@ fn a_small_summary_folds_nothing() {
     let (_, summary) = summary(3);
     assert_eq!(summary.matches("/spare").count(), 3, "{summary}");
     assert!(!summary.contains("--endpoint"), "{summary}");
+}
+
+#[test]
+fn a_run_that_stopped_after_its_last_fault_says_what_is_left() {
+    let project = Project::new();
+    project.write("data/a.json", "[1]").write("data/b.json", "[1]").write("data/torn.json", "[");
+    project.drive("--fixtures data --timeout 300 -- cat data/a.json").success();
+    let journal = project.read("httpmut.out/journal.jsonl");
+    project.write("httpmut.out/journal.jsonl", journal.strip_suffix("\"finished\"\n").unwrap());
+    let summary = project.drive("report").success().stdout;
+    assert!(summary.contains("stopped before its verdicts were confirmed"), "{summary}");
+    assert!(summary.contains("1 recording is never opened, 1 file was skipped."), "{summary}");
 }

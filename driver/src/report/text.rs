@@ -8,7 +8,7 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use super::score::{Class, Fate};
-use super::wording::count;
+use super::wording::{count, counted, stopped};
 use super::{Results, findings, links, printable};
 use crate::finding::mask;
 use crate::mutation::Part;
@@ -69,11 +69,8 @@ fn headline(results: &Results) -> Vec<String> {
         let all = ledger.census.subjects().len();
         lines.push(format!("Scope    only the recordings {why}: {} of {all}", files.len()));
     }
-    if !ledger.finished {
-        lines.push(format!(
-            "PARTIAL  the run was stopped with {} faults undecided; --resume goes on with it",
-            count(results.undecided())
-        ));
+    if let Some(when) = stopped(results) {
+        lines.push(format!("PARTIAL  the run was stopped {when}; --resume goes on with it"));
     }
     let statuses = score.counts.iter().filter(|it| *it.1 > 0);
     let statuses: Vec<_> = statuses.map(|(it, n)| format!("{} {}", count(*n), it.name())).collect();
@@ -223,9 +220,9 @@ fn remarks(results: &Results) -> Vec<String> {
             *errors.entry(why).or_default() += 1;
         }
     }
-    remarks.extend(
-        errors.iter().map(|(why, n)| format!("{} mutants have no verdict: {why}.", count(*n))),
-    );
+    remarks.extend(errors.iter().map(|(why, n)| {
+        format!("{} no verdict: {why}.", counted(*n, "mutant has", "mutants have"))
+    }));
     if remarks.len() > MOST_REMARKS {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
@@ -233,11 +230,11 @@ fn remarks(results: &Results) -> Vec<String> {
     let unreached = ledger.unreached.iter().filter(|it| !ledger.census.subject(it.0).is_source());
     let unopened = unreached.clone().filter(|it| it.1.is_none()).count();
     let outside = [
-        (unopened, "recordings are never opened"),
-        (unreached.count() - unopened, "exchanges are never played"),
-        (manifest.skipped.len(), "files were skipped"),
+        (unopened, "recording is never opened", "recordings are never opened"),
+        (unreached.count() - unopened, "exchange is never played", "exchanges are never played"),
+        (manifest.skipped.len(), "file was skipped", "files were skipped"),
     ];
-    let outside = outside.iter().filter(|it| it.0 > 0).map(|(n, what)| format!("{n} {what}"));
+    let outside = outside.iter().filter(|it| it.0 > 0).map(|(n, one, many)| counted(*n, one, many));
     let outside: Vec<_> = outside.collect();
     remarks.extend(
         (!outside.is_empty()).then(|| format!("Outside the score: {}.", outside.join(", "))),

@@ -18,6 +18,11 @@ pub(super) fn count(number: usize) -> HumanCount {
     HumanCount(number as u64)
 }
 
+/// A number, and the words that agree with it.
+pub(super) fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{} {}", count(number), if number == 1 { one } else { many })
+}
+
 pub(super) fn clipped(value: &str) -> Cow<'_, str> {
     match value.char_indices().nth(LONGEST_VALUE) {
         Some((end, _)) => format!("{}…", &value[..end]).into(),
@@ -47,9 +52,15 @@ fn score_of_recordings(results: &Results) -> String {
 
 /// A warning, unless the run finished.
 pub(super) fn partial(results: &Results) -> Option<String> {
-    let undecided = count(results.undecided());
-    let warning = || format!("The run is partial: it stopped with {undecided} faults undecided.");
-    (!results.ledger.finished).then(warning)
+    stopped(results).map(|when| format!("The run is partial: it stopped {when}."))
+}
+
+/// When the run stopped, unless it finished.
+pub(super) fn stopped(results: &Results) -> Option<String> {
+    (!results.ledger.finished).then(|| match results.undecided() {
+        0 => "before its verdicts were confirmed".to_owned(),
+        left => format!("with {} undecided", counted(left, "fault", "faults")),
+    })
 }
 
 /// The findings for a short report. Like the summary's, each has been re-run on its own.
