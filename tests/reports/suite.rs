@@ -73,7 +73,9 @@ pub fn exchanges() -> [(String, u16, Value); 4] {
         "password": format!("{SECRET}-encoded"),
         "avatar": format!("https://a.test/a.png?token={SECRET}-in-url"),
     });
-    let login = json!({ "access_token": format!("{SECRET}-token"), "user": { "id": 4180 } });
+    let token = format!("ghp_{SECRET}0123456789");
+    let login =
+        json!({ "access_token": format!("{SECRET}-token"), "user": { "id": 4180 }, token: 1 });
     let item = |sku, number| json!({ "sku": sku, HOSTILE: number, "colour": "red" });
     let markup = "<img/src=x/onerror=alert(1)>|`[x](y)";
     [

@@ -117,7 +117,7 @@ impl Source<'_> {
         let (subject, mutant) = self.ledger.census.locate(number);
         let test = readers.first().filter(|_| readers.len() == 1);
         let finding = self.about(Kind::ShapeOnly, subject, mutant, test);
-        let path = subject.folded_path(mutant.place);
+        let path = mask::text(&subject.folded_path(mutant.place)).into_owned();
         let name = if path.is_empty() { "the body" } else { &path };
         let id = subject.id(mutant);
         Finding {
@@ -149,7 +149,7 @@ impl Source<'_> {
         let field = match row.part {
             Part::Status => "status".to_owned(),
             _ if row.path.is_empty() => "(root)".to_owned(),
-            _ => subject.folded_path(mutant.place),
+            _ => mask::text(&subject.folded_path(mutant.place)).into_owned(),
         };
         Finding {
             kind,

@@ -80,8 +80,13 @@ fn hide(value: &mut Value, secret: bool) -> bool {
     let masked = match value {
         Value::Array(all) => return all.iter_mut().fold(false, |any, it| hide(it, secret) | any),
         Value::Object(all) => {
-            let all = all.iter_mut();
-            return all.fold(false, |any, (key, it)| hide(it, secret || is_secret(key)) | any);
+            let mut any = false;
+            for (key, mut value) in std::mem::take(all) {
+                let shown = text(&key);
+                any |= hide(&mut value, secret || is_secret(&key)) | (shown != key);
+                all.insert(shown.into_owned(), value);
+            }
+            return any;
         }
         Value::String(string) if string.is_empty() => return false,
         Value::String(_) | Value::Number(_) if secret => MASK.to_owned(),
@@ -109,7 +114,7 @@ pub(crate) fn row(mut row: Row) -> Row {
     if let Cow::Owned(after) = json(&row.path, row.after.get()) {
         row.after = raw(after);
     }
-    for shown in row.request.iter_mut().chain([&mut row.endpoint]) {
+    for shown in row.request.iter_mut().chain([&mut row.endpoint, &mut row.path]) {
         if let Cow::Owned(masked) = text(shown) {
             *shown = masked;
         }

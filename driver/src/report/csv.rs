@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::{Results, disarmed, printable, wording};
-use crate::finding::mask;
 
 const COLUMNS: [&str; 16] = [
     "id",
@@ -42,7 +41,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             row.request.as_deref().unwrap_or_default(),
             &row.endpoint,
             &row.part.to_string(),
-            &mask::text(&row.path),
+            &row.path,
             &row.operator,
             row.before.get(),
             if row.removed { "" } else { row.after.get() },

@@ -16,7 +16,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let census = ledger.census;
     let fields = score.classified().map(|(field, class)| {
         let name = census.field_name(field);
-        json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": name.path, "status": class })
+        json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": class })
     });
     let skipped = manifest.skipped.iter().map(|it| json!({ "file": it.path, "reason": it.reason }));
     let report = json!({
@@ -33,7 +33,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "counts": score.counts,
         "probes": ledger.probes,
         "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
-        "remarks": ledger.remarks,
+        "remarks": Vec::from_iter(ledger.remarks.iter().map(|it| mask::text(it))),
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
         "links": super::links::all(results),

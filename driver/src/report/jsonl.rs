@@ -1,11 +1,13 @@
 //! The report as one row a mutant.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Results;
+use crate::finding::mask;
 use crate::mutation::Row;
 use crate::schedule::{Reason, Status, TestName};
 
@@ -25,7 +27,7 @@ struct Judged<'a> {
 #[serde(untagged)]
 enum Why<'a> {
     Killed(Reason),
-    Error(&'a str),
+    Error(Cow<'a, str>),
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
@@ -41,7 +43,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             missed_by: ledger.missed_by(number),
             reason: kill
                 .map(|kill| Why::Killed(kill.reason))
-                .or(ledger.error(number).map(Why::Error)),
+                .or(ledger.error(number).map(mask::text).map(Why::Error)),
         };
         line.clear();
         serde_json::to_writer(&mut line, &judged)?;

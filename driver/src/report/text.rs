@@ -180,7 +180,7 @@ fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
             _ if name.path.is_empty() => "(root)".to_owned(),
             _ => name.path,
         };
-        group.names.push((name.depth, label));
+        group.names.push((name.depth, mask::text(&label).into_owned()));
     }
     let groups = endpoints.values_mut().flat_map(|endpoint| endpoint.values_mut());
     groups.for_each(|group| group.names.sort_by_key(|name| name.0));

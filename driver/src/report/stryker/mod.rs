@@ -109,7 +109,7 @@ fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
     let mut described = json!({
         "id": row.id,
         "mutatorName": row.operator,
-        "description": format!("{} {}", row.part, mask::text(&row.path)).trim_end(),
+        "description": format!("{} {}", row.part, row.path).trim_end(),
         "replacement": if row.removed { "".into() } else { clipped(code.unwrap_or(row.after.get())) },
         "location": location,
         "status": status,
