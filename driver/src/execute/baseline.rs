@@ -146,8 +146,12 @@ impl Baseline {
     }
 
     fn repeat(&self, launcher: &mut super::launcher::Launcher) -> Result<Transcript> {
-        let limit = self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10));
-        self.runner.exact(launcher, &Serving::nothing(), Some(limit))
+        self.runner.exact(launcher, &Serving::nothing(), Some(self.ample_time()))
+    }
+
+    /// A time limit that only tests which hang will miss.
+    pub(super) fn ample_time(&self) -> Duration {
+        self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10))
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -123,7 +122,7 @@ impl<'a> Replay<'a> {
                 "--test: the command runs no test named {name:?}. Name it as a report does."
             )));
         };
-        let timeout = command.timeout.unwrap_or(baseline.slowest * 10 + Duration::from_secs(10));
+        let timeout = baseline.ample_time();
         let jobs = vec![std::slice::from_ref(&test.name)];
         let orders = Orders { jobs, keep_going: true, may_fork: false, timeout };
         let ran = baseline.runner.some(crew.first(), &self.serving, &orders)?;

@@ -160,7 +160,7 @@ fn attempt(
         let why = format!("the build fails with switches in the code ({said:?})");
         return Ok(Attempt::Fails(blame(&build.output, &written), why));
     }
-    let limit = command.timeout.unwrap_or(judge.baseline.slowest * 10 + Duration::from_secs(10));
+    let limit = judge.baseline.ample_time();
     let survey = serving(Channels::SURVEY, Vec::new());
     let survey = judge.baseline.runner.exact(launcher, &survey, Some(limit))?;
     if !survey.passed() {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::mask::MASK;
 use crate::mutation::{Part, Row};
+use crate::recording::syntax::pointer::keys;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Language {
@@ -52,9 +53,9 @@ impl Language {
 
 /// A JSON pointer as subscripts.
 fn access(pointer: &str) -> String {
-    let subscript = |segment: &str| match segment.parse::<u16>() {
-        Ok(index) if index.to_string() == segment => format!("[{index}]"),
-        _ => format!("[{}]", Value::from(segment.replace("~1", "/").replace("~0", "~"))),
+    let subscript = |key: String| match key.parse::<u16>() {
+        Ok(index) if index.to_string() == key => format!("[{index}]"),
+        _ => format!("[{}]", Value::from(key)),
     };
-    "result".to_owned() + &pointer.split('/').skip(1).map(subscript).collect::<String>()
+    "result".to_owned() + &keys(pointer).map(subscript).collect::<String>()
 }

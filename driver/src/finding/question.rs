@@ -1,11 +1,10 @@
 //! The changes that are put to each test of a recording.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::lists::{self, Role};
 use crate::execute::Readership;
-use crate::mutation::{Mutant, MutantId, Subject};
+use crate::mutation::{Mutant, MutantId, OTHER_VALUE, Subject};
 use crate::schedule::{Census, Change, Lapse, MutantNo, SCRAMBLES, SubjectNo, TestName};
 use crate::sequence::links;
 
@@ -37,7 +36,6 @@ pub(super) struct Topic<'a> {
     subject: &'a Subject,
     tests: &'a [TestName],
     mutants: Vec<MutantNo>,
-    can_wreck: OnceCell<bool>,
 }
 
 impl<'a> Topic<'a> {
@@ -48,7 +46,7 @@ impl<'a> Topic<'a> {
         tests: &'a [TestName],
     ) -> Self {
         let (subject, mutants) = (census.subject(number), census.mutants_of(number).collect());
-        Self { census, readership, number, subject, tests, mutants, can_wreck: OnceCell::new() }
+        Self { census, readership, number, subject, tests, mutants }
     }
 
     pub(super) fn questions(&self, lapse: Lapse) -> Vec<Question> {
@@ -68,7 +66,7 @@ impl<'a> Topic<'a> {
                 Role::Fetched => self.plays(place.exchange),
                 Role::Beside => {
                     let inside = self.within(at + 1, place.end);
-                    vec![pool(self.having(inside, &["BPR", "NPR", "PVR"]))?]
+                    vec![pool(self.having(inside, &OTHER_VALUE))?]
                 }
             };
             Some(self.about(mutant, proofs))
@@ -146,8 +144,7 @@ impl<'a> Topic<'a> {
     fn plays(&self, exchange: u32) -> Vec<Change> {
         let exchanges = self.subject.recording().exchanges();
         let own = &exchanges[exchange as usize];
-        let can_wreck = || self.subject.wreck_exchanges(&[0]).is_some();
-        if own.recorded_request().is_some() && *self.can_wreck.get_or_init(can_wreck) {
+        if own.recorded_request().is_some() && self.subject.recording().can_be_wrecked() {
             // A later answer to the same request would stand in for it.
             let later = (0..).zip(exchanges).skip(exchange as usize);
             let same = later.filter(|it| it.1.request() == own.request()).map(|it| it.0);

@@ -2,6 +2,7 @@
 
 use crate::journal::Manifest;
 use crate::mutation::MutantId;
+use crate::printable::steers;
 
 /// `file` is the only recording that changes, if there is just one, and `test` the only one to run.
 pub(super) fn command(
@@ -30,13 +31,9 @@ fn quoted(word: &str) -> String {
     if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
         return word.to_owned();
     }
-    let is_hidden = |letter: char| {
-        (letter.is_control() && letter != '\n')
-            || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
     let spelt = |letter: char| match letter {
         '\'' => r"'\''".to_owned(),
-        _ if is_hidden(letter) => {
+        _ if steers(letter) || letter == '\t' => {
             let octal: String =
                 letter.to_string().bytes().map(|it| format!("\\{it:03o}")).collect();
             format!("'\"$(printf '{octal}')\"'")

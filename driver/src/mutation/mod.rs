@@ -29,5 +29,6 @@ pub(crate) use rules::{Choices, Rules};
 pub use site::Site;
 pub(crate) use subject::Subject;
 pub(crate) use table::TableOperator;
+pub(crate) use values::OTHER_VALUE;
 
 pub(crate) use crate::recording::Kind;

@@ -4,19 +4,23 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Mutant, MutantId, Rules, Subject};
 
-const CODES: [&str; 3] = ["BPR", "NPR", "PVR"];
+/// The operators that give a boolean, a number and a string a plausible other value.
+pub(crate) const OTHER_VALUE: [&str; 3] = ["BPR", "NPR", "PVR"];
 
 impl Rules {
     /// Whether the chosen operators can change a value of any type.
     pub(crate) fn changes_every_value(&self) -> bool {
-        CODES.iter().all(|code| self.operators().iter().any(|it| self.code(*it) == *code))
+        OTHER_VALUE.iter().all(|code| self.operators().iter().any(|it| self.code(*it) == *code))
     }
 }
 
 impl Subject {
     /// One mutant for each boolean, number and string.
     pub(crate) fn other_values(&self) -> impl Iterator<Item = Mutant> {
-        self.mutants().iter().copied().filter(|it| CODES.contains(&self.rules().code(it.operator)))
+        self.mutants()
+            .iter()
+            .copied()
+            .filter(|it| OTHER_VALUE.contains(&self.rules().code(it.operator)))
     }
 
     /// The name of the pool of these recordings, which are in order. It depends only on the paths.

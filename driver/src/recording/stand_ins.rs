@@ -58,6 +58,11 @@ impl Recording {
         (0..self.files.len()).map(|file| Served { file, bytes: bytes.to_vec() }).collect()
     }
 
+    /// Whether its exchanges have requests that [`wreck`](Self::wreck) can spoil.
+    pub(crate) fn can_be_wrecked(&self) -> bool {
+        self.exchanges.first().is_some_and(|it| !it.matched_by.is_empty())
+    }
+
     /// Files that still load, but in which no request matches these exchanges, and their responses
     /// are useless. None if one of them has no request to spoil.
     pub(crate) fn wreck(&self, exchanges: &[u32]) -> Result<Option<Vec<Served>>> {

@@ -37,9 +37,9 @@ pub(super) fn find_unplayed(trials: &mut Trials) -> Result<(), Stopped> {
     let census = trials.census;
     let mut wrecks = Vec::new();
     for subject in with_pending(trials) {
-        let recording = census.subject(subject);
-        if recording.wreck_exchanges(&[0]).is_some() {
-            let exchanges = (0..).take(recording.recording().exchanges().len());
+        let recording = census.subject(subject).recording();
+        if recording.can_be_wrecked() {
+            let exchanges = (0..).take(recording.exchanges().len());
             wrecks.extend(exchanges.map(|exchange| (subject, vec![exchange])));
         }
     }

@@ -12,7 +12,7 @@ use super::{Orders, Runner, Survey};
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::{ForkPoint, Launch, Launcher};
 use crate::execute::serving::Serving;
-use crate::execute::system::{Ending, Event, Execution, FileIndex, Invocation, TriggerOn};
+use crate::execute::system::{Ending, Event, Execution, FileIndex, Invocation, TriggerOn, prepend};
 use crate::execute::transcript::{Complaint, TestRun, Transcript, complaint_of};
 use crate::schedule::TestName;
 
@@ -48,16 +48,6 @@ struct Pytest {
     conducted: Invocation,
     early: Vec<FileIndex>,
     start_up: Duration,
-}
-
-/// Puts `value` before what the user has in the variable `name`.
-fn prepend(name: &str, value: impl Into<OsString>, separator: &str) -> (OsString, OsString) {
-    let mut value = value.into();
-    if let Some(own) = std::env::var_os(name).filter(|own| !own.is_empty()) {
-        value.push(separator);
-        value.push(own);
-    }
-    (name.into(), value)
 }
 
 fn serial() -> (OsString, OsString) {

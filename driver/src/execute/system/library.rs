@@ -29,20 +29,20 @@ impl Library {
             |any: &[u8]| folder.as_os_str().as_encoded_bytes().iter().any(|b| any.contains(b));
         let loadable = !statvfs(folder)?.flags().contains(FsFlags::ST_NOEXEC) && !has(b":;$");
         // AddressSanitizer otherwise insists on being the first library.
-        let mut env = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0")];
+        let mut env = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":")];
         let mut in_memory = None;
         if loadable && !has(b" ") {
-            env.push(prepend("LD_PRELOAD", scratch.write(NAME, SHIM)?));
+            env.push(prepend("LD_PRELOAD", scratch.write(NAME, SHIM)?, ":"));
         } else if scratch.temporary().is_some() {
             let mut file = File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC)?);
             file.write_all(SHIM)?;
             let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-            env.push(prepend("LD_PRELOAD", path));
+            env.push(prepend("LD_PRELOAD", path, ":"));
             in_memory = Some(file);
         } else if loadable {
             // A space parts the entries of LD_PRELOAD, but not those of the search path.
             scratch.write(NAME, SHIM)?;
-            env.extend([prepend("LD_PRELOAD", NAME), prepend("LD_LIBRARY_PATH", folder)]);
+            env.extend([prepend("LD_PRELOAD", NAME, ":"), prepend("LD_LIBRARY_PATH", folder, ":")]);
         } else {
             return Err(Exit::Usage.because(format_args!(
                 "no library can be loaded from {}: it is mounted noexec, or its path has one of \
@@ -66,10 +66,14 @@ impl Library {
 }
 
 /// A list variable with `first` before the user's own entries.
-fn prepend(name: &str, first: impl AsRef<OsStr>) -> (OsString, OsString) {
+pub(crate) fn prepend(
+    name: &str,
+    first: impl AsRef<OsStr>,
+    separator: &str,
+) -> (OsString, OsString) {
     let mut value = first.as_ref().to_owned();
     if let Some(own) = env::var_os(name).filter(|own| !own.is_empty()) {
-        value.push(":");
+        value.push(separator);
         value.push(own);
     }
     (name.into(), value)

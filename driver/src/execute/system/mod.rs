@@ -32,6 +32,7 @@ mod zygote;
 pub(crate) use cancel::Cancel;
 pub(crate) use execution::{Ending, Event, Execution, FileIndex, Invocation};
 pub(crate) use httpmut_protocol::fork::TriggerOn;
+pub(crate) use library::prepend;
 pub(crate) use options::{Intercept, StageOptions, SystemArgs};
 pub(crate) use products::Products;
 pub(crate) use program::explain_unentered;
