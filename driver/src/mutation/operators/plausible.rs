@@ -17,7 +17,7 @@ pub(super) fn another(text: &str, random: &mut Random) -> String {
             && text.rsplit_once('@').is_some_and(|(_, host)| host.contains('.'));
         let mailbox =
             text.find('@').filter(|_| is_address).and_then(|at| longest_word(text, 0..at));
-        mailbox.or_else(|| if is_uuid(text) { Some(24..36) } else { free_word(text) })
+        mailbox.or_else(|| free_word(text))
     });
     let Some(span) = span else {
         // Nothing in it is an ASCII letter or digit.
@@ -37,11 +37,6 @@ fn another_date(Dated { date, layout, rest }: &Dated, random: &mut Random) -> Op
     Some(format!("{}{rest}", new.strftime(layout)))
 }
 
-fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-}
-
 fn words(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let mut start = within.start;
     text.as_bytes()[within].split(|byte| !byte.is_ascii_alphanumeric()).filter_map(move |word| {
@@ -57,6 +52,7 @@ fn longest_word(text: &str, within: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// In a time or an IP address the last number has the most room; elsewhere, the longest word.
+/// Either way that is the last group of a UUID, which holds neither its version nor its variant.
 fn free_word(text: &str) -> Option<Range<usize>> {
     match text.bytes().any(|byte| byte.is_ascii_alphabetic()) {
         true => longest_word(text, 0..text.len()),

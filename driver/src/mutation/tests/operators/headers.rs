@@ -36,3 +36,9 @@ fn a_content_type_without_a_media_type_has_no_mutants() {
 fn a_location_that_is_only_a_query_stays_relative() {
     assert_all_match(&of_header("LHC", "Location: ?page=2"), r"\d+\?page=2");
 }
+
+#[test]
+fn no_header_but_a_location_is_dropped() {
+    assert_exactly(of_header("LHD", "Location: /a"), &["null"]);
+    assert_exactly(of_header("LHD", "Content-Type: a/b"), &[]);
+}

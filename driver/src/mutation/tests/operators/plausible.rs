@@ -28,7 +28,7 @@ fn a_url_changes_in_its_last_segment_that_has_a_word_or_else_in_its_host() {
         ("https://example.test/members/x?longest", r"https://example\.test/members/[a-z]\?longest"),
         ("https://example.test/x/", r"https://example\.test/[a-z]/"),
         ("https://my.example/", r"https://[a-z]{2}\.example/"),
-        ("redis://x", "redis://[a-z]"),
+        ("ws://x", "ws://[a-z]"),
         ("file:///", "[a-z]{4}:///"),
         ("somewhere at http://x.test/y", r"[a-z]{9} at http://x\.test/y"),
     ]);

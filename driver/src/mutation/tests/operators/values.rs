@@ -66,3 +66,14 @@ fn an_added_property_never_takes_the_name_of_a_recorded_one() {
     let length = |it: &String| serde_json::from_str::<serde_json::Map<_, _>>(it).unwrap().len();
     assert_eq!(outcomes.iter().map(length).collect::<BTreeSet<_>>(), [taken.len() + 1].into());
 }
+
+#[test]
+fn lengths_and_counts_take_every_value_of_their_ranges() {
+    let ranges =
+        Ranges { string_length: (3, 4), added: (2, 3), removed: (2, 2), ..Ranges::default() };
+    let of = |code, body| outcomes_within(ranges.clone(), code, "body.json", body);
+    let lengths: BTreeSet<_> = of("SPR", r#"["a"]"#).iter().map(String::len).collect();
+    assert_eq!(lengths, [3, 4].into());
+    assert_exactly(of("AEA", "[7]"), &["[7,7,7]", "[7,7,7,7]"]);
+    assert_exactly(of("AER", "[1, 2, 3]"), &["[1]", "[2]", "[3]"]);
+}
