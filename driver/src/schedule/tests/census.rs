@@ -14,6 +14,14 @@ fn a_mutant_is_found_again_by_its_recording_and_its_change() {
 }
 
 #[test]
+fn a_pool_names_each_of_its_recordings_once() {
+    let census = alike(3, json!({ "a": 1 }), Strategy::Fields);
+    let subjects = [0, 2].map(SubjectNo::new);
+    let pool = subjects.iter().flat_map(|it| census.mutants_of(*it)).collect();
+    assert_eq!(Change::Mutants(pool).subjects(&census), subjects);
+}
+
+#[test]
 fn only_the_chosen_files_have_mutants() {
     let files = [("a.json", "[1]"), ("b.json", "[1]"), ("c.json", "[1]")];
     let census = of_files(&files, Scope { files: Some(vec![1]), ..scope(Strategy::Fields) });

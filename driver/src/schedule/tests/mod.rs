@@ -2,6 +2,7 @@
 
 mod audit;
 mod census;
+mod hunt;
 mod ledger;
 mod matrix;
 mod pack;
