@@ -2,11 +2,13 @@
 
 mod audit;
 mod census;
+mod confirm;
 mod hunt;
 mod ledger;
 mod matrix;
 mod pack;
 mod reach;
+mod scramble;
 mod script;
 mod search;
 mod solo;
