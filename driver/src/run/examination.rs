@@ -14,6 +14,8 @@ use crate::schedule::{Census, Change, Outcome, Probe, SubjectNo, Suite, TestName
 
 /// The controls that are timed.
 const SAMPLE: usize = 16;
+/// The pools that a body of ordinary depth needs.
+const USUAL_POOLS: usize = 40;
 
 pub(crate) struct Examination<'a> {
     pub census: &'a Census,
@@ -80,7 +82,7 @@ impl Examination<'_> {
         let pooled = self.schedule.pools(exact, mutants);
         let times = |each: Duration, count: usize| each.mul_f64(count as f64);
         let mut expected = if pooled {
-            let pools = times(selected, mutants.min(read.len() * USUAL_CONFIRMATIONS));
+            let pools = times(selected, mutants.min(read.len() * USUAL_POOLS));
             let nothing_caught = pools + times(exact, mutants.min(USUAL_CONFIRMATIONS));
             [nothing_caught, nothing_caught + times(selected, kills)]
         } else {

@@ -13,8 +13,8 @@ const STEPS: u64 = 1000;
 const LINE_EVERY: Duration = Duration::from_secs(10);
 /// Counting millions of verdicts may take no more than this share of the time.
 const COUNTING_SHARE: u32 = 200;
-/// The pools that a body of ordinary depth needs, until they have been drawn.
-pub(super) const USUAL_CONFIRMATIONS: usize = 40;
+/// The pools that confirming usually takes, until they have been drawn.
+pub(super) const USUAL_CONFIRMATIONS: usize = 20;
 
 pub(super) struct Progress {
     bar: Option<ProgressBar>,

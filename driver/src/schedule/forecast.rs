@@ -12,6 +12,10 @@ pub(super) const LIKELY: f32 = 0.33;
 pub(super) const UNLIKELY: f32 = 0.02;
 /// Nothing is ever quite ruled out.
 const LEAST: f32 = 1e-6;
+/// In a failed pool: the weight of a mutant whose namesakes have all been killed.
+const SUSPICION_OF_NAMESAKES: f32 = 0.1;
+/// How much of what the kin foretell comes true in an exchange that has just woken.
+const FRESHLY_AWAKE: f32 = 0.6;
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -48,11 +52,11 @@ enum Reading {
     Unknown,
 }
 
-/// A scout's chance of being killed, with the contexts it came from, each narrower than the last.
+/// A scout's chance of being killed, with the contexts it came from, the most telling last.
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
     pub risk: f32,
-    contexts: [u64; 5],
+    contexts: [u64; 6],
 }
 
 /// Something of which only so many should be tried at once, because the first results will tell
@@ -150,9 +154,8 @@ impl<'a> Forecast<'a> {
         let holder = parent.map(|parent| &census.fields()[parent.index()]);
         let held = hash((shape, holder.map(|it| census.subject(it.subject).key(it.place))));
 
-        let contexts = [operator, so_far, name, shape, held];
-        let rate = |prior, context| self.tally(context).rate(prior, 0.7);
-        let risk = contexts.into_iter().fold(0.25, rate);
+        let contexts = [operator, so_far, hash((so_far, parent)), name, shape, held];
+        let risk = self.blend(0.25, &contexts);
         let risk = if self.is_watched(mutant) { risk.max(self.watched_risk()) } else { risk };
         Guess { risk, contexts }
     }
@@ -161,9 +164,18 @@ impl<'a> Forecast<'a> {
         self.contexts.get(&context).copied().unwrap_or_default()
     }
 
+    /// The kill rate of the last of `contexts`, each being drawn towards the one before.
+    fn blend(&self, prior: f32, contexts: &[u64]) -> f32 {
+        contexts.iter().fold(prior, |prior, context| self.tally(*context).rate(prior, 0.7))
+    }
+
+    fn count(&mut self, contexts: &[u64], killed: bool) {
+        contexts.iter().for_each(|it| self.contexts.entry(*it).or_default().add(killed));
+    }
+
     /// What limits the scouts like this one in a round.
     pub(super) fn quotas(&self, mutant: MutantNo, guess: &Guess) -> Vec<Quota> {
-        let [_, so_far, name, ..] = guess.contexts;
+        let [_, so_far, _, name, ..] = guess.contexts;
         let growing = |key, first| Quota { key, most: first + 4 * self.tally(key).tries };
         let mut quotas = vec![growing(so_far, 8), growing(name, 1)];
         let parent = self.parent(self.census.field_of(mutant));
@@ -187,6 +199,23 @@ impl<'a> Forecast<'a> {
         hash((self.census.mutant(mutant).operator.index(), self.census.key(mutant), shape))
     }
 
+    /// The context of an operator and a key, in any object.
+    fn namesakes(&self, mutant: MutantNo) -> u64 {
+        hash((self.census.mutant(mutant).operator.index(), self.census.key(mutant)))
+    }
+
+    /// The contexts of a mutant's exchange, and of its object in that.
+    fn surroundings(&self, mutant: MutantNo) -> [u64; 2] {
+        let exchange = hash((self.census.subject_of(mutant), self.census.place(mutant).exchange));
+        [exchange, hash((exchange, self.parent(self.census.field_of(mutant))))]
+    }
+
+    /// What to add to a mutant's risk once its pool has failed. The forecast has been wrong about
+    /// one of the members, so what is killed elsewhere counts again.
+    pub(super) fn suspicion(&self, mutant: MutantNo) -> f32 {
+        self.tally(self.namesakes(mutant)).rate(0.0, 1.0) * SUSPICION_OF_NAMESAKES
+    }
+
     /// Whether a rider is the first of its fault in an exchange that has woken.
     fn is_due_again(&self, mutant: MutantNo) -> bool {
         let subject = self.census.subject_of(mutant);
@@ -204,7 +233,7 @@ impl<'a> Forecast<'a> {
         } else if let Some(kin) = self.is_due_again(mutant).then(|| self.tally(self.kin(mutant)))
             && kin.kills > 0
         {
-            kin.rate(0.0, 0.5)
+            kin.rate(0.0, 0.5) * self.blend(FRESHLY_AWAKE, &self.surroundings(mutant))
         } else {
             let subject = self.riders_of[self.census.subject_of(mutant).index()];
             subject.rate(self.riders.rate(LEAST, 10_000.0), 20.0)
@@ -229,8 +258,14 @@ impl<'a> Forecast<'a> {
         }
         self.retried.insert((subject, self.census.fault_of(mutant)));
         let kin = self.kin(mutant);
-        let kin = self.contexts.get_mut(&kin).filter(|kin| kin.kills > 0);
-        kin.map(|kin| kin.add(killed)).is_some()
+        let foretold = self.tally(kin);
+        if foretold.kills > 0 {
+            self.count(&[kin], killed);
+            if killed || foretold.rate(0.0, 0.5) >= LIKELY {
+                self.count(&self.surroundings(mutant), killed);
+            }
+        }
+        foretold.kills > 0
     }
 
     /// Takes in a verdict. `guess` is there for a scout.
@@ -243,15 +278,14 @@ impl<'a> Forecast<'a> {
         };
         let is_read = self.reading(self.parent(self.census.field_of(mutant))) == Reading::Yes;
         if guess.is_some() && (killed || is_read) {
-            self.contexts.entry(self.kin(mutant)).or_default().add(killed);
+            self.count(&[self.kin(mutant)], killed);
+        }
+        if killed || guess.is_some() && is_read {
+            self.count(&[self.namesakes(mutant)], killed);
         }
         match guess {
             _ if watched => self.at_watched.add(killed),
-            Some(guess) => {
-                for context in guess.contexts {
-                    self.contexts.entry(context).or_default().add(killed);
-                }
-            }
+            Some(guess) => self.count(&guess.contexts, killed),
             None if expected => {}
             None => {
                 self.riders.add(killed);

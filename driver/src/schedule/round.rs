@@ -11,6 +11,8 @@ use super::pack::{bits, pack};
 const POOL_RISK: f32 = 0.6;
 /// The pools that one recording gets in a round, so that the next can learn from them.
 const POOLS: usize = 16;
+/// Pools of nothing but riders hold the same faults, and so tend to fail together.
+const POOLS_OF_RIDERS: usize = 8;
 
 /// The mutants of one recording that are due.
 #[derive(Default)]
@@ -19,6 +21,8 @@ pub(super) struct Queue {
     pub scouts: Vec<MutantNo>,
     /// In order.
     pub riders: Vec<MutantNo>,
+    /// The pools that the riders last had to themselves. It doubles from round to round.
+    pub width: usize,
 }
 
 impl Queue {
@@ -104,7 +108,12 @@ impl<'a> Round<'a> {
             return Vec::new();
         }
         // While there are scouts, riders only fill the pools that those need anyway.
-        let width = if others.is_empty() { POOLS } else { (scouts_risk / POOL_RISK) as usize + 1 };
+        let width = if others.is_empty() {
+            queue.width = (queue.width * 2).clamp(1, POOLS_OF_RIDERS);
+            queue.width
+        } else {
+            (scouts_risk / POOL_RISK) as usize + 1
+        };
         members.sort_by_key(|member| member.0);
         self.pools(&members, width.min(POOLS))
     }

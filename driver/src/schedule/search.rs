@@ -3,11 +3,12 @@
 //! One mutant of each fault, its *scout*, goes first, from the cheapest recording that has one.
 //! The other mutants are *riders*: they mostly end as their scout did, so they fill its pools.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::census::{Census, MutantNo, SubjectNo};
+use super::census::{Census, FaultNo, MutantNo, SubjectNo};
 use super::forecast::{Forecast, Guess};
-use super::probe::{Outcome, Probe, Tests};
+use super::ledger::Status;
+use super::probe::{Failure, Outcome, Probe, Tests};
 use super::round::{Queue, Round};
 use super::stage::Stage;
 use super::suspects::Suspects;
@@ -25,6 +26,8 @@ struct Search<'t, 'a, 'c> {
     /// The guess with which each scout was last sent out.
     guesses: FxHashMap<MutantNo, Guess>,
     suspects: Vec<(SubjectNo, Suspects)>,
+    /// The faults in those pools that failed in the last round.
+    chased: FxHashSet<(SubjectNo, FaultNo)>,
     probes: usize,
 }
 
@@ -37,6 +40,7 @@ pub(super) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
         queues: census.subjects().map(|_| Queue::default()).collect(),
         guesses: FxHashMap::default(),
         suspects: Vec::new(),
+        chased: FxHashSet::default(),
         probes: 0,
     };
     let stage_of = |mutant: &MutantNo| Stage::of(census.place(*mutant));
@@ -98,7 +102,11 @@ impl Search<'_, '_, '_> {
             .for_each(|it| self.queues[census.subject_of(it).index()].riders.push(it));
         loop {
             let ledger = &self.trials.ledger;
-            self.suspects.retain_mut(|(_, suspects)| suspects.keep(|it| ledger.is_pending(it)));
+            self.suspects.retain_mut(|(_, suspects)| {
+                // A fault that has been caught since is the likeliest cause.
+                suspects.mutants().all(|it| ledger.status(it) != Status::Covered)
+                    && suspects.keep(|it| ledger.is_pending(it))
+            });
             let mut narrowing = std::mem::take(&mut self.suspects);
             let mut pools: Vec<_> =
                 narrowing.iter_mut().map(|it| it.1.take_likelier_half()).collect();
@@ -119,6 +127,7 @@ impl Search<'_, '_, '_> {
                 pools.into_iter().map(|it| Probe::of(it, Tests::Selected)).collect();
             self.probes += probes.len();
             let mut narrowing = narrowing.into_iter();
+            self.chased.clear();
             for (probe, outcome) in probes.iter().zip(self.trials.run(&probes)?) {
                 let passed = matches!(outcome, Outcome::Passed { .. });
                 self.suspects.extend(narrowing.next().filter(|it| passed && !it.1.is_empty()));
@@ -128,7 +137,6 @@ impl Search<'_, '_, '_> {
     }
 
     fn take_in(&mut self, pool: &[MutantNo], outcome: Outcome) {
-        let census = self.trials.census;
         let killed = match outcome {
             Outcome::Passed { .. } => Some(false),
             Outcome::Failed(_) if pool.len() == 1 => Some(true),
@@ -140,10 +148,22 @@ impl Search<'_, '_, '_> {
             }
         }
         if let Some(failure) = self.trials.settle(pool, outcome) {
-            let risk =
-                |it| self.guesses.get(&it).map_or_else(|| self.forecast.risk(it), |g| g.risk);
-            let suspects = Suspects::new(census, pool, &failure, risk);
-            self.suspects.push((census.subject_of(pool[0]), suspects));
+            self.chase(pool, &failure);
+        }
+    }
+
+    /// Has a failed pool narrowed down, unless another of its recording seems to have the same
+    /// cause. Then its members wait for that to be found, and come back in fewer pools.
+    fn chase(&mut self, pool: &[MutantNo], failure: &Failure) {
+        let (census, forecast) = (self.trials.census, &self.forecast);
+        let risk = |it| self.guesses.get(&it).map_or_else(|| forecast.risk(it), |guess| guess.risk);
+        let suspects = Suspects::new(census, pool, failure, |it| risk(it) + forecast.suspicion(it));
+        let subject = census.subject_of(pool[0]);
+        if suspects.point_at(|it| self.chased.contains(&(subject, census.fault_of(it)))) {
+            self.queues[subject.index()].width = 0;
+        } else {
+            self.chased.extend(pool.iter().map(|it| (subject, census.fault_of(*it))));
+            self.suspects.push((subject, suspects));
         }
     }
 }

@@ -75,6 +75,15 @@ impl Suspects {
         in_order(self.0.drain(..count))
     }
 
+    /// Whether the cause is likely to be one of the mutants that `fit`.
+    pub(super) fn point_at(&self, fit: impl Fn(MutantNo) -> bool) -> bool {
+        self.0.iter().filter(|it| fit(it.0)).map(|it| it.1).sum::<f32>() > self.weight() / 2.0
+    }
+
+    pub(super) fn mutants(&self) -> impl Iterator<Item = MutantNo> {
+        self.0.iter().map(|suspect| suspect.0)
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

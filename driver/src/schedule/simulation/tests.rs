@@ -263,3 +263,33 @@ fn the_random_strategy_takes_one_operator_at_each_place() {
     assert_eq!(places(&random), all);
     assert!(those(&random, |_| true).iter().map(|it| &it.code).collect::<BTreeSet<_>>().len() > 5);
 }
+
+#[test]
+fn a_cause_that_fails_many_pools_is_chased_in_one() {
+    let census = api(1, 300, Strategy::Fields);
+    // The scouts are in the first element, which the test passes over.
+    let kills = |it: &Seen| {
+        it.path.ends_with("/login") && !it.path.starts_with("/items/0/") && it.exchange == 1
+    };
+    let mut suite = Simulated::killing(&census, kills);
+    let ledger = suite.decide(Tests::Selected);
+    let failed = |probe: &&Probe| probe.mutants().iter().any(|it| kills(&Seen::of(&census, *it)));
+    let pools = suite.probes.iter().filter(|it| it.mutants().len() > 1).filter(failed).count();
+    assert_eq!(ledger.kills().len(), 7);
+    assert!(pools < 30, "{pools} pools failed");
+}
+
+#[test]
+fn keys_that_are_needed_in_one_object_are_soon_no_longer_expected_to_be_in_another() {
+    let object = |name: &str| -> serde_json::Map<_, _> {
+        (0..400).map(|at| (format!("{name}{at}"), json!(1))).collect()
+    };
+    let bodies = [vec![object("a").into()], vec![json!({}), object("b").into()]];
+    let census = census(&bodies, Strategy::Fields);
+    let needed = |it: &Seen| it.code == "OPR" && (it.file == 0 || it.path == "/b0");
+    let mut suite = Simulated::killing(&census, needed);
+    assert_eq!(suite.decide(Tests::Selected).kills().len(), 401);
+    let singles = suite.probes.iter().filter_map(|it| <[_; 1]>::try_from(it.mutants()).ok());
+    let spared = singles.filter(|[it]| !needed(&Seen::of(&census, *it))).count();
+    assert!(spared < 120, "{spared} survivors ran singly");
+}
