@@ -10,6 +10,8 @@ use crate::recording::syntax::pointer::keys;
 pub(super) enum Language {
     Python,
     JavaScript,
+    /// JavaScript with `expect`, which Vitest has too.
+    Jest,
     Unknown,
 }
 
@@ -20,12 +22,17 @@ impl Language {
             words.into_iter().flat_map(|it| it.split(|it: char| !it.is_ascii_alphanumeric()));
         let language = |word| match word {
             "py" | "pytest" | "python" | "python3" | "tox" => Some(Self::Python),
-            "js" | "mjs" | "cjs" | "ts" | "node" | "npm" | "npx" | "jest" | "vitest" | "mocha" => {
+            "js" | "mjs" | "cjs" | "ts" | "node" | "npm" | "npx" | "mocha" => {
                 Some(Self::JavaScript)
             }
+            "jest" | "vitest" => Some(Self::Jest),
             _ => None,
         };
-        words.filter_map(language).next().unwrap_or(Self::Unknown)
+        let mut languages = words.filter_map(language);
+        match languages.next() {
+            Some(Self::JavaScript) if languages.any(|it| it == Self::Jest) => Self::Jest,
+            first => first.unwrap_or(Self::Unknown),
+        }
     }
 
     /// That the place of `row` has its recorded value or, being a list, `length` elements.
@@ -37,7 +44,9 @@ impl Language {
             (Part::Body | Part::Source, _) => access(&row.path),
         };
         let (subject, expected) = match (length, self, row.before.get()) {
-            (Some(length), Self::JavaScript, _) => (subject + ".length", length.to_string()),
+            (Some(length), Self::JavaScript | Self::Jest, _) => {
+                (subject + ".length", length.to_string())
+            }
             (Some(length), ..) => (format!("len({subject})"), length.to_string()),
             (_, Self::Python, "true") => (subject, "True".to_owned()),
             (_, Self::Python, "false") => (subject, "False".to_owned()),
@@ -46,6 +55,7 @@ impl Language {
         };
         match self {
             Self::JavaScript => format!("assert.strictEqual({subject}, {expected})"),
+            Self::Jest => format!("expect({subject}).toBe({expected})"),
             Self::Python | Self::Unknown => format!("assert {subject} == {expected}"),
         }
     }
@@ -58,4 +68,16 @@ fn access(pointer: &str) -> String {
         _ => format!("[{}]", Value::from(key)),
     };
     "result".to_owned() + &keys(pointer).map(subscript).collect::<String>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Language;
+
+    #[test]
+    fn a_command_that_names_jest_outweighs_the_extension_of_a_test() {
+        assert_eq!(Language::of(["a.test.js::b", "npx", "jest"]), Language::Jest);
+        assert_eq!(Language::of(["a.test.js::b", "npm", "test"]), Language::JavaScript);
+        assert_eq!(Language::of(["test_a.py::test_jest", "pytest"]), Language::Python);
+    }
 }

@@ -24,11 +24,8 @@ impl Gates {
                 "shard {index}/{count} is a partial run. Give the gate to `merge`"
             )];
         }
-        if !results.ledger.finished {
-            let undecided = results.undecided();
-            return vec![format!(
-                "the run is partial, with {undecided} faults undecided. Finish it with --resume"
-            )];
+        if let Some(when) = results.stopped() {
+            return vec![format!("the run is partial: it stopped {when}. Finish it with --resume")];
         }
         let score = self.min_score.and_then(|least| low_score(results, least));
         let findings = self.accepted.as_ref().and_then(|it| new_findings(&results.findings, it));

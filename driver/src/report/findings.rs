@@ -32,8 +32,9 @@ pub(super) fn lines(results: &Results) -> Vec<String> {
     }));
     let more = (findings.len() - lead.len() - unused.len()) as u64;
     if more > 0 {
+        let findings = if more == 1 { "finding" } else { "findings" };
         let line =
-            format!("{} more findings: httpmut-drive report --format json", HumanCount(more));
+            format!("{} more {findings}: httpmut-drive report --format json", HumanCount(more));
         lines.extend([String::new(), line]);
     }
     lines

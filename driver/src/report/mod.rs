@@ -64,7 +64,7 @@ impl<'a> Results<'a> {
     }
 
     /// The faults and the source mutants that have no verdict.
-    pub(crate) fn undecided(&self) -> usize {
+    fn undecided(&self) -> usize {
         self.score.faults(Fate::Undecided) + self.source.as_ref().map_or(0, |it| it.undecided())
     }
 
@@ -74,6 +74,11 @@ impl<'a> Results<'a> {
 
     fn has_recordings(&self) -> bool {
         self.ledger.census.all_subjects().iter().any(|it| !it.is_source())
+    }
+
+    /// When the run stopped, unless it finished.
+    pub(crate) fn stopped(&self) -> Option<String> {
+        wording::stopped(self)
     }
 
     /// A mutant's row, with its credentials masked.
