@@ -11,6 +11,7 @@ use super::ledger::Entry;
 use super::probe::Tests;
 use super::trials::{Stopped, Trials};
 
+/// The kills that are re-run. A run over part of the recordings takes its share, down to a third.
 const KILLS: usize = 24;
 
 /// Re-runs pooled survivors of `subjects` singly, and returns the recordings in which one was killed.
@@ -50,7 +51,10 @@ pub(super) fn kills(trials: &mut Trials, random: &mut Xoshiro256PlusPlus) -> Res
     let killed = |it: &MutantNo| trials.ledger.status(*it) == super::Status::Killed;
     let all: Vec<_> = trials.ledger.kills().keys().copied().filter(killed).collect();
     if !trials.is_flaky() {
-        let sample: Vec<_> = all.sample(random, KILLS).copied().collect();
+        let census = trials.census;
+        let judged = census.subjects().filter(|it| census.scope.includes(*it)).count();
+        let share = (KILLS * judged).div_ceil(census.subjects().len().max(1)).max(KILLS / 3);
+        let sample: Vec<_> = all.sample(random, share).copied().collect();
         trials.singly(&sample, &tests)?;
         if sample.iter().any(|mutant| !trials.ledger.kills().contains_key(mutant)) {
             trials.suspect_flakiness("a mutant was killed once, and survived the next time");

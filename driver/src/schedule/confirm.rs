@@ -88,8 +88,8 @@ fn apart(trials: &mut Trials, pools: Vec<Pools>) -> Result<(), Stopped> {
     Ok(())
 }
 
-/// Joins the pools of all recordings, and runs them with the exact command. If the first of them
-/// find nothing, the others go without the tests that are known to have no part in `subjects`.
+/// Joins the pools of all recordings, and runs them with the exact command. Most go without the tests
+/// that seem to have no part in `subjects`, unless the first show that one of those has.
 fn across(
     trials: &mut Trials,
     subjects: &BTreeSet<SubjectNo>,
@@ -102,11 +102,15 @@ fn across(
     let mut tests = Tests::Exact;
     if let Some(concerned) = trials.concerned(subjects) {
         trials.witness.confirming(joined.len());
-        let kills = trials.ledger.kills().len();
+        let by_others = |trials: &Trials| {
+            let kills = trials.ledger.kills().values();
+            kills.filter(|kill| !kill.tests.iter().any(|it| concerned.contains(it))).count()
+        };
+        let before = by_others(trials);
         let mut at = 0..;
         let exact = joined.extract_if(.., |_| at.next().is_some_and(|at| at % EXACT_EVERY == 0));
         hunt(trials, exact, &tests)?;
-        if trials.ledger.kills().len() == kills {
+        if by_others(trials) == before {
             tests = Tests::Named(concerned);
         }
     }

@@ -34,7 +34,7 @@ fn depth_that_no_test_reads_takes_no_more_pools_of_the_exact_command() {
 fn a_killer_that_the_selection_lacks_is_followed_to_any_depth() {
     let census = deep(2, Strategy::Exhaustive);
     let kills = |it: &Seen| it.file == 1 && it.changes(DEEPEST);
-    for concerned in [None, Some(vec!["test".into()])] {
+    for concerned in [None, Some(vec!["another test".into()])] {
         let rule = move |pool: &[Seen], tests: &Tests| {
             failing(matches!(tests, Tests::Exact | Tests::Isolated) && pool.iter().any(kills))
         };

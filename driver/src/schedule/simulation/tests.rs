@@ -266,17 +266,18 @@ fn the_random_strategy_takes_one_operator_at_each_place() {
 
 #[test]
 fn a_cause_that_fails_many_pools_is_chased_in_one() {
-    let census = api(1, 300, Strategy::Fields);
-    // The scouts are in the first element, which the test passes over.
-    let kills = |it: &Seen| {
-        it.path.ends_with("/login") && !it.path.starts_with("/items/0/") && it.exchange == 1
-    };
+    // These lists have unequal numbers of mutants, which puts their elements' into other pools.
+    let lists = [json!([1]), json!([1, 1]), json!([1, 2])];
+    let body = json!({ "all": lists.iter().cycle().take(300).collect::<Vec<_>>() });
+    let census = census(&[vec![body]], Strategy::Fields);
+    // The scout is in the first list, which the test passes over.
+    let kills = |it: &Seen| it.code == "NPR" && !it.path.starts_with("/all/0/");
     let mut suite = Simulated::killing(&census, kills);
     let ledger = suite.decide(Tests::Selected);
     let failed = |probe: &&Probe| probe.mutants().iter().any(|it| kills(&Seen::of(&census, *it)));
-    let pools = suite.probes.iter().filter(|it| it.mutants().len() > 1).filter(failed).count();
-    assert_eq!(ledger.kills().len(), 7);
-    assert!(pools < 30, "{pools} pools failed");
+    let failed = suite.probes.iter().filter(failed).count();
+    assert_eq!(ledger.kills().len(), 1);
+    assert!(failed <= 8, "{failed} probes failed");
 }
 
 #[test]

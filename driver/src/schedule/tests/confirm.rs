@@ -26,3 +26,15 @@ fn depth_inside_any_value_that_can_be_wiped_takes_no_more_pools() {
     });
     assert!(deep > 0 && deep == deeper, "{deep} {deeper}");
 }
+
+#[test]
+fn a_value_that_survives_only_one_way_of_wiping_it_shelters_nothing() {
+    let nest = (0..8).fold(json!(1), |inner, _| json!({ "in": inner }));
+    let census = alike(1, nest, Strategy::Exhaustive);
+    let mut ledger = all_survived(&census);
+    // An error is neither a survivor nor a kill.
+    let mutants = census.mutants().filter(|it| Seen::of(&census, *it).code == "PTC").collect();
+    ledger.apply(&Entry::Error { mutants, why: String::new() });
+    let drawn = Undrawn::of(&ledger, SubjectNo::new(0)).draw(&ledger, &mut random()).concat();
+    assert_eq!(drawn.len(), ledger.with_status(SubjectNo::new(0), Status::Survived).count());
+}
