@@ -266,3 +266,22 @@ def test_a():
     let (apart, entangled) = (runs_of_others(""), runs_of_others("def test_b(): cached()"));
     assert!(apart < entangled, "{apart} runs against {entangled}");
 }
+
+#[test]
+fn probes_spend_memory_to_save_time_unless_memory_is_limited() {
+    let Some(python) = python() else { return };
+    let tests = r#"
+import gc
+def test_a():
+    log(f"{gc.get_threshold()[0] > 10_000},{'mmap_max=0' in os.environ.get('GLIBC_TUNABLES', '')}")
+    assert load("x")["a"] == 1
+"#;
+    let ways = |flags: &str| -> BTreeSet<String> {
+        let project = project(&["x"], tests);
+        run(&project, &python, &format!("--operators NPR {flags}"), "").success();
+        project.read("log").lines().map(|it| it.split(' ').next().unwrap().to_owned()).collect()
+    };
+    // The exact command is always left as it is.
+    assert_eq!(ways(""), names(["False,False", "True,True"]));
+    assert_eq!(ways("--memory-limit 2G"), names(["False,False"]));
+}

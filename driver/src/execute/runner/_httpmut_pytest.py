@@ -31,6 +31,7 @@ _dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
 # In a fork, this path leads to the fork's own log.
 _LOG = os.environ.get("HTTPMUT_LOG", "")
 _MESSAGE_LIMIT = 1500
+_COLLECT_EVERY = int(os.environ.get("HTTPMUT_COLLECT_EVERY", "0"))
 
 
 def _log(text: str) -> None:
@@ -204,6 +205,8 @@ class Conductor:
             if not self.take_orders():
                 self.wait_to_be_forked()
             if self.take_orders() and self.orders is not None and not session.testsfailed:
+                if 0 < gc.get_threshold()[0] < _COLLECT_EVERY:
+                    gc.set_threshold(_COLLECT_EVERY)
                 for turn in self.orders["turns"]:
                     if turn["slot"]:
                         _serve(turn["slot"], self.orders["prefix"])

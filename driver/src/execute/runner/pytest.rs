@@ -54,6 +54,14 @@ fn serial() -> (OsString, OsString) {
     ("HTTPMUT_SERIAL".into(), "1".into())
 }
 
+/// Reading a large recording makes copy after copy of it, each with the page faults of fresh memory,
+/// and many objects that are in no cycle. So glibc keeps large blocks, unless the user's own tunables
+/// say otherwise, and Python looks for cycles less often. Under a memory limit that could fail a test.
+fn memory_for_time() -> [(OsString, OsString); 2] {
+    let keep = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=536870912";
+    [prepend("GLIBC_TUNABLES", keep, ":"), ("HTTPMUT_COLLECT_EVERY".into(), "20000".into())]
+}
+
 /// A command such as `make test` doesn't show whether it runs pytest, so the plugin is offered to
 /// every command.
 pub(super) fn detect(
@@ -83,6 +91,9 @@ pub(super) fn detect(
     std::fs::write(&ready, session.imported.join("\n"))?;
     let mut conducted = exact.clone();
     conducted.env.extend([serial(), ("HTTPMUT_CONDUCT".into(), ready.into())]);
+    if launcher.stage().options().memory_limit.is_none() {
+        conducted.env.extend(memory_for_time());
+    }
     let name = program.name.clone();
     let mut pytest = Pytest { name, exact, conducted, early: Vec::new(), start_up: Duration::ZERO };
     if session.has_workers && transcript.passed() {
