@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::census::{Census, FaultNo, FieldNo, MutantNo, SubjectNo};
+use super::surprise::Surprises;
 
 /// At this chance of a kill, a pool no longer saves probes.
 pub(super) const LIKELY: f32 = 0.33;
@@ -13,7 +14,7 @@ pub(super) const UNLIKELY: f32 = 0.02;
 /// Nothing is ever quite ruled out.
 const LEAST: f32 = 1e-6;
 /// In a failed pool: the weight of a mutant whose namesakes have all been killed.
-const SUSPICION_OF_NAMESAKES: f32 = 0.1;
+const SUSPICION_OF_NAMESAKES: f32 = 0.03;
 /// How much of what the kin foretell comes true in an exchange that has just woken.
 const FRESHLY_AWAKE: f32 = 0.6;
 
@@ -73,11 +74,9 @@ pub(super) struct Forecast<'a> {
     /// For each field, a hash of its children's names. Objects of one shape go through one parser.
     shapes: Vec<u64>,
     faults: Vec<Tally>,
-    riders: Tally,
-    riders_of: Vec<Tally>,
-    /// Places with a kill that nothing predicted: a test looks at that very value.
-    watched: FxHashSet<(SubjectNo, u32)>,
-    at_watched: Tally,
+    surprises: Surprises<'a>,
+    /// Places with a kill that nothing predicted, and its operator. A test may look at that very value.
+    watched: FxHashMap<(SubjectNo, u32), usize>,
     /// Exchanges in which a rider was killed: the client reads there what it didn't in the scout's.
     awake: FxHashSet<(SubjectNo, u32)>,
     /// The faults that have been tried in such an exchange since.
@@ -103,10 +102,8 @@ impl<'a> Forecast<'a> {
             fields: vec![Evidence::default(); census.fields().len()],
             shapes,
             faults: vec![Tally::default(); census.faults().len()],
-            riders: Tally::default(),
-            riders_of: vec![Tally::default(); census.subjects().len()],
-            watched: FxHashSet::default(),
-            at_watched: Tally::default(),
+            surprises: Surprises::new(census),
+            watched: FxHashMap::default(),
             awake: FxHashSet::default(),
             retried: FxHashSet::default(),
         }
@@ -156,7 +153,7 @@ impl<'a> Forecast<'a> {
 
         let contexts = [operator, so_far, hash((so_far, parent)), name, shape, held];
         let risk = self.blend(0.25, &contexts);
-        let risk = if self.is_watched(mutant) { risk.max(self.watched_risk()) } else { risk };
+        let risk = self.watch(mutant).map_or(risk, |watch| risk.max(self.blend(0.5, &watch)));
         Guess { risk, contexts }
     }
 
@@ -185,12 +182,13 @@ impl<'a> Forecast<'a> {
         quotas
     }
 
-    fn is_watched(&self, mutant: MutantNo) -> bool {
-        self.watched.contains(&(self.census.subject_of(mutant), self.census.mutant(mutant).place))
-    }
-
-    fn watched_risk(&self) -> f32 {
-        self.at_watched.rate(0.5, 2.0)
+    /// The contexts of a mutant at a watched place: any, the operator that was killed there, and
+    /// its own after that one. A value that must have its type needn't be the right one.
+    fn watch(&self, number: MutantNo) -> Option<[u64; 3]> {
+        let mutant = self.census.mutant(number);
+        let killed = self.watched.get(&(self.census.subject_of(number), mutant.place))?;
+        let after = hash(("watched", killed));
+        Some([hash("watched"), after, hash((after, mutant.operator.index()))])
     }
 
     /// The context of an operator and a key in objects of one shape, wherever the client reads them.
@@ -223,20 +221,20 @@ impl<'a> Forecast<'a> {
             && !self.retried.contains(&(subject, self.census.fault_of(mutant)))
     }
 
-    /// For a rider: a mutant that the scouts have already told about.
-    pub(super) fn risk(&self, mutant: MutantNo) -> f32 {
+    /// For a rider: a mutant that the scouts have already told about. So many of its fault are
+    /// `ahead` of it, and have no verdict yet.
+    pub(super) fn risk(&self, mutant: MutantNo, ahead: u32) -> f32 {
         let fault = self.faults[self.census.fault_of(mutant).index()];
         if fault.kills > 0 {
             fault.rate(0.0, 0.25)
-        } else if self.is_watched(mutant) {
-            self.watched_risk()
+        } else if let Some(watch) = self.watch(mutant) {
+            self.blend(0.5, &watch)
         } else if let Some(kin) = self.is_due_again(mutant).then(|| self.tally(self.kin(mutant)))
             && kin.kills > 0
         {
             kin.rate(0.0, 0.5) * self.blend(FRESHLY_AWAKE, &self.surroundings(mutant))
         } else {
-            let subject = self.riders_of[self.census.subject_of(mutant).index()];
-            subject.rate(self.riders.rate(LEAST, 10_000.0), 20.0)
+            self.surprises.risk(mutant, fault.tries + ahead)
         }
     }
 
@@ -271,7 +269,7 @@ impl<'a> Forecast<'a> {
     /// Takes in a verdict. `guess` is there for a scout.
     pub(super) fn learn(&mut self, mutant: MutantNo, guess: Option<Guess>, killed: bool) {
         let (subject, fault) = (self.census.subject_of(mutant), self.census.fault_of(mutant));
-        let watched = self.is_watched(mutant);
+        let watch = self.watch(mutant);
         let expected = match guess {
             Some(guess) => guess.risk >= LIKELY,
             None => self.faults[fault.index()].kills > 0 || self.retry(mutant, killed),
@@ -283,18 +281,18 @@ impl<'a> Forecast<'a> {
         if killed || guess.is_some() && is_read {
             self.count(&[self.namesakes(mutant)], killed);
         }
-        match guess {
-            _ if watched => self.at_watched.add(killed),
-            Some(guess) => self.count(&guess.contexts, killed),
-            None if expected => {}
-            None => {
-                self.riders.add(killed);
-                self.riders_of[subject.index()].add(killed);
+        match (watch, guess) {
+            (Some(watch), _) => self.count(&watch, killed),
+            (None, Some(guess)) => self.count(&guess.contexts, killed),
+            (None, None) if expected => {}
+            (None, None) => {
+                self.surprises.learn(mutant, self.faults[fault.index()].tries, killed);
             }
         }
         self.faults[fault.index()].add(killed);
         if killed && guess.map_or(!expected, |guess| guess.risk < UNLIKELY) {
-            self.watched.insert((subject, self.census.mutant(mutant).place));
+            let killed = self.census.mutant(mutant);
+            self.watched.insert((subject, killed.place), killed.operator.index());
         }
         if guess.is_some() {
             let field = self.census.field_of(mutant);

@@ -23,6 +23,7 @@ mod simulation;
 mod solo;
 mod source;
 mod stage;
+mod surprise;
 mod suspects;
 #[cfg(test)]
 mod tests;

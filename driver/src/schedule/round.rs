@@ -7,8 +7,9 @@ use super::forecast::{Forecast, Guess, LIKELY, Quota, UNLIKELY};
 use super::ledger::Ledger;
 use super::pack::{bits, pack};
 
-/// The kills that a pool may be expected to hold. Near this, a probe's result tells the most.
-const POOL_RISK: f32 = 0.6;
+/// The kills that a pool may be expected to hold. They come in clumps, so about half of such pools
+/// pass, and a probe's result tells the most.
+const POOL_RISK: f32 = 1.0;
 /// The pools that one recording gets in a round, so that the next can learn from them.
 const POOLS: usize = 16;
 /// Pools of nothing but riders hold the same faults, and so tend to fail together.
@@ -21,7 +22,7 @@ pub(super) struct Queue {
     pub scouts: Vec<MutantNo>,
     /// In order.
     pub riders: Vec<MutantNo>,
-    /// The pools that the riders last had to themselves. It doubles from round to round.
+    /// The pools that the riders last had to themselves. It doubles with each round that passes.
     pub width: usize,
 }
 
@@ -87,7 +88,12 @@ impl<'a> Round<'a> {
         }
 
         queue.riders.retain(|mutant| ledger.is_pending(*mutant));
-        let mut members: Vec<_> = queue.riders.iter().map(|it| (*it, forecast.risk(*it))).collect();
+        let mut ahead = FxHashMap::default();
+        let with_risk = |rider: &MutantNo| {
+            let ahead = ahead.entry(census.fault_of(*rider)).and_modify(|it| *it += 1).or_insert(0);
+            (*rider, forecast.risk(*rider, *ahead))
+        };
+        let mut members: Vec<_> = queue.riders.iter().map(with_risk).collect();
         if members.iter().any(|member| member.1 >= LIKELY) {
             let most = self.singles;
             let likely = members.into_iter().filter(|member| member.1 >= LIKELY);

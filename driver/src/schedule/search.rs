@@ -153,15 +153,16 @@ impl Search<'_, '_, '_> {
     }
 
     /// Has a failed pool narrowed down, unless another of its recording seems to have the same
-    /// cause. Then its members wait for that to be found, and come back in fewer pools.
+    /// cause. Then its members wait for that to be found. The recording goes on with one pool a
+    /// round, since pools side by side tend to fail together.
     fn chase(&mut self, pool: &[MutantNo], failure: &Failure) {
         let (census, forecast) = (self.trials.census, &self.forecast);
-        let risk = |it| self.guesses.get(&it).map_or_else(|| forecast.risk(it), |guess| guess.risk);
+        let risk =
+            |it| self.guesses.get(&it).map_or_else(|| forecast.risk(it, 0), |guess| guess.risk);
         let suspects = Suspects::new(census, pool, failure, |it| risk(it) + forecast.suspicion(it));
         let subject = census.subject_of(pool[0]);
-        if suspects.point_at(|it| self.chased.contains(&(subject, census.fault_of(it)))) {
-            self.queues[subject.index()].width = 0;
-        } else {
+        self.queues[subject.index()].width = 0;
+        if !suspects.point_at(|it| self.chased.contains(&(subject, census.fault_of(it)))) {
             self.chased.extend(pool.iter().map(|it| (subject, census.fault_of(*it))));
             self.suspects.push((subject, suspects));
         }

@@ -13,6 +13,7 @@ mod script;
 mod search;
 mod solo;
 mod source;
+mod surprise;
 mod suspects;
 mod trials;
 
