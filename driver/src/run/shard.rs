@@ -21,12 +21,10 @@ pub(crate) fn share(subjects: &[Subject], shard: &Shard) -> Vec<usize> {
     own
 }
 
-/// A guess from sizes alone: the probes that a recording takes, times what one costs. Each
-/// probe plays every exchange.
+/// A guess from sizes alone: the probes that a recording takes, times what one costs.
 fn work(subject: &Subject) -> usize {
     let fields: FxHashSet<_> = subject.places().iter().map(|place| place.field).collect();
     let bytes: usize = subject.recording().files().iter().map(|file| file.bytes.len()).sum();
-    let exchanges = subject.recording().exchanges().len().max(1);
-    let probes = 20 + fields.len() / 4 + 6 * exchanges;
-    probes * (100 * exchanges + bytes / 5_000 + subject.places().len() / 20)
+    let probes = 20 + fields.len() / 4 + 6 * subject.recording().exchanges().len();
+    probes * (100 + bytes / 5_000 + subject.places().len() / 20)
 }
