@@ -2,7 +2,7 @@
 //!
 //! `cargo run --example own_operator -- list --fixtures PATH --operators REFUND`
 
-use httpmut::{Operator, Site};
+use httpmut::{Effect, Operator, Site};
 use serde_json::Value;
 
 struct Refund;
@@ -17,6 +17,10 @@ impl Operator for Refund {
             return None;
         }
         Some(site.value().as_i64()?.checked_neg()?.into())
+    }
+
+    fn effect(&self) -> Effect {
+        Effect::OtherValue
     }
 }
 

@@ -27,5 +27,5 @@ mod whole_file;
 pub use cli::{main, main_with};
 #[cfg(any(test, fuzzing))]
 pub use mutation::fuzzing::check_recording;
-pub use mutation::{Operator, Part, Site};
+pub use mutation::{Effect, Operator, Part, Site};
 pub use mutator::{Error, MutatedResponse, Mutator, MutatorBuilder, Response};

@@ -1,6 +1,7 @@
 //! Findings, and what puts them into CI: gates, shards, `--since` and `--incremental`.
 
 mod changes;
+mod effects;
 mod gates;
 mod kinds;
 #[path = "../project.rs"]

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use httpmut::{Mutator, Operator, Part, Response, Site};
+use httpmut::{Effect, Mutator, Operator, Part, Response, Site};
 use serde_json::{Value, json};
 
 use crate::mutants::{column, gzip, with_file};
@@ -58,6 +58,38 @@ fn an_added_operator_makes_only_sound_mutants() {
 }
 
 #[test]
+fn an_answer_that_lacks_the_declared_effect_makes_no_mutant() {
+    struct Always(Effect, Value);
+    impl Operator for Always {
+        fn code(&self) -> &str {
+            "ALWAYS"
+        }
+        fn mutate(&self, _: &Site) -> Option<Value> {
+            Some(self.1.clone())
+        }
+        fn effect(&self) -> Effect {
+            self.0
+        }
+    }
+    let response = Response::new(200, [("Tag", "b")], r#"{"n": 1, "s": "a", "list": [null]}"#);
+    let places = |effect, answer| {
+        let builder = Mutator::builder().with(Always(effect, answer)).operators(["ALWAYS"]);
+        let mutants = builder.build().unwrap().mutants(&response).unwrap();
+        mutants.map(|mutant| format!("{}:{}", mutant.part, mutant.path)).collect::<Vec<_>>()
+    };
+    assert_eq!(places(Effect::OtherValue, json!(500)), ["body:/n"]);
+    assert_eq!(places(Effect::OtherValue, json!("x")), ["header:tag", "body:/s"]);
+    assert_eq!(places(Effect::ErrorStatus, json!(500)), ["status:"]);
+    assert_eq!(places(Effect::EmptiesList, json!([])), ["body:/list"]);
+    assert_eq!(places(Effect::Retypes, json!({})), ["body:/n", "body:/s", "body:/list", "body:/list/0"]);
+    assert_eq!(places(Effect::Removes, json!(0)), ["header:tag", "body:/n", "body:/s", "body:/list"]);
+    assert_eq!(places(Effect::Nulls, json!(null)), ["body:", "body:/n", "body:/s", "body:/list"]);
+    for (effect, answer) in [(Effect::ErrorStatus, json!(204)), (Effect::Nulls, json!(0)), (Effect::EmptiesList, json!([1]))] {
+        assert_eq!(places(effect, answer), [""; 0], "{effect:?}");
+    }
+}
+
+#[test]
 fn unusable_input_is_an_error() {
     let error = |response| Mutator::default().mutants(&response).err().unwrap().to_string();
     assert!(error(Response::new(200, [("A", "b\r\nC: d")], "")).contains("not a valid header"));
@@ -77,4 +109,7 @@ fn a_program_built_with_its_own_operator_has_the_whole_command_line() {
     drive("--fixtures data --operators REFUND --test-exe ./test");
     let rows = drive("report --format jsonl").rows();
     assert_eq!([column(&rows, "after"), column(&rows, "status")], [["-250"], ["killed"]]);
+    // The example declares a plausible wrong value, so catching it shows that the value is checked.
+    let fields = drive("report --format json").json()["fields"].take();
+    assert_eq!([&fields[0]["path"], &fields[0]["status"]], ["/amount", "pinned"]);
 }

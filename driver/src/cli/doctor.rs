@@ -70,7 +70,7 @@ fn overview(diagnosis: &Diagnosis) -> Vec<String> {
 }
 
 fn files(diagnosis: &Diagnosis, census: &Census, skipped: &[Skipped]) -> Vec<String> {
-    let path = |subject: &SubjectNo| census.subject(*subject).recording().path().display();
+    let path = |subject: &SubjectNo| census.subject(*subject).path().display();
     let mut lines = Vec::new();
     for (subject, readers) in &diagnosis.read {
         lines.push(format!("Read       {}", path(subject)));

@@ -10,7 +10,7 @@ use super::inputs::{Admissions, Inputs, list_skipped, no_recordings};
 use super::{Context, printable};
 use crate::exit::Exit;
 use crate::export::{Exporter, Format, is_output, lines};
-use crate::mutation::{Rules, Subject};
+use crate::mutation::{RecordingSubject, Rules};
 use crate::recording::{self, Skipped};
 
 #[derive(clap::Args, Debug)]
@@ -88,7 +88,7 @@ fn export(
             match lines::rows(path).find_map(Result::err) {
                 Some(flaw) => skipped.push(flaw),
                 None => (lines::rows(path).map_while(Result::ok).zip(0..)).try_for_each(
-                    |(row, number)| exporter.add(&Subject::of_part(row, number, rules), number),
+                    |(row, number)| exporter.add(&RecordingSubject::of_part(row, number, rules), number),
                 )?,
             }
             continue;
@@ -98,7 +98,7 @@ fn export(
             Ok(mut recording) => {
                 admissions.count(&recording);
                 if admissions.admit(&mut recording, skipped) {
-                    exporter.add(&Subject::new(recording, rules), 0)?;
+                    exporter.add(&RecordingSubject::new(recording, rules), 0)?;
                 }
             }
             Err(one) => skipped.push(one),
@@ -108,7 +108,7 @@ fn export(
         match recording::read(path, &read_file) {
             Ok(mut recording) => {
                 if admissions.admit(&mut recording, skipped) {
-                    exporter.add(&Subject::new(recording, rules), 0)?;
+                    exporter.add(&RecordingSubject::new(recording, rules), 0)?;
                 }
             }
             Err(one) => skipped.push(one),

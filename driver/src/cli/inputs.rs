@@ -68,22 +68,20 @@ impl Inputs {
         let tidy = |codes: &[String]| -> Vec<String> {
             codes.iter().map(|code| code.trim().to_owned()).collect()
         };
-        let (operators, mut skip_operators) = (tidy(&self.operators), tidy(&self.skip_operators));
-        let is_named = |name: &str| operators.iter().any(|code| code.eq_ignore_ascii_case(name));
-        if self.preset == Some(Preset::Graphql) && !is_named("status") {
-            let codes = ["R2XX", "R4XX", "R5XX", "R429"].into_iter().filter(|code| !is_named(code));
-            skip_operators.extend(codes.map(String::from));
-        }
-        let choices = Choices {
+        let mut choices = Choices {
             seed: self.seed,
-            operators,
-            skip_operators,
+            operators: tidy(&self.operators),
+            skip_operators: tidy(&self.skip_operators),
             ignore_paths: self.ignore_path.clone(),
             endpoints: context.endpoints.clone(),
             ranges: context.ranges.clone(),
             tables: context.tables.clone(),
         };
-        Rules::new(choices, &context.operators).map_err(|cause| Exit::Usage.because(cause))
+        let usage = |cause| Exit::Usage.because(cause);
+        if self.preset == Some(Preset::Graphql) {
+            choices.skip_status_operators(&context.operators).map_err(usage)?;
+        }
+        Rules::new(choices, &context.operators).map_err(usage)
     }
 
     /// The files at and under `paths` that `--include` and `--exclude` leave.

@@ -93,13 +93,16 @@ fn line(row: &Row) -> String {
 }
 
 fn file_row(subject: &Subject) -> FileRow {
-    let recording = subject.recording();
-    let bodies = || recording.exchanges().iter().filter_map(|exchange| exchange.own_json());
+    let exchanges = match subject {
+        Subject::Recording(recording) => recording.exchanges(),
+        Subject::Source(_) => &[],
+    };
+    let bodies = || exchanges.iter().filter_map(|exchange| exchange.own_json());
     let json_bodies = bodies().filter(|body| body.framing() == Framing::Json).count();
     FileRow {
-        file: recording.path().to_string_lossy().into_owned(),
-        format: recording.format(),
-        responses: recording.exchanges().len(),
+        file: subject.path().to_string_lossy().into_owned(),
+        format: subject.format(),
+        responses: exchanges.len(),
         json_bodies,
         stream_bodies: bodies().count() - json_bodies,
         mutants: subject.mutants().len(),

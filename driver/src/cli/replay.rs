@@ -60,7 +60,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         Ok((subject, mutant)) => vec![(subject, vec![mutant])],
         Err(unknown) => {
             let pool = pool(&args, &loaded.subjects, &watched)?.ok_or(unknown)?;
-            pool.into_iter().map(|it| (it, it.other_values().collect())).collect()
+            let with_values = |subject| Some((subject, Subject::as_recording(subject)?.other_values().collect()));
+            pool.into_iter().filter_map(with_values).collect()
         }
     };
     let replay = Replay::new(&watched, &options, args.id, &changes)?;
@@ -85,7 +86,7 @@ fn pool<'a>(
     watched: &Watched,
 ) -> Result<Option<Vec<&'a Subject>>> {
     let is_named = |pool: &Vec<&Subject>| Subject::pool_id(pool.iter().copied()) == args.id;
-    let recordings = subjects.iter().filter(|it| !it.is_source());
+    let recordings = subjects.iter().filter(|subject| subject.as_recording().is_some());
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
     let (None, 3.., Ok(command)) = (&found, subjects.len(), args.sources.command(&args.suite))

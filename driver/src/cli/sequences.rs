@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::inputs::{Inputs, list_skipped};
 use super::printable;
 use crate::exit::Exit;
-use crate::mutation::Subject;
+use crate::mutation::{RecordingSubject, Subject};
 use crate::recording::Recording;
 use crate::sequence::record::{Header, Options, Outcome, Recorder};
 use crate::sequence::{self, Api, Coverage, Document, Factories, Format, Goal, Plan, Survey};
@@ -85,7 +85,7 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
     let loaded = (!paths.is_empty()).then(|| args.inputs.load(paths, &rules)).transpose()?;
     let recordings: Option<Vec<_>> = loaded.as_ref().map(|loaded| {
         list_skipped(&loaded.skipped);
-        loaded.subjects.iter().map(Subject::recording).collect()
+        loaded.subjects.iter().filter_map(Subject::as_recording).map(RecordingSubject::recording).collect()
     });
     let (document, api) = args.api(recordings.as_deref())?;
     for name in factories.unused(&api) {

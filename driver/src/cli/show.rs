@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::sources::SourceArgs;
 use super::{Context, printable};
 use crate::exit::Exit;
-use crate::mutation::{MutantId, Part};
+use crate::mutation::{MutantId, Part, Subject};
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::indented;
 use crate::recording::{Exchange, Revision, reason, splice};
@@ -52,13 +52,16 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     heading.extend(row.body_file.iter().map(|file| format!("\nThe body is in {file}")));
     writeln!(out, "{}", printable(&heading))?;
 
-    let (before, after) = if let Some((source, _, change)) = subject.in_source(mutant) {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        (text(source.text()), text(&source.changed(change)?))
-    } else {
-        let exchange = &subject.recording().exchanges()[row.exchange as usize];
-        let view = if row.part == Part::Body { body } else { head };
-        (view(exchange, &Revision::default())?, view(exchange, &subject.revision(&[mutant])?)?)
+    let (before, after) = match subject {
+        Subject::Source(file) => {
+            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+            (text(file.source().text()), text(&file.source().changed(file.change(mutant))?))
+        }
+        Subject::Recording(recording) => {
+            let exchange = recording.exchange_at(mutant.place);
+            let view = if row.part == Part::Body { body } else { head };
+            (view(exchange, &Revision::default())?, view(exchange, &recording.revision(&[mutant])?)?)
+        }
     };
     let diff = similar::TextDiff::configure()
         .timeout(std::time::Duration::from_secs(2))

@@ -97,7 +97,7 @@ impl SourceArgs {
         if !paths.is_empty() {
             let sources = read(&paths, inputs, rules)?;
             let is_source =
-                |path: &Path| sources.subjects.iter().any(|it| it.recording().path() == path);
+                |path: &Path| sources.subjects.iter().any(|it| it.path() == path);
             loaded.skipped.retain(|it| !is_source(&it.path));
             loaded.subjects.extend(sources.subjects);
             loaded.skipped.extend(sources.skipped);
@@ -124,7 +124,7 @@ fn read(paths: &[PathBuf], inputs: &Inputs, rules: &Rules) -> Result<Loaded> {
         }
         match Subject::of_source(&path, &read_file, rules) {
             Ok(subject) => {
-                let flaw = subject.source().and_then(|source| source.flaw.as_ref());
+                let flaw = subject.as_source().and_then(|file| file.source().flaw.as_ref());
                 let reason = flaw.map(|flaw| format!("part of it, since {flaw}"));
                 skipped.extend(reason.map(|reason| Skipped { path, reason }));
                 subjects.push(subject);

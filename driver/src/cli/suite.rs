@@ -111,7 +111,8 @@ impl SuiteArgs {
         let mut loaded = inputs.load(&opened, rules).map_err(|error| {
             Exit::Baseline.because(format!("the tests pass, but read no fixture: {error}"))
         })?;
-        let bare: Vec<_> = loaded.subjects.extract_if(.., |it| it.recording().is_bare()).collect();
+        let is_bare = |subject: &mut Subject| subject.as_recording().is_some_and(|file| file.recording().is_bare());
+        let bare: Vec<_> = loaded.subjects.extract_if(.., is_bare).collect();
         let suggestion = format!(
             "JSON that has no status or headers, and may be configuration. Name with --fixtures \
              the files that are responses:{}",
@@ -131,7 +132,7 @@ impl SuiteArgs {
 }
 
 fn listed(subjects: &[Subject]) -> String {
-    subjects.iter().map(|it| format!("\n  {}", it.recording().path().display())).collect()
+    subjects.iter().map(|it| format!("\n  {}", it.path().display())).collect()
 }
 
 /// Seconds, or numbers with units, as in `500ms` and `1h 30m`.

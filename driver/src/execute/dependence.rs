@@ -30,7 +30,7 @@ pub(super) fn candidates(judge: &mut Judge, crew: &mut Crew) -> Result<Candidate
             match opening.by {
                 Some(test) => tests.push(baseline.tests[test].name.clone()),
                 // Nothing can be learnt by scrambling code.
-                None if judge.census.subject(*subject).is_source() => {
+                None if judge.census.subject(*subject).as_source().is_some() => {
                     tests.clone_from(&judge.selections.all);
                 }
                 None => drop(shared.insert(*subject)),

@@ -46,7 +46,7 @@ impl<'a> Executor<'a> {
     pub(crate) fn select_tests(&mut self) -> Result<()> {
         self.unproved = dependence::candidates(&mut self.judge, &mut self.crew)?;
         let census = self.judge.census;
-        self.prove(census.subjects().filter(|it| census.subject(*it).is_source()))
+        self.prove(census.sources())
     }
 
     fn prove(&mut self, subjects: impl IntoIterator<Item = SubjectNo>) -> Result<()> {
@@ -70,7 +70,7 @@ impl<'a> Executor<'a> {
         pending: impl Iterator<Item = MutantNo>,
     ) -> Result<Vec<Entry>> {
         let census = self.judge.census;
-        let pending: Vec<_> = pending.filter(|it| census.locate(*it).0.is_source()).collect();
+        let pending: Vec<_> = pending.filter(|mutant| census.locate(*mutant).0.as_source().is_some()).collect();
         let entries;
         (self.judge.switches, entries) =
             switches::prepare(&self.judge, self.crew.first(), command, &pending)?;

@@ -20,7 +20,7 @@ pub(crate) struct Readership {
 impl Readership {
     pub(crate) fn of(subjects: &[Subject], watched: &Watched, baseline: &Baseline) -> Self {
         let owners = watched.owners(subjects);
-        let is_recording = |it: &&SubjectNo| !subjects[it.index()].is_source();
+        let is_recording = |number: &&SubjectNo| subjects[number.index()].as_recording().is_some();
         let tests = &baseline.transcript.tests;
         let opens = tests.iter().map(|test| (test.name.clone(), BTreeSet::new())).collect();
         let mut readership = Self { opens, ..Self::default() };

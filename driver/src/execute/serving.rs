@@ -64,7 +64,7 @@ impl Watched {
         skipped: &[Skipped],
     ) -> Self {
         let skipped = skipped.iter().map(|it| it.path.clone()).filter(|path| path.is_file());
-        let files = subjects.into_iter().flat_map(|subject| subject.recording().files());
+        let files = subjects.into_iter().flat_map(|subject| subject.files());
         Self::new(files.map(|file| file.path.clone()).chain(skipped))
     }
 
@@ -78,7 +78,7 @@ impl Watched {
 
     /// The numbers of a recording's files, which must be watched.
     pub(crate) fn files_of(&self, subject: &Subject) -> Vec<FileIndex> {
-        subject.recording().files().iter().map(|file| self.numbers[&file.path]).collect()
+        subject.files().iter().map(|file| self.numbers[&file.path]).collect()
     }
 
     /// For each file, the positions in `subjects` of those that it belongs to.
@@ -103,10 +103,10 @@ impl Watched {
 
     pub(super) fn serve(&self, census: &Census, change: &Change) -> Result<Serving> {
         let mut files = Vec::new();
-        let mut add = |number: SubjectNo, make: &dyn Fn(&Subject) -> Result<Vec<Served>>| {
+        let mut add = |number: SubjectNo, served: Result<Vec<Served>>| {
             let subject = census.subject(number);
-            let path = subject.recording().path().display();
-            let served = make(subject).with_context(|| format!("cannot change {path}"))?;
+            let path = subject.path().display();
+            let served = served.with_context(|| format!("cannot change {path}"))?;
             files.extend(self.number(subject, served));
             anyhow::Ok(())
         };
@@ -114,7 +114,7 @@ impl Watched {
             Change::Mutants(mutants) => {
                 for (subject, run) in census.by_subject(mutants) {
                     let run: Vec<_> = run.iter().map(|mutant| census.mutant(*mutant)).collect();
-                    add(subject, &|subject| subject.apply(&run))?;
+                    add(subject, census.subject(subject).apply(&run))?;
                 }
                 match mutants.as_slice() {
                     [mutant] => census.id(*mutant).to_string(),
@@ -122,23 +122,26 @@ impl Watched {
                 }
             }
             Change::Control(subjects) => {
-                subjects.iter().try_for_each(|it| add(*it, &Subject::control))?;
+                for &subject in subjects {
+                    add(subject, census.subject(subject).control())?;
+                }
                 "control".to_owned()
             }
             Change::Values(subjects) => {
-                let others = |it: &Subject| it.apply(&it.other_values().collect::<Vec<_>>());
-                subjects.iter().try_for_each(|it| add(*it, &others))?;
+                for &subject in subjects {
+                    let recording = census.recording(subject);
+                    add(subject, recording.apply(&recording.other_values().collect::<Vec<_>>()))?;
+                }
                 Subject::pool_id(subjects.iter().map(|it| census.subject(*it))).to_string()
             }
             Change::Canary(subject) => {
-                add(*subject, &Subject::canary)?;
+                add(*subject, Ok(census.recording(*subject).recording().corrupt()))?;
                 "canary".to_owned()
             }
             Change::Wreck(wrecks) => {
                 for (subject, exchanges) in wrecks {
-                    add(*subject, &|it| {
-                        it.wreck_exchanges(exchanges).context("it has no requests")?
-                    })?;
+                    let broken = census.recording(*subject).recording().break_requests(exchanges);
+                    add(*subject, broken.and_then(|served| served.context("it has no requests")))?;
                 }
                 "wreck".to_owned()
             }

@@ -71,8 +71,8 @@ pub(super) fn prepare(
     pending: &[MutantNo],
 ) -> Result<(Option<Switches>, Vec<Entry>)> {
     let is_switchable = |mutant: &MutantNo| {
-        let (subject, mutant) = judge.census.locate(*mutant);
-        subject.in_source(mutant).is_some_and(|(source, site, _)| source.is_switchable(site))
+        let file = judge.census.source(judge.census.subject_of(*mutant));
+        file.source().is_switchable(file.site(judge.census.mutant(*mutant)))
     };
     let mut parts = vec![Vec::from_iter(pending.iter().copied().filter(is_switchable))];
     let mut builds = FREE_BUILDS + parts[0].len() / MUTANTS_FOR_A_BUILD;
@@ -128,18 +128,16 @@ fn attempt(
     [&channels.reached, &channels.astray].into_iter().try_for_each(|it| fs::write(it, ""))?;
     let (mut files, mut written) = (Vec::new(), Vec::new());
     for (number, mutants) in census.by_subject(mutants) {
-        let subject = census.subject(number);
+        let subject = census.source(number);
         let switch = |mutant: &MutantNo| {
             let (id, mutant) = (census.id(*mutant).to_string(), census.mutant(*mutant));
-            Some(Switch { site: mutant.place as usize, change: subject.in_source(mutant)?.2, id })
+            Switch { site: mutant.place as usize, change: subject.change(mutant), id }
         };
-        let switches: Vec<_> = mutants.iter().filter_map(switch).collect();
-        let (file, Some(source)) = (judge.watched.files_of(subject)[0], subject.source()) else {
-            continue;
-        };
-        let schemata = source.schemata(file as u32, &switches, &channels)?;
+        let switches: Vec<_> = mutants.iter().map(switch).collect();
+        let file = judge.watched.files_of(census.subject(number))[0];
+        let schemata = subject.source().schemata(file as u32, &switches, &channels)?;
         files.push((file, schemata.text.clone()));
-        written.push(Written { path: subject.recording().path(), schemata, mutants });
+        written.push(Written { path: subject.path(), schemata, mutants });
     }
 
     let prebuilt = Arc::new(Prebuilt { files, products: Arc::default() });
@@ -178,7 +176,7 @@ fn attempt(
         Event::Opened { file, .. } => Some(*file),
         _ => None,
     });
-    let sources = census.all_subjects().iter().filter(|it| it.is_source());
+    let sources = census.sources().map(|number| census.subject(number));
     let sources = sources.flat_map(|subject| judge.watched.files_of(subject));
     Ok(Attempt::Works(Switches {
         wall: survey.wall,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use crate::mutation::{Change, Mutant, Part, Subject, edits};
+use crate::mutation::{Change, Mutant, Part, RecordingSubject, edits};
 use crate::recording::syntax::Tree;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::{Dialect, rendered};
@@ -12,7 +12,7 @@ use crate::recording::syntax::strings::{Escapes, push_quoted};
 use crate::recording::{Edit, Exchange, Framing, Header};
 
 pub(super) struct Recorded<'a> {
-    pub(super) subject: &'a Subject,
+    pub(super) subject: &'a RecordingSubject,
     pub(super) exchange: &'a Exchange,
     pub(super) mutants: &'a [Mutant],
     /// The response's own id, or else its file and number.
@@ -114,12 +114,12 @@ impl<'a> Recorded<'a> {
     /// Appends the properties that say where a mutant came from, each after a comma.
     pub(super) fn push_meta(&self, mutant: Mutant, out: &mut Vec<u8>) {
         let code = self.subject.rules().code(mutant.operator);
-        let path = self.subject.path(mutant.place);
-        let path = match (self.subject.places()[mutant.place as usize].part, code) {
+        let path = self.subject.place_path(mutant.place);
+        let piece = self.subject.rules().header_piece(mutant.operator);
+        let path = match (self.subject.places()[mutant.place as usize].part, piece) {
             (Part::Status, _) => "Status Code".to_owned(),
-            (Part::Header, "CTC" | "CTD") => format!("Headers/{path}/mediaType"),
-            (Part::Header, "CPC" | "CPD") => format!("Headers/{path}/charset"),
-            (Part::Header, _) => format!("Headers/{path}"),
+            (Part::Header, Some(piece)) => format!("Headers/{path}/{piece}"),
+            (Part::Header, None) => format!("Headers/{path}"),
             (Part::Body | Part::Source, _) => format!("Body{path}"),
         };
         let id = self.subject.id(mutant).to_string();

@@ -1,80 +1,103 @@
-//! Draws the findings from a run's verdicts and evidence.
+//! Derives the findings from a run's verdicts and evidence.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 
 use super::advice::Language;
 use super::{Finding, Kind, mask, rank, replay, shape};
 use crate::journal::Manifest;
-use crate::mutation::{self, Mutant, Part, Subject};
+use crate::mutation::{self, Mutant, Part, RecordingSubject, Subject};
 use crate::schedule::{
     Acceptance, Evidence, FieldNo, Lapse, Ledger, MutantNo, SubjectNo, TestName,
 };
 use crate::sequence::{Link, links};
 
-struct Source<'a> {
-    manifest: &'a Manifest,
-    ledger: &'a Ledger<'a>,
-    /// Of each recording, once a finding needs them.
-    links: Vec<OnceCell<Vec<Link>>>,
-}
-
-/// Every finding, ranked. `shape_only` are the fields of that class.
+/// Every finding, ranked. `shape_only` are the fields that the code needs and no test checks.
 pub(crate) fn findings(
     manifest: &Manifest,
     ledger: &Ledger,
     shape_only: impl Iterator<Item = FieldNo>,
 ) -> Vec<Finding> {
-    let links = ledger.census.subjects().map(|_| OnceCell::new()).collect();
-    let source = Source { manifest, ledger, links };
-    let mut readers = FxHashMap::default();
-    let mut accepted = BTreeMap::new();
-    for (subject, evidence) in &ledger.evidence {
-        match evidence {
-            Evidence::Readers(tests) => drop(readers.insert(*subject, tests.as_slice())),
-            Evidence::Asked(_) | Evidence::Confirmed(_) => {}
-            // One finding for a test and a field. The last exchange is the likeliest to be what
-            // the test is about, and 5xx is the plainer error.
-            Evidence::Accepted(it) => {
-                let place = ledger.census.subject(*subject).places()[it.place as usize];
-                let field = it.pool.is_none().then_some(place.field);
-                let order = (*subject, it.place);
-                if !ledger.unreached.contains(&(*subject, Some(place.exchange))) {
-                    accepted.insert((it.lapse, &it.test, field), (order, it));
-                }
-            }
+    let census = ledger.census;
+    let links = census.subjects().map(|_| OnceCell::new()).collect();
+    let builder = Builder { manifest, ledger, links };
+    let mut findings = Vec::new();
+
+    for (number, acceptance) in distinct_acceptances(ledger) {
+        findings.extend(builder.acceptance(number, acceptance));
+    }
+
+    let readers = readers(ledger);
+    let is_elsewhere = shape::is_also_elsewhere(census);
+    for mutant in shape::examples(ledger, shape_only.filter(|field| !is_elsewhere(*field))) {
+        let readers = readers.get(&census.subject_of(mutant)).copied().unwrap_or_default();
+        findings.push(builder.shape_only(mutant, readers));
+    }
+
+    for &(number, exchange) in &ledger.unreached {
+        if let Subject::Recording(recording) = census.subject(number) {
+            findings.push(unused(recording, exchange));
         }
     }
-    let mut accepted: Vec<_> = accepted.into_values().collect();
-    accepted.sort();
-    let accepted = accepted.into_iter().filter_map(|(at, it)| source.acceptance(at.0, it));
-
-    let is_elsewhere = shape::is_also_elsewhere(ledger.census);
-    let examples = shape::examples(ledger, shape_only.filter(|field| !is_elsewhere(*field)));
-    let shapes = examples.into_iter().map(|mutant| {
-        let readers = readers.get(&ledger.census.subject_of(mutant)).copied().unwrap_or_default();
-        source.shape_only(mutant, readers)
-    });
-    let unused = ledger.unreached.iter().filter(|it| !ledger.census.subject(it.0).is_source());
-    let unused = unused.map(|it| source.unused(it.0, it.1));
-    rank::ranked(accepted.chain(shapes).chain(unused).collect())
+    rank::ranked(findings)
 }
 
-impl Source<'_> {
+/// The tests that read each recording.
+fn readers<'a>(ledger: &'a Ledger) -> FxHashMap<SubjectNo, &'a [TestName]> {
+    let mut readers = FxHashMap::default();
+    for (number, evidence) in &ledger.evidence {
+        if let Evidence::Readers(tests) = evidence {
+            readers.insert(*number, tests.as_slice());
+        }
+    }
+    readers
+}
+
+/// The changes that tests accepted, with only one for each kind of change, test and field.
+///
+/// The evidence is sorted, and the last of each group is kept. That is the last exchange, which is
+/// most likely what the test is about, and a 5xx rather than a 4xx, which is the clearer error.
+fn distinct_acceptances<'a>(ledger: &'a Ledger) -> Vec<(SubjectNo, &'a Acceptance)> {
+    let mut distinct = BTreeMap::new();
+    for (number, evidence) in &ledger.evidence {
+        let Evidence::Accepted(acceptance) = evidence else { continue };
+        let place = ledger.census.subject(*number).places()[acceptance.place as usize];
+        if ledger.unreached.contains(&(*number, Some(place.exchange))) {
+            continue;
+        }
+        // A pool changes every field, so its acceptance is not about any one of them.
+        let field = acceptance.pool.is_none().then_some(place.field);
+        distinct.insert((acceptance.lapse, &acceptance.test, field), (*number, acceptance));
+    }
+    let mut distinct: Vec<_> = distinct.into_values().collect();
+    distinct.sort_by_key(|&(number, acceptance)| (number, acceptance.place, acceptance));
+    distinct
+}
+
+/// Builds the findings that are about a mutant.
+struct Builder<'a> {
+    manifest: &'a Manifest,
+    ledger: &'a Ledger<'a>,
+    /// The links in each recording, found when a finding first needs them.
+    links: Vec<OnceCell<Vec<Link>>>,
+}
+
+impl Builder<'_> {
+    /// None if this program lacks the user's operator that made the change.
     fn acceptance(&self, number: SubjectNo, accepted: &Acceptance) -> Option<Finding> {
         let census = self.ledger.census;
-        let subject = census.subject(number);
-        let operators = census.rules.operators().iter();
-        let operator = operators.copied().find(|it| census.rules.code(*it) == accepted.operator)?;
+        let recording = census.recording(number);
+        let operator = census.rules.operator_with_code(&accepted.operator)?;
         let mutant = Mutant { place: accepted.place, operator };
         let mut finding =
-            self.about(Kind::of(accepted.lapse), subject, mutant, Some(&accepted.test));
+            self.about(Kind::of(accepted.lapse), recording, mutant, Some(&accepted.test));
         finding.mutant = census.number_of(number, mutant);
         let path = finding.path.clone().unwrap_or_default();
-        let shown = |json: &Option<Box<serde_json::value::RawValue>>| {
-            json.as_ref().map_or(String::new(), |it| it.get().to_owned())
+        let shown = |json: &Option<Box<RawValue>>| {
+            json.as_ref().map_or(String::new(), |json| json.get().to_owned())
         };
         finding.message = match accepted.lapse {
             Lapse::Empty if path.is_empty() => "Passes when the list it fetched is empty.".into(),
@@ -85,9 +108,9 @@ impl Source<'_> {
             }
             Lapse::Values => "Passes with every value in its responses changed.".into(),
             Lapse::Link => {
-                let links = self.links[number.index()].get_or_init(|| links(subject));
-                let link = links.iter().find(|it| it.place == accepted.place)?;
-                let later = subject.recording().exchanges()[link.exchange as usize].endpoint();
+                let links = self.links[number.index()].get_or_init(|| links(recording));
+                let link = links.iter().find(|link| link.place == accepted.place)?;
+                let later = recording.exchanges()[link.exchange as usize].endpoint();
                 let (later, usage) = (mask::text(later), link.usage.to_string());
                 finding.suggestion = format!(
                     "match or assert the {} of {later}, and take the value from the response",
@@ -100,11 +123,12 @@ impl Source<'_> {
             }
         };
 
-        let id = accepted.pool.unwrap_or_else(|| subject.id(mutant));
-        let is_one_file = accepted.pool.is_none_or(|id| id == Subject::pool_id([subject]));
-        let is_killed = finding.mutant.is_some_and(|it| self.ledger.kills().contains_key(&it));
-        let test = (accepted.contested || is_killed).then_some(&*accepted.test);
+        let id = accepted.pool.unwrap_or_else(|| recording.id(mutant));
+        let is_one_file = accepted.pool.is_none_or(|id| id == Subject::pool_id([census.subject(number)]));
         let file = is_one_file.then_some(finding.file.as_str());
+        // The replay must pass, so it runs this test alone if another may fail on the change.
+        let is_killed = finding.mutant.is_some_and(|mutant| self.ledger.kills().contains_key(&mutant));
+        let test = (accepted.contested || is_killed).then_some(&*accepted.test);
         finding.replay = Some(replay::command(self.manifest, id, file, test));
         finding.id = Some(id);
         if accepted.pool.is_some() {
@@ -114,12 +138,16 @@ impl Source<'_> {
     }
 
     fn shape_only(&self, number: MutantNo, readers: &[TestName]) -> Finding {
-        let (subject, mutant) = self.ledger.census.locate(number);
-        let test = readers.first().filter(|_| readers.len() == 1);
-        let finding = self.about(Kind::ShapeOnly, subject, mutant, test);
-        let path = mask::text(&subject.folded_path(mutant.place)).into_owned();
+        let census = self.ledger.census;
+        let (recording, mutant) = (census.recording(census.subject_of(number)), census.mutant(number));
+        let test = match readers {
+            [only] => Some(only),
+            _ => None,
+        };
+        let finding = self.about(Kind::ShapeOnly, recording, mutant, test);
+        let path = mask::text(&recording.folded_path(mutant.place)).into_owned();
         let name = if path.is_empty() { "the body" } else { &path };
-        let id = subject.id(mutant);
+        let id = recording.id(mutant);
         Finding {
             message: format!("The code needs {name}, yet no test checks its value."),
             id: Some(id),
@@ -130,26 +158,26 @@ impl Source<'_> {
         }
     }
 
-    /// All of a finding that its mutant tells.
+    /// A finding with the fields that follow from `mutant` filled in. The caller adds the rest.
     fn about(
         &self,
         kind: Kind,
-        subject: &Subject,
+        recording: &RecordingSubject,
         mutant: Mutant,
         test: Option<&TestName>,
     ) -> Finding {
-        let row = mask::row(subject.describe(mutant));
-        let places = subject.places();
+        let row = mask::row(recording.describe(mutant));
+        let places = recording.places();
         let place = places[mutant.place as usize];
         let inside = places[mutant.place as usize..place.end as usize].iter();
         let length = (place.kind == mutation::Kind::Array)
-            .then(|| inside.filter(|it| it.parent == Some(mutant.place)).count());
+            .then(|| inside.filter(|inner| inner.parent == Some(mutant.place)).count());
         let words = self.manifest.tests.iter().map(String::as_str);
-        let language = Language::of(test.map(|it| &**it).into_iter().chain(words));
+        let language = Language::of(test.map(|test| &**test).into_iter().chain(words));
         let field = match row.part {
             Part::Status => "status".to_owned(),
             _ if row.path.is_empty() => "(root)".to_owned(),
-            _ => mask::text(&subject.folded_path(mutant.place)).into_owned(),
+            _ => mask::text(&recording.folded_path(mutant.place)).into_owned(),
         };
         Finding {
             kind,
@@ -174,38 +202,44 @@ impl Source<'_> {
         }
     }
 
-    fn unused(&self, number: SubjectNo, at: Option<u32>) -> Finding {
-        let subject = self.ledger.census.subject(number);
-        let file = subject.recording().path().to_string_lossy().into_owned();
-        let exchange = at.map(|at| &subject.recording().exchanges()[at as usize]);
-        let endpoint = exchange.map(|it| mask::text(it.endpoint()).into_owned());
-        let request = exchange.map(|it| mask::text(it.request()).into_owned());
-        let first = subject.places().iter().position(|place| Some(place.exchange) == at);
-        let position = first.map(|place| subject.position(place as u32));
-        let (message, suggestion) = match &request {
-            Some(request) => (format!("No test plays {request}."), "remove the exchange"),
-            None => ("No test opens this recording.".to_owned(), "delete the file"),
-        };
-        Finding {
-            kind: Kind::Unused,
-            test: None,
-            message,
-            field: endpoint.iter().fold(file.clone(), |file, it| format!("{file} {it}")),
-            request,
-            endpoint,
-            exchange: at,
-            part: None,
-            path: None,
-            before: None,
-            after: None,
-            file,
-            line: position.map_or(1, |it| it.line),
-            column: position.map_or(1, |it| it.column),
-            suggestion: format!("{suggestion}, or restore the test that it was recorded for"),
-            id: None,
-            replay: None,
-            verified: true,
-            mutant: None,
-        }
+}
+
+/// The finding for an exchange that no test plays or, with no `index`, for a recording that no
+/// test opens.
+fn unused(recording: &RecordingSubject, index: Option<u32>) -> Finding {
+    let file = recording.path().to_string_lossy().into_owned();
+    let exchange = index.map(|index| &recording.exchanges()[index as usize]);
+    let endpoint = exchange.map(|exchange| mask::text(exchange.endpoint()).into_owned());
+    let request = exchange.map(|exchange| mask::text(exchange.request()).into_owned());
+    let first_place = recording.places().iter().position(|place| Some(place.exchange) == index);
+    let position = first_place.map(|place| recording.position(place as u32));
+    let (message, suggestion) = match &request {
+        Some(request) => (format!("No test plays {request}."), "remove the exchange"),
+        None => ("No test opens this recording.".to_owned(), "delete the file"),
+    };
+    let field = match &endpoint {
+        Some(endpoint) => format!("{file} {endpoint}"),
+        None => file.clone(),
+    };
+    Finding {
+        kind: Kind::Unused,
+        test: None,
+        message,
+        field,
+        request,
+        endpoint,
+        exchange: index,
+        part: None,
+        path: None,
+        before: None,
+        after: None,
+        file,
+        line: position.map_or(1, |position| position.line),
+        column: position.map_or(1, |position| position.column),
+        suggestion: format!("{suggestion}, or restore the test that it was recorded for"),
+        id: None,
+        replay: None,
+        verified: true,
+        mutant: None,
     }
 }

@@ -1,8 +1,8 @@
-//! Tells the list that a request fetched from those that are only part of the answer.
+//! Decides whether an array is the list that a request fetched, or only a detail of the response.
 
-use crate::mutation::{Kind, Subject};
+use crate::mutation::{Kind, RecordingSubject};
 
-/// What envelopes call their contents.
+/// The keys under which common API conventions wrap the list that was asked for.
 const CONTENTS: &[&str] = &[
     "data", "items", "results", "records", "entries", "value", "values", "hits", "nodes", "edges",
     "docs", "rows", "objects", "content", "elements", "list",
@@ -10,25 +10,32 @@ const CONTENTS: &[&str] = &[
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
-    /// The answer itself: any test that fetches it should notice that it is empty.
+    /// The array is what the request asked for. Any test that makes the request should notice if
+    /// the array is empty.
     Fetched,
-    /// A top-level property: only a test that checks its elements should.
+    /// The array is some other top-level property. Only a test that checks its elements should
+    /// notice if it is empty.
     Beside,
 }
 
-/// The role of the array at a place. None for one that is deep in the answer.
-pub(super) fn role(subject: &Subject, at: u32) -> Option<Role> {
-    let places = subject.places();
-    let list = places[at as usize];
-    let Some(parent) = list.parent else { return Some(Role::Fetched) };
-    let mut above = std::iter::successors(Some(parent), |it| places[*it as usize].parent);
-    if above.any(|it| places[it as usize].kind == Kind::Array) {
+/// The role of the array at `place`. None if the array is too deep in the body to have either.
+pub(super) fn role(recording: &RecordingSubject, place: u32) -> Option<Role> {
+    let places = recording.places();
+    let array = places[place as usize];
+    let Some(parent) = array.parent else { return Some(Role::Fetched) };
+    let mut ancestors = std::iter::successors(Some(parent), |&inner| places[inner as usize].parent);
+    if ancestors.any(|ancestor| places[ancestor as usize].kind == Kind::Array) {
         return None;
     }
-    let is_named = CONTENTS.contains(&subject.key(at).to_ascii_lowercase().as_str());
-    let is_most = list.depth == 1 && 2 * (list.end - at) >= places[parent as usize].end - parent;
-    match is_named || is_most {
-        true => Some(Role::Fetched),
-        false => (list.depth == 1).then_some(Role::Beside),
+    let has_wrapper_key = CONTENTS.contains(&recording.key(place).to_ascii_lowercase().as_str());
+    let is_top_level = array.depth == 1;
+    let (array_size, parent_size) = (array.end - place, places[parent as usize].end - parent);
+    let is_most_of_body = is_top_level && 2 * array_size >= parent_size;
+    if has_wrapper_key || is_most_of_body {
+        Some(Role::Fetched)
+    } else if is_top_level {
+        Some(Role::Beside)
+    } else {
+        None
     }
 }

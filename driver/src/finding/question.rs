@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::lists::{self, Role};
 use crate::execute::Readership;
-use crate::mutation::{Mutant, MutantId, OTHER_VALUE, Subject};
+use crate::mutation::{Effect, Mutant, MutantId, RecordingSubject, Subject};
 use crate::schedule::{Census, Change, Lapse, MutantNo, SCRAMBLES, SubjectNo, TestName};
 use crate::sequence::links;
 
@@ -33,7 +33,7 @@ pub(super) struct Topic<'a> {
     census: &'a Census,
     readership: &'a Readership,
     number: SubjectNo,
-    subject: &'a Subject,
+    subject: &'a RecordingSubject,
     tests: &'a [TestName],
     mutants: Vec<MutantNo>,
 }
@@ -45,7 +45,7 @@ impl<'a> Topic<'a> {
         number: SubjectNo,
         tests: &'a [TestName],
     ) -> Self {
-        let (subject, mutants) = (census.subject(number), census.mutants_of(number).collect());
+        let (subject, mutants) = (census.recording(number), census.mutants_of(number).collect());
         Self { census, readership, number, subject, tests, mutants }
     }
 
@@ -59,14 +59,17 @@ impl<'a> Topic<'a> {
     }
 
     fn empty_lists(&self) -> Vec<Question> {
-        let emptied = self.having(&self.mutants, &["EAS"]).filter(|it| self.is_success(*it));
+        let emptied = self.having(&self.mutants, Effect::EmptiesList).filter(|it| self.is_success(*it));
         let question = |mutant| {
             let (at, place) = (self.census.mutant(mutant).place, self.census.place(mutant));
             let proofs = match lists::role(self.subject, at)? {
                 Role::Fetched => self.plays(place.exchange),
                 Role::Beside => {
                     let inside = self.within(at + 1, place.end);
-                    vec![pool(self.having(inside, &OTHER_VALUE))?]
+                    // Two mutants of one place can't be applied together.
+                    let mut values: Vec<_> = self.having(inside, Effect::OtherValue).collect();
+                    values.dedup_by_key(|mutant| self.census.mutant(*mutant).place);
+                    vec![pool(values.into_iter())?]
                 }
             };
             Some(self.about(mutant, proofs))
@@ -75,13 +78,13 @@ impl<'a> Topic<'a> {
     }
 
     fn errors(&self) -> Vec<Question> {
-        let errors = self.having(&self.mutants, &["R4XX", "R5XX"]);
+        let errors = self.having(&self.mutants, Effect::ErrorStatus);
         let errors = errors.filter(|it| self.is_success(*it));
         errors.map(|it| self.about(it, self.plays(self.census.place(it).exchange))).collect()
     }
 
     fn links(&self) -> Vec<Question> {
-        let other = |at: u32| self.having(self.within(at, at + 1), &["NPR", "PVR", "LHC"]).next();
+        let other = |at: u32| self.having(self.within(at, at + 1), Effect::OtherValue).next();
         let question = |link: crate::sequence::Link| {
             let mut rivals: Vec<_> = link.rivals.iter().filter_map(|at| other(*at)).collect();
             rivals.sort_unstable();
@@ -142,9 +145,9 @@ impl<'a> Topic<'a> {
 
     /// The changes of which a test that plays `exchange` fails at least one.
     fn plays(&self, exchange: u32) -> Vec<Change> {
-        let exchanges = self.subject.recording().exchanges();
+        let exchanges = self.subject.exchanges();
         let own = &exchanges[exchange as usize];
-        if own.recorded_request().is_some() && self.subject.recording().can_be_wrecked() {
+        if own.recorded_request().is_some() && self.subject.recording().can_break_requests() {
             // A later answer to the same request would stand in for it.
             let later = (0..).zip(exchanges).skip(exchange as usize);
             let same = later.filter(|it| it.1.request() == own.request()).map(|it| it.0);
@@ -164,7 +167,7 @@ impl<'a> Topic<'a> {
     /// A response without a status is taken to be one.
     fn is_success(&self, mutant: MutantNo) -> bool {
         let exchange = self.census.place(mutant).exchange as usize;
-        self.subject.recording().exchanges()[exchange].status().is_none_or(|it| it / 100 == 2)
+        self.subject.exchanges()[exchange].status().is_none_or(|it| it / 100 == 2)
     }
 
     /// The mutants from the place `start` up to the place `end`.
@@ -174,9 +177,8 @@ impl<'a> Topic<'a> {
         &self.mutants[first(start)..first(end)]
     }
 
-    fn having(&self, mutants: &[MutantNo], codes: &[&str]) -> impl Iterator<Item = MutantNo> {
-        let code = |it: MutantNo| self.census.rules.code(self.census.mutant(it).operator);
-        mutants.iter().copied().filter(move |it| codes.contains(&code(*it)))
+    fn having(&self, mutants: &[MutantNo], effect: Effect) -> impl Iterator<Item = MutantNo> {
+        mutants.iter().copied().filter(move |mutant| self.census.effect(*mutant) == effect)
     }
 }
 
@@ -188,7 +190,7 @@ fn pool(mutants: impl Iterator<Item = MutantNo>) -> Option<Change> {
 /// Whether a recording has a body file whose values none of `sources` can change.
 fn borrows_values(census: &Census, subject: SubjectNo, sources: &[SubjectNo]) -> bool {
     let files = |subject: SubjectNo, owned: bool| {
-        let recording = census.subject(subject).recording();
+        let recording = census.recording(subject).recording();
         let exchanges = recording.exchanges().iter();
         let bodies = exchanges.filter(move |it| it.own_json().is_some() == owned);
         let bodies = bodies.filter_map(|it| it.body()).filter(|it| it.value_count() > 0);

@@ -1,35 +1,55 @@
 //! Puts the findings in the order in which they are worth reading.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Kind, LEADING};
 
-/// The lead has some of every kind, so that one habit of a suite doesn't hide its others. Both
-/// the lead and the rest go by kind, and within a kind each test has its turn before any repeats.
+/// Orders the findings: first the few that a summary prints, and then the rest. Each of the two
+/// groups is sorted by kind.
 pub(super) fn ranked(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut of_test = FxHashMap::default();
-    let mut keyed = Vec::new();
-    for finding in findings {
-        let test = finding.test.clone().filter(|_| finding.kind != Kind::ShapeOnly);
-        let turn = test.map_or(0, |test| next(of_test.entry((finding.kind, test)).or_default()));
-        // A list that is the whole answer is surely the one that the test is about.
-        let is_inner = finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
-        keyed.push(((finding.kind, !finding.verified, is_inner, turn), finding));
-    }
-    keyed.sort_by_key(|it| it.0);
-    let findings: Vec<_> = keyed.into_iter().map(|it| it.1).collect();
-
-    let mut of_kind = FxHashMap::default();
-    let may_lead = findings.iter().enumerate().filter(|it| it.1.may_lead());
-    let mut lead: Vec<_> =
-        may_lead.map(|(at, it)| (next(of_kind.entry(it.kind).or_default()), at)).collect();
-    lead.sort_unstable();
-    lead.truncate(LEADING);
-    let mut findings: Vec<_> = findings.into_iter().enumerate().collect();
-    findings.sort_by_cached_key(|(at, _)| lead.iter().all(|it| it.1 != *at));
-    findings.into_iter().map(|it| it.1).collect()
+    let findings = sorted_by_kind(findings);
+    let leading = leading(&findings);
+    let (first, rest): (Vec<_>, Vec<_>) =
+        findings.into_iter().enumerate().partition(|(index, _)| leading.contains(index));
+    first.into_iter().chain(rest).map(|(_, finding)| finding).collect()
 }
 
-fn next(count: &mut usize) -> usize {
+/// Sorts by kind. Within a kind, every test's first finding comes before any test's second.
+fn sorted_by_kind(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen_for_test = FxHashMap::default();
+    let mut keyed = Vec::new();
+    for finding in findings {
+        let earlier = match &finding.test {
+            // Shape-only findings arrive ranked, and keep their order.
+            Some(test) if finding.kind != Kind::ShapeOnly => {
+                post_increment(seen_for_test.entry((finding.kind, test.clone())).or_default())
+            }
+            _ => 0,
+        };
+        // A list that is the whole body is surely what the test is about, so it goes first.
+        let is_inner_list = finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
+        keyed.push(((finding.kind, !finding.verified, is_inner_list, earlier), finding));
+    }
+    keyed.sort_by_key(|&(key, _)| key);
+    keyed.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// The indices of the findings that a summary prints. They are taken from each kind in turn, so
+/// that a suite's commonest weakness doesn't hide its others.
+fn leading(findings: &[Finding]) -> FxHashSet<usize> {
+    let mut seen_of_kind = FxHashMap::default();
+    let mut candidates = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        if finding.may_lead() {
+            let earlier = post_increment(seen_of_kind.entry(finding.kind).or_default());
+            candidates.push((earlier, index));
+        }
+    }
+    candidates.sort_unstable();
+    candidates.into_iter().take(LEADING).map(|(_, index)| index).collect()
+}
+
+/// Adds one to `count`, and returns its value from before.
+fn post_increment(count: &mut usize) -> usize {
     std::mem::replace(count, *count + 1)
 }

@@ -4,7 +4,8 @@ use crate::journal::Manifest;
 use crate::mutation::MutantId;
 use crate::printable::steers;
 
-/// `file` is the only recording that changes, if there is just one, and `test` the only one to run.
+/// The shell command that replays the mutant or pool `id`. `file` is given if only that recording
+/// changes, and `test` if only that test is to run.
 pub(super) fn command(
     manifest: &Manifest,
     id: MutantId,
@@ -16,7 +17,8 @@ pub(super) fn command(
         None => ("httpmut-drive", &[][..]),
     };
     let mut words = vec![program.to_owned(), "replay".to_owned(), id.to_string()];
-    if !flags.iter().any(|flag| flag.starts_with("--fixtures=") || flag.starts_with("--bazel")) {
+    let names_recordings = |flag: &String| flag.starts_with("--fixtures=") || flag.starts_with("--bazel");
+    if !flags.iter().any(names_recordings) {
         words.extend(file.map(|file| format!("--fixtures={file}")));
     }
     words.extend(flags.iter().cloned());
@@ -25,22 +27,23 @@ pub(super) fn command(
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
 }
 
-/// One word of a POSIX shell, with nothing in it that could steer a terminal.
+/// Quotes `word` for a POSIX shell. Control characters are written as `printf` escapes, so that the
+/// command is safe to print on a terminal.
 fn quoted(word: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-+=:,@%".contains(letter);
     if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
         return word.to_owned();
     }
-    let spelt = |letter: char| match letter {
+    let escaped = |letter: char| match letter {
         '\'' => r"'\''".to_owned(),
         _ if steers(letter) || letter == '\t' => {
             let octal: String =
-                letter.to_string().bytes().map(|it| format!("\\{it:03o}")).collect();
+                letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect();
             format!("'\"$(printf '{octal}')\"'")
         }
         _ => letter.into(),
     };
-    format!("'{}'", word.chars().map(spelt).collect::<String>())
+    format!("'{}'", word.chars().map(escaped).collect::<String>())
 }
 
 #[cfg(test)]

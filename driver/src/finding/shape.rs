@@ -4,48 +4,61 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::schedule::{Census, FieldNo, Ledger, MutantNo, Status};
 
-/// For each of `fields` that has one, a plausible wrong value that survived; the most telling
-/// first. It is from the lightest recording, unless only another has been run on its own.
+/// For each of `fields` that has one, a plausible wrong value that survived. The most useful
+/// examples come first.
 pub(crate) fn examples(ledger: &Ledger, fields: impl Iterator<Item = FieldNo>) -> Vec<MutantNo> {
     let census = ledger.census;
-    let mut best: FxHashMap<_, Option<_>> = fields.map(|field| (field, None)).collect();
-    for subject in census.subjects() {
-        let weight = census.weight(subject);
-        for mutant in census.mutants_of(subject) {
+    let mut examples = choose(ledger, fields);
+    examples.sort_by_key(|&mutant| (census.place(mutant).depth, census.field_of(mutant)));
+
+    // An example moves down for each earlier one with its key or its endpoint, so that no key or
+    // endpoint fills the screen. URLs matter less than data, and go last.
+    let mut seen_with_key = FxHashMap::<_, usize>::default();
+    let mut seen_with_endpoint = FxHashMap::<_, usize>::default();
+    let mut ranked = Vec::new();
+    for mutant in examples {
+        let key = census.key(mutant).to_ascii_lowercase();
+        let is_url = ["url", "uri", "href"].iter().any(|ending| key.ends_with(ending));
+        let recording = census.recording(census.subject_of(mutant));
+        let endpoint = recording.exchange_at(census.mutant(mutant).place).endpoint();
+        let same_key = seen_with_key.entry(key).or_default();
+        let same_endpoint = seen_with_endpoint.entry(endpoint).or_default();
+        ranked.push(((is_url, *same_key + *same_endpoint), mutant));
+        *same_key += 1;
+        *same_endpoint += 1;
+    }
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, mutant)| mutant).collect()
+}
+
+/// Chooses one plausible survivor for each of `fields`. A survivor that was run alone is preferred
+/// to one that was only run in a pool, and then one from a recording that is cheap to probe.
+fn choose(ledger: &Ledger, fields: impl Iterator<Item = FieldNo>) -> Vec<MutantNo> {
+    let census = ledger.census;
+    let fields: FxHashSet<_> = fields.collect();
+    let mut best = FxHashMap::default();
+    for recording in census.recordings() {
+        let weight = census.weight(recording);
+        for mutant in census.mutants_of(recording) {
             let fault = &census.faults()[census.fault_of(mutant).index()];
             if fault.plausible
-                && let Some(best) = best.get_mut(&fault.field)
+                && fields.contains(&fault.field)
                 && ledger.status(mutant) == Status::Survived
             {
-                let own = (ledger.is_pooled(mutant), weight, mutant);
-                *best = Some(own.min(best.unwrap_or(own)));
+                let candidate = (ledger.is_pooled(mutant), weight, mutant);
+                let best = best.entry(fault.field).or_insert(candidate);
+                *best = candidate.min(*best);
             }
         }
     }
-    let mut examples: Vec<_> = best.into_values().flatten().map(|it| it.2).collect();
-    examples.sort_by_key(|it| (census.place(*it).depth, census.field_of(*it)));
-
-    // One name, or one endpoint, must not fill the screen. Links matter less than data.
-    let (mut of_name, mut of_endpoint) = (FxHashMap::default(), FxHashMap::default());
-    let mut ranked = Vec::new();
-    for mutant in examples {
-        let name = census.key(mutant).to_ascii_lowercase();
-        let is_link = ["url", "uri", "href"].iter().any(|ending| name.ends_with(ending));
-        let recording = census.locate(mutant).0.recording();
-        let endpoint = recording.exchanges()[census.place(mutant).exchange as usize].endpoint();
-        let counts: [&mut usize; 2] =
-            [of_name.entry(name).or_default(), of_endpoint.entry(endpoint).or_default()];
-        ranked.push(((is_link, *counts[0] + *counts[1]), mutant));
-        counts.into_iter().for_each(|count| *count += 1);
-    }
-    ranked.sort_by_key(|it| it.0);
-    ranked.into_iter().map(|it| it.1).collect()
+    best.into_values().map(|(_, _, mutant)| mutant).collect()
 }
 
-/// Tells whether a field is also in a recording that the run leaves out, whose tests may check it.
+/// Returns a test of whether a field also occurs in a recording that the run leaves out. The tests
+/// of that recording may check the field, so the run can't say that none does.
 pub(crate) fn is_also_elsewhere(census: &Census) -> impl Fn(FieldNo) -> bool {
-    let left_out = census.subjects().filter(|it| !census.scope.includes(*it));
-    let places = left_out.flat_map(|subject| census.subject(subject).places());
+    let left_out = census.recordings().filter(|&recording| !census.scope.includes(recording));
+    let places = left_out.flat_map(|recording| census.subject(recording).places());
     let elsewhere: FxHashSet<_> = places.map(|place| place.field).collect();
     move |field| {
         let field = &census.fields()[field.index()];

@@ -71,12 +71,12 @@ impl Copy {
 impl Manifest {
     pub(crate) fn new(census: &Census, tests: Vec<String>, skipped: Vec<Skipped>) -> Self {
         let copy = |subject: &Subject, file: &recording::Original| Copy {
-            source: subject.is_source(),
+            source: matches!(subject, Subject::Source(_)),
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
         };
         let copies =
-            |it: &Subject| it.recording().files().iter().map(|file| copy(it, file)).collect();
+            |it: &Subject| it.files().iter().map(|file| copy(it, file)).collect();
         Self {
             format: FORMAT,
             tests,
@@ -95,7 +95,7 @@ impl Manifest {
     pub(super) fn write(&self, folder: &Path, census: &Census) -> io::Result<()> {
         fs::create_dir_all(folder.join(COPIES))?;
         for (copies, subject) in self.recordings.iter().zip(census.subjects()) {
-            for (copy, file) in copies.iter().zip(census.subject(subject).recording().files()) {
+            for (copy, file) in copies.iter().zip(census.subject(subject).files()) {
                 fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
             }
         }

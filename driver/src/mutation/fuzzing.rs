@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Choices, Rules, Subject};
+use super::{Choices, RecordingSubject, Rules};
 use crate::recording::{self, Recording, Served, Skipped};
 
 /// Reading `bytes` must not panic. If they are a recording, then its mutants, its control and its
-/// wreck must be recordings of as many exchanges.
+/// copy with a broken request must all be recordings with the same number of exchanges.
 pub fn check_recording(bytes: &[u8]) {
     static RULES: LazyLock<Rules> = LazyLock::new(|| {
         Rules::new(Choices { operators: vec!["all".into()], ..Choices::default() }, &[]).unwrap()
     });
     let Ok(recording) = read(bytes) else { return };
-    let subject = Subject::new(recording, &RULES);
+    let subject = RecordingSubject::new(recording, &RULES);
     let original = subject.recording();
     let loads = |served: Vec<Served>, what: &dyn std::fmt::Debug| {
         // A bare body is not loaded by a recorder, and may be truncated on purpose.
@@ -24,9 +24,9 @@ pub fn check_recording(bytes: &[u8]) {
         let text = String::from_utf8_lossy(&main.bytes);
         assert_eq!(again, Ok(original.exchanges().len()), "{what:?} gave:\n{text}");
     };
-    loads(subject.control().unwrap(), &"the control");
-    if let Some(wreck) = subject.wreck_exchanges(&[0]) {
-        loads(wreck.unwrap(), &"the wreck");
+    loads(original.control().unwrap(), &"the control");
+    if let Some(broken) = original.break_requests(&[0]).unwrap() {
+        loads(broken, &"the broken request");
     }
     let stride = subject.mutants().len() / 12 + 1;
     for &mutant in subject.mutants().iter().skip(bytes.len() % stride).step_by(stride) {

@@ -2,12 +2,15 @@
 
 mod change;
 mod custom;
+mod effect;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
+mod known;
 mod mutant;
 mod operators;
 mod place;
 mod ranges;
+mod recording;
 mod row;
 mod rules;
 mod site;
@@ -20,15 +23,17 @@ mod values;
 
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;
+pub use effect::Effect;
 pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
 pub use place::Part;
 pub(crate) use place::Place;
 pub(crate) use ranges::Ranges;
+pub(crate) use recording::RecordingSubject;
 pub(crate) use row::Row;
 pub(crate) use rules::{Choices, Rules};
 pub use site::Site;
+pub(crate) use source::SourceSubject;
 pub(crate) use subject::Subject;
 pub(crate) use table::TableOperator;
-pub(crate) use values::OTHER_VALUE;
 
 pub(crate) use crate::recording::Kind;

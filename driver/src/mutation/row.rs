@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Change, Kind, Mutant, MutantId, Part, Site, Subject, edits};
+use super::{Change, Kind, Mutant, MutantId, Part, RecordingSubject, Site, edits};
 use crate::recording::splice_part;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::compact;
@@ -38,11 +38,8 @@ pub(crate) struct Row {
     pub(crate) removed: bool,
 }
 
-impl Subject {
+impl RecordingSubject {
     pub(crate) fn describe(&self, mutant: Mutant) -> Row {
-        if let Some(row) = self.source_row(mutant) {
-            return row;
-        }
         let site = self.site(mutant.place);
         let exchange = site.exchange();
         let position = self.position(mutant.place);

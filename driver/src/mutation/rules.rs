@@ -6,15 +6,16 @@ use globset::{GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::custom;
-use super::operators::{self, BuiltIn};
+use super::known::Known;
+use super::operators;
 use super::table::path_glob;
-use super::{Change, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
+use super::{Change, Effect, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
 
 /// [`Rules`] as the user gave them, and as they are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Choices {
     pub(crate) seed: u64,
-    /// Codes and names of sets; none means `default`.
+    /// Codes of operators and names of sets. An empty list means the set `default`.
     pub(crate) operators: Vec<String>,
     pub(crate) skip_operators: Vec<String>,
     pub(crate) ignore_paths: Vec<String>,
@@ -37,64 +38,60 @@ impl Default for Choices {
     }
 }
 
-/// Cheap to clone. Stored rules lose their Rust operators: see [`Rules::attach`].
+impl Choices {
+    /// Switches off the operators on statuses, except those that `operators` names.
+    pub(crate) fn skip_status_operators(&mut self, added: &[Arc<dyn Operator>]) -> Result<(), String> {
+        let is_named = |name: &str| self.operators.iter().any(|own| own.eq_ignore_ascii_case(name));
+        if is_named("status") {
+            return Ok(());
+        }
+        for operator in known_operators(&self.tables, added)? {
+            if operator.changes_status() && !is_named(operator.code()) {
+                self.skip_operators.push(operator.code().to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    fn selects(&self, operator: &Known) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| operator.is_selected_by(name));
+        let is_wanted = if self.operators.is_empty() {
+            operator.is_selected_by("default")
+        } else {
+            is_in(&self.operators)
+        };
+        is_wanted && !is_in(&self.skip_operators)
+    }
+}
+
+/// The [`Choices`], checked and compiled. Rules are cheap to clone. Only the choices are stored, so
+/// rules that are read back lack the user's Rust operators until [`Rules::attach`] adds them.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Choices", try_from = "Choices")]
 pub(crate) struct Rules(Arc<Compiled>);
 
 struct Compiled {
     choices: Choices,
-    /// Every operator there is, chosen or not.
+    /// Every operator, whether chosen or not, with the user's last. An [`OperatorId`] indexes this.
     known: Vec<Known>,
     chosen: Vec<OperatorId>,
     chosen_for_source: Vec<OperatorId>,
     ignored: GlobSet,
 }
 
-enum Known {
-    BuiltIn(&'static BuiltIn),
-    Source(&'static str),
-    Custom(Arc<dyn Operator>),
-}
-
-impl Known {
-    fn code(&self) -> &str {
-        match self {
-            Self::BuiltIn(operator) => operator.code,
-            Self::Source(code) => code,
-            Self::Custom(operator) => operator.code(),
-        }
-    }
-
-    /// Whether `name` is its code, or a set that it is in.
-    fn answers_to(&self, name: &str) -> bool {
-        let (set, part) = match self {
-            Self::BuiltIn(operator) if operator.is_drift() => ("drift", Some(operator.part)),
-            Self::BuiltIn(operator) => ("default", Some(operator.part)),
-            Self::Source(_) => ("default", Some(Part::Source)),
-            Self::Custom(_) => ("default", None),
-        };
-        let subset = match part {
-            Some(Part::Status) if set == "default" => "status",
-            Some(Part::Source) => "source",
-            _ => set,
-        };
-        [self.code(), set, subset, "all"].iter().any(|own| own.eq_ignore_ascii_case(name))
-    }
-}
-
 impl Rules {
-    /// Fails with a message for the user.
+    /// Checks and compiles `choices`. An error is a message for the user.
     pub(crate) fn new(choices: Choices, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         let rules = Self::compile(choices, added)?;
         let Compiled { choices, known, chosen, chosen_for_source, .. } = &*rules.0;
-        let mut names = choices.operators.iter().chain(&choices.skip_operators);
-        if let Some(name) = names.find(|name| !known.iter().any(|one| one.answers_to(name))) {
-            let codes: Vec<_> = known.iter().map(Known::code).collect();
-            return Err(format!(
-                "there is no operator `{name}`. Choose from the sets default, drift, status, source and all, and from {}",
-                codes.join(", ")
-            ));
+        for name in choices.operators.iter().chain(&choices.skip_operators) {
+            if !known.iter().any(|operator| operator.is_selected_by(name)) {
+                let codes: Vec<_> = known.iter().map(Known::code).collect();
+                return Err(format!(
+                    "there is no operator `{name}`. Choose from the sets default, drift, status, source and all, and from {}",
+                    codes.join(", ")
+                ));
+            }
         }
         if chosen.is_empty() && chosen_for_source.is_empty() {
             return Err(
@@ -104,57 +101,31 @@ impl Rules {
         Ok(rules)
     }
 
-    /// These rules, once read back, with the program's Rust operators again.
+    /// Adds the program's Rust operators to rules that were read from an output folder.
     pub(crate) fn attach(&self, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         Self::compile(self.0.choices.clone(), added)
     }
 
     fn compile(choices: Choices, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         choices.ranges.check()?;
-        let mut known: Vec<_> = operators::all().map(Known::BuiltIn).collect();
-        known.extend(crate::source::Operator::ALL.map(|it| Known::Source(it.code)));
-        for table in &choices.tables {
-            known.push(Known::Custom(Arc::new(table.compile()?)));
+        let known = known_operators(&choices.tables, added)?;
+        let (mut chosen, mut chosen_for_source) = (Vec::new(), Vec::new());
+        for (operator, index) in known.iter().zip(0..) {
+            if choices.selects(operator) {
+                match operator {
+                    Known::Source(_) => chosen_for_source.push(OperatorId(index)),
+                    _ => chosen.push(OperatorId(index)),
+                }
+            }
         }
-        known.extend(added.iter().cloned().map(Known::Custom));
-        for (index, code) in known.iter().map(Known::code).enumerate() {
-            let is_sound =
-                |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
-            if code.is_empty() || !code.bytes().all(is_sound) {
+        let ignored = ignored_paths(&choices.ignore_paths)
+            .map_err(|error| format!("--ignore-path: {error}"))?;
+        for pattern in &choices.endpoints {
+            if !pattern.contains('/') || pattern.contains([' ', '?']) || pattern.contains("://") {
                 return Err(format!(
-                    "the operator code {code:?} must be capital letters, digits and `_`"
+                    "the endpoint {pattern:?} must be a path, perhaps after a host, like /users/{{name}}"
                 ));
             }
-            if known[..index].iter().any(|earlier| earlier.answers_to(code)) {
-                return Err(format!("the operator code {code} is taken; choose another"));
-            }
-        }
-        let is_chosen = |one: &Known| {
-            let is_in = |names: &[String]| names.iter().any(|name| one.answers_to(name));
-            (is_in(&choices.operators)
-                || (choices.operators.is_empty() && one.answers_to("default")))
-                && !is_in(&choices.skip_operators)
-        };
-        let chosen = known.iter().zip(0..).filter(|(one, _)| is_chosen(one));
-        let is_for_source = |it: &OperatorId| matches!(known[it.index()], Known::Source(_));
-        let (chosen_for_source, chosen) =
-            chosen.map(|it| OperatorId(it.1)).partition(is_for_source);
-        let mut ignored = GlobSetBuilder::new();
-        for pattern in &choices.ignore_paths {
-            let is_header = !pattern.contains('/');
-            let glob =
-                path_glob(&if is_header { pattern.to_ascii_lowercase() } else { pattern.clone() });
-            ignored.add(glob.map_err(|error| format!("--ignore-path: {error}"))?);
-        }
-        let ignored = ignored.build().map_err(|error| format!("--ignore-path: {error}"))?;
-        if let Some(pattern) = choices
-            .endpoints
-            .iter()
-            .find(|one| !one.contains('/') || one.contains([' ', '?']) || one.contains("://"))
-        {
-            return Err(format!(
-                "the endpoint {pattern:?} must be a path, perhaps after a host, like /users/{{name}}"
-            ));
         }
         Ok(Self(Arc::new(Compiled { choices, known, chosen, chosen_for_source, ignored })))
     }
@@ -176,29 +147,61 @@ impl Rules {
         &self.0.chosen_for_source
     }
 
-    /// One more than the highest [`OperatorId::index`].
+    /// The operator for responses that has this code, if it is switched on.
+    pub(crate) fn operator_with_code(&self, code: &str) -> Option<OperatorId> {
+        self.operators().iter().copied().find(|&operator| self.code(operator) == code)
+    }
+
+    /// The number of operators, whether switched on or not. Every [`OperatorId::index`] is less.
     pub(crate) fn operator_count(&self) -> usize {
         self.0.known.len()
     }
 
-    pub(crate) fn code(&self, operator: OperatorId) -> &str {
-        self.0.known[operator.index()].code()
+    fn known(&self, operator: OperatorId) -> &Known {
+        &self.0.known[operator.index()]
     }
 
-    /// Whether it gives a wrong value that parses as well as the right one. For an operator that
-    /// a user added, that is known only at a place: see [`super::Subject::is_plausible`].
+    /// The operator's name for people and stored results. To decide anything, use [`Self::effect`].
+    pub(crate) fn code(&self, operator: OperatorId) -> &str {
+        self.known(operator).code()
+    }
+
+    /// The effect that every mutant of `operator` has. For a user's operator this holds because an
+    /// answer that lacks the declared effect makes no mutant.
+    pub(crate) fn effect(&self, operator: OperatorId) -> Effect {
+        self.known(operator).effect()
+    }
+
+    /// Whether `operator` always gives a wrong value that parses as well as the recorded one. A
+    /// user's operator may do so only at some places: see [`super::Subject::is_plausible`].
     pub(crate) fn is_plausible(&self, operator: OperatorId) -> bool {
-        matches!(self.0.known[operator.index()], Known::BuiltIn(one) if one.is_plausible())
+        self.known(operator).is_plausible()
     }
 
     pub(super) fn extent(&self, operator: OperatorId) -> Extent {
-        if matches!(self.code(operator), "OPA" | "AEA") { Extent::Node } else { Extent::Subtree }
+        self.known(operator).extent()
+    }
+
+    /// The piece of a header's value that `operator` changes, if it leaves the rest alone.
+    pub(crate) fn header_piece(&self, operator: OperatorId) -> Option<&'static str> {
+        match self.known(operator) {
+            Known::BuiltIn(operator) => operator.header_piece,
+            Known::Source(_) | Known::Custom(_) => None,
+        }
+    }
+
+    /// Whether the chosen operators give every boolean, number and string another value. Only the
+    /// built-in operators are known to apply to all values of their type.
+    pub(crate) fn changes_every_value(&self) -> bool {
+        operators::all()
+            .filter(|operator| operator.part == Part::Body && operator.effect == Effect::OtherValue)
+            .all(|operator| self.operator_with_code(operator.code).is_some())
     }
 
     /// Whether some operator may apply to the header with this lower-case name.
     pub(super) fn wants_header(&self, name: &str) -> bool {
-        matches!(name, "content-type" | "location")
-            || matches!(self.0.known.last(), Some(Known::Custom(_)))
+        let has_custom_operator = matches!(self.0.known.last(), Some(Known::Custom(_)));
+        has_custom_operator || matches!(name, "content-type" | "location")
     }
 
     pub(super) fn ignores(&self, site: &Site) -> bool {
@@ -208,21 +211,60 @@ impl Rules {
     }
 
     pub(super) fn applies(&self, operator: OperatorId, site: &Site) -> bool {
-        match &self.0.known[operator.index()] {
-            Known::BuiltIn(one) => one.part == site.part() && (one.applies)(site),
+        match self.known(operator) {
+            Known::BuiltIn(operator) => operator.part == site.part() && (operator.applies)(site),
             Known::Source(_) => false,
-            Known::Custom(one) => custom::change(&**one, site).is_some(),
+            Known::Custom(operator) => custom::change(&**operator, site).is_some(),
         }
     }
 
-    /// None only if a user's operator has changed its mind.
+    /// The change that `operator` makes at a `site` where it applies. None only if a user's
+    /// operator now answers differently than when the mutant was listed.
     pub(super) fn change(&self, operator: OperatorId, site: &Site) -> Option<Change> {
-        match &self.0.known[operator.index()] {
-            Known::BuiltIn(one) => Some((one.change)(site, &mut site.random(one.code))),
+        match self.known(operator) {
+            Known::BuiltIn(operator) => {
+                Some((operator.change)(site, &mut site.random(operator.code)))
+            }
             Known::Source(_) => None,
-            Known::Custom(one) => custom::change(&**one, site),
+            Known::Custom(operator) => custom::change(&**operator, site),
         }
     }
+}
+
+/// Lists the built-in operators and then the user's. Fails if a code is malformed or taken.
+fn known_operators(
+    tables: &[TableOperator],
+    added: &[Arc<dyn Operator>],
+) -> Result<Vec<Known>, String> {
+    let mut known: Vec<_> = operators::all().map(Known::BuiltIn).collect();
+    known.extend(crate::source::Operator::ALL.map(|operator| Known::Source(operator.code)));
+    for table in tables {
+        known.push(Known::Custom(Arc::new(table.compile()?)));
+    }
+    known.extend(added.iter().cloned().map(Known::Custom));
+    let is_allowed = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
+    for (index, code) in known.iter().map(Known::code).enumerate() {
+        if code.is_empty() || !code.bytes().all(is_allowed) {
+            return Err(format!("the operator code {code:?} must be capital letters, digits and `_`"));
+        }
+        if known[..index].iter().any(|earlier| earlier.is_selected_by(code)) {
+            return Err(format!("the operator code {code} is taken; choose another"));
+        }
+    }
+    Ok(known)
+}
+
+/// Compiles `--ignore-path`. A pattern without a slash names headers, and so ignores case.
+fn ignored_paths(patterns: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut globs = GlobSetBuilder::new();
+    for pattern in patterns {
+        if pattern.contains('/') {
+            globs.add(path_glob(pattern)?);
+        } else {
+            globs.add(path_glob(&pattern.to_ascii_lowercase())?);
+        }
+    }
+    globs.build()
 }
 
 impl Default for Rules {

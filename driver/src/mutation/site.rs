@@ -65,7 +65,12 @@ impl<'a> Site<'a> {
         xxhash_rust::xxh3::xxh3_64_with_seed(&self.place.identity.to_le_bytes(), self.seed)
     }
 
-    pub(super) fn pointer(&self, folded: bool) -> String {
+    /// Like [`path`](Self::path), with `*` for each array index.
+    pub(super) fn folded_path(&self) -> String {
+        self.pointer(true)
+    }
+
+    fn pointer(&self, folded: bool) -> String {
         if self.place.part != Part::Body {
             return self.key().into_owned();
         }

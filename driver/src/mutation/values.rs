@@ -1,31 +1,27 @@
-//! The pool that changes every value of some recordings to a plausible other.
+//! The pool that gives every value in some recordings a plausible wrong value.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Mutant, MutantId, Rules, Subject};
+use super::{Effect, Mutant, MutantId, Part, RecordingSubject, Subject};
 
-/// The operators that give a boolean, a number and a string a plausible other value.
-pub(crate) const OTHER_VALUE: [&str; 3] = ["BPR", "NPR", "PVR"];
-
-impl Rules {
-    /// Whether the chosen operators can change a value of any type.
-    pub(crate) fn changes_every_value(&self) -> bool {
-        OTHER_VALUE.iter().all(|code| self.operators().iter().any(|it| self.code(*it) == *code))
+impl RecordingSubject {
+    /// One mutant with [`Effect::OtherValue`] for each boolean, number and string of the bodies, in
+    /// order. A place may have several, which can't be applied together, so the first is taken.
+    pub(crate) fn other_values(&self) -> impl Iterator<Item = Mutant> {
+        let is_other_value = |mutant: &Mutant| {
+            self.rules().effect(mutant.operator) == Effect::OtherValue
+                && self.places()[mutant.place as usize].part == Part::Body
+        };
+        let by_place = self.mutants().chunk_by(|one, next| one.place == next.place);
+        by_place.filter_map(move |mutants| mutants.iter().copied().find(is_other_value))
     }
 }
 
 impl Subject {
-    /// One mutant for each boolean, number and string.
-    pub(crate) fn other_values(&self) -> impl Iterator<Item = Mutant> {
-        self.mutants()
-            .iter()
-            .copied()
-            .filter(|it| OTHER_VALUE.contains(&self.rules().code(it.operator)))
-    }
-
-    /// The name of the pool of these recordings, which are in order. It depends only on the paths.
+    /// The id of the pool of these recordings' other values. It depends only on their paths, which
+    /// must be in order.
     pub(crate) fn pool_id<'a>(subjects: impl IntoIterator<Item = &'a Self>) -> MutantId {
-        let paths = subjects.into_iter().map(|it| it.recording().path().as_os_str());
+        let paths = subjects.into_iter().map(|subject| subject.path().as_os_str());
         MutantId(paths.fold(1, |id, path| xxh3_64_with_seed(path.as_encoded_bytes(), id)))
     }
 }

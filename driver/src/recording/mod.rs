@@ -79,28 +79,9 @@ enum Shape {
     Yaml,
     RawHttp,
     Bare,
-    Opaque,
 }
 
 impl Recording {
-    /// A file that is served as a recording is, but holds no response.
-    pub(crate) fn without_exchanges(
-        path: &Path,
-        bytes: Arc<Vec<u8>>,
-        format: &'static str,
-    ) -> Self {
-        Self {
-            format,
-            shape: Shape::Opaque,
-            text: Arc::clone(&bytes),
-            files: vec![Original { path: path.to_owned(), bytes }],
-            layers: Vec::new(),
-            spelt_out: Vec::new(),
-            exchanges: Vec::new(),
-            missing: Vec::new(),
-        }
-    }
-
     /// The main file, from the working folder.
     pub(crate) fn path(&self) -> &Path {
         &self.files[0].path

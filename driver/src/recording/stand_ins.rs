@@ -1,4 +1,5 @@
-//! What is served to check the tests, and is no mutant: the control, the canary and the wreck.
+//! Contents that are served to check the tests and are not mutants: a control, a corrupt file,
+//! and a recording with broken requests.
 
 use anyhow::Result;
 
@@ -39,7 +40,7 @@ impl Recording {
         let start = json::after_bom(&self.text);
         let first = &self.exchanges[0];
         files[0].extend(match self.shape {
-            Shape::Bare | Shape::Opaque => None,
+            Shape::Bare => None,
             // Not at the end, where it could become part of a block scalar.
             Shape::Yaml => Some(Edit::new(start..start, "\n".repeat(padding))),
             // Not at either end, where php-vcr seeks to append a record.
@@ -53,19 +54,19 @@ impl Recording {
     }
 
     /// Contents that no reader can make sense of, for every file.
-    pub(crate) fn canary(&self) -> Vec<Served> {
+    pub(crate) fn corrupt(&self) -> Vec<Served> {
         let bytes = b"\0\xFF}]\"' httpmut made this file unreadable on purpose: {[\n";
         (0..self.files.len()).map(|file| Served { file, bytes: bytes.to_vec() }).collect()
     }
 
-    /// Whether its exchanges have requests that [`wreck`](Self::wreck) can spoil.
-    pub(crate) fn can_be_wrecked(&self) -> bool {
-        self.exchanges.first().is_some_and(|it| !it.matched_by.is_empty())
+    /// Whether its exchanges have requests that [`break_requests`](Self::break_requests) can break.
+    pub(crate) fn can_break_requests(&self) -> bool {
+        self.exchanges.first().is_some_and(|first| !first.matched_by.is_empty())
     }
 
     /// Files that still load, but in which no request matches these exchanges, and their responses
-    /// are useless. None if one of them has no request to spoil.
-    pub(crate) fn wreck(&self, exchanges: &[u32]) -> Result<Option<Vec<Served>>> {
+    /// are useless. None if one of them has no request to break.
+    pub(crate) fn break_requests(&self, exchanges: &[u32]) -> Result<Option<Vec<Served>>> {
         let mut revisions = Vec::new();
         let mut unmatched = Vec::new();
         for &index in exchanges {

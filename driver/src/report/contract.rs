@@ -10,7 +10,7 @@ use serde_json::{Map, Value as Json, json};
 use super::Results;
 use super::score::Fate;
 use crate::finding::mask;
-use crate::mutation::{Kind, Part};
+use crate::mutation::{Effect, Kind, Part};
 use crate::recording::Value;
 use crate::schedule::{Census, FieldNo};
 
@@ -38,7 +38,7 @@ struct Endpoint<'a> {
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let census = results.ledger.census;
     let mut endpoints = BTreeMap::<Cow<str>, Endpoint>::new();
-    for exchange in census.subjects().flat_map(|it| census.subject(it).recording().exchanges()) {
+    for exchange in census.recordings().flat_map(|number| census.recording(number).exchanges()) {
         for root in exchange.body().into_iter().flat_map(|body| body.roots()) {
             let endpoint = endpoints.entry(mask::text(exchange.endpoint())).or_default();
             endpoint.bodies.entry(exchange.status()).or_default().push(root);
@@ -60,14 +60,14 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 }
 
 /// A decided fault.
-struct Trial<'a> {
-    operator: &'a str,
+struct Trial {
+    effect: Effect,
     plausible: bool,
     caught: bool,
 }
 
 /// The fields with a caught fault.
-fn tried<'a>(results: &Results<'a>) -> BTreeMap<FieldNo, Vec<Trial<'a>>> {
+fn tried(results: &Results) -> BTreeMap<FieldNo, Vec<Trial>> {
     let census = results.ledger.census;
     let mut seen = vec![false; census.faults().len()];
     let mut fields = BTreeMap::<_, Vec<_>>::new();
@@ -76,7 +76,7 @@ fn tried<'a>(results: &Results<'a>) -> BTreeMap<FieldNo, Vec<Trial<'a>>> {
         let (fault, fate) = (&census.faults()[at], results.score.fates[at]);
         if matches!(fate, Fate::Caught | Fate::Missed) && !std::mem::replace(&mut seen[at], true) {
             fields.entry(fault.field).or_default().push(Trial {
-                operator: census.rules.code(census.mutant(mutant).operator),
+                effect: census.effect(mutant),
                 plausible: fault.plausible,
                 caught: fate == Fate::Caught,
             });
@@ -119,11 +119,12 @@ impl Endpoint<'_> {
 
 impl Need {
     fn learn(&mut self, trial: &Trial, is_root: bool) {
-        match trial.operator {
-            "NPS" => self.nullable = Some(!trial.caught),
+        match trial.effect {
+            // Several operators may set null. A catch of any of them shows that null is refused.
+            Effect::Nulls => self.nullable = Some(!trial.caught && self.nullable != Some(false)),
             _ if !trial.caught => {}
-            "OPR" | "OTPR" | "KCS" => self.present = true,
-            "PTC" | "NAS" => self.typed = true,
+            Effect::Removes => self.present = true,
+            Effect::Retypes => self.typed = true,
             // No operator gives a root another type, so any sign that it is read must do.
             _ => self.typed |= trial.plausible || is_root,
         }

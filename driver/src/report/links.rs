@@ -41,19 +41,19 @@ pub(super) struct Target {
 pub(super) fn all(results: &Results) -> Vec<Link> {
     let census = results.ledger.census;
     let mut all = Vec::new();
-    for number in census.subjects().filter(|it| census.scope.includes(*it)) {
-        let subject = census.subject(number);
-        let exchanges = subject.recording().exchanges();
+    for number in census.recordings().filter(|it| census.scope.includes(*it)) {
+        let subject = census.recording(number);
+        let exchanges = subject.exchanges();
         let endpoint = |at: u32| mask::text(exchanges[at as usize].endpoint()).into_owned();
         all.extend(links(subject).into_iter().map(|link| {
             let place = subject.places()[link.place as usize];
             Link {
-                file: subject.recording().path().to_string_lossy().into_owned(),
+                file: subject.path().to_string_lossy().into_owned(),
                 from: Source {
                     exchange: place.exchange,
                     endpoint: endpoint(place.exchange),
                     part: place.part,
-                    path: subject.path(link.place),
+                    path: subject.place_path(link.place),
                     field: subject.folded_path(link.place),
                 },
                 to: Target {

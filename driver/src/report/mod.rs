@@ -73,7 +73,7 @@ impl<'a> Results<'a> {
     }
 
     fn has_recordings(&self) -> bool {
-        self.ledger.census.all_subjects().iter().any(|it| !it.is_source())
+        self.ledger.census.recordings().next().is_some()
     }
 
     /// When the run stopped, unless it finished.

@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::finding::mask;
-use crate::mutation::{Kind, Subject};
+use crate::mutation::{Kind, RecordingSubject};
 use crate::recording::Spot;
 use crate::recording::syntax::render::compact;
 
@@ -13,7 +13,7 @@ use crate::recording::syntax::render::compact;
 const FIRST_ELEMENTS: usize = 2;
 
 pub(super) struct Outline<'a> {
-    pub subject: &'a Subject,
+    pub subject: &'a RecordingSubject,
     /// The places, in order, that must not be cut. None if nothing is.
     kept: Option<Vec<u32>>,
 }
@@ -25,7 +25,7 @@ pub(super) enum Child {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(subject: &'a Subject, mut kept: Option<Vec<u32>>) -> Self {
+    pub(super) fn new(subject: &'a RecordingSubject, mut kept: Option<Vec<u32>>) -> Self {
         kept.iter_mut().for_each(|places| places.sort_unstable());
         Self { subject, kept }
     }
@@ -69,7 +69,7 @@ impl<'a> Outline<'a> {
     /// What is not a container, as JSON. The flag says whether anything in it was masked.
     pub(super) fn leaf(&self, at: u32) -> (String, bool) {
         let place = &self.subject.places()[at as usize];
-        let exchange = &self.subject.recording().exchanges()[place.exchange as usize];
+        let exchange = self.subject.exchange_at(at);
         let json = match place.spot() {
             Spot::Status => return (exchange.status().unwrap_or_default().to_string(), false),
             Spot::Header(at) => serde_json::json!(exchange.headers()[at].value).to_string(),
@@ -77,7 +77,7 @@ impl<'a> Outline<'a> {
                 exchange.body().map(|body| compact(body.value(at))).unwrap_or_default()
             }
         };
-        match mask::json(&self.subject.path(at), &json) {
+        match mask::json(&self.subject.place_path(at), &json) {
             Cow::Owned(masked) => (masked, true),
             Cow::Borrowed(_) => (json, false),
         }

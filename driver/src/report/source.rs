@@ -40,18 +40,19 @@ impl SourceScore {
     /// None for a run without source files.
     pub(super) fn of(ledger: &Ledger) -> Option<Self> {
         let census = ledger.census;
-        let mut sources = census.subjects().filter(|it| census.subject(*it).is_source()).peekable();
+        let mut sources = census.sources().peekable();
         sources.peek()?;
         let (mut counts, mut survivors) = (BTreeMap::from(Status::ALL.map(|it| (it, 0))), vec![]);
         for mutant in sources.flat_map(|subject| census.mutants_of(subject)) {
             let status = ledger.status(mutant);
             *counts.entry(status).or_default() += 1;
-            survivors.extend((status == Status::Survived).then(|| Survivor::of(ledger, mutant)));
+            if status == Status::Survived {
+ survivors.push(Survivor::of(ledger, mutant));
+}
         }
         let caught = counts[&Status::Killed] + counts[&Status::Timeout];
         let decided = caught + counts[&Status::Survived];
         let score = (decided > 0).then(|| 100.0 * caught as f64 / decided as f64);
-        let survivors = survivors.into_iter().flatten().collect();
         Some(Self { score, caught, decided, counts, survivors })
     }
 
@@ -101,14 +102,15 @@ impl Survivor {
     /// What stands for the kind of a finding, in the formats that have kinds.
     pub(super) const KIND: &str = "source-survived";
 
-    fn of(ledger: &Ledger, number: MutantNo) -> Option<Self> {
-        let (subject, mutant) = ledger.census.locate(number);
-        let (source, site, change) = subject.in_source(mutant)?;
+    fn of(ledger: &Ledger, number: MutantNo) -> Self {
+        let census = ledger.census;
+        let (subject, mutant) = (census.source(census.subject_of(number)), census.mutant(number));
+        let (source, site, change) = (subject.source(), subject.site(mutant), subject.change(mutant));
         let shown = |text: &str| clipped(&mask::text(text)).into_owned();
         let before = shown(&source.before(site));
-        Some(Self {
+        Self {
             id: subject.id(mutant),
-            file: subject.recording().path().to_string_lossy().into_owned(),
+            file: subject.path().to_string_lossy().into_owned(),
             line: site.position.line,
             column: site.position.column,
             change: match &change.after {
@@ -117,7 +119,7 @@ impl Survivor {
             },
             code: shown(&source.line(site)),
             missed_by: ledger.missed_by(number).map(<[_]>::to_vec),
-        })
+        }
     }
 
     pub(super) fn message(&self) -> String {

@@ -58,7 +58,7 @@ pub(super) fn divide(
 ) -> (BTreeSet<SubjectNo>, BTreeSet<PathBuf>) {
     let (mut recordings, mut others) = (BTreeSet::new(), changed.clone());
     for (at, subject) in subjects.iter().enumerate() {
-        for path in subject.recording().files().iter().map(|file| from_here(&file.path)) {
+        for path in subject.files().iter().map(|file| from_here(&file.path)) {
             recordings.extend(changed.contains(&path).then(|| SubjectNo::new(at)));
             others.remove(&path);
         }

@@ -35,8 +35,8 @@ pub(crate) fn reusable(
         return afresh(&format!("{} is gone", gone.display()));
     }
 
-    if let Some(code) = stale.iter().map(|it| census.subject(*it)).find(|it| it.is_source()) {
-        return afresh(&format!("{} changed", code.recording().path().display()));
+    if let Some(code) = stale.iter().find_map(|number| census.subject(*number).as_source()) {
+        return afresh(&format!("{} changed", code.path().display()));
     }
 
     if !(stale.is_empty() && others.is_empty()) {
@@ -61,8 +61,9 @@ pub(crate) fn reusable(
         stale.extend(before.iter().filter(|it| it.1.iter().any(is_changed)).map(|it| *it.0));
         stale.extend(census.subjects().filter(|subject| impact.reaches(&tests, *subject)));
         // Any test may run any code.
-        let sources = census.subjects().filter(|it| census.subject(*it).is_source());
-        stale.extend(sources.filter(|_| !tests.is_empty()));
+        if !tests.is_empty() {
+            stale.extend(census.sources());
+        }
     }
 
     let judged: Vec<_> = census.subjects().filter(|it| census.scope.includes(*it)).collect();

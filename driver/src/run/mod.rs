@@ -143,7 +143,7 @@ impl<'a> Run<'a> {
         read: &[SubjectNo],
         progress: &Progress,
     ) -> Result<(), Stopped> {
-        let recordings = read.iter().copied().filter(|it| !self.census.subject(*it).is_source());
+        let recordings = read.iter().copied().filter(|it| self.census.subject(*it).as_recording().is_some());
         let herald = findings::herald(self.manifest, progress);
         Inquiry::new(readership).conduct(trials, recordings.collect(), herald)?;
         schedule::decide(trials)?;
@@ -179,7 +179,7 @@ fn outlook(
     pooled: bool,
     jobs: usize,
 ) -> String {
-    let has_sources = census.all_subjects().iter().any(|it| it.is_source());
+    let has_sources = census.sources().next().is_some();
     let files = if has_sources { "files" } else { "recordings" };
     let means = match (pooled, has_sources) {
         (true, false) => "pooled",
@@ -215,7 +215,7 @@ fn by_reach(
     let opened = baseline.opened();
     let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
     let (mut read, mut unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
-    if read.is_empty() && census.all_subjects().iter().all(|it| it.is_source()) {
+    if read.is_empty() && census.recordings().next().is_none() {
         return Err(sources::none_opened(census, &unread));
     }
     if read.is_empty() {

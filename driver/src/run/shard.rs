@@ -24,7 +24,8 @@ pub(crate) fn share(subjects: &[Subject], shard: &Shard) -> Vec<usize> {
 /// A guess from sizes alone: the probes that a recording takes, times what one costs.
 fn work(subject: &Subject) -> usize {
     let fields: FxHashSet<_> = subject.places().iter().map(|place| place.field).collect();
-    let bytes: usize = subject.recording().files().iter().map(|file| file.bytes.len()).sum();
-    let probes = 20 + fields.len() / 4 + 6 * subject.recording().exchanges().len();
+    let bytes: usize = subject.files().iter().map(|file| file.bytes.len()).sum();
+    let exchanges = subject.as_recording().map_or(0, |recording| recording.exchanges().len());
+    let probes = 20 + fields.len() / 4 + 6 * exchanges;
     probes * (100 + bytes / 5_000 + subject.places().len() / 20)
 }

@@ -51,8 +51,8 @@ pub(super) fn none_opened(census: &Census, unread: &[SubjectNo]) -> anyhow::Erro
 }
 
 fn names(census: &Census, subjects: &[SubjectNo]) -> String {
-    let sources = subjects.iter().map(|it| census.subject(*it)).filter(|it| it.is_source());
-    let mut paths: Vec<_> = sources.map(|it| it.recording().path().display().to_string()).collect();
+    let sources = subjects.iter().filter_map(|number| census.subject(*number).as_source());
+    let mut paths: Vec<_> = sources.map(|it| it.path().display().to_string()).collect();
     let more = paths.drain(paths.len().min(5)..).count();
     paths.extend((more > 0).then(|| format!("and {more} more source files")));
     paths.join(", ")

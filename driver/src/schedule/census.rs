@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{Mutant, MutantId, Part, Place, Rules, Subject};
+use crate::mutation::{Effect, Mutant, MutantId, Part, Place, RecordingSubject, Rules, SourceSubject, Subject};
 
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident) => {
@@ -27,15 +27,21 @@ macro_rules! number {
 }
 
 number!(
-    /// A recording's position in the run.
+    /// The position of a recording or source file in the run.
     SubjectNo
 );
 number!(
-    /// A mutant's position in the run: by recording, then by place in preorder.
+    /// A mutant's position in the run: by subject, then by place, then by operator.
     MutantNo
 );
-number!(FaultNo);
-number!(FieldNo);
+number!(
+    /// An index into [`Census::faults`].
+    FaultNo
+);
+number!(
+    /// An index into [`Census::fields`].
+    FieldNo
+);
 
 /// Which mutants need a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -53,10 +59,10 @@ pub(crate) enum Strategy {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Scope {
     pub strategy: Strategy,
-    /// Only these, each with a verdict of its own.
+    /// If set, the run has only these mutants, and gives each a verdict of its own.
     pub only: Option<Vec<MutantId>>,
     pub seed: u64,
-    /// Only the recordings at these positions, which are in order, have mutants.
+    /// If set, only the subjects at these sorted positions have mutants in the run.
     #[serde(default)]
     pub files: Option<Vec<usize>>,
 }
@@ -70,13 +76,16 @@ impl Scope {
 /// One way the API could change: a field and an operator.
 pub(crate) struct Fault {
     pub field: FieldNo,
-    /// Whether its values parse as well as the right one, so that only a check can catch them.
+    /// Whether the wrong values parse as well as the recorded ones, so that only a check of the
+    /// value can catch them.
     pub plausible: bool,
-    /// Whether it belongs to one exchange, so that a careful test doesn't hide a careless one.
+    /// Whether the fault is counted for one exchange and not for the whole endpoint. Then a kill
+    /// by a careful test doesn't hide that a careless test misses the same change.
     pub per_exchange: bool,
 }
 
-/// An endpoint and a path with its array indices folded, shown by its first place.
+/// All places with the same endpoint and the same path, apart from array indices. `subject` and
+/// `place` locate the first of them.
 pub(crate) struct Field {
     pub subject: SubjectNo,
     pub place: u32,
@@ -90,6 +99,7 @@ pub(crate) struct FieldName<'a> {
     pub depth: u16,
 }
 
+/// One mutant of the run.
 #[derive(Clone, Copy)]
 struct Member {
     subject: SubjectNo,
@@ -97,12 +107,13 @@ struct Member {
     fault: FaultNo,
 }
 
+/// The index of a run's subjects, mutants, faults and fields.
 pub(crate) struct Census {
     subjects: Vec<Subject>,
     pub rules: Rules,
     pub scope: Scope,
     members: Vec<Member>,
-    /// Where each recording's mutants start, and where the last one's end.
+    /// The index in `members` of each subject's first mutant, followed by the number of members.
     starts: Vec<usize>,
     faults: Vec<Fault>,
     fields: Vec<Field>,
@@ -125,11 +136,12 @@ impl Census {
                     FieldNo::new(fields.len() - 1)
                 }));
             }
-            let chosen = scope.includes(number).then(|| chosen(subject, &scope, only.as_ref()));
-            for mutant in chosen.unwrap_or_default() {
+            let chosen =
+                if scope.includes(number) { chosen(subject, &scope, only.as_ref()) } else { Vec::new() };
+            for mutant in chosen {
                 let place = &subject.places()[mutant.place as usize];
                 let (field, operator) = (field_of[mutant.place as usize], mutant.operator);
-                let per_exchange = is_per_exchange(place, rules.code(operator));
+                let per_exchange = is_per_exchange(place, rules.effect(operator));
                 let key =
                     (field, operator.index(), per_exchange.then_some((number, place.exchange)));
                 let fault = *fault_numbers.entry(key).or_insert_with(|| {
@@ -148,13 +160,35 @@ impl Census {
         Self { subjects, rules, scope, members, starts, faults, fields }
     }
 
-    /// Whether one kill settles a fault's other mutants.
+    /// Whether killing one mutant of a fault spares the run from trying the fault's other mutants.
     pub(crate) fn covers(&self) -> bool {
         self.scope.strategy == Strategy::Fields && self.scope.only.is_none()
     }
 
     pub(crate) fn subjects(&self) -> impl ExactSizeIterator<Item = SubjectNo> + Clone + use<> {
         (0..self.subjects.len()).map(SubjectNo::new)
+    }
+
+    /// The numbers of the subjects that are recordings, in order.
+    pub(crate) fn recordings(&self) -> impl Iterator<Item = SubjectNo> + Clone {
+        self.subjects().filter(|&number| matches!(self.subject(number), Subject::Recording(_)))
+    }
+
+    /// The numbers of the subjects that are source files, in order.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = SubjectNo> + Clone {
+        self.subjects().filter(|&number| matches!(self.subject(number), Subject::Source(_)))
+    }
+
+    /// The recording with this number, which must be one of [`Self::recordings`].
+    #[track_caller]
+    pub(crate) fn recording(&self, number: SubjectNo) -> &RecordingSubject {
+        self.subject(number).as_recording().expect("the number is that of a recording")
+    }
+
+    /// The source file with this number, which must be one of [`Self::sources`].
+    #[track_caller]
+    pub(crate) fn source(&self, number: SubjectNo) -> &SourceSubject {
+        self.subject(number).as_source().expect("the number is that of a source file")
     }
 
     pub(crate) fn all_subjects(&self) -> &[Subject] {
@@ -188,14 +222,15 @@ impl Census {
         self.members[mutant.index()].mutant
     }
 
-    /// None if the mutant is outside the scope.
+    /// The number of `subject`'s `mutant`. None if the mutant is outside the scope.
     pub(crate) fn number_of(&self, subject: SubjectNo, mutant: Mutant) -> Option<MutantNo> {
         let range = self.range(subject);
-        let at = self.members[range.clone()].binary_search_by_key(&mutant, |it| it.mutant).ok()?;
-        Some(MutantNo::new(range.start + at))
+        let members = &self.members[range.clone()];
+        let offset = members.binary_search_by_key(&mutant, |member| member.mutant).ok()?;
+        Some(MutantNo::new(range.start + offset))
     }
 
-    /// The recording that `mutant` changes, and the change.
+    /// The subject that `mutant` changes, and the mutant as that subject knows it.
     pub(crate) fn locate(&self, mutant: MutantNo) -> (&Subject, Mutant) {
         (self.subject(self.subject_of(mutant)), self.mutant(mutant))
     }
@@ -205,12 +240,16 @@ impl Census {
         subject.id(mutant)
     }
 
+    pub(crate) fn effect(&self, mutant: MutantNo) -> Effect {
+        self.rules.effect(self.mutant(mutant).operator)
+    }
+
     pub(crate) fn place(&self, mutant: MutantNo) -> &Place {
         let (subject, mutant) = self.locate(mutant);
         &subject.places()[mutant.place as usize]
     }
 
-    /// The property or header that `mutant` changes.
+    /// The name of the property or header that `mutant` changes.
     pub(crate) fn key(&self, mutant: MutantNo) -> Cow<'_, str> {
         let (subject, mutant) = self.locate(mutant);
         subject.key(mutant.place)
@@ -232,49 +271,53 @@ impl Census {
         &self.fields
     }
 
+    /// The name of a field of a recording. Source files have no named fields.
     pub(crate) fn field_name(&self, field: FieldNo) -> FieldName<'_> {
         let field = &self.fields[field.index()];
-        let subject = self.subject(field.subject);
-        let Place { exchange, part, depth, .. } = subject.places()[field.place as usize];
-        let endpoint = subject.recording().exchanges()[exchange as usize].endpoint();
-        FieldName { endpoint, part, path: subject.folded_path(field.place), depth }
+        let recording = self.recording(field.subject);
+        let Place { part, depth, .. } = recording.places()[field.place as usize];
+        let endpoint = recording.exchange_at(field.place).endpoint();
+        FieldName { endpoint, part, path: recording.folded_path(field.place), depth }
     }
 
-    /// Cuts mutants that are in order into one run per recording.
+    /// Splits sorted `mutants` into one slice for each subject.
     pub(crate) fn by_subject<'a>(
         &'a self,
         mutants: &'a [MutantNo],
     ) -> impl Iterator<Item = (SubjectNo, &'a [MutantNo])> {
         mutants
-            .chunk_by(|a, b| self.subject_of(*a) == self.subject_of(*b))
+            .chunk_by(|one, next| self.subject_of(*one) == self.subject_of(*next))
             .map(|run| (self.subject_of(run[0]), run))
     }
 
-    /// A guess, from sizes alone, at what a probe of this recording costs. The smallest cost 1.
+    /// Estimates from its size what a probe of `subject` costs. The smallest subjects have weight 1.
     pub(crate) fn weight(&self, subject: SubjectNo) -> u64 {
         let subject = self.subject(subject);
-        let bytes: usize = subject.recording().files().iter().map(|file| file.bytes.len()).sum();
+        let bytes: usize = subject.files().iter().map(|file| file.bytes.len()).sum();
         (1 + bytes / 500_000 + subject.places().len() / 2_000) as u64
     }
 }
 
-fn is_per_exchange(place: &Place, code: &str) -> bool {
-    place.part == Part::Status || (code == "EAS" && place.depth <= 1)
+/// Whether a fault counts once for each exchange: a changed status, or an emptied list at the top
+/// of a body. Every test that fetches such a response should notice these changes.
+fn is_per_exchange(place: &Place, effect: Effect) -> bool {
+    place.part == Part::Status || (effect == Effect::EmptiesList && place.depth <= 1)
 }
 
+/// The mutants of `subject` that are in the run. `only` is the scope's list of ids, as a set.
 fn chosen(subject: &Subject, scope: &Scope, only: Option<&FxHashSet<&MutantId>>) -> Vec<Mutant> {
     let all = subject.mutants();
     match (only, scope.strategy) {
         (Some(only), _) => {
-            all.iter().filter(|m| only.contains(&subject.id(**m))).copied().collect()
+            all.iter().copied().filter(|&mutant| only.contains(&subject.id(mutant))).collect()
         }
         (None, Strategy::Random) => {
-            let draw = |mutant: &&Mutant| {
-                let id = subject.id(**mutant).to_string();
+            let seeded_hash = |mutant: &Mutant| {
+                let id = subject.id(*mutant).to_string();
                 xxhash_rust::xxh3::xxh3_64_with_seed(id.as_bytes(), scope.seed)
             };
-            let places = all.chunk_by(|a, b| a.place == b.place);
-            places.filter_map(|mutants| mutants.iter().min_by_key(draw)).copied().collect()
+            let by_place = all.chunk_by(|one, next| one.place == next.place);
+            by_place.filter_map(|mutants| mutants.iter().copied().min_by_key(seeded_hash)).collect()
         }
         (None, _) => all.to_vec(),
     }

@@ -34,8 +34,7 @@ pub(super) fn survivors(
     let is_due = |it: &SubjectNo| {
         confirmation(ledger, *it).is_some_and(|done| !ledger.evidence.contains(&(*it, done)))
     };
-    let recordings = census.subjects().filter(|it| !census.subject(*it).is_source());
-    let due: BTreeSet<_> = recordings.filter(is_due).collect();
+    let due: BTreeSet<_> = census.recordings().filter(is_due).collect();
 
     trials.begin("confirming");
     let mut missed = redraw(trials, &due, random, |trials, pools| across(trials, &due, pools))?;

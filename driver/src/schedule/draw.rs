@@ -13,11 +13,12 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::census::{MutantNo, SubjectNo};
 use super::ledger::{Ledger, Status};
 use super::pack::{MOST_POOLS, bits, pack};
+use crate::mutation::Effect;
 
 /// Up to so many pools are drawn even for sheltered survivors.
 const FEW_POOLS: usize = 10;
-/// The operators that leave nothing of a value but its key.
-const WIPING: [&str; 2] = ["NPS", "PTC"];
+/// The effects that leave nothing of a value but its key.
+const WIPING: [Effect; 2] = [Effect::Nulls, Effect::Retypes];
 
 /// The survivors of a recording that have not been drawn yet.
 pub(super) struct Undrawn {
@@ -71,14 +72,15 @@ fn shelters(ledger: &Ledger, subject: SubjectNo) -> Vec<Range<u32>> {
     let place = |mutant: MutantNo| census.mutant(mutant).place;
     let is_killed = |it: &MutantNo| matches!(ledger.status(*it), Status::Killed | Status::Timeout);
     let killed: Vec<u32> = census.mutants_of(subject).filter(is_killed).map(place).collect();
-    let wipes = |it: &MutantNo| WIPING.contains(&census.rules.code(census.mutant(*it).operator));
+    let wipes = |it: &MutantNo| WIPING.contains(&census.effect(*it));
     let wiped: Vec<_> = ledger.with_status(subject, Status::Survived).filter(wipes).collect();
 
     let mut shelters: Vec<Range<u32>> = Vec::new();
     for mutants in wiped.chunk_by(|a, b| place(*a) == place(*b)) {
         let inside = place(mutants[0]) + 1..census.place(mutants[0]).end;
         let next_kill = killed.get(killed.partition_point(|it| *it < inside.start));
-        if mutants.len() == WIPING.len()
+        let survived = |effect| mutants.iter().any(|mutant| census.effect(*mutant) == effect);
+        if WIPING.into_iter().all(survived)
             && !next_kill.is_some_and(|it| inside.contains(it))
             && shelters.last().is_none_or(|last| last.end < inside.start)
         {

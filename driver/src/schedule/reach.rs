@@ -24,7 +24,7 @@ pub(super) fn check_controls(trials: &mut Trials) -> Result<(), Stopped> {
         let why = format!(
             "the tests fail when {} is served with the same meaning in other bytes, so they check \
              its size or checksum; leave it out with --exclude",
-            trials.census.subject(subject).recording().path().display()
+            trials.census.subject(subject).path().display()
         );
         let mutants = trials.ledger.with_status(subject, Status::Pending).collect();
         trials.record(Entry::Error { mutants, why });
@@ -37,8 +37,8 @@ pub(super) fn find_unplayed(trials: &mut Trials) -> Result<(), Stopped> {
     let census = trials.census;
     let mut wrecks = Vec::new();
     for subject in with_pending(trials) {
-        let recording = census.subject(subject).recording();
-        if recording.can_be_wrecked() {
+        let Some(recording) = census.subject(subject).as_recording() else { continue };
+        if recording.recording().can_break_requests() {
             let exchanges = (0..).take(recording.exchanges().len());
             wrecks.extend(exchanges.map(|exchange| (subject, vec![exchange])));
         }
@@ -95,15 +95,14 @@ pub(super) fn check_canaries(trials: &mut Trials) -> Result<(), Stopped> {
     let (census, ledger) = (trials.census, &trials.ledger);
     let has = |subject, status| ledger.with_status(subject, status).next().is_some();
     let idle = |it: &SubjectNo| has(*it, Status::Survived) && !has(*it, Status::Killed);
-    let recordings = census.subjects().filter(|it| !census.subject(*it).is_source());
-    let subjects: Vec<_> = recordings.filter(idle).collect();
+    let subjects: Vec<_> = census.recordings().filter(idle).collect();
     let passed = passed(trials, subjects.iter().copied().map(Change::Canary))?;
     let candidates = subjects.into_iter().zip(passed).filter(|it| it.1).map(|it| it.0);
     for subject in candidates {
         if trials.culprits(vec![subject], |_| Change::Canary(subject))?.is_empty() {
             trials.record(Entry::Remark(format!(
                 "The tests open {} but don't depend on it: they pass when it is unreadable.",
-                census.subject(subject).recording().path().display()
+                census.subject(subject).path().display()
             )));
         }
     }

@@ -13,7 +13,7 @@ use super::round::{Queue, Round};
 use super::stage::Stage;
 use super::suspects::Suspects;
 use super::trials::{Stopped, Trials};
-use crate::mutation::Extent;
+use crate::mutation::{Effect, Extent};
 
 /// Riders down to this stage run right after their scouts, so that a run that is cut short has
 /// decided the shallow fields. Deeper ones wait for the end, where they pack into fewer pools.
@@ -75,9 +75,9 @@ fn enlist(trials: &Trials) -> (Vec<MutantNo>, Vec<MutantNo>) {
 /// Within a place: the most destructive first, since its survival says the most about the others.
 fn gentleness(census: &Census, number: MutantNo) -> u8 {
     let (subject, mutant) = census.locate(number);
-    match census.rules.code(mutant.operator) {
-        "OPR" | "OTPR" => 0,
-        "NPS" => 1,
+    match census.effect(number) {
+        Effect::Removes => 0,
+        Effect::Nulls => 1,
         _ if subject.extent(mutant) == Extent::Node => 4,
         _ if census.rules.is_plausible(mutant.operator) => 2,
         _ => 3,

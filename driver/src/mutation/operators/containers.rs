@@ -2,28 +2,28 @@
 
 use rand::RngExt;
 
-use super::{BuiltIn, Change, Part, Random, Site, draw};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 use crate::mutation::Kind;
 use crate::recording::Value;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements),
-    BuiltIn::new("AER", Part::Body, |site| is_longer(site, site.ranges.removed.1), fewer_elements),
-    BuiltIn::new("AEE", Part::Body, has_unequal_elements, moved_element),
-    BuiltIn::new("EAS", Part::Body, |site| is_longer(site, 0), |_, _| Change::json("[]")),
-    BuiltIn::new("OPA", Part::Body, |site| site.is(Kind::Object), more_properties),
+    BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements).only_adds(),
+    BuiltIn::new("AER", Part::Body, |site| is_longer(site, site.ranges.removed.1), fewer_elements).plausible(),
+    BuiltIn::new("AEE", Part::Body, has_unequal_elements, moved_element).plausible(),
+    BuiltIn::new("EAS", Part::Body, |site| is_longer(site, 0), |_, _| Change::json("[]")).effect(Effect::EmptiesList),
+    BuiltIn::new("OPA", Part::Body, |site| site.is(Kind::Object), more_properties).only_adds(),
     BuiltIn::new(
         "OPR",
         Part::Body,
         |site| site.is_property() && !site.is(Kind::Object),
         |_, _| Change::Remove,
-    ),
+    ).effect(Effect::Removes),
     BuiltIn::new(
         "OTPR",
         Part::Body,
         |site| site.is_property() && site.is(Kind::Object),
         |_, _| Change::Remove,
-    ),
+    ).effect(Effect::Removes),
 ];
 
 fn is_longer(site: &Site, length: usize) -> bool {

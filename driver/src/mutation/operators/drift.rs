@@ -4,11 +4,12 @@ use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 use rand::RngExt;
 
 use super::dates::dated;
-use super::{BuiltIn, Change, Part, Random, Site, draw};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 use crate::mutation::Kind;
 use crate::recording::Framing;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
+    // A client may rightly retry after a 429, so this operator doesn't declare an error status.
     BuiltIn::new("R429", Part::Status, |site| site.status() != 429, |_, _| Change::Status(429)),
     BuiltIn::new("UEV", Part::Body, looks_like_enum, unknown_enum_value),
     BuiltIn::new(
@@ -16,13 +17,13 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         Part::Body,
         |site| restyled_key(site).is_some(),
         |site, _| Change::Rename(restyled_key(site).unwrap_or_default()),
-    ),
+    ).effect(Effect::Removes),
     BuiltIn::new(
         "NAS",
         Part::Body,
         |site| site.is(Kind::Number),
         |site, _| Change::string(site.json().raw()),
-    ),
+    ).effect(Effect::Retypes),
     BuiltIn::new("BIG", Part::Body, |site| site.json().is_integer(), big_integer),
     BuiltIn::new(
         "DFC",

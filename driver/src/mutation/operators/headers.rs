@@ -5,25 +5,25 @@ use std::ops::Range;
 use encoding_rs::Encoding;
 use rand::RngExt;
 
-use super::{BuiltIn, Change, Part, Random, Site, draw};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("CTC", Part::Header, has_media_type, other_media_type),
-    BuiltIn::new("CTD", Part::Header, has_media_type, no_media_type),
-    BuiltIn::new("CPC", Part::Header, has_media_type, other_charset),
+    BuiltIn::new("CTC", Part::Header, has_media_type, other_media_type).header_piece("mediaType"),
+    BuiltIn::new("CTD", Part::Header, has_media_type, no_media_type).header_piece("mediaType"),
+    BuiltIn::new("CPC", Part::Header, has_media_type, other_charset).header_piece("charset"),
     BuiltIn::new(
         "CPD",
         Part::Header,
         |site| has_media_type(site) && charset(&site.header().value).is_some(),
         no_charset,
-    ),
-    BuiltIn::new("LHC", Part::Header, |site| site.header().is("location"), longer_location),
+    ).header_piece("charset"),
+    BuiltIn::new("LHC", Part::Header, |site| site.header().is("location"), longer_location).effect(Effect::OtherValue),
     BuiltIn::new(
         "LHD",
         Part::Header,
         |site| site.header().is("location") && site.header().is_removable(),
         |_, _| Change::Header(None),
-    ),
+    ).effect(Effect::Removes),
 ];
 
 const MEDIA_TYPES: &[&str] = &[

@@ -1,4 +1,4 @@
-//! The built-in operators: a table in each file, and a line in [`all`].
+//! The built-in operators. Each file has a table of them, and [`all`] lists the tables.
 
 mod containers;
 mod dates;
@@ -10,15 +10,23 @@ mod scalars;
 mod status;
 
 use super::site::Random;
-use super::{Change, Part, Site};
+use super::{Change, Effect, Extent, Part, Site};
 
 pub(super) struct BuiltIn {
     pub(super) code: &'static str,
     pub(super) part: Part,
-    /// Asked at every place of that part, so it must be cheap.
+    /// Whether the operator applies at a place. This is called at every place of `part`, so it
+    /// must be cheap.
     pub(super) applies: fn(&Site) -> bool,
-    /// Asked only where it applies. The result must differ in meaning from what is recorded.
+    /// Makes the change at a place where the operator applies. The result must differ in meaning
+    /// from what is recorded.
     pub(super) change: fn(&Site, &mut Random) -> Change,
+    pub(super) effect: Effect,
+    pub(super) extent: Extent,
+    /// Whether the result parses as well as the recorded value, so that only a check catches it.
+    pub(super) is_plausible: bool,
+    /// The piece of a header's value that changes, if the rest of the value stays.
+    pub(super) header_piece: Option<&'static str>,
 }
 
 impl BuiltIn {
@@ -28,15 +36,38 @@ impl BuiltIn {
         applies: fn(&Site) -> bool,
         change: fn(&Site, &mut Random) -> Change,
     ) -> Self {
-        Self { code, part, applies, change }
+        Self {
+            code,
+            part,
+            applies,
+            change,
+            effect: Effect::Other,
+            extent: Extent::Subtree,
+            is_plausible: !matches!(part, Part::Body),
+            header_piece: None,
+        }
+    }
+
+    const fn effect(self, effect: Effect) -> Self {
+        let is_plausible = self.is_plausible || matches!(effect, Effect::OtherValue);
+        Self { effect, is_plausible, ..self }
+    }
+
+    const fn plausible(self) -> Self {
+        Self { is_plausible: true, ..self }
+    }
+
+    /// Declares that the operator leaves the members of its array or object as they are.
+    const fn only_adds(self) -> Self {
+        Self { extent: Extent::Node, ..self }
+    }
+
+    const fn header_piece(self, piece: &'static str) -> Self {
+        Self { header_piece: Some(piece), ..self }
     }
 
     pub(super) fn is_drift(&self) -> bool {
         drift::OPERATORS.iter().any(|operator| operator.code == self.code)
-    }
-
-    pub(super) fn is_plausible(&self) -> bool {
-        self.part != Part::Body || matches!(self.code, "BPR" | "NPR" | "PVR" | "AER" | "AEE")
     }
 }
 

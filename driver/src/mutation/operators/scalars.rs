@@ -2,24 +2,24 @@
 
 use rand::RngExt;
 
-use super::{BuiltIn, Change, Part, Random, Site, draw, plausible};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw, plausible};
 use crate::mutation::Kind;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type),
+    BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type).effect(Effect::Retypes),
     BuiltIn::new(
         "NPS",
         Part::Body,
         |site| !site.is_root_container() && !site.is(Kind::Null),
         |_, _| Change::json("null"),
-    ),
+    ).effect(Effect::Nulls),
     BuiltIn::new(
         "BPR",
         Part::Body,
         |site| site.is(Kind::Bool),
         |site, _| Change::json((!site.json().is_true()).to_string()),
-    ),
-    BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number),
+    ).effect(Effect::OtherValue),
+    BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number).effect(Effect::OtherValue),
     BuiltIn::new("SPR", Part::Body, |site| site.is(Kind::String), random_string),
     BuiltIn::new("SCA", Part::Body, |site| site.is(Kind::String), special_characters),
     BuiltIn::new("SRE", Part::Body, |site| site.is(Kind::String), boundary_string),
@@ -28,7 +28,7 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         Part::Body,
         |site| site.is(Kind::String) && site.json().raw().len() > 2,
         |site, random| Change::string(plausible::another(&site.text(), random)),
-    ),
+    ).effect(Effect::OtherValue),
 ];
 
 /// None of them can open a template of ERB or Handlebars, or unbalance braces.

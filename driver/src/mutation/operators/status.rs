@@ -1,11 +1,11 @@
 //! Operators on the status code.
 
-use super::{BuiltIn, Change, Part, Random, Site, draw};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new("R2XX", Part::Status, |_| true, other_success),
-    BuiltIn::new("R4XX", Part::Status, |_| true, client_error),
-    BuiltIn::new("R5XX", Part::Status, |_| true, server_error),
+    BuiltIn::new("R4XX", Part::Status, |_| true, client_error).effect(Effect::ErrorStatus),
+    BuiltIn::new("R5XX", Part::Status, |_| true, server_error).effect(Effect::ErrorStatus),
 ];
 
 /// Never 204 over a body: HTTP libraries then raise an error or drop the body, which would count

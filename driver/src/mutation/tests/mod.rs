@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 use super::site::Random;
-use super::{Choices, Extent, Mutant, Part, Row, Rules, Subject};
+use super::{Choices, Extent, Mutant, Part, RecordingSubject, Row, Rules};
 use crate::recording::{self, Recording, Served};
 use cassettes::{Cassette, WITNESS, cassettes};
 
@@ -51,9 +51,9 @@ fn load(cassette: &Cassette, served: &[Served]) -> Recording {
     })
 }
 
-fn subject(cassette: &Cassette, seed: u64) -> Subject {
+fn subject(cassette: &Cassette, seed: u64) -> RecordingSubject {
     let choices = Choices { seed, operators: vec!["all".into()], ..Choices::default() };
-    Subject::new(load(cassette, &[]), &Rules::new(choices, &[]).unwrap())
+    RecordingSubject::new(load(cassette, &[]), &Rules::new(choices, &[]).unwrap())
 }
 
 /// What a client would get from one exchange. A body that is not JSON is null.
@@ -122,7 +122,7 @@ fn expect(all: &mut [Seen], row: &Row) {
 }
 
 /// Mutants that may be applied together, drawn with the given eagerness.
-fn pool(subject: &Subject, share: f64, random: &mut Random) -> Vec<Mutant> {
+fn pool(subject: &RecordingSubject, share: f64, random: &mut Random) -> Vec<Mutant> {
     let (mut pool, mut free_from) = (Vec::new(), 0);
     for rivals in subject.mutants().chunk_by(|a, b| a.place == b.place) {
         let mutant = rivals[random.random_range(0..rivals.len())];
@@ -132,7 +132,7 @@ fn pool(subject: &Subject, share: f64, random: &mut Random) -> Vec<Mutant> {
             && random.random_bool(share)
         {
             pool.push(mutant);
-            if subject.extent(mutant) == Extent::Subtree {
+            if subject.rules().extent(mutant.operator) == Extent::Subtree {
                 free_from = subject.places()[mutant.place as usize].end;
             }
         }
@@ -191,15 +191,15 @@ proptest! {
     }
 
     #[test]
-    fn a_control_means_the_same_at_another_length_and_a_canary_is_unreadable(body in body()) {
+    fn a_control_means_the_same_at_another_length_and_a_corrupt_file_is_unreadable(body in body()) {
         for cassette in cassettes(&body) {
             let subject = subject(&cassette, 0);
-            let (files, control) = (subject.recording().files(), subject.control().unwrap());
+            let (files, control) = (subject.recording().files(), subject.recording().control().unwrap());
             prop_assert_eq!(seen(&load(&cassette, &control)), seen(subject.recording()));
             prop_assert_eq!(control.len(), files.len());
             prop_assert!(control.iter().all(|one| one.bytes.len() != files[one.file].bytes.len()));
-            let canary = subject.canary().unwrap();
-            prop_assert!(recording::read(Path::new(cassette.name), &|_| Ok(canary[0].bytes.clone())).is_err());
+            let corrupt = subject.recording().corrupt();
+            prop_assert!(recording::read(Path::new(cassette.name), &|_| Ok(corrupt[0].bytes.clone())).is_err());
         }
     }
 }
@@ -244,15 +244,15 @@ fn all_properties_can_go_while_another_is_added() {
 }
 
 #[test]
-fn a_wrecked_exchange_loads_but_matches_no_request() {
+fn an_exchange_with_a_broken_request_loads_but_matches_no_request() {
     for cassette in cassettes(r#"{"a": 1}"#) {
         let subject = subject(&cassette, 0);
         let before = seen(subject.recording());
-        let Some(served) = subject.wreck_exchanges(&[0]) else {
+        let Some(served) = subject.recording().break_requests(&[0]).unwrap() else {
             assert_eq!(before[0].request, "", "{}", cassette.name);
             continue;
         };
-        let after = seen(&load(&cassette, &served.unwrap()));
+        let after = seen(&load(&cassette, &served));
         assert!(after[0].request.ends_with("/httpmut-unplayed"), "{}", after[0].request);
         assert_eq!((after[0].status, after[0].body.get("a")), (Some(500), None));
         assert_eq!(after[1..], before[1..]);
@@ -267,7 +267,7 @@ fn stored_rules_give_the_same_mutants() {
     let cassette =
         Cassette { name: "bare.json", bytes: br#"{"a": 1, "b": 2}"#.into(), sidecar: None };
     let [first, second] = [rules, stored].map(|rules| {
-        let subject = Subject::new(load(&cassette, &[]), &rules);
+        let subject = RecordingSubject::new(load(&cassette, &[]), &rules);
         subject
             .mutants()
             .iter()

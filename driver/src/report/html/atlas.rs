@@ -33,7 +33,7 @@ pub(super) struct Atlas<'a> {
     pub results: &'a Results<'a>,
     pub is_whole: bool,
     pub endpoints: Vec<Endpoint<'a>>,
-    pub recordings: Vec<Recording<'a>>,
+    pub recordings: FxHashMap<SubjectNo, Recording<'a>>,
     /// By the hash that a place has of its field.
     pub fields: FxHashMap<u64, Address>,
 }
@@ -48,11 +48,11 @@ impl<'a> Atlas<'a> {
         }
 
         let (mut endpoints, mut numbers) = (Vec::<Endpoint>::new(), FxHashMap::default());
-        let mut recordings = Vec::new();
-        for (number, mut kept) in census.subjects().zip(kept) {
-            let subject = census.subject(number);
+        let mut recordings = FxHashMap::default();
+        for number in census.recordings() {
+            let (subject, mut kept) = (census.recording(number), std::mem::take(&mut kept[number.index()]));
             let mut responses = Vec::new();
-            for (exchange, at) in subject.recording().exchanges().iter().zip(0..) {
+            for (exchange, at) in subject.exchanges().iter().zip(0..) {
                 let endpoint = *numbers.entry(exchange.endpoint()).or_insert_with(|| {
                     endpoints.push(Endpoint { name: exchange.endpoint(), ..Endpoint::default() });
                     endpoints.len() - 1
@@ -64,24 +64,24 @@ impl<'a> Atlas<'a> {
             links.sort_by_key(|link| link.place);
             kept.extend(links.iter().map(|link| link.place));
             let outline = Outline::new(subject, (!sample.is_whole).then_some(kept));
-            recordings.push(Recording { outline, links, responses });
+            recordings.insert(number, Recording { outline, links, responses });
         }
 
         let mut fields = FxHashMap::default();
-        for (at, field) in census
-            .fields()
-            .iter()
-            .enumerate()
-            .filter(|it| !census.subject(it.1.subject).is_source())
-        {
+        for (at, field) in census.fields().iter().enumerate() {
+            let Some(recording) = recordings.get(&field.subject) else { continue };
             let place = &census.subject(field.subject).places()[field.place as usize];
             let (endpoint, _) =
-                recordings[field.subject.index()].responses[place.exchange as usize];
+                recording.responses[place.exchange as usize];
             fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));
             endpoints[endpoint].fields.push(FieldNo::new(at));
         }
-        for mutant in sample.mutants.into_iter().filter(|it| !census.locate(*it).0.is_source()) {
-            endpoints[fields[&census.place(mutant).field].0].mutants.push(mutant);
+        for (number, mutants) in census.by_subject(&sample.mutants) {
+            if recordings.contains_key(&number) {
+                for &mutant in mutants {
+                    endpoints[fields[&census.place(mutant).field].0].mutants.push(mutant);
+                }
+            }
         }
         Self { results, is_whole: sample.is_whole, endpoints, recordings, fields }
     }
@@ -89,7 +89,7 @@ impl<'a> Atlas<'a> {
     /// The number, in its endpoint, of the response that `mutant` changes.
     pub(super) fn response_of(&self, mutant: MutantNo) -> usize {
         let census = self.results.ledger.census;
-        let recording = &self.recordings[census.subject_of(mutant).index()];
+        let recording = &self.recordings[&census.subject_of(mutant)];
         recording.responses[census.place(mutant).exchange as usize].1
     }
 }

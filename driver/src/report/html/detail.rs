@@ -100,13 +100,13 @@ fn mutant(atlas: &Atlas, number: MutantNo) -> Mutant {
 }
 
 fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
-    let (recording, ledger) = (&atlas.recordings[subject.index()], atlas.results.ledger);
+    let (recording, ledger) = (&atlas.recordings[&subject], atlas.results.ledger);
     let source = recording.outline.subject;
-    let exchange = &source.recording().exchanges()[at as usize];
+    let exchange = &source.exchanges()[at as usize];
     let taken = recording.links.iter().filter(|link| link.exchange == at);
     let origin = |it: &crate::sequence::Link| source.places()[it.place as usize].exchange;
     Response {
-        file: source.recording().path().to_string_lossy().into_owned(),
+        file: source.path().to_string_lossy().into_owned(),
         exchange: at,
         request: mask::text(exchange.request()).into_owned(),
         status: exchange.status(),
@@ -121,7 +121,7 @@ fn link(atlas: &Atlas, recording: &Recording, link: &crate::sequence::Link, to: 
     Link {
         at: recording.responses[to as usize],
         field: atlas.fields[&subject.places()[link.place as usize].field].1,
-        path: mask::text(&subject.path(link.place)).into_owned(),
+        path: mask::text(&subject.place_path(link.place)).into_owned(),
         usage: mask::text(&link.usage.to_string()).into_owned(),
     }
 }

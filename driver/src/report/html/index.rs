@@ -89,7 +89,7 @@ fn listed(atlas: &Atlas, endpoint: &Endpoint, states: &[&'static str]) -> Listed
     let census = atlas.results.ledger.census;
     let field = |number: &FieldNo| {
         let field = &census.fields()[number.index()];
-        let outline = &atlas.recordings[field.subject.index()].outline;
+        let outline = &atlas.recordings[&field.subject].outline;
         let parent = field.parent.and_then(|parent| endpoint.fields.binary_search(&parent).ok());
         let part = outline.subject.places()[field.place as usize].part;
         (parent, part, outline.key(field.place), states[number.index()])

@@ -21,7 +21,10 @@ fn census(body: &str) -> Census {
 fn named(census: &Census, name: &str) -> MutantNo {
     let has_name = |number: &MutantNo| {
         let (subject, mutant) = census.locate(*number);
-        let path = if subject.is_source() { "code".into() } else { subject.path(mutant.place) };
+        let path = match subject {
+ Subject::Recording(recording) => recording.place_path(mutant.place),
+ Subject::Source(_) => "code".into(),
+};
         format!("{path} {}", census.rules.code(mutant.operator)) == name
     };
     census.mutants().find(has_name).expect(name)

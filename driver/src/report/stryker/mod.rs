@@ -17,6 +17,7 @@ use super::outline::Outline;
 use super::sample::Sample;
 use super::wording::{self, clipped};
 use crate::finding::mask;
+use crate::mutation::Subject;
 use crate::schedule::{MutantNo, Status, SubjectNo};
 
 /// What the viewer shows for a recording.
@@ -39,7 +40,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     write!(out, r#""framework":{framework},"config":{config},"testFiles":"#)?;
     write!(out, r#"{},"files":{{"#, test_files(results))?;
     for (at, (subject, mutants)) in census.by_subject(&sample.mutants).enumerate() {
-        let name = json!(census.subject(subject).recording().path().to_string_lossy());
+        let name = json!(census.subject(subject).path().to_string_lossy());
         let file = file(results, subject, mutants, sample.is_whole);
         write!(out, "{}\n{name}:{file}", if at > 0 { "," } else { "" })?;
     }
@@ -60,11 +61,15 @@ fn test_files(results: &Results) -> Value {
 fn file(results: &Results, subject: SubjectNo, mutants: &[MutantNo], is_whole: bool) -> Value {
     let census = results.ledger.census;
     let place = |mutant: &MutantNo| census.mutant(*mutant).place;
-    let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
-    let outline = Outline::new(census.subject(subject), kept);
-    let listing = census.subject(subject).source().map(code::listing);
-    let listing = listing.or_else(|| is_whole.then(|| verbatim::listing(&outline))?);
-    let listing = listing.unwrap_or_else(|| transcript::listing(&outline));
+    let listing = match census.subject(subject) {
+        Subject::Source(file) => code::listing(file.source()),
+        Subject::Recording(recording) => {
+            let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
+            let outline = Outline::new(recording, kept);
+            let verbatim = if is_whole { verbatim::listing(&outline) } else { None };
+            verbatim.unwrap_or_else(|| transcript::listing(&outline))
+        }
+    };
     let positions = positions(&listing);
     let mutants = mutants.iter().map(|mutant| {
         let span = &listing.spans[&place(mutant)];
@@ -104,8 +109,10 @@ fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
         Status::Pending => ("Pending", None),
         Status::Error => ("RuntimeError", None),
     };
-    let code = ledger.census.locate(mutant);
-    let code = code.0.in_source(code.1).and_then(|it| it.2.after.as_deref());
+    let code = match ledger.census.locate(mutant) {
+        (Subject::Source(file), mutant) => file.change(mutant).after.as_deref(),
+        (Subject::Recording(_), _) => None,
+    };
     let mut described = json!({
         "id": row.id,
         "mutatorName": row.operator,

@@ -54,7 +54,11 @@ impl Seen {
         Self {
             file: census.subject_of(number).index(),
             exchange: place.exchange,
-            path: if is_status { "status".into() } else { subject.path(mutant.place) },
+            path: match subject {
+ _ if is_status => "status".into(),
+ Subject::Recording(recording) => recording.place_path(mutant.place),
+ Subject::Source(_) => String::new(),
+},
             code: census.rules.code(mutant.operator).to_owned(),
         }
     }

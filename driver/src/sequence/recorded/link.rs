@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::trace::{Origin, Passage, passages};
 use super::uses::At;
-use crate::mutation::Subject;
+use crate::mutation::RecordingSubject;
 use crate::recording::Spot;
 use crate::recording::url::segments;
 use crate::sequence::api::Slot;
@@ -14,7 +14,7 @@ use crate::sequence::api::Slot;
 /// A value in a response that a later request of the same recording uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Link {
-    /// The index in [`Subject::places`] of the body value or the Location header.
+    /// The index in [`RecordingSubject::places`] of the body value or the Location header.
     pub(crate) place: u32,
     /// Other places from which the client could have had the same value or URL. That a change at
     /// `place` goes unnoticed says nothing about the link if one at any of these is noticed.
@@ -42,8 +42,8 @@ impl fmt::Display for Usage {
 }
 
 /// In the order of the requests that use them.
-pub(crate) fn links(subject: &Subject) -> Vec<Link> {
-    let exchanges = subject.recording().exchanges();
+pub(crate) fn links(subject: &RecordingSubject) -> Vec<Link> {
+    let exchanges = subject.exchanges();
     let passages = passages(exchanges);
     let origins =
         passages.iter().flat_map(|passage| passage.rivals.iter().chain([&passage.from.origin]));
@@ -107,10 +107,10 @@ mod tests {
         ]}});
         let recording =
             crate::recording::read("a.har".as_ref(), &|_| Ok(har.to_string().into())).unwrap();
-        let subject = Subject::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
+        let subject = RecordingSubject::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
         let described = |link: &Link| {
-            let rivals: Vec<_> = link.rivals.iter().map(|&place| subject.path(place)).collect();
-            format!("{} {rivals:?} to {} {}", subject.path(link.place), link.exchange, link.usage)
+            let rivals: Vec<_> = link.rivals.iter().map(|&place| subject.place_path(place)).collect();
+            format!("{} {rivals:?} to {} {}", subject.place_path(link.place), link.exchange, link.usage)
         };
         assert_eq!(
             links(&subject).iter().map(described).collect::<Vec<_>>(),

@@ -1,0 +1,175 @@
+//! A recording with its places and mutants.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+
+use super::place::{self, Place};
+use super::{Change, Mutant, MutantId, Rules, Site, edits};
+use crate::recording::{Exchange, Position, Recording, Revision, Served};
+
+#[derive(Debug)]
+pub(crate) struct RecordingSubject {
+    recording: Recording,
+    rules: Rules,
+    places: Vec<Place>,
+    mutants: Vec<Mutant>,
+    /// The position of each place in the main file. Most runs describe the mutants of few files,
+    /// so the positions are computed on first use.
+    positions: OnceLock<Vec<Position>>,
+}
+
+impl RecordingSubject {
+    pub(crate) fn new(recording: Recording, rules: &Rules) -> Self {
+        Self::of_part(recording, 0, rules)
+    }
+
+    /// Makes the mutants of a `recording` that holds only some of its file's exchanges. `first` is
+    /// the number in that file of the first one, so that the ids are those of the whole file.
+    pub(crate) fn of_part(mut recording: Recording, first: u32, rules: &Rules) -> Self {
+        recording.name_endpoints(&rules.choices().endpoints);
+        let places = place::places(&recording, first, |name| rules.wants_header(name));
+        let mut subject = Self {
+            recording,
+            rules: rules.clone(),
+            places,
+            mutants: Vec::new(),
+            positions: OnceLock::new(),
+        };
+        subject.mutants = subject.find_mutants();
+        subject
+    }
+
+    fn find_mutants(&self) -> Vec<Mutant> {
+        let mut mutants = Vec::new();
+        let mut place = 0;
+        while (place as usize) < self.places.len() {
+            let site = self.site(place);
+            if self.rules.ignores(&site) {
+                place = site.place.end;
+                continue;
+            }
+            for &operator in self.rules.operators() {
+                if self.rules.applies(operator, &site) {
+                    mutants.push(Mutant { place, operator });
+                }
+            }
+            place += 1;
+        }
+        mutants.shrink_to_fit();
+        mutants
+    }
+
+    pub(crate) fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// The path of the main file, from the working folder.
+    pub(crate) fn path(&self) -> &Path {
+        self.recording.path()
+    }
+
+    pub(crate) fn exchanges(&self) -> &[Exchange] {
+        self.recording.exchanges()
+    }
+
+    /// The exchange that `place` is in.
+    pub(crate) fn exchange_at(&self, place: u32) -> &Exchange {
+        self.site(place).exchange()
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// Every place, exchange by exchange, with each parent before its children.
+    pub(crate) fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    /// Every mutant, ordered by place and then by operator.
+    pub(crate) fn mutants(&self) -> &[Mutant] {
+        &self.mutants
+    }
+
+    /// The name of the property or header at `place`, or `*` for an array's element. It is empty
+    /// for a body's root and a status.
+    pub(crate) fn key(&self, place: u32) -> Cow<'_, str> {
+        self.site(place).key()
+    }
+
+    /// The JSON pointer of `place`, or its header's name in lower case.
+    pub(crate) fn place_path(&self, place: u32) -> String {
+        self.site(place).path()
+    }
+
+    /// Like [`place_path`](Self::place_path), with `*` for each array index.
+    pub(crate) fn folded_path(&self, place: u32) -> String {
+        self.site(place).folded_path()
+    }
+
+    /// Where `place` is written in the main file.
+    pub(crate) fn position(&self, place: u32) -> Position {
+        let spots = self.places.iter().map(|place| (place.exchange as usize, place.spot()));
+        self.positions.get_or_init(|| self.recording.positions(spots))[place as usize]
+    }
+
+    pub(crate) fn id(&self, mutant: Mutant) -> MutantId {
+        self.site(mutant.place).id(self.rules.code(mutant.operator))
+    }
+
+    /// The new contents of the files that change when `mutants`, in any order, are applied together.
+    pub(crate) fn apply(&self, mutants: &[Mutant]) -> Result<Vec<Served>> {
+        let mut mutants = Cow::Borrowed(mutants);
+        if !mutants.is_sorted() {
+            mutants.to_mut().sort_unstable();
+        }
+        let exchange = |mutant: &Mutant| self.places[mutant.place as usize].exchange;
+        let by_exchange = mutants.chunk_by(|one, next| exchange(one) == exchange(next));
+        let revisions: Result<Vec<_>> = by_exchange.map(|group| self.revision(group)).collect();
+        self.recording.rewrite(&revisions?)
+    }
+
+    /// What `mutants` do to their exchange. There is at least one, and all are of one exchange.
+    pub(crate) fn revision(&self, mutants: &[Mutant]) -> Result<Revision> {
+        let first = self.site(mutants[0].place);
+        let mut revision =
+            Revision { exchange: first.place.exchange as usize, ..Revision::default() };
+        let mut in_body = Vec::new();
+        for &mutant in mutants {
+            let site = self.site(mutant.place);
+            match self.change(mutant)? {
+                Change::Status(status) => revision.status = Some(status),
+                Change::Header(value) => revision.headers.push((site.place.item as usize, value)),
+                change => {
+                    in_body.push((site.json(), site.parent().map(|parent| parent.json()), change))
+                }
+            }
+        }
+        if !in_body.is_empty() {
+            revision.body = first.exchange().body().map(|body| edits(body.text(), in_body));
+        }
+        Ok(revision)
+    }
+
+    pub(crate) fn change(&self, mutant: Mutant) -> Result<Change> {
+        self.rules.change(mutant.operator, &self.site(mutant.place)).with_context(|| {
+            format!(
+                "the operator {} gives different answers for one place",
+                self.rules.code(mutant.operator)
+            )
+        })
+    }
+
+    pub(super) fn site(&self, place: u32) -> Site<'_> {
+        Site {
+            recording: &self.recording,
+            places: &self.places,
+            place: &self.places[place as usize],
+            ranges: &self.rules.choices().ranges,
+            seed: self.rules.seed(),
+        }
+    }
+}
