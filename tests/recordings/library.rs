@@ -81,10 +81,20 @@ fn an_answer_that_lacks_the_declared_effect_makes_no_mutant() {
     assert_eq!(places(Effect::OtherValue, json!("x")), ["header:tag", "body:/s"]);
     assert_eq!(places(Effect::ErrorStatus, json!(500)), ["status:"]);
     assert_eq!(places(Effect::EmptiesList, json!([])), ["body:/list"]);
-    assert_eq!(places(Effect::Retypes, json!({})), ["body:/n", "body:/s", "body:/list", "body:/list/0"]);
-    assert_eq!(places(Effect::Removes, json!(0)), ["header:tag", "body:/n", "body:/s", "body:/list"]);
+    assert_eq!(
+        places(Effect::Retypes, json!({})),
+        ["body:/n", "body:/s", "body:/list", "body:/list/0"]
+    );
+    assert_eq!(
+        places(Effect::Removes, json!(0)),
+        ["header:tag", "body:/n", "body:/s", "body:/list"]
+    );
     assert_eq!(places(Effect::Nulls, json!(null)), ["body:", "body:/n", "body:/s", "body:/list"]);
-    for (effect, answer) in [(Effect::ErrorStatus, json!(204)), (Effect::Nulls, json!(0)), (Effect::EmptiesList, json!([1]))] {
+    for (effect, answer) in [
+        (Effect::ErrorStatus, json!(204)),
+        (Effect::Nulls, json!(0)),
+        (Effect::EmptiesList, json!([1])),
+    ] {
         assert_eq!(places(effect, answer), [""; 0], "{effect:?}");
     }
 }

@@ -88,7 +88,9 @@ fn export(
             match lines::rows(path).find_map(Result::err) {
                 Some(flaw) => skipped.push(flaw),
                 None => (lines::rows(path).map_while(Result::ok).zip(0..)).try_for_each(
-                    |(row, number)| exporter.add(&RecordingSubject::of_part(row, number, rules), number),
+                    |(row, number)| {
+                        exporter.add(&RecordingSubject::of_part(row, number, rules), number)
+                    },
                 )?,
             }
             continue;

@@ -60,7 +60,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         Ok((subject, mutant)) => vec![(subject, vec![mutant])],
         Err(unknown) => {
             let pool = pool(&args, &loaded.subjects, &watched)?.ok_or(unknown)?;
-            let with_values = |subject| Some((subject, Subject::as_recording(subject)?.other_values().collect()));
+            let with_values =
+                |subject| Some((subject, Subject::as_recording(subject)?.other_values().collect()));
             pool.into_iter().filter_map(with_values).collect()
         }
     };

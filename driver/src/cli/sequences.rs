@@ -85,7 +85,12 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
     let loaded = (!paths.is_empty()).then(|| args.inputs.load(paths, &rules)).transpose()?;
     let recordings: Option<Vec<_>> = loaded.as_ref().map(|loaded| {
         list_skipped(&loaded.skipped);
-        loaded.subjects.iter().filter_map(Subject::as_recording).map(RecordingSubject::recording).collect()
+        loaded
+            .subjects
+            .iter()
+            .filter_map(Subject::as_recording)
+            .map(RecordingSubject::recording)
+            .collect()
     });
     let (document, api) = args.api(recordings.as_deref())?;
     for name in factories.unused(&api) {

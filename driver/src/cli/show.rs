@@ -60,7 +60,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         Subject::Recording(recording) => {
             let exchange = recording.exchange_at(mutant.place);
             let view = if row.part == Part::Body { body } else { head };
-            (view(exchange, &Revision::default())?, view(exchange, &recording.revision(&[mutant])?)?)
+            (
+                view(exchange, &Revision::default())?,
+                view(exchange, &recording.revision(&[mutant])?)?,
+            )
         }
     };
     let diff = similar::TextDiff::configure()

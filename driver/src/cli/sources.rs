@@ -96,8 +96,7 @@ impl SourceArgs {
         };
         if !paths.is_empty() {
             let sources = read(&paths, inputs, rules)?;
-            let is_source =
-                |path: &Path| sources.subjects.iter().any(|it| it.path() == path);
+            let is_source = |path: &Path| sources.subjects.iter().any(|it| it.path() == path);
             loaded.skipped.retain(|it| !is_source(&it.path));
             loaded.subjects.extend(sources.subjects);
             loaded.skipped.extend(sources.skipped);

@@ -111,7 +111,9 @@ impl SuiteArgs {
         let mut loaded = inputs.load(&opened, rules).map_err(|error| {
             Exit::Baseline.because(format!("the tests pass, but read no fixture: {error}"))
         })?;
-        let is_bare = |subject: &mut Subject| subject.as_recording().is_some_and(|file| file.recording().is_bare());
+        let is_bare = |subject: &mut Subject| {
+            subject.as_recording().is_some_and(|file| file.recording().is_bare())
+        };
         let bare: Vec<_> = loaded.subjects.extract_if(.., is_bare).collect();
         let suggestion = format!(
             "JSON that has no status or headers, and may be configuration. Name with --fixtures \

@@ -70,7 +70,8 @@ impl<'a> Executor<'a> {
         pending: impl Iterator<Item = MutantNo>,
     ) -> Result<Vec<Entry>> {
         let census = self.judge.census;
-        let pending: Vec<_> = pending.filter(|mutant| census.locate(*mutant).0.as_source().is_some()).collect();
+        let pending: Vec<_> =
+            pending.filter(|mutant| census.locate(*mutant).0.as_source().is_some()).collect();
         let entries;
         (self.judge.switches, entries) =
             switches::prepare(&self.judge, self.crew.first(), command, &pending)?;

@@ -124,10 +124,12 @@ impl Builder<'_> {
         };
 
         let id = accepted.pool.unwrap_or_else(|| recording.id(mutant));
-        let is_one_file = accepted.pool.is_none_or(|id| id == Subject::pool_id([census.subject(number)]));
+        let is_one_file =
+            accepted.pool.is_none_or(|id| id == Subject::pool_id([census.subject(number)]));
         let file = is_one_file.then_some(finding.file.as_str());
         // The replay must pass, so it runs this test alone if another may fail on the change.
-        let is_killed = finding.mutant.is_some_and(|mutant| self.ledger.kills().contains_key(&mutant));
+        let is_killed =
+            finding.mutant.is_some_and(|mutant| self.ledger.kills().contains_key(&mutant));
         let test = (accepted.contested || is_killed).then_some(&*accepted.test);
         finding.replay = Some(replay::command(self.manifest, id, file, test));
         finding.id = Some(id);
@@ -139,7 +141,8 @@ impl Builder<'_> {
 
     fn shape_only(&self, number: MutantNo, readers: &[TestName]) -> Finding {
         let census = self.ledger.census;
-        let (recording, mutant) = (census.recording(census.subject_of(number)), census.mutant(number));
+        let (recording, mutant) =
+            (census.recording(census.subject_of(number)), census.mutant(number));
         let test = match readers {
             [only] => Some(only),
             _ => None,
@@ -201,7 +204,6 @@ impl Builder<'_> {
             mutant: None,
         }
     }
-
 }
 
 /// The finding for an exchange that no test plays or, with no `index`, for a recording that no

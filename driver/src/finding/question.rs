@@ -59,7 +59,8 @@ impl<'a> Topic<'a> {
     }
 
     fn empty_lists(&self) -> Vec<Question> {
-        let emptied = self.having(&self.mutants, Effect::EmptiesList).filter(|it| self.is_success(*it));
+        let emptied =
+            self.having(&self.mutants, Effect::EmptiesList).filter(|it| self.is_success(*it));
         let question = |mutant| {
             let (at, place) = (self.census.mutant(mutant).place, self.census.place(mutant));
             let proofs = match lists::role(self.subject, at)? {

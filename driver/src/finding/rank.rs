@@ -27,7 +27,8 @@ fn sorted_by_kind(findings: Vec<Finding>) -> Vec<Finding> {
             _ => 0,
         };
         // A list that is the whole body is surely what the test is about, so it goes first.
-        let is_inner_list = finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
+        let is_inner_list =
+            finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
         keyed.push(((finding.kind, !finding.verified, is_inner_list, earlier), finding));
     }
     keyed.sort_by_key(|&(key, _)| key);

@@ -17,7 +17,8 @@ pub(super) fn command(
         None => ("httpmut-drive", &[][..]),
     };
     let mut words = vec![program.to_owned(), "replay".to_owned(), id.to_string()];
-    let names_recordings = |flag: &String| flag.starts_with("--fixtures=") || flag.starts_with("--bazel");
+    let names_recordings =
+        |flag: &String| flag.starts_with("--fixtures=") || flag.starts_with("--bazel");
     if !flags.iter().any(names_recordings) {
         words.extend(file.map(|file| format!("--fixtures={file}")));
     }

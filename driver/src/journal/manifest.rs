@@ -75,8 +75,7 @@ impl Manifest {
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
         };
-        let copies =
-            |it: &Subject| it.files().iter().map(|file| copy(it, file)).collect();
+        let copies = |it: &Subject| it.files().iter().map(|file| copy(it, file)).collect();
         Self {
             format: FORMAT,
             tests,

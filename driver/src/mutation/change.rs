@@ -1,27 +1,28 @@
-//! What an operator does, and the edits of a body's text that do it.
+//! The changes that operators make, and their translation into edits of a body's text.
 
 use std::collections::BTreeMap;
 
 use crate::recording::syntax::strings::{Escapes, quoted};
 use crate::recording::{Edit, Kind, Value};
 
-/// New JSON is ASCII on one line, so that it suits any charset and any stream of lines.
+/// One change at one place. New JSON is always ASCII on one line, so that it is valid in any
+/// charset and in a body with a value on each line.
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
     Status(u16),
-    /// A header's new value; none to drop it.
+    /// The header gets this value, or is removed if there is none.
     Header(Option<String>),
-    /// Other JSON in the value's place.
+    /// This JSON replaces the value.
     Replace(Vec<u8>),
-    /// The property goes.
+    /// The property is removed.
     Remove,
     /// The property gets another name.
     Rename(String),
-    /// Elements or properties, with commas between, go at the end.
+    /// These comma-separated elements or properties are appended.
     Append(Vec<u8>),
-    /// Copies of the elements at these positions go at the end.
+    /// Copies of the elements at these positions are appended.
     Repeat(Vec<usize>),
-    /// The elements at these positions go.
+    /// The elements at these positions are removed.
     Drop(Vec<usize>),
     Move {
         from: usize,
@@ -41,15 +42,17 @@ impl Change {
     }
 }
 
-/// What one array or object loses and gains. Commas can be settled only once all of it is known.
+/// The members that one array or object loses and gains. They are collected before any edit is
+/// made, because which commas stay depends on all of them.
 struct Members<'a> {
     container: Value<'a>,
-    /// Indices in the tree.
+    /// The removed members, by their indices in the body's tree.
     removed: Vec<u32>,
     appended: Vec<u8>,
 }
 
-/// The sorted edits that make changes, each to a value with its parent, in the body's `text`.
+/// Translates `changes` into sorted edits of the body's `text`. Each item is a value, its parent,
+/// and the change to the value.
 pub(crate) fn edits<'a>(
     text: &[u8],
     changes: impl IntoIterator<Item = (Value<'a>, Option<Value<'a>>, Change)>,
@@ -69,11 +72,12 @@ pub(crate) fn edits<'a>(
             Change::Replace(json) => edits.push(Edit::new(span, json)),
             Change::Remove => note(parent.unwrap_or(value), &[value.index()], Vec::new()),
             Change::Rename(key) => {
-                let namesakes = parent.into_iter().flat_map(Value::children);
-                let namesakes = namesakes.filter(|other| other.exact_key() == value.exact_key());
-                edits.extend(
-                    namesakes.map(|one| Edit::new(one.key_span(), quoted(&key, Escapes::Json))),
-                );
+                // An object may repeat a key, and then every occurrence must be renamed.
+                for sibling in parent.into_iter().flat_map(Value::children) {
+                    if sibling.exact_key() == value.exact_key() {
+                        edits.push(Edit::new(sibling.key_span(), quoted(&key, Escapes::Json)));
+                    }
+                }
             }
             Change::Append(members) => note(value, &[], members),
             Change::Repeat(positions) => {
@@ -99,7 +103,7 @@ pub(crate) fn edits<'a>(
                 );
             }
             Change::Truncate => {
-                // Just before a comma or a bracket, so that no character or escape is cut in two.
+                // The cut is made before a comma or bracket, so it splits no character or escape.
                 let half = &text[span.start..span.start + span.len() / 2];
                 let kept = half.iter().rposition(|byte| b",[{".contains(byte)).unwrap_or(0).max(1);
                 edits.push(Edit::new(span.start + kept..text.len(), ""));
@@ -108,35 +112,36 @@ pub(crate) fn edits<'a>(
         }
     }
     for members in containers.into_values() {
-        members.settle(&mut edits);
+        members.push_edits(&mut edits);
     }
     Edit::sort(&mut edits);
     edits
 }
 
 impl Members<'_> {
-    fn settle(mut self, edits: &mut Vec<Edit>) {
+    fn push_edits(mut self, edits: &mut Vec<Edit>) {
         self.removed.sort_unstable();
         let members: Vec<_> = self.container.children().collect();
-        let is_named = |member: &Value| self.removed.binary_search(&member.index()).is_ok();
-        // An earlier property of the same name would take the place of the one removed.
+        let is_listed = |member: &Value| self.removed.binary_search(&member.index()).is_ok();
+        // If an object repeats a removed key, every occurrence must go, or a parser would use another.
         let keys: rustc_hash::FxHashSet<_> = match self.container.kind() {
             Kind::Object => {
-                members.iter().copied().filter(is_named).map(Value::exact_key).collect()
+                members.iter().copied().filter(is_listed).map(Value::exact_key).collect()
             }
             _ => Default::default(),
         };
-        let goes = |member: &Value| {
-            is_named(member) || (!keys.is_empty() && keys.contains(&member.exact_key()))
+        let is_removed = |member: &Value| {
+            is_listed(member) || (!keys.is_empty() && keys.contains(&member.exact_key()))
         };
         let mut any_kept = false;
         for (position, member) in members.iter().enumerate() {
+            if !is_removed(member) {
+                any_kept = true;
+                continue;
+            }
+            // A member goes with the comma before it or, if no earlier one stays, the comma after it.
             let own = member.entry_span();
             let span = match members.get(position + 1) {
-                _ if !goes(member) => {
-                    any_kept = true;
-                    continue;
-                }
                 _ if any_kept => members[position - 1].span().end..own.end,
                 Some(next) => own.start..next.entry_span().start,
                 None => own,

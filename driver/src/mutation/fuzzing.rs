@@ -1,4 +1,4 @@
-//! What must hold for any bytes at all. `tests/fuzz` looks for bytes for which it doesn't.
+//! Checks that must pass for any input. The fuzzer in `tests/fuzz` looks for input that fails them.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -17,7 +17,8 @@ pub fn check_recording(bytes: &[u8]) {
     let original = subject.recording();
     let loads = |served: Vec<Served>, what: &dyn std::fmt::Debug| {
         // A bare body is not loaded by a recorder, and may be truncated on purpose.
-        let Some(main) = served.iter().find(|one| one.file == 0 && !original.is_bare()) else {
+        let Some(main) = served.iter().find(|served| served.file == 0 && !original.is_bare())
+        else {
             return;
         };
         let again = read(&main.bytes).map(|again| again.exchanges().len());
@@ -28,6 +29,7 @@ pub fn check_recording(bytes: &[u8]) {
     if let Some(broken) = original.break_requests(&[0]).unwrap() {
         loads(broken, &"the broken request");
     }
+    // About a dozen mutants are tried, to keep the fuzzer fast.
     let stride = subject.mutants().len() / 12 + 1;
     for &mutant in subject.mutants().iter().skip(bytes.len() % stride).step_by(stride) {
         let row = subject.describe(mutant);

@@ -1,4 +1,4 @@
-//! Operators, and mutants as patches.
+//! The operators, and the mutants that they make of recordings and source files.
 
 mod change;
 mod custom;

@@ -1,4 +1,4 @@
-//! A mutant, and its name.
+//! A mutant and its id.
 
 use std::fmt;
 use std::str::FromStr;
@@ -20,16 +20,16 @@ pub(crate) struct Mutant {
     pub(crate) operator: OperatorId,
 }
 
-/// How much a mutant disturbs.
+/// Which places a mutant affects, and so which other mutants can be applied together with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
-    /// Its place and all below it.
+    /// The mutant affects its place and every place below.
     Subtree,
-    /// Only its place: the values below may be mutated along with it.
+    /// The mutant affects only its place, so the values below can be mutated at the same time.
     Node,
 }
 
-/// Depends only on the file's path, the exchange, the place and the operator.
+/// A mutant's stable name: a hash of the file's path, the exchange, the place and the operator.
 #[derive(
     Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]

@@ -19,7 +19,7 @@ pub enum Part {
     Header,
     /// A JSON value in the body.
     Body,
-    /// Not of a response: the code in a source file.
+    /// The code in a source file, for a mutant that changes no response.
     Source,
 }
 
@@ -34,22 +34,22 @@ impl fmt::Display for Part {
     }
 }
 
-/// A status, a header, or a JSON value. A place need not have mutants.
+/// A status, a header, a JSON value, or a site in source code. A place need not have mutants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) exchange: u32,
     pub(crate) part: Part,
     pub(crate) kind: Kind,
     pub(crate) parent: Option<u32>,
-    /// One past the last descendant.
+    /// The index after that of the place's last descendant. Descendants directly follow a place.
     pub(crate) end: u32,
-    /// 0 for a status, a header and a body's root.
+    /// The number of ancestors, which is 0 for a status, a header and a body's root.
     pub(crate) depth: u16,
     /// A hash of the endpoint, the part and the path with indices folded.
     pub(crate) field: u64,
     /// A hash of the file's path, the exchange, the part and the path.
     pub(super) identity: u64,
-    /// The index of the header, or of the value in the body's tree.
+    /// The index of the header, of the value in the body's tree, or of the site in the source file.
     pub(crate) item: u32,
     /// The index in an array, or of a line or event in a stream.
     pub(super) position: Option<u32>,
@@ -64,10 +64,11 @@ impl Place {
         }
     }
 
-    /// The place under this one with a key or, failing that, a position.
+    /// The child of this place at `position` or, if there is no position, with the key `key`.
     fn below(&self, key: &[u8], position: Option<u32>) -> Self {
         let (identity, field) = match position {
-            // Other seeds keep an element apart from a property whose key has the same bytes.
+            // The seeds are inverted so that an element's hash differs from that of a property
+            // whose key happens to have the same bytes.
             Some(position) => (
                 xxh3_64_with_seed(&position.to_le_bytes(), !self.identity),
                 xxh3_64_with_seed(b"*", !self.field),
@@ -78,8 +79,8 @@ impl Place {
     }
 }
 
-/// Every place in preorder. Of the headers, only the first of each name that is `wanted`.
-/// The recording's exchanges are numbered from `first` in their ids.
+/// Lists the recording's places in preorder. A header is a place if its name is `wanted` and no
+/// earlier header has that name. For the ids, the exchanges are numbered from `first`.
 pub(super) fn places(
     recording: &Recording,
     first: u32,
@@ -129,6 +130,7 @@ pub(super) fn places(
     places
 }
 
+/// Appends `place`, which holds `value`, and then all of its descendants.
 fn add(places: &mut Vec<Place>, place: Place, value: Value) {
     let index = places.len();
     places.push(Place { kind: value.kind(), item: value.index(), ..place });

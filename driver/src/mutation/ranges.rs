@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Each is the least and the most, both included.
+/// Each range is a pair of the least and the greatest value, both included.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Ranges {
@@ -32,23 +32,28 @@ impl Ranges {
 
     /// Fails unless every operator can find a value that differs from the recorded one.
     pub(super) fn check(&self) -> Result<(), String> {
-        let width = self.float.1 - self.float.0;
-        let counts = |(least, most), lowest, highest| {
-            (lowest..=most).contains(&least) && (1..=highest).contains(&most)
+        let wrong = |key: &str, wanted: &str| {
+            Err(format!("the range `{key}` must be [least, most], with {wanted}"))
         };
-        let is_sound = [
-            self.integer.0 < self.integer.1,
-            width.is_finite() && width > self.float.0.abs() * 1e-9,
-            counts(self.string_length, 0, 1_000_000),
-            counts(self.added, 1, 1000),
-            counts(self.removed, 1, 1000),
-        ];
-        let Some(unsound) = is_sound.iter().position(|sound| !sound) else { return Ok(()) };
-        let wanted = match unsound {
-            0 | 1 => "the least below the most",
-            2 => "the most from 1 to 1000000",
-            _ => "both from 1 to 1000",
-        };
-        Err(format!("the range `{}` must be [least, most], with {wanted}", Self::KEYS[unsound]))
+        let (least, most) = self.integer;
+        if least >= most {
+            return wrong("integer", "the least below the most");
+        }
+        let (least, most) = self.float;
+        let width = most - least;
+        let has_several_floats = width.is_finite() && width > least.abs() * 1e-9;
+        if !has_several_floats {
+            return wrong("float", "the least below the most");
+        }
+        let (least, most) = self.string_length;
+        if least > most || !(1..=1_000_000).contains(&most) {
+            return wrong("string-length", "the most from 1 to 1000000");
+        }
+        for (key, (least, most)) in [("added", self.added), ("removed", self.removed)] {
+            if least < 1 || least > most || most > 1000 {
+                return wrong(key, "both from 1 to 1000");
+            }
+        }
+        Ok(())
     }
 }

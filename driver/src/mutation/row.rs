@@ -17,20 +17,20 @@ pub(crate) struct Row {
     pub(crate) id: MutantId,
     pub(crate) file: String,
     pub(crate) exchange: u32,
-    /// None where the format keeps no request.
+    /// The request's method and URL. None if the format keeps no request.
     pub(crate) request: Option<String>,
     pub(crate) endpoint: String,
     pub(crate) part: Part,
     pub(crate) path: String,
     pub(crate) operator: String,
-    /// JSON as text, so that numbers keep their spelling.
+    /// The recorded value. It is kept as JSON text, so that numbers keep their spelling.
     pub(crate) before: Box<RawValue>,
-    /// Null also for what is removed.
+    /// The new value. It is null if the property or header is removed.
     pub(crate) after: Box<RawValue>,
     pub(crate) line: u32,
     pub(crate) column: u32,
     pub(crate) offset: u32,
-    /// The file that changes, where `file` only names the body.
+    /// The file that changes, if `file` only refers to a body that is stored in another file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) body_file: Option<String>,
     /// Whether the property or header is gone.
@@ -81,7 +81,8 @@ fn shown(site: &Site) -> Option<String> {
     may_fit.then(|| site.compact()).filter(|json| json.len() <= LONGEST_SHOWN)
 }
 
-/// A JSON string that stands for a container, once it has `gained` members.
+/// Describes an array or object that is too long to show, as a JSON string such as
+/// `"[3 elements]"`. The mutant adds `gained` members, or removes some if that is negative.
 fn summary(site: &Site, gained: isize, remark: &str) -> String {
     let count = site.json().children().count().saturating_add_signed(gained);
     let text = match (site.is(Kind::Array), count) {
@@ -93,7 +94,7 @@ fn summary(site: &Site, gained: isize, remark: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// The new value as JSON; none if there is no longer one.
+/// The new value as JSON, or None if it is removed. Unless `is_shown`, it is only described.
 fn after(site: &Site, change: Change, is_shown: bool) -> Option<String> {
     let string = |text: &str| serde_json::Value::from(text).to_string();
     let list =

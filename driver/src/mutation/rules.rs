@@ -40,7 +40,10 @@ impl Default for Choices {
 
 impl Choices {
     /// Switches off the operators on statuses, except those that `operators` names.
-    pub(crate) fn skip_status_operators(&mut self, added: &[Arc<dyn Operator>]) -> Result<(), String> {
+    pub(crate) fn skip_status_operators(
+        &mut self,
+        added: &[Arc<dyn Operator>],
+    ) -> Result<(), String> {
         let is_named = |name: &str| self.operators.iter().any(|own| own.eq_ignore_ascii_case(name));
         if is_named("status") {
             return Ok(());
@@ -245,7 +248,9 @@ fn known_operators(
     let is_allowed = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
     for (index, code) in known.iter().map(Known::code).enumerate() {
         if code.is_empty() || !code.bytes().all(is_allowed) {
-            return Err(format!("the operator code {code:?} must be capital letters, digits and `_`"));
+            return Err(format!(
+                "the operator code {code:?} must be capital letters, digits and `_`"
+            ));
         }
         if known[..index].iter().any(|earlier| earlier.is_selected_by(code)) {
             return Err(format!("the operator code {code} is taken; choose another"));

@@ -114,7 +114,7 @@ impl<'a> Site<'a> {
         self.exchange().body().expect("a place in a body has a body").value(self.place.item)
     }
 
-    /// The text of a string in the body.
+    /// The unescaped text of the string at this place in the body.
     pub(super) fn text(&self) -> Cow<'a, str> {
         self.json().text().unwrap_or_default()
     }

@@ -70,7 +70,15 @@ impl TableOperator {
             Err(error) => Err(error.to_string()),
         };
         let (path, endpoint) = (matcher(path)?, matcher(endpoint)?);
-        Ok(Compiled { code: self.code.clone(), part, kind: self.kind, path, endpoint, action, effect })
+        Ok(Compiled {
+            code: self.code.clone(),
+            part,
+            kind: self.kind,
+            path,
+            endpoint,
+            action,
+            effect,
+        })
     }
 
     fn action(&self) -> Result<Action, String> {
@@ -92,7 +100,9 @@ impl TableOperator {
         match self.kind {
             Some(kind) => vec![kind],
             None if part == Part::Header || self.append.is_some() => vec![Kind::String],
-            None => vec![Kind::Null, Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object],
+            None => {
+                vec![Kind::Null, Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object]
+            }
         }
     }
 }

@@ -47,8 +47,8 @@ impl SourceScore {
             let status = ledger.status(mutant);
             *counts.entry(status).or_default() += 1;
             if status == Status::Survived {
- survivors.push(Survivor::of(ledger, mutant));
-}
+                survivors.push(Survivor::of(ledger, mutant));
+            }
         }
         let caught = counts[&Status::Killed] + counts[&Status::Timeout];
         let decided = caught + counts[&Status::Survived];
@@ -105,7 +105,8 @@ impl Survivor {
     fn of(ledger: &Ledger, number: MutantNo) -> Self {
         let census = ledger.census;
         let (subject, mutant) = (census.source(census.subject_of(number)), census.mutant(number));
-        let (source, site, change) = (subject.source(), subject.site(mutant), subject.change(mutant));
+        let (source, site, change) =
+            (subject.source(), subject.site(mutant), subject.change(mutant));
         let shown = |text: &str| clipped(&mask::text(text)).into_owned();
         let before = shown(&source.before(site));
         Self {

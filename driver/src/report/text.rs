@@ -227,7 +227,10 @@ fn remarks(results: &Results) -> Vec<String> {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
     }
-    let unreached = ledger.unreached.iter().filter(|(subject, _)| ledger.census.subject(*subject).as_recording().is_some());
+    let unreached = ledger
+        .unreached
+        .iter()
+        .filter(|(subject, _)| ledger.census.subject(*subject).as_recording().is_some());
     let unopened = unreached.clone().filter(|it| it.1.is_none()).count();
     let outside = [
         (unopened, "recording is never opened", "recordings are never opened"),

@@ -143,7 +143,8 @@ impl<'a> Run<'a> {
         read: &[SubjectNo],
         progress: &Progress,
     ) -> Result<(), Stopped> {
-        let recordings = read.iter().copied().filter(|it| self.census.subject(*it).as_recording().is_some());
+        let recordings =
+            read.iter().copied().filter(|it| self.census.subject(*it).as_recording().is_some());
         let herald = findings::herald(self.manifest, progress);
         Inquiry::new(readership).conduct(trials, recordings.collect(), herald)?;
         schedule::decide(trials)?;

@@ -41,7 +41,8 @@ pub(crate) fn recordings(
         }
         let all = (0..subjects.len()).map(SubjectNo::new);
         // Any test may run any code.
-        let is_code = |it: &SubjectNo| subjects[it.index()].as_source().is_some() && !tests.is_empty();
+        let is_code =
+            |it: &SubjectNo| subjects[it.index()].as_source().is_some() && !tests.is_empty();
         chosen.extend(all.filter(|it| is_code(it) || impact.reaches(&tests, *it)));
     }
     Ok(chosen.into_iter().map(SubjectNo::index).collect())

@@ -6,7 +6,9 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{Effect, Mutant, MutantId, Part, Place, RecordingSubject, Rules, SourceSubject, Subject};
+use crate::mutation::{
+    Effect, Mutant, MutantId, Part, Place, RecordingSubject, Rules, SourceSubject, Subject,
+};
 
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident) => {
@@ -136,8 +138,11 @@ impl Census {
                     FieldNo::new(fields.len() - 1)
                 }));
             }
-            let chosen =
-                if scope.includes(number) { chosen(subject, &scope, only.as_ref()) } else { Vec::new() };
+            let chosen = if scope.includes(number) {
+                chosen(subject, &scope, only.as_ref())
+            } else {
+                Vec::new()
+            };
             for mutant in chosen {
                 let place = &subject.places()[mutant.place as usize];
                 let (field, operator) = (field_of[mutant.place as usize], mutant.operator);

@@ -28,7 +28,10 @@ impl Scramble {
             let preferred = self.prefers.contains(&census.effect(*number));
             // Fewer clients tolerate a server error than a client error such as 404.
             let is_client_error = census.effect(*number) == Effect::ErrorStatus
-                && matches!(census.recording(census.subject_of(*number)).change(mutant), Ok(Change::Status(..500)));
+                && matches!(
+                    census.recording(census.subject_of(*number)).change(mutant),
+                    Ok(Change::Status(..500))
+                );
             (!preferred, is_client_error, subject.extent(mutant) == Extent::Node)
         };
         mutants

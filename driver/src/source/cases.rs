@@ -1,4 +1,4 @@
-//! Tells the `break` that ends a case from one that changes nothing.
+//! Decides whether removing a `break` from a switch would change what the program does.
 
 use tree_sitter::Node;
 
@@ -18,29 +18,30 @@ const SWITCHES: &[&str] = &[
     "type_switch_statement",
     "select_statement",
 ];
-/// Cases that end by themselves, and those that fall through.
+/// The kinds of case that end without a `break`.
 const CLOSED_CASES: &[&str] =
     &["expression_case", "default_case", "type_case", "communication_case", "switch_rule"];
+/// The kinds of case that fall through to the next.
 const OPEN_CASES: &[&str] = &["case_statement", "switch_block_statement_group"];
 const JUMPS: &[&str] =
     &["return_statement", "continue_statement", "goto_statement", "throw_statement"];
 
 /// Whether a `break` leaves a switch, and the program would do something else without it.
 pub(super) fn breaks_a_case(node: Node, ancestors: &[Node]) -> bool {
-    let is_target = |it: &&Node| LOOPS.contains(&it.kind()) || SWITCHES.contains(&it.kind());
-    let target = ancestors.iter().rev().find(is_target);
-    let has_label = node.named_children(&mut node.walk()).any(|it| !it.is_extra());
+    let mut enclosing = ancestors.iter().rev().map(Node::kind);
+    let target = enclosing.find(|kind| LOOPS.contains(kind) || SWITCHES.contains(kind));
+    let leaves_switch = target.is_some_and(|kind| SWITCHES.contains(&kind));
+    let has_label = node.named_children(&mut node.walk()).any(|child| !child.is_extra());
     let mut earlier = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
-    let is_dead = earlier.find(|it| !it.is_extra()).is_some_and(|it| JUMPS.contains(&it.kind()))
+    let previous = earlier.find(|sibling| !sibling.is_extra());
+    let is_unreachable = previous.is_some_and(|previous| JUMPS.contains(&previous.kind()))
         && ancestors.last().is_some_and(|parent| parent.kind() != "if_statement");
-    target.is_some_and(|it| SWITCHES.contains(&it.kind()))
-        && !has_label
-        && !is_dead
-        && !is_idle(node, ancestors)
+    leaves_switch && !has_label && !is_unreachable && !is_redundant(node, ancestors)
 }
 
-/// Whether nothing would run between `node` and the end of its switch.
-fn is_idle<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> bool {
+/// Whether the `break` at `node` is redundant, since no statement would run between it and the end
+/// of its switch.
+fn is_redundant<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> bool {
     for &parent in ancestors.iter().rev() {
         if parent.kind() != "if_statement" && next(node).is_some() {
             return false;
@@ -49,11 +50,14 @@ fn is_idle<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> bool {
             return true;
         }
         if OPEN_CASES.contains(&parent.kind()) {
-            // Where cases are nested in other statements or in `#if`, there is no telling.
+            // If the case is nested in another statement or in `#if`, what follows it is unknown,
+            // and the `break` is taken to matter.
             let holder = parent.parent().and_then(|body| body.parent());
-            let mut later = std::iter::successors(next(parent), |it| next(*it));
-            let is_break = |it: Node| it.kind() == "break_statement" && it.named_child_count() == 0;
-            return holder.is_some_and(|it| SWITCHES.contains(&it.kind()))
+            let mut later = std::iter::successors(next(parent), |case| next(*case));
+            let is_break = |statement: Node| {
+                statement.kind() == "break_statement" && statement.named_child_count() == 0
+            };
+            return holder.is_some_and(|holder| SWITCHES.contains(&holder.kind()))
                 && later.find_map(first_statement).is_none_or(is_break);
         }
         node = parent;
@@ -65,6 +69,6 @@ fn first_statement(case: Node) -> Option<Node> {
     if !OPEN_CASES.contains(&case.kind()) {
         return Some(case);
     }
-    let is_label = |it: &Node| it.kind() == "switch_label" || is_field(case, "value", *it);
-    case.named_children(&mut case.walk()).find(|it| !it.is_extra() && !is_label(it))
+    let is_label = |child: &Node| child.kind() == "switch_label" || is_field(case, "value", *child);
+    case.named_children(&mut case.walk()).find(|child| !child.is_extra() && !is_label(child))
 }

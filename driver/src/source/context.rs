@@ -1,16 +1,16 @@
-//! What the code around a node makes of it.
+//! Questions about the code around a syntax node: how its value is used, and when it is evaluated.
 
 use tree_sitter::Node;
 
 use super::language::symbol;
 
-/// What becomes of an expression's value.
+/// How an expression's value is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Usage {
     Discarded,
-    /// Only whether it is zero matters.
+    /// The value is used as a condition, so only whether it is zero matters.
     Truth,
-    /// In C, it is at once converted to a type that doesn't depend on it.
+    /// The value is assigned, returned or cast, so in C its own type doesn't matter.
     Converted,
     Value,
 }
@@ -36,7 +36,7 @@ const CONSTANT: &[&str] = &[
 ];
 
 pub(super) fn is_field(parent: Node, field: &str, child: Node) -> bool {
-    parent.children_by_field_name(field, &mut parent.walk()).any(|it| it == child)
+    parent.children_by_field_name(field, &mut parent.walk()).any(|node| node == child)
 }
 
 /// The operator of a unary or binary expression, or of an assignment.
@@ -47,7 +47,7 @@ pub(super) fn operator_of<'a>(node: Node<'a>) -> Option<&'a str> {
     }
 }
 
-/// `ancestors` end with the node's parent.
+/// How the value of `node` is used. `ancestors` run from the root to the node's parent.
 pub(super) fn usage<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> Usage {
     for &parent in ancestors.iter().rev() {
         let is = |field| is_field(parent, field, node);
@@ -78,10 +78,11 @@ pub(super) fn usage<'a>(mut node: Node<'a>, ancestors: &[Node<'a>]) -> Usage {
     Usage::Value
 }
 
-/// Whether a statement gives its value to what holds it: `({ x; })` in C, `case 1 -> x;` in Java.
+/// Whether `statement` is the value of the construct around it, as in C's `({ x; })` and Java's
+/// `case 1 -> x;`.
 fn yields(ancestors: &[Node], statement: Node) -> bool {
-    let mut above = ancestors.iter().rev().skip_while(|it| **it != statement).skip(1);
-    match [above.next(), above.next()].map(|it| it.map(Node::kind)) {
+    let mut above = ancestors.iter().rev().skip_while(|ancestor| **ancestor != statement).skip(1);
+    match [above.next(), above.next()].map(|ancestor| ancestor.map(Node::kind)) {
         [Some("compound_statement"), Some("parenthesized_expression")] => next(statement).is_none(),
         [parent, _] => parent == Some("switch_rule"),
     }
@@ -92,11 +93,12 @@ pub(super) fn is_directive(parent: Node, node: Node) -> bool {
     parent.kind().starts_with("preproc_") && is_field(parent, "condition", node)
 }
 
-/// Whether the compiler, and not the program, evaluates all that is in `node`.
+/// Whether everything in `node` is evaluated at compile time.
 pub(super) fn is_constant(parent: Node, node: Node, text: &[u8]) -> bool {
     let has = |holder: Node, words: &[&str]| {
-        let is_one = |it: Node| words.iter().any(|word| text[it.byte_range()] == *word.as_bytes());
-        holder.children(&mut holder.walk()).any(is_one)
+        let is_keyword =
+            |child: Node| words.iter().any(|word| text[child.byte_range()] == *word.as_bytes());
+        holder.children(&mut holder.walk()).any(is_keyword)
     };
     match node.kind() {
         "declaration" => has(node, &["static", "constexpr", "constinit"]),
@@ -107,8 +109,8 @@ pub(super) fn is_constant(parent: Node, node: Node, text: &[u8]) -> bool {
     }
 }
 
-/// The next named sibling that is no comment.
+/// The next named sibling that is not a comment.
 pub(super) fn next(node: Node) -> Option<Node> {
     std::iter::successors(node.next_named_sibling(), Node::next_named_sibling)
-        .find(|it| !it.is_extra())
+        .find(|sibling| !sibling.is_extra())
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A line of a file, as the compiler spells its path.
+/// A line that a diagnostic refers to. The path is spelt as the compiler spelt it.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Mention {
     pub path: PathBuf,
@@ -23,9 +23,14 @@ pub(crate) fn errors(output: &[u8]) -> Vec<Vec<Mention>> {
     for found in DIAGNOSTIC.captures_iter(&console::strip_ansi_codes(&output)) {
         if &found[3] != "note" {
             in_error = &found[3] == "error";
-            errors.extend(in_error.then(Vec::new));
+            if in_error {
+                errors.push(Vec::new());
+            }
         }
-        if let (true, Some(error), Ok(line)) = (in_error, errors.last_mut(), found[2].parse()) {
+        if in_error
+            && let Some(error) = errors.last_mut()
+            && let Ok(line) = found[2].parse()
+        {
             error.push(Mention { path: found[1].into(), line });
         }
     }

@@ -10,7 +10,7 @@ pub(crate) enum Language {
     Go,
 }
 
-/// Binary operators, from the loosest binding to the tightest. Java's are as C's.
+/// Binary operators, from the loosest binding to the tightest. Java has the same order.
 const C_LEVELS: &[&[&str]] = &[
     &["||"],
     &["&&"],
@@ -35,9 +35,9 @@ const GO_LEVELS: &[&[&str]] = &[
 impl Language {
     /// The languages that a file of this name may be in, the likeliest first.
     pub(crate) fn of(path: &Path) -> &'static [Self] {
-        match path.extension().and_then(|it| it.to_str()).unwrap_or_default() {
+        match path.extension().and_then(|extension| extension.to_str()).unwrap_or_default() {
             "c" => &[Self::C],
-            // C's grammar takes much C++ for something else without a complaint.
+            // C++ is tried first, because C's grammar misreads much C++ without reporting an error.
             "h" => &[Self::Cpp, Self::C],
             "cc" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" | "ipp" => &[Self::Cpp],
             "java" => &[Self::Java],
@@ -69,14 +69,14 @@ impl Language {
         .into()
     }
 
-    /// Greater for an operator that binds tighter.
+    /// The precedence of a binary operator, which is greater for one that binds tighter.
     pub(super) fn precedence(self, symbol: &str) -> Option<usize> {
         let levels = if self == Self::Go { GO_LEVELS } else { C_LEVELS };
         levels.iter().position(|level| level.contains(&symbol))
     }
 }
 
-/// The symbol for an operator that C++ also has a word for.
+/// Translates C++'s alternative tokens, such as `and`, to symbols. Other tokens stay as they are.
 pub(super) fn symbol(token: &str) -> &str {
     match token {
         "and" => "&&",

@@ -1,4 +1,5 @@
-//! Source files: where their code can change, and all those changes as switches of one program.
+//! Source files: finds the places where their code can be mutated, and writes C and C++ files
+//! with all of their mutants behind run-time switches.
 
 mod cases;
 mod context;
@@ -29,30 +30,32 @@ pub(crate) use schemata::{Channels, Schemata, Switch};
 pub(crate) struct Source {
     pub language: Language,
     text: Arc<Vec<u8>>,
-    /// In the order of their tokens.
+    /// The sites, in the order in which their tokens appear.
     pub sites: Vec<Site>,
     comments: Vec<Range<usize>>,
-    /// What doesn't parse, and so has no sites.
+    /// Describes the first syntax error, if there is one. Code that doesn't parse has no sites.
     pub flaw: Option<String>,
 }
 
 /// An expression or a statement that can change.
 #[derive(Debug)]
 pub(crate) struct Site {
-    /// What `before` shows: mostly an operator.
+    /// The bytes that reports show as the original code. Usually they are an operator.
     pub token: Range<usize>,
     pub position: Position,
     pub changes: Vec<Change>,
+    /// The bytes of the whole expression or statement.
     whole: Range<usize>,
     form: Form,
     usage: Usage,
-    /// Whether the compiler needs its value, or it can't be wrapped for another reason.
+    /// Whether the site can't be put behind a run-time switch, as when its value is needed at
+    /// compile time.
     is_fixed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Form {
-    /// With its operator, spelt as a symbol.
+    /// A binary expression, with its operator spelt as a symbol.
     Binary(&'static str),
     Expression,
     Statement,
@@ -61,26 +64,28 @@ enum Form {
 #[derive(Debug)]
 pub(crate) struct Change {
     pub operator: Operator,
-    /// None for a removal.
+    /// The code that replaces the token. None if the code is removed.
     pub after: Option<String>,
-    /// Sorted, and all within the site.
+    /// The edits that make the change. They are sorted, and all lie within the site.
     edits: Vec<Edit>,
 }
 
 impl Source {
-    /// Fails, with the cause, if the file is in no known language or nothing in it parses.
+    /// Parses the file in whichever of its possible languages gives the fewest errors. Fails, with
+    /// the cause, if the file's name fits no known language or nothing in the file parses.
     pub(crate) fn read(path: &Path, text: Arc<Vec<u8>>) -> Result<Self, String> {
         let mut best: Option<(usize, Self)> = None;
         for &language in Language::of(path) {
             let (errors, source) = sites::find(language, &text)?;
-            if best.as_ref().is_none_or(|best| errors < best.0) {
+            if best.as_ref().is_none_or(|(fewest, _)| errors < *fewest) {
                 best = Some((errors, source));
             }
             if errors == 0 {
                 break;
             }
         }
-        match best.ok_or("its name is not that of a C, C++, Java or Go file")?.1 {
+        let (_, source) = best.ok_or("its name is not that of a C, C++, Java or Go file")?;
+        match source {
             Self { flaw: Some(flaw), sites, .. } if sites.is_empty() => Err(flaw),
             source => Ok(source),
         }
@@ -94,12 +99,12 @@ impl Source {
         String::from_utf8_lossy(&self.text[site.token.clone()]).into_owned()
     }
 
-    /// The whole file with one change.
+    /// The whole file's text with one change made.
     pub(crate) fn changed(&self, change: &Change) -> Result<Vec<u8>> {
         splice(&self.text, &change.edits)
     }
 
-    /// The same code in a file of another length.
+    /// The file's text with a comment appended, which changes its length but not its meaning.
     pub(crate) fn control(&self) -> Vec<u8> {
         let end: &[u8] = if self.text.ends_with(b"\n") { b"" } else { b"\n" };
         [&self.text, end, b"/* httpmut */\n"].concat()

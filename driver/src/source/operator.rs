@@ -1,9 +1,10 @@
 //! The source operators. Each is named for what it leaves in the code.
 
-/// An operator's code, and what it writes: a symbol, with `x` for the operand of an increment.
+/// An operator on source code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Operator {
     pub code: &'static str,
+    /// The symbol that the operator writes. In an increment or decrement, `x` marks the operand.
     pub(super) writes: &'static str,
 }
 
@@ -11,7 +12,7 @@ const fn operator(code: &'static str, writes: &'static str) -> Operator {
     Operator { code, writes }
 }
 
-/// Each symbol with those that take its place.
+/// Each symbol, with the symbols that mutants put in its place.
 const SWAPS: &[(&str, &[&str])] = &[
     ("+", &["-"]),
     ("-", &["+"]),
@@ -68,7 +69,8 @@ impl Operator {
 
     /// The operators that replace `symbol`.
     pub(super) fn replacing(symbol: &str) -> impl Iterator<Item = Self> + use<> {
-        let others = SWAPS.iter().find(|swap| swap.0 == symbol).map_or(&[][..], |swap| swap.1);
+        let swap = SWAPS.iter().find(|(old, _)| *old == symbol);
+        let others = swap.map_or(&[][..], |(_, others)| others);
         Self::ALL.into_iter().filter(|operator| others.contains(&operator.writes))
     }
 }

@@ -1,4 +1,5 @@
-//! The edits that make a change, and keep the tree and the tokens around it as they were.
+//! Makes the edits for a change, adding spaces and parentheses so that the code around it parses
+//! as before.
 
 use std::ops::Range;
 
@@ -19,11 +20,11 @@ pub(super) struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    /// `new` in the place of `span`, with a space wherever two tokens would run into one.
+    /// Replaces `span` with `new`, adding a space wherever two tokens would otherwise merge.
     pub(super) fn replace(&self, span: Range<usize>, new: &str) -> Edit {
         let (before, after) = (self.text[..span.start].last(), self.text.get(span.end));
-        let gap = |a: Option<&u8>, b: Option<&u8>| match a.zip(b) {
-            Some((a, b)) if would_join(*a, *b) => " ",
+        let gap = |left: Option<&u8>, right: Option<&u8>| match left.zip(right) {
+            Some((left, right)) if would_join(*left, *right) => " ",
             _ => "",
         };
         let text = match new.as_bytes() {
@@ -33,26 +34,31 @@ impl Rewriter<'_> {
         Edit::new(span, text)
     }
 
-    /// Another operator in a binary expression.
+    /// Replaces the operator `token` of the binary expression `node` with `new`.
     pub(super) fn swap(&self, node: Node, parent: Node, token: Node, new: &str) -> Vec<Edit> {
         let level = |node: Node| {
             let is_binary = matches!(node.kind(), "binary_expression" | "instanceof_expression");
             self.language.precedence(operator_of(node).filter(|_| is_binary)?)
         };
-        // Operators of one level group to the left.
-        let is_looser = |inner: Option<usize>, outer: Option<usize>, on_right: bool| {
-            inner.zip(outer).is_some_and(|(inner, outer)| inner < outer + usize::from(on_right))
+        // Operators of equal precedence group to the left, so a right operand needs parentheses then.
+        let needs_parentheses = |inner: Option<usize>, outer: Option<usize>, on_right: bool| {
+            inner
+                .zip(outer)
+                .is_some_and(|(inner, outer)| inner < outer || (on_right && inner == outer))
         };
         let own = self.language.precedence(new);
         let mut wrapped = Vec::new();
-        if is_looser(own, level(parent), is_field(parent, "right", node))
+        if needs_parentheses(own, level(parent), is_field(parent, "right", node))
             || parent.kind() == "template_argument_list" && new.starts_with('>')
         {
             wrapped.push(node);
         }
         for side in ["left", "right"] {
-            let operand = node.child_by_field_name(side);
-            wrapped.extend(operand.filter(|it| is_looser(level(*it), own, side == "right")));
+            if let Some(operand) = node.child_by_field_name(side)
+                && needs_parentheses(level(operand), own, side == "right")
+            {
+                wrapped.push(operand);
+            }
         }
         let mut edits: Vec<_> = wrapped.into_iter().flat_map(parentheses).collect();
         edits.push(self.replace(token.byte_range(), new));
@@ -60,7 +66,7 @@ impl Rewriter<'_> {
         edits
     }
 
-    /// Another increment or decrement of `operand`. `new` is such as `x--`.
+    /// Replaces an increment or decrement with `new`, in which `x` marks the operand, as in `x--`.
     pub(super) fn step(&self, step: &Step, parent: Node, new: &str) -> Vec<Edit> {
         let Step { node, operand, token } = *step;
         let (symbol, was_postfix) = (new.trim_matches('x'), token.end_byte() == node.end_byte());
@@ -69,8 +75,9 @@ impl Rewriter<'_> {
         }
         let at = |offset: usize| offset..offset;
         if was_postfix {
-            let is_held = POSTFIX.contains(&parent.kind()) && parent.child(0) == Some(node);
-            let (open, close) = if is_held { ("(", ")") } else { ("", "") };
+            let is_postfix_operand =
+                POSTFIX.contains(&parent.kind()) && parent.child(0) == Some(node);
+            let (open, close) = if is_postfix_operand { ("(", ")") } else { ("", "") };
             let mut front = self.replace(at(operand.start_byte()), &[open, symbol].concat());
             front.text = front.text.trim_ascii_end().to_vec();
             return vec![front, self.replace(token.byte_range(), close)];
@@ -82,7 +89,7 @@ impl Rewriter<'_> {
         ]
     }
 
-    /// Takes a statement out, and leaves every other on its line.
+    /// Removes a statement. Its line breaks stay, so that later code keeps its line numbers.
     pub(super) fn remove(&self, node: Node, parent: Node) -> Edit {
         let lines = memchr::memchr_iter(b'\n', &self.text[node.byte_range()]).count();
         let text = match (self.language, parent.kind()) {
@@ -105,8 +112,11 @@ pub(super) struct Step<'a> {
 
 impl<'a> Step<'a> {
     pub(super) fn of(node: Node<'a>) -> Option<Self> {
-        let inner = |it: Node<'a>| it.named_children(&mut it.walk()).find(|it| !it.is_extra());
-        let token = node.children(&mut node.walk()).find(|it| matches!(it.kind(), "++" | "--"))?;
+        let inner = |outer: Node<'a>| {
+            outer.named_children(&mut outer.walk()).find(|child| !child.is_extra())
+        };
+        let token =
+            node.children(&mut node.walk()).find(|child| matches!(child.kind(), "++" | "--"))?;
         let mut operand = inner(node)?;
         // The grammars read `-i++` as `(-i)++`, which no compiler does.
         while token.end_byte() == node.end_byte() && operand.kind() == "unary_expression" {
@@ -121,8 +131,9 @@ fn parentheses(node: Node) -> [Edit; 2] {
     [Edit::new(start..start, "("), Edit::new(end..end, ")")]
 }
 
-fn would_join(a: u8, b: u8) -> bool {
+/// Whether two bytes would be read as part of one token if they were adjacent.
+fn would_join(left: u8, right: u8) -> bool {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
     let pairs = ["++", "--", "&&", "||", "<-", "&^", "<:", "<<", ">>", "/*", "->"];
-    is_word(a) && is_word(b) || pairs.iter().any(|pair| pair.as_bytes() == [a, b])
+    is_word(left) && is_word(right) || pairs.iter().any(|pair| pair.as_bytes() == [left, right])
 }

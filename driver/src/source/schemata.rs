@@ -1,10 +1,11 @@
 //! Writes a C or C++ file with many of its mutants in it, each behind a switch.
 //!
-//! Only one switch is ever on, so a mutant's branch holds its plain text, and only the unmutated
-//! branch has further switches. That keeps types, overloads and short-circuiting exactly. To keep
-//! the size linear, a long expression has its operands put in variables instead.
+//! A site becomes `switch is on ? mutant : original`. Only one switch is ever on, so the mutant's
+//! branch is a plain copy of the expression, and only the original's branch has nested switches.
+//! That preserves types, overloads and short-circuiting. Copying long expressions would make the
+//! file's size quadratic, so their operands are put in variables instead.
 //!
-//! Each switch is a macro on a line of its own, by which a compiler's error names it.
+//! Each switch is a macro on a line of its own, so the line of a compiler's error identifies it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,10 +20,11 @@ use super::context::Usage;
 use super::{Change, Form, Site, Source};
 use crate::recording::{Edit, splice, splice_part};
 
-/// The most bytes of an expression that its mutants repeat.
+/// The length in bytes of the longest expression that is copied into its mutants' branches.
 const LONGEST_REPEATED: usize = 240;
 
-/// What GCC could say of the switches, or of a mutant, and `-Werror` would make an error.
+/// The GCC warnings that a switch or a mutant can cause. They are turned off, since `-Werror`
+/// would make them errors.
 const WARNINGS: &str = "address array-bounds bool-compare bool-operation cast-qual c++-compat \
     conversion dangling-else duplicated-branches duplicated-cond empty-body float-equal \
     implicit-fallthrough int-in-bool-context logical-not-parentheses logical-op \
@@ -35,10 +37,11 @@ const WARNINGS: &str = "address array-bounds bool-compare bool-operation cast-qu
 
 /// How a program with switches reports to the driver.
 pub(crate) struct Channels {
-    /// Gains the id of each switch that is reached while the mutant's name is [`Self::SURVEY`].
+    /// A file to which each switch appends its id when it is reached while `HTTPMUT_MUTANT` is
+    /// [`Self::SURVEY`].
     pub reached: PathBuf,
-    /// Gains the id of each switch that is reached where it can't be switched: during the build,
-    /// or in a process that has lost the variables.
+    /// A file to which each switch appends its id when it is reached where it can't be turned on:
+    /// during the build, or in a process that lacks httpmut's environment variables.
     pub astray: PathBuf,
 }
 
@@ -58,14 +61,14 @@ pub(crate) struct Switch<'a> {
 /// A file with switches.
 pub(crate) struct Schemata {
     pub text: Vec<u8>,
-    /// The switches, by their positions, that each line of macros is about.
+    /// For each line that defines a macro, the indices of the switches that the macro implements.
     macros: BTreeMap<usize, Vec<usize>>,
     /// The lines of the original that each switch spans.
     lines: Vec<Range<usize>>,
 }
 
 impl Source {
-    /// Whether the syntax allows a switch here. The compiler has the last word.
+    /// Whether the syntax allows a switch at `site`. The compiler may still reject it.
     pub(crate) fn is_switchable(&self, site: &Site) -> bool {
         let text = &self.text[site.whole.clone()];
         let has = |part: &[u8]| memchr::memmem::find(text, part).is_some();
@@ -75,14 +78,16 @@ impl Source {
         let fits_a_macro = !has_directive && !has_long_token;
         let fits = match site.form {
             Form::Statement => true,
-            // A compound literal would not outlive the variables' block.
+            // A brace may open a compound literal, whose lifetime would end with the block that
+            // holds the operands' variables.
             Form::Binary(_) if text.len() > LONGEST_REPEATED => fits_a_macro && !has(b"{"),
             _ => fits_a_macro && text.len() <= LONGEST_REPEATED,
         };
         self.language.has_schemata() && !site.is_fixed && fits
     }
 
-    /// `file` is the number by which a probe's log knows this file. `switches` are in order.
+    /// Writes the file with `switches`, which must be sorted by site. `file` is the number that
+    /// identifies this file in a probe's log.
     pub(crate) fn schemata(
         &self,
         file: u32,
@@ -95,7 +100,7 @@ impl Source {
         let mut writer =
             Writer { plain, file, switches, macros: Vec::new(), insertions: Vec::new() };
         let mut first = 0;
-        for group in switches.chunk_by(|a, b| a.site == b.site) {
+        for group in switches.chunk_by(|one, next| one.site == next.site) {
             writer.site(&self.sites[group[0].site], first..first + group.len())?;
             first += group.len();
         }
@@ -116,14 +121,14 @@ impl Source {
             macros.insert(line, about.collect());
         }
         text.extend(b"#endif\n#line 1\n");
-        writer.insertions.sort_by_key(|it| (it.1.span.start, it.0));
-        let edits: Vec<_> = writer.insertions.into_iter().map(|it| it.1).collect();
+        writer.insertions.sort_by_key(|(rank, edit)| (edit.span.start, *rank));
+        let edits: Vec<_> = writer.insertions.into_iter().map(|(_, edit)| edit).collect();
         let body = splice(&self.text, &edits)?;
         text.extend(body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&body));
 
-        let line_of = |offset: usize| breaks.partition_point(|it| *it < offset) + 1;
+        let line_of = |offset: usize| breaks.partition_point(|line_break| *line_break < offset) + 1;
         let wholes = switches.iter().map(|switch| &self.sites[switch.site].whole);
-        let lines = wholes.map(|it| line_of(it.start)..line_of(it.end) + 1).collect();
+        let lines = wholes.map(|whole| line_of(whole.start)..line_of(whole.end) + 1).collect();
         Ok(Schemata { text, macros, lines })
     }
 }
@@ -161,13 +166,16 @@ struct Writer<'a> {
     plain: Vec<u8>,
     file: u32,
     switches: &'a [Switch<'a>],
-    /// Each macro's name and body, and the switches that it is about.
+    /// Each macro's definition, with the indices of the switches that it implements.
     macros: Vec<(Vec<u8>, Range<usize>)>,
-    /// At one offset, the least rank comes first: inner ends, outer ends, outer starts, inner starts.
+    /// The edits to the file, each with a rank that orders those at one offset so that the sites
+    /// nest: first the ends of inner sites, then those of outer ones, then the starts of outer
+    /// sites, and last those of inner ones.
     insertions: Vec<((u8, isize), Edit)>,
 }
 
 impl Writer<'_> {
+    /// Wraps `site` in the switches with the indices `own`.
     fn site(&mut self, site: &Site, own: Range<usize>) -> Result<()> {
         let (open, close) = match site.form {
             Form::Statement => {
@@ -194,9 +202,11 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Gives what opens and what closes the site, and replaces its operator.
+    /// Wraps a long binary expression, whose operands are evaluated once into variables. Replaces
+    /// its operator, and returns the text to put before the site and the text to put after it.
     fn through_variables(&mut self, site: &Site, old: &str, own: Range<usize>) -> (String, String) {
-        let [left, right] = ["l", "r"].map(|it| format!("httpmut_{it}{}_{}", self.file, own.start));
+        let [left, right] =
+            ["l", "r"].map(|side| format!("httpmut_{side}{}_{}", self.file, own.start));
         let needs_right = |symbol: &str| match symbol {
             "&&" => format!("!!{left}"),
             "||" => format!("!{left}"),
@@ -204,20 +214,21 @@ impl Writer<'_> {
         };
         let usage = if site.usage == Usage::Discarded { Usage::Truth } else { site.usage };
         let original = format!("{left} {old} {right}");
-        let (mut goes_on, mut branches) = (String::new(), String::new());
+        let (mut evaluates_right, mut branches) = (String::new(), String::new());
         for at in own.clone() {
             let new = self.switches[at].change.operator.writes;
-            goes_on += &format!("{} ? {} : ", self.on(at), needs_right(new));
+            evaluates_right += &format!("{} ? {} : ", self.on(at), needs_right(new));
             let mutant = format!("{left} {new} {right}");
             branches += &self.branch(at, site, usage, mutant.as_bytes(), original.as_bytes());
         }
         let (before, after) = around(usage);
-        // `0` agrees with the type of any sum, even a pointer.
+        // This is the value if the right operand is skipped. A sum never skips it, but the types
+        // must agree, and `0` converts to the type of any sum, even a pointer.
         let otherwise = if matches!(old, "+" | "-") { "0".into() } else { format!("!!{left}") };
         let [open, middle, close] = [
             format!("(__extension__({{ httpmut_let({left}) ("),
             format!(
-                ") httpmut_end; ({goes_on}{}) ? __extension__({{ httpmut_let({right}) (",
+                ") httpmut_end; ({evaluates_right}{}) ? __extension__({{ httpmut_let({right}) (",
                 needs_right(old)
             ),
             format!(") httpmut_end; {branches}{before}{original}{after}; }}) : {otherwise}; }}))"),
@@ -227,7 +238,8 @@ impl Writer<'_> {
         (open, close)
     }
 
-    /// The name of a macro for `switch is on ? mutant :`.
+    /// Defines a macro for `switch is on ? mutant :`, and returns its name. Where the type matters,
+    /// the macro fails to compile if the mutant has another type than the original.
     fn branch(
         &mut self,
         at: usize,
@@ -253,13 +265,14 @@ impl Writer<'_> {
         )
     }
 
+    /// The C condition that is true if the switch with the index `at` is on.
     fn on(&self, at: usize) -> String {
         let (file, id) = (self.file, &self.switches[at].id);
         let proof = Line::Opened { file, served: true };
         format!(r#"httpmut_on(httpmut_state{file}[{at}], "{id}\n", "{proof}\n")"#)
     }
 
-    /// Gives the macro's name, between spaces.
+    /// Defines a macro for the switches `about`, and returns its name with a space on each side.
     fn define(&mut self, body: Vec<u8>, about: Range<usize>) -> String {
         let name = format!(" httpmut{}_{} ", self.file, self.macros.len());
         self.macros.push(([name.as_bytes(), &body].concat(), about));
@@ -269,11 +282,15 @@ impl Writer<'_> {
     /// The site with `edits` made, on one line.
     fn excerpt(&self, site: &Site, edits: &[Edit]) -> Result<Vec<u8>> {
         let text = splice_part(&self.plain, site.whole.clone(), edits)?;
-        Ok(text.into_iter().map(|it| if matches!(it, b'\n' | b'\r') { b' ' } else { it }).collect())
+        Ok(text
+            .into_iter()
+            .map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte })
+            .collect())
     }
 }
 
-/// What goes around each branch, so that their types agree wherever the type doesn't matter.
+/// The text to put before and after each branch. Where the usage makes a branch's type irrelevant,
+/// this converts all branches to one type.
 fn around(usage: Usage) -> (&'static str, &'static str) {
     match usage {
         Usage::Discarded => ("(void)(", ")"),

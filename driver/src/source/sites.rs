@@ -12,10 +12,11 @@ use super::rewrite::{Rewriter, Step};
 use super::{Change, Form, Language, Operator, Site, Source};
 use crate::recording::{Edit, Position};
 
-/// What a node inherits from those above it.
+/// The facts about a node that also hold for its descendants.
 #[derive(Clone, Copy, Default)]
 struct Scope {
-    is_off: bool,
+    /// Whether the node is in a syntax error or a preprocessor condition, and so is not mutated.
+    is_excluded: bool,
     in_function: bool,
     is_constant: bool,
 }
@@ -27,7 +28,7 @@ struct Finder<'a> {
     errors: Vec<Node<'a>>,
 }
 
-/// Also gives the number of bytes that don't parse.
+/// Parses `text` and finds its sites. Returns the number of bytes that don't parse, and the source.
 pub(super) fn find(language: Language, text: &Arc<Vec<u8>>) -> Result<(usize, Source), String> {
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).map_err(|error| error.to_string())?;
@@ -64,9 +65,10 @@ fn describe(error: Node, others: usize, language: Language, text: &[u8]) -> Stri
     let Position { line, column, .. } = position(error, text);
     let found = String::from_utf8_lossy(&text[error.byte_range()]);
     let found: String = found.lines().next().unwrap_or_default().chars().take(30).collect();
-    let cause = match error.is_missing() {
-        true => format!("`{}` is missing", error.kind()),
-        false => format!("`{found}` is unexpected"),
+    let cause = if error.is_missing() {
+        format!("`{}` is missing", error.kind())
+    } else {
+        format!("`{found}` is unexpected")
     };
     let more = if others > 0 { format!(", and at {others} more places") } else { String::new() };
     let name = language.name();
@@ -77,12 +79,13 @@ fn position(node: Node, text: &[u8]) -> Position {
     let (start, point) = (node.start_byte(), node.start_position());
     let before = &text[start.saturating_sub(point.column)..start];
     let before = before.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(before);
+    // Characters are counted by leaving out the continuation bytes of UTF-8.
     let column = before.iter().filter(|byte| !(0x80..0xC0).contains(*byte)).count();
     Position { line: point.row as u32 + 1, column: column as u32 + 1, offset: start as u32 }
 }
 
 impl<'a> Finder<'a> {
-    /// Without recursion, since a generated expression may be nested thousands deep.
+    /// Visits every node. It doesn't recurse, since generated code may be nested thousands deep.
     fn walk(&mut self, root: Node<'a>) {
         let (mut ancestors, mut scopes) = (Vec::new(), Vec::new());
         let mut cursor = root.walk();
@@ -106,16 +109,18 @@ impl<'a> Finder<'a> {
 
     fn visit(&mut self, node: Node<'a>, ancestors: &[Node<'a>], mut scope: Scope) -> Scope {
         if node.is_error() || node.is_missing() {
-            self.errors.extend((!scope.is_off).then_some(node));
-            scope.is_off = true;
+            if !scope.is_excluded {
+                self.errors.push(node);
+            }
+            scope.is_excluded = true;
         } else if node.kind().ends_with("comment") {
             self.comments.push(node.byte_range());
         }
         let Some(&parent) = ancestors.last().filter(|_| node.is_named()) else { return scope };
-        scope.is_off |= context::is_directive(parent, node);
+        scope.is_excluded |= context::is_directive(parent, node);
         scope.in_function |= node.kind() == "compound_statement";
         scope.is_constant |= context::is_constant(parent, node, self.rewriter.text);
-        if !scope.is_off
+        if !scope.is_excluded
             && !node.has_error()
             && let Some(mut site) = self.site(node, parent, ancestors)
             && !site.changes.is_empty()
@@ -141,7 +146,8 @@ impl<'a> Finder<'a> {
         let token = || node.child_by_field_name("operator");
         Some(match node.kind() {
             "binary_expression" => {
-                let old = Operator::ALL.iter().find(|it| Some(it.writes) == operator_of(node))?;
+                let old =
+                    Operator::ALL.iter().find(|known| Some(known.writes) == operator_of(node))?;
                 site(token()?, Form::Binary(old.writes), self.swaps(node, parent, token()?))
             }
             "assignment_expression" | "assignment_statement" => {
@@ -150,7 +156,7 @@ impl<'a> Finder<'a> {
             "unary_expression" if operator_of(node) == Some("!") => {
                 let edit = self.rewriter.replace(token()?.byte_range(), "");
                 let site = site(token()?, Form::Expression, removal(Operator::NO_NOT, edit));
-                // The node lacks the `++` of its operand: see `Step::of`.
+                // The grammars read `!i++` as `(!i)++`, so the node is not a whole expression.
                 Site { is_fixed: parent.kind() == "update_expression", ..site }
             }
             "update_expression" | "inc_statement" | "dec_statement" => {
@@ -167,11 +173,12 @@ impl<'a> Finder<'a> {
             }
             "expression_statement" => {
                 let is_call =
-                    |it: &Node| matches!(it.kind(), "call_expression" | "method_invocation");
+                    |child: &Node| matches!(child.kind(), "call_expression" | "method_invocation");
                 let call = node.named_child(0).filter(is_call)?;
                 let edit = self.rewriter.remove(node, parent);
                 let mut site = site(call, Form::Statement, removal(Operator::NO_CALL, edit));
-                // A macro may declare a guard, such as a lock's, that a switch would end early.
+                // An all-capitals name is probably a macro. In C++ it may declare a guard, such as
+                // a lock, whose scope the braces of a switch would end early.
                 let name = &text[call.child(0)?.byte_range()];
                 site.is_fixed =
                     language == Language::Cpp && !name.iter().any(u8::is_ascii_lowercase);
@@ -184,10 +191,10 @@ impl<'a> Finder<'a> {
     fn swaps(&self, node: Node, parent: Node, token: Node) -> Vec<Change> {
         let Rewriter { language, text } = self.rewriter;
         let old = operator_of(node).unwrap_or_default();
-        let right = node.child_by_field_name("right").map(|it| &text[it.byte_range()]);
+        let right = node.child_by_field_name("right").map(|right| &text[right.byte_range()]);
         let is_pointless = |new: &Operator| match (old, new.writes) {
             ("+" | "-" | "<<" | ">>", _) => right == Some(b"0"),
-            // Go has no type that takes both.
+            // No type in Go has both operators, so the mutant would never compile.
             ("&", "&&") | ("&&", "&") => language == Language::Go,
             _ => false,
         };
@@ -199,7 +206,7 @@ impl<'a> Finder<'a> {
                 _ => vec![Edit::new(token.byte_range(), operator.writes)],
             },
         };
-        Operator::replacing(old).filter(|it| !is_pointless(it)).map(change).collect()
+        Operator::replacing(old).filter(|new| !is_pointless(new)).map(change).collect()
     }
 
     fn steps(&self, step: &Step, parent: Node, usage: Usage) -> Vec<Change> {

@@ -12,7 +12,7 @@
 extern "C++" {
 template <class A, class B> struct httpmut_types;
 template <class A> struct httpmut_types<A, A> {};
-/* Numbers only: anything else could point into a temporary. */
+/* This accepts only numbers, since a value of another type could point into a temporary. */
 template <class T>
 T httpmut_number(T value, char (*)[__is_class(T) ? -1 : 1] = 0, char (*)[sizeof(T() * 1)] = 0) {
   return value;
@@ -46,7 +46,7 @@ static void httpmut_append(const char *path, const char *line) {
   httpmut_close(file);
 }
 
-/* Early, since tests may clear their environment. */
+/* Reads the variables at start-up, since tests may clear their environment. */
 __attribute__((constructor)) static void httpmut_start(void) {
   if (!httpmut_mutant) {
     httpmut_mutant = httpmut_getenv("@MUTANT@");

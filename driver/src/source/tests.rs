@@ -24,7 +24,7 @@ fn mutants(extension: &str, code: &str) -> Vec<String> {
 fn assert_has(extension: &str, code: &str, expected: &[&str]) {
     let mutants = mutants(extension, code);
     for one in expected {
-        assert!(mutants.iter().any(|it| it == one), "no {one:?} in {mutants:#?}");
+        assert!(mutants.iter().any(|mutant| mutant == one), "no {one:?} in {mutants:#?}");
     }
 }
 
@@ -49,7 +49,7 @@ fn every_language_swaps_the_same_operators() {
     for extension in ["c", "cc", "java", "go"] {
         for (old, new) in swaps {
             let fits_go = |new: &&&str| !matches!((old, **new), ("&", "&&") | ("&&", "&"));
-            let new = new.iter().filter(|it| extension != "go" || fits_go(it));
+            let new = new.iter().filter(|symbol| extension != "go" || fits_go(symbol));
             let expected: Vec<_> = new.map(|new| format!("x = a {new} b;")).collect();
             assert_eq!(mutants(extension, &format!("x = a {old} b;")), expected, "{extension}");
         }

@@ -8,29 +8,34 @@ use crate::recording::Value;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements).only_adds(),
-    BuiltIn::new("AER", Part::Body, |site| is_longer(site, site.ranges.removed.1), fewer_elements).plausible(),
+    BuiltIn::new("AER", Part::Body, |site| is_longer(site, site.ranges.removed.1), fewer_elements)
+        .plausible(),
     BuiltIn::new("AEE", Part::Body, has_unequal_elements, moved_element).plausible(),
-    BuiltIn::new("EAS", Part::Body, |site| is_longer(site, 0), |_, _| Change::json("[]")).effect(Effect::EmptiesList),
+    BuiltIn::new("EAS", Part::Body, |site| is_longer(site, 0), |_, _| Change::json("[]"))
+        .effect(Effect::EmptiesList),
     BuiltIn::new("OPA", Part::Body, |site| site.is(Kind::Object), more_properties).only_adds(),
     BuiltIn::new(
         "OPR",
         Part::Body,
         |site| site.is_property() && !site.is(Kind::Object),
         |_, _| Change::Remove,
-    ).effect(Effect::Removes),
+    )
+    .effect(Effect::Removes),
     BuiltIn::new(
         "OTPR",
         Part::Body,
         |site| site.is_property() && site.is(Kind::Object),
         |_, _| Change::Remove,
-    ).effect(Effect::Removes),
+    )
+    .effect(Effect::Removes),
 ];
 
 fn is_longer(site: &Site, length: usize) -> bool {
     site.is(Kind::Array) && site.json().children().nth(length).is_some()
 }
 
-/// Copies, where there is something to copy: a client can read them, so only a check fails.
+/// Appends copies of existing elements, since a client can parse those and only a check of the
+/// list will fail. An empty array gets random scalars.
 fn more_elements(site: &Site, random: &mut Random) -> Change {
     let added = 0..draw::count(site.ranges.added, random);
     match site.json().children().count() {

@@ -1,8 +1,8 @@
-//! Dates at the start of a string.
+//! Recognises a date at the start of a string.
 
 use jiff::civil::Date;
 
-/// Each with the length of the text that it writes.
+/// The `strftime` layouts that are recognised, each with the length of a date in that layout.
 const LAYOUTS: [(&str, usize); 10] = [
     ("%Y-%m-%d", 10),
     ("%Y/%m/%d", 10),
@@ -24,6 +24,7 @@ pub(super) struct Dated<'a> {
 }
 
 pub(super) fn dated(text: &str) -> Option<Dated<'_>> {
+    // Every layout has at least six digits in its first 16 bytes, which rules out most strings fast.
     if text.bytes().take(16).filter(u8::is_ascii_digit).count() < 6 {
         return None;
     }

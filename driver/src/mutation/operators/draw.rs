@@ -12,7 +12,7 @@ pub(super) fn one_of<T: Copy>(choices: &[T], random: &mut Random) -> T {
     choices[random.random_range(0..choices.len())]
 }
 
-/// Draws until a value is accepted. The caller sees to it that one can be.
+/// Draws until a value is accepted. The caller must make sure that some value can be.
 pub(super) fn until<T>(mut draw: impl FnMut() -> T, accept: impl Fn(&T) -> bool) -> T {
     loop {
         let value = draw();
@@ -42,7 +42,8 @@ pub(super) fn integer(ranges: &Ranges, random: &mut Random) -> i64 {
     random.random_range(ranges.integer.0..=ranges.integer.1)
 }
 
-/// With a decimal point and no exponent, so that JSON and YAML readers both take it for a float.
+/// A random float. It has a decimal point and no exponent, so that both JSON and YAML parsers read
+/// it as a float.
 pub(super) fn float(ranges: &Ranges, random: &mut Random) -> String {
     let (least, most) = ranges.float;
     let exact = random.random_range(least..=most);
@@ -52,7 +53,7 @@ pub(super) fn float(ranges: &Ranges, random: &mut Random) -> String {
     if number.fract() == 0.0 { format!("{number}.0") } else { number.to_string() }
 }
 
-/// JSON of the given type.
+/// A JSON value of the given type: a random scalar, or an empty array or object.
 pub(super) fn value(kind: Kind, ranges: &Ranges, random: &mut Random) -> String {
     match kind {
         Kind::Null => "null".into(),

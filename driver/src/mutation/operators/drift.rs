@@ -17,13 +17,15 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         Part::Body,
         |site| restyled_key(site).is_some(),
         |site, _| Change::Rename(restyled_key(site).unwrap_or_default()),
-    ).effect(Effect::Removes),
+    )
+    .effect(Effect::Removes),
     BuiltIn::new(
         "NAS",
         Part::Body,
         |site| site.is(Kind::Number),
         |site, _| Change::string(site.json().raw()),
-    ).effect(Effect::Retypes),
+    )
+    .effect(Effect::Retypes),
     BuiltIn::new("BIG", Part::Body, |site| site.json().is_integer(), big_integer),
     BuiltIn::new(
         "DFC",
@@ -43,7 +45,8 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
 const ERROR: &str =
     r#"{"error":{"code":"internal_error","message":"The request could not be completed."}}"#;
 
-/// One response can't show which strings are enums, so this takes every short word in one case.
+/// One response can't show which strings are enums, so this accepts every short word that is all
+/// in lower case or all in upper case.
 fn looks_like_enum(site: &Site) -> bool {
     if !site.is(Kind::String) || site.json().raw().len() > 34 {
         return false;
@@ -57,12 +60,13 @@ fn looks_like_enum(site: &Site) -> bool {
 
 fn unknown_enum_value(site: &Site, random: &mut Random) -> Change {
     let old = site.text();
-    let joint = if old.contains('-') { '-' } else { '_' };
-    let word = || format!("new{joint}{}", draw::letters(draw::LOWER, 5, random));
+    let separator = if old.contains('-') { '-' } else { '_' };
+    let word = || format!("new{separator}{}", draw::letters(draw::LOWER, 5, random));
     let new = draw::until(word, |new| !new.eq_ignore_ascii_case(&old));
     Change::string(if old.starts_with(char::is_uppercase) { new.to_uppercase() } else { new })
 }
 
+/// The property's key in another case style. None if the object already has that key.
 fn restyled_key(site: &Site) -> Option<String> {
     let (key, object) = (site.key(), site.parent().filter(|_| site.is_property())?.json());
     let is_name = key.starts_with(char::is_alphabetic)
@@ -72,23 +76,24 @@ fn restyled_key(site: &Site) -> Option<String> {
     styles.into_iter().find(|new| *new != key).filter(|new| !object.has(new))
 }
 
-/// Odd, so that a double can't hold it.
+/// An integer above 2^53. It is odd, so that a double can't hold it exactly.
 fn big_integer(site: &Site, random: &mut Random) -> Change {
     let odd = || (1_u64 << 53) + 2 * random.random_range(0..1_000_000) + 1;
     Change::json(draw::until(odd, |&new| Some(new) != site.json().number()).to_string())
 }
 
-/// The same moment: ISO 8601 becomes the format of HTTP and e-mail, and any other becomes ISO.
+/// Writes the same moment in another format. ISO 8601 becomes the format of HTTP and e-mail, and
+/// any other format becomes ISO 8601.
 fn other_date_format(site: &Site, _: &mut Random) -> Change {
     let text = site.text();
     let Some(dated) = dated(&text) else { return Change::string("") };
     let is_iso = dated.layout == "%Y-%m-%d";
-    let moment = || Some(jiff::fmt::rfc2822::parse(&text).ok()?.timestamp().to_string());
-    let unpacked = || {
-        let local = || text.parse::<jiff::civil::DateTime>().map(|it| it.to_string());
-        text.parse::<jiff::Timestamp>().map(|it| it.to_string()).or_else(|_| local()).ok()
+    let from_email = || Some(jiff::fmt::rfc2822::parse(&text).ok()?.timestamp().to_string());
+    let from_compact_iso = || {
+        let local = || text.parse::<jiff::civil::DateTime>().map(|time| time.to_string());
+        text.parse::<jiff::Timestamp>().map(|time| time.to_string()).or_else(|_| local()).ok()
     };
-    let http = || {
+    let to_http = || {
         jiff::fmt::rfc2822::DateTimePrinter::new()
             .timestamp_to_rfc9110_string(&text.parse().ok()?)
             .ok()
@@ -96,7 +101,7 @@ fn other_date_format(site: &Site, _: &mut Random) -> Change {
     let rest =
         dated.rest.strip_prefix('T').map_or(dated.rest.to_owned(), |time| format!(" {time}"));
     let layout = if is_iso { "%m/%d/%Y" } else { "%Y-%m-%d" };
-    let new = if is_iso { http() } else { moment().or_else(unpacked) };
+    let new = if is_iso { to_http() } else { from_email().or_else(from_compact_iso) };
     Change::string(new.unwrap_or_else(|| format!("{}{rest}", dated.date.strftime(layout))))
 }
 

@@ -16,14 +16,17 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         Part::Header,
         |site| has_media_type(site) && charset(&site.header().value).is_some(),
         no_charset,
-    ).header_piece("charset"),
-    BuiltIn::new("LHC", Part::Header, |site| site.header().is("location"), longer_location).effect(Effect::OtherValue),
+    )
+    .header_piece("charset"),
+    BuiltIn::new("LHC", Part::Header, |site| site.header().is("location"), longer_location)
+        .effect(Effect::OtherValue),
     BuiltIn::new(
         "LHD",
         Part::Header,
         |site| site.header().is("location") && site.header().is_removable(),
         |_, _| Change::Header(None),
-    ).effect(Effect::Removes),
+    )
+    .effect(Effect::Removes),
 ];
 
 const MEDIA_TYPES: &[&str] = &[
@@ -40,13 +43,14 @@ fn has_media_type(site: &Site) -> bool {
     site.header().is("content-type") && !split(&site.header().value).0.is_empty()
 }
 
-/// The media type, and the parameters from their first `;`.
+/// Splits a Content-Type into the media type and the parameters, which start with their `;`.
 fn split(value: &str) -> (&str, &str) {
     let (media_type, parameters) = value.split_at(value.find(';').unwrap_or(value.len()));
     (media_type.trim(), parameters)
 }
 
-/// The spans of the charset parameter, from its `;`, and of its value.
+/// Finds the charset in a Content-Type: the span of the whole parameter with the `;` before it,
+/// and the span of the parameter's value.
 fn charset(value: &str) -> Option<(Range<usize>, Range<usize>)> {
     let mut is_quoted = false;
     let mut starts = value.match_indices([';', '"']).filter_map(|(at, mark)| {
@@ -68,7 +72,7 @@ fn charset(value: &str) -> Option<(Range<usize>, Range<usize>)> {
 fn other_media_type(site: &Site, random: &mut Random) -> Change {
     let (old, parameters) = split(&site.header().value);
     let old = old.to_ascii_lowercase();
-    // To a client, application/problem+json is application/json.
+    // Clients treat application/problem+json as application/json, so the subtype must differ.
     let is_other =
         |new: &&str| new.rsplit('/').next().is_some_and(|subtype| !old.ends_with(subtype));
     Change::Header(Some(format!(
@@ -86,6 +90,7 @@ fn other_charset(site: &Site, random: &mut Random) -> Change {
     let span = charset(&value).map(|(_, label)| label);
     // Without a charset, JSON is UTF-8.
     let old = span.clone().map_or("utf-8", |span| value[span].trim().trim_matches('"'));
+    // Aliases, and variants in byte order, are one charset: changing between them tests nothing.
     let family = |label: &str| {
         let plain = label.replace(['-', '_'], "").to_ascii_lowercase();
         let known =

@@ -1,4 +1,4 @@
-//! Another string of the same form, which a parser takes as readily as the recorded one.
+//! Makes a different string of the same form, which a parser accepts like the recorded one.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::dates::{Dated, dated};
 use super::{Random, draw};
 
-/// `text` is not empty.
+/// A string that differs from `text` in its date or in one word. `text` must not be empty.
 pub(super) fn another(text: &str, random: &mut Random) -> String {
     if let Some(date) = dated(text).and_then(|dated| another_date(&dated, random)) {
         return date;
@@ -20,7 +20,7 @@ pub(super) fn another(text: &str, random: &mut Random) -> String {
         mailbox.or_else(|| free_word(text))
     });
     let Some(span) = span else {
-        // Nothing in it is an ASCII letter or digit.
+        // The text has no ASCII letter or digit to change, so its last character is repeated.
         return text.chars().chain(text.chars().last()).collect();
     };
     let word = &text[span.clone()];
@@ -29,7 +29,8 @@ pub(super) fn another(text: &str, random: &mut Random) -> String {
     [&text[..span.start], &new, &text[span.end..]].concat()
 }
 
-/// In another year, and on a day that could be a month, since 03/04 may be read either way.
+/// A date in another year. Its day is at most 12, so that it is valid whether a client reads 03/04
+/// with the day or the month first.
 fn another_date(Dated { date, layout, rest }: &Dated, random: &mut Random) -> Option<String> {
     let mut other = |old: i8| draw::until(|| random.random_range(1..=12), |&new| new != old);
     let year = if date.year() > 1971 { date.year() - 1 } else { date.year() + 1 };
@@ -42,7 +43,7 @@ fn words(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>>
     text.as_bytes()[within].split(|byte| !byte.is_ascii_alphanumeric()).filter_map(move |word| {
         let span = start..start + word.len();
         start = span.end + 1;
-        // After a percent sign or a backslash, it is part of an escape.
+        // A word after a percent sign or a backslash is part of an escape, and must stay.
         (!word.is_empty() && !text[..span.start].ends_with(['%', '\\'])).then_some(span)
     })
 }
@@ -51,16 +52,19 @@ fn longest_word(text: &str, within: Range<usize>) -> Option<Range<usize>> {
     words(text, within).max_by_key(Range::len)
 }
 
-/// In a time or an IP address the last number has the most room; elsewhere, the longest word.
-/// Either way that is the last group of a UUID, which holds neither its version nor its variant.
+/// The word that is least likely to be constrained by the string's format. That is the longest
+/// word or, in a string without letters such as a time or an IP address, the last number. In a UUID
+/// both rules pick the last group, which holds neither the version nor the variant.
 fn free_word(text: &str) -> Option<Range<usize>> {
-    match text.bytes().any(|byte| byte.is_ascii_alphabetic()) {
-        true => longest_word(text, 0..text.len()),
-        false => words(text, 0..text.len()).last(),
+    if text.bytes().any(|byte| byte.is_ascii_alphabetic()) {
+        longest_word(text, 0..text.len())
+    } else {
+        words(text, 0..text.len()).last()
     }
 }
 
-/// A word of a URL's last path segment, before any extension or template, or else of its host.
+/// The word to change in a URL. It is in the last path segment that has one, before any extension
+/// or template, or else in the host. None if `text` is not a URL.
 fn url_word(text: &str) -> Option<Range<usize>> {
     let host = text.find("://").filter(|_| !text.contains(' '))? + 3;
     let mut end = text[host..].find(['?', '#', '{']).map_or(text.len(), |at| host + at);
@@ -74,13 +78,14 @@ fn url_word(text: &str) -> Option<Range<usize>> {
     }
 }
 
-/// Digits stay digits, hex stays hex, and letters keep their case.
+/// A random word like `word`: digits stay digits, hex stays hex, and letters keep their case.
+/// `is_alone` says that the word is the whole string.
 fn another_word(word: &str, is_alone: bool, random: &mut Random) -> String {
     let bytes = word.as_bytes();
     if let [start @ .., last] = bytes
         && bytes.iter().all(u8::is_ascii_digit)
     {
-        // One up or down keeps a month, a minute or a part of an IP address in its range.
+        // Changing the last digit by one keeps a month, a minute or an IP address valid.
         let last = match last {
             _ if is_alone && !start.is_empty() => draw::one_of(b"0123456789", random),
             b'0' | b'1' => last + 1,

@@ -6,20 +6,24 @@ use super::{BuiltIn, Change, Effect, Part, Random, Site, draw, plausible};
 use crate::mutation::Kind;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type).effect(Effect::Retypes),
+    BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type)
+        .effect(Effect::Retypes),
     BuiltIn::new(
         "NPS",
         Part::Body,
         |site| !site.is_root_container() && !site.is(Kind::Null),
         |_, _| Change::json("null"),
-    ).effect(Effect::Nulls),
+    )
+    .effect(Effect::Nulls),
     BuiltIn::new(
         "BPR",
         Part::Body,
         |site| site.is(Kind::Bool),
         |site, _| Change::json((!site.json().is_true()).to_string()),
-    ).effect(Effect::OtherValue),
-    BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number).effect(Effect::OtherValue),
+    )
+    .effect(Effect::OtherValue),
+    BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number)
+        .effect(Effect::OtherValue),
     BuiltIn::new("SPR", Part::Body, |site| site.is(Kind::String), random_string),
     BuiltIn::new("SCA", Part::Body, |site| site.is(Kind::String), special_characters),
     BuiltIn::new("SRE", Part::Body, |site| site.is(Kind::String), boundary_string),
@@ -28,10 +32,12 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         Part::Body,
         |site| site.is(Kind::String) && site.json().raw().len() > 2,
         |site, random| Change::string(plausible::another(&site.text(), random)),
-    ).effect(Effect::OtherValue),
+    )
+    .effect(Effect::OtherValue),
 ];
 
-/// None of them can open a template of ERB or Handlebars, or unbalance braces.
+/// The special characters to insert. Some recorders expand their files as ERB or Handlebars
+/// templates, so none of these can open a template tag or unbalance braces.
 const SPECIAL: &[&str] = &["/", "*", ",", "´", "´*", "/*"];
 
 fn other_type(site: &Site, random: &mut Random) -> Change {
@@ -42,16 +48,13 @@ fn other_type(site: &Site, random: &mut Random) -> Change {
 
 fn other_number(site: &Site, random: &mut Random) -> Change {
     let old = site.json();
-    Change::json(match old.is_integer() {
-        true => {
-            draw::until(|| draw::integer(site.ranges, random), |&new| Some(new) != old.number())
-                .to_string()
-        }
-        false => draw::until(
-            || draw::float(site.ranges, random),
-            |new| new.parse::<f64>().ok() != old.number(),
-        ),
-    })
+    if old.is_integer() {
+        let differs = |&new: &i64| Some(new) != old.number();
+        Change::json(draw::until(|| draw::integer(site.ranges, random), differs).to_string())
+    } else {
+        let differs = |new: &String| new.parse::<f64>().ok() != old.number();
+        Change::json(draw::until(|| draw::float(site.ranges, random), differs))
+    }
 }
 
 fn random_string(site: &Site, random: &mut Random) -> Change {

@@ -8,8 +8,8 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new("R5XX", Part::Status, |_| true, server_error).effect(Effect::ErrorStatus),
 ];
 
-/// Never 204 over a body: HTTP libraries then raise an error or drop the body, which would count
-/// as a kill though no test looked at the status.
+/// A response with a body never gets 204. HTTP libraries would raise an error or drop the body,
+/// which would count as a kill though no test looked at the status.
 fn other_success(site: &Site, random: &mut Random) -> Change {
     let has_body = site.exchange().body().is_some_and(|body| !body.is_empty());
     another(if has_body { &[200, 201] } else { &[200, 201, 204] }, site, random)

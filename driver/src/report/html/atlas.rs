@@ -50,7 +50,8 @@ impl<'a> Atlas<'a> {
         let (mut endpoints, mut numbers) = (Vec::<Endpoint>::new(), FxHashMap::default());
         let mut recordings = FxHashMap::default();
         for number in census.recordings() {
-            let (subject, mut kept) = (census.recording(number), std::mem::take(&mut kept[number.index()]));
+            let (subject, mut kept) =
+                (census.recording(number), std::mem::take(&mut kept[number.index()]));
             let mut responses = Vec::new();
             for (exchange, at) in subject.exchanges().iter().zip(0..) {
                 let endpoint = *numbers.entry(exchange.endpoint()).or_insert_with(|| {
@@ -71,8 +72,7 @@ impl<'a> Atlas<'a> {
         for (at, field) in census.fields().iter().enumerate() {
             let Some(recording) = recordings.get(&field.subject) else { continue };
             let place = &census.subject(field.subject).places()[field.place as usize];
-            let (endpoint, _) =
-                recording.responses[place.exchange as usize];
+            let (endpoint, _) = recording.responses[place.exchange as usize];
             fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));
             endpoints[endpoint].fields.push(FieldNo::new(at));
         }

@@ -22,9 +22,9 @@ fn named(census: &Census, name: &str) -> MutantNo {
     let has_name = |number: &MutantNo| {
         let (subject, mutant) = census.locate(*number);
         let path = match subject {
- Subject::Recording(recording) => recording.place_path(mutant.place),
- Subject::Source(_) => "code".into(),
-};
+            Subject::Recording(recording) => recording.place_path(mutant.place),
+            Subject::Source(_) => "code".into(),
+        };
         format!("{path} {}", census.rules.code(mutant.operator)) == name
     };
     census.mutants().find(has_name).expect(name)

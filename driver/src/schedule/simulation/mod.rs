@@ -55,10 +55,10 @@ impl Seen {
             file: census.subject_of(number).index(),
             exchange: place.exchange,
             path: match subject {
- _ if is_status => "status".into(),
- Subject::Recording(recording) => recording.place_path(mutant.place),
- Subject::Source(_) => String::new(),
-},
+                _ if is_status => "status".into(),
+                Subject::Recording(recording) => recording.place_path(mutant.place),
+                Subject::Source(_) => String::new(),
+            },
             code: census.rules.code(mutant.operator).to_owned(),
         }
     }

@@ -107,10 +107,17 @@ mod tests {
         ]}});
         let recording =
             crate::recording::read("a.har".as_ref(), &|_| Ok(har.to_string().into())).unwrap();
-        let subject = RecordingSubject::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
+        let subject =
+            RecordingSubject::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
         let described = |link: &Link| {
-            let rivals: Vec<_> = link.rivals.iter().map(|&place| subject.place_path(place)).collect();
-            format!("{} {rivals:?} to {} {}", subject.place_path(link.place), link.exchange, link.usage)
+            let rivals: Vec<_> =
+                link.rivals.iter().map(|&place| subject.place_path(place)).collect();
+            format!(
+                "{} {rivals:?} to {} {}",
+                subject.place_path(link.place),
+                link.exchange,
+                link.usage
+            )
         };
         assert_eq!(
             links(&subject).iter().map(described).collect::<Vec<_>>(),

@@ -25,7 +25,9 @@ fn only_a_name_is_restyled_and_never_into_its_neighbour() {
 fn a_big_integer_fits_64_signed_bits_and_no_double() {
     let outcomes = of_body("BIG", "[7]");
     let is_rounded = |new: i64| new as f64 as i64 != new;
-    assert!(outcomes.len() > 1 && outcomes.iter().all(|it| is_rounded(it.parse().unwrap())));
+    assert!(
+        outcomes.len() > 1 && outcomes.iter().all(|number| is_rounded(number.parse().unwrap()))
+    );
     assert_exactly(of_body("BIG", r#"[7.5, "7"]"#), &[]);
 }
 

@@ -44,12 +44,12 @@ fn of_response(code: &str, status: u16, header: &str, body: &str) -> BTreeSet<St
 
 #[track_caller]
 fn assert_exactly(outcomes: BTreeSet<String>, expected: &[&str]) {
-    assert_eq!(outcomes, expected.iter().map(|it| it.to_string()).collect());
+    assert_eq!(outcomes, expected.iter().map(|value| value.to_string()).collect());
 }
 
 #[track_caller]
 fn assert_all_match(outcomes: &BTreeSet<String>, form: &str) {
     let form = regex::Regex::new(&format!("^(?:{form})$")).unwrap();
-    let all_match = outcomes.iter().all(|it| form.is_match(it));
+    let all_match = outcomes.iter().all(|outcome| form.is_match(outcome));
     assert!(!outcomes.is_empty() && all_match, "{outcomes:?} against {form}");
 }

@@ -10,9 +10,9 @@ fn floats(least: f64, most: f64) -> BTreeSet<String> {
 #[test]
 fn the_plausible_operators_are_those_of_the_catalogue() {
     let rules = Rules::default();
-    let plausible = rules.operators().iter().filter(|it| rules.is_plausible(**it));
+    let plausible = rules.operators().iter().filter(|operator| rules.is_plausible(**operator));
     assert_eq!(
-        plausible.map(|it| rules.code(*it)).collect::<Vec<_>>().join(" "),
+        plausible.map(|operator| rules.code(*operator)).collect::<Vec<_>>().join(" "),
         "R2XX R4XX R5XX CTC CTD CPC CPD LHC LHD AER AEE BPR NPR PVR"
     );
 }
@@ -59,11 +59,12 @@ fn an_element_never_moves_past_only_its_equals_in_another_spelling() {
 #[test]
 fn an_added_property_never_takes_the_name_of_a_recorded_one() {
     let added = of_body("OPA", "{}").into_iter();
-    let taken: serde_json::Map<_, _> =
-        added.flat_map(|it| serde_json::from_str::<serde_json::Map<_, _>>(&it).unwrap()).collect();
+    let taken: serde_json::Map<_, _> = added
+        .flat_map(|json| serde_json::from_str::<serde_json::Map<_, _>>(&json).unwrap())
+        .collect();
     // The place and the seeds are the same, so each first draw is one of these names.
     let outcomes = of_body("OPA", &Value::from(taken.clone()).to_string());
-    let length = |it: &String| serde_json::from_str::<serde_json::Map<_, _>>(it).unwrap().len();
+    let length = |json: &String| serde_json::from_str::<serde_json::Map<_, _>>(json).unwrap().len();
     assert_eq!(outcomes.iter().map(length).collect::<BTreeSet<_>>(), [taken.len() + 1].into());
 }
 
