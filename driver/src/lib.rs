@@ -13,6 +13,8 @@ mod export;
 mod finding;
 mod gate;
 mod journal;
+mod links;
+mod mask;
 mod mutation;
 mod mutator;
 mod printable;

@@ -1,9 +1,40 @@
-//! Keeps text from recordings and tests from steering a terminal.
+//! Keeps text from recordings and tests from steering a terminal, or from passing for a line of ours.
+//!
+//! CI servers obey lines such as `::error::` in a job's log, even after leading blanks.
 
 use std::borrow::Cow;
 
+use crate::mask;
+
+/// What stands before each further line of a message.
+const MARGIN: &str = "  |";
+
+/// A message for the terminal, without credentials. It may quote anything, such as a file's name or
+/// the output of the tests, so each line after the first is set behind a margin.
+pub(crate) fn printable(message: &str) -> String {
+    let message = mask::message(message);
+    let body = message.trim_start_matches('\n');
+    let mut shown = message[..message.len() - body.len()].to_owned();
+    let mut lines = body.lines();
+    shown += &terminal_line(lines.next().unwrap_or_default());
+    for line in lines {
+        shown += format!("\n{MARGIN} {}", without_controls(line)).trim_end();
+    }
+    shown
+}
+
+/// `text` as exactly one line of the terminal, which no CI server takes for a command.
+pub(crate) fn terminal_line(text: &str) -> String {
+    let mut line = without_controls(text).replace('\n', "\\n");
+    let indent = line.len() - line.trim_start().len();
+    if line[indent..].starts_with("::") {
+        line.insert(indent, '\\');
+    }
+    line
+}
+
 /// `text` with what would steer a terminal spelt out. Line feeds and tabs stay.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn without_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(steers) {
         return text.into();
     }
@@ -13,8 +44,8 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.replace("\r\n", "\n").chars().map(spelt).collect::<String>().into()
 }
 
-/// Whether a terminal would obey `letter`, or reorder the text around it.
+/// Whether a terminal would obey `letter`, break the line at it, or reorder the text around it.
 pub(crate) fn steers(letter: char) -> bool {
     (letter.is_control() && !matches!(letter, '\n' | '\t'))
-        || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        || matches!(letter, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

@@ -32,9 +32,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let diagnosis = examination.carry_out()?;
     let lines = [overview(&diagnosis), files(&diagnosis, &census, &skipped), diagnosis.remarks];
-    let sections: Vec<_> =
-        lines.iter().filter(|it| !it.is_empty()).map(|it| it.join("\n")).collect();
-    println!("{}", printable(&sections.join("\n\n")));
+    let section = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|line| printable(line)));
+    let sections = lines.iter().filter(|lines| !lines.is_empty()).map(section);
+    println!("{}", Vec::from_iter(sections.map(|lines| lines.join("\n"))).join("\n\n"));
     Ok(Exit::Finished)
 }
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Context;
 use super::discovery::{Found, read_file};
 use super::inputs::{Admissions, Inputs, list_skipped, no_recordings};
-use super::{Context, printable};
 use crate::exit::Exit;
 use crate::export::{Exporter, Format, is_output, lines};
 use crate::mutation::{RecordingSubject, Rules};
+use crate::printable::terminal_line;
 use crate::recording::{self, Skipped};
 
 #[derive(clap::Args, Debug)]
@@ -58,7 +59,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     list_skipped(&skipped);
     let _ = writeln!(io::stderr(), "exported: responses {responses}, mutants {mutants}");
     for name in names {
-        writeln!(io::stdout(), "{}", printable(&args.output.join(name).to_string_lossy()))?;
+        writeln!(io::stdout(), "{}", terminal_line(&args.output.join(name).to_string_lossy()))?;
     }
     Ok(Exit::Finished)
 }

@@ -4,11 +4,12 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 
+use super::Context;
 use super::inputs::{Inputs, list_skipped};
 use super::sources::SourceArgs;
-use super::{Context, printable};
 use crate::exit::Exit;
 use crate::mutation::{Row, Subject};
+use crate::printable::terminal_line;
 use crate::recording::Framing;
 
 #[derive(clap::Args, Debug)]
@@ -71,7 +72,7 @@ fn print<T: serde::Serialize>(
     line: fn(&T) -> String,
 ) -> Result<()> {
     match format {
-        Format::Text => out.write_all(printable(&line(row)).replace('\n', "\\n").as_bytes())?,
+        Format::Text => out.write_all(terminal_line(&line(row)).as_bytes())?,
         Format::Jsonl => serde_json::to_writer(&mut *out, row)?,
     }
     Ok(out.write_all(b"\n")?)

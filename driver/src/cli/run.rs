@@ -20,7 +20,7 @@ use crate::gate::Gates;
 use crate::journal::{DEFAULT_FOLDER, Folder, Manifest, Shard, Snapshot};
 use crate::mutation::MutantId;
 use crate::recording::Skipped;
-use crate::report::{Format, Results, save_html};
+use crate::report::{Format, Results, printable, save_html};
 use crate::run::{Run, Schedule, Tracer, incremental, shard, since};
 use crate::schedule::{Census, Scope, Status, Strategy};
 
@@ -165,7 +165,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     // First, since the summary's reader may close the pipe.
     let page = save_html(&results, folder.path());
     let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
-    eprintln!("The full report is in {}", page?.display());
+    eprintln!("The full report is in {}", printable(&page?.to_string_lossy()));
     if cancel.was_interrupted() && !ledger.finished {
         return Ok(Exit::Interrupted);
     }

@@ -8,12 +8,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::inputs::{Inputs, list_skipped};
-use super::printable;
 use crate::exit::Exit;
 use crate::mutation::{RecordingSubject, Subject};
+use crate::printable::terminal_line;
 use crate::recording::Recording;
-use crate::sequence::record::{Header, Options, Outcome, Recorder};
-use crate::sequence::{self, Api, Coverage, Document, Factories, Format, Goal, Plan, Survey};
+use crate::sequence::{
+    self, Api, Coverage, Document, Factories, Format, Goal, Header, Options, Outcome, Plan,
+    Recorder, Survey,
+};
 
 #[derive(clap::Args, Debug)]
 #[command(mut_args = without_mutants)]
@@ -94,7 +96,7 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
     });
     let (document, api) = args.api(recordings.as_deref())?;
     for name in factories.unused(&api) {
-        eprintln!("warning: the factory `{name}` fits no input");
+        say(format!("warning: the factory `{name}` fits no input"));
     }
     let plan = Plan::new(&api, &factories, &args.goal(&api)?);
     let recordings = recordings.filter(|_| args.openapi.is_some());
@@ -117,7 +119,7 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
 
 /// Tells of progress. Names in it come from files and from the server.
 fn say(line: String) {
-    eprintln!("{}", printable(&line));
+    eprintln!("{}", terminal_line(&crate::mask::message(&line)));
 }
 
 fn usage(message: String) -> anyhow::Error {
@@ -185,11 +187,11 @@ fn record(mut recorder: Recorder, Survey { api, plan, coverage }: Survey) -> Res
         match recorder.record(sequence) {
             Outcome::Recorded(path) => {
                 recorded += 1;
-                eprintln!("recorded {}", path.display());
+                say(format!("recorded {}", path.display()));
             }
             Outcome::Exists(path) => {
                 present += 1;
-                eprintln!("kept {}; delete it to record it again", path.display());
+                say(format!("kept {}; delete it to record it again", path.display()));
             }
             Outcome::NeedsWrites => {
                 held_back += 1;
@@ -200,7 +202,7 @@ fn record(mut recorder: Recorder, Survey { api, plan, coverage }: Survey) -> Res
                 say(format!("failed {}", sequence.title(api)));
                 causes.iter().for_each(|cause| say(format!("  {cause}")));
                 if let Some(path) = partial {
-                    eprintln!("  what was answered is in {}", path.display());
+                    say(format!("  what was answered is in {}", path.display()));
                 }
             }
         }

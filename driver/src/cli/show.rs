@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use anyhow::{Context as _, Result};
 
+use super::Context;
 use super::inputs::Inputs;
 use super::sources::SourceArgs;
-use super::{Context, printable};
 use crate::exit::Exit;
 use crate::mutation::{MutantId, Part, Subject};
+use crate::printable::terminal_line;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::indented;
 use crate::recording::{Exchange, Revision, reason, splice};
@@ -43,14 +44,15 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Finished);
     }
     let row = subject.describe(mutant);
-    let mut heading =
-        format!("{} {} {} {}", row.id, row.operator, row.part, row.path).trim_end().to_owned();
-    heading += &format!("\n{}:{}:{}", row.file, row.line, row.column);
-    heading.extend(
+    let title = format!("{} {} {} {}", row.id, row.operator, row.part, row.path);
+    let mut place = format!("{}:{}:{}", row.file, row.line, row.column);
+    place.extend(
         row.request.iter().map(|request| format!(", exchange {}: {request}", row.exchange)),
     );
-    heading.extend(row.body_file.iter().map(|file| format!("\nThe body is in {file}")));
-    writeln!(out, "{}", printable(&heading))?;
+    let body_file = row.body_file.as_ref().map(|file| format!("The body is in {file}"));
+    for line in [title.trim_end().to_owned(), place].into_iter().chain(body_file) {
+        writeln!(out, "{}", terminal_line(&line))?;
+    }
 
     let (before, after) = match subject {
         Subject::Source(file) => {
@@ -70,7 +72,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         .timeout(std::time::Duration::from_secs(2))
         .diff_lines(&before, &after);
     for line in diff.unified_diff().context_radius(3).to_string().lines() {
-        let text = console::style(printable(line));
+        let text = console::style(terminal_line(line));
         let text = match line.as_bytes().first() {
             Some(b'-') => text.red(),
             Some(b'+') => text.green(),

@@ -13,7 +13,7 @@ use crate::execute::system::{Cancel, SystemArgs};
 use crate::execute::{BazelTests, Build, Extras, TestCommand};
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
-use crate::report::printable;
+use crate::printable::terminal_line;
 use crate::run::discovery;
 
 #[derive(clap::Args, Debug)]
@@ -125,16 +125,17 @@ impl SuiteArgs {
                 Exit::Baseline.because(format!("the tests open no cassette, only {suggestion}"))
             );
         }
-        eprintln!("The tests open these recordings:{}", printable(&listed(&loaded.subjects)));
+        eprintln!("The tests open these recordings:{}", listed(&loaded.subjects));
         if !bare.is_empty() {
-            eprintln!("They also open {}", printable(&suggestion));
+            eprintln!("They also open {suggestion}");
         }
         Ok(loaded)
     }
 }
 
 fn listed(subjects: &[Subject]) -> String {
-    subjects.iter().map(|it| format!("\n  {}", it.path().display())).collect()
+    let paths = subjects.iter().map(|subject| subject.path().to_string_lossy());
+    paths.map(|path| format!("\n  {}", terminal_line(&path))).collect()
 }
 
 /// Seconds, or numbers with units, as in `500ms` and `1h 30m`.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::mask::MASK;
+use crate::mask::MASK;
 use crate::mutation::{Part, Row};
 use crate::recording::syntax::pointer::keys;
 

@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
 use super::advice::Language;
-use super::{Finding, Kind, mask, rank, replay, shape};
+use super::{Finding, Kind, rank, replay, shape};
 use crate::journal::Manifest;
+use crate::links::{Link, links};
+use crate::mask;
 use crate::mutation::{self, Mutant, Part, RecordingSubject, Subject};
 use crate::schedule::{
     Acceptance, Evidence, FieldNo, Lapse, Ledger, MutantNo, SubjectNo, TestName,
 };
-use crate::sequence::{Link, links};
 
 /// Every finding, ranked. `shape_only` are the fields that the code needs and no test checks.
 pub(crate) fn findings(
@@ -169,7 +170,7 @@ impl Builder<'_> {
         mutant: Mutant,
         test: Option<&TestName>,
     ) -> Finding {
-        let row = mask::row(recording.describe(mutant));
+        let row = mask::row(recording, mutant);
         let places = recording.places();
         let place = places[mutant.place as usize];
         let inside = places[mutant.place as usize..place.end as usize].iter();
@@ -184,7 +185,8 @@ impl Builder<'_> {
         };
         Finding {
             kind,
-            test: test.map(|test| test.to_string()),
+            test: test.map(|test| mask::text(test).into_owned()),
+            exact_test: test.map(|test| test.to_string()),
             message: String::new(),
             suggestion: language.assertion(&row, length),
             field: format!("{} {field}", row.endpoint),
@@ -226,6 +228,7 @@ fn unused(recording: &RecordingSubject, index: Option<u32>) -> Finding {
     Finding {
         kind: Kind::Unused,
         test: None,
+        exact_test: None,
         message,
         field,
         request,

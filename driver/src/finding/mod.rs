@@ -4,7 +4,6 @@ mod advice;
 mod draw;
 mod inquiry;
 mod lists;
-pub(crate) mod mask;
 mod question;
 mod rank;
 mod replay;
@@ -82,6 +81,9 @@ pub(crate) struct Finding {
     pub kind: Kind,
     /// None if it is about no one test, or if the runner doesn't name its tests.
     pub test: Option<String>,
+    /// The test's name unmasked, which tells apart tests that differ only in a secret.
+    #[serde(skip)]
+    pub exact_test: Option<String>,
     /// One sentence, which doesn't repeat the test's name.
     pub message: String,
     /// None where the format keeps no request.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::lists::{self, Role};
 use crate::execute::Readership;
+use crate::links::links;
 use crate::mutation::{Effect, Mutant, MutantId, RecordingSubject, Subject};
 use crate::schedule::{Census, Change, Lapse, MutantNo, SCRAMBLES, SubjectNo, TestName};
-use crate::sequence::links;
 
 /// The names that tell a reader best which response is meant.
 const TELLING: &[&str] = &["name", "title", "login", "status", "state", "id"];
@@ -86,7 +86,7 @@ impl<'a> Topic<'a> {
 
     fn links(&self) -> Vec<Question> {
         let other = |at: u32| self.having(self.within(at, at + 1), Effect::OtherValue).next();
-        let question = |link: crate::sequence::Link| {
+        let question = |link: crate::links::Link| {
             let mut rivals: Vec<_> = link.rivals.iter().filter_map(|at| other(*at)).collect();
             rivals.sort_unstable();
             let question = self.about(other(link.place)?, self.plays(link.exchange));

@@ -29,22 +29,27 @@ pub(super) fn command(
 }
 
 /// Quotes `word` for a POSIX shell. Control characters are written as `printf` escapes, so that the
-/// command is safe to print on a terminal.
+/// command is one line, and safe to print on a terminal.
 fn quoted(word: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-+=:,@%".contains(letter);
     if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
         return word.to_owned();
     }
-    let escaped = |letter: char| match letter {
-        '\'' => r"'\''".to_owned(),
-        _ if steers(letter) || letter == '\t' => {
-            let octal: String =
-                letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect();
-            format!("'\"$(printf '{octal}')\"'")
+    let is_control = |letter: char| steers(letter) || matches!(letter, '\t' | '\n');
+    if !word.contains(is_control) {
+        return format!("'{}'", word.replace('\'', r"'\''"));
+    }
+    let spelt = |letter: char| -> String {
+        if is_control(letter) || r"'%\-".contains(letter) {
+            letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
+        } else {
+            letter.into()
         }
-        _ => letter.into(),
     };
-    format!("'{}'", word.chars().map(escaped).collect::<String>())
+    // A shell drops the line feeds at the end of what `printf` prints. Its `IFS` ends in one.
+    let start = word.trim_end_matches('\n');
+    let line_feeds = "${IFS#??}".repeat(word.len() - start.len());
+    format!("\"$(printf '{}'){line_feeds}\"", start.chars().map(spelt).collect::<String>())
 }
 
 #[cfg(test)]
@@ -53,9 +58,16 @@ mod tests {
 
     #[test]
     fn a_shell_reads_back_any_word() {
-        for word in ["plain", "", "it's $(here) `too`", "a\u{1b}[31m\tb\r\n", "~/*!\u{202E}é"] {
+        for word in [
+            "plain",
+            "",
+            "it's $(here) `too`",
+            "a\u{1b}[31m\tb\r\n",
+            "~/*!\u{202E}é",
+            "-a\n'%s\\\"\n\n",
+        ] {
             let line = format!("printf %s {}", quoted(word));
-            assert!(!line.contains(['\u{1b}', '\t', '\r', '\u{202E}']), "{line:?}");
+            assert!(!line.contains(['\u{1b}', '\t', '\r', '\n', '\u{202E}']), "{line:?}");
             let output = std::process::Command::new("sh").args(["-c", &line]).output().unwrap();
             assert_eq!(String::from_utf8(output.stdout).unwrap(), word);
         }

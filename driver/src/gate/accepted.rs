@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
-use crate::whole_file;
+use crate::{mask, whole_file};
 
 const FORMAT: u32 = 1;
 
@@ -38,7 +38,7 @@ pub(crate) struct Accepted {
 
 /// A `shape-only` finding is about every test, whichever it names as the place for the assertion.
 fn key(finding: &Finding) -> Key {
-    let test = finding.test.clone().filter(|_| finding.kind != Kind::ShapeOnly);
+    let test = finding.exact_test.clone().filter(|_| finding.kind != Kind::ShapeOnly);
     (finding.kind, test, finding.field.clone())
 }
 
@@ -61,7 +61,10 @@ impl Accepted {
                 }
             },
         };
-        let reasons = items.into_iter().map(|it| ((it.kind, it.test, it.field), it.reason));
+        // An earlier release may have masked less of a field than this one does.
+        let reasons = items.into_iter().map(|item| {
+            ((item.kind, item.test, mask::text(&item.field).into_owned()), item.reason)
+        });
         Ok(Self { path: path.to_owned(), reasons: reasons.collect() })
     }
 

@@ -56,6 +56,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// The index in an array, or of a line or event in a stream.
+    pub(crate) fn position(&self) -> Option<u32> {
+        self.position
+    }
+
     pub(crate) fn spot(&self) -> Spot {
         match self.part {
             Part::Status => Spot::Status,

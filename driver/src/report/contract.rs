@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Results;
 use super::score::Fate;
-use crate::finding::mask;
+use crate::mask;
 use crate::mutation::{Effect, Kind, Part};
 use crate::recording::Value;
 use crate::schedule::{Census, FieldNo};

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::{Results, disarmed, printable, wording};
+use super::{Results, disarmed, wording};
+use crate::printable::without_controls;
 
 const COLUMNS: [&str; 16] = [
     "id",
@@ -59,7 +60,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 /// A negative number stays a number.
 fn inert(text: &str) -> Cow<'_, str> {
     let is_negative = text.starts_with('-') && serde_json::from_str::<f64>(text).is_ok();
-    if is_negative { printable(text) } else { disarmed(printable(text)) }
+    if is_negative { without_controls(text) } else { disarmed(without_controls(text)) }
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Results;
 use super::score::Fate;
-use crate::finding::mask;
+use crate::mask;
 
 const FORMAT: u32 = 1;
 
@@ -18,7 +18,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         let name = census.field_name(field);
         json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": class })
     });
-    let skipped = manifest.skipped.iter().map(|it| json!({ "file": it.path, "reason": it.reason }));
+    let skipped = manifest
+        .skipped
+        .iter()
+        .map(|it| json!({ "file": it.path, "reason": mask::message(&it.reason) }));
     let report = json!({
         "format": FORMAT,
         "complete": ledger.finished,
@@ -33,7 +36,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "counts": score.counts,
         "probes": ledger.probes,
         "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
-        "remarks": Vec::from_iter(ledger.remarks.iter().map(|it| mask::text(it))),
+        "remarks": Vec::from_iter(ledger.remarks.iter().map(|it| mask::message(it))),
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
         "links": super::links::all(results),

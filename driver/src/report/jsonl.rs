@@ -1,49 +1,37 @@
 //! The report as one row a mutant.
 
-use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Results;
-use crate::finding::mask;
+use super::{Results, wording};
 use crate::mutation::Row;
-use crate::schedule::{Reason, Status, TestName};
+use crate::schedule::Status;
 
 #[derive(Serialize)]
-struct Judged<'a> {
+struct Judged {
     #[serde(flatten)]
     row: Row,
     status: Status,
     pooled: bool,
-    killed_by: &'a [TestName],
+    killed_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    missed_by: Option<&'a [TestName]>,
-    reason: Option<Why<'a>>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Why<'a> {
-    Killed(Reason),
-    Error(Cow<'a, str>),
+    missed_by: Option<Vec<String>>,
+    reason: Option<String>,
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let ledger = results.ledger;
     let mut line = Vec::new();
     for number in ledger.census.mutants() {
-        let kill = ledger.kills().get(&number);
         let judged = Judged {
             row: results.row(number),
             status: ledger.status(number),
             pooled: ledger.is_pooled(number),
-            killed_by: kill.map_or(&[], |kill| &kill.tests),
-            missed_by: ledger.missed_by(number),
-            reason: kill
-                .map(|kill| Why::Killed(kill.reason))
-                .or(ledger.error(number).map(mask::text).map(Why::Error)),
+            killed_by: wording::killers(ledger, number),
+            missed_by: wording::missed_by(ledger, number),
+            reason: wording::reason(ledger, number),
         };
         line.clear();
         serde_json::to_writer(&mut line, &judged)?;

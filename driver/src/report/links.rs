@@ -6,9 +6,9 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::Results;
-use crate::finding::mask;
+use crate::links::links;
+use crate::mask;
 use crate::mutation::Part;
-use crate::sequence::links;
 
 const MOST_LINES: usize = 3;
 
@@ -53,8 +53,8 @@ pub(super) fn all(results: &Results) -> Vec<Link> {
                     exchange: place.exchange,
                     endpoint: endpoint(place.exchange),
                     part: place.part,
-                    path: subject.place_path(link.place),
-                    field: subject.folded_path(link.place),
+                    path: mask::text(&subject.place_path(link.place)).into_owned(),
+                    field: mask::text(&subject.folded_path(link.place)).into_owned(),
                 },
                 to: Target {
                     exchange: link.exchange,

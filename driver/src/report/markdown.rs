@@ -10,7 +10,8 @@ use super::Results;
 use super::score::Class;
 use super::source::Survivor;
 use super::wording::{self, clipped, count, one_line};
-use crate::finding::{Finding, Kind, mask};
+use crate::finding::{Finding, Kind};
+use crate::mask;
 
 const MOST_ENDPOINTS: usize = 30;
 const MOST_REMARKS: usize = 8;
@@ -22,7 +23,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     }
     let remarks = results.ledger.remarks.iter().take(MOST_REMARKS).cloned();
     for remark in wording::partial(results).into_iter().chain(remarks) {
-        writeln!(out, "\n> {}", text(&mask::text(&remark)))?;
+        writeln!(out, "\n> {}", text(&mask::message(&remark)))?;
     }
     findings(&results.findings, out)?;
     survivors(results.survivors(), out)?;

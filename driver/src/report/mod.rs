@@ -25,9 +25,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::finding::{Finding, mask};
+use crate::finding::Finding;
 use crate::journal::Manifest;
-use crate::mutation::Row;
+use crate::mask;
+use crate::mutation::{Row, Subject};
 use crate::schedule::{Ledger, MutantNo};
 
 pub(crate) use crate::printable::printable;
@@ -84,7 +85,10 @@ impl<'a> Results<'a> {
     /// A mutant's row, with its credentials masked.
     pub(crate) fn row(&self, mutant: MutantNo) -> Row {
         let (subject, mutant) = self.ledger.census.locate(mutant);
-        mask::row(subject.describe(mutant))
+        match subject {
+            Subject::Recording(recording) => mask::row(recording, mutant),
+            Subject::Source(_) => mask::source_row(subject.describe(mutant)),
+        }
     }
 }
 

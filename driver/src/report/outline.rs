@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::iter::successors;
 use std::ops::Range;
 
-use crate::finding::mask;
+use crate::mask;
 use crate::mutation::{Kind, RecordingSubject};
 use crate::recording::Spot;
 use crate::recording::syntax::render::compact;
@@ -77,7 +77,7 @@ impl<'a> Outline<'a> {
                 exchange.body().map(|body| compact(body.value(at))).unwrap_or_default()
             }
         };
-        match mask::json(&self.subject.place_path(at), &json) {
+        match mask::value(self.subject, at, &json) {
             Cow::Owned(masked) => (masked, true),
             Cow::Borrowed(_) => (json, false),
         }

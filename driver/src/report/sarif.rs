@@ -66,7 +66,7 @@ fn rule(kind: Kind) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let key = json!([finding.kind, finding.test, finding.field]).to_string();
+    let key = json!([finding.kind, finding.exact_test, finding.field]).to_string();
     let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()));
     json!({
         "ruleId": finding.kind.name(),

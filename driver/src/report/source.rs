@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::wording::{clipped, count, one_line};
-use crate::finding::{LEADING, mask};
+use super::wording::{clipped, count, missed_by, one_line};
+use crate::finding::LEADING;
+use crate::mask;
 use crate::mutation::MutantId;
-use crate::schedule::{Ledger, MutantNo, Status, TestName};
+use crate::schedule::{Ledger, MutantNo, Status};
 
 #[derive(Serialize)]
 pub(crate) struct SourceScore {
@@ -33,7 +34,7 @@ pub(crate) struct Survivor {
     pub code: String,
     /// The tests that depend on it, if the run has a kill matrix.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub missed_by: Option<Vec<TestName>>,
+    pub missed_by: Option<Vec<String>>,
 }
 
 impl SourceScore {
@@ -119,7 +120,7 @@ impl Survivor {
                 None => format!("{before} is removed"),
             },
             code: shown(&source.line(site)),
-            missed_by: ledger.missed_by(number).map(<[_]>::to_vec),
+            missed_by: missed_by(ledger, number),
         }
     }
 

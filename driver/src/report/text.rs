@@ -9,9 +9,10 @@ use indicatif::HumanCount;
 
 use super::score::{Class, Fate};
 use super::wording::{count, counted, stopped};
-use super::{Results, findings, links, printable};
-use crate::finding::mask;
+use super::{Results, findings, links};
+use crate::mask;
 use crate::mutation::Part;
+use crate::printable::{printable, terminal_line};
 use crate::schedule::{FieldNo, Status};
 
 const WIDTH: usize = 100;
@@ -43,8 +44,11 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         Some(text) => [unfolded(&endpoints, text), links].concat(),
         None => folded(&endpoints, links, LINES.saturating_sub(lines.len() + remarks.len())),
     });
-    for line in lines.into_iter().chain(remarks) {
-        writeln!(out, "{}", printable(&line))?;
+    for line in lines {
+        writeln!(out, "{}", terminal_line(&line))?;
+    }
+    for remark in remarks {
+        writeln!(out, "{}", printable(&remark))?;
     }
     Ok(())
 }

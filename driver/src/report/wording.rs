@@ -5,11 +5,13 @@ use std::path::Path;
 
 use indicatif::HumanCount;
 
+use super::Results;
 use super::score::Fate;
-use super::{Results, printable};
-use crate::finding::{Finding, Kind, LEADING, mask};
+use crate::finding::{Finding, Kind, LEADING};
+use crate::mask;
 use crate::mutation::Part;
-use crate::schedule::{Ledger, MutantNo};
+use crate::printable::without_controls;
+use crate::schedule::{Ledger, MutantNo, TestName};
 
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 160;
@@ -32,7 +34,7 @@ pub(super) fn clipped(value: &str) -> Cow<'_, str> {
 
 /// `text` with line breaks and all other controls spelt out.
 pub(super) fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n").replace('\t', "\\t")
+    without_controls(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
 pub(super) fn score(results: &Results) -> String {
@@ -124,12 +126,20 @@ pub(super) fn in_checkout(file: &str) -> String {
 pub(super) fn reason(ledger: &Ledger, mutant: MutantNo) -> Option<String> {
     match ledger.kills().get(&mutant) {
         Some(kill) => serde_json::json!(kill.reason).as_str().map(str::to_owned),
-        None => ledger.error(mutant).map(|why| mask::text(why).into_owned()),
+        None => ledger.error(mutant).map(|why| mask::message(why).into_owned()),
     }
 }
 
 /// The tests that killed the mutant.
 pub(super) fn killers(ledger: &Ledger, mutant: MutantNo) -> Vec<String> {
-    let tests = ledger.kills().get(&mutant).into_iter().flat_map(|kill| &kill.tests);
-    tests.map(|test| mask::text(test).into_owned()).collect()
+    ledger.kills().get(&mutant).map(|kill| masked(&kill.tests)).unwrap_or_default()
+}
+
+/// The tests that read the mutant and passed, if the kill matrix has them.
+pub(super) fn missed_by(ledger: &Ledger, mutant: MutantNo) -> Option<Vec<String>> {
+    ledger.missed_by(mutant).map(masked)
+}
+
+fn masked(tests: &[TestName]) -> Vec<String> {
+    tests.iter().map(|test| mask::text(test).into_owned()).collect()
 }

@@ -2,6 +2,9 @@
 //!
 //! An [`Api`] is read from a specification (`openapi`) or inferred from recordings (`recorded`).
 //! `plan` turns it into sequences, which `print` shows and `record` runs.
+//!
+//! This folder builds on `recording`, and knows nothing of mutants or of running tests. Findings and
+//! reports reach it only through `crate::links`.
 
 mod answer;
 mod api;
@@ -11,7 +14,7 @@ mod names;
 mod openapi;
 mod plan;
 mod print;
-pub(crate) mod record;
+mod record;
 mod recorded;
 mod route;
 
@@ -20,4 +23,5 @@ pub(crate) use factory::Factories;
 pub(crate) use openapi::Document;
 pub(crate) use plan::{Goal, Plan};
 pub(crate) use print::{Format, Survey};
-pub(crate) use recorded::{Coverage, Link, infer, links};
+pub(crate) use record::{Header, Options, Outcome, Recorder};
+pub(crate) use recorded::{CarriedValue, Coverage, Origin, Usage, carried_values, infer};

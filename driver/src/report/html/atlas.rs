@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::links::{Link, links};
 use crate::report::Results;
 use crate::report::outline::Outline;
 use crate::report::sample::Sample;
 use crate::schedule::{FieldNo, MutantNo, SubjectNo};
-use crate::sequence::{self, Link};
 
 #[derive(Default)]
 pub(super) struct Endpoint<'a> {
@@ -61,7 +61,7 @@ impl<'a> Atlas<'a> {
                 responses.push((endpoint, endpoints[endpoint].responses.len()));
                 endpoints[endpoint].responses.push((number, at));
             }
-            let mut links = sequence::links(subject);
+            let mut links = links(subject);
             links.sort_by_key(|link| link.place);
             kept.extend(links.iter().map(|link| link.place));
             let outline = Outline::new(subject, (!sample.is_whole).then_some(kept));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::atlas::{Address, Atlas, Recording};
-use crate::finding::mask;
+use crate::mask;
 use crate::mutation::{Kind, MutantId};
 use crate::report::outline::Child;
 use crate::report::wording::{self, clipped};
@@ -104,7 +104,7 @@ fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
     let source = recording.outline.subject;
     let exchange = &source.exchanges()[at as usize];
     let taken = recording.links.iter().filter(|link| link.exchange == at);
-    let origin = |it: &crate::sequence::Link| source.places()[it.place as usize].exchange;
+    let origin = |it: &crate::links::Link| source.places()[it.place as usize].exchange;
     Response {
         file: source.path().to_string_lossy().into_owned(),
         exchange: at,
@@ -116,7 +116,7 @@ fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
     }
 }
 
-fn link(atlas: &Atlas, recording: &Recording, link: &crate::sequence::Link, to: u32) -> Link {
+fn link(atlas: &Atlas, recording: &Recording, link: &crate::links::Link, to: u32) -> Link {
     let subject = recording.outline.subject;
     Link {
         at: recording.responses[to as usize],

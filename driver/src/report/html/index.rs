@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::atlas::{Atlas, Endpoint};
-use crate::finding::{Finding, Kind, LEADING, mask};
+use crate::finding::{Finding, Kind, LEADING};
+use crate::mask;
 use crate::mutation::Part;
 use crate::report::score::{Class, Fate};
 use crate::report::{Results, wording};
@@ -62,7 +63,7 @@ fn summary(atlas: &Atlas) -> Value {
         "counts": score.counts,
         "probes": ledger.probes,
         "partial": wording::partial(atlas.results),
-        "remarks": ledger.remarks.iter().map(|it| mask::text(it)).collect::<Value>(),
+        "remarks": ledger.remarks.iter().map(|it| mask::message(it)).collect::<Value>(),
         "kinds": Kind::ALL.map(|kind| [kind.name(), kind.meaning()]),
         "leading": LEADING,
         "whole": atlas.is_whole,

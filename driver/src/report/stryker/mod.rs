@@ -16,7 +16,7 @@ use super::Results;
 use super::outline::Outline;
 use super::sample::Sample;
 use super::wording::{self, clipped};
-use crate::finding::mask;
+use crate::mask;
 use crate::mutation::Subject;
 use crate::schedule::{MutantNo, Status, SubjectNo};
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Listing;
-use crate::finding::mask;
+use crate::mask;
 use crate::mutation::{Kind, Part};
 use crate::report::outline::{Child, Outline};
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Listing;
-use crate::finding::mask;
+use crate::mask;
 use crate::recording::{Exchange, Spot, Value};
 use crate::report::outline::Outline;
 
@@ -34,7 +34,7 @@ pub(super) fn listing(outline: &Outline) -> Option<Listing> {
 
 fn may_hold_a_secret(text: &str) -> bool {
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
-    mask::text(text) != text || words.any(mask::is_secret)
+    mask::message(text) != text || words.any(mask::is_secret)
 }
 
 fn decodes_to_a_secret(exchange: &Exchange) -> bool {

@@ -1,14 +1,15 @@
 //! What recordings say about an API: their links, their operations, and their gaps.
 
+mod carried;
 mod coincidence;
 mod coverage;
 mod inferred;
-mod link;
 mod router;
 mod template;
 mod trace;
 mod uses;
 
+pub(crate) use carried::{CarriedValue, Usage, carried_values};
 pub(crate) use coverage::Coverage;
 pub(crate) use inferred::infer;
-pub(crate) use link::{Link, links};
+pub(crate) use trace::Origin;

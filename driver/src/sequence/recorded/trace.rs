@@ -18,10 +18,10 @@ const MOST_HOLDERS: usize = 64;
 
 /// A place in a response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Origin {
-    pub(super) exchange: usize,
+pub(crate) struct Origin {
+    pub(crate) exchange: usize,
     /// The value's index in the body; without one, the Location header.
-    pub(super) value: Option<u32>,
+    pub(crate) value: Option<u32>,
 }
 
 /// A place that holds a value which some later request has too.

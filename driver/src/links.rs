@@ -1,15 +1,13 @@
-//! Links as the reports see them: from a place that has mutants, to a later request.
-
-use std::fmt;
+//! Links: the values that pass from a response to a later request.
+//!
+//! This is all that mutation testing takes from `sequence`. No other module imports from there,
+//! except the `sequences` subcommand.
 
 use rustc_hash::FxHashMap;
 
-use super::trace::{Origin, Passage, passages};
-use super::uses::At;
 use crate::mutation::RecordingSubject;
 use crate::recording::Spot;
-use crate::recording::url::segments;
-use crate::sequence::api::Slot;
+use crate::sequence::{CarriedValue, Origin, Usage, carried_values};
 
 /// A value in a response that a later request of the same recording uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,28 +23,11 @@ pub(crate) struct Link {
     pub(crate) value: String,
 }
 
-/// Where a request uses a value.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub(crate) struct Usage {
-    /// `url` for the whole of it, or `path`, `query`, `header`, `cookie` or `body`.
-    pub(crate) part: &'static str,
-    /// The path up to the value, as in `/pets/{id}`; a name; or a pointer with `*` for an index.
-    /// Empty for a whole URL or body.
-    pub(crate) name: String,
-}
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(format!("{} {}", self.part, self.name).trim_end())
-    }
-}
-
 /// In the order of the requests that use them.
 pub(crate) fn links(subject: &RecordingSubject) -> Vec<Link> {
     let exchanges = subject.exchanges();
-    let passages = passages(exchanges);
-    let origins =
-        passages.iter().flat_map(|passage| passage.rivals.iter().chain([&passage.from.origin]));
+    let carried = carried_values(exchanges);
+    let origins = carried.iter().flat_map(|value| value.rivals.iter().chain([&value.origin]));
     let mut places: FxHashMap<Origin, Option<u32>> =
         origins.map(|origin| (*origin, None)).collect();
     for (place, index) in subject.places().iter().zip(0..) {
@@ -58,31 +39,16 @@ pub(crate) fn links(subject: &RecordingSubject) -> Vec<Link> {
         };
         places.entry(Origin { exchange, value }).and_modify(|slot| *slot = Some(index));
     }
-    let link = |passage: Passage| {
-        let url = exchanges[passage.to].recorded_request().map_or("", |request| &request.url);
+    let link = |carried: CarriedValue| {
         Some(Link {
-            place: places[&passage.from.origin]?,
-            rivals: passage.rivals.iter().filter_map(|rival| places[rival]).collect(),
-            exchange: passage.to as u32,
-            usage: usage(&passage, url),
-            value: passage.used.text,
+            place: places[&carried.origin]?,
+            rivals: carried.rivals.iter().filter_map(|rival| places[rival]).collect(),
+            exchange: carried.exchange as u32,
+            usage: carried.usage,
+            value: carried.value,
         })
     };
-    passages.into_iter().filter_map(link).collect()
-}
-
-fn usage(passage: &Passage, url: &str) -> Usage {
-    let (part, name) = match &passage.used.at {
-        At::Url => ("url", String::new()),
-        At::Segment(index) => {
-            let before: String =
-                segments(url)[..*index].iter().map(|part| format!("/{part}")).collect();
-            ("path", format!("{before}/{{{}}}", passage.from.name()))
-        }
-        At::Slot(Slot::Body(route), _) => ("body", route.to_string()),
-        At::Slot(slot, _) => (slot.part(), slot.leaf().to_owned()),
-    };
-    Usage { part, name }
+    carried.into_iter().filter_map(link).collect()
 }
 
 #[cfg(test)]
@@ -91,6 +57,33 @@ mod tests {
 
     use super::*;
     use crate::mutation::{Choices, Rules};
+
+    #[test]
+    fn sequences_and_mutation_testing_meet_only_in_this_module() {
+        let sources = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let module = regex::Regex::new(r"crate::(\w+|\{)").unwrap();
+        let open_to_sequences = ["sequence", "recording", "printable", "whole_file"];
+        for entry in walkdir::WalkDir::new(&sources) {
+            let path = entry.unwrap().into_path();
+            if path.extension().is_none_or(|extension| extension != "rs") {
+                continue;
+            }
+            let code = std::fs::read_to_string(&path).unwrap();
+            let file = path.strip_prefix(&sources).unwrap();
+            for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
+                for used in module.captures_iter(line) {
+                    let is_allowed = if file.starts_with("sequence") {
+                        open_to_sequences.contains(&&used[1])
+                    } else {
+                        let is_interface =
+                            file.ends_with("cli/sequences.rs") || file.as_os_str() == "links.rs";
+                        is_interface || &used[1] != "sequence"
+                    };
+                    assert!(is_allowed, "{}: {line}", file.display());
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_link_names_its_place_and_those_that_could_stand_in_for_it() {
