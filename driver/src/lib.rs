@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod bazel;
+mod build_copies;
 mod cli;
 mod execute;
 mod exit;

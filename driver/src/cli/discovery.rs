@@ -8,6 +8,7 @@ use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
+use crate::build_copies::without_copies;
 use crate::exit::Exit;
 use crate::recording::{MAX_BYTES, Skipped, normalised};
 use crate::run::discovery::is_foreign;
@@ -45,7 +46,7 @@ impl Filter {
 
 #[derive(Default)]
 pub(super) struct Found {
-    /// From the working folder, sorted, each file under one name only.
+    /// From the working folder, sorted, each file under one name only and without a build's copies.
     pub(super) files: Vec<PathBuf>,
     pub(super) skipped: Vec<Skipped>,
     /// How many files the filter left out.
@@ -94,7 +95,7 @@ pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
     // Of one file's names, one without a symbolic link is kept.
     files.sort();
     files.dedup_by_key(|(identity, ..)| *identity);
-    found.files = files.into_iter().map(|(.., path)| path).collect();
+    found.files = without_copies(files.into_iter().map(|(.., path)| path).collect());
     found.files.sort();
     Ok(found)
 }

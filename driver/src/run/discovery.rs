@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::build_copies::without_copies;
 use crate::execute::system::{Cancel, Stage, StageOptions};
 use crate::execute::{Baseline, Crew, TestCommand, Watched};
 use crate::exit::Exit;
@@ -73,7 +74,7 @@ pub(crate) fn opened_files(
     options: &StageOptions,
     cancel: &Cancel,
 ) -> Result<Vec<PathBuf>> {
-    let watched = Watched::new(candidates());
+    let watched = Watched::new(without_copies(candidates().collect()));
     let stage = Stage::new(watched.paths(), options)?;
     let baseline = Baseline::take(command, &mut Crew::new(&stage, cancel, 1))?;
     let opened = baseline.opened();

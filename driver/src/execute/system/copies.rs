@@ -4,7 +4,6 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
@@ -12,11 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::stage::Stage;
 use super::watched::Entry;
-
-/// Where build tools put what they make. Elsewhere, an old file with a fixture's name and bytes is
-/// more likely another test's own.
-const BUILD_FOLDERS: [&str; 8] =
-    ["target", "build", "_build", "builddir", "out", "dist", "bin", "obj"];
+use crate::build_copies::may_be_built;
 
 impl Stage {
     /// Call after a baseline. From then on, a byte-identical copy in the working folder is served
@@ -43,7 +38,9 @@ impl Stage {
             };
             let changed = Duration::new(status.ctime() as u64, status.ctime_nsec() as u32);
             let is_new = UNIX_EPOCH + changed >= self.created;
-            let is_built = is_in_build_folder(path.strip_prefix(top)?);
+            // Outside a build folder, an old file with a fixture's name and bytes is more likely
+            // another test's own.
+            let is_built = may_be_built(path.strip_prefix(top)?);
             let plausible = |file: &&&Entry| {
                 file.inode != status.ino()
                     && (is_new || is_built && file.path.file_name() == path.file_name())
@@ -77,9 +74,4 @@ impl Stage {
         }
         Ok(!copies.is_empty())
     }
-}
-
-fn is_in_build_folder(path: &Path) -> bool {
-    let mut folders = path.parent().into_iter().flatten().filter_map(|name| name.to_str());
-    folders.any(|name| BUILD_FOLDERS.contains(&name) || name.starts_with("cmake-build-"))
 }
