@@ -1,4 +1,4 @@
-// node browser.cjs small|large FILE: uses the report of that run in suite.rs as a person would.
+// node browser.cjs small|large|partial FILE: uses the report of that run in suite.rs or partial.rs as a person would.
 const assert = require("node:assert/strict");
 const { pathToFileURL } = require("node:url");
 const launch = require("./chromium.cjs");
@@ -101,6 +101,14 @@ const large = {
   },
 };
 
+const partial = {
+  async "the large number is how much was decided, and not the score"(page) {
+    const card = page.locator("#summary > :first-child");
+    await has(card.locator("strong"), /^25%\s+decided$/);
+    await has(card, /The run is partial: 1 of 4 faults/, /Score so far 100\.0/);
+  },
+};
+
 async function main([task, file]) {
   const [browser, url] = [await launch(), pathToFileURL(file).href];
   try {
@@ -110,7 +118,7 @@ async function main([task, file]) {
     page.on("pageerror", (error) => trouble.push(error));
     page.on("console", (message) => trouble.push(message.text()));
     page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
-    for (const [name, step] of Object.entries({ small, large }[task])) {
+    for (const [name, step] of Object.entries({ small, large, partial }[task])) {
       console.log(name);
       await page.goto(url);
       await page.locator("#page").waitFor();

@@ -42,7 +42,7 @@ fn sarif_is_valid_and_points_at_each_finding() {
 }
 
 /// Each case's class, name, and the tag and text of what is in it.
-fn junit_cases(xml: &str) -> Option<Vec<[String; 4]>> {
+pub fn junit_cases(xml: &str) -> Option<Vec<[String; 4]>> {
     let parse = "import json, xml.etree.ElementTree as xml
 root = xml.parse('junit.xml').getroot()
 for group in [root, *root]:
@@ -122,20 +122,4 @@ fn markdown_renders_no_markup_from_recordings_or_tests() {
     let endpoint =
         reports.rows().into_iter().find(|row| text(&row["endpoint"]).contains("/items/"));
     assert!(has_code(&endpoint.unwrap()["endpoint"]));
-}
-
-#[test]
-fn a_partial_run_says_so_in_each_format() {
-    let project = Project::new();
-    project.write("a.json", "[1]").script("check", "cat a.json");
-    project.drive("--fixtures a.json --test-exe ./check").success();
-    project.write("httpmut.out/journal.jsonl", "");
-    let report = |format| project.drive(&format!("report --format {format}")).success();
-    for format in ["markdown", "github", "sarif", "junit"] {
-        assert!(report(format).stdout.contains("The run is partial"), "{format}");
-    }
-    assert_eq!(report("contract").json()["complete"], false);
-    assert_eq!(report("stryker").json()["config"]["complete"], false);
-    let Some(cases) = junit_cases(&report("junit").stdout) else { return };
-    assert_eq!(cases.iter().map(|case| &case[2]).collect::<Vec<_>>(), ["error"]);
 }

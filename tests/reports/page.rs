@@ -1,14 +1,10 @@
 //! The HTML report, in Chromium. The steps and their assertions are in `browser.cjs`.
 
-use std::io::Read;
-
-use base64::prelude::*;
-
 use crate::project::toolchain;
 use crate::readers::node;
 use crate::suite::{self, Reports, SECRET};
 
-fn browse(reports: &Reports, task: &str) {
+pub fn browse(reports: &Reports, task: &str) {
     if toolchain(["chromium"]) {
         node("browser.cjs", task, "report.html", &reports.saved_page);
     }
@@ -24,12 +20,7 @@ fn a_run_saves_the_page_that_report_prints() {
 #[test]
 fn the_packed_data_has_no_credential() {
     let Some(reports) = suite::small() else { return };
-    let packed = regex::Regex::new(r#"type="application/gzip" id="[^"]+">([^<]*)<"#).unwrap();
-    let mut data = String::new();
-    for found in packed.captures_iter(&reports.saved_page) {
-        let gzip = BASE64_STANDARD.decode(&found[1]).unwrap();
-        flate2::read::GzDecoder::new(&gzip[..]).read_to_string(&mut data).unwrap();
-    }
+    let data = reports.unpacked_page();
     assert!(data.contains("Countess") && data.contains("access_token"));
     assert!(!data.to_lowercase().contains(SECRET));
 }

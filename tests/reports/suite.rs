@@ -1,6 +1,7 @@
 //! Two real runs, each made once: a small one full of secrets and hostile text, and a large one.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::sync::OnceLock;
 
 use base64::prelude::*;
@@ -27,7 +28,7 @@ pub const FOLDED: &str = r#"interactions:
 version: 1
 "#;
 
-const FORMATS: [&str; 11] = [
+pub const FORMATS: [&str; 11] = [
     "text", "json", "jsonl", "html", "markdown", "github", "sarif", "junit", "stryker", "csv",
     "contract",
 ];
@@ -53,6 +54,17 @@ impl Reports {
 
     pub fn json(&self, format: &str) -> Value {
         serde_json::from_str(self.text(format)).unwrap()
+    }
+
+    /// The data that the page has in packed form.
+    pub fn unpacked_page(&self) -> String {
+        let packed = regex::Regex::new(r#"type="application/gzip" id="[^"]+">([^<]*)<"#).unwrap();
+        let mut data = String::new();
+        for found in packed.captures_iter(&self.saved_page) {
+            let gzip = BASE64_STANDARD.decode(&found[1]).unwrap();
+            flate2::read::GzDecoder::new(&gzip[..]).read_to_string(&mut data).unwrap();
+        }
+        data
     }
 
     pub fn findings(&self) -> Vec<Value> {

@@ -39,6 +39,6 @@ fn a_run_that_stopped_after_its_last_fault_says_what_is_left() {
     let journal = project.read("httpmut.out/journal.jsonl");
     project.write("httpmut.out/journal.jsonl", journal.strip_suffix("\"finished\"\n").unwrap());
     let summary = project.drive("report").success().stdout;
-    assert!(summary.contains("stopped before its verdicts were confirmed"), "{summary}");
+    assert!(summary.contains("was stopped before its verdicts were confirmed"), "{summary}");
     assert!(summary.contains("1 recording is never opened, 1 file was skipped."), "{summary}");
 }

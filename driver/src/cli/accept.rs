@@ -27,8 +27,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let manifest = Manifest::read(&args.output)?;
     let census = census(&manifest, &args.output, context)?;
     let ledger = journal::read(&args.output, &census)?.ledger;
-    let is_whole = ledger.finished && census.scope.files.is_none() && census.scope.only.is_none();
-    let (added, dropped) = accepted.update(&Results::new(&manifest, &ledger).findings, is_whole);
+    let results = Results::new(&manifest, &ledger);
+    let is_whole =
+        results.is_conclusive() && census.scope.files.is_none() && census.scope.only.is_none();
+    let (added, dropped) = accepted.update(&results.findings, is_whole);
     accepted.write()?;
     let (path, count) = (args.baseline.to_string_lossy(), accepted.count());
     println!("{} has {count} findings: {added} added, {dropped} dropped.", printable(&path));

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::exit::Exit;
-use crate::gate::{Accepted, Gates};
-use crate::report::{Results, printable};
+use crate::gate::{Accepted, Failure, Gates};
+use crate::printable::terminal_line;
+use crate::report::Results;
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Gates")]
@@ -35,7 +36,9 @@ impl GateArgs {
 /// `written`, since a reader that closes the pipe is no error and would let the run pass.
 pub(super) fn pass(gates: &Gates, results: &Results, written: Result<()>) -> Result<Exit> {
     let failures = gates.failures(results);
-    failures.iter().for_each(|why| eprintln!("gate failed: {}.", printable(why)));
+    for line in failures.iter().flat_map(Failure::lines) {
+        eprintln!("{}", terminal_line(&line));
+    }
     if failures.is_empty() { written.map(|()| Exit::Finished) } else { Ok(Exit::GateFailed) }
 }
 

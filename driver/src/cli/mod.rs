@@ -21,6 +21,7 @@ mod suite;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,6 +30,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::exit::Exit;
 use crate::mutation::{Operator, Ranges, TableOperator};
@@ -176,9 +178,12 @@ fn program_in_place_of_subcommand(error: &clap::Error) -> Option<String> {
     (is_unknown && which::which(&word).is_ok()).then_some(word)
 }
 
+/// Whether `error` only means that the reader of standard output has gone, as `head` does.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    // With context added it is some other pipe, such as one to a test process.
     let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
     let kind = kind.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind());
-    kind == Some(io::ErrorKind::BrokenPipe) && error.chain().count() == 1
+    // Another pipe, such as one to a test process, must not end a gated run with success.
+    let stdout = io::stdout();
+    let mut polled = [PollFd::new(stdout.as_fd(), PollFlags::empty())];
+    kind == Some(io::ErrorKind::BrokenPipe) && poll(&mut polled, PollTimeout::ZERO) == Ok(1)
 }

@@ -9,7 +9,7 @@ use super::Context;
 use super::gates::{self, GateArgs};
 use crate::exit::Exit;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest};
-use crate::report::{Format, Results};
+use crate::report::{Format, Results, printable};
 use crate::schedule::Census;
 
 #[derive(clap::Args, Debug)]
@@ -36,6 +36,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let census = census(&manifest, &args.output, context)?;
     let ledger = journal::read(&args.output, &census)?.ledger;
     let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &ledger) };
+    // These formats have only rows, and so no place for a warning.
+    if matches!(args.format, Format::Jsonl | Format::Csv)
+        && let Some(partial) = results.partial()
+    {
+        eprintln!("{}", printable(&partial));
+    }
     let written =
         args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()));
     gates::pass(&gates, &results, written)

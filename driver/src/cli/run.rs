@@ -21,6 +21,7 @@ use crate::journal::{DEFAULT_FOLDER, Folder, Manifest, Shard, Snapshot};
 use crate::mutation::MutantId;
 use crate::recording::Skipped;
 use crate::report::{Format, Results, printable, save_html};
+use crate::run::budget::unless_out_of_time;
 use crate::run::{Run, Schedule, Tracer, incremental, shard, since};
 use crate::schedule::{Census, Scope, Status, Strategy};
 
@@ -110,6 +111,13 @@ impl Args {
         Ok((census, skipped, shard))
     }
 
+    /// For a run whose time was up before it had chosen its files.
+    fn empty_census(&self, context: &Context) -> Result<Census> {
+        let rules = self.inputs.rules(context)?;
+        let scope = Scope { strategy: self.strategy, only: None, seed: rules.seed(), files: None };
+        Ok(Census::new(Vec::new(), rules, scope))
+    }
+
     pub(super) fn gates(&self) -> Result<Gates> {
         if self.shard.is_some() && self.gates.any() {
             return Err(Exit::Usage.because(
@@ -129,8 +137,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let deadline = args.time_budget.map(|budget| Instant::now() + budget);
     let command = args.sources.command(&args.suite)?;
     let gates = args.gates()?;
-    let cancel = Cancel::on_interrupt()?;
-    let (census, skipped, shard) = args.census(context, &command, &cancel)?;
+    let cancel = Cancel::on_interrupt()?.with_deadline(deadline);
+    let (census, skipped, shard) =
+        match unless_out_of_time(&cancel, args.census(context, &command, &cancel))? {
+            Some(chosen) => chosen,
+            None => (args.empty_census(context)?, Vec::new(), args.shard.clone()),
+        };
     list_skipped(&skipped);
     let options = &args.suite.system.stage_options();
     let tracer = Tracer { skipped: &skipped, command: &command, options, cancel: &cancel };
@@ -141,8 +153,11 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     manifest.conditions = pasted::conditions();
     let snapshot = Snapshot::take(folder.path(), &tracer.programs(), args.incremental);
     let reused = match snapshot.as_ref().filter(|_| args.incremental) {
-        Some(now) => incremental::reusable(&tracer, folder.path(), &manifest, &census, now)?,
-        None => Vec::new(),
+        Some(now) if !cancel.is_out_of_time() => {
+            let reused = incremental::reusable(&tracer, folder.path(), &manifest, &census, now);
+            unless_out_of_time(&cancel, reused)?.unwrap_or_default()
+        }
+        _ => Vec::new(),
     };
     let run = Run {
         census: &census,
@@ -159,7 +174,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         resume: args.resume,
         kill_matrix: args.kill_matrix || args.sources.is_bazel(),
     };
-    let ledger = run.carry_out()?;
+    let ledger = run.carry_out_within_budget()?;
 
     let results = Results::new(&manifest, &ledger);
     // First, since the summary's reader may close the pipe.
@@ -172,6 +187,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let has_source_score = results.source.as_ref().is_some_and(|it| it.score.is_some());
     if results.score.decided() == 0 && !has_source_score && results.score.counts[&Status::Error] > 0
     {
+        gates::pass(&gates, &results, Ok(()))?;
         return Err(Exit::Baseline.because("no mutant could be judged, for the reasons above"));
     }
     gates::pass(&gates, &results, written)

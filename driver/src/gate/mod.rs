@@ -1,8 +1,9 @@
 //! Decides whether a run passes in CI.
 
 mod accepted;
+mod evidence;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, LEADING};
 use crate::report::Results;
 
 pub(crate) use accepted::Accepted;
@@ -12,57 +13,78 @@ pub(crate) struct Gates {
     pub accepted: Option<Accepted>,
 }
 
+/// One reason why a run doesn't pass, in words for the user.
+pub(crate) struct Failure {
+    cause: String,
+    /// The findings or errors that `cause` counts.
+    items: Vec<String>,
+    /// What to do about the items.
+    advice: Option<String>,
+}
+
+impl Failure {
+    fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), items: Vec::new(), advice: None }
+    }
+
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let end = if self.items.is_empty() { '.' } else { ':' };
+        let mut lines = vec![format!("gate failed: {}{end}", self.cause.trim_end_matches('.'))];
+        lines.extend(self.items.iter().take(LEADING).map(|item| format!("  {item}")));
+        if self.items.len() > LEADING {
+            lines.push(format!("  and {} more", self.items.len() - LEADING));
+        }
+        lines.extend(self.advice.clone());
+        lines
+    }
+}
+
 impl Gates {
-    /// Why the run doesn't pass, in words for the user. Nothing if it does.
-    pub(crate) fn failures(&self, results: &Results) -> Vec<String> {
+    /// Why the run doesn't pass. Nothing if it does.
+    pub(crate) fn failures(&self, results: &Results) -> Vec<Failure> {
         if self.min_score.is_none() && self.accepted.is_none() {
             return Vec::new();
         }
-        if let Some(shard) = &results.manifest.shard {
-            let (index, count) = (shard.index, shard.count);
-            return vec![format!(
-                "shard {index}/{count} is a partial run. Give the gate to `merge`"
-            )];
+        let mut failures = Vec::from_iter(evidence::lacking_for_any_gate(results));
+        if !failures.is_empty() {
+            return failures;
         }
-        if let Some(when) = results.stopped() {
-            return vec![format!("the run is partial: it stopped {when}. Finish it with --resume")];
+        if let Some(least) = self.min_score {
+            failures
+                .extend(evidence::lacking_for_score(results).or_else(|| low_score(results, least)));
         }
-        let score = self.min_score.and_then(|least| low_score(results, least));
-        let findings = self.accepted.as_ref().and_then(|it| new_findings(&results.findings, it));
-        score.into_iter().chain(findings).collect()
+        if let Some(accepted) = &self.accepted {
+            let lacking = evidence::lacking_for_findings(results);
+            failures.extend(lacking.or_else(|| new_findings(&results.findings, accepted)));
+        }
+        failures
     }
 }
 
-fn low_score(results: &Results, least: f64) -> Option<String> {
-    let has_nothing_to_judge = results.manifest.scope.files.as_ref().is_some_and(Vec::is_empty);
-    let source = results.source.as_ref().and_then(|it| it.score);
+fn low_score(results: &Results, least: f64) -> Option<Failure> {
+    let source = results.source.as_ref().and_then(|source| source.score);
     let scores = [("score", results.score.percent()), ("source score", source)];
     let scores = scores.into_iter().filter_map(|(name, score)| Some((name, score?)));
-    match scores.min_by(|a, b| a.1.total_cmp(&b.1)) {
-        None if has_nothing_to_judge => None,
-        None => Some(format!("no fault was decided, so no score reaches --min-score {least}")),
-        Some((name, score)) => (score < least).then(|| {
-            // Rounded down, so that a score that fails never reads as the limit itself.
-            let score = (score * 100.0).floor() / 100.0;
-            format!("the {name}, {score}, is below --min-score {least}")
-        }),
-    }
+    let (name, lowest) = scores.min_by(|(_, one), (_, other)| one.total_cmp(other))?;
+    // Rounded down, so that a score that fails never reads as the limit itself.
+    let shown = (lowest * 100.0).floor() / 100.0;
+    (lowest < least)
+        .then(|| Failure::new(format!("the {name}, {shown}, is below --min-score {least}")))
 }
 
-fn new_findings(findings: &[Finding], accepted: &Accepted) -> Option<String> {
-    let new: Vec<_> = findings.iter().filter(|it| !accepted.has(it)).collect();
-    let line = |it: &&Finding| {
-        let test = it.test.as_ref().map_or(String::new(), |test| format!("{test}: "));
-        format!("\n  {}: {test}{} ({}:{})", it.kind.name(), it.message, it.file, it.line)
+fn new_findings(findings: &[Finding], accepted: &Accepted) -> Option<Failure> {
+    let describe = |Finding { kind, test, message, file, line, .. }: &Finding| {
+        let test = test.as_ref().map_or(String::new(), |test| format!("{test}: "));
+        format!("{}: {test}{message} ({file}:{line})", kind.name())
     };
-    let mut lines: String = new.iter().take(crate::finding::LEADING).map(line).collect();
-    if new.len() > crate::finding::LEADING {
-        lines += &format!("\n  and {} more", new.len() - crate::finding::LEADING);
-    }
-    let count =
-        if new.len() == 1 { "1 finding is".into() } else { format!("{} findings are", new.len()) };
+    let items: Vec<_> =
+        findings.iter().filter(|finding| !accepted.has(finding)).map(describe).collect();
     let path = accepted.path().display();
-    (!new.is_empty()).then(|| {
-        format!("{count} not in {path}:{lines}\nFix them, or run `httpmut-drive accept --baseline {path}`")
-    })
+    let cause = match items.len() {
+        0 => return None,
+        1 => format!("1 finding is not in {path}"),
+        count => format!("{count} findings are not in {path}"),
+    };
+    let advice = format!("Fix them, or run `httpmut-drive accept --baseline {path}`.");
+    Some(Failure { cause, items, advice: Some(advice) })
 }

@@ -46,6 +46,10 @@ impl Folder {
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 
+    pub(crate) fn has_run(&self) -> bool {
+        holds_a_run(&self.path)
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

@@ -50,7 +50,12 @@ impl<'a> Journal<'a> {
         if !path.join(manifest::FILE).exists() {
             return Self::start(folder, manifest, census);
         }
-        if let Some(what) = manifest.difference(&Manifest::read(path)?) {
+        let earlier = Manifest::read(path)?;
+        // The earlier run's time was up before it had chosen its files.
+        if earlier.files().next().is_none() {
+            return Self::start(folder, manifest, census);
+        }
+        if let Some(what) = manifest.difference(&earlier) {
             return Err(Exit::Usage.because(format!(
                 "cannot resume the run in {}: {what} changed since. Run again without --resume.",
                 path.display()

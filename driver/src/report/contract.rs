@@ -54,8 +54,12 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     }
     let schemas: Map<_, _> =
         endpoints.iter().map(|(name, it)| (name.to_string(), it.schema(name).into())).collect();
-    let complete = results.ledger.finished;
-    let contract = json!({ "format": FORMAT, "complete": complete, "endpoints": schemas });
+    let contract = json!({
+        "format": FORMAT,
+        "complete": results.ledger.finished,
+        "partial": results.partial(),
+        "endpoints": schemas,
+    });
     Ok(writeln!(out, "{contract:#}")?)
 }
 

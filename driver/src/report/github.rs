@@ -13,11 +13,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let leading = wording::leading(&results.findings);
     let (all, some) = (results.findings.len(), leading.len());
     let shown = if all > some { format!(", of which {some} follow") } else { String::new() };
-    let summary = format!("{} Findings: {}{shown}.", wording::score(results), count(all));
-    writeln!(out, "::notice title=httpmut::{}", message(&summary))?;
-    if let Some(warning) = wording::partial(results) {
-        writeln!(out, "::warning title=httpmut::{}", message(&warning))?;
-    }
+    let summary = format!("{} Findings: {}{shown}.", wording::headline(results), count(all));
+    let level = if results.is_conclusive() { "notice" } else { "warning" };
+    writeln!(out, "::{level} title=httpmut::{}", message(&one_line(&summary)))?;
     for finding in leading {
         writeln!(
             out,

@@ -25,6 +25,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let report = json!({
         "format": FORMAT,
         "complete": ledger.finished,
+        "partial": results.partial(),
+        "progress": results.extent(),
         "score": score.percent(),
         "source": results.source,
         "faults": {
@@ -36,7 +38,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "counts": score.counts,
         "probes": ledger.probes,
         "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
-        "remarks": Vec::from_iter(ledger.remarks.iter().map(|it| mask::message(it))),
+        "remarks": results.remarks(),
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
         "links": super::links::all(results),

@@ -28,7 +28,7 @@ enum Outcome<'a> {
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let outcome = wording::partial(results).map_or(Outcome::Passed, Outcome::Unfinished);
+    let outcome = results.partial().map_or(Outcome::Passed, Outcome::Unfinished);
     let cases = vec![Case { name: "the run is complete".into(), outcome }];
     let mut suites = vec![Suite { name: "httpmut.run".into(), cases }];
     suites.extend(Kind::ALL.map(|kind| suite(results, kind)));
@@ -39,7 +39,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let totals = tally("httpmut", suites.iter().flat_map(|suite| &suite.cases));
     xml.create_element("testsuites").with_attributes(pairs(&totals)).write_inner_content(
         |xml| {
-            let mut score = Some(wording::score(results));
+            let mut score = Some(legal(&one_line(&wording::headline(results))));
             suites.iter().try_for_each(|suite| write_suite(xml, suite, score.take()))
         },
     )?;
@@ -60,7 +60,7 @@ fn suite<'a>(results: &'a Results, kind: Kind) -> Suite<'a> {
     };
     let mut cases: Vec<_> =
         results.findings.iter().filter(|it| it.kind == kind).map(case).collect();
-    if cases.is_empty() && results.ledger.finished {
+    if cases.is_empty() && results.is_conclusive() {
         cases.push(Case { name: "no findings".into(), outcome: Outcome::Passed });
     }
     Suite { name: format!("httpmut.{}", kind.name()), cases }
@@ -109,7 +109,10 @@ fn write_case<W: Write>(xml: &mut Writer<W>, suite: &str, case: &Case) -> io::Re
     match &case.outcome {
         Outcome::Passed => element.write_empty(),
         Outcome::Unfinished(why) => element.write_inner_content(|xml| {
-            xml.create_element("error").with_attribute(("message", &**why)).write_empty().map(drop)
+            xml.create_element("error")
+                .with_attribute(("message", &*line(why)))
+                .write_empty()
+                .map(drop)
         }),
         Outcome::Failed(finding) => {
             let place = [("file", line(&finding.file)), ("line", finding.line.to_string())];

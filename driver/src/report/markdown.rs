@@ -10,22 +10,30 @@ use super::Results;
 use super::score::Class;
 use super::source::Survivor;
 use super::wording::{self, clipped, count, one_line};
-use crate::finding::{Finding, Kind};
+use crate::finding::Kind;
 use crate::mask;
 
 const MOST_ENDPOINTS: usize = 30;
 const MOST_REMARKS: usize = 8;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    writeln!(out, "## httpmut\n\n**{}**", wording::score(results))?;
+    writeln!(out, "## httpmut\n")?;
+    let score = wording::score(results);
+    match results.shortfall() {
+        Some(shortfall) => {
+            writeln!(out, "**The run is partial: {shortfall}.**")?;
+            let why = results.why_nothing_was_decided().map(|why| text(&why) + " ");
+            writeln!(out, "{}{score}", why.unwrap_or_default())?;
+        }
+        None => writeln!(out, "**{score}**")?,
+    }
     if !results.score.reasons.is_empty() {
         writeln!(out, "Caught by: {}.", results.score.split())?;
     }
-    let remarks = results.ledger.remarks.iter().take(MOST_REMARKS).cloned();
-    for remark in wording::partial(results).into_iter().chain(remarks) {
-        writeln!(out, "\n> {}", text(&mask::message(&remark)))?;
+    for remark in results.errors_and_remarks().iter().take(MOST_REMARKS) {
+        writeln!(out, "\n> {}", text(remark))?;
     }
-    findings(&results.findings, out)?;
+    findings(results, out)?;
     survivors(results.survivors(), out)?;
     Ok(endpoints(results, out)?)
 }
@@ -44,10 +52,11 @@ fn survivors(all: &[Survivor], out: &mut dyn Write) -> io::Result<()> {
     }
 }
 
-fn findings(all: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let all = &results.findings;
     writeln!(out, "\n### Findings\n")?;
     if all.is_empty() {
-        return writeln!(out, "None.");
+        return writeln!(out, "{}", if results.is_conclusive() { "None." } else { "None so far." });
     }
     writeln!(out, "| Kind | Findings | Meaning |\n|---|--:|---|")?;
     for kind in Kind::ALL {

@@ -2,6 +2,7 @@
 
 mod contract;
 mod csv;
+mod extent;
 mod findings;
 mod formula;
 mod github;
@@ -12,7 +13,6 @@ mod junit;
 mod links;
 mod markdown;
 mod outline;
-
 mod sample;
 mod sarif;
 mod score;
@@ -32,9 +32,10 @@ use crate::mutation::{Row, Subject};
 use crate::schedule::{Ledger, MutantNo};
 
 pub(crate) use crate::printable::printable;
+pub(crate) use extent::OUT_OF_TIME;
 pub(crate) use formula::disarmed;
 pub(crate) use html::save as save_html;
-pub(crate) use score::{Class, Fate, Score};
+pub(crate) use score::{Class, Score};
 
 /// A run, as every format sees it.
 pub(crate) struct Results<'a> {
@@ -64,22 +65,12 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// The faults and the source mutants that have no verdict.
-    fn undecided(&self) -> usize {
-        self.score.faults(Fate::Undecided) + self.source.as_ref().map_or(0, |it| it.undecided())
-    }
-
     fn survivors(&self) -> &[source::Survivor] {
         self.source.as_ref().map_or(&[], |it| &it.survivors)
     }
 
-    fn has_recordings(&self) -> bool {
+    pub(crate) fn has_recordings(&self) -> bool {
         self.ledger.census.recordings().next().is_some()
-    }
-
-    /// When the run stopped, unless it finished.
-    pub(crate) fn stopped(&self) -> Option<String> {
-        wording::stopped(self)
     }
 
     /// A mutant's row, with its credentials masked.

@@ -21,8 +21,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let findings = &results.findings;
     let cut = (findings.len() > MOST_RESULTS)
         .then(|| format!("Only the first {MOST_RESULTS} of {} findings are here.", findings.len()));
-    let notes = wording::partial(results).into_iter().chain(cut);
-    let notes = notes.map(|text| json!({ "level": "warning", "message": { "text": text } }));
+    let notes = results.partial().into_iter().chain(cut);
+    let notes =
+        notes.map(|text| json!({ "level": "warning", "message": { "text": literal(&text) } }));
     let rules = Kind::ALL.map(rule).into_iter().chain(results.source.iter().map(|_| source_rule()));
     let all = findings.iter().map(result).chain(results.survivors().iter().map(survivor));
     let log = json!({
@@ -35,12 +36,12 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
                 "rules": rules.collect::<Value>(),
             } },
             "invocations": [{
-                "executionSuccessful": results.ledger.finished,
+                "executionSuccessful": results.is_conclusive(),
                 "toolExecutionNotifications": notes.collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
             "results": all.take(MOST_RESULTS).collect::<Value>(),
-            "properties": { "score": results.score.percent() },
+            "properties": { "progress": results.extent(), "score": results.score.percent() },
         }],
     });
     Ok(writeln!(out, "{log:#}")?)

@@ -7,13 +7,13 @@ use std::io::Write;
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use super::score::{Class, Fate};
-use super::wording::{count, counted, stopped};
+use super::score::Class;
+use super::wording::{NO_SCORE, count, counted, verdict};
 use super::{Results, findings, links};
 use crate::mask;
 use crate::mutation::Part;
 use crate::printable::{printable, terminal_line};
-use crate::schedule::{FieldNo, Status};
+use crate::schedule::FieldNo;
 
 const WIDTH: usize = 100;
 /// Two screens. The score, the findings and the remarks are never cut; the rest gets what they leave.
@@ -55,26 +55,29 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 
 fn headline(results: &Results) -> Vec<String> {
     let Results { ledger, score, .. } = results;
-    let mut lines = vec![match score.percent() {
-        Some(percent) => format!(
-            "Score    {percent:.1}: the tests caught {} of {} faults (ways the API could change)",
-            count(score.faults(Fate::Caught)),
-            count(score.decided()),
-        ),
-        None => "No fault was decided, so there is no score.".to_owned(),
-    }];
-    lines.truncate(usize::from(results.has_recordings()));
+    let mut lines = Vec::new();
+    if let Some(shortfall) = results.shortfall() {
+        let advice = if ledger.finished { "" } else { "; --resume goes on with it" };
+        lines.push(format!("PARTIAL  {shortfall}{advice}"));
+    }
+    match verdict(results) {
+        Some(verdict) if results.is_conclusive() => {
+            lines.push(format!("Score    {verdict} (ways the API could change)"));
+        }
+        Some(verdict) => {
+            lines.push(format!("So far   {verdict}; the rest may score very differently"))
+        }
+        None if results.has_recordings() && results.is_conclusive() => {
+            lines.push(NO_SCORE.to_owned())
+        }
+        None => {}
+    }
+    lines.extend(results.why_nothing_was_decided());
     lines.extend((!score.reasons.is_empty()).then(|| format!("Caught   by {}", score.split())));
     lines.extend(results.source.iter().map(|it| format!("Source   {}", it.verdict())));
-    if let Some(files) = &ledger.census.scope.files {
-        let shard = results.manifest.shard.as_ref();
-        let why =
-            shard.map_or("that changed".into(), |it| format!("of shard {}/{}", it.index, it.count));
-        let all = ledger.census.subjects().len();
-        lines.push(format!("Scope    only the recordings {why}: {} of {all}", files.len()));
-    }
-    if let Some(when) = stopped(results) {
-        lines.push(format!("PARTIAL  the run was stopped {when}; --resume goes on with it"));
+    lines.extend(results.scope().map(|scope| format!("Scope    only {scope}")));
+    if ledger.census.mutants().len() == 0 {
+        return lines;
     }
     let statuses = score.counts.iter().filter(|it| *it.1 > 0);
     let statuses: Vec<_> = statuses.map(|(it, n)| format!("{} {}", count(*n), it.name())).collect();
@@ -216,17 +219,8 @@ fn describe((name, endpoint): &(&str, Endpoint), most_lines: usize) -> Vec<Strin
 }
 
 fn remarks(results: &Results) -> Vec<String> {
-    let Results { ledger, manifest, score, .. } = results;
-    let mut remarks = ledger.remarks.clone();
-    let mut errors = BTreeMap::<&str, usize>::new();
-    if score.counts[&Status::Error] > 0 {
-        for why in ledger.census.mutants().filter_map(|mutant| ledger.error(mutant)) {
-            *errors.entry(why).or_default() += 1;
-        }
-    }
-    remarks.extend(errors.iter().map(|(why, n)| {
-        format!("{} no verdict: {why}.", counted(*n, "mutant has", "mutants have"))
-    }));
+    let Results { ledger, manifest, .. } = results;
+    let mut remarks = results.errors_and_remarks();
     if remarks.len() > MOST_REMARKS {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));

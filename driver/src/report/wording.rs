@@ -15,6 +15,7 @@ use crate::schedule::{Ledger, MutantNo, TestName};
 
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 160;
+pub(super) const NO_SCORE: &str = "No fault was decided, so there is no score.";
 
 pub(super) fn count(number: usize) -> HumanCount {
     HumanCount(number as u64)
@@ -37,32 +38,40 @@ pub(super) fn one_line(text: &str) -> String {
     without_controls(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
+/// The sentences with which a short report starts: how much was decided unless that is everything,
+/// then the scores, and which recordings they are of.
+pub(super) fn headline(results: &Results) -> String {
+    let sentences = results.partial().into_iter().chain([score(results)]);
+    sentences.collect::<Vec<_>>().join(" ").trim_end().to_owned()
+}
+
+/// The scores, and which recordings they are of. Empty for a partial run that decided nothing.
 pub(super) fn score(results: &Results) -> String {
-    let source = results.source.iter().map(|it| format!("Source score {}.", it.verdict()));
-    let own = results.has_recordings().then(|| score_of_recordings(results));
-    own.into_iter().chain(source).collect::<Vec<_>>().join(" ")
+    let mut sentences = Vec::new();
+    if let Some(why) = results.why_nothing_was_decided() {
+        if results.is_conclusive() {
+            sentences.push(format!("{NO_SCORE} {why}"));
+        }
+    } else {
+        let so_far = if results.is_conclusive() { "" } else { " so far" };
+        if results.has_recordings() {
+            let own = verdict(results).map(|verdict| format!("Score{so_far} {verdict}."));
+            sentences.push(own.unwrap_or_else(|| NO_SCORE.to_owned()));
+        }
+        if let Some(source) = &results.source {
+            sentences.push(format!("Source score{so_far} {}.", source.verdict()));
+        }
+    }
+    sentences.extend(results.scope().map(|scope| format!("The run covers only {scope}.")));
+    sentences.join(" ")
 }
 
-fn score_of_recordings(results: &Results) -> String {
+/// Such as `75.0: the tests caught 3 of 4 faults`. None if no fault of a recording was decided.
+pub(super) fn verdict(results: &Results) -> Option<String> {
     let score = &results.score;
-    let Some(percent) = score.percent() else {
-        return "No fault was decided, so there is no score.".to_owned();
-    };
     let (caught, decided) = (count(score.faults(Fate::Caught)), count(score.decided()));
-    format!("Score {percent:.1}: the tests caught {caught} of {decided} faults.")
-}
-
-/// A warning, unless the run finished.
-pub(super) fn partial(results: &Results) -> Option<String> {
-    stopped(results).map(|when| format!("The run is partial: it stopped {when}."))
-}
-
-/// When the run stopped, unless it finished.
-pub(super) fn stopped(results: &Results) -> Option<String> {
-    (!results.ledger.finished).then(|| match results.undecided() {
-        0 => "before its verdicts were confirmed".to_owned(),
-        left => format!("with {} undecided", counted(left, "fault", "faults")),
-    })
+    let faults = if results.is_conclusive() { "faults" } else { "decided faults" };
+    Some(format!("{:.1}: the tests caught {caught} of {decided} {faults}", score.percent()?))
 }
 
 /// The findings for a short report. Like the summary's, each has been re-run on its own.

@@ -1,5 +1,6 @@
 //! Wires the pipeline into a run.
 
+pub(crate) mod budget;
 pub(crate) mod discovery;
 pub(crate) mod examination;
 mod findings;
@@ -11,7 +12,6 @@ pub(crate) mod shard;
 pub(crate) mod since;
 mod sources;
 
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -90,7 +90,6 @@ impl<'a> Run<'a> {
         if ledger.finished {
             return Ok(ledger);
         }
-        let _alarm = self.set_alarm();
         let steadiness = baseline.check_steadiness(&mut crew)?;
         let exact = baseline.slowest / crew.jobs() as u32;
         let pooled = self.schedule.pools(exact, count_mutants(census, &read));
@@ -150,21 +149,6 @@ impl<'a> Run<'a> {
         schedule::decide(trials)?;
         findings::verify(trials, self.manifest.shard.is_some())?;
         schedule::fill_matrix(trials, if self.kill_matrix { read } else { &[] })
-    }
-
-    /// Cancels the run at its deadline, unless what is returned has been dropped by then.
-    fn set_alarm(&self) -> mpsc::Sender<()> {
-        let (alarm, dropped) = mpsc::channel();
-        if let Some(deadline) = self.deadline {
-            let cancel = self.cancel.clone();
-            std::thread::spawn(move || {
-                let left = deadline.saturating_duration_since(Instant::now());
-                if dropped.recv_timeout(left) == Err(RecvTimeoutError::Timeout) {
-                    cancel.cancel();
-                }
-            });
-        }
-        alarm
     }
 }
 

@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -14,6 +15,7 @@ pub(crate) struct Cancel(Arc<Switch>);
 struct Switch {
     cancelled: AtomicBool,
     interrupted: Arc<AtomicBool>,
+    out_of_time: AtomicBool,
     /// Never read, so once rung it wakes every waiter, for good.
     bell: UnixStream,
     rope: UnixStream,
@@ -27,6 +29,7 @@ impl Cancel {
         Ok(Self(Arc::new(Switch {
             cancelled: false.into(),
             interrupted: Arc::default(),
+            out_of_time: false.into(),
             bell,
             rope,
         })))
@@ -45,6 +48,26 @@ impl Cancel {
             signal_hook::low_level::pipe::register(signal, cancel.0.rope.try_clone()?)?;
         }
         Ok(cancel)
+    }
+
+    /// Makes the switch throw itself at `deadline`, if there is one.
+    pub(crate) fn with_deadline(self, deadline: Option<Instant>) -> Self {
+        if let Some(deadline) = deadline {
+            let switch = Arc::downgrade(&self.0);
+            std::thread::spawn(move || {
+                std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
+                if let Some(switch) = switch.upgrade() {
+                    switch.out_of_time.store(true, Ordering::SeqCst);
+                    Self(switch).cancel();
+                }
+            });
+        }
+        self
+    }
+
+    /// Whether the deadline has passed, and no signal has come.
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.0.out_of_time.load(Ordering::SeqCst) && !self.was_interrupted()
     }
 
     pub(crate) fn cancel(&self) {

@@ -16,22 +16,30 @@ const totals = Object.fromEntries(CLASSES.map((name) => [name, ranked.reduce((su
 /** The rows that are drawn, by endpoint. */
 const drawnRows = new Map();
 
-function drawSummary({ source, score, caught, decided, reasons, counts, probes, partial, remarks }) {
+function drawSummary({ source, score, caught, decided, reasons, counts, probes, partial, why, scope, remarks }) {
   const statuses = Object.entries(counts).filter(([, count]) => count);
   const mutants = statuses.reduce((sum, [, count]) => sum + count, 0);
   const legend = (name) => [h("span.mark", { "data-tone": name }, name), h("b", {}, number(totals[name])), h("span.faint", {}, MEANINGS[name])];
+  const caughtOf = `the tests caught ${number(caught)} of ${counted(decided, partial ? "decided fault" : "fault")}`;
+  // The score of a partial run says little, so the large number is how much was decided.
+  const [figure, lead] = partial
+    ? [h("strong", { title: "Decided" }, `${partial.percent}%`, h("small", {}, "decided")), `The run is partial: ${partial.shortfall}`]
+    : [h("strong", { title: "Score" }, score === null ? "–" : score.toFixed(1)), decided ? caughtOf.replace("the", "The") : "No fault was decided"];
   find("#summary").append(
-    h("div.card.score", {},
-      h("strong", { title: "Score" }, score === null ? "–" : score.toFixed(1)),
+    h(partial ? "div.card.score.partial" : "div.card.score", {},
+      figure,
       h("div", {},
-        h("p", {}, h("b", {}, decided ? `The tests caught ${number(caught)} of ${counted(decided, "fault")}` : "No fault was decided")),
+        h("p", {}, h("b", {}, lead)),
+        why && h("p", {}, why),
+        partial && decided > 0 && h("p", {}, `Score so far ${score.toFixed(1)}: ${caughtOf}`),
+        scope && h("p", {}, `The run covers only ${scope}`),
         reasons && h("p", {}, `Caught by: ${reasons}`),
-        h("p.faint", {}, `${counted(mutants, "mutant")} in ${counted(probes, "probe")}: ${statuses.map(([name, count]) => `${number(count)} ${name}`).join(", ")}`),
+        mutants > 0 && h("p.faint", {}, `${counted(mutants, "mutant")} in ${counted(probes, "probe")}: ${statuses.map(([name, count]) => `${number(count)} ${name}`).join(", ")}`),
       ),
     ),
-    ...(source ? [sourceCard(source)] : []),
+    ...(source ? [sourceCard(source, partial)] : []),
     h("div.card", {}, h("b", {}, "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
-    ...[partial, ...remarks].filter(Boolean).map((remark) => h("p.card.remark", {}, remark)),
+    ...remarks.map((remark) => h("p.card.remark", {}, remark)),
   );
 }
 
@@ -50,7 +58,7 @@ function drawFilters(section, set, choices) {
 
 function drawList(section, items, total, step, draw) {
   const list = find(`${section} .list`);
-  list.replaceChildren(...(items.length ? [] : [h("p.faint", {}, total ? "Nothing matches." : "None.")]));
+  list.replaceChildren(...(items.length ? [] : [h("p.faint", {}, total ? "Nothing matches." : report.summary.partial ? "None so far." : "None.")]));
   paged(list, items, step, draw);
   find(`${section} h2 small`).textContent = items.length === total ? number(total) : `${number(items.length)} of ${number(total)}`;
 }

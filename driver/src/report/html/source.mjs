@@ -1,8 +1,9 @@
 // The score of the source mutants, and their survivors.
 import { counted, h, number } from "./elements.mjs";
 
-export function sourceCard({ score, caught, decided }) {
+export function sourceCard({ score, caught, decided }, partial) {
   const verdict = decided ? `The tests caught ${number(caught)} of ${counted(decided, "change")} to the code` : "No change to the code was decided";
+  if (partial) return h("div.card", {}, h("p", {}, decided ? `Source score so far ${score.toFixed(1)}. ${verdict}` : verdict));
   return h("div.card.score", {}, h("strong", { title: "Source score" }, score === null ? "–" : score.toFixed(1)), h("div", {}, h("p", {}, h("b", {}, verdict))));
 }
 

@@ -34,10 +34,11 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let framework = json!({ "name": "httpmut", "version": env!("CARGO_PKG_VERSION") });
     let config = json!({
         "complete": results.ledger.finished,
+        "partial": results.partial(),
         "mutants": if sample.is_whole { "all" } else { "one for each fault" },
     });
-    write!(out, r#"{{"schemaVersion":"2","thresholds":{{"high":80,"low":60}},"#)?;
-    write!(out, r#""framework":{framework},"config":{config},"testFiles":"#)?;
+    write!(out, r#"{{"schemaVersion":"2","config":{config},"framework":{framework},"#)?;
+    write!(out, r#""thresholds":{{"high":80,"low":60}},"testFiles":"#)?;
     write!(out, r#"{},"files":{{"#, test_files(results))?;
     for (at, (subject, mutants)) in census.by_subject(&sample.mutants).enumerate() {
         let name = json!(census.subject(subject).path().to_string_lossy());

@@ -1,0 +1,65 @@
+//! Finds the runs that show too little for a gate to pass, whatever their score and findings.
+
+use super::Failure;
+use crate::report::Results;
+use crate::schedule::Status;
+
+/// No gate passes on part of a run, on mutants without a verdict, or on no verdict at all.
+pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
+    if let Some(shard) = &results.manifest.shard {
+        let (index, count) = (shard.index, shard.count);
+        let cause = format!("shard {index}/{count} is a partial run. Give the gate to `merge`");
+        return Some(Failure::new(cause));
+    }
+    if let Some(shortfall) = results.shortfall() {
+        let advice = if results.ledger.finished {
+            "Remove the cause, or leave those files out with --exclude."
+        } else {
+            "Finish the run with --resume."
+        };
+        return Some(Failure {
+            cause: format!("the run is partial: {shortfall}"),
+            items: results.errors(),
+            advice: Some(advice.to_owned()),
+        });
+    }
+    let has_nothing_to_judge = results.manifest.scope.files.as_ref().is_some_and(Vec::is_empty);
+    let why = results.why_nothing_was_decided().filter(|_| !has_nothing_to_judge)?;
+    Some(Failure::new(format!("no fault was decided. {why}")))
+}
+
+/// `--min-score` applies to both scores, so one of them can't stand in for the other.
+pub(super) fn lacking_for_score(results: &Results) -> Option<Failure> {
+    let source = results.source.as_ref()?;
+    let of_sources: usize = source.counts.values().sum();
+    let of_recordings = results.ledger.census.mutants().len() - of_sources;
+    if of_sources > 0 && source.decided == 0 {
+        let (unreached, unviable) =
+            (source.counts[&Status::Unreached], source.counts[&Status::Unviable]);
+        return Some(Failure::new(format!(
+            "there is no source score for --min-score: of the source mutants, {unreached} are \
+             unreached and {unviable} unviable"
+        )));
+    }
+    (of_recordings > 0 && results.score.decided() == 0).then(|| {
+        Failure::new(
+            "the recordings have no score for --min-score, since no test meets their mutants. \
+             Name those that the tests read, or leave them out with --exclude",
+        )
+    })
+}
+
+/// That a run has no new finding means nothing if the run did not look for findings.
+pub(super) fn lacking_for_findings(results: &Results) -> Option<Failure> {
+    if results.manifest.scope.only.is_some() {
+        let cause =
+            "a run with --mutants skips most kinds of finding, so --baseline can't judge it";
+        return Some(Failure::new(cause));
+    }
+    (!results.has_recordings()).then(|| {
+        Failure::new(
+            "--baseline is about findings in recordings, and this run has only source files. \
+             Use --min-score",
+        )
+    })
+}

@@ -1,0 +1,150 @@
+//! How much of a run was decided. Every format leads with this unless it is all of the run.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Results;
+use super::score::Fate;
+use super::wording::{count, counted};
+use crate::mask;
+use crate::schedule::Status;
+
+/// How the remark of a run that ran out of time before its first verdict starts.
+pub(crate) const OUT_OF_TIME: &str = "No mutant was judged: the time budget";
+
+/// The faults of a run, among which each source mutant counts as one.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Extent {
+    pub decided: usize,
+    /// Without those that no test meets, as far as the run has found them.
+    pub total: usize,
+}
+
+impl Extent {
+    /// From 0 to 100. It is rounded down, so that 100 means all.
+    pub(super) fn percent(self) -> usize {
+        (100 * self.decided).checked_div(self.total).unwrap_or(0)
+    }
+}
+
+impl Results<'_> {
+    pub(crate) fn extent(&self) -> Extent {
+        let source = self.source.as_ref();
+        let decided = self.score.decided() + source.map_or(0, |source| source.decided);
+        let undecided =
+            self.score.faults(Fate::Undecided) + source.map_or(0, |source| source.undecided());
+        Extent { decided, total: decided + undecided }
+    }
+
+    /// Whether the run finished, and every mutant that needs a verdict has one.
+    pub(crate) fn is_conclusive(&self) -> bool {
+        let counts = &self.score.counts;
+        self.ledger.finished && counts[&Status::Pending] == 0 && counts[&Status::Error] == 0
+    }
+
+    /// Unless the run is conclusive, how much was decided and why not more, such as
+    /// `3 of 40 faults (7%) were decided before it was stopped`.
+    pub(crate) fn shortfall(&self) -> Option<String> {
+        if self.is_conclusive() {
+            return None;
+        }
+        let extent = self.extent();
+        let (decided, total) = (count(extent.decided), counted(extent.total, "fault", "faults"));
+        let verb = if extent.decided == 1 { "was" } else { "were" };
+        let share = match extent.total {
+            0 => "no fault was decided".to_owned(),
+            _ => format!("{decided} of {total} ({}%) {verb} decided", extent.percent()),
+        };
+        let counts = &self.score.counts;
+        let without_verdict = counts[&Status::Error] + counts[&Status::Pending];
+        Some(if self.ledger.finished {
+            format!(
+                "{share}, and {} no verdict",
+                counted(without_verdict, "mutant has", "mutants have")
+            )
+        } else if extent.total > 0 && extent.decided == extent.total {
+            format!("{share}, but it was stopped before its verdicts were confirmed")
+        } else {
+            format!("{share} before it was stopped")
+        })
+    }
+
+    /// [`Self::shortfall`] as a sentence, followed by the reason if nothing at all was decided.
+    pub(crate) fn partial(&self) -> Option<String> {
+        let sentence = format!("The run is partial: {}.", self.shortfall()?);
+        Some(match self.why_nothing_was_decided() {
+            Some(why) => format!("{sentence} {why}"),
+            None => sentence,
+        })
+    }
+
+    /// One or two sentences, unless something was decided.
+    pub(crate) fn why_nothing_was_decided(&self) -> Option<String> {
+        if self.extent().decided > 0 {
+            return None;
+        }
+        let (ledger, counts) = (self.ledger, &self.score.counts);
+        let out_of_time = ledger.remarks.iter().rfind(|remark| remark.starts_with(OUT_OF_TIME));
+        Some(if let Some(remark) = out_of_time.filter(|_| !ledger.finished) {
+            remark.clone()
+        } else if let Some(error) = self.errors().first() {
+            format!("{error}.")
+        } else if !ledger.finished {
+            "It ended before the tests had judged a fault.".to_owned()
+        } else if ledger.census.mutants().len() == 0 {
+            "The run had no mutant to judge.".to_owned()
+        } else {
+            let (unreached, unviable) = (counts[&Status::Unreached], counts[&Status::Unviable]);
+            format!(
+                "No test met a mutant: {} unreached, {} unviable.",
+                count(unreached),
+                count(unviable)
+            )
+        })
+    }
+
+    /// For each cause of the status `error`, the commonest first, a clause such as
+    /// `3 mutants have no verdict: the tests passed without opening the changed file`.
+    pub(crate) fn errors(&self) -> Vec<String> {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        if self.score.counts[&Status::Error] > 0 {
+            for cause in self.ledger.census.mutants().filter_map(|mutant| self.ledger.error(mutant))
+            {
+                *counts.entry(cause).or_default() += 1;
+            }
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|(_, count)| Reverse(*count));
+        let clause = |(cause, count)| {
+            let mutants = counted(count, "mutant has", "mutants have");
+            format!("{mutants} no verdict: {}", mask::message(cause))
+        };
+        counts.into_iter().map(clause).collect()
+    }
+
+    /// What the run remarked on, masked. Its remark on the time budget is left out: that is given as
+    /// the reason why nothing was decided, and is out of date once the run has been resumed.
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let remarks = self.ledger.remarks.iter().filter(|remark| !remark.starts_with(OUT_OF_TIME));
+        remarks.map(|remark| mask::message(remark).into_owned()).collect()
+    }
+
+    /// [`Self::remarks`], after the causes of errors.
+    pub(super) fn errors_and_remarks(&self) -> Vec<String> {
+        let errors = self.errors().into_iter().map(|clause| format!("{clause}."));
+        errors.chain(self.remarks()).collect()
+    }
+
+    /// If only some recordings were to be judged, which: `the recordings of shard 1/3: 4 of 12`.
+    pub(super) fn scope(&self) -> Option<String> {
+        let census = self.ledger.census;
+        let chosen = census.scope.files.as_ref()?.len();
+        let which = match &self.manifest.shard {
+            Some(shard) => format!("of shard {}/{}", shard.index, shard.count),
+            None => "that changed".to_owned(),
+        };
+        Some(format!("the recordings {which}: {chosen} of {}", census.subjects().len()))
+    }
+}
