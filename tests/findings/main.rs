@@ -6,5 +6,6 @@ mod gates;
 mod kinds;
 #[path = "../project.rs"]
 mod project;
+mod random_edits;
 mod shards;
 mod shop;

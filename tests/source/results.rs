@@ -99,3 +99,19 @@ fn an_incremental_run_judges_the_code_again_when_its_test_changes() {
     project.drive(&run).success();
     assert_eq!(grades::verdicts(&rows(&project))[">="], ["killed", "survived", "survived"]);
 }
+
+#[test]
+fn a_resumed_run_keeps_no_verdict_of_a_test_that_has_changed() {
+    if !toolchain(["cc"]) {
+        return;
+    }
+    let project = grades::in_c();
+    project.drive(RUN).success();
+    // This is what a run leaves that is killed just before its end.
+    let journal = project.read("httpmut.out/journal.jsonl");
+    project.write("httpmut.out/journal.jsonl", journal.replace("\"finished\"\n", ""));
+    project.write("test.c", project.read("test.c").replace("grade(85)", "grade(90)"));
+    project.drive(&format!("{RUN} --resume")).success().says("test.c changed");
+    project.drive(&format!("{RUN} --incremental")).success().says("The verdicts of 1 of 1");
+    assert_eq!(grades::verdicts(&rows(&project))[">="], ["killed", "survived", "survived"]);
+}

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use indicatif::{HumanCount, HumanDuration};
 
-use super::Context;
-use super::run::Args;
 use crate::execute::Steadiness;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
+use crate::load::RunInput;
+use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
 use crate::run::examination::{Diagnosis, Examination};
@@ -16,19 +16,19 @@ use crate::schedule::{Census, SubjectNo};
 /// A recording's other readers are only counted.
 const NAMED_READERS: usize = 5;
 
-pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (command, cancel) = (args.sources.command(&args.suite)?, Cancel::on_interrupt()?);
+pub(super) fn run(options: &Options) -> Result<Exit> {
+    let (flags, cancel) = (&options.flags, Cancel::on_interrupt()?);
     // No gate is applied, but one that a run would refuse is refused here too.
-    args.gates()?;
-    let (census, skipped, _) = args.census(context, &command, &cancel)?;
+    flags.gates.gates()?;
+    let RunInput { command, census, skipped, .. } = RunInput::load(options, &cancel)?;
     let examination = Examination {
         census: &census,
         skipped: &skipped,
         command: &command,
-        stage: &args.suite.system.stage_options(),
+        stage: &flags.suite.system.stage_options(),
         cancel: &cancel,
-        schedule: args.schedule,
-        jobs: args.jobs(),
+        schedule: flags.schedule,
+        jobs: options.jobs(),
     };
     let diagnosis = examination.carry_out()?;
     let lines = [overview(&diagnosis), files(&diagnosis, &census, &skipped), diagnosis.remarks];

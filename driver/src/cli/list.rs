@@ -5,10 +5,11 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 
 use super::Context;
-use super::inputs::{Inputs, list_skipped};
-use super::sources::SourceArgs;
+use super::skipped::list_skipped;
 use crate::exit::Exit;
+use crate::load::Loader;
 use crate::mutation::{Row, Subject};
+use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
 use crate::recording::Framing;
 
@@ -48,8 +49,8 @@ struct FileRow {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (inputs, rules) = (&args.inputs, args.inputs.rules(context)?);
-    let loaded = args.sources.load(inputs, &rules, || inputs.load(&inputs.fixtures, &rules))?;
+    let rules = args.inputs.rules(&context.mutants)?;
+    let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
     list_skipped(&loaded.skipped);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     for subject in loaded.subjects {

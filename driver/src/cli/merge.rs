@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use super::gates::{self, GateArgs};
+use super::gates;
 use super::report::census;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, shard};
+use crate::options::GateArgs;
 use crate::report::{Format, Results, save_html};
 
 #[derive(clap::Args, Debug)]

@@ -1,23 +1,20 @@
 //! The command line: one file a subcommand.
 
 mod accept;
-mod discovery;
 mod doctor;
 mod export;
 mod gates;
-mod inputs;
 mod list;
 mod manuals;
 mod merge;
-mod pasted;
 mod replay;
+mod replay_command;
 mod report;
 mod run;
 mod sequences;
 mod settings;
 mod show;
-mod sources;
-mod suite;
+mod skipped;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -33,7 +30,8 @@ use clap::{CommandFactory, FromArgMatches};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::exit::Exit;
-use crate::mutation::{Operator, Ranges, TableOperator};
+use crate::mutation::Operator;
+use crate::options::{MutantSettings, Options, RunArgs};
 use crate::report::printable;
 
 /// Finds the changes to recorded HTTP responses that no test notices.
@@ -53,9 +51,9 @@ struct Cli {
 #[derive(clap::Subcommand, Debug)]
 enum Command {
     /// Run the tests against the mutants, and report what they miss
-    Run(Box<run::Args>),
+    Run(Box<RunArgs>),
     /// Tell how a run with the same arguments would go, without trying a mutant
-    Doctor(Box<run::Args>),
+    Doctor(Box<RunArgs>),
     /// List the mutants without running anything
     List(Box<list::Args>),
     /// Show what one mutant changes
@@ -79,13 +77,10 @@ enum Command {
 /// What a subcommand is given beside its flags.
 #[derive(Default)]
 struct Context {
-    ranges: Ranges,
-    /// The `[[operator]]` tables.
-    tables: Vec<TableOperator>,
-    /// The operators that the program was built with.
-    operators: Vec<Arc<dyn Operator>>,
-    endpoints: Vec<String>,
+    mutants: MutantSettings,
     factories: toml::Table,
+    /// The settings file, if one was read.
+    settings_file: Option<PathBuf>,
 }
 
 /// Runs `httpmut-drive` with this process's arguments.
@@ -117,14 +112,14 @@ pub fn main_with(operators: Vec<Box<dyn Operator>>) -> ExitCode {
 }
 
 fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
-    let command = Cli::command();
-    let (arguments, context) = settings::apply(&command, with_subcommand(&command))?;
-    let context = &Context { operators, ..context };
-    let cli = match command
-        .try_get_matches_from(arguments)
-        .and_then(|found| Cli::from_arg_matches(&found))
+    let mut command = Cli::command();
+    let (arguments, mut context) = settings::apply(&command, with_subcommand(&command))?;
+    context.mutants.operators = operators;
+    let context = &context;
+    let parsed = command.try_get_matches_from_mut(&arguments);
+    let (cli, matches) = match parsed.and_then(|found| Ok((Cli::from_arg_matches(&found)?, found)))
     {
-        Ok(cli) => cli,
+        Ok(parsed) => parsed,
         Err(error) => {
             if let Some(program) = program_in_place_of_subcommand(&error) {
                 return Err(Exit::Usage.because(format!(
@@ -136,9 +131,16 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
             return Ok(if error.use_stderr() { Exit::Usage } else { Exit::Finished });
         }
     };
+    let resolve = |flags| Options::resolve(flags, &context.mutants, context.settings_file.clone());
     match cli.command {
-        Command::Run(args) => run::run(*args, context),
-        Command::Doctor(args) => doctor::run(*args, context),
+        Command::Run(args) => {
+            // Building gives the subcommands the global flags.
+            command.build();
+            let replay = command.find_subcommand("replay").expect("`replay` is a subcommand");
+            let given = matches.subcommand_matches("run").expect("`run` was parsed");
+            run::run(&resolve(*args)?, &replay_command::words(&arguments[0], replay, given))
+        }
+        Command::Doctor(args) => doctor::run(&resolve(*args)?),
         Command::List(args) => list::run(*args, context),
         Command::Show(args) => show::run(*args, context),
         Command::Replay(args) => replay::run(*args, context),

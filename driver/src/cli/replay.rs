@@ -8,14 +8,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use super::inputs::Inputs;
-use super::sources::SourceArgs;
-use super::suite::SuiteArgs;
 use crate::execute::system::{Cancel, Stage};
 use crate::execute::{Baseline, Crew, Readership, Replay, Watched};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
+use crate::load::Loader;
 use crate::mutation::{MutantId, Subject};
+use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::report::printable;
 
 #[derive(clap::Args, Debug)]
@@ -50,16 +49,16 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let command = (!args.print_env).then(|| args.sources.command(&args.suite)).transpose()?;
-    let rules = args.inputs.rules(context)?;
-    let recordings = || args.suite.recordings(&args.inputs, &rules, &Cancel::new()?);
-    let loaded = args.sources.load(&args.inputs, &rules, recordings)?;
+    let rules = args.inputs.rules(&context.mutants)?;
+    let loader = Loader::new(&args.inputs, &args.sources, &rules);
+    let command = (!args.print_env).then(|| loader.command(&args.suite)).transpose()?;
+    let loaded = loader.named_or_opened(&args.suite, &Cancel::new()?)?;
     let watched = Watched::of(&loaded.subjects, &loaded.skipped);
     let options = args.suite.system.stage_options();
     let changes = match loaded.find(args.id) {
         Ok((subject, mutant)) => vec![(subject, vec![mutant])],
         Err(unknown) => {
-            let pool = pool(&args, &loaded.subjects, &watched)?.ok_or(unknown)?;
+            let pool = pool(&args, &loader, &loaded.subjects, &watched)?.ok_or(unknown)?;
             let with_values =
                 |subject| Some((subject, Subject::as_recording(subject)?.other_values().collect()));
             pool.into_iter().filter_map(with_values).collect()
@@ -83,6 +82,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 /// The recordings whose pool of other values has the id: one, all, or those that some test reads.
 fn pool<'a>(
     args: &Args,
+    loader: &Loader,
     subjects: &'a [Subject],
     watched: &Watched,
 ) -> Result<Option<Vec<&'a Subject>>> {
@@ -90,8 +90,7 @@ fn pool<'a>(
     let recordings = subjects.iter().filter(|subject| subject.as_recording().is_some());
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
-    let (None, 3.., Ok(command)) = (&found, subjects.len(), args.sources.command(&args.suite))
-    else {
+    let (None, 3.., Ok(command)) = (&found, subjects.len(), loader.command(&args.suite)) else {
         return Ok(found);
     };
     let stage = Stage::new(watched.paths(), &args.suite.system.stage_options())?;

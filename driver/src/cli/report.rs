@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Context;
-use super::gates::{self, GateArgs};
+use super::gates;
 use crate::exit::Exit;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest};
+use crate::options::GateArgs;
 use crate::report::{Format, Results, printable};
 use crate::schedule::Census;
 
@@ -49,6 +50,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 /// The mutants of the run in `folder`.
 pub(super) fn census(manifest: &Manifest, folder: &Path, context: &Context) -> Result<Census> {
-    let rules = manifest.rules.attach(&context.operators).map_err(|it| Exit::Usage.because(it))?;
+    let rules =
+        manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
     manifest.census(folder, rules)
 }

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::inputs::{Inputs, list_skipped};
+use super::skipped::list_skipped;
 use crate::exit::Exit;
+use crate::load;
 use crate::mutation::{RecordingSubject, Subject};
+use crate::options::Inputs;
 use crate::printable::terminal_line;
 use crate::recording::Recording;
 use crate::sequence::{
@@ -81,10 +83,11 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
     let headers: Vec<_> = headers.collect::<Result<_>>()?;
     let names = headers.iter().map(|header| header.name.clone()).collect();
     let factories = Factories::new(&context.factories, &args.factory, names).map_err(usage)?;
-    let rules = args.inputs.rules(context)?;
+    let rules = args.inputs.rules(&context.mutants)?;
     let options = args.options(headers, rules.choices().seed)?;
     let paths = &args.inputs.fixtures;
-    let loaded = (!paths.is_empty()).then(|| args.inputs.load(paths, &rules)).transpose()?;
+    let loaded =
+        (!paths.is_empty()).then(|| load::recordings(&args.inputs, paths, &rules)).transpose()?;
     let recordings: Option<Vec<_>> = loaded.as_ref().map(|loaded| {
         list_skipped(&loaded.skipped);
         loaded

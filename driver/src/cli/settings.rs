@@ -11,6 +11,7 @@ use toml::{Table, Value};
 use super::Context;
 use crate::exit::Exit;
 use crate::mutation::{Ranges, TableOperator};
+use crate::options::MutantSettings;
 
 pub(super) const FILE: &str = "httpmut.toml";
 
@@ -41,7 +42,7 @@ pub(super) fn apply(
     let text = std::fs::read_to_string(path).map_err(|error| wrong(error.to_string()))?;
     let mut table: Table =
         text.parse().map_err(|error: toml::de::Error| wrong(error.to_string()))?;
-    let context = context(&mut table).map_err(wrong)?;
+    let context = context(&mut table, path).map_err(wrong)?;
     check(&program, &table, &TABLES).map_err(wrong)?;
 
     // A subcommand's own table wins over the keys around it.
@@ -206,7 +207,7 @@ fn text(value: &Value) -> Result<String, String> {
 }
 
 /// Takes what isn't a flag out of `table`.
-fn context(table: &mut Table) -> Result<Context, String> {
+fn context(table: &mut Table, path: &Path) -> Result<Context, String> {
     fn take<T: serde::de::DeserializeOwned + Default>(
         table: &mut Table,
         name: &str,
@@ -222,11 +223,12 @@ fn context(table: &mut Table) -> Result<Context, String> {
             .try_into()
             .map_err(|error| format!("`{name}` is wrong: {}", error.to_string().trim_end()))
     }
-    Ok(Context {
+    let mutants = MutantSettings {
         ranges: take(table, "ranges", &Ranges::KEYS)?,
         tables: take(table, "operator", &TableOperator::KEYS)?,
         endpoints: take(table, "endpoints", &[])?,
-        factories: take(table, "factories", &[])?,
         operators: Vec::new(),
-    })
+    };
+    let factories = take(table, "factories", &[])?;
+    Ok(Context { mutants, factories, settings_file: Some(path.to_owned()) })
 }

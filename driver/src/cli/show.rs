@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use anyhow::{Context as _, Result};
 
 use super::Context;
-use super::inputs::Inputs;
-use super::sources::SourceArgs;
 use crate::exit::Exit;
+use crate::load::Loader;
 use crate::mutation::{MutantId, Part, Subject};
+use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::indented;
@@ -31,8 +31,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (inputs, rules) = (&args.inputs, args.inputs.rules(context)?);
-    let loaded = args.sources.load(inputs, &rules, || inputs.load(&inputs.fixtures, &rules))?;
+    let rules = args.inputs.rules(&context.mutants)?;
+    let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
     let (subject, mutant) = loaded.find(args.id)?;
     let mut out = io::stdout().lock();
     if args.raw {

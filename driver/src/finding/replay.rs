@@ -31,13 +31,14 @@ pub(super) fn command(
 /// Quotes `word` for a POSIX shell. Control characters are written as `printf` escapes, so that the
 /// command is one line, and safe to print on a terminal.
 fn quoted(word: &str) -> String {
+    // `shlex` would quote every `--flag=value`, since it could be an assignment as a first word.
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-+=:,@%".contains(letter);
     if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
         return word.to_owned();
     }
     let is_control = |letter: char| steers(letter) || matches!(letter, '\t' | '\n');
     if !word.contains(is_control) {
-        return format!("'{}'", word.replace('\'', r"'\''"));
+        return shlex::try_quote(word).expect("NUL is a control character").into_owned();
     }
     let spelt = |letter: char| -> String {
         if is_control(letter) || r"'%\-".contains(letter) {

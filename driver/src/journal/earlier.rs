@@ -1,49 +1,62 @@
-//! The last run in a folder, in the terms of the next one.
+//! Reads the last run in a folder, with its mutants and recordings numbered as in the next run.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{self, Manifest};
+use super::manifest::Manifest;
 use super::reader;
 use super::snapshot::Snapshot;
 use crate::schedule::{Census, Entry, SubjectNo};
 
 pub(crate) struct Earlier {
     pub snapshot: Snapshot,
-    /// The files of its recordings.
+    /// The files of the earlier run's recordings.
     pub files: Vec<PathBuf>,
-    /// The recordings that it had too, with the same contents.
-    pub same: BTreeSet<SubjectNo>,
-    /// Whether it was about just the same mutants.
+    /// The recordings that both runs have, with the same contents.
+    pub unchanged: BTreeSet<SubjectNo>,
+    /// Whether both runs are about exactly the same mutants.
     pub is_same_run: bool,
-    /// Its entries, but for those about other recordings.
+    /// The journal's entries, except those about recordings that changed or that the next run
+    /// leaves out.
     pub entries: Vec<Entry>,
 }
 
 impl Earlier {
-    /// Fails with the reason why nothing in `folder` bears on the run of `now`.
-    pub(crate) fn read(folder: &Path, now: &Manifest, census: &Census) -> Result<Self, String> {
-        if !folder.join(manifest::FILE).exists() {
-            return Err(format!("{} holds no earlier run", folder.display()));
+    /// Fails with the reason why no verdict in `folder` can hold for the run of `next`.
+    pub(crate) fn read(folder: &Path, next: &Manifest, census: &Census) -> Result<Self, String> {
+        let name = folder.display();
+        if !Manifest::exists_in(folder) {
+            return Err(format!("{name} holds no earlier run"));
         }
-        let unreadable = |_| format!("the run in {} can't be read", folder.display());
-        let then = Manifest::read(folder).map_err(unreadable)?;
-        if let Some(what) = now.other_terms(&then) {
+        let unreadable = |_| format!("the run in {name} can't be read");
+        let earlier = Manifest::read(folder).map_err(unreadable)?;
+        if !earlier.has_options() {
+            return Err(format!(
+                "the run in {name} is from an earlier httpmut, which did not record all its options"
+            ));
+        }
+        if let Some(what) = next.difference_in_options(&earlier) {
             return Err(format!("{what} changed"));
         }
-        let snapshot =
-            Snapshot::read(folder).ok_or("the earlier run kept no record of the workspace")?;
-        let numbers = then.positions_in(now);
-        let same: BTreeSet<_> = numbers.iter().flatten().copied().collect();
-        let judged = |it: &SubjectNo| census.scope.includes(*it);
-        let subject = |recording: usize| numbers.get(recording).copied().flatten().filter(judged);
+        let snapshot = Snapshot::read(folder)
+            .ok_or("the earlier run kept no record of the working folder's files")?;
+        let numbers = earlier.positions_in(next);
+        let renumber = |position: usize| {
+            let number = numbers.get(position).copied().flatten();
+            number.filter(|number| census.scope.includes(*number))
+        };
         let mut entries = Vec::new();
-        reader::visit(folder, census, subject, |entry| {
+        reader::visit(folder, census, renumber, |entry| {
             entries.extend(entry);
             true
         })
         .map_err(unreadable)?;
-        let (files, is_same_run) = (then.files().collect(), now.difference(&then).is_none());
-        Ok(Self { snapshot, files, same, is_same_run, entries })
+        Ok(Self {
+            snapshot,
+            files: earlier.files().collect(),
+            unchanged: numbers.into_iter().flatten().collect(),
+            is_same_run: next.difference(&earlier).is_none(),
+            entries,
+        })
     }
 }

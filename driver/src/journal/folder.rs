@@ -56,7 +56,7 @@ impl Folder {
 }
 
 /// A folder that comes back as a CI artifact has often lost its hidden files.
-fn holds_a_run(path: &Path) -> bool {
+pub(super) fn holds_a_run(path: &Path) -> bool {
     [super::manifest::FILE, super::line::FILE].iter().all(|name| path.join(name).is_file())
 }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::shard::Shard;
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
+use crate::options::{Identity, Options};
 use crate::recording::{self, Skipped};
 use crate::schedule::{Census, Scope, SubjectNo};
 use crate::whole_file;
@@ -21,16 +22,6 @@ pub(super) const COPIES: &str = "recordings";
 /// The version of the whole folder. Every later release must read every earlier version.
 const FORMAT: u32 = 1;
 
-/// Where a manifest has the terms on which mutants are judged.
-const TERMS: &[(&str, &str)] = &[
-    ("/version", "the version of httpmut has"),
-    ("/rules", "the operators or the seed have"),
-    ("/scope/strategy", "the strategy has"),
-    ("/scope/only", "the choice of mutants has"),
-    ("/tests", "the test command has"),
-    ("/conditions", "the flags for running the tests have"),
-];
-
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
     format: u32,
@@ -39,9 +30,12 @@ pub(crate) struct Manifest {
     /// This program, then the other flags that `replay` needs.
     #[serde(default)]
     pub replay: Vec<String>,
-    /// The flags beside `tests` that may change a verdict.
+    /// The options that may change a verdict. The first release did not record them.
     #[serde(default)]
-    pub conditions: Vec<String>,
+    options: Option<Identity>,
+    /// What the first release recorded in place of `options`: a few of the flags.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    conditions: Vec<String>,
     #[serde(default)]
     version: String,
     #[serde(default)]
@@ -55,8 +49,9 @@ pub(crate) struct Manifest {
 
 #[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Copy {
+    #[serde(with = "crate::stored_path")]
     path: PathBuf,
-    /// Of the contents. It also names the copy.
+    /// The hash of the contents, which also names the copy.
     hash: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     source: bool,
@@ -69,25 +64,33 @@ impl Copy {
 }
 
 impl Manifest {
-    pub(crate) fn new(census: &Census, tests: Vec<String>, skipped: Vec<Skipped>) -> Self {
+    pub(crate) fn new(
+        options: &Options,
+        census: &Census,
+        replay: Vec<String>,
+        shard: Option<Shard>,
+        skipped: Vec<Skipped>,
+    ) -> Result<Self> {
         let copy = |subject: &Subject, file: &recording::Original| Copy {
             source: matches!(subject, Subject::Source(_)),
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
         };
-        let copies = |it: &Subject| it.files().iter().map(|file| copy(it, file)).collect();
-        Self {
+        let copies =
+            |subject: &Subject| subject.files().iter().map(|file| copy(subject, file)).collect();
+        Ok(Self {
             format: FORMAT,
-            tests,
-            replay: Vec::new(),
+            tests: options.flags.suite.arguments(),
+            replay,
+            options: Some(options.identity()?),
             conditions: Vec::new(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            shard: None,
+            shard,
             rules: census.rules.clone(),
             scope: census.scope.clone(),
             recordings: census.all_subjects().iter().map(copies).collect(),
             skipped,
-        }
+        })
     }
 
     /// The manifest comes last, so that a folder which has one has the copies too.
@@ -99,6 +102,10 @@ impl Manifest {
             }
         }
         whole_file::write(&folder.join(FILE), &serde_json::to_vec_pretty(self)?)
+    }
+
+    pub(super) fn exists_in(folder: &Path) -> bool {
+        folder.join(FILE).exists()
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {
@@ -155,28 +162,84 @@ impl Manifest {
         self.recordings.iter().map(|it| positions.get(it).copied().map(SubjectNo::new)).collect()
     }
 
-    /// What keeps the `earlier` run from being this one.
-    pub(super) fn difference(&self, earlier: &Self) -> Option<&'static str> {
-        let recordings = [
-            ("/recordings", "the recordings have"),
-            ("/shard", "the shard has"),
-            ("/scope/files", "the choice of recordings has"),
-        ];
-        self.first_difference(earlier, &[&recordings[..], TERMS].concat())
+    /// Whether the manifest tells all the options with which its verdicts were reached.
+    pub(super) fn has_options(&self) -> bool {
+        self.options.is_some()
     }
 
-    /// What keeps a verdict of the `earlier` run from holding for the same recording in this one.
-    pub(super) fn other_terms(&self, earlier: &Self) -> Option<&'static str> {
-        self.first_difference(earlier, TERMS)
+    /// Whether `folder` holds a run to go on with. Fails if that is another run than this one, which
+    /// `--resume` must not overwrite.
+    pub(crate) fn can_resume(&self, folder: &Path) -> Result<bool> {
+        if !Self::exists_in(folder) {
+            return Ok(false);
+        }
+        let earlier = Self::read(folder)?;
+        // The earlier run's time was up before it had chosen its files.
+        if earlier.recordings.is_empty() {
+            return Ok(false);
+        }
+        let difference = if earlier.has_options() {
+            self.difference(&earlier)
+        } else {
+            self.difference_in_recordings(&earlier)
+                .or(self.difference_in_mutants_or_tests(&earlier))
+        };
+        let Some(what) = difference else { return Ok(true) };
+        Err(Exit::Usage.because(format!(
+            "cannot resume the run in {}: {what} changed since. Run again without --resume.",
+            folder.display()
+        )))
     }
 
-    fn first_difference(
-        &self,
-        other: &Self,
-        parts: &[(&str, &'static str)],
-    ) -> Option<&'static str> {
-        let (own, other) = (serde_json::json!(self), serde_json::json!(other));
-        parts.iter().find(|part| own.pointer(part.0) != other.pointer(part.0)).map(|part| part.1)
+    /// What keeps `other` from being the same run, in words that go before "changed".
+    pub(super) fn difference(&self, other: &Self) -> Option<String> {
+        self.difference_in_recordings(other).or_else(|| self.difference_in_options(other))
+    }
+
+    fn difference_in_recordings(&self, other: &Self) -> Option<String> {
+        let what = if self.recordings != other.recordings {
+            "the recordings have"
+        } else if self.shard != other.shard {
+            "the shard has"
+        } else if self.scope.files != other.scope.files {
+            "the choice of recordings has"
+        } else {
+            return None;
+        };
+        Some(what.to_owned())
+    }
+
+    /// What keeps a verdict of the `other` run from holding for the same recording in this one.
+    pub(super) fn difference_in_options(&self, other: &Self) -> Option<String> {
+        let what = match (&self.options, &other.options) {
+            (Some(own), Some(others)) if self.version == other.version => {
+                return own.difference(others);
+            }
+            (None, None) if self.version == other.version => {
+                if self.conditions == other.conditions {
+                    return self.difference_in_mutants_or_tests(other);
+                }
+                "the flags for running the tests have"
+            }
+            _ => "the version of httpmut has",
+        };
+        Some(what.to_owned())
+    }
+
+    /// Compares only what the manifests of all releases have, for one that lacks the options.
+    fn difference_in_mutants_or_tests(&self, other: &Self) -> Option<String> {
+        let what = if serde_json::json!(self.rules) != serde_json::json!(other.rules) {
+            "the operators or the seed have"
+        } else if self.scope.strategy != other.scope.strategy {
+            "the strategy has"
+        } else if self.scope.only != other.scope.only {
+            "the choice of mutants has"
+        } else if self.tests != other.tests {
+            "the test command has"
+        } else {
+            return None;
+        };
+        Some(what.to_owned())
     }
 }
 

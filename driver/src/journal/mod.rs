@@ -17,5 +17,5 @@ pub(crate) use folder::{DEFAULT_FOLDER, Folder, PAGE_FILE};
 pub(crate) use manifest::Manifest;
 pub(crate) use reader::read;
 pub(crate) use shard::Shard;
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Snapshot, is_in_cache};
 pub(crate) use writer::Journal;

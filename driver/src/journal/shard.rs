@@ -13,7 +13,7 @@ use super::writer::Journal;
 use crate::exit::Exit;
 use crate::schedule::{Census, Entry, Ledger};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shard {
     /// From 1.
     pub index: usize,
@@ -45,7 +45,8 @@ pub(crate) fn whole(folders: &[PathBuf]) -> Result<Manifest> {
         };
         manifest.scope.files = shard.among.clone();
         if let Some((first, other, expected)) = shards.first() {
-            let counts = (shard.count != other.count).then_some("the number of shards has");
+            let counts =
+                (shard.count != other.count).then(|| "the number of shards has".to_owned());
             if let Some(what) = counts.or_else(|| manifest.difference(expected)) {
                 return Err(refusal(format!(
                     "{} and {name} are mismatched: {what} changed from one to the other. Run \

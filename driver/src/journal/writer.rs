@@ -9,7 +9,6 @@ use super::folder::{Folder, PAGE_FILE, unwritable};
 use super::line::{self, Line};
 use super::manifest::{self, Manifest};
 use super::reader;
-use crate::exit::Exit;
 use crate::schedule::{Census, Entry, Ledger};
 
 pub(crate) struct Journal<'a> {
@@ -47,19 +46,8 @@ impl<'a> Journal<'a> {
         census: &'a Census,
     ) -> Result<(Self, Ledger<'a>)> {
         let path = folder.path();
-        if !path.join(manifest::FILE).exists() {
+        if !manifest.can_resume(path)? {
             return Self::start(folder, manifest, census);
-        }
-        let earlier = Manifest::read(path)?;
-        // The earlier run's time was up before it had chosen its files.
-        if earlier.files().next().is_none() {
-            return Self::start(folder, manifest, census);
-        }
-        if let Some(what) = manifest.difference(&earlier) {
-            return Err(Exit::Usage.because(format!(
-                "cannot resume the run in {}: {what} changed since. Run again without --resume.",
-                path.display()
-            )));
         }
         let record = reader::read(path, census)?;
         let reopen = || {

@@ -54,6 +54,7 @@ pub(crate) struct Original {
 /// A file that gives no mutants.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Skipped {
+    #[serde(with = "crate::stored_path")]
     pub(crate) path: PathBuf,
     pub(crate) reason: String,
 }

@@ -18,10 +18,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         let name = census.field_name(field);
         json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": class })
     });
-    let skipped = manifest
-        .skipped
-        .iter()
-        .map(|it| json!({ "file": it.path, "reason": mask::message(&it.reason) }));
+    let skipped = manifest.skipped.iter().map(
+        |it| json!({ "file": it.path.to_string_lossy(), "reason": mask::message(&it.reason) }),
+    );
     let report = json!({
         "format": FORMAT,
         "complete": ledger.finished,

@@ -60,7 +60,7 @@ impl<'a> Run<'a> {
             // as finished, since the tests have not been seen to pass.
             let mut reused = self.reused.to_vec();
             reused.retain(|entry| !matches!(entry, Entry::Finished));
-            Snapshot::keep(self.snapshot, self.folder, false)?;
+            Snapshot::keep(self.snapshot, self.folder)?;
             journal.take_over(&reused, &mut ledger)?;
         }
         if has_verdict(&ledger) {

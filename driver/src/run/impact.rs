@@ -1,188 +1,304 @@
-//! Finds the tests that some changed files bear on, by running them once with those files watched.
+//! Finds the recordings whose verdicts some changed files may change, by running the tests.
+//!
+//! A run of the whole suite shows only which test opens a file first: a later test may get the same
+//! data from a cache or a fixture. So the affected tests also run on their own, where every cache is
+//! cold. Whatever these runs leave unclear is a [`Doubt`], and then everything is judged again.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::{Baseline, Crew, Readership, TestCommand, Watched};
+use super::changed_file::{Affects, affects};
+use crate::execute::system::{Cancel, FileIndex, Stage, StageOptions};
+use crate::execute::{Baseline, Crew, Readership, TestCommand, Transcript, Watched};
 use crate::mutation::Subject;
 use crate::recording::{Skipped, normalised};
 use crate::schedule::{SubjectNo, TestName};
-
-/// Sources that may have been built into something else before the tests ran.
-const COMPILED: &[&str] = &[
-    "c", "h", "cc", "cpp", "cxx", "hpp", "rs", "go", "java", "kt", "scala", "cs", "swift", "ex",
-    "exs", "ts", "tsx", "pyx",
-];
 
 /// What is needed to run the tests.
 pub(crate) struct Tracer<'a> {
     pub skipped: &'a [Skipped],
     pub command: &'a TestCommand,
-    pub options: &'a StageOptions,
+    pub stage: &'a StageOptions,
     pub cancel: &'a Cancel,
 }
 
-/// How a changed file, other than a recording, comes to the tests.
-pub(super) enum Bearing {
-    /// It is these tests' own code, or only they read it.
-    On(BTreeSet<TestName>),
-    /// Any test may depend on it.
-    OnAll,
-    /// It is a source of which the programs may be built.
-    Built,
+/// The reason why any verdict may have changed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Doubt(pub String);
+
+impl Doubt {
+    pub(super) fn changed(path: &Path) -> Self {
+        Self(format!("{} changed", path.display()))
+    }
+
+    /// Separates a doubt from the errors that end the run.
+    pub(super) fn catch<T>(result: Result<T>) -> Result<Result<T, Self>> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(error) => error.downcast().map(Err),
+        }
+    }
 }
 
+/// The files that are new, gone or different.
+pub(super) struct Changes {
+    /// The recordings, and the source files to mutate, among them.
+    pub subjects: BTreeSet<SubjectNo>,
+    /// The others, by their paths from the working folder.
+    pub files: BTreeSet<PathBuf>,
+}
+
+impl Changes {
+    pub(super) fn new(subjects: &[Subject], paths: &BTreeSet<PathBuf>) -> Self {
+        let mut changes = Self { subjects: BTreeSet::new(), files: paths.clone() };
+        for (position, subject) in subjects.iter().enumerate() {
+            for path in subject.files().iter().map(|file| from_here(&file.path)) {
+                if paths.contains(&path) {
+                    changes.subjects.insert(SubjectNo::new(position));
+                    changes.files.remove(&path);
+                }
+            }
+        }
+        changes
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.subjects.is_empty() && self.files.is_empty()
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Impact {
+    /// The recordings and source files whose verdicts may have changed.
+    pub subjects: BTreeSet<SubjectNo>,
+    /// The tests that changed, or that use a recording that did.
+    pub tests: BTreeSet<TestName>,
+    /// Which test opens which recording now.
     pub readership: Readership,
-    pub bearings: Vec<(PathBuf, Bearing)>,
 }
 
-impl Impact {
-    /// Whether any of `tests` may read a recording.
-    pub(super) fn reaches(&self, tests: &BTreeSet<TestName>, subject: SubjectNo) -> bool {
-        match self.readership.shared.contains(&subject) {
-            true => !tests.is_empty(),
-            false => self.readership.openers(subject).any(|test| tests.contains(test)),
-        }
-    }
-}
+/// Gives the contents that a changed file had before, or `None` if the file is new.
+pub(super) type OldContents<'a> = &'a dyn Fn(&Path) -> Result<Option<Vec<u8>>>;
 
-/// The recordings that have a file among `changed`, and the other files.
-pub(super) fn divide(
-    subjects: &[Subject],
-    changed: &BTreeSet<PathBuf>,
-) -> (BTreeSet<SubjectNo>, BTreeSet<PathBuf>) {
-    let (mut recordings, mut others) = (BTreeSet::new(), changed.clone());
-    for (at, subject) in subjects.iter().enumerate() {
-        for path in subject.files().iter().map(|file| from_here(&file.path)) {
-            recordings.extend(changed.contains(&path).then(|| SubjectNo::new(at)));
-            others.remove(&path);
-        }
-    }
-    (recordings, others)
-}
+/// Contents to hand to the tests in place of some files.
+type Overrides = [(FileIndex, Vec<u8>)];
 
 impl Tracer<'_> {
-    /// The files that the command may name, wherever they are.
-    pub(crate) fn programs(&self) -> Vec<PathBuf> {
+    /// The files and folders that the command may name, wherever they are.
+    pub(super) fn named_paths(&self) -> Vec<PathBuf> {
         let invocations = self.command.programs.iter().map(|program| &program.invocation);
-        let programs = invocations.clone().filter_map(|it| which::which(&it.program).ok());
-        let arguments = invocations.flat_map(|it| &it.args).map(PathBuf::from);
+        let programs = invocations.clone().filter_map(|call| which::which(&call.program).ok());
+        let arguments = invocations.flat_map(|call| &call.args).map(PathBuf::from);
         programs.chain(arguments).map(|path| from_here(&path)).collect()
     }
 
-    pub(super) fn trace(
+    /// Fails with a [`Doubt`] if the impact can't be narrowed down. With `old`, the tests also run
+    /// as they were before, which shows what a test used until it was removed or emptied.
+    pub(super) fn impact(
         &self,
         subjects: &[Subject],
-        changed: &BTreeSet<PathBuf>,
+        changes: &Changes,
+        old: Option<OldContents>,
     ) -> Result<Impact> {
-        let changed: Vec<_> = changed.iter().filter(|path| path.is_file()).collect();
-        let guises: Vec<_> = changed.iter().map(|path| guises(path)).collect();
-        let recordings = Watched::of(subjects, self.skipped);
-        let watched = Watched::new([recordings.paths(), &guises.concat()].concat());
-        let stage = Stage::new(watched.paths(), self.options)?;
-        let baseline = Baseline::take(self.command, &mut Crew::new(&stage, self.cancel, 1))?;
-        let (transcript, programs) = (&baseline.transcript, &self.command.programs);
-        let readership = Readership::of(subjects, &watched, &baseline);
-        let is_program = |test: &TestName| programs.iter().any(|program| program.name == *test);
-
-        let mut bearings = Vec::new();
-        for (path, guises) in changed.into_iter().zip(guises) {
-            let openings = transcript.opened.iter();
-            let openers: Vec<_> = openings
-                .filter(|it| guises.iter().any(|guise| guise == watched.path(it.file)))
-                .map(|it| it.by.map(|at| transcript.tests[at].name.clone()))
-                .collect();
-            let run = programs.iter().filter(|it| is_same(&it.invocation.program, path));
-            let mut own: BTreeSet<_> = run.map(|program| program.name.clone()).collect();
-            let holds = |test: &&TestName| {
-                let module = test.split_once("::").map(|it| Path::new(it.0));
-                module.is_some_and(|it| path.ends_with(it) || it.ends_with(path))
-            };
-            own.extend(readership.opens.keys().filter(holds).cloned());
-
-            // Programs share no memory, so what one opens is its own affair.
-            let bearing = if readership.opens.keys().all(is_program) && !openers.contains(&None) {
-                own.extend(openers.into_iter().flatten());
-                match own.is_empty() {
-                    true if is_binary(path) => Bearing::OnAll,
-                    _ if is_compiled(path) => Bearing::Built,
-                    true if programs.len() == 1
-                        && programs[0].name.contains(&*path.to_string_lossy()) =>
-                    {
-                        Bearing::OnAll
-                    }
-                    _ => Bearing::On(own),
-                }
-            } else if !own.is_empty() && own.iter().all(|test| !is_program(test)) {
-                if is_imported(path) { Bearing::OnAll } else { Bearing::On(own) }
-            } else if !own.is_empty() || !openers.is_empty() || is_binary(path) {
-                Bearing::OnAll
-            } else if is_compiled(path) {
-                Bearing::Built
-            } else {
-                continue;
-            };
-            bearings.push((path.clone(), bearing));
+        // Nothing shows any longer which tests used a file that is gone.
+        if let Some(gone) = changes.files.iter().find(|path| !path.is_file()) {
+            bail!(Doubt(format!("{} is gone", gone.display())));
         }
-        Ok(Impact { readership, bearings })
+        let recordings = Watched::of(subjects, self.skipped);
+        let watched = Watched::new(recordings.paths().iter().chain(&changes.files).cloned());
+        let stage = Stage::new(watched.paths(), self.stage)?;
+        let mut crew = Crew::new(&stage, self.cancel, 1);
+        let baseline = Baseline::take(self.command, &mut crew)?;
+        let readership = Readership::of(subjects, &watched, &baseline);
+        let command = self.command;
+        let mut trace = Trace { command, subjects, watched: &watched, baseline: &baseline, crew };
+
+        let mut edits = Vec::new();
+        for path in &changes.files {
+            let tests = trace.tests_affected_by(path, &baseline.transcript)?;
+            if !tests.is_empty() {
+                edits.push((path, tests));
+            }
+        }
+        let users = trace.users_of(&changes.subjects, &readership)?;
+        let mut impact = Impact { subjects: changes.subjects.clone(), ..Impact::default() };
+        if edits.is_empty() && users.is_empty() {
+            return Ok(Impact { readership, ..impact });
+        }
+
+        let old_files = match old {
+            Some(old) => trace.old_files(changes, old)?,
+            None => Vec::new(),
+        };
+        let mut old_run = None;
+        for (path, tests) in edits {
+            let mut used = trace.used_alone(&tests, &[], None)?;
+            if let Some((file, _)) = old_files.iter().find(|(file, _)| watched.path(*file) == path)
+            {
+                let old_run = match &mut old_run {
+                    Some(run) => run,
+                    None => old_run.insert(trace.run_as_before(&old_files)?),
+                };
+                let old_tests = trace.tests_affected_by(path, old_run)?;
+                used.extend(trace.used_alone(&old_tests, &old_files, Some(*file))?);
+            }
+            // Such tests may still check data that other tests have left in memory.
+            if used.is_empty() {
+                bail!(Doubt(format!(
+                    "{} changed, and its tests open no recording themselves",
+                    path.display()
+                )));
+            }
+            impact.subjects.extend(used);
+            impact.tests.extend(tests);
+        }
+        impact.subjects.extend(trace.used_alone(&users, &[], None)?);
+        if !old_files.is_empty() {
+            // A test that was edited too has run as it was above, perhaps under another name.
+            let unedited = users.difference(&impact.tests).cloned().collect();
+            impact.subjects.extend(trace.used_alone(&unedited, &old_files, None)?);
+        }
+        impact.tests.extend(users);
+
+        impact.subjects.extend(impact.tests.iter().flat_map(|test| readership.sources(test)));
+        // Any test may run any code.
+        let numbers = (0..subjects.len()).map(SubjectNo::new);
+        impact
+            .subjects
+            .extend(numbers.filter(|number| subjects[number.index()].as_source().is_some()));
+        Ok(Impact { readership, ..impact })
     }
+}
+
+/// The tests, ready to be run with the recordings and the changed files watched.
+struct Trace<'a> {
+    command: &'a TestCommand,
+    subjects: &'a [Subject],
+    watched: &'a Watched,
+    baseline: &'a Baseline,
+    crew: Crew<'a>,
+}
+
+impl Trace<'_> {
+    fn tests_affected_by(&self, path: &Path, run: &Transcript) -> Result<BTreeSet<TestName>> {
+        let opens = run.opened.iter().filter(|open| self.watched.path(open.file) == path);
+        let openers: Vec<_> = opens.map(|open| Some(&run.tests[open.by?].name)).collect();
+        match affects(path, self.command, &names(run), &openers) {
+            Affects::Tests(tests) => Ok(tests),
+            Affects::AllTests => bail!(Doubt::changed(path)),
+        }
+    }
+
+    /// The tests that open one of the `changed` recordings, or that fail when those are corrupted.
+    fn users_of(
+        &mut self,
+        changed: &BTreeSet<SubjectNo>,
+        readership: &Readership,
+    ) -> Result<BTreeSet<TestName>> {
+        let (mut users, mut corrupted) = (BTreeSet::new(), Vec::new());
+        for number in changed {
+            let subject = &self.subjects[number.index()];
+            let Some(recording) = subject.as_recording() else { continue };
+            if readership.shared.contains(number) {
+                let path = subject.path().display();
+                bail!(Doubt(format!("{path} changed, which is opened for all tests")));
+            }
+            if readership.openers(*number).next().is_some() {
+                users.extend(readership.openers(*number).cloned());
+                corrupted.extend(self.watched.number(subject, recording.recording().corrupt()));
+            }
+        }
+        let all = names(&self.baseline.transcript);
+        if users.is_empty() || users.len() == all.len() {
+            return Ok(users);
+        }
+        let run = self.baseline.rerun(&mut self.crew, Some(&all), &corrupted)?;
+        if run.outside.is_some() || run.fault.is_some() || !has_run(&run, &all) {
+            bail!(Doubt("the tests that use the changed recordings can't be told apart".into()));
+        }
+        users.extend(run.failures().map(|test| test.name.clone()));
+        let served = run.opened.iter().filter(|open| open.served);
+        users.extend(served.filter_map(|open| Some(run.tests[open.by?].name.clone())));
+        Ok(users)
+    }
+
+    /// The recordings that `tests` open when no other test runs. `needed` is a file of `overrides`
+    /// that the tests must be seen to read, and not take from a cache.
+    fn used_alone(
+        &mut self,
+        tests: &BTreeSet<TestName>,
+        overrides: &Overrides,
+        needed: Option<FileIndex>,
+    ) -> Result<BTreeSet<SubjectNo>> {
+        // The suite's own order comes first, and then the tests that only the old files have.
+        let mut ordered = names(&self.baseline.transcript);
+        ordered.retain(|test| tests.contains(test));
+        let only_old: Vec<_> =
+            tests.iter().filter(|test| !ordered.contains(test)).cloned().collect();
+        ordered.extend(only_old);
+
+        let mut opened = BTreeSet::new();
+        let mut has_read_needed = false;
+        if let Some(first) = ordered.first() {
+            let run = self.baseline.rerun(&mut self.crew, Some(&ordered), overrides)?;
+            if !run.passed() || !has_run(&run, &ordered) {
+                let test = run.failures().next().map_or(first, |test| &test.name);
+                bail!(Doubt(format!(
+                    "{test} is affected, and doesn't pass without the other tests"
+                )));
+            }
+            has_read_needed =
+                run.opened.iter().any(|open| open.served && Some(open.file) == needed);
+            opened.extend(run.opened.iter().map(|open| open.file));
+        }
+        if let Some(file) = needed.filter(|_| !has_read_needed) {
+            bail!(Doubt::changed(self.watched.path(file)));
+        }
+        let is_used = |subject: &Subject| {
+            subject.as_recording().is_some()
+                && self.watched.files_of(subject).iter().any(|f| opened.contains(f))
+        };
+        let numbers = (0..self.subjects.len()).map(SubjectNo::new);
+        Ok(numbers.filter(|number| is_used(&self.subjects[number.index()])).collect())
+    }
+
+    /// The earlier contents of each changed file that is not new.
+    fn old_files(&self, changes: &Changes, old: OldContents) -> Result<Vec<(FileIndex, Vec<u8>)>> {
+        let subjects = changes.subjects.iter().map(|number| &self.subjects[number.index()]);
+        let of_subjects: BTreeSet<_> =
+            subjects.flat_map(|subject| self.watched.files_of(subject)).collect();
+        let mut files = Vec::new();
+        for (file, path) in self.watched.paths().iter().enumerate() {
+            if of_subjects.contains(&file) || changes.files.contains(path) {
+                files.extend(old(&from_here(path))?.map(|contents| (file, contents)));
+            }
+        }
+        Ok(files)
+    }
+
+    fn run_as_before(&mut self, old_files: &Overrides) -> Result<Transcript> {
+        let run = self.baseline.rerun(&mut self.crew, None, old_files)?;
+        if !run.passed() {
+            bail!(Doubt("the tests fail with the changed files as they were before".into()));
+        }
+        Ok(run)
+    }
+}
+
+fn names(run: &Transcript) -> Vec<TestName> {
+    run.tests.iter().map(|test| test.name.clone()).collect()
+}
+
+fn has_run(run: &Transcript, tests: &[TestName]) -> bool {
+    let ran: BTreeSet<_> = run.tests.iter().map(|test| &test.name).collect();
+    tests.iter().all(|test| ran.contains(test))
 }
 
 /// A path as it is from the working folder, if it is under it.
 pub(super) fn from_here(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     normalised(path.strip_prefix(here).unwrap_or(path))
-}
-
-fn is_same(program: impl AsRef<Path>, path: &Path) -> bool {
-    let program = which::which(program.as_ref()).ok().and_then(|it| it.canonicalize().ok());
-    program.is_some() && program == path.canonicalize().ok()
-}
-
-/// A file, and what Python opens in its place once it has compiled it.
-fn guises(path: &Path) -> Vec<PathBuf> {
-    let mut guises = vec![path.to_owned()];
-    if let (Some(stem), true) = (path.file_stem(), path.extension().is_some_and(|it| it == "py")) {
-        let start = [stem.as_encoded_bytes(), b"."].concat();
-        let cached = std::fs::read_dir(path.with_file_name("__pycache__")).into_iter().flatten();
-        let cached =
-            cached.flatten().filter(|it| it.file_name().as_encoded_bytes().starts_with(&start));
-        guises.extend(cached.map(|it| it.path()));
-    }
-    guises
-}
-
-fn is_compiled(path: &Path) -> bool {
-    path.extension().is_some_and(|it| COMPILED.iter().any(|known| it == *known))
-}
-
-/// The kernel and the loader read a program or a library without an open that could be seen.
-fn is_binary(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF"
-}
-
-/// Whether a file near a test module seems to import it, which takes no second open.
-fn is_imported(module: &Path) -> bool {
-    let stem = module.file_stem().unwrap_or_default().to_string_lossy();
-    let imports = |line: &str| {
-        line.contains(&*stem) && ["import", "require"].iter().any(|word| line.contains(word))
-    };
-    let top = module.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()).last();
-    let near = match top {
-        Some(top) => walkdir::WalkDir::new(top),
-        None => walkdir::WalkDir::new(".").max_depth(1),
-    };
-    let mut near = near.into_iter().flatten().map(|entry| normalised(entry.path()));
-    near.any(|path| {
-        path.extension() == module.extension()
-            && path != module
-            && std::fs::read_to_string(&path).is_ok_and(|text| text.lines().any(imports))
-    })
 }

@@ -1,12 +1,14 @@
 //! Wires the pipeline into a run.
 
 pub(crate) mod budget;
+mod changed_file;
 pub(crate) mod discovery;
 pub(crate) mod examination;
 mod findings;
+mod git;
 mod impact;
-pub(crate) mod incremental;
 mod progress;
+pub(crate) mod reuse;
 mod scribe;
 pub(crate) mod shard;
 pub(crate) mod since;
@@ -32,7 +34,7 @@ use scribe::Scribe;
 /// `auto` keeps to the plain schedule for a run that it would finish in this time.
 const SOLO_UP_TO: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub(crate) enum Schedule {
     /// Solo if that would take under ten seconds, and pooled otherwise
     Auto,
@@ -85,7 +87,7 @@ impl<'a> Run<'a> {
 
         let open = if self.resume { Journal::resume } else { Journal::start };
         let (mut journal, mut ledger) = open(self.folder, self.manifest, census)?;
-        Snapshot::keep(self.snapshot, self.folder, !ledger.evidence.is_empty())?;
+        Snapshot::keep(self.snapshot, self.folder)?;
         journal.take_over(self.reused, &mut ledger)?;
         if ledger.finished {
             return Ok(ledger);

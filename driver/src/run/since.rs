@@ -1,86 +1,78 @@
-//! Chooses the recordings that changed since a commit, or whose tests did.
+//! Chooses the recordings whose verdicts may have changed since a commit.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
 
-use super::impact::{Bearing, Tracer, divide};
+use super::git::Difference;
+use super::impact::{Changes, Doubt, Tracer, from_here};
 use crate::exit::Exit;
 use crate::mutation::Subject;
+use crate::options::Options;
+use crate::report::printable;
 use crate::schedule::SubjectNo;
 
-/// Their positions among the recordings.
+/// The positions in `subjects` of those to judge, in order.
 pub(crate) fn recordings(
     tracer: &Tracer,
     subjects: &[Subject],
     reference: &str,
+    options: &Options,
 ) -> Result<Vec<usize>> {
-    let changed = changed_files(reference).map_err(|cause| {
+    let difference = Difference::since(reference).map_err(|cause| {
         Exit::Usage.because(format!(
             "--since {reference}: {cause}. Run in a git checkout that has that commit and its \
              history; a shallow clone may lack them."
         ))
     })?;
-    let (mut chosen, others) = divide(subjects, &changed);
-    if others.iter().any(|path| path.is_file()) {
-        let impact = tracer.trace(subjects, &others)?;
-        let mut tests = BTreeSet::new();
-        for (path, bearing) in &impact.bearings {
-            match bearing {
-                Bearing::On(own) => tests.extend(own.iter().cloned()),
-                // The code under test is not the tests, though it is as far as a program shows.
-                _ if impact.readership.opens.len() > 1 && !is_of_tests(path) => {}
-                Bearing::OnAll | Bearing::Built => {
-                    tests.extend(impact.readership.opens.keys().cloned());
-                }
-            }
+    let mut chosen = match Doubt::catch(affected(tracer, subjects, &difference, options))? {
+        Ok(chosen) => chosen,
+        Err(Doubt(why)) => {
+            eprintln!("Everything is judged: {}.", printable(&why));
+            return Ok((0..subjects.len()).collect());
         }
-        let all = (0..subjects.len()).map(SubjectNo::new);
-        // Any test may run any code.
-        let is_code =
-            |it: &SubjectNo| subjects[it.index()].as_source().is_some() && !tests.is_empty();
-        chosen.extend(all.filter(|it| is_code(it) || impact.reaches(&tests, *it)));
+    };
+    // The gate of a sharded run is given to `merge`, so it may be a baseline too.
+    if options.flags.gates.baseline.is_some() || options.flags.shard.is_some() {
+        chosen.extend(sharing_a_field(subjects, &chosen));
     }
     Ok(chosen.into_iter().map(SubjectNo::index).collect())
 }
 
-/// Such as `conftest.py`, or a helper under `tests/`.
-fn is_of_tests(path: &Path) -> bool {
-    let path = path.to_string_lossy().to_ascii_lowercase();
-    path.contains("test") || path.contains("spec")
-}
-
-/// From the working folder: what differs from where this branch left `reference`, committed or not.
-fn changed_files(reference: &str) -> Result<BTreeSet<PathBuf>, String> {
-    let line = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim().to_owned();
-    let named = format!("{reference}^{{commit}}");
-    let commit = line(git(&["rev-parse", "--verify", "--end-of-options", &named])?);
-    // Without a common ancestor, as in a shallow clone, every difference counts.
-    let base = git(&["merge-base", &commit, "HEAD"]).map_or(commit, line);
-    let depth = line(git(&["rev-parse", "--show-prefix"])?);
-    let lists = [
-        git(&["diff", "--name-only", "--no-renames", "--no-relative", "-z", &base, "--"])?,
-        git(&["ls-files", "--others", "--exclude-standard", "--full-name", "-z", ":/"])?,
-    ];
-    let names = lists.iter().flat_map(|list| list.split(|byte| *byte == 0));
-    let from_here = |name: &[u8]| {
-        let (path, here) = (Path::new(OsStr::from_bytes(name)), Path::new(&depth));
-        let common = path.components().zip(here.components()).take_while(|it| it.0 == it.1).count();
-        let up = here.components().skip(common).map(|_| std::path::Component::ParentDir);
-        up.chain(path.components().skip(common)).collect()
-    };
-    Ok(names.filter(|name| !name.is_empty()).map(from_here).collect())
-}
-
-fn git(arguments: &[&str]) -> Result<Vec<u8>, String> {
-    let output = Command::new("git").args(arguments).output();
-    let output = output.map_err(|error| format!("cannot run git: {error}"))?;
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false => Err(format!("git says {:?}", String::from_utf8_lossy(&output.stderr).trim())),
+fn affected(
+    tracer: &Tracer,
+    subjects: &[Subject],
+    difference: &Difference,
+    options: &Options,
+) -> Result<BTreeSet<SubjectNo>> {
+    let changes = Changes::new(subjects, &difference.paths());
+    // No test opens httpmut's own files, yet they decide whether a gate passes.
+    let own_files = options.settings_file.iter().chain(&options.flags.gates.baseline);
+    if let Some(path) = own_files.into_iter().find(|path| changes.files.contains(&from_here(path)))
+    {
+        bail!(Doubt::changed(path));
     }
+    if changes.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let old = |path: &Path| Ok(difference.old_contents(path).map_err(Doubt)?);
+    let mut chosen = tracer.impact(subjects, &changes, Some(&old))?.subjects;
+    // A source file to mutate is also the code that handles the responses.
+    let is_source = |number: &SubjectNo| subjects[number.index()].as_source().is_some();
+    if changes.subjects.iter().any(is_source) {
+        chosen.extend((0..subjects.len()).map(SubjectNo::new).filter(|number| !is_source(number)));
+    }
+    Ok(chosen)
+}
+
+/// The recordings that have a field of a `chosen` one. A field is `shape-only` only if no test of
+/// any recording checks it, so that finding needs them all.
+fn sharing_a_field(subjects: &[Subject], chosen: &BTreeSet<SubjectNo>) -> Vec<SubjectNo> {
+    let fields_of =
+        |number: SubjectNo| subjects[number.index()].places().iter().map(|place| place.field);
+    let fields: FxHashSet<_> = chosen.iter().copied().flat_map(fields_of).collect();
+    let numbers = (0..subjects.len()).map(SubjectNo::new);
+    numbers.filter(|number| fields_of(*number).any(|field| fields.contains(&field))).collect()
 }

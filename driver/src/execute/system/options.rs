@@ -1,6 +1,6 @@
 //! The flags that choose how tests are intercepted and confined.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub(crate) enum Intercept {
     /// The shim, unless the baseline shows a reader that it misses
     #[default]
@@ -28,7 +28,7 @@ pub(crate) struct StageOptions {
     pub memory_limit: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args, serde::Serialize)]
 #[command(next_help_heading = "Interception")]
 pub(crate) struct SystemArgs {
     /// Let tests reach other machines. A mutant may then make them send real, harmful requests

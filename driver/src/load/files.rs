@@ -45,12 +45,12 @@ impl Filter {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(crate) struct Found {
     /// From the working folder, sorted, each file under one name only and without a build's copies.
-    pub(super) files: Vec<PathBuf>,
-    pub(super) skipped: Vec<Skipped>,
+    pub files: Vec<PathBuf>,
+    pub skipped: Vec<Skipped>,
     /// How many files the filter left out.
-    pub(super) filtered: usize,
+    pub filtered: usize,
 }
 
 pub(super) fn find(paths: &[PathBuf], filter: &Filter) -> Result<Found> {
@@ -125,7 +125,7 @@ fn from_working_folder(path: &Path, working: &Path) -> PathBuf {
 }
 
 /// Reads a file, unless it is past the limit or could block.
-pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));

@@ -1,0 +1,97 @@
+//! The flags and settings that choose recordings and mutants.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::exit::Exit;
+use crate::mutation::{Choices, Operator, Ranges, Rules, TableOperator};
+
+// These flags are skipped in the run's identity because runs compare what comes of them: the
+// recordings, and the `Rules`.
+#[derive(clap::Args, Clone, Debug, Serialize)]
+#[command(next_help_heading = "Recordings and mutants")]
+pub(crate) struct Inputs {
+    /// A recording, or a folder of them; may be repeated
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip)]
+    pub fixtures: Vec<PathBuf>,
+
+    /// Only the files that fit this glob; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    #[serde(skip)]
+    pub include: Vec<String>,
+
+    /// Not the files that fit this glob; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    #[serde(skip)]
+    pub exclude: Vec<String>,
+
+    /// Decides the mutants' values
+    #[arg(long, default_value_t = Choices::default().seed)]
+    #[serde(skip)]
+    seed: u64,
+
+    /// Only these operators: codes, or the sets default, drift, status, source and all
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    #[serde(skip)]
+    operators: Vec<String>,
+
+    /// Not these operators
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    #[serde(skip)]
+    skip_operators: Vec<String>,
+
+    /// Leave alone what is at and below this JSON pointer glob, or this header; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    #[serde(skip)]
+    ignore_path: Vec<String>,
+
+    /// Defaults for a kind of API
+    #[arg(long)]
+    #[serde(skip)]
+    preset: Option<Preset>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq)]
+enum Preset {
+    /// Every default operator
+    Rest,
+    /// No status operators, except those that --operators names
+    Graphql,
+}
+
+/// What decides the mutants beside the flags.
+#[derive(Default)]
+pub(crate) struct MutantSettings {
+    pub ranges: Ranges,
+    /// The `[[operator]]` tables.
+    pub tables: Vec<TableOperator>,
+    /// The operators that the program was built with.
+    pub operators: Vec<Arc<dyn Operator>>,
+    pub endpoints: Vec<String>,
+}
+
+impl Inputs {
+    pub(crate) fn rules(&self, settings: &MutantSettings) -> Result<Rules> {
+        let tidy = |codes: &[String]| -> Vec<String> {
+            codes.iter().map(|code| code.trim().to_owned()).collect()
+        };
+        let mut choices = Choices {
+            seed: self.seed,
+            operators: tidy(&self.operators),
+            skip_operators: tidy(&self.skip_operators),
+            ignore_paths: self.ignore_path.clone(),
+            endpoints: settings.endpoints.clone(),
+            ranges: settings.ranges.clone(),
+            tables: settings.tables.clone(),
+        };
+        let usage = |cause| Exit::Usage.because(cause);
+        if self.preset == Some(Preset::Graphql) {
+            choices.skip_status_operators(&settings.operators).map_err(usage)?;
+        }
+        Rules::new(choices, &settings.operators).map_err(usage)
+    }
+}

@@ -1,0 +1,89 @@
+//! The flags and settings of a run, resolved once.
+//!
+//! [`Options`] is also what identifies a run for `--resume`, `--incremental` and `merge`. Every
+//! field of it, and of the groups of flags in it, is part of that [`Identity`] unless it is marked
+//! `#[serde(skip)]`. So a new flag keeps verdicts from being reused until someone decides that it
+//! can't change one.
+
+mod gates;
+mod identity;
+mod inputs;
+mod run;
+mod sources;
+mod suite;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::exit::Exit;
+use crate::mutation::{MutantId, Rules};
+pub(crate) use gates::GateArgs;
+pub(crate) use identity::Identity;
+pub(crate) use inputs::{Inputs, MutantSettings};
+pub(crate) use run::RunArgs;
+pub(crate) use sources::SourceArgs;
+pub(crate) use suite::SuiteArgs;
+
+/// Everything that the user asked of a run.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct Options {
+    /// The seed and the operators, from the flags and the settings file's tables.
+    pub rules: Rules,
+    /// The codes of the chosen operators, which include those that the program was built with.
+    operators: Vec<String>,
+    /// The ids in the file that `--mutants` names.
+    pub mutants: Option<Vec<MutantId>>,
+    #[serde(flatten)]
+    pub flags: RunArgs,
+    /// The settings file, if one was read. Its contents are in the other fields.
+    #[serde(skip)]
+    pub settings_file: Option<PathBuf>,
+}
+
+impl Options {
+    pub(crate) fn resolve(
+        flags: RunArgs,
+        settings: &MutantSettings,
+        settings_file: Option<PathBuf>,
+    ) -> Result<Self> {
+        if flags.shard.is_some() && flags.gates.any() {
+            return Err(Exit::Usage.because(
+                "a shard is a partial run, on which no gate passes. Give --min-score and --baseline \
+                 to `merge`; in httpmut.toml, put them under [merge].",
+            ));
+        }
+        let rules = flags.inputs.rules(settings)?;
+        let operators = rules.operators().iter().map(|id| rules.code(*id).to_owned()).collect();
+        let mutants = flags.mutants.as_deref().map(read_ids).transpose()?;
+        Ok(Self { rules, operators, mutants, flags, settings_file })
+    }
+
+    pub(crate) fn identity(&self) -> Result<Identity> {
+        Identity::of(self)
+    }
+
+    pub(crate) fn jobs(&self) -> usize {
+        self.flags.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+}
+
+fn read_ids(path: &Path) -> Result<Vec<MutantId>> {
+    let wrong =
+        |cause: String| Exit::Usage.because(format!("--mutants {}: {cause}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(|error| wrong(error.to_string()))?;
+    let mut ids = Vec::new();
+    for (line, number) in text.trim_start_matches('\u{FEFF}').lines().map(str::trim).zip(1..) {
+        if !line.is_empty() && !line.starts_with('#') {
+            let advice = "`httpmut-drive list` gives the ids";
+            let bad = |_| wrong(format!("line {number}, {line:?}, is not a mutant's id; {advice}"));
+            ids.push(line.parse().map_err(bad)?);
+        }
+    }
+    if ids.is_empty() {
+        return Err(wrong("it has no ids; write one a line".to_owned()));
+    }
+    Ok(ids)
+}

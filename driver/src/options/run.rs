@@ -1,0 +1,89 @@
+//! The flags of `run` and `doctor`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::suite::duration;
+use super::{GateArgs, Inputs, SourceArgs, SuiteArgs};
+use crate::journal::{DEFAULT_FOLDER, Shard};
+use crate::run::Schedule;
+use crate::schedule::Strategy;
+
+// A flag is skipped in the run's identity only if it can't change a verdict. `--since` and
+// `--shard` choose recordings, which runs compare by their contents, and `--mutants` is compared by
+// the ids in its file.
+#[derive(clap::Args, Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct RunArgs {
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    #[serde(skip)]
+    pub output: PathBuf,
+
+    /// Which mutants need a verdict
+    #[arg(long, value_enum, default_value_t = Strategy::Fields)]
+    pub strategy: Strategy,
+
+    /// How the mutants are run
+    #[arg(long, value_enum, default_value_t = Schedule::Auto)]
+    pub schedule: Schedule,
+
+    /// Only the mutants whose ids this file has, one a line, each with a verdict of its own
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub mutants: Option<PathBuf>,
+
+    /// How many executions of the tests run at once [default: all cores]
+    #[arg(long, short, value_name = "N")]
+    #[serde(skip)]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Stop after this time, such as 60s or 10m. Statuses and shallow fields come first
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[serde(skip)]
+    pub time_budget: Option<Duration>,
+
+    /// Run every test that reads a killed mutant, and record those that miss it
+    #[arg(long)]
+    pub kill_matrix: bool,
+
+    /// Go on with the unfinished run in the output folder
+    #[arg(long)]
+    #[serde(skip)]
+    pub resume: bool,
+
+    /// Only the recordings that changed since this commit, or whose tests did
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "mutants")]
+    #[serde(skip)]
+    pub since: Option<String>,
+
+    /// Reuse the last run's verdicts where the recording, the command and the files that its tests
+    /// open are unchanged
+    #[arg(long, conflicts_with = "resume")]
+    #[serde(skip)]
+    pub incremental: bool,
+
+    /// Only the Kth of N shares of the recordings, from 1. `merge` joins the results
+    #[arg(long, value_name = "K/N")]
+    #[serde(skip)]
+    pub shard: Option<Shard>,
+
+    #[command(flatten)]
+    #[serde(skip)]
+    pub gates: GateArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub inputs: Inputs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub sources: SourceArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub suite: SuiteArgs,
+}
