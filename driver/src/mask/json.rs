@@ -6,6 +6,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::names::{holds_name, holds_value, is_secret};
+use super::text::may_hold_a_secret;
 use super::{MASK, message, text};
 use crate::mutation::{Kind, Mutant, RecordingSubject, Row};
 use crate::recording;
@@ -91,7 +92,7 @@ struct Masker {
 
 impl Masker {
     fn json<'a>(&mut self, json: &'a str, is_secret: bool) -> Cow<'a, str> {
-        if !is_secret && self.hidden.is_empty() && !json.contains('"') {
+        if !is_secret && self.hidden.is_empty() && !may_hold_a_secret(json) {
             return json.into();
         }
         // What is too deep or too odd to be parsed can't be shown to be harmless.

@@ -38,9 +38,14 @@ static ENDS_IN_SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
+/// A quick test that is false only if nothing in `text` is a name for which [`is_secret`] holds.
+pub(super) fn may_name_a_secret(text: &str) -> bool {
+    FRAGMENT.is_match(text)
+}
+
 /// Whether a property, header or parameter of this name holds a secret.
 pub(crate) fn is_secret(name: &str) -> bool {
-    if !FRAGMENT.is_match(name) {
+    if !may_name_a_secret(name) {
         return false;
     }
     let snake_case = name.to_snake_case();
@@ -67,16 +72,23 @@ pub(super) fn is_secret_parameter(name: &str) -> bool {
 
 /// Whether a property with this key gives the name in a name and value pair.
 pub(super) fn holds_name(key: &str) -> bool {
-    is_among("name key k n header field parameter param property variable label", &last_word(key))
+    ends_in_one_of("name key k n header field parameter param property variable label", key)
 }
 
 /// Whether a property with this key gives the value in a name and value pair.
 pub(super) fn holds_value(key: &str) -> bool {
-    is_among("value values val v content contents", &last_word(key))
+    ends_in_one_of("value values val v content contents", key)
 }
 
-fn last_word(name: &str) -> String {
-    name.to_snake_case().rsplit('_').next().unwrap_or_default().to_owned()
+/// Whether the last word of `name` is among `words`.
+fn ends_in_one_of(words: &str, name: &str) -> bool {
+    // Splitting a name into words is slow, and the last letters rule out most names.
+    let has_ending = |word: &str| {
+        let ending = name.len().checked_sub(word.len()).and_then(|start| name.get(start..));
+        ending.is_some_and(|ending| ending.eq_ignore_ascii_case(word))
+    };
+    words.split(' ').any(has_ending)
+        && name.to_snake_case().rsplit('_').next().is_some_and(|last| is_among(words, last))
 }
 
 fn is_among(words: &str, word: &str) -> bool {

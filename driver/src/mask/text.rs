@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use regex::{Match, Regex};
 
 use super::MASK;
-use super::names::{is_secret, is_secret_parameter};
+use super::names::{is_secret, is_secret_parameter, may_name_a_secret};
 
 /// Credentials that can be told by their form, whatever holds them.
 static FORM: LazyLock<Regex> = LazyLock::new(|| {
@@ -52,13 +52,21 @@ fn pattern(text: &str) -> Regex {
     Regex::new(&text).expect("the pattern is valid")
 }
 
+/// A quick test that is false only if there is nothing to mask in `json`, which is not parsed.
+pub(super) fn may_hold_a_secret(json: &str) -> bool {
+    json.contains(['=', '@'])
+        || json.contains("\\u")
+        || may_name_a_secret(json)
+        || FORM.is_match(json)
+}
+
 /// A URL, a request line or a name, without the credentials in it.
 pub(crate) fn text(text: &str) -> Cow<'_, str> {
     let mut masked = FORM.replace_all(text, MASK);
     if masked.contains('@') {
         masked = USER_IN_URL.replace_all(&masked, format!("://{MASK}@")).into_owned().into();
     }
-    if masked.contains(['"', '\'']) {
+    if masked.contains(['"', '\'']) && may_name_a_secret(&masked) {
         for pattern in [&PROPERTY, &PAIR] {
             masked = hide_values(pattern, &masked, |name, _| is_secret(name.as_str())).into();
         }

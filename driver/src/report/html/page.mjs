@@ -38,7 +38,7 @@ function drawSummary({ source, score, caught, decided, reasons, counts, probes, 
       ),
     ),
     ...(source ? [sourceCard(source, partial)] : []),
-    h("div.card", {}, h("b", {}, "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
+    h("div.card", {}, h("b", {}, partial ? "Fields decided so far" : "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
     ...remarks.map((remark) => h("p.card.remark", {}, remark)),
   );
 }
