@@ -44,11 +44,16 @@ pub fn skip(why: &str) {
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
-pub struct Project(tempfile::TempDir);
+pub struct Project {
+    folder: tempfile::TempDir,
+    /// Holds the files that [`Project::link_outside`] makes.
+    outside: std::sync::OnceLock<tempfile::TempDir>,
+}
 
 impl Project {
     pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("httpmut-test-").tempdir().unwrap())
+        let folder = tempfile::Builder::new().prefix("httpmut-test-").tempdir().unwrap();
+        Self { folder, outside: Default::default() }
     }
 
     /// A project that starts as a copy of a folder of the checkout.
@@ -60,7 +65,7 @@ impl Project {
     }
 
     pub fn root(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -72,6 +77,14 @@ impl Project {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
         self
+    }
+
+    /// Makes `name` a link to a path outside the project, and returns that path. What the tests
+    /// write there lasts, whereas httpmut discards what they write inside the project.
+    pub fn link_outside(&self, name: &str) -> PathBuf {
+        let target = self.outside.get_or_init(|| tempfile::tempdir().unwrap()).path().join(name);
+        std::os::unix::fs::symlink(&target, self.path(name)).unwrap();
+        target
     }
 
     /// Writes an executable `sh` script.

@@ -10,7 +10,7 @@ use crate::route::{self, follows};
 
 hooks! {
     [truncate, truncate64] (path: *const c_char, length: off_t) -> c_int, real {
-        route::change(At::cwd(path), true, |path| real(path, length))
+        route::change_contents(At::cwd(path), |path| real(path, length))
     }
     [chmod] (path: *const c_char, mode: mode_t) -> c_int, real {
         route::change(At::cwd(path), true, |path| real(path, mode))

@@ -10,6 +10,7 @@ mod hooks;
 mod inheritance;
 mod lookup;
 mod open;
+mod redirect;
 mod route;
 mod session;
 mod socket;

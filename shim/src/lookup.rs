@@ -122,13 +122,29 @@ unsafe fn host_in(bytes: *const c_void, length: socklen_t) -> Option<IpAddr> {
     }
 }
 
-fn in_hosts_file(word: &[u8]) -> bool {
-    Fd::reading(c"/etc/hosts").and_then(|file| file.map()).is_ok_and(|hosts| {
-        (hosts.bytes().split(|&byte| byte == b'\n'))
-            .filter_map(|line| line.split(|&byte| byte == b'#').next())
-            .flat_map(|line| line.split(u8::is_ascii_whitespace))
-            .any(|listed| listed.eq_ignore_ascii_case(word))
-    })
+/// The file is read in pieces, since a hook may not allocate and others may change the file.
+fn in_hosts_file(wanted: &[u8]) -> bool {
+    let Ok(hosts) = Fd::reading(c"/etc/hosts") else { return false };
+    let mut buffer = [0; 1024];
+    let mut in_comment = false;
+    // What the current word still needs in order to match, or `None` if it differs already.
+    let mut unmatched = Some(wanted);
+    while let Ok(length @ 1..) = hosts.read(&mut buffer) {
+        for byte in buffer.iter().take(length) {
+            if byte.is_ascii_whitespace() || *byte == b'#' {
+                if unmatched.is_some_and(<[u8]>::is_empty) {
+                    return true;
+                }
+                in_comment = *byte == b'#' || in_comment && *byte != b'\n';
+                unmatched = (!in_comment).then_some(wanted);
+            } else {
+                let next = unmatched.and_then(<[u8]>::split_first);
+                unmatched =
+                    next.and_then(|(first, rest)| first.eq_ignore_ascii_case(byte).then_some(rest));
+            }
+        }
+    }
+    unmatched.is_some_and(<[u8]>::is_empty)
 }
 
 unsafe fn not_found() -> *mut hostent {

@@ -60,6 +60,10 @@ pub fn change<R: Failure>(at: At, follow: bool, real: impl FnOnce(*const c_char)
     take(&decide(at, follow, TriggerOn::Open, View::change), at, real)
 }
 
+pub fn change_contents<R: Failure>(at: At, real: impl FnOnce(*const c_char) -> R) -> R {
+    take(&decide(at, true, TriggerOn::Open, View::change_contents), at, real)
+}
+
 /// For a call that the view may carry out by itself, on these paths.
 pub fn handle<R: Failure + Default>(
     paths: &[At],

@@ -12,10 +12,17 @@ pub struct Session {
     pub view: View,
     /// Set where the driver wants a fork server.
     pub fork_point: Option<Text>,
+    /// Set where the tests run in a copy of the working folder.
+    pub copy: Option<CopiedFolder>,
+}
+
+pub struct CopiedFolder {
+    pub original: Text,
+    pub copy: Text,
 }
 
 unsafe extern "C" {
-    static environ: *const *const c_char;
+    static mut environ: *const *const c_char;
 }
 
 /// Reads the environment before the test can change it, and before there are threads to race.
@@ -28,8 +35,8 @@ fn enter() {
 /// before this one's has run, so it starts on first use.
 pub fn current() -> Option<&'static Session> {
     static SESSION: OnceCell<Option<Session>> = OnceCell::new();
-    // SAFETY: a plain read. It is null until libc has started, and sanitizers call hooks earlier.
-    if SESSION.get().is_none() && unsafe { environ.is_null() } {
+    // The environment is null until libc has started, and sanitizers call hooks earlier.
+    if SESSION.get().is_none() && environment().is_null() {
         return None;
     }
     SESSION.get_or_init(start).as_ref()
@@ -40,7 +47,8 @@ pub fn view() -> Option<&'static View> {
 }
 
 fn start() -> Option<Session> {
-    let Ok(view) = View::load(get(variable::TABLE)?, get(variable::SLOT)?) else {
+    let (table, slot) = (get(variable::TABLE)?, get(variable::SLOT)?);
+    let Ok(view) = View::load(table.c_str(), slot.c_str()) else {
         let why = b"httpmut: the files that HTTPMUT_TABLE names are gone or unreadable; \
             unset LD_PRELOAD, or prepare the mutant again\n";
         // SAFETY: the length is the message's own. Going on would leave fixtures unprotected.
@@ -50,16 +58,25 @@ fn start() -> Option<Session> {
         }
     };
     view.log(Line::Entered);
-    Some(Session { view, fork_point: get(variable::FORK_POINT).map(|at| Text::new(at.to_bytes())) })
+    let folders = get(variable::ORIGINAL).zip(get(variable::COPY));
+    let copy = folders.map(|(original, copy)| CopiedFolder { original, copy });
+    Some(Session { view, fork_point: get(variable::FORK_POINT), copy })
 }
 
-/// Not `getenv`, which some programs, such as bash, replace with their own.
-fn get(name: &str) -> Option<&'static CStr> {
-    // SAFETY: `environ` is a null-terminated array of C strings, and they are copied at once.
-    let entries = (0..).map(|index| unsafe { *environ.add(index) });
+fn environment() -> *const *const c_char {
+    // SAFETY: libc defines the variable, and it is read by value, with no reference to it.
+    unsafe { (&raw const environ).read() }
+}
+
+/// A copy of a variable's value. Not `getenv`, which some programs, such as bash, replace with
+/// their own.
+fn get(name: &str) -> Option<Text> {
+    let environment = Some(environment()).filter(|entries| !entries.is_null())?;
+    // SAFETY: the environment is an array that ends with a null pointer, where the search stops.
+    let entries = (0..).map(|index| unsafe { *environment.add(index) });
     entries.take_while(|entry| !entry.is_null()).find_map(|entry| {
-        // SAFETY: as above.
-        let entry = unsafe { CStr::from_ptr(entry) }.to_bytes_with_nul();
-        CStr::from_bytes_with_nul(entry.strip_prefix(name.as_bytes())?.strip_prefix(b"=")?).ok()
+        // SAFETY: each entry is a C string, and the borrow ends in this closure.
+        let entry = unsafe { CStr::from_ptr(entry) }.to_bytes();
+        entry.strip_prefix(name.as_bytes())?.strip_prefix(b"=").map(Text::new)
     })
 }

@@ -1,6 +1,6 @@
 //! Hooks for `stat`, `access` and folder listings, so that they agree with what is served.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use httpmut_protocol::kernel::At;
 
@@ -39,8 +39,8 @@ hooks! {
         loop {
             let entry = real(stream);
             let hidden = !entry.is_null() && session::view().is_some_and(|view| {
-                let path = (&raw const (*entry).d_name).cast();
-                view.hides((*entry).d_ino, At { folder: libc::dirfd(stream), path })
+                let name = CStr::from_ptr((&raw const (*entry).d_name).cast());
+                view.hides(libc::dirfd(stream), name)
             });
             if !hidden {
                 break entry;

@@ -2,10 +2,21 @@
 
 use std::ffi::{c_char, c_int, c_long};
 
-use httpmut_protocol::kernel::{self, At};
+use httpmut_protocol::kernel::{self, At, FCHMODAT2};
 
 use crate::route::{self, fail, follows};
-use crate::session;
+use crate::{redirect, session};
+
+/// The calls that are handled here and have a path as their second argument.
+const TAKE_A_PATH: [c_long; 7] = [
+    libc::SYS_openat,
+    libc::SYS_statx,
+    libc::SYS_newfstatat,
+    libc::SYS_unlinkat,
+    libc::SYS_renameat2,
+    libc::SYS_readlinkat,
+    FCHMODAT2,
+];
 
 /// It goes straight to the kernel: allocators and locks call this, and `dlsym` needs both.
 #[unsafe(no_mangle)]
@@ -18,6 +29,13 @@ pub unsafe extern "C" fn syscall(
     e: usize,
     f: usize,
 ) -> c_long {
+    let (mut b, mut d, mut new_paths) = (b, d, [None, None]);
+    if TAKE_A_PATH.contains(&number) {
+        b = redirect::path(b as *const c_char, &mut new_paths[0]) as usize;
+    }
+    if number == libc::SYS_renameat2 {
+        d = redirect::path(d as *const c_char, &mut new_paths[1]) as usize;
+    }
     let real = |b: usize, c: usize| match kernel::raw(number, [a, b, c, d, e, f]) {
         result @ -4095..0 => fail(-result as c_int),
         result => result as c_long,
@@ -30,6 +48,7 @@ pub unsafe extern "C" fn syscall(
         }
         libc::SYS_statx => route::stat(at, follows(c as c_int), on),
         libc::SYS_newfstatat => route::stat(at, follows(d as c_int), on),
+        FCHMODAT2 => route::change(at, follows(d as c_int), on),
         libc::SYS_unlinkat => {
             route::handle(&[at], |view| view.unlink_with(at, c as c_int), || real(b, c))
         }

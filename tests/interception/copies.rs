@@ -1,5 +1,7 @@
 //! A build's copy of a fixture is served the mutant, and doesn't keep it.
 
+use crate::machine::machines;
+use crate::project::toolchain;
 use crate::scene::{ORIGINAL, Scene, TRUE_VERDICTS};
 
 const COPY: &str = "target/test-classes/a.json";
@@ -23,7 +25,25 @@ fn a_copy_that_the_baseline_makes_under_another_name_keeps_no_mutant() {
     let scene = Scene::with("cp data/a.json work.tmp; ! grep -q false work.tmp");
     scene.run("--jobs 1").success();
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
-    assert_eq!(scene.read("work.tmp"), ORIGINAL);
+    assert!(!scene.path("work.tmp").exists());
+}
+
+#[test]
+fn probes_start_from_the_baselines_build_and_its_copy_is_served() {
+    if !toolchain(["make"]) {
+        return;
+    }
+    for machine in machines() {
+        let scene = Scene::new();
+        let copy = "target/a.json: data/a.json target/compiled\n\tcp $< $@";
+        let compile = "target/compiled:\n\tmkdir target; echo >> $$OUTSIDE/builds; touch $@";
+        let check = "check: target/a.json\n\t! grep -q false $<";
+        scene.write("Makefile", [check, copy, compile].join("\n"));
+        machine.drive(&scene, "run --fixtures data --mutants ids -- make").success();
+        assert_eq!(scene.verdicts(), TRUE_VERDICTS, "{machine:?}");
+        assert_eq!(scene.outside.read("builds").lines().count(), 1, "{machine:?}");
+        assert!(!scene.path("target").exists());
+    }
 }
 
 #[test]

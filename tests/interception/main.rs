@@ -5,9 +5,13 @@ mod project;
 
 mod copies;
 mod hostile_machines;
+mod machine;
+mod memory;
 mod network;
+mod protection;
 mod readers;
 mod sandboxes;
 mod scene;
+mod snapshots;
 mod unruly_tests;
 mod writes;

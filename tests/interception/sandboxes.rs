@@ -39,6 +39,8 @@ fn tests_that_need_a_local_service_keep_the_machines_loopback() {
     std::thread::spawn(move || service.incoming().for_each(drop));
     let connect = format!("perl -MIO::Socket -e 'IO::Socket::INET->new(q({address})) or die'");
     let scene = Scene::with(&format!("{connect} && touch litter && {CHECK}"));
+    assert!(!scene.run("").success().stderr.contains("local service"));
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
     scene.run("--sandbox").success().says("local service");
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
     assert!(!scene.path("litter").exists());
@@ -63,10 +65,15 @@ fn where_namespaces_are_refused_each_job_has_a_copy() {
 }
 
 #[test]
-fn tests_that_collide_get_sandboxes_unasked() {
-    let scene = Scene::with(&format!("{EXCLUSIVE}; {CHECK}"));
-    let ran = scene.run("--jobs 2").success();
-    assert!(ran.stderr.contains("sandboxes") || ran.stderr.contains("a copy"), "{ran:?}");
+fn tests_that_collide_on_a_port_get_a_private_loopback_unasked() {
+    if !toolchain(["perl"]) || !has_namespaces() {
+        return;
+    }
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let listen = format!("$held = IO::Socket::INET->new(LocalAddr => q({address}), Listen => 1)");
+    let hold = format!("perl -MIO::Socket -e '{listen} or die; sleep 1'");
+    let scene = Scene::with(&format!("{hold} && {CHECK}"));
+    scene.run("--jobs 2").success().says("private loopback");
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
 }
 

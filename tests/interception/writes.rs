@@ -1,5 +1,6 @@
 //! A test that changes its fixture sees the change, and the disk doesn't.
 
+use crate::machine::{Machine, machines};
 use crate::project::toolchain;
 use crate::scene::{CHECK, LONGER, Scene, TRUE_VERDICTS, back_ends};
 
@@ -71,4 +72,75 @@ fn a_program_that_the_shim_misses_can_do_no_harm_in_the_first_baseline() {
     scene.run("").success().says("through seccomp");
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
     scene.assert_unharmed();
+}
+
+/// A C program that makes its system calls without libc's wrappers, as Go's do.
+const DIRECT_CALLS: &str = r#"
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+static long direct(long number, long a, long b, long c, long d) {
+#ifdef __x86_64__
+    register long fourth asm("r10") = d;
+    asm volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth) : "rcx", "r11", "memory");
+    return number;
+#else
+    register long x8 asm("x8") = number, x0 asm("x0") = a, x1 asm("x1") = b, x2 asm("x2") = c, x3 asm("x3") = d;
+    asm volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    return x0;
+#endif
+}
+int main(int count, char **words) {
+    enum { OPENAT2 = 437, FCHMODAT2 = 452 };
+    long how[3] = {0}, path = (long)words[2], file = -1;
+    char text[99] = "";
+    if (!strcmp(words[1], "fchmodat2")) direct(FCHMODAT2, AT_FDCWD, path, 0600, AT_SYMLINK_NOFOLLOW);
+    if (!strcmp(words[1], "openat2")) file = direct(OPENAT2, AT_FDCWD, path, (long)how, sizeof how);
+    if (!strcmp(words[1], "hide")) {
+        prctl(PR_SET_DUMPABLE, 0);
+        write(open(words[2], O_WRONLY), "harm", 4);
+    }
+    read(file < 0 ? open(words[2], O_RDONLY) : file, text, sizeof text - 1);
+    return !!strstr(text, "false");
+}"#;
+
+/// A scene with that program, and with a second fixture where no overlay or copy protects it.
+fn with_direct_calls(test: &str) -> Scene {
+    let scene = Scene::with(test);
+    scene.write("calls.c", DIRECT_CALLS).shell("cc -w calls.c -o calls").success();
+    scene.outside.write("b.json", "[1]");
+    std::os::unix::fs::symlink(scene.outside.path("b.json"), scene.path("data/b.json")).unwrap();
+    scene
+}
+
+#[test]
+fn the_newer_call_for_changing_a_mode_does_not_reach_a_fixture() {
+    if toolchain(["cc"]) {
+        let scene = with_direct_calls(&format!(r#"./calls fchmodat2 "$OUTSIDE/b.json"; {CHECK}"#));
+        let mode = || scene.outside.path("b.json").metadata().unwrap().permissions();
+        let before = mode();
+        scene.run("").success().says("through seccomp");
+        assert_eq!((mode(), scene.verdicts()), (before, TRUE_VERDICTS.map(String::from)));
+    }
+}
+
+#[test]
+fn a_direct_openat2_makes_auto_leave_the_shim() {
+    if toolchain(["cc"]) {
+        let scene = with_direct_calls("./calls openat2 data/a.json");
+        scene.run("").success().says("through seccomp");
+        assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+    }
+}
+
+#[test]
+fn a_process_whose_calls_cannot_be_read_is_refused_and_stops_the_run() {
+    // Whoever made a user namespace may read every process in it, so the run has none here.
+    if toolchain(["cc"]) && machines().contains(&Machine::WithoutNamespaces) {
+        let scene = with_direct_calls(r#"./calls hide "$OUTSIDE/b.json""#);
+        let run = format!("{} --intercept seccomp", crate::scene::RUN);
+        Machine::WithoutNamespaces.drive(&scene, &run).exits(3).says("forbids reading its memory");
+        assert_eq!(scene.outside.read("b.json"), "[1]");
+    }
 }

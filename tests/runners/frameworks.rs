@@ -152,6 +152,7 @@ fn one_process_judges_a_mutant_in_each_of_many_recordings() {
         }
         project.write("a_test.go", go_test("suite", &tests).replace("../data", "data"));
         project.shell("go test -c -vet=off -o tests a_test.go").success();
+        project.link_outside("processes");
         project.drive(&format!("{NUMBERS} --schedule pooled -j1 --test-exe tests")).success();
         assert_eq!(verdicts(&project), expected);
         assert!(project.read("processes").lines().any(|line| line == "shared"));

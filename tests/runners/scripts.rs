@@ -56,7 +56,7 @@ fn junit_xml_names_the_killers_and_keeps_no_failure_of_a_mutant() {
         let kills: Vec<_> =
             verdicts(&project).into_iter().filter(|it| !it.ends_with("m survived")).collect();
         assert_eq!(kills, ["a/n killed +a", "b/n killed +b", "c/n killed +c"]);
-        assert!(!project.read("reports/all.xml").contains("failure"));
+        assert!(!project.path("reports").exists());
     }
 }
 

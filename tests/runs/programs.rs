@@ -45,6 +45,7 @@ fn with_several_programs_a_mutant_runs_only_those_that_read_its_file() {
     project.write("data/unread.json", "[1]");
     for name in ["a", "b"] {
         project.write(&format!("data/{name}.json"), r#"{"n": 1}"#);
+        project.link_outside(&format!("{name}.log"));
         project.script(
             name,
             &format!("echo $HTTPMUT_MUTANT >>{name}.log; grep -q '\"n\": 1}}' data/{name}.json"),
@@ -71,7 +72,7 @@ int main(int argc, char **argv) {
     FILE *starts = fopen("starts", "a");
     fputs(".", starts);
     fclose(starts);
-    sprintf(scratch, "scratch-%d", getpid());
+    sprintf(scratch, "scratch/%d", getpid());
     if (argc > 1) fclose(fopen(scratch, "w"));
     usleep(30000);
     fread(text, 1, sizeof text - 1, fopen("data/user.json", "r"));
@@ -86,6 +87,9 @@ fn a_slow_start_is_skipped_by_forking_unless_the_teardown_forbids_it() {
     }
     let project = user_project();
     project.write("test.c", SLOW_START).shell("cc -w test.c -o test").success();
+    project.link_outside("starts");
+    // A teardown inside the working folder would be undone between forks.
+    std::fs::create_dir(project.link_outside("scratch")).unwrap();
     let starts = ["", "-- with-teardown"].map(|arguments| {
         project.write("starts", "");
         project.drive(&format!("{RUN} --schedule pooled --jobs 1 {arguments}")).success();
@@ -166,7 +170,7 @@ const STALLING: &str =
 #[test]
 fn ctrl_c_keeps_the_results_so_far_and_the_run_can_go_on() {
     let project = stalling();
-    project.shell("mkfifo stalled").success();
+    project.shell(&format!("mkfifo {}", project.link_outside("stalled").display())).success();
     let mut command = project.command(DRIVER);
     let run = command
         .args(STALLING.split(' '))

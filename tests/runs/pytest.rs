@@ -39,7 +39,7 @@ fn project(files: &[&str], tests: &str) -> Project {
     for name in files {
         project.write(&format!("data/{name}.json"), r#"{"a": 1, "b": 2}"#);
     }
-    project.write("test_it.py", format!("{LOAD}{tests}"));
+    project.write("test_it.py", format!("{LOAD}{tests}")).link_outside("log");
     project
 }
 

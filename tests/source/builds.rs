@@ -13,13 +13,15 @@ fn built_by_make() -> Project {
     project
 }
 
-fn assert_make_judges_truly(project: &Project, temporary: &std::path::Path) {
+/// `wrapper` is the start of the command line that runs the driver.
+fn assert_make_judges_truly(project: &Project, wrapper: &[&str]) {
     let before = project.shell(FINGERPRINT).stdout;
     for schedule in ["solo", "auto"] {
-        let mut driver = project.command(DRIVER);
+        let mut driver = project.command(wrapper[0]);
+        driver.args(&wrapper[1..]).arg(DRIVER);
         driver.args(["--src-file", "grade.c", "--build-cmd", "make", "--test-exe", "./test"]);
         driver.args(["--schedule", schedule]).env("CCACHE_DIR", project.path("cache"));
-        Ran::of(driver.env("TMPDIR", temporary)).success();
+        Ran::of(&mut driver).success();
         assert_only_boundaries_survive(&rows(project));
         assert_eq!(project.shell(FINGERPRINT).stdout, before);
     }
@@ -28,17 +30,19 @@ fn assert_make_judges_truly(project: &Project, temporary: &std::path::Path) {
 #[test]
 fn make_and_ccache_reuse_no_wrong_object_and_every_file_stays_as_it_was() {
     if toolchain(["cc", "make", "ccache"]) {
-        assert_make_judges_truly(&built_by_make(), &std::env::temp_dir());
+        assert_make_judges_truly(&built_by_make(), &["env"]);
     }
 }
 
 #[test]
 fn the_same_holds_where_the_sandboxes_are_copies() {
-    if toolchain(["cc", "make", "ccache"]) {
-        // An overlay would hide a scratch folder that is inside the working folder.
+    if toolchain(["cc", "make", "ccache", "unshare"]) {
         let project = built_by_make();
-        project.shell("mkdir tmp").success();
-        assert_make_judges_truly(&project, &project.path("tmp"));
+        if project.shell("unshare -rm true").code != Some(0) {
+            return crate::project::skip("user namespaces are refused");
+        }
+        let refuse = r#"echo 0 > /proc/sys/user/max_mnt_namespaces && exec "$@""#;
+        assert_make_judges_truly(&project, &["unshare", "-rm", "sh", "-c", refuse, "sh"]);
     }
 }
 

@@ -42,6 +42,9 @@ pub(crate) enum Steadiness {
 impl Baseline {
     pub(crate) fn take(command: &TestCommand, crew: &mut Crew) -> Result<Self> {
         let (launcher, mut notices) = (crew.first(), Vec::new());
+        if super::caches::may_compile(command) {
+            launcher.stage().keep_first_build()?;
+        }
         let mut survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
         if survey.transcript.passed() && launcher.stage().watch_copies(&mut notices)? {
             survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
@@ -51,7 +54,8 @@ impl Baseline {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
         if let Some(fault) = &transcript.fault {
-            anyhow::bail!("interception failed in the unmutated tests: {fault}");
+            let why = format!("interception failed in the unmutated tests: {fault}");
+            return Err(Exit::Baseline.because(why));
         }
         if !transcript.passed() {
             return Err(Exit::Baseline.because(why_it_failed(command, &transcript)));

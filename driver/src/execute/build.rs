@@ -1,7 +1,5 @@
 //! The build that comes before the tests in every execution.
 
-use std::time::Duration;
-
 use super::system::{Ending, Execution, Invocation, Products};
 
 /// How the output of an execution ends when its build has failed.
@@ -23,7 +21,7 @@ impl Build {
 /// The execution that a build, which failed with `output` elsewhere, would have been.
 pub(super) fn failure(mut output: Vec<u8>) -> Execution {
     output.extend(FAILED.as_bytes());
-    Execution { ending: Ending::Code(1), output, events: Vec::new(), wall: Duration::ZERO }
+    Execution { ending: Ending::Code(1), output, ..Execution::default() }
 }
 
 /// Whether this is what a failed build left of an execution's output.

@@ -20,6 +20,9 @@ const OWN_TARGET: &str = "httpmut.target";
 const BUILDERS: [&str; 9] =
     ["cargo", "make", "gmake", "ninja", "cmake", "mvn", "mvnw", "gradle", "gradlew"];
 
+/// Commands whose scripts often compile before they test, but never from a fixture.
+const SCRIPT_RUNNERS: [&str; 4] = ["npm", "pnpm", "yarn", "tsc"];
+
 /// The names of the programs that the command mentions, inside a `sh -c` too.
 fn mentioned(command: &TestCommand) -> Vec<String> {
     let program = command.programs.iter().take(1).map(|program| &program.invocation);
@@ -38,6 +41,12 @@ pub(super) fn mentions(command: &TestCommand, programs: &[&str]) -> bool {
 /// Whether the command could leave a mutant, or something built from one, in a build folder.
 pub(super) fn builds_in_place(command: &TestCommand) -> bool {
     mentions(command, &BUILDERS)
+}
+
+/// Whether the command's first run may compile something that later ones should start from.
+pub(super) fn may_compile(command: &TestCommand) -> bool {
+    command.extras.build.is_none()
+        && (builds_in_place(command) || mentions(command, &SCRIPT_RUNNERS))
 }
 
 /// The variables for every execution of `command`. Private caches go below `scratch`.
@@ -102,11 +111,7 @@ fn cargo() -> Result<Variables> {
     let inside = match Path::new(target).strip_prefix(std::env::current_dir()?) {
         // Relative, so that a copy of the working folder uses its own.
         Ok(inside) if !Path::new(target).is_symlink() => inside.to_owned(),
-        _ => {
-            fs::create_dir_all(OWN_TARGET)?;
-            fs::write(Path::new(OWN_TARGET).join(".gitignore"), "*\n")?;
-            PathBuf::from(OWN_TARGET)
-        }
+        _ => PathBuf::from(OWN_TARGET),
     };
     let is_usual = inside == OsStr::new("target") && std::env::var_os("CARGO_TARGET_DIR").is_none();
     Ok(Vec::from_iter((!is_usual).then(|| ("CARGO_TARGET_DIR".into(), inside.into()))))

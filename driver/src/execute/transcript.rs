@@ -74,7 +74,7 @@ impl Transcript {
             }
             Event::Entered => self.entered = true,
             Event::Fault(why) => self.fault = Some(why.clone()),
-            Event::Touched { .. } | Event::Note(_) => {}
+            Event::Note(_) => {}
         }
     }
 

@@ -7,7 +7,6 @@ use std::fmt;
 pub enum Line<'a> {
     Entered,
     Opened { file: u32, served: bool },
-    Touched { file: u32 },
     Wrote { file: u32 },
     Refused(&'a str),
     Note(&'a str),
@@ -20,7 +19,6 @@ impl<'a> Line<'a> {
         Some(match tag {
             "E" => Self::Entered,
             "O" | "S" => Self::Opened { file: rest.parse().ok()?, served: tag == "S" },
-            "T" => Self::Touched { file: rest.parse().ok()? },
             "W" => Self::Wrote { file: rest.parse().ok()? },
             "R" => Self::Refused(rest),
             "N" => Self::Note(rest),
@@ -45,7 +43,6 @@ impl fmt::Display for Line<'_> {
             Self::Entered => write!(out, "E"),
             Self::Opened { file, served: true } => write!(out, "S {file}"),
             Self::Opened { file, served: false } => write!(out, "O {file}"),
-            Self::Touched { file } => write!(out, "T {file}"),
             Self::Wrote { file } => write!(out, "W {file}"),
         }
     }

@@ -6,6 +6,9 @@ use std::mem::MaybeUninit;
 /// An `errno` value.
 pub type Errno = c_int;
 
+/// The number of `fchmodat2` on every architecture. The `libc` crate has it only for some.
+pub const FCHMODAT2: c_long = 452;
+
 /// Makes a system call. A failure is the negated error number.
 ///
 /// # Safety
@@ -71,6 +74,10 @@ impl At {
     pub fn unlink(self) -> Result<(), Errno> {
         call!(SYS_unlinkat, self.folder, self.path, 0).map(drop)
     }
+
+    pub(crate) fn rename(self, to: At) -> Result<(), Errno> {
+        call!(SYS_renameat2, self.folder, self.path, to.folder, to.path, 0).map(drop)
+    }
 }
 
 fn stat(at: At, flags: c_int) -> Result<libc::stat, Errno> {
@@ -117,7 +124,10 @@ impl Fd {
     }
 
     /// The whole file, which must not be empty.
-    pub fn map(&self) -> Result<Mapping, Errno> {
+    ///
+    /// # Safety
+    /// Nobody may write to the file or shorten it while the mapping lives.
+    pub(crate) unsafe fn map(&self) -> Result<Mapping, Errno> {
         let length = stat_of(self.0)?.st_size as usize;
         let start = call!(SYS_mmap, 0, length, libc::PROT_READ, libc::MAP_PRIVATE, self.0, 0)?;
         Ok(Mapping { start, length })
@@ -132,14 +142,15 @@ impl Drop for Fd {
 }
 
 /// A file's bytes in memory.
-pub struct Mapping {
+pub(crate) struct Mapping {
     start: usize,
     length: usize,
 }
 
 impl Mapping {
-    pub fn bytes(&self) -> &[u8] {
-        // SAFETY: the range stays mapped and readable until this value is dropped.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        // SAFETY: the range stays mapped until this value is dropped, and `map`'s caller promised
+        // that its bytes don't change.
         unsafe { std::slice::from_raw_parts(self.start as *const u8, self.length) }
     }
 }

@@ -24,9 +24,15 @@ pub mod variable {
     pub const TABLE: &str = "HTTPMUT_TABLE";
     /// A path that doesn't exist, at whose `stat` the process becomes a fork server.
     pub const FORK_POINT: &str = "HTTPMUT_FORK_POINT";
+    /// The user's working folder, if the tests run in a copy of it.
+    pub const ORIGINAL: &str = "HTTPMUT_ORIGINAL";
+    /// The copy of that folder.
+    pub const COPY: &str = "HTTPMUT_COPY";
 }
 
 /// The event log's name in a slot.
 pub const LOG: &str = "log";
 /// Followed by a row's entry number, the name in a slot of the bytes to serve for it.
 pub const SERVED: &str = "served-";
+/// Followed by a row's entry number, the name in a slot of what the test wrote in its place.
+pub const WRITTEN: &str = "written-";

@@ -17,7 +17,8 @@ pub fn sweep() {
         // SAFETY: no pointers, and a child's number can't be reused until it is reaped here.
         let kill = |&child: &i32| unsafe { libc::kill(child, libc::SIGKILL) } == 0;
         // A child that changed user can't be killed, and waiting for it would never end.
-        let Some(&last) = children().into_iter().filter(kill).collect::<Vec<_>>().last() else {
+        let children = children_of(std::process::id() as i32);
+        let Some(&last) = children.into_iter().filter(kill).collect::<Vec<_>>().last() else {
             return;
         };
         // SAFETY: a null status is allowed.
@@ -25,15 +26,19 @@ pub fn sweep() {
     }
 }
 
-fn children() -> Vec<i32> {
-    if let Some(listed) = read(c"/proc/thread-self/children") {
+/// The children of all threads of a process.
+pub fn children_of(parent: i32) -> Vec<i32> {
+    if Fd::reading(c"/proc/thread-self/children").is_ok() {
+        let threads = Text::new(b"/proc/").and(parent).and("/task/");
+        let list_of = |thread: i32| read(threads.clone().and(thread).and("/children").c_str());
+        let listed: String = numbers_in(threads.c_str()).into_iter().filter_map(list_of).collect();
         return listed.split_whitespace().filter_map(|pid| pid.parse().ok()).collect();
     }
-    // Not every kernel is built with that list.
-    let me = std::process::id().to_string();
+    // Not every kernel is built with those lists.
+    let parent = parent.to_string();
     let is_child = |pid: &i32| {
         let status = read(Text::new(b"/proc/").and(pid).and("/stat").c_str()).unwrap_or_default();
-        status.rsplit(')').next().and_then(|rest| rest.split_whitespace().nth(1)) == Some(&me)
+        status.rsplit(')').next().and_then(|rest| rest.split_whitespace().nth(1)) == Some(&parent)
     };
     numbers_in(c"/proc").into_iter().filter(is_child).collect()
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::fmt;
 
 /// The most bytes that a [`Text`] holds.
-pub(crate) const CAPACITY: usize = 767;
+pub const CAPACITY: usize = 767;
 
 /// A C string that drops whatever doesn't fit.
 #[derive(Clone)]

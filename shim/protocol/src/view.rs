@@ -7,11 +7,10 @@ use std::ffi::{CStr, c_int};
 
 use crate::event::Line;
 use crate::kernel::{At, Errno, Fd};
-use crate::table::{Kind, Row, Table};
+use crate::table::{self, Kind, Row, Table};
 use crate::text::{self, Text};
-use crate::{LOG, SERVED, network};
+use crate::{LOG, SERVED, WRITTEN, network};
 
-const WRITTEN: &str = "written-";
 const DELETED: &str = "deleted-";
 const DELETED_FOLDER: &str = "deleted-folder-";
 
@@ -60,7 +59,8 @@ impl View {
 
     /// The watched file at a path.
     pub fn file(&self, at: At, follow: bool) -> Option<Row<'_>> {
-        self.row(at, follow).filter(|row| row.kind == Kind::File)
+        self.find(at, follow, |status| !has_folder_type(status))
+            .filter(|row| row.kind == Kind::File)
     }
 
     /// Where the bytes to serve for a file are, if it has any.
@@ -69,7 +69,6 @@ impl View {
     }
 
     pub fn stat(&self, row: Row) -> Route {
-        self.log(Line::Touched { file: row.file });
         match self.state(row) {
             State::Original => Ok(None),
             State::Served(path) | State::Written(path) => Ok(Some(path)),
@@ -102,13 +101,27 @@ impl View {
             self.log(Line::Opened { file: row.file, served: matches!(state, State::Served(_)) });
         }
         match state {
-            _ if access != libc::O_RDONLY => self.change(row),
+            _ if access != libc::O_RDONLY => self.change_contents(row),
             State::Served(path) | State::Written(path) => Ok(Some(path)),
             State::Original | State::Deleted => Ok(None),
         }
     }
 
-    /// For a call that changes a file in place: its length, mode or times.
+    /// For a call that may change a file's bytes in place. What is read from the file afterwards
+    /// is the test's own work, and no proof that the mutant was served.
+    pub fn change_contents(&self, row: Row) -> Route {
+        if let Some(served) = self.served(row) {
+            let written = self.entry(WRITTEN, row);
+            let renamed = At::cwd(served.as_ptr()).rename(At::cwd(written.as_ptr()));
+            // Another process of the test may have renamed it first.
+            if let Some(errno) = renamed.err().filter(|&errno| errno != libc::ENOENT) {
+                self.fault(errno);
+            }
+        }
+        self.change(row)
+    }
+
+    /// For a call that changes a file's mode or times.
     pub fn change(&self, row: Row) -> Route {
         match self.state(row) {
             State::Original => self.replace(row, Some(&Fd::reading(row.path)?)).map(Some),
@@ -138,12 +151,12 @@ impl View {
     pub fn remove_folder(&self, at: At) -> Handled {
         let row = self.row(at, false).filter(|row| row.kind == Kind::Folder)?;
         matches!(self.state(row), State::Deleted)
-            .then(|| self.create(&self.path(DELETED_FOLDER).and(row.inode)).map(drop))
+            .then(|| self.create(&self.deleted_folder(row)).map(drop))
     }
 
     pub fn make_folder(&self, at: At) -> Handled {
         let row = self.row(at, false).filter(|row| row.kind == Kind::Folder)?;
-        At::cwd(self.path(DELETED_FOLDER).and(row.inode).as_ptr()).unlink().ok().map(Ok)
+        At::cwd(self.deleted_folder(row).as_ptr()).unlink().ok().map(Ok)
     }
 
     pub fn rename(&self, from: At, to: At, flags: u32) -> Handled {
@@ -151,7 +164,7 @@ impl View {
         let either = source.or(target)?;
         let folder = [source, target].into_iter().flatten().find(|row| row.kind == Kind::Folder);
         Some(match (source, target, folder) {
-            (Some(source), Some(target), _) if source.inode == target.inode => Ok(()),
+            (Some(source), Some(target), _) if source.path == target.path => Ok(()),
             // As between file systems: `mv` and its like then copy and delete, file by file.
             (.., Some(folder)) => self.refuse(folder, libc::EXDEV),
             _ if flags & !libc::RENAME_NOREPLACE != 0 => self.refuse(either, libc::EINVAL),
@@ -180,15 +193,29 @@ impl View {
         self.log(Line::Refused(address.utf8_chunks().next().map_or("", |chunk| chunk.valid())));
     }
 
-    /// Whether a folder listing should leave out the entry with this inode number.
-    pub fn hides(&self, inode: u64, entry: At) -> bool {
-        self.table.numbered(inode).any(|row| row.kind != Kind::Folder)
+    /// Whether a listing of `folder` should leave out the entry with this name.
+    pub fn hides(&self, folder: c_int, name: &CStr) -> bool {
+        let entry = At { folder, path: name.as_ptr() };
+        self.table.with_key(table::hash(name.to_bytes())).any(|row| row.kind != Kind::Folder)
             && self.row(entry, false).is_some_and(|row| exists(&self.entry(DELETED, row)))
     }
 
     /// Whatever is watched at a path.
     pub fn row(&self, at: At, follow: bool) -> Option<Row<'_>> {
-        self.table.find(&at.stat(follow).ok()?)
+        self.find(at, follow, |_| true)
+    }
+
+    /// The row at a path, if the path exists and its status is `wanted`.
+    fn find(&self, at: At, follow: bool, wanted: fn(&libc::stat) -> bool) -> Option<Row<'_>> {
+        let status = at.stat(follow).ok().filter(wanted)?;
+        // SAFETY: the kernel has read a whole path from this pointer, so it is a C string.
+        let path = unsafe { CStr::from_ptr(at.path) }.to_bytes();
+        let name = path.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty());
+        self.table.find(&status, name.unwrap_or_default())
+    }
+
+    fn deleted_folder(&self, row: Row) -> Text {
+        self.path(DELETED_FOLDER).and(table::hash(row.path.to_bytes()))
     }
 
     fn entry(&self, prefix: &str, row: Row) -> Text {
@@ -280,7 +307,11 @@ fn exists(path: &Text) -> bool {
 }
 
 fn is_folder(at: At) -> bool {
-    at.stat(false).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFDIR)
+    at.stat(false).is_ok_and(|status| has_folder_type(&status))
+}
+
+fn has_folder_type(status: &libc::stat) -> bool {
+    status.st_mode & libc::S_IFMT == libc::S_IFDIR
 }
 
 /// The log is opened for each line, since tests close and count descriptors.

@@ -244,6 +244,8 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     if _is_outermost() and "HTTPMUT_SERIAL" in os.environ:
         # The driver has its own jobs, so xdist's are turned off, and it decides when to stop.
         vars(config.option).update(numprocesses=0, dist="no", maxfail=0)
+        # syrupy would accept any value, and write it only at the session's end, which a probe skips.
+        vars(config.option).update(update_snapshots=False)
     yield
 
 

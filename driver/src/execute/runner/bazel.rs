@@ -130,12 +130,7 @@ impl Bazel {
     pub(in crate::execute) fn build(&self, serving: &Serving) -> Result<Execution> {
         let failure = self.with(serving, &self.dependents(serving), || ())?.err();
         let ending = Ending::Code(i32::from(failure.is_some()));
-        Ok(Execution {
-            ending,
-            output: failure.unwrap_or_default(),
-            events: vec![],
-            wall: Duration::ZERO,
-        })
+        Ok(Execution { ending, output: failure.unwrap_or_default(), ..Execution::default() })
     }
 
     /// How to start the targets that depend on `serving`, and whether that was compiled into them.

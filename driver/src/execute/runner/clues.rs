@@ -16,6 +16,8 @@ pub(super) struct Clues<'a> {
     pub since: SystemTime,
     /// Has the hooks and, in `records`, a folder for each process that took one up.
     pub folder: &'a Path,
+    /// Has what that run built, since nothing reaches the working folder.
+    pub built: &'a Path,
 }
 
 impl Clues<'_> {

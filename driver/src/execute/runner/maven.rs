@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use walkdir::WalkDir;
@@ -15,7 +15,7 @@ use super::reports::{Report, Reports};
 use crate::execute::caches;
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;
-use crate::execute::system::{Ending, Invocation};
+use crate::execute::system::{Ending, Invocation, inside_working_folder};
 
 static JUNIT: Dialect = Dialect {
     name: "JUnit under Maven",
@@ -49,16 +49,21 @@ pub(super) fn reports(clues: &Clues) -> Option<Reports> {
     let is_searched = |it: &walkdir::DirEntry| {
         ![".git", "src", "node_modules"].iter().any(|name| it.file_name() == *name)
     };
-    let entries =
-        WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
+    let entries = WalkDir::new(clues.built)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten();
     let folders =
         entries.filter(|it| it.file_name() == "surefire-reports").map(|it| it.into_path());
+    let folders = folders.filter_map(|path| Some(path.strip_prefix(clues.built).ok()?.to_owned()));
+    let folders = folders.map(|inside| Path::new(".").join(inside));
     let folders: Vec<_> = folders.filter(|it| !read(it, clues).results.ended.is_empty()).collect();
     (!folders.is_empty()).then_some(Reports(folders))
 }
 
 fn read(folder: &Path, clues: &Clues) -> Report {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = fs::read_dir(clues.built.join(folder)).into_iter().flatten().flatten();
     let is_new = |it: &fs::DirEntry| {
         it.metadata().and_then(|it| it.modified()).is_ok_and(|it| it >= clues.since)
     };
@@ -85,8 +90,8 @@ fn module(report: Report, home: &Path, launcher: &mut Launcher) -> Result<Option
     let properties: BTreeMap<_, _> = report.properties.into_iter().collect();
     let known = ["java.home", "surefire.test.class.path", "user.dir"].map(|it| properties.get(it));
     let [Some(java), Some(classes), Some(folder)] = known else { return Ok(None) };
-    let (Some(platform), Ok(folder)) =
-        (launcher_jar(classes), Path::new(folder).strip_prefix(std::env::current_dir()?))
+    let (Some(platform), Some(folder)) =
+        (launcher_jar(classes), inside_working_folder(Path::new(folder)))
     else {
         return Ok(None);
     };
@@ -115,7 +120,7 @@ fn module(report: Report, home: &Path, launcher: &mut Launcher) -> Result<Option
     let mut args = Vec::from(JVM_FLAGS.map(OsString::from));
     args.extend(given.map(|(name, value)| format!("-D{name}={value}").into()));
     args.extend(["-cp".into(), classes.into(), "HttpmutConductor".into(), tests.into()]);
-    let (invocation, folder) = (tool("java", args), PathBuf::from(folder));
+    let invocation = tool("java", args);
     Ok(Some(Part { dialect: &JUNIT, label: String::new(), invocation, folder }))
 }
 

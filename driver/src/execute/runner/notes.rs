@@ -49,7 +49,6 @@ pub(super) fn read(execution: &Execution) -> Results {
     for (at, event) in execution.events.iter().enumerate() {
         let Event::Note(text) = event else {
             match groups.last_mut() {
-                _ if matches!(event, Event::Touched { .. }) => {}
                 _ if !running.is_empty() => drop(results.causes.insert(at, running.clone())),
                 Some(group) => group.events.push(at),
                 None => {}

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::clues::Clues;
 use super::part::{Dialect, Part};
-use crate::execute::system::Invocation;
+use crate::execute::system::{Invocation, inside_working_folder};
 
 /// Variables that belong to one execution, or to the process that started the tests.
 const FLEETING: [&str; 6] =
@@ -31,7 +31,7 @@ pub(super) fn append(invocation: &mut Invocation, name: &str, words: &str) {
 /// The parts that were recorded under `kind`. None at all if one ran outside the working folder,
 /// where a sandbox couldn't follow it.
 pub(super) fn recorded(clues: &Clues, kind: &str, dialect: &'static Dialect) -> Result<Vec<Part>> {
-    let (top, mut parts) = (std::env::current_dir()?, BTreeMap::new());
+    let mut parts = BTreeMap::new();
     for record in fs::read_dir(clues.folder.join(RECORDS))? {
         let record = record?;
         if !record.file_name().as_bytes().starts_with(format!("{kind}.").as_bytes()) {
@@ -39,7 +39,7 @@ pub(super) fn recorded(clues: &Clues, kind: &str, dialect: &'static Dialect) -> 
         }
         let mut start = words(&record.path().join("start")).into_iter();
         let (Some(folder), Some(program)) = (start.next(), start.next()) else { continue };
-        let Ok(folder) = Path::new(&folder).strip_prefix(&top).map(PathBuf::from) else {
+        let Some(folder) = inside_working_folder(Path::new(&folder)) else {
             return Ok(Vec::new());
         };
         let env = words(&record.path().join("environment"));

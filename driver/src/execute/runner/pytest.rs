@@ -206,8 +206,8 @@ fn by_turn(mut execution: Execution) -> Vec<Execution> {
     let mut events = Vec::new();
     for event in std::mem::take(&mut execution.events) {
         if matches!(&event, Event::Note(text) if text == "turn") {
-            let (events, output) = (std::mem::take(&mut events), Vec::new());
-            turns.push(Execution { ending: Ending::Code(0), output, events, wall: Duration::ZERO });
+            let (events, changed) = (std::mem::take(&mut events), execution.changed.clone());
+            turns.push(Execution { events, changed, ..Execution::default() });
         } else {
             events.push(event);
         }

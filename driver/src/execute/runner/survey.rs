@@ -51,7 +51,8 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
         return Ok(programs::survey(&plain, exact));
     }
 
-    let clues = Clues { command: &bare, exact: &exact, since, folder: &folder };
+    let built = stage.baseline_build();
+    let clues = Clues { command: &bare, exact: &exact, since, folder: &folder, built: &built };
     let (found, mut parts) = (maven::reports(&clues), Vec::new());
     for detect in FRAMEWORKS.iter().filter(|_| is_open) {
         parts.extend(detect(&clues, launcher)?);

@@ -4,7 +4,6 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
@@ -23,54 +22,55 @@ impl Stage {
         for file in setting.watched.files().filter(|file| file.size > 0) {
             by_size.entry(file.size).or_default().push(file);
         }
-        let top = &setting.working_folder;
-        let worth_entering = |it: &DirEntry| {
-            ![".git", "node_modules", "site-packages"].iter().any(|name| it.file_name() == *name)
+        let (top, kept_folder) = (&setting.working_folder, setting.kept_folder());
+        let worth_entering = |entry: &DirEntry| {
+            ![".git", "node_modules", "site-packages"].iter().any(|name| entry.file_name() == *name)
         };
-        let mut copies = Vec::new();
-        for found in WalkDir::new(top).into_iter().filter_entry(worth_entering).flatten() {
-            let path = found.path().to_owned();
-            let Some(status) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
+        let walk = |layer| {
+            let entries = WalkDir::new(layer).into_iter().filter_entry(worth_entering).flatten();
+            entries.map(move |entry| (layer, entry.into_path()))
+        };
+        let (mut copies, mut seen) = (Vec::new(), HashSet::new());
+        for (layer, stored) in walk(&kept_folder).chain(walk(top)) {
+            let Some(status) = stored.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
                 continue;
             };
-            let Some(sized) = by_size.get(&status.len()).filter(|_| !known.contains(&path)) else {
+            let Some(sized) = by_size.get(&status.len()) else { continue };
+            let inside = stored.strip_prefix(layer)?;
+            let path = top.join(inside);
+            if known.contains(&path) || !seen.insert(path.clone()) {
                 continue;
-            };
-            let changed = Duration::new(status.ctime() as u64, status.ctime_nsec() as u32);
-            let is_new = UNIX_EPOCH + changed >= self.created;
+            }
             // Outside a build folder, an old file with a fixture's name and bytes is more likely
             // another test's own.
-            let is_built = may_be_built(path.strip_prefix(top)?);
+            let (is_new, is_built) = (layer != top, may_be_built(inside));
             let plausible = |file: &&&Entry| {
                 file.inode != status.ino()
                     && (is_new || is_built && file.path.file_name() == path.file_name())
             };
-            let bytes = LazyCell::new(|| fs::read(&path).ok());
-            let is_same = |file: &&&Entry| bytes.is_some() && fs::read(&file.path).ok() == *bytes;
+            let bytes = LazyCell::new(|| fs::read(&stored).ok());
+            let is_same = |file: &&&Entry| {
+                bytes.is_some() && fs::read(setting.stored(&file.path)).ok() == *bytes
+            };
             let shared_end = |file: &&&Entry| {
                 file.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count()
             };
             if let Some(original) =
                 sized.iter().filter(plausible).filter(is_same).max_by_key(shared_end)
             {
-                copies.push((path.clone(), original.file));
+                copies.push((path.clone(), status, original.file));
             }
         }
-        if let Some((first, _)) = copies.first() {
+        if let Some((first, ..)) = copies.first() {
             let (count, first) = (copies.len(), first.strip_prefix(top)?.display());
             notices.push(format!(
                 "Copies of fixtures are served their mutants too: {count}, such as {first}."
             ));
-            for (path, file) in &copies {
-                setting.watched.add_copy(path, *file)?;
+            for (path, status, file) in &copies {
+                setting.watched.add_copy(path, status, *file);
             }
-            let name = format!("table-{}", setting.watched.entries.len());
-            setting.table = self
-                .scratch
-                .write(&name, &setting.watched.encode(setting.options.allow_network)?)?;
+            setting.table = self.write_table(&setting.watched, setting.options.allow_network)?;
             self.adopt(setting);
-            // Their tables don't have the copies.
-            while self.workspaces.take().is_some() {}
         }
         Ok(!copies.is_empty())
     }

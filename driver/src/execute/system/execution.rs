@@ -1,6 +1,7 @@
 //! What is run, and what came of it.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use httpmut_protocol::event::Line;
@@ -38,8 +39,6 @@ impl Ending {
 pub(crate) enum Event {
     /// `served` is the proof that this slot's bytes were handed over.
     Opened { file: FileIndex, served: bool },
-    /// Its status was read.
-    Touched { file: FileIndex },
     /// A write, rename or deletion was kept off the disk.
     Wrote { file: FileIndex },
     /// The network guard refused an address or a host name.
@@ -57,7 +56,6 @@ impl Event {
         match Line::parse(line) {
             Some(Line::Entered) => Self::Entered,
             Some(Line::Opened { file, served }) => Self::Opened { file: file as usize, served },
-            Some(Line::Touched { file }) => Self::Touched { file: file as usize },
             Some(Line::Wrote { file }) => Self::Wrote { file: file as usize },
             Some(Line::Refused(address)) => Self::Refused { address: address.into() },
             Some(Line::Note(text)) => Self::Note(text.into()),
@@ -75,4 +73,21 @@ pub(crate) struct Execution {
     /// In order of time, across processes.
     pub events: Vec<Event>,
     pub wall: Duration,
+    /// What it made, changed or removed in the working folder, by paths inside that folder. All
+    /// of it has been undone. A folder is listed only if nothing inside it is, and Python's bytecode
+    /// is left out. A fork's list lacks what its parked process did.
+    pub changed: Vec<PathBuf>,
+}
+
+impl Default for Execution {
+    /// An execution that passed and did nothing.
+    fn default() -> Self {
+        Self {
+            ending: Ending::Code(0),
+            output: Vec::new(),
+            events: Vec::new(),
+            wall: Duration::ZERO,
+            changed: Vec::new(),
+        }
+    }
 }

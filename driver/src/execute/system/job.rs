@@ -22,10 +22,15 @@ pub(super) struct Job {
     pub folder: Option<OsString>,
     /// The process group to join, to share a terminal. Otherwise it gets its own session.
     pub group: Option<i32>,
+    /// The user's limit on what each process allocates, in bytes.
     pub memory_limit: Option<u64>,
+    /// The resident bytes past which the keeper ends a process.
+    pub resident_limit: Option<u64>,
     pub slot: OsString,
     pub table: OsString,
     pub traps: Option<Traps>,
+    /// A folder in which the traps refuse every change.
+    pub guarded: Option<OsString>,
     pub namespaces: Option<Namespaces>,
 }
 
@@ -36,17 +41,37 @@ pub(super) enum Traps {
     /// Behind the shim: to protect against, and report, whatever gets past it.
     Backstop,
     Network,
+    /// Only those that the guarded folder needs.
+    Writes,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Namespaces {
-    /// Folders whose changes are private.
-    pub overlaid: Vec<OsString>,
-    /// Has a layer to put over each of them, named by its position.
-    pub products: Option<OsString>,
+    pub mounts: Vec<Mount>,
+    pub xattrs: Xattrs,
     pub private_loopback: bool,
     /// Whether the overlay is also what serves the mutants.
     pub serves: bool,
+}
+
+/// An overlay on one folder.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Mount {
+    pub folder: OsString,
+    /// The layers that lie over the folder's own files, the topmost first.
+    pub lower: Vec<OsString>,
+    /// Has the folders named `upper` and `work`.
+    pub parent: OsString,
+    pub upper: String,
+    pub work: String,
+}
+
+/// The extended attributes in which an overlay keeps its notes.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Xattrs {
+    /// Only root may set these. They also let tests rename the user's folders.
+    Trusted,
+    User,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,10 +83,16 @@ pub(super) enum Report {
         why: String,
     },
     /// Sent when nothing of the job is left.
-    Ended {
-        status: i32,
-        sightings: Vec<Sighting>,
-    },
+    Ended(Ended),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ended {
+    /// As `wait` gives it.
+    pub status: i32,
+    pub sightings: Vec<Sighting>,
+    /// The most resident bytes that one of the job's processes had.
+    pub peak_memory: u64,
 }
 
 /// A call that reached the backstop.

@@ -14,9 +14,9 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow};
 use httpmut_protocol::event::Line;
 use httpmut_protocol::view::View;
-use httpmut_protocol::{processes, variable};
+use httpmut_protocol::{kernel, processes, variable};
 use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::inotify::{InitFlags, Inotify};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -26,12 +26,14 @@ use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, fork, setsid};
 
 use super::channel::{Channel, again};
-use super::job::{Job, Order, Report, Traps};
+use super::job::{Ended, Job, Order, Report, Traps};
+use super::memory::MemoryWatch;
 use super::opens::Opens;
+use super::output::time_until;
 use super::seccomp::{self, Supervisor};
 use super::{namespaces, scratch};
 
-/// Makes this program a keeper. The value is the stage's folder, to remove if the driver dies.
+/// Makes this program a keeper. Its arguments are the folders to remove if the driver dies.
 pub(super) const ROLE: &str = "HTTPMUT_KEEPER";
 
 /// Runs before `main`, so that any program with this library in it can be its own keeper.
@@ -40,8 +42,17 @@ pub(super) const ROLE: &str = "HTTPMUT_KEEPER";
 static TAKE_OVER: extern "C" fn() = take_over;
 
 extern "C" fn take_over() {
-    let Some(stage) = std::env::var_os(ROLE) else { return };
-    // SAFETY: no thread exists yet, and the driver passes the socket as standard input.
+    if std::env::var_os(ROLE).is_none() {
+        return;
+    }
+    // A program that merely inherited the variable has no driver on its standard input.
+    let has_socket =
+        kernel::stat_of(0).is_ok_and(|input| input.st_mode & libc::S_IFMT == libc::S_IFSOCK);
+    if !has_socket || processes::numbers_in(c"/proc/self/task").len() != 1 {
+        return;
+    }
+    // SAFETY: the process has one thread, and nothing else will use standard input, since this
+    // function never returns from here on.
     let driver = unsafe {
         std::env::remove_var(ROLE);
         std::env::remove_var(variable::FORK_POINT);
@@ -54,8 +65,9 @@ extern "C" fn take_over() {
     }
     let dismissed = Post::new(driver).and_then(Post::serve).is_ok();
     processes::sweep();
-    if !dismissed && !stage.is_empty() {
-        scratch::remove_once_abandoned(Path::new(&stage));
+    if !dismissed {
+        let folders = std::env::args_os().skip(1);
+        folders.for_each(|folder| scratch::remove_once_abandoned(Path::new(&folder)));
     }
     std::process::exit(0);
 }
@@ -72,6 +84,7 @@ struct Running<'a> {
     pid: i32,
     supervisor: Option<Supervisor<'a>>,
     opens: Option<Opens<'a>>,
+    memory: MemoryWatch,
 }
 
 impl Post {
@@ -141,8 +154,9 @@ impl Post {
             opens.finish();
         }
         let sightings = running.supervisor.map(Supervisor::sightings).unwrap_or_default();
+        let ended = Ended { status: status?, sightings, peak_memory: running.memory.peak };
         // A driver that no longer listens has either gone or left an order, and the next read tells.
-        let _ = self.driver.send(&Report::Ended { status: status?, sightings }, &[]);
+        let _ = self.driver.send(&Report::Ended(ended), &[]);
         Ok(())
     }
 
@@ -152,27 +166,38 @@ impl Post {
         streams: Vec<OwnedFd>,
         view: &'a mut Option<View>,
     ) -> Result<Running<'a>> {
+        let errors = streams.last().context("too many open files")?.try_clone()?;
+        let memory = MemoryWatch::new(job.resident_limit, errors.into());
         let mut command = command(job, streams)?;
         if job.traps.is_none() && job.namespaces.is_none() {
-            return Ok(Running { pid: spawn(command, job)?, supervisor: None, opens: None });
+            return Ok(Running {
+                pid: spawn(command, job)?,
+                supervisor: None,
+                opens: None,
+                memory,
+            });
         }
         let [table, slot] = [&job.table, &job.slot].map(|it| CString::new(it.as_encoded_bytes()));
         let view = &*view.insert(View::load(&table?, &slot?).map_err(Errno::from_raw)?);
         let mut opens = None;
         if let Some(wanted) = &job.namespaces {
-            namespaces::enter(wanted, Path::new(&job.slot), view)?;
+            namespaces::enter(wanted)?;
             if wanted.serves {
                 let inotify = self.inotify.as_ref().context("inotify has no instance left")?;
                 opens = Some(Opens::watch(inotify, view).context("can't watch with inotify")?);
             }
         }
-        let handover = job.traps.map(|traps| seccomp::arrange(&mut command, traps)).transpose()?;
+        if job.traps.is_some() && job.invocation.program.is_empty() {
+            seccomp::check_children_are_readable()?;
+        }
+        let arrange = |traps| seccomp::arrange(&mut command, traps, job.guarded.as_deref());
+        let handover = job.traps.map(arrange).transpose()?;
         let pid = spawn(command, job)?;
         let supervisor = handover.map(|handover| handover.supervise(view)).transpose()?;
         if opens.is_some() || job.traps == Some(Traps::All) {
             view.log(Line::Entered);
         }
-        Ok(Running { pid, supervisor, opens })
+        Ok(Running { pid, supervisor, opens, memory })
     }
 
     /// The job's wait status, once it ends or the driver stops it.
@@ -185,7 +210,8 @@ impl Post {
             let mut fds =
                 [self.driver.as_fd(), exits, calls.unwrap_or(exits), opens.unwrap_or(exits)]
                     .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-            again(|| poll(&mut fds, PollTimeout::NONE))?;
+            again(|| poll(&mut fds, time_until(Some(running.memory.next_check))))?;
+            running.memory.check_if_due();
             let [order, exit, call, open] =
                 fds.map(|fd| fd.revents().unwrap_or(PollFlags::empty()));
             if !order.is_empty() {
@@ -200,9 +226,8 @@ impl Post {
             }
             if !exit.is_empty() {
                 self.exits.read_signal()?;
-                let mut status = 0;
-                // SAFETY: the status is a live local.
-                while let ended @ 1.. = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+                while let Some((ended, status, peak_memory)) = reap_one() {
+                    running.memory.peak = running.memory.peak.max(peak_memory);
                     if ended == running.pid {
                         return Ok(status);
                     }
@@ -210,6 +235,17 @@ impl Post {
             }
         }
     }
+}
+
+/// A child that has ended, its wait status, and the most resident bytes that it or one of its own
+/// children had.
+fn reap_one() -> Option<(i32, i32, u64)> {
+    let mut status = 0;
+    // SAFETY: the structure holds only numbers.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers lead to live locals.
+    let child = unsafe { libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage) };
+    (child > 0).then_some((child, status, usage.ru_maxrss as u64 * 1024))
 }
 
 fn command(job: &Job, streams: Vec<OwnedFd>) -> Result<Command> {

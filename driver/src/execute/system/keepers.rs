@@ -12,8 +12,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, bail};
 
 use super::channel::Channel;
-use super::execution::Ending;
-use super::job::{Job, Order, Report, Sighting};
+use super::job::{Ended, Job, Order, Report};
 use super::keeper::ROLE;
 use super::output::Output;
 use crate::exit::Exit;
@@ -27,12 +26,13 @@ pub(super) struct Keeper {
 }
 
 impl Keeper {
-    /// `stage` is a folder for the keeper to remove if the driver dies.
-    pub(super) fn spawn(stage: Option<&Path>) -> io::Result<Self> {
+    /// The keeper removes the `scratch` folders if the driver dies.
+    pub(super) fn spawn(scratch: &[&Path]) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let process = Command::new("/proc/self/exe")
             .arg0("httpmut-keeper")
-            .env(ROLE, stage.unwrap_or(Path::new("")))
+            .args(scratch)
+            .env(ROLE, "1")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -61,7 +61,7 @@ impl Keeper {
     pub(super) fn obstacle(&self, job: Job) -> Result<Option<String>> {
         let nothing = File::open("/dev/null")?;
         match self.try_start(job, [nothing.as_fd(); 3])? {
-            Ok(_) => self.ending().map(|_| None),
+            Ok(_) => self.ended().map(|_| None),
             Err(why) => Ok(Some(why)),
         }
     }
@@ -71,9 +71,9 @@ impl Keeper {
         let _ = self.channel.send(&Order::Stop, &[]);
     }
 
-    pub(super) fn ending(&self) -> Result<(Ending, Vec<Sighting>)> {
+    pub(super) fn ended(&self) -> Result<Ended> {
         match self.channel.receive().context(LOST)?.0 {
-            Report::Ended { status, sightings } => Ok((Ending::of_wait_status(status), sightings)),
+            Report::Ended(ended) => Ok(ended),
             _ => bail!("a job started twice"),
         }
     }
@@ -83,7 +83,7 @@ impl Keeper {
         match self.channel.receive().context(LOST)?.0 {
             Report::Started { pid } => Ok(Ok(pid)),
             Report::NotStarted { why } => Ok(Err(why)),
-            Report::Ended { .. } => bail!("a job ended before it started"),
+            Report::Ended(_) => bail!("a job ended before it started"),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Runs a command in a fresh process, by way of a keeper.
 
-use std::io;
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,13 +15,15 @@ use signal_hook::consts::{SIGINT, SIGQUIT};
 use super::cancel::Cancel;
 use super::channel::again;
 use super::execution::{Ending, Event, Execution, Invocation};
-use super::job::{Job, Sighting};
+use super::job::{Job, Sighting, Traps};
 use super::options::Intercept;
 use super::output::{Output, time_until};
-use super::setting::Sandbox;
+use super::program::explain_unentered;
+use super::scratch::{self, unwritable};
 use super::slot::Slot;
 use super::stage::Stage;
 use super::workspace::Workspace;
+use super::writes::Writes;
 
 /// What came of a command that had the driver's own streams.
 pub(crate) struct Attached {
@@ -29,8 +33,16 @@ pub(crate) struct Attached {
     pub kept: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The unmutated tests show what they need: what they compile is kept, and their memory sets
+    /// the limit for probes.
+    Baseline,
+    Probe,
+}
+
 impl Stage {
-    /// Runs a command to its end. Nothing that it started is left afterwards.
+    /// Runs a command to its end. Nothing that it started or wrote is left afterwards.
     pub(crate) fn launch(
         &self,
         invocation: &Invocation,
@@ -38,7 +50,7 @@ impl Stage {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        Ok(self.run(slot.job(invocation), slot, timeout, cancel)?.0)
+        Ok(self.run(slot.job(invocation), slot, Purpose::Probe, timeout, cancel)?.0)
     }
 
     /// Runs a command on the driver's own standard streams and terminal. With `keep`, it runs in a
@@ -50,30 +62,48 @@ impl Stage {
         timeout: Option<Duration>,
         keep: bool,
     ) -> Result<Attached> {
-        let (mut job, log) = (self.job_without_baseline(invocation, slot)?, slot.open_log()?);
+        let (mut job, log) = (job_without_baseline(invocation, slot), slot.open_log()?);
+        self.limit_memory(&mut job);
         let refreshed = slot.refresh()?;
-        let (ending, kept) = if keep {
-            let workspace = Workspace::kept(slot, &self.scratch)?;
-            // The copy takes the overlay's place, but the guards must stay.
-            if job.namespaces.take().is_some_and(|namespaces| namespaces.serves) {
+        let kept = keep.then(|| lasting_copy(slot)).transpose()?;
+        if let Some(workspace) = &kept {
+            // The copy takes the overlay's place in serving, but the guards must stay.
+            if job.namespaces.as_mut().is_some_and(|spaces| std::mem::take(&mut spaces.serves)) {
                 job.invocation.env.extend(slot.env());
             }
-            (self.run_attached(workspace.place(job), timeout)?, Some(workspace.into_folder()))
-        } else {
-            (self.in_workspace(job, slot, |job| self.run_attached(job, timeout))?, None)
+            workspace.place(&mut job);
+        }
+        let run = |job| {
+            let ending = self.run_attached(job, timeout)?;
+            Ok(Execution {
+                ending,
+                events: refreshed.discount(log.events()?),
+                ..Execution::default()
+            })
         };
-        Ok(Attached { ending, events: refreshed.discount(log.events()?), kept })
+        let execution = if keep && slot.setting.uses_copies() {
+            run(job)?
+        } else {
+            self.in_private_folder(job, slot, Purpose::Probe, run)?
+        };
+        io::stderr().write_all(&execution.output)?;
+        let kept = kept.map(|workspace| workspace.folder().to_owned());
+        Ok(Attached { ending: execution.ending, events: execution.events, kept })
     }
 
     pub(super) fn run(
         &self,
-        job: Job,
+        mut job: Job,
         slot: &Slot,
+        purpose: Purpose,
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<(Execution, Vec<Sighting>)> {
-        let refreshed = slot.refresh()?;
-        self.in_workspace(job, slot, |job| {
+        if purpose == Purpose::Probe {
+            self.limit_memory(&mut job);
+        }
+        let (refreshed, mut sightings) = (slot.refresh()?, Vec::new());
+        let execution = self.in_private_folder(job, slot, purpose, |job| {
             let (reader, writer) = io::pipe()?;
             let mut output = Output::new(reader.into(), writer.into())?;
             let (log, keeper) = (slot.open_log()?, self.keeper()?);
@@ -84,21 +114,37 @@ impl Stage {
             if given_up.is_some() {
                 keeper.stop();
             }
-            let (ending, sightings) = keeper.ending()?;
-            let (ending, wall) = (given_up.unwrap_or(ending), started.elapsed());
+            let (ended, wall) = (keeper.ended()?, started.elapsed());
             self.keepers.put(keeper);
+            if purpose == Purpose::Baseline {
+                self.note_baseline_memory(ended.peak_memory);
+            }
+            sightings = ended.sightings;
+            let ending = given_up.unwrap_or(Ending::of_wait_status(ended.status));
             let events = refreshed.discount(log.events()?);
-            Ok((Execution { ending, output: output.take(), events, wall }, sightings))
-        })
+            Ok(Execution { ending, output: output.take(), events, wall, changed: Vec::new() })
+        })?;
+        Ok((execution, sightings))
     }
 
-    /// With no baseline to choose by, `auto` takes the back end that misses nothing.
-    fn job_without_baseline(&self, invocation: &Invocation, slot: &Slot) -> Result<Job> {
-        let mut setting = (*slot.setting).clone();
-        if setting.options.intercept == Intercept::Auto && self.seccomp_obstacle()?.is_none() {
-            setting.options.intercept = Intercept::Seccomp;
+    fn in_private_folder(
+        &self,
+        mut job: Job,
+        slot: &Slot,
+        purpose: Purpose,
+        run: impl FnOnce(Job) -> Result<Execution>,
+    ) -> Result<Execution> {
+        let mut folder = self.lend_folder(&mut job, slot)?;
+        let mut execution = run(job)?;
+        let (before, changed) = (folder.layers(&slot.setting), folder.tracker().changed());
+        let after = folder.tracker().folder();
+        Writes { slot, before: &before, after, changed: &changed }
+            .add_to(&mut execution, purpose == Purpose::Probe);
+        if purpose == Purpose::Baseline && execution.ending == Ending::Code(0) {
+            self.keep_from_baseline(after, &changed, &slot.setting)?;
         }
-        Ok(setting.job(invocation, slot))
+        self.take_back(folder, slot, &changed)?;
+        Ok(execution)
     }
 
     fn run_attached(&self, job: Job, timeout: Option<Duration>) -> Result<Ending> {
@@ -116,25 +162,41 @@ impl Stage {
         if timed_out {
             keeper.stop();
         }
-        let (ending, _) = keeper.ending()?;
+        let status = keeper.ended()?.status;
         self.keepers.put(keeper);
-        Ok(if timed_out { Ending::TimedOut } else { ending })
+        Ok(if timed_out { Ending::TimedOut } else { Ending::of_wait_status(status) })
     }
+}
 
-    /// Lends the job a copy of the working folder, if that is the kind of sandbox in use.
-    fn in_workspace<T>(
-        &self,
-        job: Job,
-        slot: &Slot,
-        run: impl FnOnce(Job) -> Result<T>,
-    ) -> Result<T> {
-        if let Some(products) = &slot.products {
-            return products.lend(self, job, slot, run);
-        }
-        if slot.setting.sandbox != Sandbox::Copy {
-            return run(job);
-        }
-        let copy = || Workspace::temporary(&slot.setting, &self.scratch);
-        self.workspaces.lend(copy, |workspace| run(workspace.place(job)))
+/// With no baseline to choose by, `auto` takes the back end that misses nothing.
+fn job_without_baseline(invocation: &Invocation, slot: &Slot) -> Job {
+    let setting = &slot.setting;
+    if setting.options.intercept != Intercept::Auto || !setting.can_trap {
+        return slot.job(invocation);
     }
+    let mut job = slot.job_with(invocation, Intercept::Seccomp);
+    // Only the shim can redirect an absolute path to a copy of the working folder.
+    if setting.uses_copies() && explain_unentered(Path::new(&invocation.program)).is_none() {
+        job = Job { traps: Some(Traps::All), ..slot.job(invocation) };
+    }
+    job
+}
+
+/// A copy with the slot's mutants on disk. It is outside the working folder, where a test runner
+/// would find the tests in it.
+fn lasting_copy(slot: &Slot) -> Result<Workspace> {
+    let (setting, temporary) = (&slot.setting, scratch::parent_on_disk()?);
+    let parent = tempfile::Builder::new().prefix("httpmut-kept-").tempdir_in(&temporary);
+    let parent = parent.map_err(|error| unwritable(&temporary, &error))?;
+    let original = &setting.working_folder;
+    let copy = Workspace::new(original, setting.layers(), HashSet::new(), parent.path())?;
+    for (fixture, mutant) in slot.served_files() {
+        if let Ok(inside) = fixture.strip_prefix(original) {
+            let path = copy.folder().join(inside);
+            let written = fs::remove_file(&path).and_then(|()| fs::copy(mutant, &path));
+            written.map_err(|error| unwritable(&path, &error))?;
+        }
+    }
+    let _ = parent.keep();
+    Ok(copy)
 }

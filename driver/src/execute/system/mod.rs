@@ -1,19 +1,27 @@
 //! Processes and interception: all that is particular to Linux.
 
 mod cancel;
+mod changes;
 mod channel;
+mod configure;
 mod copies;
 mod execution;
 mod idle;
 mod job;
 mod keeper;
 mod keepers;
+mod kept;
 mod launch;
+mod layers;
 mod library;
+mod memory;
 mod namespaces;
 mod opens;
 mod options;
 mod output;
+mod overlay;
+mod parked_folder;
+mod private_folder;
 mod products;
 mod program;
 mod refresh;
@@ -22,11 +30,13 @@ mod seccomp;
 mod setting;
 mod settle;
 mod slot;
+mod snapshots;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod watched;
 mod workspace;
+mod writes;
 mod zygote;
 
 pub(crate) use cancel::Cancel;
@@ -38,4 +48,5 @@ pub(crate) use products::Products;
 pub(crate) use program::explain_unentered;
 pub(crate) use slot::Slot;
 pub(crate) use stage::Stage;
+pub(crate) use workspace::inside_working_folder;
 pub(crate) use zygote::Zygote;

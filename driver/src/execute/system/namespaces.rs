@@ -4,23 +4,20 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use httpmut_protocol::table::Kind;
-use httpmut_protocol::view::View;
 use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{getegid, geteuid};
 
-use super::job::Namespaces;
+use super::job::{Mount, Namespaces, Xattrs};
 
 const NONE: Option<&str> = None;
 
-pub(super) fn enter(wanted: &Namespaces, slot: &Path, view: &View) -> Result<()> {
+pub(super) fn enter(wanted: &Namespaces) -> Result<()> {
     let here = std::env::current_dir()?;
     let mut spaces = CloneFlags::CLONE_NEWNS;
     spaces.set(CloneFlags::CLONE_NEWNET, wanted.private_loopback);
@@ -33,11 +30,9 @@ pub(super) fn enter(wanted: &Namespaces, slot: &Path, view: &View) -> Result<()>
     if wanted.private_loopback {
         raise_loopback().context("can't bring up a private loopback")?;
     }
-    for (index, folder) in wanted.overlaid.iter().map(Path::new).enumerate() {
-        let layer = slot.join(format!("layer-{}-{index}", std::process::id()));
-        let built = wanted.products.as_ref().map(|it| Path::new(it).join(index.to_string()));
-        overlay(folder, built.as_deref(), &layer, wanted.serves.then_some(view))
-            .with_context(|| format!("can't mount an overlay on {}", folder.display()))?;
+    for overlay in &wanted.mounts {
+        mount_overlay(overlay, wanted.xattrs)
+            .with_context(|| format!("can't mount an overlay on {}", overlay.folder.display()))?;
     }
     // The old working folder is under the overlay.
     Ok(std::env::set_current_dir(here)?)
@@ -63,46 +58,27 @@ fn raise_loopback() -> Result<()> {
     Ok(Errno::result(result).map(drop)?)
 }
 
-/// Covers `folder` with what was `built`, and that with `layer`, which starts with the mutants of `view`.
-fn overlay(folder: &Path, built: Option<&Path>, layer: &Path, view: Option<&View>) -> Result<()> {
-    let upper = layer.join("upper");
-    fs::create_dir(layer)?;
-    fs::create_dir(layer.join("work"))?;
-    mirror(folder, &upper)?;
-    if let Some(view) = view {
-        for row in view.table().rows().filter(|row| row.kind == Kind::File) {
-            let Ok(inside) = path(row.path.to_bytes()).strip_prefix(folder) else { continue };
-            let Some(served) = view.served(row) else { continue };
-            mirror(
-                &folder.join(inside.parent().unwrap_or(inside)),
-                &upper.join(inside.parent().unwrap_or(inside)),
-            )?;
-            fs::hard_link(path(served.bytes()), upper.join(inside))?;
-        }
-    }
-    // Named so that no comma or colon of a user's path gets into the options.
-    let lower = built.into_iter().chain([folder]).map(File::open).collect::<Result<Vec<_>, _>>()?;
+fn mount_overlay(overlay: &Mount, xattrs: Xattrs) -> Result<()> {
+    // The layers are named by descriptors and relative paths, so that no comma or colon of a user's
+    // path gets into the options.
+    let lower = overlay.lower.iter().chain([&overlay.folder]).map(File::open);
+    let lower = lower.collect::<Result<Vec<_>, _>>()?;
     let names: Vec<_> =
-        lower.iter().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd())).collect();
-    std::env::set_current_dir(layer)?;
-    let options = format!("lowerdir={},upperdir=upper,workdir=work", names.join(":"));
-    let with = |options: &str| {
-        mount(Some("httpmut"), folder, Some("overlay"), MsFlags::empty(), Some(options))
+        lower.iter().map(|layer| format!("/proc/self/fd/{}", layer.as_raw_fd())).collect();
+    std::env::set_current_dir(&overlay.parent)?;
+    let Mount { upper, work, .. } = overlay;
+    let layers = format!("lowerdir={},upperdir={upper},workdir={work}", names.join(":"));
+    let with = |more: &str| {
+        let (folder, options) = (Path::new(&overlay.folder), format!("{layers},{more}"));
+        mount(Some("httpmut"), folder, Some("overlay"), MsFlags::empty(), Some(options.as_str()))
     };
-    // Kernels before 5.11 don't know these, and mount only for root.
-    Ok(with(&format!("{options},userxattr,volatile")).or_else(|_| with(&options))?)
-}
-
-/// Makes the folder `upper`, and its parents, with the modes that they will hide.
-fn mirror(lower: &Path, upper: &Path) -> Result<()> {
-    if upper.exists() {
-        return Ok(());
-    }
-    if let Some((lower, upper)) = lower.parent().zip(upper.parent()) {
-        mirror(lower, upper)?;
-    }
-    fs::create_dir(upper)?;
-    Ok(fs::set_permissions(upper, fs::Permissions::from_mode(lower.metadata()?.mode() | 0o700))?)
+    // Without `xino`, files keep their inode numbers. Without `metacopy`, the upper layer has whole
+    // files. With `volatile`, which came with Linux 5.10, nothing waits for the disk.
+    let trusted = "xino=off,metacopy=off,index=off,redirect_dir=on";
+    Ok(match xattrs {
+        Xattrs::Trusted => with(&format!("{trusted},volatile")).or_else(|_| with(trusted)),
+        Xattrs::User => with("xino=off,userxattr,volatile"),
+    }?)
 }
 
 pub(super) fn path(bytes: &[u8]) -> &Path {

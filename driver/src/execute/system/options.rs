@@ -17,6 +17,7 @@ pub(crate) enum Intercept {
 pub(crate) struct StageOptions {
     pub allow_network: bool,
     pub intercept: Intercept,
+    /// Each execution gets a loopback of its own, where overlays are in use.
     pub sandbox: bool,
     /// Sandboxes keep the machine's loopback, because the tests need a service there.
     pub share_loopback: bool,
@@ -24,6 +25,10 @@ pub(crate) struct StageOptions {
     pub forks_share_sandbox: bool,
     /// Executions may build from the watched files.
     pub builds: bool,
+    /// The command may compile before it tests, so what its baseline compiles is kept for probes.
+    pub keeps_first_build: bool,
+    /// The tests fail in an overlay, so they run in copies of the working folder.
+    pub avoids_overlay: bool,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
 }
@@ -37,10 +42,11 @@ pub(crate) struct SystemArgs {
     /// How mutants are handed to the tests
     #[arg(long, value_enum, default_value_t, value_name = "BACK_END")]
     intercept: Intercept,
-    /// Give each probe a private copy of the working folder and a private loopback
+    /// Give each probe a private loopback, besides its private view of the working folder
     #[arg(long)]
     sandbox: bool,
-    /// The most memory that each test process may allocate, such as 512M or 2G
+    /// The most memory that each test process may allocate, such as 512M or 2G [default: derived
+    /// from the unmutated tests]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory_limit: Option<u64>,
 }

@@ -10,14 +10,19 @@ use anyhow::{Context, Result};
 
 use super::execution::{Event, FileIndex};
 use super::options::StageOptions;
-use super::setting::Sandbox;
 use super::slot::Slot;
 use super::stage::Stage;
 
 impl Stage {
-    /// From now on, executions may build. They do so in sandboxes.
+    /// The command may compile before it tests, so later executions start from its baseline's build.
+    pub(crate) fn keep_first_build(&self) -> Result<()> {
+        self.reconfigure(StageOptions { keeps_first_build: true, ..self.options() })
+    }
+
+    /// From now on, executions may build from the watched files, and nothing that they build is kept.
     pub(crate) fn set_builds(&self) -> Result<()> {
-        self.reconfigure(StageOptions { builds: true, sandbox: true, ..self.options() })
+        let options = StageOptions { builds: true, sandbox: true, ..self.options() };
+        self.reconfigure(StageOptions { forks_share_sandbox: false, ..options })
     }
 }
 
@@ -33,12 +38,12 @@ impl Slot {
         let originals = self.setting.watched.files().filter(|it| it.number == it.file);
         let (changed, mut others): (Vec<_>, Vec<_>) =
             originals.partition(|it| self.served(it.number).exists());
-        // An overlay starts from the user's own build, whereas a copy has the last probe's.
-        if !changed.is_empty() && self.setting.sandbox != Sandbox::Copy && self.products.is_none() {
+        // A probe starts from a build of the unchanged files, so only the changed ones are new.
+        if !changed.is_empty() && self.products.is_none() {
             others.clear();
         }
         for file in &others {
-            let bytes = fs::read(&file.path);
+            let bytes = fs::read(self.setting.stored(&file.path));
             self.serve(
                 file.file,
                 &bytes.with_context(|| format!("can't read {}", file.path.display()))?,

@@ -24,20 +24,21 @@ pub(super) struct Scratch {
 impl Scratch {
     /// A private folder, in memory if `room` bytes are free there, and removed on drop.
     pub(super) fn new(room: u64) -> Result<Self> {
-        let (memory, usual) = (PathBuf::from("/dev/shm"), std::env::temp_dir());
+        let memory = PathBuf::from("/dev/shm");
         // Runners keep test programs there too.
-        let usable = statvfs(&memory).ok().filter(|it| !it.flags().contains(FsFlags::ST_NOEXEC));
+        let usable = statvfs(&memory).ok().filter(|disk| {
+            !disk.flags().contains(FsFlags::ST_NOEXEC) && !is_in_working_folder(&memory)
+        });
         let free = usable.map_or(0, |disk| disk.blocks_available() * disk.fragment_size());
-        for parent in [&memory, &usual] {
-            sweep(parent);
-        }
+        sweep(&memory);
+        sweep(&parent_on_disk()?);
         let in_memory = (free >= room).then(|| Self::under(&memory).ok()).flatten();
         in_memory.map_or_else(Self::on_disk, Ok)
     }
 
     /// The same, in the usual folder for temporary files.
     pub(super) fn on_disk() -> Result<Self> {
-        let usual = std::env::temp_dir();
+        let usual = parent_on_disk()?;
         Self::under(&usual).map_err(|error| {
             Exit::Usage.because(format_args!(
                 "can't make a scratch folder in {}: {error}. Set TMPDIR to a writable folder",
@@ -84,9 +85,31 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         if self.lock.is_some() {
-            remove(&self.path);
+            let _ = remove(&self.path);
         }
     }
+}
+
+/// The folder for temporary files. It must be outside the working folder, which tests see only
+/// through an overlay or a copy.
+pub(super) fn parent_on_disk() -> Result<PathBuf> {
+    let usual = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    let outside = usual.into_iter().find(|folder| !is_in_working_folder(folder));
+    outside.map(|folder| folder.canonicalize().unwrap_or(folder)).ok_or_else(|| {
+        Exit::Usage.because(
+            "the working folder can't be protected, since it holds every folder for temporary \
+             files. Run httpmut from the project's own folder",
+        )
+    })
+}
+
+fn is_in_working_folder(folder: &Path) -> bool {
+    let both = folder.canonicalize().ok().zip(std::env::current_dir().ok());
+    both.is_some_and(|(folder, here)| folder.starts_with(here))
+}
+
+pub(super) fn is_scratch_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
 }
 
 pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
@@ -97,20 +120,21 @@ pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> anyhow::Error {
 }
 
 /// Removes a folder, even where a test or an overlay left parts of it unreadable.
-pub(super) fn remove(folder: &Path) {
+pub(super) fn remove(folder: &Path) -> std::io::Result<()> {
     fn open_up(folder: &Path) {
         let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         folders.for_each(|entry| open_up(&entry.path()));
     }
-    if fs::remove_dir_all(folder).is_err() {
+    fs::remove_dir_all(folder).or_else(|_| {
         open_up(folder);
-        let _ = fs::remove_dir_all(folder);
-    }
+        fs::remove_dir_all(folder)
+    })
 }
 
-/// For a keeper whose driver has hung up. A dying driver's lock may go a moment after its socket.
+/// For a keeper whose driver has hung up. A dying driver's lock may go a moment after its socket,
+/// and another keeper's tests may still be writing.
 pub(super) fn remove_once_abandoned(folder: &Path) {
     for _ in 0..50 {
         if remove_if_abandoned(folder) {
@@ -118,20 +142,19 @@ pub(super) fn remove_once_abandoned(folder: &Path) {
         }
         std::thread::sleep(Duration::from_millis(20));
     }
-    // Copies of the working folder are there.
-    sweep(&std::env::temp_dir());
 }
 
+/// Whether the folder is gone.
 fn remove_if_abandoned(folder: &Path) -> bool {
     let Ok(handle) = File::open(folder) else { return true };
-    handle.try_lock().map(|()| remove(folder)).is_ok()
+    handle.try_lock().is_ok() && remove(folder).is_ok()
 }
 
 /// Removes what this user's drivers left when they were killed together with their keepers.
 fn sweep(parent: &Path) {
     let me = nix::unistd::geteuid().as_raw();
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+        if is_scratch_folder(&entry.path())
             && entry.metadata().is_ok_and(|status| status.is_dir() && status.uid() == me)
             && entry.path().join(CLAIMED).exists()
         {

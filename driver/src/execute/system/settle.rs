@@ -1,17 +1,19 @@
-//! Chooses the back end and the kind of sandbox, from what the machine allows and a baseline shows.
+//! Changes the back end and the confinement when a baseline shows that the tests need others.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use walkdir::WalkDir;
+use walkdir::os::unix::FileTypeExt;
 
 use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::job::{Job, Sighting, Traps};
+use super::launch::Purpose;
 use super::options::{Intercept, StageOptions};
 use super::program::explain_unentered;
-use super::setting::{Sandbox, Setting};
 use super::slot::Slot;
 use super::stage::Stage;
 use crate::exit::Exit;
@@ -27,33 +29,68 @@ impl Stage {
         cancel: &Cancel,
         notices: &mut Vec<String>,
     ) -> Result<Execution> {
-        let mut baseline = || -> Result<Execution> {
+        let baseline = |notices: &mut Vec<String>| -> Result<Execution> {
             if self.options().intercept == Intercept::Auto {
                 match self.try_shim(invocation, &slot()?, timeout, cancel)? {
                     Ok(execution) => return Ok(execution),
                     Err(why) => notices.push(self.leave_shim(&why)?),
                 }
             }
-            self.launch(invocation, &slot()?, timeout, cancel)
+            let slot = slot()?;
+            Ok(self.run(slot.job(invocation), &slot, Purpose::Baseline, timeout, cancel)?.0)
         };
-        let mut execution = baseline()?;
+        let mut execution = baseline(notices)?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
         if failed && self.setting().has_private_loopback() {
             self.reconfigure(StageOptions { share_loopback: true, ..self.options() })?;
-            execution = baseline()?;
+            execution = baseline(notices)?;
             if execution.ending == Ending::Code(0) {
                 let why =
                     "The tests seem to need a local service, so sandboxes share the loopback.";
                 notices.push(why.into());
             }
         }
+        if self.overlay_may_explain(&execution) {
+            let options = self.options();
+            let in_copies = StageOptions { avoids_overlay: true, ..options.clone() };
+            if self.try_reconfigure(in_copies)?.is_ok() {
+                let retried = baseline(notices)?;
+                if retried.ending == Ending::Code(0) {
+                    let why = "The tests fail in an overlay, so each job has a copy of the working \
+                               folder.";
+                    notices.push(why.into());
+                    return Ok(retried);
+                }
+                self.reconfigure(options)?;
+            }
+        }
         Ok(execution)
     }
 
-    /// Keeps jobs that collide apart from now on. False if they were apart already.
+    /// Whether the tests failed with an error that an overlay gives where a plain folder doesn't:
+    /// on renaming a folder, on changing a file of another owner, or on connecting to a socket.
+    fn overlay_may_explain(&self, execution: &Execution) -> bool {
+        let setting = self.setting();
+        if !matches!(execution.ending, Ending::Code(1..))
+            || setting.uses_copies()
+            || setting.options.intercept == Intercept::Overlay
+        {
+            return false;
+        }
+        let output = String::from_utf8_lossy(&execution.output).to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|words| output.contains(words));
+        let has_socket = || {
+            let mut entries = WalkDir::new(&setting.working_folder).into_iter().flatten();
+            entries.any(|entry| entry.file_type().is_socket())
+        };
+        says(&["cross-device", "exdev", "too large for defined data type", "eoverflow"])
+            || says(&["connection refused", "econnrefused"]) && has_socket()
+    }
+
+    /// Gives each job its own loopback from now on. False if it has one already, or can't have one.
     pub(crate) fn start_sandboxes(&self) -> Result<bool> {
         let options = self.options();
-        if options.sandbox {
+        if options.sandbox || options.allow_network || self.setting().uses_copies() {
             return Ok(false);
         }
         self.reconfigure(StageOptions { sandbox: true, forks_share_sandbox: true, ..options })?;
@@ -72,76 +109,16 @@ impl Stage {
             Intercept::Seccomp => "seccomp",
             Intercept::Overlay => "an overlay",
         };
-        let sandbox = match setting.sandbox {
-            Sandbox::None => "",
-            Sandbox::Overlay if setting.has_private_loopback() => {
-                ", in sandboxes with a private loopback"
-            }
-            Sandbox::Overlay => ", in sandboxes that share the machine's loopback",
-            Sandbox::Copy => ", in a copy of the working folder for each job",
+        let confinement = if setting.uses_copies() {
+            ", in a copy of the working folder for each job"
+        } else if setting.has_private_loopback() {
+            ", in sandboxes with a private loopback"
+        } else if setting.options.sandbox {
+            ", in sandboxes that share the machine's loopback"
+        } else {
+            ""
         };
-        format!("{back_end}{sandbox}")
-    }
-
-    /// Fails, with the cause, if this machine doesn't allow the back end.
-    pub(super) fn reconfigure(&self, options: StageOptions) -> Result<()> {
-        self.try_reconfigure(options)?.map_or(Ok(()), |why| {
-            Err(Exit::Usage.because(format_args!(
-                "the chosen back end doesn't work here: {why}. Try --intercept auto"
-            )))
-        })
-    }
-
-    /// Adopts the options, or returns what stands in the way.
-    fn try_reconfigure(&self, options: StageOptions) -> Result<Option<String>> {
-        let mut setting = Setting { options, sandbox: Sandbox::None, ..(*self.setting()).clone() };
-        let intercept = setting.options.intercept;
-        if matches!(intercept, Intercept::Seccomp | Intercept::Overlay) {
-            match self.seccomp_obstacle()? {
-                Some(why) if intercept == Intercept::Seccomp => return Ok(Some(why)),
-                obstacle => setting.can_trap = obstacle.is_none(),
-            }
-        }
-        if setting.options.sandbox {
-            setting.sandbox = Sandbox::Overlay;
-        }
-        if setting.options.sandbox || intercept == Intercept::Overlay {
-            setting.overlaid = setting.folders_to_overlay();
-            match self.overlay_obstacle(&setting)? {
-                Some(why) if intercept == Intercept::Overlay => return Ok(Some(why)),
-                Some(_) => setting.sandbox = Sandbox::Copy,
-                None => {}
-            }
-        }
-        self.adopt(setting);
-        Ok(None)
-    }
-
-    pub(super) fn seccomp_obstacle(&self) -> Result<Option<String>> {
-        let slot = self.slot("check")?;
-        let job =
-            Job { traps: Some(Traps::All), namespaces: None, ..slot.job(&Invocation::default()) };
-        Ok(self.obstacle(job)?.map(|why| format!("seccomp notification is refused ({why})")))
-    }
-
-    fn overlay_obstacle(&self, setting: &Setting) -> Result<Option<String>> {
-        let mounts = std::fs::read_to_string("/proc/self/mountinfo").unwrap_or_default();
-        let points = mounts.lines().filter_map(|line| line.split(' ').nth(4));
-        let mut hidden =
-            points.map(|point| point.replace("\\040", " ").into()).chain([self.dir().to_owned()]);
-        let is_inside =
-            |path: &Path| setting.overlaid.iter().any(|it| path.starts_with(it) && path != it);
-        if let Some(path) = hidden.find(|path| is_inside(path)) {
-            return Ok(Some(format!("an overlay would hide {}", path.display())));
-        }
-        self.obstacle(setting.job(&Invocation::default(), &self.slot("check")?))
-    }
-
-    fn obstacle(&self, job: Job) -> Result<Option<String>> {
-        let keeper = self.keeper()?;
-        let obstacle = keeper.obstacle(job)?;
-        self.keepers.put(keeper);
-        Ok(obstacle)
+        format!("{back_end}{confinement}")
     }
 
     /// The baseline under the shim, or why the shim won't do. Seccomp stands behind it, so that a
@@ -156,9 +133,14 @@ impl Stage {
         if let Some(why) = explain_unentered(Path::new(&invocation.program)) {
             return Ok(Err(why));
         }
-        let traps = self.seccomp_obstacle()?.is_none().then_some(Traps::Backstop);
-        let (execution, sightings) =
-            self.run(Job { traps, ..slot.job(invocation) }, slot, timeout, cancel)?;
+        let traps = slot.setting.can_trap.then_some(Traps::Backstop);
+        let (execution, sightings) = self.run(
+            Job { traps, ..slot.job(invocation) },
+            slot,
+            Purpose::Baseline,
+            timeout,
+            cancel,
+        )?;
         if execution.ending == Ending::Cancelled {
             return Ok(Ok(execution));
         }
@@ -179,8 +161,10 @@ impl Stage {
         let mut obstacles = Vec::new();
         for intercept in [Intercept::Seccomp, Intercept::Overlay] {
             match self.try_reconfigure(StageOptions { intercept, ..self.options() })? {
-                None => return Ok(format!("Serving mutants through {}: {why}.", self.describe())),
-                Some(obstacle) => obstacles.push(obstacle),
+                Ok(()) => {
+                    return Ok(format!("Serving mutants through {}: {why}.", self.describe()));
+                }
+                Err(obstacle) => obstacles.push(obstacle),
             }
         }
         Err(Exit::Baseline.because(format_args!(

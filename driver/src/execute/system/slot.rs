@@ -2,18 +2,22 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use httpmut_protocol::{LOG, SERVED, variable};
+use httpmut_protocol::{LOG, SERVED, WRITTEN, variable};
 
-use super::execution::{Event, FileIndex};
+use super::execution::{Event, FileIndex, Invocation};
+use super::job::{Job, Namespaces, Traps};
+use super::options::Intercept;
 use super::products::Products;
 use super::scratch::{self, unwritable};
-use super::setting::Setting;
+use super::setting::{Protection, Setting};
 
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
 const MOST_EVENTS: usize = 4_000_000;
@@ -36,7 +40,7 @@ impl Slot {
         lasting: bool,
     ) -> Result<Self> {
         if lasting {
-            scratch::remove(&dir);
+            let _ = scratch::remove(&dir);
         }
         let made = fs::create_dir(&dir).and_then(|()| File::create(dir.join(LOG)));
         made.map_err(|error| unwritable(&dir, &error))?;
@@ -48,12 +52,71 @@ impl Slot {
         let copies = self.setting.watched.copies.get(&file).into_iter().flatten();
         [&file].into_iter().chain(copies).try_for_each(|&number| {
             let path = self.served(number);
-            fs::write(&path, bytes).map_err(|error| unwritable(&path, &error))
+            let written = File::create(&path).and_then(|mut served| {
+                served.write_all(bytes)?;
+                // Make and Ninja would build for ever from a file of the future.
+                if !self.setting.options.builds {
+                    served.set_modified(unique_time())?;
+                }
+                Ok(())
+            });
+            written.map_err(|error| unwritable(&path, &error))
         })
     }
 
     pub(super) fn served(&self, number: usize) -> PathBuf {
         self.dir.join(format!("{SERVED}{number}"))
+    }
+
+    /// Where a write to a watched file goes.
+    pub(super) fn written(&self, number: usize) -> PathBuf {
+        self.dir.join(format!("{WRITTEN}{number}"))
+    }
+
+    /// The path of each file that has a stand-in here, and the stand-in's.
+    pub(super) fn served_files(&self) -> Vec<(&Path, PathBuf)> {
+        let files = self.setting.watched.files();
+        let pairs = files.map(|file| (file.path.as_path(), self.served(file.number)));
+        pairs.filter(|(_, served)| served.exists()).collect()
+    }
+
+    /// What a keeper needs to run a command in this slot, but for the private working folder.
+    pub(super) fn job(&self, invocation: &Invocation) -> Job {
+        self.job_with(invocation, self.setting.options.intercept)
+    }
+
+    pub(super) fn job_with(&self, invocation: &Invocation, intercept: Intercept) -> Job {
+        let (setting, mut invocation) = (&self.setting, invocation.clone());
+        invocation.env.extend(match intercept {
+            Intercept::Auto | Intercept::Shim => self.env(),
+            Intercept::Seccomp | Intercept::Overlay => self.env_without_shim(),
+        });
+        let serves = intercept == Intercept::Overlay;
+        let is_guarded = setting.uses_copies() && setting.can_trap;
+        let guards_network = serves && setting.can_trap && !setting.options.allow_network;
+        Job {
+            invocation,
+            memory_limit: setting.options.memory_limit,
+            slot: self.dir().into(),
+            table: setting.table.clone().into(),
+            traps: match intercept {
+                Intercept::Seccomp => Some(Traps::All),
+                _ if guards_network => Some(Traps::Network),
+                _ if is_guarded => Some(Traps::Writes),
+                _ => None,
+            },
+            guarded: is_guarded.then(|| setting.working_folder.clone().into()),
+            namespaces: match &setting.protection {
+                Protection::Overlay(plan) => Some(Namespaces {
+                    mounts: Vec::new(),
+                    xattrs: plan.xattrs,
+                    private_loopback: setting.has_private_loopback(),
+                    serves,
+                }),
+                Protection::Copy => None,
+            },
+            ..Job::default()
+        }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -69,7 +132,7 @@ impl Slot {
         [self.setting.preload.clone(), self.env_without_shim()].concat()
     }
 
-    pub(super) fn env_without_shim(&self) -> Vec<(OsString, OsString)> {
+    fn env_without_shim(&self) -> Vec<(OsString, OsString)> {
         let mut env = vec![(variable::TABLE.into(), self.setting.table.clone().into())];
         env.push((variable::MUTANT.into(), self.name.clone().into()));
         env.extend(location(&self.dir));
@@ -87,9 +150,22 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         if !self.lasting {
-            scratch::remove(&self.dir);
+            let _ = scratch::remove(&self.dir);
         }
     }
+}
+
+/// A modification time in a second of its own, later than the present and than any given before.
+/// So a cache that goes by a file's size and time never takes one mutant for another.
+fn unique_time() -> SystemTime {
+    /// The most that a time is ahead, in seconds. That is about a year.
+    const LONGEST_LEAD: u128 = 1 << 25;
+    static LATEST: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    // The lead grows by a second each millisecond, so that a later run repeats none of these times.
+    let earliest = now.as_secs() + (now.as_millis() % LONGEST_LEAD) as u64;
+    LATEST.fetch_max(earliest, Ordering::Relaxed);
+    UNIX_EPOCH + Duration::from_secs(LATEST.fetch_add(1, Ordering::Relaxed) + 1)
 }
 
 /// The variables that say where a slot is.

@@ -3,22 +3,26 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
+use httpmut_protocol::table::Kind;
 use httpmut_protocol::view;
 
 use super::execution::FileIndex;
 use super::idle::Idle;
+use super::job::Job;
 use super::keepers::Keeper;
+use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
 use super::options::{Intercept, StageOptions};
-use super::scratch::Scratch;
-use super::setting::{Sandbox, Setting};
+use super::overlay::below;
+use super::scratch::{Scratch, unwritable};
+use super::setting::{Protection, Setting};
 use super::slot::Slot;
-use super::watched::Watched;
+use super::watched::{Watched, inode_of};
 use super::workspace::Workspace;
+use super::{kept, memory};
 use crate::exit::Exit;
 
 pub(crate) struct Stage {
@@ -26,22 +30,36 @@ pub(crate) struct Stage {
     pub(super) keepers: Idle<Keeper>,
     pub(super) workspaces: Idle<Workspace>,
     pub(super) scratch: Scratch,
-    /// By the file system's clock, which lags the precise one.
-    pub(super) created: SystemTime,
+    /// For what may be too large for memory. It is absent if `TMPDIR` can't be used.
+    disk: Option<Scratch>,
     setting: Mutex<Arc<Setting>>,
     pub(super) library: Library,
-    slots: AtomicU64,
+    /// Numbers the slots and the tables.
+    next_number: AtomicU64,
+    /// The most resident bytes that a process of a baseline had, or zero before the first.
+    baseline_memory: AtomicU64,
+    pub(super) first_copy: OnceLock<PathBuf>,
+    /// How many copies of the working folder have gone to parked processes.
+    pub(super) parked_copies: AtomicU64,
 }
 
 impl Stage {
-    /// A stage that watches `files`, in a scratch folder that goes with it.
-    pub(crate) fn new(files: &[PathBuf], options: &StageOptions) -> Result<Self> {
+    /// A stage that watches `files`, in scratch folders that go with it. It has yet to try what
+    /// the machine allows.
+    pub(super) fn unconfigured(files: &[PathBuf], options: &StageOptions) -> Result<Self> {
         let watched = watch(files)?;
         // Each job may serve every file at once, and one more slot may be in preparation.
         let jobs = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let room = watched.files().map(|file| file.size).sum::<u64>() * (jobs + 1) + (256 << 20);
-        let stage = Self::in_scratch(Scratch::new(room)?, watched, options)?;
-        stage.reconfigure(options.clone())?;
+        let scratch = Scratch::new(room)?;
+        // The overlay back end covers each fixture's folder, and would hide a scratch folder there.
+        let is_beside_fixture = |disk: &Scratch| {
+            let mut folders = watched.files().filter_map(|file| file.path.parent());
+            folders.any(|folder| disk.path().starts_with(folder))
+        };
+        let disk = Scratch::on_disk().ok().filter(|disk| !is_beside_fixture(disk));
+        let stage = Self::in_scratch(scratch, disk, watched, options)?;
+        stage.keep_fixtures()?;
         Ok(stage)
     }
 
@@ -57,10 +75,15 @@ impl Stage {
                  run the debugger as the command: replay ID -- gdb ./test",
             ));
         }
-        Self::in_scratch(Scratch::lasting(folder)?, watch(files)?, options)
+        Self::in_scratch(Scratch::lasting(folder)?, None, watch(files)?, options)
     }
 
-    fn in_scratch(scratch: Scratch, watched: Watched, options: &StageOptions) -> Result<Self> {
+    fn in_scratch(
+        scratch: Scratch,
+        disk: Option<Scratch>,
+        watched: Watched,
+        options: &StageOptions,
+    ) -> Result<Self> {
         if scratch.path().as_os_str().len() + "/slot-4294967296/now".len() > view::LONGEST_SLOT {
             let path = scratch.path().display();
             return Err(
@@ -69,26 +92,78 @@ impl Stage {
         }
         let library = Library::install(&scratch)?;
         let table = scratch.write("table", &watched.encode(options.allow_network)?)?;
-        let created = table.metadata()?.modified()?;
         let setting = Setting {
             options: StageOptions { intercept: Intercept::Auto, sandbox: false, ..options.clone() },
-            sandbox: Sandbox::None,
+            protection: Protection::Copy,
             watched,
             table,
             preload: library.env.clone(),
             working_folder: std::env::current_dir().context("the working folder has gone")?,
-            overlaid: Vec::new(),
+            kept_root: disk.as_ref().unwrap_or(&scratch).path().join("kept"),
             can_trap: false,
         };
         Ok(Self {
             keepers: Idle::default(),
             workspaces: Idle::default(),
             scratch,
-            created,
+            disk,
             setting: Mutex::new(setting.into()),
             library,
-            slots: AtomicU64::new(0),
+            next_number: AtomicU64::new(0),
+            baseline_memory: AtomicU64::new(0),
+            first_copy: OnceLock::new(),
+            parked_copies: AtomicU64::new(0),
         })
+    }
+
+    /// Has the tests find the fixtures in the working folder as they are now, whatever the user
+    /// saves there later.
+    fn keep_fixtures(&self) -> Result<()> {
+        let mut setting = (*self.setting()).clone();
+        let (original, kept_folder) = (&setting.working_folder, setting.kept_folder());
+        mirror_folder(original, &kept_folder).map_err(|error| unwritable(&kept_folder, &error))?;
+        if setting.watched.files().map(|file| file.size).sum::<u64>() > kept::MOST_FIXTURE_BYTES {
+            return Ok(());
+        }
+        for entry in setting.watched.entries.iter_mut().filter(|entry| entry.kind == Kind::File) {
+            let Ok(inside) = entry.path.strip_prefix(original) else { continue };
+            match copy_with_parents(original, &kept_folder, inside) {
+                Ok(()) => entry.inode = inode_of(&below(&setting.kept_root, &entry.path)),
+                // The tests can't read such a file either.
+                Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {}
+                Err(error) => return Err(unwritable(&kept_folder, &error)),
+            }
+        }
+        setting.table = self.write_table(&setting.watched, setting.options.allow_network)?;
+        self.adopt(setting);
+        Ok(())
+    }
+
+    /// The folder that has what the baseline built, by the same paths as in the working folder.
+    pub(crate) fn baseline_build(&self) -> PathBuf {
+        self.setting().kept_folder()
+    }
+
+    pub(super) fn disk(&self) -> &Scratch {
+        self.disk.as_ref().unwrap_or(&self.scratch)
+    }
+
+    /// Writes a new table, and leaves those that running processes have mapped.
+    pub(super) fn write_table(&self, watched: &Watched, allow_network: bool) -> Result<PathBuf> {
+        let name = format!("table-{}", self.next_number.fetch_add(1, Ordering::Relaxed));
+        self.scratch.write(&name, &watched.encode(allow_network)?)
+    }
+
+    pub(super) fn note_baseline_memory(&self, peak: u64) {
+        self.baseline_memory.fetch_max(peak, Ordering::Relaxed);
+    }
+
+    /// Gives a probe's job the default memory limit, unless the user has set one.
+    pub(super) fn limit_memory(&self, job: &mut Job) {
+        if job.memory_limit.is_none() {
+            let peak = self.baseline_memory.load(Ordering::Relaxed);
+            job.resident_limit = memory::default_limit((peak > 0).then_some(peak));
+        }
     }
 
     /// A folder for files that the tests need, such as a runner's plugin.
@@ -108,8 +183,13 @@ impl Stage {
 
     /// A private folder for one execution. `name` is what `HTTPMUT_MUTANT` shows.
     pub(crate) fn slot(&self, name: &str) -> Result<Slot> {
-        let dir = self.dir().join(format!("slot-{}", self.slots.fetch_add(1, Ordering::Relaxed)));
-        Slot::create(dir, name, self.setting(), self.scratch.temporary().is_none())
+        self.slot_with(name, self.setting())
+    }
+
+    pub(super) fn slot_with(&self, name: &str, setting: Arc<Setting>) -> Result<Slot> {
+        let number = self.next_number.fetch_add(1, Ordering::Relaxed);
+        let dir = self.dir().join(format!("slot-{number}"));
+        Slot::create(dir, name, setting, self.scratch.temporary().is_none())
     }
 
     pub(super) fn setting(&self) -> Arc<Setting> {
@@ -122,7 +202,9 @@ impl Stage {
     }
 
     pub(super) fn keeper(&self) -> Result<Keeper> {
-        (self.keepers.take().map_or_else(|| Keeper::spawn(self.scratch.temporary()), Ok))
+        let folders = [self.disk().temporary(), self.scratch.temporary()];
+        let spawn = || Keeper::spawn(&Vec::from_iter(folders.into_iter().flatten()));
+        (self.keepers.take().map_or_else(spawn, Ok))
             .context("can't start a process to watch the tests")
     }
 }

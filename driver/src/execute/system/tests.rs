@@ -1,6 +1,7 @@
 //! Real processes on a stage.
 
 use std::fs;
+use std::io::Write;
 use std::process::Command;
 use std::time::Duration;
 
@@ -56,9 +57,18 @@ fn text(execution: &Execution) -> String {
     String::from_utf8_lossy(&execution.output).into_owned()
 }
 
-/// Where they are refused, the end-to-end tests name what is skipped.
+/// If they are refused, the test is named as skipped, and under `CI=true` it fails.
 fn has_namespaces() -> bool {
-    Command::new("unshare").args(["-rm", "true"]).output().is_ok_and(|it| it.status.success())
+    let tried = Command::new("unshare").args(["-rm", "true"]).output();
+    let allowed = tried.is_ok_and(|output| output.status.success());
+    if !allowed {
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let line = format!("skipped {test}: user namespaces are refused\n");
+        assert!(std::env::var("CI").as_deref() != Ok("true"), "{line}");
+        // The harness would swallow what `eprint!` writes.
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    allowed
 }
 
 fn is_alive(pid: &str) -> bool {
@@ -77,12 +87,24 @@ fn opens_and_notes_are_logged_in_order() {
 
 #[test]
 fn what_a_test_wrote_over_a_mutant_is_no_proof_of_serving() {
-    let scene = Scene::new();
-    let ran = scene.launch("printf new > $D/a.json; cat $D/a.json", PATIENCE);
-    assert_eq!(text(&ran), "new");
-    assert!(ran.events.contains(&Event::Wrote { file: 0 }));
-    assert!(!ran.events.contains(&Event::Opened { file: 0, served: true }));
-    assert_eq!(fs::read(scene.folder.path().join("a.json")).unwrap(), b"original");
+    let back_ends = [Intercept::Shim, Intercept::Seccomp].into_iter();
+    for intercept in back_ends.chain(has_namespaces().then_some(Intercept::Overlay)) {
+        let scene = Scene::with(&StageOptions { intercept, ..StageOptions::default() });
+        for (write, result) in [
+            ("printf new > $F", "new"),
+            ("printf + >> $F", "mutant+"),
+            ("printf M 1<> $F", "Mutant"),
+            ("python3 -c 'import os, sys; os.truncate(sys.argv[1], 3)' $F", "mut"),
+        ] {
+            let script = format!("F=$D/a.json; {write}; echo 'N written' >> $HTTPMUT_LOG; cat $F");
+            let ran = scene.launch(&script, PATIENCE);
+            assert_eq!(text(&ran), result, "{intercept:?}");
+            assert!(ran.events.contains(&Event::Wrote { file: 0 }));
+            let read = Event::Opened { file: 0, served: false };
+            assert_eq!(ran.events.last(), Some(&read), "{intercept:?}: {write}");
+            assert_eq!(fs::read(scene.folder.path().join("a.json")).unwrap(), b"original");
+        }
+    }
 }
 
 #[test]
@@ -121,7 +143,6 @@ exit(len(mine))";
     let mut zygote = scene.park("python3", script).unwrap();
     assert!(zygote.is_root());
     assert!(zygote.events().contains(&Event::Opened { file: 1, served: false }));
-    assert!(zygote.events().contains(&Event::Touched { file: 0 }));
     for bytes in ["longer", "one"] {
         let ran = zygote.fork(&scene.serving(bytes), PATIENCE, &scene.cancel).unwrap();
         assert_eq!(text(&ran), format!("original <{bytes} {bytes}\n"));
@@ -215,13 +236,18 @@ fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
 }
 
 #[test]
-fn forks_work_inside_a_sandbox_that_was_not_asked_for() {
-    let scene = Scene::new();
-    scene.stage.start_sandboxes().unwrap();
-    let parked = scene.park("sh", "read word < $D/a.json; echo $word");
-    assert_eq!(parked.is_ok(), has_namespaces());
-    if let Ok(mut zygote) = parked {
-        let ran = zygote.fork(&scene.serving("mutant"), PATIENCE, &scene.cancel).unwrap();
-        assert_eq!(text(&ran), "mutant\n");
+fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
+    for avoids_overlay in [false, true].into_iter().filter(|&avoids| avoids || has_namespaces()) {
+        let scene = Scene::with(&StageOptions { avoids_overlay, ..StageOptions::default() });
+        scene.stage.start_sandboxes().unwrap();
+        let script = "echo early > early.txt; read order < $D/a.json; echo *.txt; cat early.txt
+            test $order = idle || { echo late >> early.txt; echo > late.txt; }";
+        let mut zygote = scene.park("sh", script).unwrap();
+        let written = ["early.txt", "late.txt"].map(std::path::PathBuf::from);
+        for (order, changed) in [("write", &written[..]), ("idle", &[]), ("write", &written)] {
+            let ran = zygote.fork(&scene.serving(order), PATIENCE, &scene.cancel).unwrap();
+            assert_eq!((text(&ran).as_str(), &ran.changed[..]), ("early.txt\nearly\n", changed));
+        }
+        assert!(!fs::exists("early.txt").unwrap());
     }
 }

@@ -19,6 +19,7 @@ pub(super) struct Entry {
     pub file: FileIndex,
     /// What names it in a slot: the file's index, or for a copy a number past them all.
     pub number: usize,
+    /// The number that the tests will see, as far as that is known beforehand.
     pub inode: u64,
     pub size: u64,
 }
@@ -32,12 +33,26 @@ pub(super) struct Watched {
 }
 
 impl Watched {
-    /// Watches another file that is served whatever `file` is.
-    pub(super) fn add_copy(&mut self, path: &Path, file: FileIndex) -> io::Result<()> {
-        let number = self.entries.len();
-        self.add(path, file, number)?;
+    /// Watches another file that is served whatever `file` is. Tests find it at `path`, which has
+    /// no links and need not exist outside their private folder.
+    pub(super) fn add_copy(&mut self, path: &Path, status: &fs::Metadata, file: FileIndex) {
+        let (number, inode, size) = (self.entries.len(), status.ino(), status.len());
+        self.entries.push(Entry { path: path.into(), kind: Kind::File, file, number, inode, size });
+        for folder in path.ancestors().skip(1).filter(|&folder| self.folders.insert(folder.into()))
+        {
+            let (path, kind) = (folder.to_owned(), Kind::Folder);
+            self.entries.push(Entry { path, kind, file, number, inode: inode_of(folder), size: 0 });
+        }
         self.copies.entry(file).or_default().push(number);
-        Ok(())
+    }
+
+    /// The entries inside `original`, as they are in a copy of that folder.
+    pub(super) fn in_copy(&self, original: &Path, copy: &Path) -> Vec<Entry> {
+        let moved = |entry: &Entry| {
+            let path = copy.join(entry.path.strip_prefix(original).ok()?);
+            Some(Entry { inode: inode_of(&path), path, ..entry.clone() })
+        };
+        self.entries.iter().filter_map(moved).collect()
     }
 
     pub(super) fn add(&mut self, path: &Path, file: FileIndex, number: usize) -> io::Result<()> {
@@ -62,15 +77,13 @@ impl Watched {
     pub(super) fn encode(&self, allow_network: bool) -> io::Result<Vec<u8>> {
         let path = |entry: &Entry| CString::new(entry.path.as_os_str().as_encoded_bytes());
         let paths = self.entries.iter().map(path).collect::<Result<Vec<_>, _>>()?;
-        let mut rows: Vec<_> = (self.entries.iter().zip(&paths))
-            .map(|(it, path)| Row {
-                inode: it.inode,
-                kind: it.kind,
-                file: it.file as u32,
-                entry: it.number as u32,
-                path,
-            })
-            .collect();
+        let mut rows = Vec::new();
+        for (entry, path) in self.entries.iter().zip(&paths) {
+            let name = entry.path.file_name().unwrap_or_default().as_encoded_bytes();
+            let (kind, file, number) = (entry.kind, entry.file as u32, entry.number as u32);
+            let row = |key| Row { key, kind, file, entry: number, path };
+            rows.extend([entry.inode, table::hash(name)].map(row));
+        }
         Ok(table::encode(&mut rows, allow_network))
     }
 
@@ -92,6 +105,11 @@ impl Watched {
         });
         Ok(())
     }
+}
+
+/// Zero for a path that doesn't exist. Its row is then found by name.
+pub(super) fn inode_of(path: &Path) -> u64 {
+    path.symlink_metadata().map_or(0, |status| status.ino())
 }
 
 fn resolve_parent(path: &Path) -> io::Result<PathBuf> {

@@ -1,140 +1,172 @@
-//! A copy of the working folder: a job's sandbox where namespaces are refused, or one to inspect.
+//! A copy of the working folder, for machines that refuse an overlay and for `replay --keep`.
+//!
+//! The copy has the original's whole path below a root of its own. Every folder on the way holds
+//! links to the original's neighbours, so that a path such as `../shared` still works.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use httpmut_protocol::variable;
+use regex::bytes::{NoExpand, Regex};
 use walkdir::WalkDir;
 
+use super::changes::ChangeTracker;
 use super::job::Job;
-use super::scratch::{Scratch, unwritable};
-use super::setting::Setting;
-use super::slot::Slot;
+use super::layers::{CopyRules, Layers, names_in};
+use super::overlay::below;
+use super::scratch;
 use crate::exit::Exit;
+
+/// How the name of a copy's root begins. Random letters and digits follow.
+const ROOT_PREFIX: &str = "httpmut-copy-";
+const RANDOM_LETTERS: usize = 6;
+/// A folder of dependencies with more entries than this is linked, and not copied.
+const MOST_COPIED_ENTRIES: usize = 1000;
 
 pub(super) struct Workspace {
     original: PathBuf,
-    folder: PathBuf,
-    /// Watches the fixtures in the copy as well as the originals.
-    table: PathBuf,
-    _scratch: Option<Scratch>,
+    root: PathBuf,
+    pub layers: Layers,
+    pub tracker: ChangeTracker,
+    /// Matches the root of any copy beside this one.
+    any_root: Regex,
+    /// A table that has this copy's fixtures, and the stage's table from which it was made.
+    pub tables: Option<(PathBuf, PathBuf)>,
 }
 
 impl Workspace {
-    pub(super) fn temporary(setting: &Setting, stage: &Scratch) -> Result<Self> {
-        Self::filled_from(&setting.working_folder, setting, stage)
+    /// Copies `layers` into a new folder in `parent`. The copy stays until `parent` is removed.
+    /// The `linked` folders are shared with the original.
+    pub(super) fn new(
+        original: &Path,
+        mut layers: Layers,
+        linked: HashSet<PathBuf>,
+        parent: &Path,
+    ) -> Result<Self> {
+        let originals = layers.folders.iter().cloned().chain([original.to_owned()]).collect();
+        layers.copy = Some(CopyRules { originals, linked });
+        let fill = || -> io::Result<PathBuf> {
+            let mut builder = tempfile::Builder::new();
+            let root = builder.prefix(ROOT_PREFIX).rand_bytes(RANDOM_LETTERS).tempdir_in(parent)?;
+            fs::create_dir_all(below(root.path(), original))?;
+            link_neighbours(original, root.path())?;
+            layers.copy_to(&below(root.path(), original))?;
+            Ok(root.keep())
+        };
+        let root = fill().map_err(|error| {
+            Exit::Usage.because(format_args!(
+                "can't copy {} to {}: {error}. Set TMPDIR to a folder with more room",
+                original.display(),
+                parent.display()
+            ))
+        })?;
+        let start = parent.join(ROOT_PREFIX).into_os_string().into_vec();
+        let start: String = start.iter().map(|byte| format!("\\x{byte:02x}")).collect();
+        Ok(Self {
+            original: original.to_owned(),
+            tracker: ChangeTracker::for_large(below(&root, original)),
+            root,
+            layers,
+            any_root: Regex::new(&format!("(?-u){start}[[:alnum:]]{{{RANDOM_LETTERS}}}"))?,
+            tables: None,
+        })
     }
 
-    /// Another copy, which starts as this one is now.
-    pub(super) fn twin(&self, setting: &Setting, stage: &Scratch) -> Result<Self> {
-        Self::filled_from(&self.folder, setting, stage)
+    pub(super) fn folder(&self) -> &Path {
+        self.tracker.folder()
     }
 
-    fn filled_from(folder: &Path, setting: &Setting, stage: &Scratch) -> Result<Self> {
-        let scratch = Scratch::on_disk()?;
-        let from = Setting { working_folder: folder.to_owned(), ..setting.clone() };
-        let mut copy = Self::copy(&from, scratch.path(), stage)?;
-        copy.original.clone_from(&setting.working_folder);
-        let table = scratch.write("table", &copy.watch(setting)?)?;
-        Ok(Self { table, _scratch: Some(scratch), ..copy })
-    }
-
-    /// Outside the working folder, where a test runner would find the tests in it.
-    pub(super) fn kept(slot: &Slot, stage: &Scratch) -> Result<Self> {
-        let parent = tempfile::Builder::new().prefix("httpmut-kept-").tempdir();
-        let parent = parent.map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
-        let copy = Self::copy(&slot.setting, &parent.path().canonicalize()?, stage)?;
-        for file in slot.setting.watched.files().filter(|file| slot.served(file.number).exists()) {
-            if let Some(path) = copy.counterpart(&file.path) {
-                let written =
-                    fs::remove_file(&path).and_then(|()| fs::copy(slot.served(file.number), &path));
-                written.map_err(|error| unwritable(&path, &error))?;
-            }
-        }
-        let _ = parent.keep();
-        Ok(copy)
-    }
-
-    pub(super) fn into_folder(self) -> PathBuf {
-        self.folder
-    }
-
-    /// The same job, in the copy.
-    pub(super) fn place(&self, mut job: Job) -> Job {
+    /// Makes a job run in this copy.
+    pub(super) fn place(&self, job: &mut Job) {
         let invocation = &mut job.invocation;
         for word in invocation.args.iter_mut().chain([&mut invocation.program]) {
-            if let Some(path) = self.counterpart(Path::new(word)) {
-                *word = path.into();
+            if Path::new(word).starts_with(&self.original) {
+                *word = below(&self.root, Path::new(word)).into();
             }
+            self.replace_other_roots(word);
         }
-        invocation.env.push((httpmut_protocol::variable::TABLE.into(), self.table.clone().into()));
-        Job { folder: Some(self.folder.clone().into()), table: OsString::from(&self.table), ..job }
+        invocation.env.iter_mut().for_each(|(_, value)| self.replace_other_roots(value));
+        invocation.env.push((variable::ORIGINAL.into(), self.original.clone().into()));
+        invocation.env.push((variable::COPY.into(), self.folder().into()));
+        if let Some((table, _)) = &self.tables {
+            invocation.env.push((variable::TABLE.into(), table.into()));
+            job.table = table.into();
+        }
+        job.folder = Some(self.folder().into());
     }
 
-    fn copy(setting: &Setting, parent: &Path, stage: &Scratch) -> Result<Self> {
-        let original = setting.working_folder.clone();
-        // Below a folder of its own, since its name could be any.
-        let folder = parent.join("work").join(original.file_name().unwrap_or_default());
-        let copy = Self { original, folder, table: setting.table.clone(), _scratch: None };
-        let is_ours = |path: &Path| path == parent || path == stage.path();
-        let entries =
-            WalkDir::new(&copy.original).into_iter().filter_entry(|it| !is_ours(it.path()));
-        // What can't be read here can't be read by the tests either.
-        for entry in entries.flatten() {
-            let Some(to) = copy.counterpart(entry.path()) else { continue };
-            match copy.copy_one(entry.path(), &to) {
-                Err(error)
-                    if !matches!(
-                        error.kind(),
-                        ErrorKind::NotFound | ErrorKind::PermissionDenied
-                    ) =>
-                {
-                    return Err(Exit::Usage.because(format_args!(
-                        "can't copy {} to {}: {error}. Set TMPDIR to a folder with more room",
-                        entry.path().display(),
-                        to.display()
-                    )));
-                }
-                _ => {}
+    /// A command that was recorded during the baseline names the copy in which that ran.
+    fn replace_other_roots(&self, text: &mut OsString) {
+        let own = NoExpand(self.root.as_os_str().as_encoded_bytes());
+        *text = OsString::from_vec(self.any_root.replace_all(text.as_encoded_bytes(), own).into());
+    }
+}
+
+fn link_neighbours(original: &Path, root: &Path) -> io::Result<()> {
+    for (child, parent) in original.ancestors().zip(original.ancestors().skip(1)) {
+        let neighbours = names_in(parent).into_iter().map(|name| parent.join(name));
+        for neighbour in neighbours.filter(|path| path != child) {
+            symlink(&neighbour, below(root, &neighbour))?;
+        }
+    }
+    Ok(())
+}
+
+/// The folders of `working_folder` that take long to copy and that tests only read: virtual
+/// environments, Git's objects and installed Node packages.
+pub(super) fn large_dependencies(working_folder: &Path) -> HashSet<PathBuf> {
+    let is_large =
+        |folder: &Path| WalkDir::new(folder).into_iter().nth(MOST_COPIED_ENTRIES).is_some();
+    let mut found = Vec::new();
+    let mut walk = WalkDir::new(working_folder).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
+        let folder = entry.path();
+        if folder.ends_with("node_modules") {
+            if is_large(folder) {
+                found.extend(packages_in(folder));
             }
-        }
-        Ok(copy)
-    }
-
-    fn copy_one(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let status = from.symlink_metadata()?;
-        if status.is_dir() {
-            fs::create_dir_all(to)?;
-            fs::set_permissions(to, fs::Permissions::from_mode(status.mode() | 0o700))
-        } else if status.is_symlink() {
-            let target = from.read_link()?;
-            // A relative link that leads out of the folder would dangle in the copy.
-            let outside = from.canonicalize().ok().filter(|real| !real.starts_with(&self.original));
-            let leaves = outside.filter(|_| target.starts_with(".."));
-            symlink(leaves.or_else(|| self.counterpart(&target)).unwrap_or(target), to)
-        } else if status.is_file() {
-            fs::copy(from, to)?;
-            // Or build tools would build everything again.
-            File::open(to)?.set_modified(status.modified()?)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn counterpart(&self, path: &Path) -> Option<PathBuf> {
-        path.strip_prefix(&self.original).ok().map(|inside| self.folder.join(inside))
-    }
-
-    fn watch(&self, setting: &Setting) -> io::Result<Vec<u8>> {
-        let mut watched = setting.watched.clone();
-        for file in setting.watched.files() {
-            if let Some(path) = self.counterpart(&file.path) {
-                watched.add(&path, file.file, file.number)?;
+            walk.skip_current_dir();
+        } else if folder.ends_with(".git/objects") || folder.join("pyvenv.cfg").exists() {
+            // Packed objects are few, however large they are.
+            if is_large(folder) || !names_in(&folder.join("pack")).is_empty() {
+                found.push(folder.to_owned());
             }
+            walk.skip_current_dir();
         }
-        watched.encode(setting.options.allow_network)
     }
+    found.iter().filter_map(|path| Some(path.strip_prefix(working_folder).ok()?.into())).collect()
+}
+
+/// Tools keep caches in the hidden folders of `node_modules`, and a link there may lead to the
+/// user's own code, so neither counts as a package. pnpm keeps its packages in `.pnpm`.
+fn packages_in(folder: &Path) -> Vec<PathBuf> {
+    let mut packages = Vec::new();
+    for name in names_in(folder) {
+        let path = folder.join(&name);
+        match name.as_encoded_bytes().first() {
+            Some(b'@') => packages.extend(packages_in(&path)),
+            Some(b'.') if name != ".pnpm" => {}
+            _ => packages.push(path),
+        }
+    }
+    packages
+}
+
+/// The place inside the working folder of a path that a test reported, whether the test ran in
+/// that folder or in a copy of it.
+pub(crate) fn inside_working_folder(path: &Path) -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let root = path.ancestors().find(|folder| {
+        folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(ROOT_PREFIX))
+            && folder.parent().is_some_and(scratch::is_scratch_folder)
+    });
+    let in_copy = root.and_then(|root| path.strip_prefix(below(root, &here)).ok());
+    in_copy.or(path.strip_prefix(&here).ok()).map(PathBuf::from)
 }

@@ -5,9 +5,10 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS, TriggerOn};
 use httpmut_protocol::variable;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
@@ -19,15 +20,18 @@ use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::keepers::Keeper;
 use super::output::Output;
+use super::parked_folder::ParkedFolder;
 use super::slot::{self, Slot};
 use super::stage::Stage;
 
 const LOST: &str = "the parked test process has gone";
+/// Each parked process keeps a copy of the working folder, where that is how it is protected.
+const MOST_PARKED_COPIES_PER_CORE: u64 = 2;
 
 /// Tests that have started up and wait to be forked. Dropping this ends them.
 pub(crate) struct Zygote {
     /// First, so that the processes have gone before their files do.
-    keeper: Keeper,
+    _keeper: Keeper,
     orders: File,
     replies: BufReader<File>,
     output: Output,
@@ -35,6 +39,8 @@ pub(crate) struct Zygote {
     now: PathBuf,
     is_root: bool,
     events: Vec<Event>,
+    /// Or why it can't be put back for the next fork.
+    folder: Result<ParkedFolder, String>,
     _slot: Slot,
 }
 
@@ -53,6 +59,10 @@ impl Stage {
         if !slot.setting.allows_forks() {
             return Ok(Err("forking needs the shim, and no sandbox".into()));
         }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        if self.parked_copies.load(Ordering::Relaxed) >= cores * MOST_PARKED_COPIES_PER_CORE {
+            return Ok(Err("it would take too many copies of the working folder".into()));
+        }
         let path = |name| slot.dir().join(name);
         let mut marks = vec![0; triggers.iter().max().map_or(0, |last| last + 1)];
         triggers.iter().for_each(|&file| marks[file] = on as u8);
@@ -60,45 +70,63 @@ impl Stage {
         let now = path("now");
         symlink(".", &now)?;
         let orders = fifo(&path(ORDERS), true)?;
-        let replies = BufReader::new(fifo(&path(REPLIES), false)?);
+        let mut replies = BufReader::new(fifo(&path(REPLIES), false)?);
         let reader = fifo(&path(OUTPUT), false)?;
         let writer = File::options().write(true).open(path(OUTPUT))?;
-        let output = Output::new(reader.into(), writer.into())?;
+        let mut output = Output::new(reader.into(), writer.into())?;
 
         let mut job = slot.job(invocation);
         job.invocation.env.extend(slot::location(&now));
         job.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
+        self.limit_memory(&mut job);
+        let mut folder = self.lend_folder(&mut job, &slot)?;
         let (log, keeper) = (slot.open_log()?, self.keeper()?);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let root = keeper.start_captured(job, &output)?;
-        let mut zygote = Zygote {
-            keeper,
+
+        let sources = [replies.get_ref().as_fd(), keeper.as_fd()];
+        let parked = match output.wait(&sources, deadline, cancel)? {
+            Ok(0) => match Reply::parse(&read_reply(&mut replies)?) {
+                Some(Reply::Parked(process)) => Ok(process),
+                Some(Reply::Unfit(why)) => {
+                    Err(format!("where it would be forked, the test process {why}"))
+                }
+                _ => bail!(LOST),
+            },
+            Ok(_) => Err("the tests ended before they reached a place to fork".into()),
+            Err(Ending::Cancelled) => Err("the run was cancelled".into()),
+            Err(_) => Err("the tests took too long to reach a place to fork".into()),
+        };
+        let process = match parked {
+            Ok(process) => process,
+            Err(why) => {
+                drop(keeper);
+                let changed = folder.tracker().changed();
+                return self.take_back(folder, &slot, &changed).map(|()| Err(why));
+            }
+        };
+        if slot.setting.uses_copies() {
+            self.parked_copies.fetch_add(1, Ordering::Relaxed);
+        }
+        let folder = match ParkedFolder::new(folder, process, &slot.setting, path("start-up")) {
+            Ok(folder) => Ok(folder),
+            Err(why) => {
+                return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
+            }
+        };
+        output.take();
+        let (is_root, events) = (process == root, log.events()?);
+        Ok(Ok(Zygote {
+            _keeper: keeper,
             orders,
             replies,
             output,
             now,
-            is_root: false,
-            events: vec![],
+            is_root,
+            events,
+            folder,
             _slot: slot,
-        };
-
-        let sources = [zygote.replies.get_ref().as_fd(), zygote.keeper.as_fd()];
-        match zygote.output.wait(&sources, deadline, cancel)? {
-            Ok(0) => {}
-            Ok(_) => return Ok(Err("the tests ended before they reached a place to fork".into())),
-            Err(Ending::Cancelled) => return Ok(Err("the run was cancelled".into())),
-            Err(_) => return Ok(Err("the tests took too long to reach a place to fork".into())),
-        }
-        match Reply::parse(&zygote.reply()?) {
-            Some(Reply::Parked(pid)) => zygote.is_root = pid == root,
-            Some(Reply::Unfit(why)) => {
-                return Ok(Err(format!("where it would be forked, the test process {why}")));
-            }
-            _ => bail!(LOST),
-        }
-        zygote.output.take();
-        zygote.events = log.events()?;
-        Ok(Ok(zygote))
+        }))
     }
 }
 
@@ -120,6 +148,7 @@ impl Zygote {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
+        let folder = self.folder.as_mut().map_err(|why| anyhow!(why.clone()))?;
         let log = slot.open_log()?;
         let next = self.now.with_file_name("next");
         symlink(slot.dir(), &next)?;
@@ -127,7 +156,9 @@ impl Zygote {
         let started = Instant::now();
         let dir = slot.dir().as_os_str().as_encoded_bytes();
         self.orders.write_all(&[dir, b"\0", slot.name().as_bytes(), b"\0"].concat())?;
-        let Some(Reply::Forked(child)) = Reply::parse(&self.reply()?) else { bail!(LOST) };
+        let Some(Reply::Forked(child)) = Reply::parse(&read_reply(&mut self.replies)?) else {
+            bail!(LOST)
+        };
         let mut given_up = None;
         if self.replies.buffer().is_empty() {
             let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
@@ -137,19 +168,27 @@ impl Zygote {
             // The server sweeps up the rest.
             let _ = kill(Pid::from_raw(child), Signal::SIGKILL);
         }
-        let Some(Reply::Ended(status)) = Reply::parse(&self.reply()?) else { bail!(LOST) };
+        let Some(Reply::Ended(status)) = Reply::parse(&read_reply(&mut self.replies)?) else {
+            bail!(LOST)
+        };
         let ending = given_up.unwrap_or(Ending::of_wait_status(status));
         let wall = started.elapsed();
-        Ok(Execution { ending, output: self.output.take(), events: log.events()?, wall })
+        let (output, events) = (self.output.take(), log.events()?);
+        let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
+        if let Err(why) = folder.after_fork(&mut execution, slot) {
+            self.folder =
+                Err(format!("the working folder can't be put back between forks: {why:#}"));
+        }
+        Ok(execution)
     }
+}
 
-    /// Empty once the server has gone.
-    fn reply(&mut self) -> Result<String> {
-        let mut line = String::new();
-        self.replies.read_line(&mut line).context(LOST)?;
-        line.pop();
-        Ok(line)
-    }
+/// Empty once the server has gone.
+fn read_reply(replies: &mut BufReader<File>) -> Result<String> {
+    let mut line = String::new();
+    replies.read_line(&mut line).context(LOST)?;
+    line.pop();
+    Ok(line)
 }
 
 /// Makes a FIFO and opens it without waiting for the other end.

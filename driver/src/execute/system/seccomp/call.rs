@@ -1,5 +1,6 @@
 //! The system calls that are stopped, and where each has its arguments.
 
+use httpmut_protocol::kernel::FCHMODAT2;
 use libc::c_long;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,8 +12,10 @@ pub(super) enum Action {
         size: usize,
     },
     Access,
-    /// Its other arguments are numbers.
-    Change,
+    /// `openat2`, which is refused so that its caller falls back on `openat`.
+    NewerOpen,
+    ChangeMode,
+    Truncate,
     SetTimes,
     Unlink,
     MakeFolder,
@@ -50,10 +53,10 @@ const fn plain(number: c_long, action: Action, implied: i32) -> Shape {
 const STAT: usize = size_of::<libc::stat>();
 const STATX: usize = 256;
 #[cfg(target_arch = "x86_64")]
-const RENAMEAT: c_long = libc::SYS_renameat;
+pub(super) const RENAMEAT: c_long = libc::SYS_renameat;
 /// The kernel has it, but the `libc` crate leaves it out.
 #[cfg(target_arch = "aarch64")]
-const RENAMEAT: c_long = 38;
+pub(super) const RENAMEAT: c_long = 38;
 
 pub(super) const CALLS: &[Shape] = &[
     at(libc::SYS_openat, Action::Open, Some(2)),
@@ -61,14 +64,16 @@ pub(super) const CALLS: &[Shape] = &[
     at(libc::SYS_statx, Action::Stat { buffer: 4, size: STATX }, Some(2)),
     at(libc::SYS_faccessat, Action::Access, None),
     at(libc::SYS_faccessat2, Action::Access, Some(3)),
-    at(libc::SYS_fchmodat, Action::Change, None),
+    at(libc::SYS_openat2, Action::NewerOpen, None),
+    at(libc::SYS_fchmodat, Action::ChangeMode, None),
+    at(FCHMODAT2, Action::ChangeMode, Some(3)),
     at(libc::SYS_utimensat, Action::SetTimes, Some(3)),
     at(libc::SYS_unlinkat, Action::Unlink, Some(2)),
     at(libc::SYS_mkdirat, Action::MakeFolder, None),
     at(RENAMEAT, Action::Rename, None),
     at(libc::SYS_renameat2, Action::Rename, Some(4)),
     at(libc::SYS_linkat, Action::Link, Some(4)),
-    plain(libc::SYS_truncate, Action::Change, 0),
+    plain(libc::SYS_truncate, Action::Truncate, 0),
     plain(libc::SYS_connect, Action::Connect { address: 1 }, 0),
     plain(libc::SYS_sendto, Action::Connect { address: 4 }, 0),
     plain(libc::SYS_sendmsg, Action::Send { many: false }, 0),
@@ -84,7 +89,7 @@ pub(super) const CALLS: &[Shape] = &[
     #[cfg(target_arch = "x86_64")]
     plain(libc::SYS_access, Action::Access, 0),
     #[cfg(target_arch = "x86_64")]
-    plain(libc::SYS_chmod, Action::Change, 0),
+    plain(libc::SYS_chmod, Action::ChangeMode, 0),
     #[cfg(target_arch = "x86_64")]
     plain(libc::SYS_unlink, Action::Unlink, 0),
     #[cfg(target_arch = "x86_64")]

@@ -2,9 +2,14 @@
 
 use std::ffi::{CString, OsString};
 use std::io::{IoSlice, IoSliceMut};
+use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
-use nix::unistd::Pid;
+use nix::sys::wait::waitpid;
+use nix::unistd::{ForkResult, Pid, fork, pause};
 
 /// The smallest page. A read that crosses into an unmapped one may fail as a whole.
 const PAGE: usize = 4096;
@@ -12,7 +17,39 @@ const PAGE: usize = 4096;
 #[derive(Clone, Copy)]
 pub(super) struct Caller(pub Pid);
 
+/// Fails where a process may not read its children's memory, as with Yama's `ptrace_scope` at 2.
+/// The keeper can't try it on itself, which is always allowed.
+pub(in super::super) fn check_children_are_readable() -> Result<()> {
+    // SAFETY: the child only waits to be killed.
+    let ForkResult::Parent { child } = (unsafe { fork() })? else {
+        loop {
+            pause();
+        }
+    };
+    let is_readable = !Caller(child).is_unreadable();
+    kill(child, Signal::SIGKILL)?;
+    waitpid(child, None)?;
+    ensure!(is_readable, "reading a test's memory is forbidden, as by Yama's ptrace_scope");
+    Ok(())
+}
+
 impl Caller {
+    /// Whether the keeper is denied this thread's memory. The kernel checks that before the address.
+    pub(super) fn is_unreadable(self) -> bool {
+        let nowhere = [RemoteIoVec { base: 0, len: 1 }];
+        let read = process_vm_readv(self.0, &mut [IoSliceMut::new(&mut [0])], &nowhere);
+        !matches!(read, Ok(_) | Err(Errno::EFAULT | Errno::ESRCH))
+    }
+
+    /// The path of one of its open files, or of its working folder.
+    pub(super) fn descriptor_path(self, descriptor: i32) -> Option<PathBuf> {
+        let link = match descriptor {
+            libc::AT_FDCWD => format!("/proc/{}/cwd", self.0),
+            _ => format!("/proc/{}/fd/{descriptor}", self.0),
+        };
+        std::fs::read_link(link).ok()
+    }
+
     pub(super) fn read(self, address: usize, length: usize) -> Option<Vec<u8>> {
         let (mut bytes, remote) = (vec![0; length], [RemoteIoVec { base: address, len: length }]);
         let read = process_vm_readv(self.0, &mut [IoSliceMut::new(&mut bytes)], &remote);

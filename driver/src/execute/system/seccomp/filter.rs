@@ -1,9 +1,11 @@
 //! Installs the filter that chooses which calls are stopped.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -16,6 +18,7 @@ use super::super::channel::Channel;
 use super::super::job::Traps;
 use super::call::{Action, CALLS, Shape};
 use super::supervisor::Supervisor;
+use super::write_guard::{Effect, WRITING, WRITING_CALLS};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xc000_003e;
@@ -27,24 +30,32 @@ const ARCHITECTURE: u32 = 0xc000_00b7;
 const PASS: u32 = 0x6874_6d75;
 
 /// Where the listener arrives once the command has been spawned.
-pub(in super::super) struct Handover(Channel, Traps);
+pub(in super::super) struct Handover {
+    channel: Channel,
+    traps: Traps,
+    guarded: Option<PathBuf>,
+}
 
 impl Handover {
     pub(in super::super) fn supervise(self, view: &View) -> Result<Supervisor<'_>> {
-        let ((), mut fds) = self.0.receive()?;
-        Supervisor::new(fds.pop().ok_or(Errno::EMFILE)?, self.1, view)
+        let ((), mut fds) = self.channel.receive()?;
+        Supervisor::new(fds.pop().ok_or(Errno::EMFILE)?, self.traps, self.guarded, view)
     }
 }
 
-pub(in super::super) fn arrange(command: &mut Command, traps: Traps) -> io::Result<Handover> {
+pub(in super::super) fn arrange(
+    command: &mut Command,
+    traps: Traps,
+    guarded: Option<&OsStr>,
+) -> io::Result<Handover> {
     let (ours, theirs) = UnixStream::pair()?;
-    let program = program(traps);
+    let program = program(traps, guarded.is_some());
     // SAFETY: the keeper has one thread, so its fork may do anything.
     unsafe { command.pre_exec(move || hand_over(install(&program)?, &theirs)) };
-    Ok(Handover(Channel(ours), traps))
+    Ok(Handover { channel: Channel(ours), traps, guarded: guarded.map(PathBuf::from) })
 }
 
-fn program(traps: Traps) -> Vec<sock_filter> {
+fn program(traps: Traps, guards_writes: bool) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: u32| step(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0);
     let low_half = |argument: usize| load(16 + 8 * argument as u32);
@@ -60,6 +71,8 @@ fn program(traps: Traps) -> Vec<sock_filter> {
     };
     for &Shape { number, action, flags, .. } in CALLS {
         let wanted = match action {
+            _ if traps == Traps::Writes => false,
+            Action::NewerOpen => traps == Traps::Backstop,
             Action::Connect { .. } | Action::Send { .. } => true,
             Action::Stat { .. } | Action::Access => traps == Traps::All,
             _ => traps != Traps::Network,
@@ -73,6 +86,16 @@ fn program(traps: Traps) -> Vec<sock_filter> {
             }
             (Action::Connect { address }, _) => allow_if(address + 1, BPF_JEQ, 0),
             (Action::Send { many: false }, _) => allow_if(3, BPF_JEQ, PASS),
+            _ => vec![stop],
+        };
+        rule(number, body);
+    }
+    // The first rule for a call decides, and those above stop at least the calls that these do.
+    for &(number, effect, _) in WRITING_CALLS.iter().filter(|_| guards_writes) {
+        let body = match effect {
+            Effect::Opens { flags } => {
+                vec![low_half(flags), step(BPF_JMP | BPF_JSET, WRITING as u32, 0, 1), stop, allow]
+            }
             _ => vec![stop],
         };
         rule(number, body);

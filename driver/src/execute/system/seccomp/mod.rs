@@ -4,6 +4,8 @@ mod call;
 mod caller;
 mod filter;
 mod supervisor;
+mod write_guard;
 
+pub(super) use caller::check_children_are_readable;
 pub(super) use filter::arrange;
 pub(super) use supervisor::Supervisor;

@@ -2,6 +2,7 @@
 
 use std::mem::{offset_of, zeroed};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use httpmut_protocol::event::Line;
@@ -14,8 +15,10 @@ use nix::poll::PollFlags;
 use nix::unistd::Pid;
 
 use super::super::job::{Sighting, Traps};
+use super::super::kept::is_bytecode;
 use super::call::{Action, Call};
 use super::caller::Caller;
+use super::write_guard;
 
 /// Asks the kernel to run the keeper on the caller's processor, which shortens a round trip.
 const SYNC_WAKE_UP: usize = 1;
@@ -29,6 +32,9 @@ pub(in super::super) struct Supervisor<'a> {
     /// Whether any process still has the filter.
     in_use: bool,
     view: &'a View,
+    traps: Traps,
+    /// The user's working folder, if the tests run in a copy of it.
+    guarded: Option<PathBuf>,
     /// Kept only behind the shim.
     sightings: Option<Vec<Sighting>>,
 }
@@ -37,14 +43,20 @@ pub(in super::super) struct Supervisor<'a> {
 type Answer = Option<Result<i64, kernel::Errno>>;
 
 impl<'a> Supervisor<'a> {
-    pub(super) fn new(listener: OwnedFd, traps: Traps, view: &'a View) -> Result<Self> {
+    pub(super) fn new(
+        listener: OwnedFd,
+        traps: Traps,
+        guarded: Option<PathBuf>,
+        view: &'a View,
+    ) -> Result<Self> {
         let sightings = (traps == Traps::Backstop).then(Vec::new);
-        let supervisor = Self { listener, in_use: true, view, sightings };
+        let supervisor = Self { listener, in_use: true, view, traps, guarded, sightings };
         // Standard input stands in for a descriptor to add. No call has the number 0 to add it to.
         ensure!(supervisor.add(0, 0, 0) != Err(libc::EINVAL), "Linux 5.9 or later is needed");
-        let readable = Caller(Pid::this()).read(RESOLVERS.as_ptr().addr(), 1).is_some();
-        ensure!(readable, "reading a process's memory is forbidden here");
-        let _ = supervisor.control(libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP as *mut ());
+        // SAFETY: this request takes its argument as a number. Older kernels don't know it.
+        let _ = unsafe {
+            supervisor.control(libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP as *mut ())
+        };
         Ok(supervisor)
     }
 
@@ -65,24 +77,66 @@ impl<'a> Supervisor<'a> {
         // SAFETY: it holds only numbers, and the kernel wants them zero.
         let mut stopped: libc::seccomp_notif = unsafe { zeroed() };
         // This and the reply fail if the caller has died or been interrupted meanwhile.
-        if self.control(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut stopped).is_err() {
+        // SAFETY: the structure is the one that the request fills.
+        if unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut stopped) }.is_err() {
             return;
         }
         let (id, caller) = (stopped.id, Caller(Pid::from_raw(stopped.pid as i32)));
-        let (val, error, flags) =
-            match Call::of(&stopped.data).and_then(|call| self.answer(id, caller, &call)) {
-                None => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Some(Ok(value)) => (value, 0, 0),
-                Some(Err(errno)) => (0, -errno, 0),
-            };
+        let (val, error, flags) = match self.decide(id, caller, &stopped.data) {
+            None => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Some(Ok(value)) => (value, 0, 0),
+            Some(Err(errno)) => (0, -errno, 0),
+        };
         let mut reply = libc::seccomp_notif_resp { id, val, error, flags };
-        let _ = self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply);
+        // SAFETY: the structure is the one that the request reads.
+        let _ = unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
+    }
+
+    fn decide(&mut self, id: u64, caller: Caller, stopped: &libc::seccomp_data) -> Answer {
+        let targets = self.guarded.as_ref().and_then(|_| write_guard::targets(caller, stopped));
+        // Behind the shim, only the guarded folder depends on what the keeper can see.
+        if (self.traps != Traps::Backstop || targets.is_some()) && caller.is_unreadable() {
+            let why = "a test process forbids reading its memory, so its calls can't be checked";
+            self.view.log(Line::Fault(why));
+            return Some(Err(libc::EPERM));
+        }
+        if self.refuses_write(&targets.unwrap_or_default()) {
+            return Some(Err(libc::EACCES));
+        }
+        let call = Call::of(stopped).filter(|_| self.traps != Traps::Writes)?;
+        self.answer(id, caller, &call)
+    }
+
+    /// Whether one of the files that a call would change is in the guarded folder. The tests would
+    /// not have been refused without httpmut, so their result is then no verdict.
+    fn refuses_write(&self, targets: &[PathBuf]) -> bool {
+        let Some(guarded) = &self.guarded else { return false };
+        let Some(inside) = targets.iter().find_map(|path| path.strip_prefix(guarded).ok()) else {
+            return false;
+        };
+        // Python does without its bytecode if it can't write that.
+        if !is_bytecode(inside) {
+            self.view.log(Line::Fault(&format!(
+                "a write to ./{} was refused, as its path leads out of the tests' copy of the \
+                 working folder. Allow user namespaces, or use a relative path",
+                inside.display()
+            )));
+        }
+        true
     }
 
     fn answer(&mut self, id: u64, caller: Caller, call: &Call) -> Answer {
         let (view, flags) = (self.view, call.flags());
         if matches!(call.shape.action, Action::Connect { .. } | Action::Send { .. }) {
             return self.guard(caller, call);
+        }
+        if call.shape.action == Action::NewerOpen {
+            // Probes under the shim have no filter, so there this call would open the original.
+            let path = caller.path(call.path(0));
+            if let Some(row) = path.and_then(|path| view.file(At::cwd(path.as_ptr()), true)) {
+                self.sight(caller, Some(row.file), false);
+            }
+            return Some(Err(libc::ENOSYS));
         }
         let path = caller.path(call.path(0))?;
         let at = At::cwd(path.as_ptr());
@@ -92,10 +146,14 @@ impl<'a> Supervisor<'a> {
         let handled = match call.shape.action {
             Action::Open => return self.open(id, caller, at, flags),
             Action::Stat { .. } | Action::Access => return redo(caller, call, view.stat(file()?)),
-            Action::Change | Action::SetTimes => {
+            Action::ChangeMode | Action::SetTimes | Action::Truncate => {
                 let row = file()?;
                 self.sight(caller, Some(row.file), false);
-                return redo(caller, call, view.change(row));
+                let route = match call.shape.action {
+                    Action::Truncate => view.change_contents(row),
+                    _ => view.change(row),
+                };
+                return redo(caller, call, route);
             }
             Action::Unlink => view.unlink_with(at, flags),
             Action::MakeFolder => view.make_folder(at),
@@ -181,11 +239,18 @@ impl<'a> Supervisor<'a> {
     fn add(&self, id: u64, fd: i32, flags: i32) -> Result<i64, kernel::Errno> {
         let (srcfd, newfd_flags) = (fd as u32, flags as u32);
         let mut request = libc::seccomp_notif_addfd { id, flags: 0, srcfd, newfd: 0, newfd_flags };
-        self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request)
+        // SAFETY: the structure is the one that the request reads.
+        unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request) }
     }
 
-    fn control<T>(&self, request: libc::Ioctl, argument: *mut T) -> Result<i64, kernel::Errno> {
-        // SAFETY: each use in this file passes the live structure that its request is defined with.
+    /// # Safety
+    /// `argument` must be what the kernel defines `request` with, and live if it is a pointer.
+    unsafe fn control<T>(
+        &self,
+        request: libc::Ioctl,
+        argument: *mut T,
+    ) -> Result<i64, kernel::Errno> {
+        // SAFETY: the caller has promised that the argument suits the request.
         let result = unsafe { libc::ioctl(self.listener.as_raw_fd(), request, argument) };
         if result < 0 { Err(Errno::last_raw()) } else { Ok(result.into()) }
     }

@@ -1,0 +1,93 @@
+//! The working folder of a parked process, which is put back after each of its forks.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::execution::Execution;
+use super::layers::{self, Layers, copy_with_parents, mirror_folder, names_in};
+use super::overlay::below;
+use super::private_folder::PrivateFolder;
+use super::setting::Setting;
+use super::slot::Slot;
+use super::writes::Writes;
+
+pub(super) struct ParkedFolder {
+    folder: PrivateFolder,
+    /// The parked process's folder in `/proc`.
+    process: PathBuf,
+    /// Leads to the working folder as that process sees it.
+    view: PathBuf,
+    /// The working folder as it was when the process was parked.
+    layers: Layers,
+    open_files: Vec<PathBuf>,
+}
+
+impl ParkedFolder {
+    /// Saves what the process wrote while it started, in the new folder `start_up`.
+    pub(super) fn new(
+        mut folder: PrivateFolder,
+        process: i32,
+        setting: &Setting,
+        start_up: PathBuf,
+    ) -> Result<Self> {
+        let process = PathBuf::from(format!("/proc/{process}"));
+        let changed = folder.tracker().changed();
+        let view = match &folder {
+            PrivateFolder::Overlay(overlay) => {
+                let renamed = changed.iter().any(|path| overlay.is_renamed_folder(path));
+                ensure!(!renamed, "it has renamed a folder");
+                below(&process.join("root"), &setting.working_folder)
+            }
+            PrivateFolder::Copy(workspace) => workspace.folder().to_owned(),
+        };
+        let mut layers = folder.layers(setting);
+        mirror_folder(&view, &start_up)?;
+        for path in &changed {
+            let Ok(status) = view.join(path).symlink_metadata() else {
+                layers.removed.insert(path.clone());
+                continue;
+            };
+            copy_with_parents(&view, &start_up, path)?;
+            if status.is_dir() {
+                let (before, now) = (layers.names(path), names_in(&view.join(path)));
+                layers.removed.extend(before.difference(&now).map(|name| path.join(name)));
+            }
+        }
+        layers.folders.insert(0, start_up);
+        folder.tracker().reset();
+        Ok(Self { folder, open_files: open_files(&process)?, process, view, layers })
+    }
+
+    /// Notes a fork's changes in its `execution`, and undoes them. After an error, the next fork
+    /// would not find what the first did.
+    pub(super) fn after_fork(&mut self, execution: &mut Execution, slot: &Slot) -> Result<()> {
+        let changed = self.folder.tracker().changed();
+        Writes { slot, before: &self.layers, after: &self.view, changed: &changed }
+            .add_to(execution, true);
+        if changed.is_empty() {
+            return Ok(());
+        }
+        if let PrivateFolder::Overlay(overlay) = &self.folder {
+            for renamed in changed.iter().filter(|path| overlay.is_renamed_folder(path)) {
+                layers::remove(&self.view.join(renamed))?;
+            }
+        }
+        self.layers.restore(&self.view, &changed)?;
+        self.folder.tracker().reset();
+        ensure!(
+            open_files(&self.process)? == self.open_files,
+            "a fork removed a file or folder that the parked process has open"
+        );
+        Ok(())
+    }
+}
+
+/// The kernel marks the path of a file that has been removed.
+fn open_files(process: &Path) -> io::Result<Vec<PathBuf>> {
+    let descriptors = process.join("fd");
+    let links = names_in(&descriptors).into_iter().map(|number| descriptors.join(number));
+    links.chain([process.join("cwd")]).map(fs::read_link).collect()
+}
