@@ -55,13 +55,12 @@ pub(crate) struct RunArgs {
     #[serde(skip)]
     pub resume: bool,
 
-    /// Only the recordings that changed since this commit, or whose tests did
+    /// Only the recordings that the changes since this commit may affect
     #[arg(long, value_name = "GIT_REF", conflicts_with = "mutants")]
     #[serde(skip)]
     pub since: Option<String>,
 
-    /// Reuse the last run's verdicts where the recording, the command and the files that its tests
-    /// open are unchanged
+    /// Reuse the last run's verdicts for the recordings that no change may affect
     #[arg(long, conflicts_with = "resume")]
     #[serde(skip)]
     pub incremental: bool,
