@@ -11,6 +11,9 @@ use crate::session;
 
 hooks! {
     [connect] (socket: c_int, address: *const c_void, length: socklen_t) -> c_int, real {
+        if let (Some(view), false) = (session::view(), address.is_null()) {
+            view.log_connection(std::slice::from_raw_parts(address.cast(), length as usize));
+        }
         if refused(address, length) { fail(REFUSAL) } else { real(socket, address, length) }
     }
     [sendto] (

@@ -23,11 +23,23 @@ pub(crate) struct TestRun {
     pub wall: Duration,
     /// Whether one of its connections was refused.
     pub blocked: bool,
+    /// Whether the test was skipped, expected to fail, pending or to do. Such a test has no
+    /// complaint, but it has not passed either: it says nothing about the files that it read.
+    pub skipped: bool,
+    /// How many connections to a local service (loopback or a Unix socket) the test attempted.
+    pub connections: u32,
 }
 
 impl TestRun {
     pub(super) fn new(name: TestName) -> Self {
-        Self { name, complaint: None, wall: Duration::ZERO, blocked: false }
+        Self {
+            name,
+            complaint: None,
+            wall: Duration::ZERO,
+            blocked: false,
+            skipped: false,
+            connections: 0,
+        }
     }
 }
 
@@ -48,6 +60,8 @@ pub(crate) struct Transcript {
     pub outside: Option<TestRun>,
     pub opened: Vec<Opening>,
     pub refused: Vec<String>,
+    /// How many connections to a local service were attempted, inside and outside the tests.
+    pub connections: u32,
     pub written: Vec<FileIndex>,
     /// Whether interception was live in any process.
     pub entered: bool,
@@ -70,6 +84,13 @@ impl Transcript {
                 self.refused.push(address.clone());
                 if let Some(test) = by {
                     self.tests[test].blocked = true;
+                }
+            }
+            Event::Connected { times } => {
+                self.connections = self.connections.saturating_add(*times);
+                if let Some(test) = by {
+                    self.tests[test].connections =
+                        self.tests[test].connections.saturating_add(*times);
                 }
             }
             Event::Entered => self.entered = true,

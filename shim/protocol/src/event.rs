@@ -9,6 +9,7 @@ pub enum Line<'a> {
     Opened { file: u32, served: bool },
     Wrote { file: u32 },
     Refused(&'a str),
+    Connected,
     Note(&'a str),
     Fault(&'a str),
 }
@@ -21,6 +22,7 @@ impl<'a> Line<'a> {
             "O" | "S" => Self::Opened { file: rest.parse().ok()?, served: tag == "S" },
             "W" => Self::Wrote { file: rest.parse().ok()? },
             "R" => Self::Refused(rest),
+            "C" => Self::Connected,
             "N" => Self::Note(rest),
             "F" => Self::Fault(rest),
             _ => return None,
@@ -41,6 +43,7 @@ impl fmt::Display for Line<'_> {
             Self::Note(text) => free('N', text),
             Self::Fault(text) => free('F', text),
             Self::Entered => write!(out, "E"),
+            Self::Connected => write!(out, "C"),
             Self::Opened { file, served: true } => write!(out, "S {file}"),
             Self::Opened { file, served: false } => write!(out, "O {file}"),
             Self::Wrote { file } => write!(out, "W {file}"),

@@ -24,6 +24,12 @@ fn is_local(host: IpAddr) -> bool {
     host.is_loopback() || host.is_unspecified()
 }
 
+/// Whether the bytes of a `sockaddr` name a service on this machine: a Unix socket or loopback.
+pub fn is_local_service(bytes: &[u8]) -> bool {
+    let family = bytes.first_chunk().map(|family| i32::from(u16::from_ne_bytes(*family)));
+    family == Some(libc::AF_UNIX) || address(bytes).is_some_and(|address| !leaves(&address))
+}
+
 /// A name server on loopback passes questions on, so it counts as outside.
 pub fn leaves(address: &SocketAddr) -> bool {
     !is_local(address.ip()) || address.port() == 53

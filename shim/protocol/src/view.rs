@@ -189,6 +189,13 @@ impl View {
         refused.inspect(|address| self.log_refusal(Text::new(b"").and(address).bytes())).is_some()
     }
 
+    /// Logs an attempt to connect to the `sockaddr` in these bytes, if that is a local service.
+    pub fn log_connection(&self, address: &[u8]) {
+        if network::is_local_service(address) {
+            self.log(Line::Connected);
+        }
+    }
+
     pub fn log_refusal(&self, address: &[u8]) {
         self.log(Line::Refused(address.utf8_chunks().next().map_or("", |chunk| chunk.valid())));
     }

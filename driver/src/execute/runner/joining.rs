@@ -25,6 +25,7 @@ pub(super) fn absorb(whole: &mut Transcript, part: Transcript, wanted: impl Fn(&
     whole.outside = whole.outside.take().or(part.outside);
     whole.fault = whole.fault.take().or(part.fault);
     whole.refused.extend(part.refused);
+    whole.connections = whole.connections.saturating_add(part.connections);
     whole.written.extend(part.written);
     whole.output.extend(part.output);
     whole.entered |= part.entered;

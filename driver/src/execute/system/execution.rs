@@ -43,6 +43,8 @@ pub(crate) enum Event {
     Wrote { file: FileIndex },
     /// The network guard refused an address or a host name.
     Refused { address: String },
+    /// So many connections to a local service were attempted, with no other event between them.
+    Connected { times: u32 },
     /// Interception is live in a process.
     Entered,
     /// A line from a runner's plugin.
@@ -58,6 +60,7 @@ impl Event {
             Some(Line::Opened { file, served }) => Self::Opened { file: file as usize, served },
             Some(Line::Wrote { file }) => Self::Wrote { file: file as usize },
             Some(Line::Refused(address)) => Self::Refused { address: address.into() },
+            Some(Line::Connected) => Self::Connected { times: 1 },
             Some(Line::Note(text)) => Self::Note(text.into()),
             Some(Line::Fault(text)) => Self::Fault(text.into()),
             None => Self::Fault(format!("the event log has an unknown line: {line:?}")),

@@ -178,11 +178,18 @@ pub(super) struct Log(File);
 impl Log {
     pub(super) fn events(self) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        for line in BufReader::new(&self.0).split(b'\n').take(MOST_EVENTS) {
-            events.push(Event::parse(&String::from_utf8_lossy(&line?)));
-        }
-        if events.len() == MOST_EVENTS {
-            events.push(Event::Fault("the tests touched fixtures too often to follow".into()));
+        for line in BufReader::new(&self.0).split(b'\n') {
+            match (events.last_mut(), Event::parse(&String::from_utf8_lossy(&line?))) {
+                // Connections in a row are one event, so that many of them don't reach the limit.
+                (Some(Event::Connected { times }), Event::Connected { .. }) => {
+                    *times = times.saturating_add(1);
+                }
+                (_, event) => events.push(event),
+            }
+            if events.len() == MOST_EVENTS {
+                events.push(Event::Fault("the tests touched fixtures too often to follow".into()));
+                break;
+            }
         }
         if self.0.metadata()?.nlink() == 0 {
             let why = "an event couldn't be logged: the scratch folder is full, or the test ran \

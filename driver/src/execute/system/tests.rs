@@ -76,6 +76,29 @@ fn is_alive(pid: &str) -> bool {
 }
 
 #[test]
+fn connections_to_local_services_are_counted_under_each_back_end() {
+    let script = r#"
+import os, socket
+for family, address in (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, os.environ["D"] + "/s"):
+    server = socket.socket(family)
+    server.bind(address)
+    server.listen(8)
+    for _ in range(3):
+        socket.socket(family).connect(server.getsockname())
+"#;
+    for intercept in [Intercept::Shim, Intercept::Seccomp, Intercept::Overlay] {
+        if intercept == Intercept::Overlay && !has_namespaces() {
+            continue;
+        }
+        let scene = Scene::with(&StageOptions { intercept, ..StageOptions::default() });
+        let (python, slot) = (scene.script("python3", script), scene.serving("mutant"));
+        let execution = scene.stage.launch(&python, &slot, PATIENCE, &scene.cancel).unwrap();
+        let counted = execution.events.contains(&Event::Connected { times: 6 });
+        assert!(counted, "{intercept:?}: {:?} {}", execution.events, text(&execution));
+    }
+}
+
+#[test]
 fn opens_and_notes_are_logged_in_order() {
     let script = r#"cat $D/a.json; echo "N between" >> $HTTPMUT_LOG; cat $D/b.json; exit 3"#;
     let mut ran = Scene::new().launch(script, PATIENCE);

@@ -224,6 +224,10 @@ impl<'a> Supervisor<'a> {
             {
                 return Some(Err(libc::ENOENT));
             }
+            // Behind the shim, the shim has logged the connection already.
+            if call.shape.number == libc::SYS_connect && self.sightings.is_none() {
+                self.view.log_connection(&address);
+            }
         }
         None
     }
