@@ -127,6 +127,20 @@ fn vitest_is_found_behind_npm() {
 }
 
 #[test]
+fn a_file_that_only_failsafe_reads_gets_true_verdicts_under_mvn_verify() {
+    if toolchain(["mvn".into(), installed("maven/failsafe")]) {
+        let project = Project::copy_of("tests/runners/failsafe");
+        let options =
+            format!("-Dmaven.repo.local={} -XX:TieredStopAtLevel=1", installed("maven").display());
+        let flags = "--fixtures src/test/resources --operators NPR --timeout 600";
+        project.drive(&format!("{flags} -- env 'MAVEN_OPTS={options}' mvn -q -o verify")).success();
+        let expected =
+            ["a/n killed +UnitTest::checks", "b/n killed +ServiceIT::checks", "b/m survived"];
+        assert_eq!(verdicts(&project), expected);
+    }
+}
+
+#[test]
 fn one_process_judges_a_mutant_in_each_of_many_recordings() {
     if toolchain(["go"]) {
         let project = Project::new();

@@ -3,6 +3,7 @@
 mod builds;
 mod discovery;
 mod doctor;
+mod early_exits;
 mod examples;
 mod frameworks;
 #[path = "../project.rs"]

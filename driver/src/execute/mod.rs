@@ -32,6 +32,6 @@ pub(crate) use crew::Crew;
 pub(crate) use executor::Executor;
 pub(crate) use readership::Readership;
 pub(crate) use replay::Replay;
-pub(crate) use runner::BazelTests;
+pub(crate) use runner::{AssertionStyle, BazelTests, assertion_style};
 pub(crate) use serving::Watched;
 pub(crate) use transcript::Transcript;

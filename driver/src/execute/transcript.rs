@@ -2,17 +2,22 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use super::system::{Ending, Event, Execution, FileIndex};
 use crate::schedule::TestName;
 
-/// What a failed test said.
+/// About so many bytes of a failure's text are kept.
+const MESSAGE_LIMIT: usize = 8192;
+
+/// The details of a test's failure.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Complaint {
     /// The error's type and text, or the end of the output.
     pub raised: String,
     /// The lines of code that raised it, where the runner knows them.
     pub code: String,
-    /// How the process ended, if that is how the test did.
+    /// How the process ended, if the test failed by ending its process or by hanging in it.
     pub ending: Option<Ending>,
 }
 
@@ -21,12 +26,14 @@ pub(crate) struct TestRun {
     pub name: TestName,
     pub complaint: Option<Complaint>,
     pub wall: Duration,
-    /// Whether one of its connections was refused.
+    /// Whether the network guard refused one of the test's connections.
     pub blocked: bool,
     /// Whether the test was skipped, expected to fail, pending or to do. Such a test has no
     /// complaint, but it has not passed either: it says nothing about the files that it read.
     pub skipped: bool,
     /// How many connections to a local service (loopback or a Unix socket) the test attempted.
+    /// Go, GoogleTest and JUnit XML don't tell which test connected, so theirs count only in the
+    /// [`Transcript`]. So do those of a fixture that several tests share.
     pub connections: u32,
 }
 
@@ -41,31 +48,52 @@ impl TestRun {
             connections: 0,
         }
     }
+
+    /// Merges another result of the same test, such as that for another of its parameters. The
+    /// test fails if either result does, and is skipped only if both are.
+    fn merge(&mut self, other: Self) {
+        self.wall += other.wall;
+        self.blocked |= other.blocked;
+        self.skipped &= other.skipped;
+        self.connections = self.connections.saturating_add(other.connections);
+        let Some(later) = other.complaint else { return };
+        match &mut self.complaint {
+            None => self.complaint = Some(later),
+            Some(first) if first.raised.len() < MESSAGE_LIMIT => {
+                first.raised = format!("{}\n{}", first.raised, later.raised);
+            }
+            Some(_) => {}
+        }
+    }
 }
 
+/// One open of a watched file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Opening {
     pub file: FileIndex,
     /// Whether the probe's bytes were handed over.
     pub served: bool,
-    /// The position of the test that opened it, unless that was for all tests, as at import.
+    /// The position of the test that opened the file, or `None` if no single test did, as at import.
     pub by: Option<usize>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Transcript {
-    /// In the order in which they ran.
+    /// The tests that have a result, in the order in which they ran. Remove one only through
+    /// [`Self::retain_tests`], because each [`Opening`] refers to a position here.
     pub tests: Vec<TestRun>,
     /// A failure that belongs to no test, such as a module that doesn't load.
     pub outside: Option<TestRun>,
     pub opened: Vec<Opening>,
+    /// The addresses that the network guard refused.
     pub refused: Vec<String>,
     /// How many connections to a local service were attempted, inside and outside the tests.
     pub connections: u32,
+    /// The files that the tests tried to change.
     pub written: Vec<FileIndex>,
     /// Whether interception was live in any process.
     pub entered: bool,
-    /// A failure of httpmut's own.
+    /// Why interception failed, if it did. The execution then proves nothing.
     pub fault: Option<String>,
     pub cancelled: bool,
     pub output: Vec<u8>,
@@ -73,24 +101,28 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    /// Takes in an event that happened during the test at position `by`, or during none.
-    pub(super) fn witness(&mut self, event: &Event, by: Option<usize>) {
+    /// Records an event that belongs to the tests at the positions `owners`, which may be none.
+    pub(super) fn record_event(&mut self, event: &Event, owners: &[usize]) {
         match event {
             Event::Opened { file, served } => {
-                self.opened.push(Opening { file: *file, served: *served, by });
+                let opening = |by| Opening { file: *file, served: *served, by };
+                if owners.is_empty() {
+                    self.opened.push(opening(None));
+                }
+                self.opened.extend(owners.iter().map(|&owner| opening(Some(owner))));
             }
             Event::Wrote { file } => self.written.push(*file),
             Event::Refused { address } => {
                 self.refused.push(address.clone());
-                if let Some(test) = by {
-                    self.tests[test].blocked = true;
+                for &owner in owners {
+                    self.tests[owner].blocked = true;
                 }
             }
             Event::Connected { times } => {
                 self.connections = self.connections.saturating_add(*times);
-                if let Some(test) = by {
-                    self.tests[test].connections =
-                        self.tests[test].connections.saturating_add(*times);
+                for &owner in owners {
+                    let test = &mut self.tests[owner];
+                    test.connections = test.connections.saturating_add(*times);
                 }
             }
             Event::Entered => self.entered = true,
@@ -99,8 +131,8 @@ impl Transcript {
         }
     }
 
-    /// Takes in the end of a process.
-    pub(super) fn close(&mut self, execution: &Execution) {
+    /// Records the output and the time of a process that has ended.
+    pub(super) fn record_end(&mut self, execution: &Execution) {
         self.cancelled |= execution.ending == Ending::Cancelled;
         self.output.extend(&execution.output);
         self.wall += execution.wall;
@@ -108,11 +140,62 @@ impl Transcript {
 
     /// Adds a process that is one test, judged by its exit code.
     pub(super) fn add_program(&mut self, name: &TestName, execution: &Execution) {
-        let complaint = complaint_of(execution);
+        let (position, complaint) = (self.tests.len(), complaint_of(execution));
         self.tests.push(TestRun { complaint, wall: execution.wall, ..TestRun::new(name.clone()) });
-        let by = Some(self.tests.len() - 1);
-        execution.events.iter().for_each(|event| self.witness(event, by));
-        self.close(execution);
+        for event in &execution.events {
+            self.record_event(event, &[position]);
+        }
+        self.record_end(execution);
+    }
+
+    /// Adds results, merging those that have the same name. Returns the position of every test.
+    pub(super) fn merge_tests(&mut self, tests: Vec<TestRun>) -> FxHashMap<TestName, usize> {
+        let mut positions: FxHashMap<_, _> =
+            self.tests.iter().map(|test| test.name.clone()).zip(0..).collect();
+        for test in tests {
+            if let Some(&position) = positions.get(&test.name) {
+                self.tests[position].merge(test);
+            } else {
+                positions.insert(test.name.clone(), self.tests.len());
+                self.tests.push(test);
+            }
+        }
+        positions
+    }
+
+    /// Adds the transcript of another process that was part of the same probe.
+    pub(super) fn append(&mut self, other: Self) {
+        let names: Vec<_> = other.tests.iter().map(|test| test.name.clone()).collect();
+        let positions = self.merge_tests(other.tests);
+        for opening in other.opened {
+            let by = opening.by.map(|old_position| positions[&names[old_position]]);
+            self.opened.push(Opening { by, ..opening });
+        }
+        self.outside = self.outside.take().or(other.outside);
+        self.fault = self.fault.take().or(other.fault);
+        self.refused.extend(other.refused);
+        self.connections = self.connections.saturating_add(other.connections);
+        self.written.extend(other.written);
+        self.output.extend(other.output);
+        self.entered |= other.entered;
+        self.cancelled |= other.cancelled;
+        self.wall += other.wall;
+    }
+
+    /// Removes the tests that are not `wanted`. The files that they opened then belong to no test.
+    pub(super) fn retain_tests(&mut self, wanted: impl Fn(&TestName) -> bool) {
+        let mut new_positions = Vec::new();
+        for test in std::mem::take(&mut self.tests) {
+            if wanted(&test.name) {
+                new_positions.push(Some(self.tests.len()));
+                self.tests.push(test);
+            } else {
+                new_positions.push(None);
+            }
+        }
+        for opening in &mut self.opened {
+            opening.by = opening.by.and_then(|old_position| new_positions[old_position]);
+        }
     }
 
     pub(crate) fn failures(&self) -> impl Iterator<Item = &TestRun> {
@@ -124,10 +207,9 @@ impl Transcript {
     }
 }
 
-/// What a process that didn't succeed has to say.
+/// The failure of a process, with the end of its output, or `None` if it succeeded.
 pub(super) fn complaint_of(execution: &Execution) -> Option<Complaint> {
-    const TAIL: usize = 8192;
-    let tail = &execution.output[execution.output.len().saturating_sub(TAIL)..];
+    let tail = &execution.output[execution.output.len().saturating_sub(MESSAGE_LIMIT)..];
     (execution.ending != Ending::Code(0)).then(|| Complaint {
         raised: String::from_utf8_lossy(tail).into_owned(),
         code: String::new(),

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
-use super::advice::Language;
+use super::advice;
 use super::{Finding, Kind, rank, replay, shape};
+use crate::execute::assertion_style;
 use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
@@ -177,7 +178,7 @@ impl Builder<'_> {
         let length = (place.kind == mutation::Kind::Array)
             .then(|| inside.filter(|inner| inner.parent == Some(mutant.place)).count());
         let words = self.manifest.tests.iter().map(String::as_str);
-        let language = Language::of(test.map(|test| &**test).into_iter().chain(words));
+        let style = assertion_style(test.map(|test| &**test).into_iter().chain(words));
         let field = match row.part {
             Part::Status => "status".to_owned(),
             _ if row.path.is_empty() => "(root)".to_owned(),
@@ -188,7 +189,7 @@ impl Builder<'_> {
             test: test.map(|test| mask::text(test).into_owned()),
             exact_test: test.map(|test| test.to_string()),
             message: String::new(),
-            suggestion: language.assertion(&row, length),
+            suggestion: advice::assertion(style, &row, length),
             field: format!("{} {field}", row.endpoint),
             request: row.request,
             endpoint: Some(row.endpoint),

@@ -1,11 +1,11 @@
-//! Learns a part's tests from unmutated runs, and which of them opens what.
+//! Learns from unmutated runs which tests a process has, and which files each of them opens.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::part::Part;
+use super::test_process::{Reporting, TestProcess};
 use crate::execute::build::through_shell;
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;
@@ -13,64 +13,65 @@ use crate::execute::system::{Event, FileIndex};
 use crate::execute::transcript::{Opening, Transcript};
 use crate::schedule::TestName;
 
-/// Tests are first tried so many together, since most of a suite may read no recording.
-const GROUP: usize = 16;
+/// Tests are first tried in groups of this size, because most of a suite may open no recording.
+const GROUP_SIZE: usize = 16;
 
-/// All the tests of `part`, unless they fail when they are started directly.
-pub(super) fn survey(
-    part: &Part,
+/// Runs all the tests of `process`. Returns `None` if they fail when they are started directly.
+pub(super) fn run_all(
+    process: &TestProcess,
     launcher: &mut Launcher,
-    limit: Duration,
+    timeout: Duration,
 ) -> Result<Option<Transcript>> {
-    // Through a file, because the middle of a long output is not kept.
-    let file = tempfile::NamedTempFile::new_in(launcher.stage().dir())?;
+    // The output goes to a file, because the launcher cuts out the middle of a long one.
+    let output = tempfile::NamedTempFile::new_in(launcher.stage().dir())?;
     let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
-    let invocation = through_shell(script, [file.path()], &part.start(None));
+    let invocation = through_shell(script, [output.path()], &process.command_line(None));
     let mut execution =
-        launcher.run(&Launch::fresh(&invocation, &Serving::nothing(), Some(limit)))?;
-    execution.output = std::fs::read(file.path())?;
-    let mut transcript = part.results(&execution).transcribe(&part.name(""), &execution);
+        launcher.run(&Launch::fresh(&invocation, &Serving::nothing(), Some(timeout)))?;
+    execution.output = std::fs::read(output.path())?;
+    let mut transcript =
+        process.results(&execution).into_transcript(&process.full_name(""), &execution);
     if !transcript.passed() {
         return Ok(None);
     }
-    if !part.dialect.attributes && !transcript.opened.is_empty() {
-        by_subsets(part, &mut transcript, launcher, limit)?;
+    if matches!(process.adapter.reporting, Reporting::Printed(_)) && !transcript.opened.is_empty() {
+        attribute_by_running_alone(process, &mut transcript, launcher, timeout)?;
     }
     Ok(Some(transcript))
 }
 
-/// Runs the tests apart. What is opened with no test at all stays without an owner.
-fn by_subsets(
-    part: &Part,
+/// Runs each test alone to see which files it opens. A file that the process opens even when it
+/// runs no test is attributed to none.
+fn attribute_by_running_alone(
+    process: &TestProcess,
     transcript: &mut Transcript,
     launcher: &mut Launcher,
-    limit: Duration,
+    timeout: Duration,
 ) -> Result<()> {
     let mut opened_by = |tests: &[&TestName]| -> Result<BTreeSet<FileIndex>> {
-        let invocation = part.start(Some(tests));
         let execution =
-            launcher.run(&Launch::fresh(&invocation, &Serving::nothing(), Some(limit)))?;
-        let file = |event: &Event| match event {
+            process.run(launcher, &Serving::nothing(), &[tests.to_vec()], true, timeout)?;
+        let opened_file = |event: &Event| match event {
             Event::Opened { file, .. } => Some(*file),
             _ => None,
         };
-        Ok(execution.events.iter().filter_map(file).collect())
+        Ok(execution.events.iter().filter_map(opened_file).collect())
     };
-    let shared = opened_by(&[])?;
+    let always_opened = opened_by(&[])?;
     let names: Vec<_> = transcript.tests.iter().map(|test| &test.name).collect();
-    let (mut owned, mut openings) = (BTreeSet::new(), Vec::new());
-    for (group, first) in names.chunks(GROUP).zip((0..).step_by(GROUP)) {
-        if names.len() > GROUP && opened_by(group)?.is_subset(&shared) {
+    let (mut attributed, mut openings) = (BTreeSet::new(), Vec::new());
+    for (group, first_position) in names.chunks(GROUP_SIZE).zip((0..).step_by(GROUP_SIZE)) {
+        if names.len() > GROUP_SIZE && opened_by(group)?.is_subset(&always_opened) {
             continue;
         }
-        for (test, at) in group.iter().zip(first..) {
-            for &file in opened_by(&[test])?.difference(&shared) {
-                owned.insert(file);
-                openings.push(Opening { file, served: false, by: Some(at) });
+        for (test, position) in group.iter().zip(first_position..) {
+            for &file in opened_by(&[test])?.difference(&always_opened) {
+                attributed.insert(file);
+                openings.push(Opening { file, served: false, by: Some(position) });
             }
         }
     }
-    transcript.opened.retain(|opening| !owned.contains(&opening.file));
+    transcript.opened.retain(|opening| !attributed.contains(&opening.file));
     transcript.opened.extend(openings);
     Ok(())
 }

@@ -1,83 +1,41 @@
-//! Test runners: how to run a suite, or some of its tests, and read the results. One file each.
+//! Test runners: how to find a command's runner, run some of its tests, and read the results.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `interface` | The [`Runner`] trait, which is all that the rest of httpmut needs to run tests |
+//! | `kind` | `RunnerKind`: everything that httpmut can know about one runner |
+//! | `known/` | One file for each runner, and in `known/mod.rs` the registry that lists them |
+//! | `survey` | Goes through the registry to find the runner of the user's command |
+//! | `protocol` | What httpmut and the plugins of all runners say to each other |
+//! | `direct`, `test_process`, `attribution` | Start test processes without the build tool |
+//! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
+//! | `results`, `printed`, `junit_xml` | Read what a runner reports |
+//!
+//! To add a runner, write a file in `known/` that defines a `RunnerKind`, and list it in
+//! `known/mod.rs`. No other file names a runner. `known/googletest.rs` is the shortest example.
 
 mod attribution;
-mod bazel;
-mod clues;
-mod framework;
-mod go;
-mod googletest;
-mod joining;
-mod junit;
-mod lines;
-mod maven;
-mod node;
-mod notes;
-mod offers;
-mod part;
+mod direct;
+mod first_run;
+mod folders;
+mod hooks;
+mod interface;
+mod junit_xml;
+mod kind;
+mod known;
+mod printed;
 mod programs;
-mod pytest;
-mod reports;
+mod protocol;
 mod results;
 mod survey;
+mod test_process;
+#[cfg(test)]
+mod tests;
+mod whole_command;
 
-use std::time::Duration;
-
-use anyhow::Result;
-
-use super::launcher::Launcher;
-use super::serving::Serving;
-use super::transcript::Transcript;
-use crate::schedule::TestName;
-pub(super) use bazel::Bazel;
-pub(crate) use bazel::BazelTests;
+pub(super) use interface::{Orders, Runner, Survey};
+pub(crate) use kind::AssertionStyle;
+pub(super) use kind::FailureSigns;
+pub(super) use known::{Bazel, failure_signs};
+pub(crate) use known::{BazelTests, assertion_style};
 pub(super) use survey::survey;
-
-/// Some of the tests, to be run against one serving.
-pub(super) struct Orders<'a> {
-    /// Lists of tests, each for another probe. There are several only if the runner `shares`.
-    pub jobs: Vec<&'a [TestName]>,
-    /// Whether a job goes on after one of its tests has failed.
-    pub keep_going: bool,
-    pub may_fork: bool,
-    pub timeout: Duration,
-}
-
-pub(super) trait Runner: Sync {
-    fn name(&self) -> &'static str;
-
-    /// Runs the user's exact command.
-    fn exact(
-        &self,
-        launcher: &mut Launcher,
-        serving: &Serving,
-        timeout: Option<Duration>,
-    ) -> Result<Transcript>;
-
-    /// Runs the ordered tests. One that the transcript lacks is asked for again in another way.
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript>;
-
-    /// Whether one process can run several jobs, with a result for each test.
-    fn shares(&self) -> bool;
-
-    /// Runs one turn after another in one process, each against its own serving, and gives a
-    /// transcript for each turn that began. A runner that can't change servings runs only the first.
-    fn in_turns(
-        &self,
-        launcher: &mut Launcher,
-        turns: &[(Serving, Orders)],
-    ) -> Result<Vec<Transcript>> {
-        let first = turns.iter().take(1);
-        first.map(|(serving, orders)| self.some(launcher, serving, orders)).collect()
-    }
-}
-
-/// A runner, with an unmutated run that shows which of its tests opens what.
-pub(super) struct Survey {
-    pub runner: Box<dyn Runner>,
-    pub transcript: Transcript,
-}

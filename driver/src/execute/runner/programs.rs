@@ -1,61 +1,83 @@
-//! Any programs: each is one test, and its exit code is the result.
+//! The runner for any programs: each is one test, and its exit code is the result.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Orders, Runner, Survey};
+use super::interface::{Orders, Runner, Survey};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{ForkPoint, Launch, Launcher};
 use crate::execute::serving::Serving;
-use crate::execute::system::{FileIndex, TriggerOn};
+use crate::execute::system::{Execution, FileIndex, TriggerOn};
 use crate::execute::transcript::Transcript;
 use crate::schedule::TestName;
 
-/// A program that is done sooner has no start-up worth skipping.
+/// A program that ends sooner than this has no start-up that is worth skipping by a fork.
 const WORTH_FORKING: Duration = Duration::from_millis(15);
-/// With no more files than this, each has a waiting process of its own, which also skips the tests
-/// that come before its first touch. With more, they would take too much memory.
-const OWN_FORK_POINTS: usize = 8;
+/// With up to this many files, each file gets its own fork server, parked where the file is first
+/// touched, so a fork also skips the tests before that. More servers would take too much memory.
+const MOST_FORK_SERVERS: usize = 8;
 
 struct Programs {
     programs: Vec<Program>,
-    /// For each program that is worth forking, the files that it opens.
-    opens: Vec<Vec<FileIndex>>,
+    /// The files that each program opens, or none if the program is not worth forking.
+    fork_triggers: Vec<Vec<FileIndex>>,
 }
 
-/// Runs each program once, unmutated.
-pub(super) fn run_all(command: &TestCommand, launcher: &mut Launcher) -> Result<Transcript> {
-    let runner = Programs { programs: command.programs.clone(), opens: Vec::new() };
-    runner.exact(launcher, &Serving::nothing(), command.timeout)
+/// Runs each program of the command once, unmutated.
+pub(super) fn launch_all(command: &TestCommand, launcher: &mut Launcher) -> Result<Vec<Execution>> {
+    let unmutated = Serving::nothing();
+    let launch = |program: &Program| {
+        launcher.run(&Launch::fresh(&program.invocation, &unmutated, command.timeout))
+    };
+    command.programs.iter().map(launch).collect()
 }
 
-/// `transcript` is of an unmutated run of all the programs.
+/// Takes each of the executions of [`launch_all`] as one test.
+pub(super) fn transcript_of(command: &TestCommand, executions: &[Execution]) -> Transcript {
+    let mut transcript = Transcript::default();
+    for (program, execution) in command.programs.iter().zip(executions) {
+        transcript.add_program(&program.name, execution);
+    }
+    transcript
+}
+
+/// Makes the runner from the `transcript` of an unmutated run of all the programs.
 pub(super) fn survey(command: &TestCommand, transcript: Transcript) -> Survey {
-    let mut runner = Programs { programs: command.programs.clone(), opens: Vec::new() };
-    for (at, test) in transcript.tests.iter().enumerate() {
-        let opened = transcript.opened.iter().filter(|it| it.by == Some(at));
-        let mut files: Vec<_> =
-            opened.map(|it| it.file).filter(|_| test.wall > WORTH_FORKING).collect();
+    let mut fork_triggers = vec![Vec::new(); transcript.tests.len()];
+    for opening in &transcript.opened {
+        if let Some(position) = opening.by
+            && transcript.tests[position].wall > WORTH_FORKING
+        {
+            fork_triggers[position].push(opening.file);
+        }
+    }
+    for files in &mut fork_triggers {
         files.sort_unstable();
         files.dedup();
-        runner.opens.push(files);
     }
+    let runner = Programs { programs: command.programs.clone(), fork_triggers };
     Survey { runner: Box::new(runner), transcript }
 }
 
 impl Programs {
-    fn fork_point(&self, at: usize, serving: &Serving, timeout: Duration) -> Option<ForkPoint<'_>> {
-        let opens = self.opens.get(at).filter(|opens| !opens.is_empty())?;
-        let few = self.opens.iter().map(Vec::len).sum::<usize>() <= OWN_FORK_POINTS;
-        let own = match serving.files.as_slice() {
-            [(file, _)] if few => opens.iter().find(|it| *it == file),
+    fn fork_point(
+        &self,
+        position: usize,
+        serving: &Serving,
+        timeout: Duration,
+    ) -> Option<ForkPoint<'_>> {
+        let opened = self.fork_triggers.get(position).filter(|files| !files.is_empty())?;
+        let file_count: usize = self.fork_triggers.iter().map(Vec::len).sum();
+        let only_trigger = match serving.files.as_slice() {
+            [(changed, _)] if file_count <= MOST_FORK_SERVERS => {
+                opened.iter().find(|file| *file == changed)
+            }
             _ => None,
         };
-        let triggers = own.map_or(opens.as_slice(), std::slice::from_ref);
         Some(ForkPoint {
-            key: (at, own.copied()),
-            triggers,
+            key: (position, only_trigger.copied()),
+            triggers: only_trigger.map_or(opened.as_slice(), std::slice::from_ref),
             on: TriggerOn::Touch,
             to_exit: true,
             timeout,
@@ -89,11 +111,12 @@ impl Runner for Programs {
         orders: &Orders,
     ) -> Result<Transcript> {
         let mut transcript = Transcript::default();
-        let position =
+        let position_of =
             |name: &TestName| self.programs.iter().position(|program| program.name == *name);
-        for at in orders.jobs.iter().copied().flatten().filter_map(position) {
-            let program = &self.programs[at];
-            let fork = self.fork_point(at, serving, orders.timeout).filter(|_| orders.may_fork);
+        for position in orders.jobs.iter().copied().flatten().filter_map(position_of) {
+            let program = &self.programs[position];
+            let fork =
+                self.fork_point(position, serving, orders.timeout).filter(|_| orders.may_fork);
             let launch = Launch {
                 fork,
                 ..Launch::fresh(&program.invocation, serving, Some(orders.timeout))

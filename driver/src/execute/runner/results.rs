@@ -1,4 +1,4 @@
-//! What a framework says of its tests, and how that is weighed against the way its process ended.
+//! What a runner reports about its tests, and how that is weighed against its exit code.
 
 use std::time::Duration;
 
@@ -9,73 +9,95 @@ use crate::execute::transcript::{Complaint, TestRun, Transcript, complaint_of};
 use crate::schedule::TestName;
 
 #[derive(Default)]
-pub(super) struct Results {
-    /// A name may come more than once, as for each of its parameters.
-    pub ended: Vec<TestRun>,
-    /// The one test that was under way when the process ended.
-    pub interrupted: Option<TestName>,
-    /// A file or a group of tests that failed as a whole.
-    pub broken: Option<TestRun>,
-    /// The tests on whose behalf each event of the execution happened, where that is known.
-    pub causes: FxHashMap<usize, Vec<TestName>>,
+pub(super) struct ReportedResults {
+    /// A name may come more than once, for example once for each of the test's parameters.
+    pub tests: Vec<TestRun>,
+    /// The tests that were running, each alone in its process, when that process ended.
+    pub unfinished: Vec<TestName>,
+    /// A file or a class of tests that failed as a whole.
+    pub broken_group: Option<TestRun>,
+    /// The tests that an event belongs to, by the event's position in the execution.
+    pub event_owners: FxHashMap<usize, Vec<TestName>>,
+    /// Whether the reported failures stand even if the exit code is zero.
+    pub outweighs_exit_code: bool,
 }
 
-/// A test's result. `raised` is what it said, if it failed.
-pub(super) fn result(name: TestName, raised: Option<String>, seconds: f64) -> TestRun {
-    TestRun {
-        complaint: raised.map(|raised| Complaint { raised, ..Complaint::default() }),
-        wall: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
-        ..TestRun::new(name)
+pub(super) enum TestOutcome {
+    Passed,
+    Skipped,
+    Failed(Complaint),
+}
+
+impl TestOutcome {
+    pub(super) fn failed(raised: String) -> Self {
+        Self::Failed(Complaint { raised, ..Complaint::default() })
     }
 }
 
-impl Results {
+pub(super) fn test_run(name: TestName, outcome: TestOutcome, seconds: f64) -> TestRun {
+    let mut test = TestRun::new(name);
+    test.wall = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+    match outcome {
+        TestOutcome::Passed => {}
+        TestOutcome::Skipped => test.skipped = true,
+        TestOutcome::Failed(complaint) => test.complaint = Some(complaint),
+    }
+    test
+}
+
+impl ReportedResults {
     pub(super) fn renamed(mut self, rename: impl Fn(&str) -> TestName) -> Self {
-        let ended = self.ended.iter_mut().map(|test| &mut test.name);
-        let names = ended.chain(&mut self.interrupted).chain(self.causes.values_mut().flatten());
-        names.for_each(|name| *name = rename(name));
+        let reported = self.tests.iter_mut().map(|test| &mut test.name);
+        let owners = self.event_owners.values_mut().flatten();
+        for name in reported.chain(&mut self.unfinished).chain(owners) {
+            *name = rename(name);
+        }
         self
     }
 
-    /// The exit code has the last word. `command` names a failure that no test accounts for.
-    pub(super) fn transcribe(mut self, command: &TestName, execution: &Execution) -> Transcript {
-        let complaint = complaint_of(execution);
-        if complaint.is_none() {
-            // A failure that the framework tolerates says nothing either way.
-            self.ended.retain(|test| test.complaint.is_none());
-        } else if let Some(name) = self.interrupted {
-            self.ended.push(TestRun { complaint: complaint.clone(), ..TestRun::new(name) });
-        }
-
-        let (mut transcript, mut places) = (Transcript::default(), FxHashMap::default());
-        for test in self.ended {
-            let at = *places.entry(test.name.clone()).or_insert(transcript.tests.len());
-            match transcript.tests.get_mut(at) {
-                Some(same) => {
-                    same.wall += test.wall;
-                    same.complaint = same.complaint.take().or(test.complaint);
-                }
-                None => transcript.tests.push(test),
+    /// Combines the results with the events and the ending of their execution. If the process
+    /// failed and no test accounts for that, the failure is named after the `command`.
+    pub(super) fn into_transcript(
+        mut self,
+        command: &TestName,
+        execution: &Execution,
+    ) -> Transcript {
+        let process_failure = complaint_of(execution);
+        if process_failure.is_some() {
+            for name in self.unfinished {
+                self.tests
+                    .push(TestRun { complaint: process_failure.clone(), ..TestRun::new(name) });
             }
+        } else if !self.outweighs_exit_code {
+            // A failure that the runner tolerated says nothing either way.
+            self.tests.retain(|test| test.complaint.is_none());
+            self.broken_group = None;
         }
-        for (at, event) in execution.events.iter().enumerate() {
-            let causes = self.causes.get(&at).into_iter().flatten();
-            let mut causes = causes.filter_map(|test| places.get(test).copied());
-            transcript.witness(event, causes.next());
-            causes.for_each(|test| transcript.witness(event, Some(test)));
-        }
-        transcript.close(execution);
 
-        let hung = |test: &TestRun| test.complaint.as_ref().is_some_and(|it| it.ending.is_some());
-        let is_explained =
-            transcript.failures().any(|it| execution.ending != Ending::TimedOut || hung(it));
-        if complaint.is_some() {
-            let unexplained = TestRun { complaint, ..TestRun::new(command.clone()) };
-            transcript.outside = self.broken.or((!is_explained).then_some(unexplained));
+        let mut transcript = Transcript::default();
+        let positions = transcript.merge_tests(self.tests);
+        for (position, event) in execution.events.iter().enumerate() {
+            // An owner that has no result is dropped, and the event then belongs to no test.
+            let owners = self.event_owners.get(&position).into_iter().flatten();
+            let owners: Vec<_> = owners.filter_map(|test| positions.get(test).copied()).collect();
+            transcript.record_event(event, &owners);
+        }
+        transcript.record_end(execution);
+
+        transcript.outside = self.broken_group;
+        if process_failure.is_some() && !explains_failure(&transcript, execution.ending) {
+            let failure = TestRun { complaint: process_failure, ..TestRun::new(command.clone()) };
+            transcript.outside.get_or_insert(failure);
         }
         if let Some(outside) = &mut transcript.outside {
             outside.blocked = !transcript.refused.is_empty();
         }
         transcript
     }
+}
+
+/// Any failed test explains a failed process, but only a test that hung explains a timeout.
+fn explains_failure(transcript: &Transcript, ending: Ending) -> bool {
+    let mut complaints = transcript.tests.iter().filter_map(|test| test.complaint.as_ref());
+    complaints.any(|complaint| ending != Ending::TimedOut || complaint.ending.is_some())
 }

@@ -1,93 +1,171 @@
-//! Finds a command's runner, from the most capable down to plain programs.
+//! Finds the runner of the user's command. It asks each entry of the registry, and falls back on
+//! JUnit XML or on exit codes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::clues::Clues;
-use super::offers::RECORDS;
-use super::part::Part;
-use super::reports::Reports;
-use super::{Survey, framework, go, googletest, junit, maven, node, programs, pytest};
+use super::first_run::FirstRun;
+use super::folders::Contents;
+use super::hooks::RECORDS;
+use super::interface::Survey;
+use super::junit_xml::ReportPaths;
+use super::kind::{Detection, Hook};
+use super::known::{REGISTRY, folder_filter};
+use super::test_process::TestProcess;
+use super::{direct, programs, whole_command};
 use crate::execute::caches;
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::Launcher;
-use crate::execute::system::Invocation;
+use crate::execute::system::Ending;
 use crate::exit::Exit;
 
-/// Puts a hook in a folder, and has the command take it along.
-type Offer = fn(&Path, &mut Invocation) -> Result<()>;
-/// Finds the processes that ran a framework's tests.
-type Detect = fn(&Clues, &mut Launcher) -> Result<Vec<Part>>;
-
-const OFFERS: &[Offer] = &[go::offer, node::offer];
-const FRAMEWORKS: &[Detect] = &[go::detect, googletest::detect, node::detect, maven::detect];
-
 pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
-    if let Some(tests) = &command.extras.bazel {
-        return super::bazel::survey(tests, launcher, command.timeout);
-    }
-    let named = command.extras.junit.as_deref().map(within_reach).transpose()?;
-    let (stage, bare) = (launcher.stage(), command.staged(launcher)?);
-    let plain = bare.built();
-    // With a build, each process started would need its own. Listed tests are apart already.
-    let is_open = command.extras.build.is_none() && command.extras.listing.is_none();
-    let folder = tempfile::tempdir_in(stage.dir())?.keep();
-    fs::create_dir(folder.join(RECORDS))?;
-    let since = folder.metadata()?.modified()?;
-    let mut offered = plain.clone();
-    if let ([program], true) = (offered.programs.as_mut_slice(), is_open) {
-        OFFERS.iter().try_for_each(|offer| offer(&folder, &mut program.invocation))?;
-    }
-
-    let mut earlier = None;
-    if let Some(survey) = pytest::detect(&offered, launcher, &mut earlier)? {
-        fs::remove_dir_all(folder.join(RECORDS))?;
-        return Ok(survey);
-    }
-    let mut exact = earlier.map_or_else(|| programs::run_all(&offered, launcher), Ok)?;
-    if !exact.passed() {
-        return Ok(programs::survey(&plain, exact));
-    }
-
-    let built = stage.baseline_build();
-    let clues = Clues { command: &bare, exact: &exact, since, folder: &folder, built: &built };
-    let (found, mut parts) = (maven::reports(&clues), Vec::new());
-    for detect in FRAMEWORKS.iter().filter(|_| is_open) {
-        parts.extend(detect(&clues, launcher)?);
-    }
-    fs::remove_dir_all(folder.join(RECORDS))?;
-
-    // That run has built what the tests need, as the user's own would. No later one may.
-    let builds = command.extras.build.is_none() && caches::builds_in_place(&bare);
-    if builds || named.is_some() {
-        stage.watch_copies(launcher.notices())?;
-        stage.set_builds()?;
-        if found.is_none() {
-            exact = programs::run_all(&plain, launcher)?;
+    for kind in REGISTRY {
+        if let Detection::ByFlags(detect) = kind.detection
+            && let Some(survey) = detect(command, launcher)?
+        {
+            return Ok(survey);
         }
     }
-    if exact.passed()
-        && let Some(survey) = framework::survey(&offered, parts, found.clone(), &exact, launcher)?
-    {
-        return Ok(survey);
+    let named_reports = command.extras.junit.as_deref().map(checked_report_path).transpose()?;
+    let staged = command.staged(launcher)?;
+    let command = staged.built();
+
+    // Run the command once with every hook, to see which runners it starts.
+    let hook_folder = tempfile::tempdir_in(launcher.stage().dir())?.keep();
+    fs::create_dir(hook_folder.join(RECORDS))?;
+    let mut hooks = applicable_hooks(&command);
+    let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
+    let started = hook_folder.metadata()?.modified()?;
+    let mut executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
+    let first_run = FirstRun {
+        command: &command,
+        executions: &executions,
+        started,
+        hook_folder: &hook_folder,
+        built: launcher.stage().baseline_build(),
+        skipped_folders: &skipped_folders,
+    };
+    for kind in REGISTRY {
+        if let Detection::InCommand(detect) = kind.detection
+            && let Some(survey) = detect(&first_run, launcher)?
+        {
+            return Ok(survey);
+        }
     }
-    match named.or(found) {
-        Some(reports) => junit::survey(&plain, reports, launcher),
-        None => Ok(programs::survey(&plain, exact)),
+
+    // A hook may itself break the command, as when Python is told to ignore its import path.
+    let has_failed = executions.iter().any(|execution| execution.ending != Ending::Code(0));
+    if has_failed && hooks.iter().any(|hook| first_run.printed(hook.name)) {
+        hooks.retain(|hook| !first_run.printed(hook.name));
+        executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
+    }
+    let mut exact = programs::transcript_of(&command, &executions);
+    if !exact.passed() {
+        return Ok(programs::survey(&command, exact));
+    }
+    let first_run = FirstRun {
+        command: &command,
+        executions: &executions,
+        started,
+        hook_folder: &hook_folder,
+        built: launcher.stage().baseline_build(),
+        skipped_folders: &skipped_folders,
+    };
+    let found = find_processes(&first_run, launcher)?;
+    fs::remove_dir_all(hook_folder.join(RECORDS))?;
+
+    // The first run has built what the tests need. Later runs start from that build and keep nothing,
+    // so that no mutant gets into a build folder or a report.
+    let builds = staged.extras.build.is_none() && caches::builds_in_place(&staged);
+    if builds || named_reports.is_some() {
+        let stage = launcher.stage();
+        stage.watch_copies(launcher.notices())?;
+        stage.set_builds()?;
+        if found.reports.is_none() {
+            exact = programs::transcript_of(&command, &programs::launch_all(&command, launcher)?);
+        }
+    }
+    if exact.passed() {
+        let hooked = inject(&command, &found.hooks, &hook_folder)?;
+        let reports = found.reports.clone();
+        if let Some(survey) = direct::survey(&hooked, found.processes, reports, &exact, launcher)? {
+            return Ok(survey);
+        }
+    }
+    match named_reports.or(found.reports) {
+        Some(reports) => whole_command::survey(&command, reports, launcher),
+        None => Ok(programs::survey(&command, exact)),
     }
 }
 
-/// Outside the working folder no sandbox would keep the jobs' reports apart.
-fn within_reach(report: &Path) -> Result<Reports> {
+/// Whether test processes may be started without the rest of the command. With `--build-cmd` each
+/// would need a build of its own, and with `--list-tests` each test is a process already.
+fn can_start_directly(command: &TestCommand) -> bool {
+    command.extras.build.is_none() && command.extras.listing.is_none()
+}
+
+/// The hooks whose runners could be used for `command`. Several programs get none, since they are
+/// test binaries or listed tests.
+fn applicable_hooks(command: &TestCommand) -> Vec<&'static Hook> {
+    if command.programs.len() != 1 {
+        return Vec::new();
+    }
+    let usable = REGISTRY.iter().filter(|kind| match kind.detection {
+        Detection::Processes { .. } => can_start_directly(command),
+        _ => true,
+    });
+    usable.filter_map(|kind| kind.hook.as_ref()).collect()
+}
+
+fn inject(command: &TestCommand, hooks: &[&Hook], hook_folder: &Path) -> Result<TestCommand> {
+    let mut hooked = command.clone();
+    if let [program] = hooked.programs.as_mut_slice() {
+        for hook in hooks {
+            (hook.inject)(hook_folder, &mut program.invocation)?;
+        }
+    }
+    Ok(hooked)
+}
+
+#[derive(Default)]
+struct FoundProcesses {
+    processes: Vec<TestProcess>,
+    /// The hooks of the runners that the processes belong to.
+    hooks: Vec<&'static Hook>,
+    reports: Option<ReportPaths>,
+}
+
+fn find_processes(first_run: &FirstRun, launcher: &mut Launcher) -> Result<FoundProcesses> {
+    let mut found = FoundProcesses::default();
+    for kind in REGISTRY {
+        let Detection::Processes { find, reports } = kind.detection else { continue };
+        if let Some(find_reports) = reports {
+            found.reports = found.reports.or_else(|| find_reports(first_run));
+        }
+        if can_start_directly(first_run.command) {
+            let processes = find(first_run, launcher)?;
+            if !processes.is_empty() {
+                found.hooks.extend(&kind.hook);
+            }
+            found.processes.extend(processes);
+        }
+    }
+    Ok(found)
+}
+
+/// Checks the path of `--junit`. Sandboxes cover only the working folder, so parallel probes would
+/// overwrite a report anywhere else.
+fn checked_report_path(report: &Path) -> Result<ReportPaths> {
     let inside = report.strip_prefix(std::env::current_dir()?).unwrap_or(report);
-    if inside.is_absolute() || inside.iter().any(|part| part == "..") {
+    if inside.is_absolute() || inside.iter().any(|component| component == "..") {
         return Err(Exit::Usage.because(format!(
             "--junit {}: have the tests write their report inside the working folder, where each \
              probe gets its own",
             report.display()
         )));
     }
-    Ok(Reports(vec![PathBuf::from(inside)]))
+    Ok(ReportPaths(vec![PathBuf::from(inside)]))
 }

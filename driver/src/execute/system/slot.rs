@@ -93,7 +93,7 @@ impl Slot {
         });
         let serves = intercept == Intercept::Overlay;
         let is_guarded = setting.uses_copies() && setting.can_trap;
-        let guards_network = serves && setting.can_trap && !setting.options.allow_network;
+        let watches_network = serves && setting.can_trap;
         Job {
             invocation,
             memory_limit: setting.options.memory_limit,
@@ -101,7 +101,7 @@ impl Slot {
             table: setting.table.clone().into(),
             traps: match intercept {
                 Intercept::Seccomp => Some(Traps::All),
-                _ if guards_network => Some(Traps::Network),
+                _ if watches_network => Some(Traps::Network),
                 _ if is_guarded => Some(Traps::Writes),
                 _ => None,
             },

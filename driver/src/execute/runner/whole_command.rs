@@ -1,32 +1,32 @@
-//! Any command that writes JUnit XML, which gives its tests' names but no way to choose among them.
+//! The runner for any command that writes JUnit XML. The XML gives the tests' names, but there is
+//! no way to choose among them, so every probe runs the whole command.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::joining::absorb;
-use super::reports::Reports;
-use super::{Orders, Runner, Survey};
+use super::interface::{Orders, Runner, Survey};
+use super::junit_xml::ReportPaths;
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::serving::Serving;
 use crate::execute::transcript::Transcript;
 use crate::exit::Exit;
 
-struct Reported {
+struct WholeCommand {
     programs: Vec<Program>,
-    reports: Reports,
-    /// A limit for some tests has to allow for all the others too.
-    slack: Duration,
+    reports: ReportPaths,
+    /// This is added to the time limit of a selection, because all the other tests run too.
+    extra_time: Duration,
 }
 
 pub(super) fn survey(
     command: &TestCommand,
-    reports: Reports,
+    reports: ReportPaths,
     launcher: &mut Launcher,
 ) -> Result<Survey> {
     let mut runner =
-        Reported { programs: command.programs.clone(), reports, slack: Duration::ZERO };
+        WholeCommand { programs: command.programs.clone(), reports, extra_time: Duration::ZERO };
     let transcript = runner.exact(launcher, &Serving::nothing(), command.timeout)?;
     if transcript.passed() && transcript.tests.is_empty() {
         return Err(Exit::Usage.because(format!(
@@ -35,11 +35,11 @@ pub(super) fn survey(
             runner.reports.0[0].display()
         )));
     }
-    runner.slack = transcript.wall * 3;
+    runner.extra_time = transcript.wall * 3;
     Ok(Survey { runner: Box::new(runner), transcript })
 }
 
-impl Runner for Reported {
+impl Runner for WholeCommand {
     fn name(&self) -> &'static str {
         "the whole command, with names from its JUnit XML"
     }
@@ -54,7 +54,7 @@ impl Runner for Reported {
         for program in &self.programs {
             let launch = Launch::fresh(&program.invocation, serving, timeout);
             let (execution, results) = self.reports.run(launcher, launch)?;
-            absorb(&mut transcript, results.transcribe(&program.name, &execution), |_| true);
+            transcript.append(results.into_transcript(&program.name, &execution));
         }
         Ok(transcript)
     }
@@ -65,13 +65,14 @@ impl Runner for Reported {
         serving: &Serving,
         orders: &Orders,
     ) -> Result<Transcript> {
-        let mut transcript = self.exact(launcher, serving, Some(orders.timeout + self.slack))?;
-        let passed = transcript.passed();
-        transcript.tests.retain(|test| orders.jobs.iter().any(|job| job.contains(&test.name)));
-        transcript.opened.iter_mut().for_each(|opening| opening.by = None);
-        // Only other tests failed, which the exact command will show.
-        if transcript.passed() && !passed {
-            transcript.tests.clear();
+        let mut transcript =
+            self.exact(launcher, serving, Some(orders.timeout + self.extra_time))?;
+        let command_passed = transcript.passed();
+        transcript.retain_tests(|test| orders.jobs.iter().any(|list| list.contains(test)));
+        // If only other tests failed, the requested ones get no result, so that the caller turns to
+        // the exact command and sees that failure.
+        if transcript.passed() && !command_passed {
+            transcript.retain_tests(|_| false);
         }
         Ok(transcript)
     }

@@ -1,0 +1,181 @@
+//! The runner that starts [`TestProcess`]es directly, without the build tool or script that the
+//! user's command goes through.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::attribution;
+use super::interface::{Orders, Runner, Survey};
+use super::junit_xml::ReportPaths;
+use super::test_process::TestProcess;
+use crate::execute::command::{Program, TestCommand};
+use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::serving::Serving;
+use crate::execute::system::Ending;
+use crate::execute::transcript::{Opening, Transcript};
+use crate::schedule::TestName;
+
+struct DirectRunner {
+    /// The user's exact command.
+    programs: Vec<Program>,
+    /// Where the exact command writes its results, if it doesn't report them as its processes do.
+    reports: Option<ReportPaths>,
+    /// Each process, with the full names of its tests.
+    processes: Vec<(TestProcess, FxHashSet<TestName>)>,
+    /// The full name for each short name, or `None` if two processes have that short name.
+    full_names: FxHashMap<TestName, Option<TestName>>,
+}
+
+/// Runs each process by itself, unmutated. Returns `None` if the processes can't stand in for the
+/// command, of which `exact` is an unmutated run.
+pub(super) fn survey(
+    command: &TestCommand,
+    processes: Vec<TestProcess>,
+    reports: Option<ReportPaths>,
+    exact: &Transcript,
+    launcher: &mut Launcher,
+) -> Result<Option<Survey>> {
+    let mut runner = DirectRunner {
+        programs: command.programs.clone(),
+        reports,
+        processes: Vec::new(),
+        full_names: FxHashMap::default(),
+    };
+    let timeout = exact.wall * 10 + Duration::from_secs(30);
+    let mut transcript = Transcript::default();
+    for process in processes {
+        let Some(run) = attribution::run_all(&process, launcher, timeout)? else { return Ok(None) };
+        let tests: FxHashSet<_> = run.tests.iter().map(|test| test.name.clone()).collect();
+        for test in &tests {
+            let entry = runner.full_names.entry(process.short_name(test).into());
+            entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test.clone()));
+        }
+        transcript.append(run);
+        runner.processes.push((process, tests));
+    }
+    if transcript.opened.is_empty() || transcript.tests.is_empty() {
+        return Ok(None);
+    }
+
+    // A file that only the exact command opens is read by another part of it, such as a compiler.
+    // The exception is a build tool that writes the reports itself: it has only copied the file.
+    if runner.reports.is_none() {
+        let seen: FxHashSet<_> = transcript.opened.iter().map(|opening| opening.file).collect();
+        let others = exact.opened.iter().filter(|opening| !seen.contains(&opening.file));
+        transcript.opened.extend(others.map(|opening| Opening { by: None, ..*opening }));
+    }
+    transcript.wall = exact.wall;
+    Ok(Some(Survey { runner: Box::new(runner), transcript }))
+}
+
+impl DirectRunner {
+    /// The full name of a test that the command's program at `position` has reported.
+    fn full_name(&self, position: usize, reported: &str) -> TestName {
+        // Several programs are test binaries, each of which is one process.
+        if self.programs.len() > 1 {
+            let (process, _) = &self.processes[position];
+            return process.full_name(reported);
+        }
+        // An XML report adds the arguments of a parameterised test to its name.
+        let without_arguments = reported.split(['(', '[']).next().unwrap_or(reported);
+        let known = |name: &str| self.full_names.get(name)?.clone();
+        known(reported).or_else(|| known(without_arguments)).unwrap_or_else(|| reported.into())
+    }
+}
+
+impl Runner for DirectRunner {
+    fn name(&self) -> &'static str {
+        let (process, _) = &self.processes[0];
+        process.adapter.name
+    }
+
+    fn exact(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        timeout: Option<Duration>,
+    ) -> Result<Transcript> {
+        let mut transcript = Transcript::default();
+        for (position, program) in self.programs.iter().enumerate() {
+            let launch = Launch::fresh(&program.invocation, serving, timeout);
+            let (execution, results) = match &self.reports {
+                Some(reports) => reports.run(launcher, launch)?,
+                None => {
+                    let (process, _) = &self.processes[position];
+                    let execution = launcher.run(&launch)?;
+                    let results = process.adapter.read(&execution);
+                    (execution, results)
+                }
+            };
+            let results = results.renamed(|reported| self.full_name(position, reported));
+            transcript.append(results.into_transcript(&program.name, &execution));
+        }
+        if self.reports.is_some() {
+            // The build tool renews its copies of the fixtures, which is no write by a test. The
+            // tests' own writes are seen when their processes run directly.
+            transcript.written.clear();
+        }
+        Ok(transcript)
+    }
+
+    fn some(
+        &self,
+        launcher: &mut Launcher,
+        serving: &Serving,
+        orders: &Orders,
+    ) -> Result<Transcript> {
+        let mut transcript = Transcript::default();
+        for (process, its_tests) in &self.processes {
+            // A crash takes the later tests with it, so the process is started again for those,
+            // for as long as each start gives a new result.
+            loop {
+                let lists = remaining_lists(orders, its_tests, &transcript);
+                if lists.is_empty() {
+                    break;
+                }
+                let execution =
+                    process.run(launcher, serving, &lists, orders.keep_going, orders.timeout)?;
+                let mut run =
+                    process.results(&execution).into_transcript(&self.programs[0].name, &execution);
+                let requested: FxHashSet<_> = lists.into_iter().flatten().collect();
+                run.retain_tests(|test| requested.contains(test));
+                let has_new_result = !run.tests.is_empty();
+                transcript.append(run);
+                let was_stopped = matches!(execution.ending, Ending::TimedOut | Ending::Cancelled);
+                if was_stopped || transcript.outside.is_some() {
+                    return Ok(transcript);
+                }
+                if !has_new_result {
+                    break;
+                }
+            }
+        }
+        Ok(transcript)
+    }
+
+    fn shares(&self) -> bool {
+        true
+    }
+}
+
+/// The requested tests that are among `available` and still need a result.
+fn remaining_lists<'a>(
+    orders: &Orders<'a>,
+    available: &FxHashSet<TestName>,
+    so_far: &Transcript,
+) -> Vec<Vec<&'a TestName>> {
+    let finished: FxHashSet<_> = so_far.tests.iter().map(|test| &test.name).collect();
+    let failed: FxHashSet<_> = so_far.failures().map(|test| &test.name).collect();
+    let mut lists = Vec::new();
+    for list in &orders.jobs {
+        if !orders.keep_going && list.iter().any(|test| failed.contains(test)) {
+            continue;
+        }
+        let is_due = |test: &&TestName| available.contains(*test) && !finished.contains(test);
+        lists.push(list.iter().filter(is_due).collect::<Vec<_>>());
+    }
+    lists.retain(|list| !list.is_empty());
+    lists
+}

@@ -1,0 +1,85 @@
+//! Injects hooks through the environment, and reads the records that they leave.
+//!
+//! A hook that finds itself in a test process makes a folder `records/KIND.RANDOM` in the hook
+//! folder, if `records` exists. It writes two files there, each a list of strings that end in NUL:
+//! `start` has the working folder, the program and its arguments, and `environment` has the
+//! variables as `NAME=VALUE`.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::test_process::{Adapter, TestProcess};
+use crate::execute::system::{Invocation, inside_working_folder};
+
+pub(super) const RECORDS: &str = "records";
+
+/// These variables belong to one execution or to the parent process, so they are not replayed.
+const NOT_REPLAYED: [&str; 6] =
+    ["LD_PRELOAD", "ASAN_OPTIONS", "NODE_TEST_CONTEXT", "PWD", "OLDPWD", "_"];
+
+/// The value that the invocation itself gives to a variable.
+pub(super) fn variable<'a>(invocation: &'a Invocation, name: &str) -> Option<&'a OsString> {
+    invocation.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value)
+}
+
+/// Adds `words` to the variable `name`, after what the user has in it.
+pub(super) fn append(invocation: &mut Invocation, name: &str, words: &str) {
+    let given = variable(invocation, name).cloned();
+    let mut value = given.or_else(|| std::env::var_os(name)).unwrap_or_default();
+    value.push(" ");
+    value.push(words);
+    invocation.env.push((name.into(), value));
+}
+
+/// The processes that were recorded under `kind`. If one of them ran outside the working folder,
+/// where a sandbox can't follow it, none is returned.
+pub(super) fn recorded_processes(
+    hook_folder: &Path,
+    kind: &str,
+    adapter: &'static Adapter,
+) -> Result<Vec<TestProcess>> {
+    // The first run is repeated when the back end changes, so a process may be recorded twice.
+    let mut processes = BTreeMap::new();
+    for record in fs::read_dir(hook_folder.join(RECORDS))? {
+        let record = record?;
+        if !record.file_name().as_bytes().starts_with(format!("{kind}.").as_bytes()) {
+            continue;
+        }
+        let mut start = read_strings(&record.path().join("start")).into_iter();
+        let (Some(folder), Some(program)) = (start.next(), start.next()) else { continue };
+        let Some(folder) = inside_working_folder(Path::new(&folder)) else {
+            return Ok(Vec::new());
+        };
+        let environment = read_strings(&record.path().join("environment"));
+        let env = environment.iter().filter_map(|assignment| added_variable(assignment)).collect();
+        let invocation = Invocation { program, args: start.collect(), env };
+        let key = (folder.clone(), invocation.args.clone());
+        processes.insert(key, TestProcess { adapter, label: String::new(), invocation, folder });
+    }
+    Ok(processes.into_values().collect())
+}
+
+fn read_strings(file: &Path) -> Vec<OsString> {
+    let bytes = fs::read(file).unwrap_or_default();
+    let pieces = bytes.split_inclusive(|byte| *byte == 0);
+    let strings = pieces.filter_map(|piece| piece.strip_suffix(b"\0"));
+    strings.map(|string| OsStr::from_bytes(string).into()).collect()
+}
+
+/// Parses `NAME=VALUE`, if the variable is one that the command added for its test process.
+fn added_variable(assignment: &OsStr) -> Option<(OsString, OsString)> {
+    let bytes = assignment.as_bytes();
+    let equals = memchr::memchr(b'=', bytes)?;
+    let name = std::str::from_utf8(&bytes[..equals]).ok()?;
+    let value = OsStr::from_bytes(&bytes[equals + 1..]);
+    if name.is_empty() || name.starts_with("HTTPMUT_") || NOT_REPLAYED.contains(&name) {
+        return None;
+    }
+    let is_inherited = std::env::var_os(name).as_deref() == Some(value);
+    (!is_inherited).then(|| (name.into(), value.into()))
+}

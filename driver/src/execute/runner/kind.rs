@@ -1,0 +1,102 @@
+//! Everything that httpmut can know about one test runner. Each file in `known/` fills this in.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::first_run::FirstRun;
+use super::folders::FolderRule;
+use super::interface::Survey;
+use super::junit_xml::ReportPaths;
+use super::test_process::TestProcess;
+use crate::execute::command::TestCommand;
+use crate::execute::launcher::Launcher;
+use crate::execute::system::Invocation;
+
+pub(super) struct RunnerKind {
+    pub hook: Option<Hook>,
+    pub detection: Detection,
+    pub signs: FailureSigns,
+    /// The folders that the runner and its language keep for themselves.
+    pub folders: &'static [FolderRule],
+    /// How its users write an assertion. Where several styles fit, the first one is used.
+    pub assertion_styles: &'static [AssertionStyle],
+}
+
+impl RunnerKind {
+    /// The default for the fields that a runner leaves out.
+    pub(super) const EMPTY: Self = Self {
+        hook: None,
+        detection: Detection::Never,
+        signs: FailureSigns::NONE,
+        folders: &[],
+        assertion_styles: &[],
+    };
+}
+
+/// A plugin or wrapper that is injected into the first run of every command, because a command such
+/// as `make check` doesn't show which runner it starts.
+pub(super) struct Hook {
+    /// The name of the hook's file. If the tests fail and their output has this name, the hook is
+    /// taken to be the cause, and the command is run again without it.
+    pub name: &'static str,
+    /// Writes the hook into a folder, and makes the invocation load it from there.
+    pub inject: fn(&Path, &mut Invocation) -> Result<()>,
+}
+
+/// How to tell that a command uses the runner. A function returns nothing if it doesn't.
+pub(super) enum Detection {
+    /// The runner's tests are run as plain programs.
+    Never,
+    /// httpmut's own flags name the runner, so nothing has to be run to find out.
+    ByFlags(fn(&TestCommand, &mut Launcher) -> Result<Option<Survey>>),
+    /// The runner's plugin selects tests from inside the user's command.
+    InCommand(fn(&FirstRun, &mut Launcher) -> Result<Option<Survey>>),
+    /// The command starts test processes, which httpmut can then start directly.
+    Processes {
+        find: fn(&FirstRun, &mut Launcher) -> Result<Vec<TestProcess>>,
+        /// Finds the JUnit XML that the command writes, if that is how it reports its results.
+        reports: Option<fn(&FirstRun) -> Option<ReportPaths>>,
+    },
+}
+
+/// Pieces of text that tell why a test failed.
+pub(in crate::execute) struct FailureSigns {
+    /// A check failed.
+    pub assertions: &'static [&'static str],
+    /// An error was not handled. These count only if there is no sign of a failed check.
+    pub exceptions: &'static [&'static str],
+    /// An error was not handled, even if there is a sign of a failed check too.
+    pub certain_exceptions: &'static [&'static str],
+}
+
+impl FailureSigns {
+    pub(super) const NONE: Self =
+        Self { assertions: &[], exceptions: &[], certain_exceptions: &[] };
+}
+
+/// How to write the assertion that a finding suggests.
+pub(crate) struct AssertionStyle {
+    /// The words in a test's name or in the command that point to this style.
+    pub words: &'static [&'static str],
+    /// The expression for a response's status.
+    pub status: &'static str,
+    pub true_literal: &'static str,
+    pub false_literal: &'static str,
+    /// Makes the expression for the length of a list.
+    pub length: fn(&str) -> String,
+    /// Makes the statement that an actual value equals an expected one.
+    pub equals: fn(&str, &str) -> String,
+}
+
+impl AssertionStyle {
+    /// The style for tests whose language is unknown.
+    pub(super) const NEUTRAL: Self = Self {
+        words: &[],
+        status: "response.status",
+        true_literal: "true",
+        false_literal: "false",
+        length: |list| format!("len({list})"),
+        equals: |actual, expected| format!("assert {actual} == {expected}"),
+    };
+}

@@ -1,0 +1,378 @@
+"""httpmut's plugin for pytest. `runner/protocol.rs` describes its requests and notes.
+
+The `Reporter` notes what each test did, and changes nothing. The `Selector` is added only when
+httpmut asks for it, and runs the requested tests in place of pytest's own loop.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import json
+import linecache
+import os
+import sys
+import sysconfig
+import time
+import traceback
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from collections.abc import Generator, Iterable
+    from pathlib import Path
+
+# These are saved now, because tests replace them with mocks.
+_open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
+_listdir, _unlink, _rename = os.listdir, os.unlink, os.rename
+_dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
+
+# In a fork, this path leads to the fork's own log.
+_LOG = os.environ.get("HTTPMUT_LOG", "")
+_PROBE_FOLDER = os.path.dirname(_LOG)
+_PLUGIN_FOLDER = os.path.dirname(__file__)
+_IS_SELECTING = os.environ.get("HTTPMUT_SELECT") == "pytest"
+_GC_THRESHOLD = int(os.environ.get("HTTPMUT_GC_THRESHOLD", "0"))
+_MESSAGE_LIMIT = 1500
+_MOST_CHAINED_ERRORS = 4
+
+
+def _note(kind: str, **fields: object) -> None:
+    line = _dumps({"plugin": "pytest", "process": _getpid(), "note": kind, **fields})
+    log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
+    _write(log, f"N {line}\n".encode())
+    _close(log)
+
+
+def _well_formed(text: str) -> str:
+    """Escapes lone surrogates, with which the note would not be valid JSON."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def _describe(error: BaseException | None) -> dict[str, str]:
+    """Gives what was raised, and the lines that raised it. This is far cheaper than pytest's report."""
+    raised: list[str] = []
+    lines: list[str] = []
+    while error is not None and len(raised) < _MOST_CHAINED_ERRORS:
+        try:
+            raised.append(f"{type(error).__name__}: {str(error)[:_MESSAGE_LIMIT]}")
+        except Exception:
+            raised.append(type(error).__name__)
+        frames = [
+            (frame.f_code.co_filename, number)
+            for frame, number in traceback.walk_tb(error.__traceback__)
+            if "__unittest" not in frame.f_globals
+        ]
+        lines += [linecache.getline(name, number or 0).strip() for name, number in frames[-1:]]
+        error = error.__cause__ or error.__context__
+    return {"raised": _well_formed("\n".join(raised)), "code": _well_formed("\n".join(lines))}
+
+
+class _Result:
+    """Sums up the reports of one test: its setup, its call, its subtests and its teardown."""
+
+    def __init__(self) -> None:
+        self.failed = False
+        self.skipped = False
+        self.subtests_skipped: list[bool] = []
+        self.latest_error: BaseException | None = None
+        self.first_failure: BaseException | None = None
+
+    def add(self, report: pytest.TestReport) -> None:
+        # A test that is expected to fail has `wasxfail`, whether it then failed or passed.
+        skipped = report.skipped or hasattr(report, "wasxfail")
+        if report.failed:
+            self.failed = True
+            self.first_failure = self.first_failure or self.latest_error
+        elif hasattr(report, "context"):
+            self.subtests_skipped.append(skipped)
+        elif skipped:
+            self.skipped = True
+
+    def outcome(self) -> str:
+        if self.failed:
+            return "failed"
+        if self.skipped or (self.subtests_skipped and all(self.subtests_skipped)):
+            return "skipped"
+        return "passed"
+
+
+class Reporter:
+    """Notes the start and the result of each test."""
+
+    def __init__(self) -> None:
+        self.result = _Result()
+        self.modules_after_loading: set[str] = set()
+        # While this is set, a test that fails gets no result, and httpmut runs it in another way.
+        self.doubts_failures = False
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            _note("broken", group=report.nodeid, raised=_well_formed(str(report.longrepr)[-_MESSAGE_LIMIT:]))
+
+    def pytest_collection_finish(self) -> None:
+        self.modules_after_loading = set(sys.modules)
+        _note("loaded")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self.result = result = _Result()
+        _note("start", test=item.nodeid)
+        started = _clock()
+        protocol = yield
+        # After `pytest.exit` the test has no result of its own, and the exit code decides.
+        if protocol.excinfo is None:
+            self.note_result(item, result.outcome(), _clock() - started, result.first_failure)
+        # An error keeps the test's frames alive, and with them all that the test has loaded.
+        result.latest_error = result.first_failure = None
+
+    def note_result(self, item: pytest.Item, outcome: str, seconds: float, error: BaseException | None) -> None:
+        if outcome == "failed" and self.doubts_failures:
+            _note("stop", test=item.nodeid)
+        else:
+            _note("result", test=item.nodeid, outcome=outcome, seconds=seconds, **_describe(error))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        # The error is read afterwards, because this very hook puts a `unittest` failure into the call.
+        yield
+        if call.excinfo is not None:
+            self.result.latest_error = call.excinfo.value
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.result.add(report)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """A fixture whose scope is wider than one test opens its files for later tests too."""
+        is_wide = fixturedef.scope != "function"
+        if is_wide:
+            _note("shared", on=True)
+        yield
+        if is_wide:
+            _note("shared", on=False)
+
+    def pytest_sessionfinish(self) -> None:
+        """Names the libraries that the tests imported as they ran, for a fork server to import first."""
+        roots = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+        late = []
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if name not in self.modules_after_loading and str(file).startswith(roots):
+                late.append(name)
+        _note("preload", modules=late)
+
+
+def _swap_files(folder: str, prefix: str) -> None:
+    """Replaces the changed files of the last step with those in `folder`."""
+    for name in _listdir(_PROBE_FOLDER):
+        if name.startswith(prefix):
+            _unlink(f"{_PROBE_FOLDER}/{name}")
+    for name in _listdir(folder):
+        if name.startswith(prefix):
+            _rename(f"{folder}/{name}", f"{_PROBE_FOLDER}/{name}")
+
+
+def _no_traceback(*_: object, **__: object) -> str:
+    """Stands in for pytest's traceback, which takes longer to lay out than most tests take to run."""
+    return "failed"
+
+
+def _drop_instance(item: pytest.Item) -> None:
+    """Makes a test that runs again get a new instance of its class, as it would in a new process."""
+    if getattr(item, "cls", None) is not None and "_instance" in vars(item):
+        del vars(item)["_instance"]
+        vars(item)["_obj"] = None
+
+
+def _import_all(names: Iterable[str]) -> None:
+    for name in names:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+
+
+class Selector:
+    """Runs the requested tests and ends the process.
+
+    A fork server has no request, and each of its forks has its own. The fork may happen at any point
+    while the tests are loaded, so each hook looks for the request again.
+    """
+
+    def __init__(self, reporter: Reporter, modules_to_preload: list[str]) -> None:
+        self.reporter = reporter
+        self.modules_to_preload = modules_to_preload
+        self.steps: list[dict[str, Any]] | None = None
+        # These are the ids of the modules and classes that hold a requested test, and the files' names.
+        self.wanted_containers: set[str] = set()
+        self.wanted_files: set[str] = set()
+        # These are the ids of the modules and packages that skipped themselves as they were loaded.
+        self.skipped_containers: list[str] = []
+        self.wide_fixtures_of_this_list: set[object] = set()
+        self.wide_fixtures_of_earlier_lists: set[object] = set()
+
+    def has_request(self) -> bool:
+        if self.steps is None:
+            try:
+                with open(os.path.join(_PROBE_FOLDER, "tests.json"), "rb") as file:
+                    self.steps = steps = [json.loads(line) for line in file]
+            except FileNotFoundError:
+                return False
+            for test in {test for step in steps for tests in step["lists"] for test in tests}:
+                parts = test.split("::")
+                self.wanted_files.add(os.path.basename(parts[0]))
+                self.wanted_containers.update("::".join(parts[:end]) for end in range(1, len(parts)))
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        # Only the standard library is preloaded this early, because a test module may have to set
+        # something up before another library is imported.
+        standard = getattr(sys, "stdlib_module_names", ())
+        if not self.has_request():
+            _import_all(name for name in self.modules_to_preload if name.partition(".")[0] in standard)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if not self.has_request():
+            # Without this, a garbage collection in a fork would write to, and so copy, every shared page.
+            gc.freeze()
+            return None
+        # Before pytest 8, a package is a `File` too, and holds the modules in its folder.
+        holds_tests = isinstance(collector, (pytest.File, pytest.Class)) and not isinstance(collector, pytest.Package)
+        if holds_tests and collector.nodeid not in self.wanted_containers:
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        name = collection_path.name
+        is_module = name.endswith(".py") and name != "__init__.py"
+        # A test outside the root folder has no file in its id, so it could be in any module.
+        is_wanted = self.steps is None or name in self.wanted_files or "" in self.wanted_files
+        return True if is_module and not is_wanted else None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self.skipped_containers.append(report.nodeid)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """The user's command may set up a wide fixture only once, so a second setup may fail without any mutant."""
+        setup = yield
+        if fixturedef.scope != "function":
+            self.wide_fixtures_of_this_list.add(fixturedef)
+            if setup.excinfo is not None and fixturedef in self.wide_fixtures_of_earlier_lists:
+                self.reporter.doubts_failures = True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if not self.has_request() and "HTTPMUT_FORK_POINT" not in os.environ:
+            return
+        items = {item.nodeid: item for item in session.items}
+        try:
+            if not self.has_request():
+                self.wait_to_be_forked()
+            if self.has_request():
+                self.run_steps(session, items)
+        finally:
+            # The notes carry the results. If an exception ended a step early, the step has no `done`.
+            _exit(0)
+
+    def wait_to_be_forked(self) -> None:
+        """The shim turns the process into a fork server at this `stat`, which returns in each fork."""
+        _import_all(self.modules_to_preload)
+        gc.freeze()
+        with contextlib.suppress(OSError):
+            _stat(os.environ["HTTPMUT_FORK_POINT"])
+
+    def run_steps(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
+        if session.testsfailed:
+            # A module failed to load, which the reporter has noted. pytest runs no test after that.
+            _note("done")
+            return
+        if 0 < gc.get_threshold()[0] < _GC_THRESHOLD:
+            gc.set_threshold(_GC_THRESHOLD)
+        for step in self.steps or []:
+            if step["files"]:
+                _swap_files(step["files"]["folder"], step["files"]["prefix"])
+            for tests in step["lists"]:
+                self.run_list(tests, items, step["keep_going"])
+            _note("done")
+
+    def run_list(self, tests: list[str], items: dict[str, pytest.Item], keep_going: bool) -> None:
+        """Runs one probe's tests as a session of their own, which ends with the teardown of every fixture.
+
+        So a check in a teardown fails the probe that caused it, and no fixture carries a mutant to the next list.
+        """
+        missing = [test for test in tests if test not in items]
+        skipped_prefixes = tuple(name + separator for name in self.skipped_containers for separator in ("::", "/"))
+        if not all(test.startswith(skipped_prefixes) for test in missing):
+            # A mutant has changed which tests exist, so only the user's command can tell what happens.
+            return
+        for test in missing:
+            _note("result", test=test, outcome="skipped")
+
+        self.wide_fixtures_of_earlier_lists |= self.wide_fixtures_of_this_list
+        self.wide_fixtures_of_this_list = set()
+        self.reporter.doubts_failures = False
+        due = [items[test] for test in tests if test in items]
+        for position, item in enumerate(due):
+            # pytest tears down the fixtures that the next test doesn't need, and all of them if there is none.
+            next_item = due[position + 1] if position + 1 < len(due) else None
+            vars(item).update(repr_failure=_no_traceback, _repr_failure_py=_no_traceback)
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+            _drop_instance(item)
+            if self.reporter.result.failed and not keep_going and next_item is not None:
+                self.tear_down_after_failure(item)
+                return
+
+    def tear_down_after_failure(self, item: pytest.Item) -> None:
+        """Tears down the fixtures that were kept for the next test, as a last part of the failed one."""
+        _note("start", test=item.nodeid)
+        started = _clock()
+        try:
+            item.session._setupstate.teardown_exact(None)
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException as error:  # `pytest.fail` raises something that is no `Exception`.
+            self.reporter.note_result(item, "failed", _clock() - started, error)
+        else:
+            _note("stop", test=item.nodeid)
+
+
+def _is_outermost() -> bool:
+    """A session that a test starts is part of that test, so the plugin stays out of it."""
+    return bool(_LOG) and "PYTEST_CURRENT_TEST" not in os.environ
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    if _is_outermost() and (_IS_SELECTING or "HTTPMUT_SERIAL" in os.environ):
+        # httpmut runs probes in parallel itself and decides when to stop, so xdist and `-x` are turned off.
+        vars(config.option).update(numprocesses=0, dist="no", maxfail=0)
+        # syrupy would accept any value, and write it only at the session's end, which a probe skips.
+        vars(config.option).update(update_snapshots=False)
+    yield
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if not _is_outermost():
+        return
+    _note("session", worker=hasattr(config, "workerinput"))
+    reporter = Reporter()
+    config.pluginmanager.register(reporter)
+    if _IS_SELECTING:
+        with open(os.path.join(_PLUGIN_FOLDER, "preload.txt"), encoding="utf-8") as preload:
+            config.pluginmanager.register(Selector(reporter, preload.read().split()))
+        if sys.dont_write_bytecode or not os.access(".", os.W_OK):
+            # Without a place for bytecode, every fork would compile its test modules again.
+            sys.pycache_prefix = os.path.join(_PLUGIN_FOLDER, "bytecode-cache")
+            sys.dont_write_bytecode = False
+    # A mutant's failures must not become the user's `--last-failed`.
+    cache = getattr(config, "cache", None)
+    if cache is not None:
+        store = cache.set
+        cache.set = lambda key, value: None if key.startswith("cache/") else store(key, value)

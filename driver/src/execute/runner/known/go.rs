@@ -1,0 +1,135 @@
+//! Go's test binaries: those that the user names, and those that `go test` builds.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+use rustc_hash::FxHashMap;
+
+use crate::execute::launcher::Launcher;
+use crate::execute::runner::first_run::FirstRun;
+use crate::execute::runner::folders::FolderRule;
+use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::results::ReportedResults;
+use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
+use crate::execute::runner::{hooks, printed};
+use crate::execute::system::Invocation;
+
+pub(super) static RUNNER: RunnerKind = RunnerKind {
+    hook: Some(Hook { name: WRAPPER_NAME, inject }),
+    detection: Detection::Processes { find, reports: None },
+    signs: FailureSigns {
+        assertions: &["_test.go:"],
+        exceptions: &["panic: "],
+        // The trace of a panic names the test's file, just as a failed check does.
+        certain_exceptions: &["\npanic: "],
+    },
+    folders: &[FolderRule::vendored("go.mod")],
+    ..RunnerKind::EMPTY
+};
+
+static ADAPTER: Adapter =
+    Adapter { name: "Go test binaries", select, reporting: Reporting::Printed(read) };
+
+/// A subtest has a slash in its name, so it doesn't match. It counts as part of its test.
+static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"=== RUN   (?<start>[^\s/]+)\n";
+    let outcome = r"PASS: (?<pass>[^\s/]+)|SKIP: (?<skip>[^\s/]+)|FAIL: (?<fail>[^\s/]+)";
+    Regex::new(&format!(r"{start}|--- (?:{outcome}) \((?<s>[\d.]+)s\)\n"))
+        .expect("the pattern is valid")
+});
+
+static SUBTEST_LINES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^    --- (?<outcome>PASS|SKIP): (?<test>[^\s/]+)/")
+        .expect("the pattern is valid")
+});
+
+/// These flags hide results, or write into a folder that `go test` has removed by now.
+const DROPPED_FLAGS: [&str; 5] = [
+    "-test.gocoverdir=",
+    "-test.coverprofile=",
+    "-test.testlogfile=",
+    "-test.v=",
+    "-test.failfast",
+];
+
+const WRAPPER_NAME: &str = "keep-go-test";
+
+/// `go test` deletes each test binary after running it. It is made to start them through this
+/// script, which keeps a copy of the binary and records how it was started.
+const WRAPPER: &str = r#"if record=$(mktemp -d "${0%/*}/records/go.XXXXXX" 2>/dev/null); then
+  kept=${0%/*}/${record##*/}
+  (cp "$1" "$kept" && shift && printf '%s\0' "$(pwd -P)" "$kept" "$@") >"$record/start"
+  cat /proc/$$/environ >"$record/environment"
+fi
+exec "$@"
+"#;
+
+fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
+    // Only a command that may involve Go has been given `GOFLAGS`.
+    let Some(flags) = hooks::variable(invocation, "GOFLAGS") else { return Ok(()) };
+    let has_own_wrapper = flags.to_string_lossy().contains("-exec");
+    let wrapper = hook_folder.join(WRAPPER_NAME);
+    let needs_quoting = wrapper.to_string_lossy().contains([' ', '\'', '"']);
+    if !has_own_wrapper && !needs_quoting {
+        std::fs::write(&wrapper, WRAPPER)?;
+        hooks::append(invocation, "GOFLAGS", &format!("'-exec=/bin/sh {}'", wrapper.display()));
+    }
+    Ok(())
+}
+
+fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
+    let mut processes = hooks::recorded_processes(first_run.hook_folder, "go", &ADAPTER)?;
+    if processes.is_empty() {
+        // Every test binary has this flag.
+        return Ok(TestProcess::of_binaries(first_run.command, "test.paniconexit0", &ADAPTER));
+    }
+    for process in &mut processes {
+        process.label = process.folder.to_string_lossy().into_owned();
+    }
+    Ok(processes)
+}
+
+fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
+    let args = &mut invocation.args;
+    args.retain(|word| !DROPPED_FLAGS.iter().any(|flag| word.to_string_lossy().starts_with(flag)));
+    if let Some(tests) = tests {
+        // The part of the user's pattern from the first slash on chooses subtests, and is kept.
+        let users_pattern = take_run_pattern(args);
+        let subtests = users_pattern.find('/').map_or("", |slash| &users_pattern[slash..]);
+        args.insert(0, format!("-test.run=^({})${subtests}", tests.join("|")).into());
+    }
+    args.insert(0, "-test.v".into());
+}
+
+/// Removes every `-test.run` flag, and returns the pattern of the last one.
+fn take_run_pattern(args: &mut Vec<OsString>) -> String {
+    let mut pattern = String::new();
+    let mut words = std::mem::take(args).into_iter();
+    while let Some(word) = words.next() {
+        if word == "-test.run" {
+            pattern = words.next().unwrap_or_default().to_string_lossy().into_owned();
+        } else if let Some(value) = word.to_string_lossy().strip_prefix("-test.run=") {
+            pattern = value.to_owned();
+        } else {
+            args.push(word);
+        }
+    }
+    pattern
+}
+
+/// Go reports a test as passed when all its subtests were skipped. Here it counts as skipped.
+fn read(output: &[u8]) -> ReportedResults {
+    let mut all_subtests_skipped = FxHashMap::default();
+    for line in SUBTEST_LINES.captures_iter(output) {
+        let test = String::from_utf8_lossy(&line["test"]).into_owned();
+        *all_subtests_skipped.entry(test).or_insert(true) &= &line["outcome"] == b"SKIP";
+    }
+    let mut results = printed::read(&RESULT_LINES, output);
+    for test in results.tests.iter_mut().filter(|test| test.complaint.is_none()) {
+        test.skipped |= all_subtests_skipped.get(&*test.name) == Some(&true);
+    }
+    results
+}

@@ -1,0 +1,72 @@
+//! GoogleTest programs.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+
+use crate::execute::launcher::Launcher;
+use crate::execute::runner::first_run::FirstRun;
+use crate::execute::runner::kind::{Detection, FailureSigns, RunnerKind};
+use crate::execute::runner::printed;
+use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
+use crate::execute::system::Invocation;
+
+pub(super) static RUNNER: RunnerKind = RunnerKind {
+    detection: Detection::Processes { find, reports: None },
+    signs: FailureSigns {
+        assertions: &["Expected equality of these values", ": Failure\n"],
+        ..FailureSigns::NONE
+    },
+    ..RunnerKind::EMPTY
+};
+
+static ADAPTER: Adapter = Adapter {
+    name: "GoogleTest",
+    select,
+    reporting: Reporting::Printed(|output| printed::read(&RESULT_LINES, output)),
+};
+
+/// The summary at the end names failed and skipped tests again. It has no times, so it doesn't match.
+static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"\[ RUN      \] (?<start>\S+)\n";
+    let pass = r"\[       OK \] (?<pass>\S+)";
+    let skip = r"\[  SKIPPED \] (?<skip>\S+)";
+    let fail = r"\[  FAILED  \] (?<fail>[^\s,]+)(?:, where .*)?";
+    Regex::new(&format!(r"{start}|(?:{pass}|{skip}|{fail}) \((?<ms>\d+) ms\)\n"))
+        .expect("the pattern is valid")
+});
+
+fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
+    if !first_run.printed("[==========]") {
+        return Ok(Vec::new());
+    }
+    // This is how the namespace `testing` is spelt in a symbol.
+    Ok(TestProcess::of_binaries(first_run.command, "N7testing", &ADAPTER))
+}
+
+/// These flags come after the user's own, and so override them.
+fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
+    let plain_output = ["--gtest_color=no", "--gtest_print_time=1", "--gtest_output="];
+    invocation.args.extend(plain_output.map(Into::into));
+    invocation.env.extend(["GTEST_BRIEF", "GTEST_FAIL_FAST"].map(|name| (name.into(), "0".into())));
+    if let Some(tests) = tests {
+        let filter = if tests.is_empty() { "-*".to_owned() } else { tests.join(":") };
+        invocation.args.push(format!("--gtest_filter={filter}").into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skipped_test_is_read_once_and_is_not_a_pass() {
+        let output = "[ RUN      ] A.Runs\n[       OK ] A.Runs (0 ms)\n\
+                      [ RUN      ] A.Skips\na.cc:3: Skipped\n\n[  SKIPPED ] A.Skips (0 ms)\n\
+                      [  SKIPPED ] 1 test, listed below:\n[  SKIPPED ] A.Skips\n";
+        let tests = printed::read(&RESULT_LINES, output.as_bytes()).tests;
+        let found: Vec<_> = tests.iter().map(|test| (&*test.name, test.skipped)).collect();
+        assert_eq!(found, [("A.Runs", false), ("A.Skips", true)]);
+    }
+}
