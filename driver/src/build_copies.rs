@@ -11,12 +11,16 @@ use std::path::{Path, PathBuf};
 /// The names that build folders usually have.
 const FOLDER_NAMES: &[&str] =
     &["target", "build", "_build", "builddir", "out", "dist", "bin", "obj"];
-/// Build files, each with the name of the folder that its tool makes beside it.
+/// Build files, each with the name of a folder that its tool makes beside it.
 const OUTPUTS: &[(&str, &str)] = &[
     ("build.gradle", "build"),
     ("build.gradle.kts", "build"),
     ("settings.gradle", "build"),
     ("settings.gradle.kts", "build"),
+    ("build.gradle", ".gradle"),
+    ("build.gradle.kts", ".gradle"),
+    ("settings.gradle", ".gradle"),
+    ("settings.gradle.kts", ".gradle"),
     ("pom.xml", "target"),
     ("build.sbt", "target"),
 ];
@@ -65,6 +69,11 @@ pub(crate) fn without_copies(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
 /// Whether a file, given from the working folder, is below a folder that a build may have made.
 pub(crate) fn may_be_built(file: &Path) -> bool {
     folders_above(file).any(|folder| has_usual_name(folder) || built_folder(folder) != Built::No)
+}
+
+/// Whether a file, given from the working folder, is surely a build tool's own.
+pub(crate) fn is_build_output(file: &Path) -> bool {
+    folders_above(file).any(|folder| built_folder(folder) == Built::Surely)
 }
 
 /// `known` is a cache of the answers for folders.

@@ -111,3 +111,18 @@ fn a_fixture_that_cmake_has_copied_is_found_in_the_sources() {
     project.drive("--operators R5XX -- ctest --test-dir debug").success();
     assert_eq!(judged(&project), ["data/a.http killed"]);
 }
+
+#[test]
+fn the_files_that_a_build_tool_keeps_for_itself_are_not_taken_for_damaged_recordings() {
+    for fixtures in ["", "--fixtures ."] {
+        let project = Project::new();
+        project.write("build.gradle", "").write("src/a.http", RESPONSE);
+        project.write("build/results.bin", "\0").write(".gradle/hashes.bin", "\0");
+        let keeps_state =
+            "for f in build/results.bin .gradle/hashes.bin; do cat $f; echo >$f; done";
+        project.script("check", &format!("{keeps_state}; grep -q ' 200 ' src/a.http"));
+        let ran = project.drive(&format!("{fixtures} --operators R5XX -- ./check")).success();
+        assert!(!ran.stderr.contains(".bin"), "{ran:?}");
+        assert_eq!(judged(&project), ["src/a.http killed"]);
+    }
+}

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::Loaded;
 use super::duplicates::Duplicates;
 use super::files::{self, Filter, Found, read_file};
+use crate::build_copies::is_build_output;
 use crate::exit::Exit;
 use crate::mutation::{Rules, Subject};
 use crate::options::Inputs;
@@ -40,6 +41,12 @@ pub(crate) fn recordings(inputs: &Inputs, paths: &[PathBuf], rules: &Rules) -> R
     if recordings.is_empty() {
         return Err(no_recordings(paths, &skipped, filtered));
     }
+    // A skipped file is protected like a fixture, which would break the build tool that owns it.
+    let named_in_builds: Vec<_> =
+        paths.iter().filter(|path| path.is_dir() && is_build_output(&path.join("*"))).collect();
+    skipped.retain(|Skipped { path, .. }| {
+        !is_build_output(path) || named_in_builds.iter().any(|named| path.starts_with(named))
+    });
     let subjects = recordings.into_par_iter().map(|recording| Subject::new(recording, rules));
     Ok(Loaded { subjects: subjects.collect(), skipped })
 }
