@@ -92,9 +92,13 @@ fn where_seccomp_is_taken_auto_uses_an_overlay() {
     scene.write("other/b.json", "[1]");
     let outer = scene.drive("list --fixtures other --format jsonl").success().rows();
     let outer = format!("replay {} --fixtures other --intercept seccomp", outer[0]["id"]);
-    let inside =
-        |flags| Ran::of(&mut scene.driver(&format!("{outer} -- sh -c '$DRIVE {RUN} {flags}'")));
+    let inside = |flags| {
+        Ran::of(
+            &mut scene
+                .driver(&format!("{outer} -- sh -c '$DRIVE {RUN} --output $OUTSIDE/out {flags}'")),
+        )
+    };
     inside("--intercept seccomp").exits(2).says("seccomp notification is refused");
     inside("").success().says("statically linked").says("through an overlay");
-    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+    assert_eq!(scene.verdicts_in(scene.outside.path("out").to_str().unwrap()), TRUE_VERDICTS);
 }

@@ -84,13 +84,14 @@ fn no_probe_finds_a_cache_or_a_folder_that_an_earlier_run_left() {
 #[test]
 fn doctor_discovery_and_replay_change_nothing_even_by_an_absolute_path() {
     let test = format!(
-        r#"set -e; rm -r "$ROOT/notes"; test ! -e notes; echo > "$ROOT/new"; test -e new; {CHECK}"#
+        r#"set -e; rm -r "$ROOT/notes"; test ! -e notes; echo > "$ROOT/new"; test -e new
+        cat tape.http; {CHECK}"#
     );
     for machine in machines() {
         let scene = Scene::with(&test);
-        scene.write("notes/mine.md", "mine");
+        scene.write("notes/mine.md", "mine").write("tape.http", "HTTP/1.1 200 OK\r\n\r\n[1]");
         let replay = format!("replay {} --fixtures data", scene.ids[1]);
-        for command in ["doctor", "run --mutants ids", &replay] {
+        for command in ["doctor", "run --fixtures data --mutants ids", &replay] {
             machine.drive(&scene, &format!("{command} --test-exe ./test")).success();
             assert_eq!(scene.read("notes/mine.md"), "mine", "{machine:?} {command}");
             assert!(!scene.path("new").exists(), "{machine:?} {command}");

@@ -71,6 +71,8 @@ fn the_java_example_runs_under_maven_and_leaves_no_mutant_in_its_target_folder()
         let [killed, survived] = expected("forge.RepositoryTest::strong");
         let found = forks(&project, &["--schedule", "pooled", "--kill-matrix"]);
         assert_eq!(found, [killed, survived + " -forge.RepositoryTest::weak"]);
-        assert!(!project.path("target").exists());
+        project.shell("diff -r -x forge src/test/resources target/test-classes").success();
+        let report = project.read("target/surefire-reports/TEST-forge.RepositoryTest.xml");
+        assert!(!report.contains("<failure"));
     }
 }
