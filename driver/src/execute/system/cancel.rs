@@ -16,26 +16,26 @@ struct Switch {
     cancelled: AtomicBool,
     interrupted: Arc<AtomicBool>,
     out_of_time: AtomicBool,
-    /// Never read, so once rung it wakes every waiter, for good.
-    bell: UnixStream,
-    rope: UnixStream,
+    /// The reading end of a self-pipe. Nobody reads it, so one byte wakes every waiter for good.
+    wake_reader: UnixStream,
+    wake_writer: UnixStream,
 }
 
 impl Cancel {
-    /// A switch that only [`Cancel::cancel`] throws.
+    /// A switch that only [`Cancel::cancel`] sets.
     pub(crate) fn new() -> io::Result<Self> {
-        let (bell, rope) = UnixStream::pair()?;
-        rope.set_nonblocking(true)?;
+        let (wake_reader, wake_writer) = UnixStream::pair()?;
+        wake_writer.set_nonblocking(true)?;
         Ok(Self(Arc::new(Switch {
             cancelled: false.into(),
             interrupted: Arc::default(),
             out_of_time: false.into(),
-            bell,
-            rope,
+            wake_reader,
+            wake_writer,
         })))
     }
 
-    /// A switch that SIGINT, SIGTERM and SIGHUP throw too.
+    /// A switch that SIGINT, SIGTERM and SIGHUP set too.
     pub(crate) fn on_interrupt() -> io::Result<Self> {
         let cancel = Self::new()?;
         let interrupted = &cancel.0.interrupted;
@@ -45,7 +45,7 @@ impl Cancel {
                 continue;
             }
             signal_hook::flag::register(signal, interrupted.clone())?;
-            signal_hook::low_level::pipe::register(signal, cancel.0.rope.try_clone()?)?;
+            signal_hook::low_level::pipe::register(signal, cancel.0.wake_writer.try_clone()?)?;
         }
         Ok(cancel)
     }
@@ -72,8 +72,8 @@ impl Cancel {
 
     pub(crate) fn cancel(&self) {
         self.0.cancelled.store(true, Ordering::SeqCst);
-        // It can fail only by being full, and then it has been rung.
-        let _ = (&self.0.rope).write(&[0]);
+        // The write fails only if the pipe is full, and then the waiters have been woken already.
+        let _ = (&self.0.wake_writer).write(&[0]);
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
@@ -85,8 +85,8 @@ impl Cancel {
     }
 
     /// Readable once cancelled.
-    pub(super) fn bell(&self) -> BorrowedFd<'_> {
-        self.0.bell.as_fd()
+    pub(super) fn wake_reader(&self) -> BorrowedFd<'_> {
+        self.0.wake_reader.as_fd()
     }
 }
 

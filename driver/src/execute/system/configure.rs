@@ -7,9 +7,9 @@ use anyhow::Result;
 use nix::unistd::{AccessFlags, access, getegid, geteuid};
 
 use super::execution::Invocation;
-use super::job::{Job, Traps, Xattrs};
 use super::options::{Intercept, StageOptions};
 use super::overlay::{OverlayPlan, usable_xattrs};
+use super::request::{Request, Traps, Xattrs};
 use super::setting::{Protection, Setting};
 use super::stage::Stage;
 use crate::exit::Exit;
@@ -63,9 +63,14 @@ impl Stage {
 
     fn try_seccomp(&self) -> Result<Allowed<()>> {
         let slot = self.slot("check")?;
-        let job =
-            Job { traps: Some(Traps::All), namespaces: None, ..slot.job(&Invocation::default()) };
-        Ok(self.try_job(job)?.map_err(|why| format!("seccomp notification is refused ({why})")))
+        let request = Request {
+            traps: Some(Traps::All),
+            namespaces: None,
+            ..slot.request(&Invocation::default())
+        };
+        Ok(self
+            .try_request(request)?
+            .map_err(|why| format!("seccomp notification is refused ({why})")))
     }
 
     fn try_overlay(&self, setting: &Setting) -> Result<Allowed<OverlayPlan>> {
@@ -91,9 +96,9 @@ impl Stage {
             let plan = OverlayPlan { covered: covered.clone(), parent: parent.into(), xattrs };
             let protection = Protection::Overlay(plan.clone());
             let slot = self.slot_with("check", Setting { protection, ..setting.clone() }.into())?;
-            let mut job = slot.job(&Invocation::default());
-            let _layers = self.lend_folder(&mut job, &slot)?;
-            match self.try_job(job)? {
+            let mut request = slot.request(&Invocation::default());
+            let _layers = self.lend_folder(&mut request, &slot)?;
+            match self.try_request(request)? {
                 Ok(()) => return Ok(Ok(plan)),
                 Err(refusal) => why = refusal,
             }
@@ -101,9 +106,9 @@ impl Stage {
         Ok(Err(why))
     }
 
-    fn try_job(&self, job: Job) -> Result<Allowed<()>> {
+    fn try_request(&self, request: Request) -> Result<Allowed<()>> {
         let keeper = self.keeper()?;
-        let obstacle = keeper.obstacle(job)?;
+        let obstacle = keeper.obstacle(request)?;
         self.keepers.put(keeper);
         Ok(obstacle.map_or(Ok(()), Err))
     }

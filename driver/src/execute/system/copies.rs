@@ -9,7 +9,7 @@ use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use super::stage::Stage;
-use super::watched::Entry;
+use super::watch_list::WatchedPath;
 use crate::build_copies::may_be_built;
 
 impl Stage {
@@ -18,7 +18,7 @@ impl Stage {
     pub(crate) fn watch_copies(&self, notices: &mut Vec<String>) -> Result<bool> {
         let mut setting = (*self.setting()).clone();
         let known: HashSet<_> = setting.watched.files().map(|file| &file.path).collect();
-        let mut by_size = HashMap::<u64, Vec<&Entry>>::new();
+        let mut by_size = HashMap::<u64, Vec<&WatchedPath>>::new();
         for file in setting.watched.files().filter(|file| file.size > 0) {
             by_size.entry(file.size).or_default().push(file);
         }
@@ -44,15 +44,15 @@ impl Stage {
             // Outside a build folder, an old file with a fixture's name and bytes is more likely
             // another test's own.
             let (is_new, is_built) = (layer != top, may_be_built(inside));
-            let plausible = |file: &&&Entry| {
+            let plausible = |file: &&&WatchedPath| {
                 file.inode != status.ino()
                     && (is_new || is_built && file.path.file_name() == path.file_name())
             };
             let bytes = LazyCell::new(|| fs::read(&stored).ok());
-            let is_same = |file: &&&Entry| {
+            let is_same = |file: &&&WatchedPath| {
                 bytes.is_some() && fs::read(setting.stored(&file.path)).ok() == *bytes
             };
-            let shared_end = |file: &&&Entry| {
+            let shared_end = |file: &&&WatchedPath| {
                 file.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count()
             };
             if let Some(original) =

@@ -26,10 +26,10 @@ use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, fork, setsid};
 
 use super::channel::{Channel, again};
-use super::job::{Ended, Job, Order, Report, Traps};
 use super::memory::MemoryWatch;
 use super::opens::Opens;
 use super::output::time_until;
+use super::request::{Ended, Instruction, KeeperReport, Request, Traps};
 use super::seccomp::{self, Supervisor};
 use super::{namespaces, scratch};
 
@@ -63,7 +63,7 @@ extern "C" fn take_over() {
         // SAFETY: only a flag changes.
         unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
-    let dismissed = Post::new(driver).and_then(Post::serve).is_ok();
+    let dismissed = Keeper::new(driver).and_then(Keeper::serve).is_ok();
     processes::sweep();
     if !dismissed {
         let folders = std::env::args_os().skip(1);
@@ -72,14 +72,14 @@ extern "C" fn take_over() {
     std::process::exit(0);
 }
 
-struct Post {
+struct Keeper {
     driver: Channel,
     exits: SignalFd,
-    /// Kept from job to job, since closing one takes milliseconds.
+    /// It is kept from one command to the next, since closing an inotify takes milliseconds.
     inotify: Option<Inotify>,
 }
 
-/// A job that has started.
+/// A command that has started.
 struct Running<'a> {
     pid: i32,
     supervisor: Option<Supervisor<'a>>,
@@ -87,7 +87,7 @@ struct Running<'a> {
     memory: MemoryWatch,
 }
 
-impl Post {
+impl Keeper {
     fn new(driver: Channel) -> Result<Self> {
         prctl::set_name(c"httpmut-keeper")?;
         prctl::set_child_subreaper(true)?;
@@ -103,110 +103,114 @@ impl Post {
     fn serve(mut self) -> Result<()> {
         loop {
             match self.driver.receive()? {
-                (Order::Start(job), streams) if job.namespaces.is_some() => {
-                    self.run_apart(&job, streams)?;
+                (Instruction::Start(request), streams) if request.namespaces.is_some() => {
+                    self.run_in_namespaces(&request, streams)?;
                 }
-                (Order::Start(job), streams) => self.run(&job, streams)?,
-                (Order::Stop, _) => {}
-                (Order::Leave, _) => return Ok(()),
+                (Instruction::Start(request), streams) => self.run(&request, streams)?,
+                (Instruction::Stop, _) => {}
+                (Instruction::Exit, _) => return Ok(()),
             }
         }
     }
 
-    /// There is no way out of a namespace, so a fork of the keeper does the job.
-    fn run_apart(&mut self, job: &Job, streams: Vec<OwnedFd>) -> Result<()> {
-        if job.namespaces.as_ref().is_some_and(|it| it.serves) && self.inotify.is_none() {
+    /// There is no way out of a namespace, so a fork of the keeper runs the command.
+    fn run_in_namespaces(&mut self, request: &Request, streams: Vec<OwnedFd>) -> Result<()> {
+        if request.namespaces.as_ref().is_some_and(|wanted| wanted.serves) && self.inotify.is_none()
+        {
             self.inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok();
         }
         let (mut finished, mut finish) = io::pipe()?;
         // SAFETY: the keeper has one thread.
         if unsafe { fork() }?.is_child() {
-            if prctl::set_child_subreaper(true).is_ok() && self.run(job, streams).is_ok() {
+            if prctl::set_child_subreaper(true).is_ok() && self.run(request, streams).is_ok() {
                 let _ = finish.write(&[0]);
             }
             std::process::exit(0);
         }
         drop(finish);
-        // Not its exit, in which the kernel sleeps for milliseconds to take the overlay down.
+        // The keeper waits for the fork's word and not for its exit, in which the kernel sleeps for
+        // milliseconds to take the overlay down.
         finished.read_exact(&mut [0])?;
-        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|it| it.pid().is_some()) {}
+        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok_and(|status| status.pid().is_some()) {
+        }
         Ok(())
     }
 
-    fn run(&self, job: &Job, streams: Vec<OwnedFd>) -> Result<()> {
+    fn run(&self, request: &Request, streams: Vec<OwnedFd>) -> Result<()> {
         let mut view = None;
-        let mut running = match self.start(job, streams, &mut view) {
+        let mut running = match self.start(request, streams, &mut view) {
             Ok(running) => running,
             Err(error) => {
                 processes::sweep();
                 return Ok(self
                     .driver
-                    .send(&Report::NotStarted { why: format!("{error:#}") }, &[])?);
+                    .send(&KeeperReport::NotStarted { why: format!("{error:#}") }, &[])?);
             }
         };
-        self.driver.send(&Report::Started { pid: running.pid }, &[])?;
+        self.driver.send(&KeeperReport::Started { pid: running.pid }, &[])?;
         let status = self.watch(&mut running);
-        if job.group.is_none() {
+        if request.group.is_none() {
             let _ = killpg(Pid::from_raw(running.pid), Signal::SIGKILL);
         }
         processes::sweep();
         if let Some(opens) = running.opens {
             opens.finish();
         }
-        let sightings = running.supervisor.map(Supervisor::sightings).unwrap_or_default();
-        let ended = Ended { status: status?, sightings, peak_memory: running.memory.peak };
+        let escaped_calls = running.supervisor.map(Supervisor::escaped_calls).unwrap_or_default();
+        let ended = Ended { status: status?, escaped_calls, peak_memory: running.memory.peak };
         // A driver that no longer listens has either gone or left an order, and the next read tells.
-        let _ = self.driver.send(&Report::Ended(ended), &[]);
+        let _ = self.driver.send(&KeeperReport::Ended(ended), &[]);
         Ok(())
     }
 
     fn start<'a>(
         &'a self,
-        job: &Job,
+        request: &Request,
         streams: Vec<OwnedFd>,
         view: &'a mut Option<View>,
     ) -> Result<Running<'a>> {
         let errors = streams.last().context("too many open files")?.try_clone()?;
-        let memory = MemoryWatch::new(job.resident_limit, errors.into());
-        let mut command = command(job, streams)?;
-        if job.traps.is_none() && job.namespaces.is_none() {
+        let memory = MemoryWatch::new(request.resident_limit, errors.into());
+        let mut command = command(request, streams)?;
+        if request.traps.is_none() && request.namespaces.is_none() {
             return Ok(Running {
-                pid: spawn(command, job)?,
+                pid: spawn(command, request)?,
                 supervisor: None,
                 opens: None,
                 memory,
             });
         }
-        let [table, slot] = [&job.table, &job.slot].map(|it| CString::new(it.as_encoded_bytes()));
+        let [table, slot] =
+            [&request.table, &request.slot].map(|path| CString::new(path.as_encoded_bytes()));
         let view = &*view.insert(View::load(&table?, &slot?).map_err(Errno::from_raw)?);
         let mut opens = None;
-        if let Some(wanted) = &job.namespaces {
+        if let Some(wanted) = &request.namespaces {
             namespaces::enter(wanted)?;
             if wanted.serves {
                 let inotify = self.inotify.as_ref().context("inotify has no instance left")?;
                 opens = Some(Opens::watch(inotify, view).context("can't watch with inotify")?);
             }
         }
-        if job.traps.is_some() && job.invocation.program.is_empty() {
+        if request.traps.is_some() && request.invocation.program.is_empty() {
             seccomp::check_children_are_readable()?;
         }
-        let arrange = |traps| seccomp::arrange(&mut command, traps, job.guarded.as_deref());
-        let handover = job.traps.map(arrange).transpose()?;
-        let pid = spawn(command, job)?;
+        let arrange = |traps| seccomp::arrange(&mut command, traps, request.guarded.as_deref());
+        let handover = request.traps.map(arrange).transpose()?;
+        let pid = spawn(command, request)?;
         let supervisor = handover.map(|handover| handover.supervise(view)).transpose()?;
-        if opens.is_some() || job.traps == Some(Traps::All) {
+        if opens.is_some() || request.traps == Some(Traps::All) {
             view.log(Line::Entered);
         }
         Ok(Running { pid, supervisor, opens, memory })
     }
 
-    /// The job's wait status, once it ends or the driver stops it.
+    /// The command's wait status, once it ends or the driver stops it.
     fn watch(&self, running: &mut Running) -> Result<i32> {
         loop {
             let calls = running.supervisor.as_ref().and_then(Supervisor::listener);
             let opens = running.opens.as_ref().map(Opens::as_fd);
             let exits = self.exits.as_fd();
-            // An absent source is stood in for by one that is harmless to hear twice.
+            // The signal descriptor stands in for an absent source, since polling it twice is harmless.
             let mut fds =
                 [self.driver.as_fd(), exits, calls.unwrap_or(exits), opens.unwrap_or(exits)]
                     .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
@@ -215,11 +219,11 @@ impl Post {
             let [order, exit, call, open] =
                 fds.map(|fd| fd.revents().unwrap_or(PollFlags::empty()));
             if !order.is_empty() {
-                // Every order stops the job, and it is read once that is done.
+                // Every order stops the command, and it is read once that is done.
                 return Ok(libc::SIGKILL);
             }
             if let Some(supervisor) = &mut running.supervisor {
-                supervisor.attend(call);
+                supervisor.handle_poll_events(call);
             }
             if let Some(opens) = running.opens.as_mut().filter(|_| !open.is_empty()) {
                 opens.read();
@@ -248,24 +252,24 @@ fn reap_one() -> Option<(i32, i32, u64)> {
     (child > 0).then_some((child, status, usage.ru_maxrss as u64 * 1024))
 }
 
-fn command(job: &Job, streams: Vec<OwnedFd>) -> Result<Command> {
+fn command(request: &Request, streams: Vec<OwnedFd>) -> Result<Command> {
     let [input, output, errors] =
         <[OwnedFd; 3]>::try_from(streams).map_err(|_| anyhow!("too many open files"))?;
-    let mut command = Command::new(&job.invocation.program);
-    command.args(&job.invocation.args).envs(job.invocation.env.iter().cloned());
+    let mut command = Command::new(&request.invocation.program);
+    command.args(&request.invocation.args).envs(request.invocation.env.iter().cloned());
     command.stdin(input).stdout(output).stderr(errors);
-    if let Some(group) = job.group {
+    if let Some(group) = request.group {
         command.process_group(group);
     }
-    if let Some(folder) = &job.folder {
+    if let Some(folder) = &request.folder {
         command.current_dir(folder).env("PWD", folder);
     }
     Ok(command)
 }
 
-fn spawn(mut command: Command, job: &Job) -> io::Result<i32> {
-    let (memory_limit, attached) = (job.memory_limit, job.group.is_some());
-    let only_a_check = job.invocation.program.is_empty();
+fn spawn(mut command: Command, request: &Request) -> io::Result<i32> {
+    let (memory_limit, attached) = (request.memory_limit, request.group.is_some());
+    let only_a_check = request.invocation.program.is_empty();
     let confine = move || {
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         if !attached {

@@ -15,10 +15,10 @@ use signal_hook::consts::{SIGINT, SIGQUIT};
 use super::cancel::Cancel;
 use super::channel::again;
 use super::execution::{Ending, Event, Execution, Invocation};
-use super::job::{Job, Sighting, Traps};
 use super::options::Intercept;
 use super::output::{Output, time_until};
 use super::program::explain_unentered;
+use super::request::{EscapedCall, Request, Traps};
 use super::scratch::{self, unwritable};
 use super::slot::Slot;
 use super::stage::Stage;
@@ -50,7 +50,7 @@ impl Stage {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        Ok(self.run(slot.job(invocation), slot, Purpose::Probe, timeout, cancel)?.0)
+        Ok(self.run(slot.request(invocation), slot, Purpose::Probe, timeout, cancel)?.0)
     }
 
     /// Runs a command on the driver's own standard streams and terminal. With `keep`, it runs in a
@@ -62,19 +62,20 @@ impl Stage {
         timeout: Option<Duration>,
         keep: bool,
     ) -> Result<Attached> {
-        let (mut job, log) = (job_without_baseline(invocation, slot), slot.open_log()?);
-        self.limit_memory(&mut job);
+        let (mut request, log) = (request_without_baseline(invocation, slot), slot.open_log()?);
+        self.limit_memory(&mut request);
         let refreshed = slot.refresh()?;
         let kept = keep.then(|| lasting_copy(slot)).transpose()?;
         if let Some(workspace) = &kept {
             // The copy takes the overlay's place in serving, but the guards must stay.
-            if job.namespaces.as_mut().is_some_and(|spaces| std::mem::take(&mut spaces.serves)) {
-                job.invocation.env.extend(slot.env());
+            if request.namespaces.as_mut().is_some_and(|spaces| std::mem::take(&mut spaces.serves))
+            {
+                request.invocation.env.extend(slot.env());
             }
-            workspace.place(&mut job);
+            workspace.place(&mut request);
         }
-        let run = |job| {
-            let ending = self.run_attached(job, timeout)?;
+        let run = |request| {
+            let ending = self.run_attached(request, timeout)?;
             Ok(Execution {
                 ending,
                 events: refreshed.discount(log.events()?),
@@ -82,9 +83,9 @@ impl Stage {
             })
         };
         let execution = if keep && slot.setting.uses_copies() {
-            run(job)?
+            run(request)?
         } else {
-            self.in_private_folder(job, slot, Purpose::Probe, run)?
+            self.in_private_folder(request, slot, Purpose::Probe, run)?
         };
         io::stderr().write_all(&execution.output)?;
         let kept = kept.map(|workspace| workspace.folder().to_owned());
@@ -93,22 +94,22 @@ impl Stage {
 
     pub(super) fn run(
         &self,
-        mut job: Job,
+        mut request: Request,
         slot: &Slot,
         purpose: Purpose,
         timeout: Option<Duration>,
         cancel: &Cancel,
-    ) -> Result<(Execution, Vec<Sighting>)> {
+    ) -> Result<(Execution, Vec<EscapedCall>)> {
         if purpose == Purpose::Probe {
-            self.limit_memory(&mut job);
+            self.limit_memory(&mut request);
         }
-        let (refreshed, mut sightings) = (slot.refresh()?, Vec::new());
-        let execution = self.in_private_folder(job, slot, purpose, |job| {
+        let (refreshed, mut escaped_calls) = (slot.refresh()?, Vec::new());
+        let execution = self.in_private_folder(request, slot, purpose, |request| {
             let (reader, writer) = io::pipe()?;
             let mut output = Output::new(reader.into(), writer.into())?;
             let (log, keeper) = (slot.open_log()?, self.keeper()?);
             let started = Instant::now();
-            keeper.start_captured(job, &output)?;
+            keeper.start_captured(request, &output)?;
             let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
             let given_up = output.wait(&[keeper.as_fd()], deadline, cancel)?.err();
             if given_up.is_some() {
@@ -119,23 +120,23 @@ impl Stage {
             if purpose == Purpose::Baseline {
                 self.note_baseline_memory(ended.peak_memory);
             }
-            sightings = ended.sightings;
+            escaped_calls = ended.escaped_calls;
             let ending = given_up.unwrap_or(Ending::of_wait_status(ended.status));
             let events = refreshed.discount(log.events()?);
             Ok(Execution { ending, output: output.take(), events, wall, changed: Vec::new() })
         })?;
-        Ok((execution, sightings))
+        Ok((execution, escaped_calls))
     }
 
     fn in_private_folder(
         &self,
-        mut job: Job,
+        mut request: Request,
         slot: &Slot,
         purpose: Purpose,
-        run: impl FnOnce(Job) -> Result<Execution>,
+        run: impl FnOnce(Request) -> Result<Execution>,
     ) -> Result<Execution> {
-        let mut folder = self.lend_folder(&mut job, slot)?;
-        let mut execution = run(job)?;
+        let mut folder = self.lend_folder(&mut request, slot)?;
+        let mut execution = run(request)?;
         let (before, changed) = (folder.layers(&slot.setting), folder.tracker().changed());
         let after = folder.tracker().folder();
         Writes { slot, before: &before, after, changed: &changed }
@@ -147,7 +148,7 @@ impl Stage {
         Ok(execution)
     }
 
-    fn run_attached(&self, job: Job, timeout: Option<Duration>) -> Result<Ending> {
+    fn run_attached(&self, request: Request, timeout: Option<Duration>) -> Result<Ending> {
         let keeper = self.keeper()?;
         // The terminal signals the command too, and a debugger would carry on.
         for signal in [SIGINT, SIGQUIT] {
@@ -155,7 +156,8 @@ impl Stage {
         }
         let group = Some(nix::unistd::getpgrp().as_raw());
         let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
-        keeper.start(Job { group, ..job }, [input.as_fd(), output.as_fd(), errors.as_fd()])?;
+        keeper
+            .start(Request { group, ..request }, [input.as_fd(), output.as_fd(), errors.as_fd()])?;
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut ended = [PollFd::new(keeper.as_fd(), PollFlags::POLLIN)];
         let timed_out = again(|| poll(&mut ended, time_until(deadline)))? == 0;
@@ -169,17 +171,17 @@ impl Stage {
 }
 
 /// With no baseline to choose by, `auto` takes the back end that misses nothing.
-fn job_without_baseline(invocation: &Invocation, slot: &Slot) -> Job {
+fn request_without_baseline(invocation: &Invocation, slot: &Slot) -> Request {
     let setting = &slot.setting;
     if setting.options.intercept != Intercept::Auto || !setting.can_trap {
-        return slot.job(invocation);
+        return slot.request(invocation);
     }
-    let mut job = slot.job_with(invocation, Intercept::Seccomp);
+    let mut request = slot.request_with(invocation, Intercept::Seccomp);
     // Only the shim can redirect an absolute path to a copy of the working folder.
     if setting.uses_copies() && explain_unentered(Path::new(&invocation.program)).is_none() {
-        job = Job { traps: Some(Traps::All), ..slot.job(invocation) };
+        request = Request { traps: Some(Traps::All), ..slot.request(invocation) };
     }
-    job
+    request
 }
 
 /// A copy with the slot's mutants on disk. It is outside the working folder, where a test runner

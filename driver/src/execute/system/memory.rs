@@ -28,7 +28,7 @@ pub(super) fn default_limit(baseline_peak: Option<u64>) -> Option<u64> {
 /// Watches the descendants of this process.
 pub(super) struct MemoryWatch {
     limit: Option<u64>,
-    /// The job's standard error, where the reason for ending a process goes.
+    /// The command's standard error, where the reason for ending a process goes.
     errors: File,
     pub next_check: Instant,
     /// The most bytes that one process was seen to hold.

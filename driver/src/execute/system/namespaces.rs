@@ -13,7 +13,7 @@ use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{getegid, geteuid};
 
-use super::job::{Mount, Namespaces, Xattrs};
+use super::request::{Mount, Namespaces, Xattrs};
 
 const NONE: Option<&str> = None;
 

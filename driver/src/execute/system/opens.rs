@@ -39,7 +39,7 @@ struct Fixture {
 
 impl<'a> Opens<'a> {
     pub(super) fn watch(inotify: &'a Inotify, view: &View) -> io::Result<Self> {
-        // Whatever is left from the last job.
+        // Discard the events that are left from the last command.
         while inotify.read_events().is_ok() {}
         let (mut files, mut folders) = (HashMap::new(), HashMap::<&Path, _>::new());
         for row in view.table().rows().filter(|row| row.kind == Kind::File) {
@@ -62,13 +62,16 @@ impl<'a> Opens<'a> {
 
     /// Whether there was anything to read.
     pub(super) fn read(&mut self) -> bool {
-        self.inotify.read_events().map(|all| all.into_iter().for_each(|it| self.hear(it))).is_ok()
+        self.inotify
+            .read_events()
+            .map(|all| all.into_iter().for_each(|event| self.hear(event)))
+            .is_ok()
     }
 
     pub(super) fn finish(mut self) {
         while self.read() {}
         if self.merge().is_err() {
-            // The driver takes that for a lost line.
+            // The driver takes a missing log for a lost line, and gives no verdict.
             let _ = fs::remove_file(&self.log);
         }
     }

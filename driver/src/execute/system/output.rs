@@ -43,14 +43,14 @@ impl Output {
         cancel: &Cancel,
     ) -> io::Result<Result<usize, Ending>> {
         loop {
-            let all = sources.iter().copied().chain([cancel.bell(), self.reader.as_fd()]);
+            let all = sources.iter().copied().chain([cancel.wake_reader(), self.reader.as_fd()]);
             let mut fds: Vec<_> = all.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
             again(|| poll(&mut fds, time_until(deadline)))?;
             match fds.iter().position(|fd| fd.any() == Some(true)) {
                 // A test that the same signal reached must not pass for one that failed.
                 _ if cancel.is_cancelled() => return Ok(Err(Ending::Cancelled)),
                 Some(source) if source < sources.len() => return Ok(Ok(source)),
-                _ if deadline.is_some_and(|it| it <= Instant::now()) => {
+                _ if deadline.is_some_and(|deadline| deadline <= Instant::now()) => {
                     return Ok(Err(Ending::TimedOut));
                 }
                 _ => drop(self.read()),
@@ -58,9 +58,10 @@ impl Output {
         }
     }
 
-    /// All since the last call. The writers must have ended.
+    /// The output since the last call. The processes that wrote it must have ended.
     pub(super) fn take(&mut self) -> Vec<u8> {
-        // Bounded, in case one that couldn't be killed writes on. A pipe holds at most 1 MiB.
+        // The reads are limited in case a process that couldn't be killed goes on writing. A pipe
+        // holds at most 1 MiB.
         let _ = (0..32).find(|_| self.read().is_err());
         let mut all = std::mem::take(&mut self.head);
         if self.left_out > 0 {

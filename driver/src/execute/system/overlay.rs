@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{XattrFlags, lgetxattr, setxattr};
 
 use super::changes::ChangeTracker;
-use super::job::{Mount, Xattrs};
 use super::layers::mirror_folder;
+use super::request::{Mount, Xattrs};
 use super::scratch;
 
 /// What to cover with overlays, and where their upper layers go.

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::changes::ChangeTracker;
-use super::job::Job;
 use super::kept;
 use super::layers::{Layers, copy_with_parents};
 use super::overlay::Overlay;
 use super::products::{Built, Products};
+use super::request::Request;
 use super::scratch::unwritable;
 use super::setting::{Protection, Setting};
 use super::slot::Slot;
@@ -41,22 +41,22 @@ impl PrivateFolder {
 }
 
 impl Stage {
-    /// Makes `job` run in a private folder, which has what the slot's products have built.
-    pub(super) fn lend_folder(&self, job: &mut Job, slot: &Slot) -> Result<PrivateFolder> {
+    /// Makes `request` run in a private folder, which has what the slot's products have built.
+    pub(super) fn lend_folder(&self, request: &mut Request, slot: &Slot) -> Result<PrivateFolder> {
         let built = slot.products.as_ref().and_then(|products| products.built.get());
         if built.is_some() {
-            job.invocation.env.push((Products::VARIABLE.into(), "1".into()));
+            request.invocation.env.push((Products::VARIABLE.into(), "1".into()));
         }
         let Protection::Overlay(plan) = &slot.setting.protection else {
             let workspace = self.workspace(slot, built)?;
-            workspace.place(job);
+            workspace.place(request);
             return Ok(PrivateFolder::Copy(workspace.into()));
         };
         let mut lower = vec![slot.setting.kept_root.as_path()];
         if let Some(Built::Layer(layer)) = built {
             lower.insert(0, layer);
         }
-        let namespaces = job.namespaces.as_mut().context("an overlay needs namespaces")?;
+        let namespaces = request.namespaces.as_mut().context("an overlay needs namespaces")?;
         let served = if namespaces.serves { slot.served_files() } else { Vec::new() };
         let overlay = Overlay::new(plan, &slot.setting.working_folder, &lower, &served);
         let overlay = overlay.map_err(|error| unwritable(&plan.parent, &error))?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::idle::Idle;
+use super::pool::Pool;
 use super::scratch;
 use super::workspace::Workspace;
 
@@ -13,7 +13,7 @@ use super::workspace::Workspace;
 pub(crate) struct Products {
     pub(super) built: OnceLock<Built>,
     /// Copies of a [`Built::Copy`], between executions.
-    pub(super) copies: Idle<Workspace>,
+    pub(super) copies: Pool<Workspace>,
 }
 
 pub(super) enum Built {

@@ -38,6 +38,6 @@ pub(crate) fn explain_unentered(program: &Path) -> Option<String> {
 /// The path of the dynamic loader that an ELF file asks for.
 fn loader(bytes: &[u8]) -> Option<&[u8]> {
     let file = ElfBytes::<AnyEndian>::minimal_parse(bytes).ok()?;
-    let segment = file.segments()?.iter().find(|it| it.p_type == elf::abi::PT_INTERP)?;
+    let segment = file.segments()?.iter().find(|header| header.p_type == elf::abi::PT_INTERP)?;
     file.segment_data(&segment).ok()
 }

@@ -32,12 +32,14 @@ pub(super) struct Refreshed(HashSet<FileIndex>);
 impl Slot {
     /// Call once the slot has its changed files.
     pub(super) fn refresh(&self) -> Result<Refreshed> {
-        if !self.setting.options.builds || self.products.as_ref().is_some_and(|it| it.is_filled()) {
+        if !self.setting.options.builds
+            || self.products.as_ref().is_some_and(|products| products.is_filled())
+        {
             return Ok(Refreshed(HashSet::new()));
         }
-        let originals = self.setting.watched.files().filter(|it| it.number == it.file);
+        let originals = self.setting.watched.files().filter(|file| file.number == file.file);
         let (changed, mut others): (Vec<_>, Vec<_>) =
-            originals.partition(|it| self.served(it.number).exists());
+            originals.partition(|file| self.served(file.number).exists());
         // A probe starts from a build of the unchanged files, so only the changed ones are new.
         if !changed.is_empty() && self.products.is_none() {
             others.clear();
@@ -49,7 +51,7 @@ impl Slot {
                 &bytes.with_context(|| format!("can't read {}", file.path.display()))?,
             )?;
         }
-        Ok(Refreshed(others.iter().map(|it| it.file).collect()))
+        Ok(Refreshed(others.iter().map(|file| file.file).collect()))
     }
 }
 

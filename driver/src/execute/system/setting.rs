@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::layers::Layers;
 use super::options::{Intercept, StageOptions};
 use super::overlay::{OverlayPlan, below};
-use super::watched::Watched;
+use super::watch_list::WatchList;
 
 /// What keeps an execution's writes out of the working folder.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub(super) enum Protection {
 pub(super) struct Setting {
     pub options: StageOptions,
     pub protection: Protection,
-    pub watched: Watched,
+    pub watched: WatchList,
     pub table: PathBuf,
     /// What makes a program load the shim.
     pub preload: Vec<(OsString, OsString)>,

@@ -10,10 +10,10 @@ use walkdir::os::unix::FileTypeExt;
 
 use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
-use super::job::{Job, Sighting, Traps};
 use super::launch::Purpose;
 use super::options::{Intercept, StageOptions};
 use super::program::explain_unentered;
+use super::request::{EscapedCall, Request, Traps};
 use super::slot::Slot;
 use super::stage::Stage;
 use crate::exit::Exit;
@@ -37,7 +37,7 @@ impl Stage {
                 }
             }
             let slot = slot()?;
-            Ok(self.run(slot.job(invocation), &slot, Purpose::Baseline, timeout, cancel)?.0)
+            Ok(self.run(slot.request(invocation), &slot, Purpose::Baseline, timeout, cancel)?.0)
         };
         let mut execution = baseline(notices)?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
@@ -133,9 +133,9 @@ impl Stage {
         if let Some(why) = explain_unentered(Path::new(&invocation.program)) {
             return Ok(Err(why));
         }
-        let traps = slot.setting.can_trap.then_some(Traps::Backstop);
-        let (execution, sightings) = self.run(
-            Job { traps, ..slot.job(invocation) },
+        let traps = slot.setting.can_trap.then_some(Traps::BehindShim);
+        let (execution, escaped_calls) = self.run(
+            Request { traps, ..slot.request(invocation) },
             slot,
             Purpose::Baseline,
             timeout,
@@ -147,7 +147,7 @@ impl Stage {
         if self.library.is_blamed_in(&execution.output) {
             return Ok(Err("a program that the tests run can't load the shim".into()));
         }
-        let Some(missed) = missed(&execution.events, &sightings) else {
+        let Some(missed) = missed(&execution.events, &escaped_calls) else {
             return Ok(Ok(execution));
         };
         Ok(Err(explain_unentered(Path::new(&missed.program)).unwrap_or_else(|| {
@@ -176,22 +176,25 @@ impl Stage {
 }
 
 /// The call that best shows that the shim missed something.
-fn missed<'a>(events: &[Event], sightings: &'a [Sighting]) -> Option<&'a Sighting> {
-    let mut unexplained = HashMap::<FileIndex, i64>::new();
-    for file in sightings.iter().filter(|it| it.is_read).filter_map(|it| it.file) {
-        *unexplained.entry(file).or_default() += 1;
+fn missed<'a>(events: &[Event], escaped_calls: &'a [EscapedCall]) -> Option<&'a EscapedCall> {
+    // The shim passes on reads of unchanged files, so only reads that it didn't log are suspect.
+    let mut unlogged_reads = HashMap::<FileIndex, i64>::new();
+    for file in escaped_calls.iter().filter(|call| call.is_read).filter_map(|call| call.file) {
+        *unlogged_reads.entry(file).or_default() += 1;
     }
     for event in events {
         // The shim reads a file itself to divert a write to it.
         if let Event::Opened { file, .. } | Event::Wrote { file } = event {
-            *unexplained.entry(*file).or_default() -= 1;
+            *unlogged_reads.entry(*file).or_default() -= 1;
         }
     }
-    let is_missed =
-        |it: &&Sighting| it.file.is_none_or(|file| !it.is_read || unexplained[&file] > 0);
-    let mut suspects: Vec<_> = sightings.iter().filter(is_missed).collect();
-    suspects.sort_by_key(|it| &it.program);
-    suspects.dedup_by_key(|it| &it.program);
-    let explained = suspects.iter().find(|it| explain_unentered(Path::new(&it.program)).is_some());
+    let is_missed = |call: &&EscapedCall| {
+        call.file.is_none_or(|file| !call.is_read || unlogged_reads[&file] > 0)
+    };
+    let mut suspects: Vec<_> = escaped_calls.iter().filter(is_missed).collect();
+    suspects.sort_by_key(|call| &call.program);
+    suspects.dedup_by_key(|call| &call.program);
+    let explained =
+        suspects.iter().find(|call| explain_unentered(Path::new(&call.program)).is_some());
     explained.or(suspects.first()).copied()
 }

@@ -13,9 +13,9 @@ use anyhow::Result;
 use httpmut_protocol::{LOG, SERVED, WRITTEN, variable};
 
 use super::execution::{Event, FileIndex, Invocation};
-use super::job::{Job, Namespaces, Traps};
 use super::options::Intercept;
 use super::products::Products;
+use super::request::{Namespaces, Request, Traps};
 use super::scratch::{self, unwritable};
 use super::setting::{Protection, Setting};
 
@@ -81,11 +81,11 @@ impl Slot {
     }
 
     /// What a keeper needs to run a command in this slot, but for the private working folder.
-    pub(super) fn job(&self, invocation: &Invocation) -> Job {
-        self.job_with(invocation, self.setting.options.intercept)
+    pub(super) fn request(&self, invocation: &Invocation) -> Request {
+        self.request_with(invocation, self.setting.options.intercept)
     }
 
-    pub(super) fn job_with(&self, invocation: &Invocation, intercept: Intercept) -> Job {
+    pub(super) fn request_with(&self, invocation: &Invocation, intercept: Intercept) -> Request {
         let (setting, mut invocation) = (&self.setting, invocation.clone());
         invocation.env.extend(match intercept {
             Intercept::Auto | Intercept::Shim => self.env(),
@@ -94,7 +94,7 @@ impl Slot {
         let serves = intercept == Intercept::Overlay;
         let is_guarded = setting.uses_copies() && setting.can_trap;
         let watches_network = serves && setting.can_trap;
-        Job {
+        Request {
             invocation,
             memory_limit: setting.options.memory_limit,
             slot: self.dir().into(),
@@ -115,7 +115,7 @@ impl Slot {
                 }),
                 Protection::Copy => None,
             },
-            ..Job::default()
+            ..Request::default()
         }
     }
 

@@ -10,25 +10,25 @@ use httpmut_protocol::table::Kind;
 use httpmut_protocol::view;
 
 use super::execution::FileIndex;
-use super::idle::Idle;
-use super::job::Job;
-use super::keepers::Keeper;
+use super::keeper_handle::KeeperHandle;
 use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
 use super::options::{Intercept, StageOptions};
 use super::overlay::below;
+use super::pool::Pool;
+use super::request::Request;
 use super::scratch::{Scratch, unwritable};
 use super::setting::{Protection, Setting};
 use super::slot::Slot;
-use super::watched::{Watched, inode_of};
+use super::watch_list::{WatchList, inode_of};
 use super::workspace::Workspace;
 use super::{kept, memory};
 use crate::exit::Exit;
 
 pub(crate) struct Stage {
-    /// First, so that they have gone before the folders do.
-    pub(super) keepers: Idle<Keeper>,
-    pub(super) workspaces: Idle<Workspace>,
+    /// Fields drop in order, so the keepers end before the scratch folders are removed.
+    pub(super) keepers: Pool<KeeperHandle>,
+    pub(super) workspaces: Pool<Workspace>,
     pub(super) scratch: Scratch,
     /// For what may be too large for memory. It is absent if `TMPDIR` can't be used.
     disk: Option<Scratch>,
@@ -81,7 +81,7 @@ impl Stage {
     fn in_scratch(
         scratch: Scratch,
         disk: Option<Scratch>,
-        watched: Watched,
+        watched: WatchList,
         options: &StageOptions,
     ) -> Result<Self> {
         if scratch.path().as_os_str().len() + "/slot-4294967296/now".len() > view::LONGEST_SLOT {
@@ -103,8 +103,8 @@ impl Stage {
             can_trap: false,
         };
         Ok(Self {
-            keepers: Idle::default(),
-            workspaces: Idle::default(),
+            keepers: Pool::default(),
+            workspaces: Pool::default(),
             scratch,
             disk,
             setting: Mutex::new(setting.into()),
@@ -149,7 +149,7 @@ impl Stage {
     }
 
     /// Writes a new table, and leaves those that running processes have mapped.
-    pub(super) fn write_table(&self, watched: &Watched, allow_network: bool) -> Result<PathBuf> {
+    pub(super) fn write_table(&self, watched: &WatchList, allow_network: bool) -> Result<PathBuf> {
         let name = format!("table-{}", self.next_number.fetch_add(1, Ordering::Relaxed));
         self.scratch.write(&name, &watched.encode(allow_network)?)
     }
@@ -158,11 +158,11 @@ impl Stage {
         self.baseline_memory.fetch_max(peak, Ordering::Relaxed);
     }
 
-    /// Gives a probe's job the default memory limit, unless the user has set one.
-    pub(super) fn limit_memory(&self, job: &mut Job) {
-        if job.memory_limit.is_none() {
+    /// Gives a probe's request the default memory limit, unless the user has set one.
+    pub(super) fn limit_memory(&self, request: &mut Request) {
+        if request.memory_limit.is_none() {
             let peak = self.baseline_memory.load(Ordering::Relaxed);
-            job.resident_limit = memory::default_limit((peak > 0).then_some(peak));
+            request.resident_limit = memory::default_limit((peak > 0).then_some(peak));
         }
     }
 
@@ -173,7 +173,7 @@ impl Stage {
 
     /// The watched files, by their paths without links.
     pub(crate) fn files_by_real_path(&self) -> HashMap<PathBuf, FileIndex> {
-        self.setting().watched.files().map(|it| (it.path.clone(), it.file)).collect()
+        self.setting().watched.files().map(|entry| (entry.path.clone(), entry.file)).collect()
     }
 
     /// The options as settled so far.
@@ -201,16 +201,16 @@ impl Stage {
         *self.setting.lock().unwrap_or_else(PoisonError::into_inner) = setting.into();
     }
 
-    pub(super) fn keeper(&self) -> Result<Keeper> {
+    pub(super) fn keeper(&self) -> Result<KeeperHandle> {
         let folders = [self.disk().temporary(), self.scratch.temporary()];
-        let spawn = || Keeper::spawn(&Vec::from_iter(folders.into_iter().flatten()));
+        let spawn = || KeeperHandle::spawn(&Vec::from_iter(folders.into_iter().flatten()));
         (self.keepers.take().map_or_else(spawn, Ok))
             .context("can't start a process to watch the tests")
     }
 }
 
-fn watch(files: &[PathBuf]) -> Result<Watched> {
-    let mut watched = Watched::default();
+fn watch(files: &[PathBuf]) -> Result<WatchList> {
+    let mut watched = WatchList::default();
     for (file, path) in files.iter().enumerate() {
         watched.add(path, file, file).map_err(|error| {
             Exit::Usage.because(format_args!("can't watch {}: {error}", path.display()))

@@ -124,7 +124,8 @@ fn what_a_test_wrote_over_a_mutant_is_no_proof_of_serving() {
             assert_eq!(text(&ran), result, "{intercept:?}");
             assert!(ran.events.contains(&Event::Wrote { file: 0 }));
             let read = Event::Opened { file: 0, served: false };
-            assert_eq!(ran.events.last(), Some(&read), "{intercept:?}: {write}");
+            let last_open = ran.events.iter().rfind(|event| matches!(event, Event::Opened { .. }));
+            assert_eq!(last_open, Some(&read), "{intercept:?}: {write}");
             assert_eq!(fs::read(scene.folder.path().join("a.json")).unwrap(), b"original");
         }
     }

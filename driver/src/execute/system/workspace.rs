@@ -17,9 +17,9 @@ use regex::bytes::{NoExpand, Regex};
 use walkdir::WalkDir;
 
 use super::changes::ChangeTracker;
-use super::job::Job;
 use super::layers::{CopyRules, Layers, names_in};
 use super::overlay::below;
+use super::request::Request;
 use super::scratch;
 use crate::exit::Exit;
 
@@ -82,9 +82,9 @@ impl Workspace {
         self.tracker.folder()
     }
 
-    /// Makes a job run in this copy.
-    pub(super) fn place(&self, job: &mut Job) {
-        let invocation = &mut job.invocation;
+    /// Makes a request run in this copy.
+    pub(super) fn place(&self, request: &mut Request) {
+        let invocation = &mut request.invocation;
         for word in invocation.args.iter_mut().chain([&mut invocation.program]) {
             if Path::new(word).starts_with(&self.original) {
                 *word = below(&self.root, Path::new(word)).into();
@@ -96,9 +96,9 @@ impl Workspace {
         invocation.env.push((variable::COPY.into(), self.folder().into()));
         if let Some((table, _)) = &self.tables {
             invocation.env.push((variable::TABLE.into(), table.into()));
-            job.table = table.into();
+            request.table = table.into();
         }
-        job.folder = Some(self.folder().into());
+        request.folder = Some(self.folder().into());
     }
 
     /// A command that was recorded during the baseline names the copy in which that ran.

@@ -18,7 +18,7 @@ use nix::unistd::{Pid, mkfifo};
 
 use super::cancel::Cancel;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
-use super::keepers::Keeper;
+use super::keeper_handle::KeeperHandle;
 use super::output::Output;
 use super::parked_folder::ParkedFolder;
 use super::slot::{self, Slot};
@@ -30,8 +30,8 @@ const MOST_PARKED_COPIES_PER_CORE: u64 = 2;
 
 /// Tests that have started up and wait to be forked. Dropping this ends them.
 pub(crate) struct Zygote {
-    /// First, so that the processes have gone before their files do.
-    _keeper: Keeper,
+    /// Fields drop in order, so the processes end before their files are removed.
+    _keeper: KeeperHandle,
     orders: File,
     replies: BufReader<File>,
     output: Output,
@@ -39,7 +39,7 @@ pub(crate) struct Zygote {
     now: PathBuf,
     is_root: bool,
     events: Vec<Event>,
-    /// Or why it can't be put back for the next fork.
+    /// The parked process's working folder, or why that can't be put back for the next fork.
     folder: Result<ParkedFolder, String>,
     _slot: Slot,
 }
@@ -75,14 +75,14 @@ impl Stage {
         let writer = File::options().write(true).open(path(OUTPUT))?;
         let mut output = Output::new(reader.into(), writer.into())?;
 
-        let mut job = slot.job(invocation);
-        job.invocation.env.extend(slot::location(&now));
-        job.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
-        self.limit_memory(&mut job);
-        let mut folder = self.lend_folder(&mut job, &slot)?;
+        let mut request = slot.request(invocation);
+        request.invocation.env.extend(slot::location(&now));
+        request.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
+        self.limit_memory(&mut request);
+        let mut folder = self.lend_folder(&mut request, &slot)?;
         let (log, keeper) = (slot.open_log()?, self.keeper()?);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let root = keeper.start_captured(job, &output)?;
+        let root = keeper.start_captured(request, &output)?;
 
         let sources = [replies.get_ref().as_fd(), keeper.as_fd()];
         let parked = match output.wait(&sources, deadline, cancel)? {
@@ -165,7 +165,7 @@ impl Zygote {
             given_up = self.output.wait(&[self.replies.get_ref().as_fd()], deadline, cancel)?.err();
         }
         if given_up.is_some() {
-            // The server sweeps up the rest.
+            // The fork server kills whatever the fork has started.
             let _ = kill(Pid::from_raw(child), Signal::SIGKILL);
         }
         let Some(Reply::Ended(status)) = Reply::parse(&read_reply(&mut self.replies)?) else {

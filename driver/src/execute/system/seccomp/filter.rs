@@ -15,7 +15,7 @@ use nix::errno::Errno;
 use nix::sys::prctl;
 
 use super::super::channel::Channel;
-use super::super::job::Traps;
+use super::super::request::Traps;
 use super::call::{Action, CALLS, Shape};
 use super::supervisor::Supervisor;
 use super::write_guard::{Effect, WRITING, WRITING_CALLS};
@@ -72,7 +72,7 @@ fn program(traps: Traps, guards_writes: bool) -> Vec<sock_filter> {
     for &Shape { number, action, flags, .. } in CALLS {
         let wanted = match action {
             _ if traps == Traps::Writes => false,
-            Action::NewerOpen => traps == Traps::Backstop,
+            Action::NewerOpen => traps == Traps::BehindShim,
             Action::Connect { .. } | Action::Send { .. } => true,
             Action::Stat { .. } | Action::Access => traps == Traps::All,
             _ => traps != Traps::Network,

@@ -14,8 +14,8 @@ use nix::errno::Errno;
 use nix::poll::PollFlags;
 use nix::unistd::Pid;
 
-use super::super::job::{Sighting, Traps};
 use super::super::kept::is_bytecode;
+use super::super::request::{EscapedCall, Traps};
 use super::call::{Action, Call};
 use super::caller::Caller;
 use super::write_guard;
@@ -36,7 +36,7 @@ pub(in super::super) struct Supervisor<'a> {
     /// The user's working folder, if the tests run in a copy of it.
     guarded: Option<PathBuf>,
     /// Kept only behind the shim.
-    sightings: Option<Vec<Sighting>>,
+    escaped_calls: Option<Vec<EscapedCall>>,
 }
 
 /// What a call returns, or `None` if it should go ahead.
@@ -49,8 +49,8 @@ impl<'a> Supervisor<'a> {
         guarded: Option<PathBuf>,
         view: &'a View,
     ) -> Result<Self> {
-        let sightings = (traps == Traps::Backstop).then(Vec::new);
-        let supervisor = Self { listener, in_use: true, view, traps, guarded, sightings };
+        let escaped_calls = (traps == Traps::BehindShim).then(Vec::new);
+        let supervisor = Self { listener, in_use: true, view, traps, guarded, escaped_calls };
         // Standard input stands in for a descriptor to add. No call has the number 0 to add it to.
         ensure!(supervisor.add(0, 0, 0) != Err(libc::EINVAL), "Linux 5.9 or later is needed");
         // SAFETY: this request takes its argument as a number. Older kernels don't know it.
@@ -64,12 +64,12 @@ impl<'a> Supervisor<'a> {
         self.in_use.then(|| self.listener.as_fd())
     }
 
-    pub(in super::super) fn sightings(self) -> Vec<Sighting> {
-        self.sightings.unwrap_or_default()
+    pub(in super::super) fn escaped_calls(self) -> Vec<EscapedCall> {
+        self.escaped_calls.unwrap_or_default()
     }
 
     /// Deals with what `poll` said of the listener.
-    pub(in super::super) fn attend(&mut self, events: PollFlags) {
+    pub(in super::super) fn handle_poll_events(&mut self, events: PollFlags) {
         self.in_use &= !events.contains(PollFlags::POLLHUP);
         if !self.in_use || !events.contains(PollFlags::POLLIN) {
             return;
@@ -95,7 +95,7 @@ impl<'a> Supervisor<'a> {
     fn decide(&mut self, id: u64, caller: Caller, stopped: &libc::seccomp_data) -> Answer {
         let targets = self.guarded.as_ref().and_then(|_| write_guard::targets(caller, stopped));
         // Behind the shim, only the guarded folder depends on what the keeper can see.
-        if (self.traps != Traps::Backstop || targets.is_some()) && caller.is_unreadable() {
+        if (self.traps != Traps::BehindShim || targets.is_some()) && caller.is_unreadable() {
             let why = "a test process forbids reading its memory, so its calls can't be checked";
             self.view.log(Line::Fault(why));
             return Some(Err(libc::EPERM));
@@ -134,7 +134,7 @@ impl<'a> Supervisor<'a> {
             // Probes under the shim have no filter, so there this call would open the original.
             let path = caller.path(call.path(0));
             if let Some(row) = path.and_then(|path| view.file(At::cwd(path.as_ptr()), true)) {
-                self.sight(caller, Some(row.file), false);
+                self.note_escape(caller, Some(row.file), false);
             }
             return Some(Err(libc::ENOSYS));
         }
@@ -148,7 +148,7 @@ impl<'a> Supervisor<'a> {
             Action::Stat { .. } | Action::Access => return redo(caller, call, view.stat(file()?)),
             Action::ChangeMode | Action::SetTimes | Action::Truncate => {
                 let row = file()?;
-                self.sight(caller, Some(row.file), false);
+                self.note_escape(caller, Some(row.file), false);
                 let route = match call.shape.action {
                     Action::Truncate => view.change_contents(row),
                     _ => view.change(row),
@@ -167,15 +167,15 @@ impl<'a> Supervisor<'a> {
                 }
             }
         }?;
-        self.sight(caller, view.row(touched, false).map(|row| row.file), false);
+        self.note_escape(caller, view.row(touched, false).map(|row| row.file), false);
         Some(handled.map(|()| 0))
     }
 
     fn open(&mut self, id: u64, caller: Caller, at: At, flags: i32) -> Answer {
         let row = self.view.file(at, flags & libc::O_NOFOLLOW == 0)?;
         let is_read = flags & (libc::O_ACCMODE | libc::O_TRUNC) == libc::O_RDONLY;
-        self.sight(caller, Some(row.file), is_read);
-        if is_read && self.sightings.is_some() {
+        self.note_escape(caller, Some(row.file), is_read);
+        if is_read && self.escaped_calls.is_some() {
             return None;
         }
         let route = self.view.open(row, flags).transpose()?;
@@ -215,27 +215,27 @@ impl<'a> Supervisor<'a> {
         for (place, length) in places {
             let Some(address) = caller.read(place, length.min(128)) else { continue };
             if self.view.refuses(&address) {
-                self.sight(caller, None, false);
+                self.note_escape(caller, None, false);
                 return Some(Err(REFUSAL));
             }
             let name = [address.get(2..).unwrap_or_default(), b"\0"].concat();
             if !self.view.table().allows_network()
-                && RESOLVERS.iter().any(|it| name.starts_with(it))
+                && RESOLVERS.iter().any(|resolver| name.starts_with(resolver))
             {
                 return Some(Err(libc::ENOENT));
             }
             // Behind the shim, the shim has logged the connection already.
-            if call.shape.number == libc::SYS_connect && self.sightings.is_none() {
+            if call.shape.number == libc::SYS_connect && self.escaped_calls.is_none() {
                 self.view.log_connection(&address);
             }
         }
         None
     }
 
-    fn sight(&mut self, caller: Caller, file: Option<u32>, is_read: bool) {
-        if let Some(sightings) = &mut self.sightings {
+    fn note_escape(&mut self, caller: Caller, file: Option<u32>, is_read: bool) {
+        if let Some(escaped_calls) = &mut self.escaped_calls {
             let file = file.map(|file| file as usize);
-            sightings.push(Sighting { program: caller.program(), file, is_read });
+            escaped_calls.push(EscapedCall { program: caller.program(), file, is_read });
         }
     }
 

@@ -7,17 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::execution::{FileIndex, Invocation};
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Order {
+pub(super) enum Instruction {
     /// Comes with standard input, output and error.
-    Start(Box<Job>),
+    Start(Box<Request>),
     Stop,
-    /// Stop, and exit. The driver lives on.
-    Leave,
+    /// Stop the command and exit, leaving the scratch folders to the driver.
+    Exit,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Job {
-    /// With no program, the job only shows whether its confinement can be set up.
+pub(super) struct Request {
+    /// With no program, the command only shows whether its confinement can be set up.
     pub invocation: Invocation,
     pub folder: Option<OsString>,
     /// The process group to join, to share a terminal. Otherwise it gets its own session.
@@ -39,7 +39,7 @@ pub(super) struct Job {
 pub(super) enum Traps {
     All,
     /// Behind the shim: to protect against, and report, whatever gets past it.
-    Backstop,
+    BehindShim,
     Network,
     /// Only those that the guarded folder needs.
     Writes,
@@ -75,14 +75,14 @@ pub(super) enum Xattrs {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Report {
+pub(super) enum KeeperReport {
     Started {
         pid: i32,
     },
     NotStarted {
         why: String,
     },
-    /// Sent when nothing of the job is left.
+    /// Sent when nothing of the command is left.
     Ended(Ended),
 }
 
@@ -90,14 +90,14 @@ pub(super) enum Report {
 pub(super) struct Ended {
     /// As `wait` gives it.
     pub status: i32,
-    pub sightings: Vec<Sighting>,
-    /// The most resident bytes that one of the job's processes had.
+    pub escaped_calls: Vec<EscapedCall>,
+    /// The most resident bytes that one of the command's processes had.
     pub peak_memory: u64,
 }
 
-/// A call that reached the backstop.
+/// A call on a fixture or to the network that got past the shim, and that seccomp stopped.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Sighting {
+pub(super) struct EscapedCall {
     pub program: OsString,
     /// `None` for a refused connection.
     pub file: Option<FileIndex>,

@@ -12,7 +12,7 @@ use httpmut_protocol::table::{self, Kind, Row};
 use super::execution::FileIndex;
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct WatchedPath {
     /// Absolute, and free of links but for its last part.
     pub path: PathBuf,
     pub kind: Kind,
@@ -25,32 +25,46 @@ pub(super) struct Entry {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Watched {
-    pub entries: Vec<Entry>,
+pub(super) struct WatchList {
+    pub entries: Vec<WatchedPath>,
     /// The numbers of each file's copies.
     pub copies: HashMap<FileIndex, Vec<usize>>,
     folders: HashSet<PathBuf>,
 }
 
-impl Watched {
+impl WatchList {
     /// Watches another file that is served whatever `file` is. Tests find it at `path`, which has
     /// no links and need not exist outside their private folder.
     pub(super) fn add_copy(&mut self, path: &Path, status: &fs::Metadata, file: FileIndex) {
         let (number, inode, size) = (self.entries.len(), status.ino(), status.len());
-        self.entries.push(Entry { path: path.into(), kind: Kind::File, file, number, inode, size });
+        self.entries.push(WatchedPath {
+            path: path.into(),
+            kind: Kind::File,
+            file,
+            number,
+            inode,
+            size,
+        });
         for folder in path.ancestors().skip(1).filter(|&folder| self.folders.insert(folder.into()))
         {
             let (path, kind) = (folder.to_owned(), Kind::Folder);
-            self.entries.push(Entry { path, kind, file, number, inode: inode_of(folder), size: 0 });
+            self.entries.push(WatchedPath {
+                path,
+                kind,
+                file,
+                number,
+                inode: inode_of(folder),
+                size: 0,
+            });
         }
         self.copies.entry(file).or_default().push(number);
     }
 
     /// The entries inside `original`, as they are in a copy of that folder.
-    pub(super) fn in_copy(&self, original: &Path, copy: &Path) -> Vec<Entry> {
-        let moved = |entry: &Entry| {
+    pub(super) fn in_copy(&self, original: &Path, copy: &Path) -> Vec<WatchedPath> {
+        let moved = |entry: &WatchedPath| {
             let path = copy.join(entry.path.strip_prefix(original).ok()?);
-            Some(Entry { inode: inode_of(&path), path, ..entry.clone() })
+            Some(WatchedPath { inode: inode_of(&path), path, ..entry.clone() })
         };
         self.entries.iter().filter_map(moved).collect()
     }
@@ -70,12 +84,12 @@ impl Watched {
         Ok(())
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &Entry> {
+    pub(super) fn files(&self) -> impl Iterator<Item = &WatchedPath> {
         self.entries.iter().filter(|entry| entry.kind == Kind::File)
     }
 
     pub(super) fn encode(&self, allow_network: bool) -> io::Result<Vec<u8>> {
-        let path = |entry: &Entry| CString::new(entry.path.as_os_str().as_encoded_bytes());
+        let path = |entry: &WatchedPath| CString::new(entry.path.as_os_str().as_encoded_bytes());
         let paths = self.entries.iter().map(path).collect::<Result<Vec<_>, _>>()?;
         let mut rows = Vec::new();
         for (entry, path) in self.entries.iter().zip(&paths) {
@@ -95,7 +109,7 @@ impl Watched {
         number: usize,
     ) -> io::Result<()> {
         let status = fs::symlink_metadata(&path)?;
-        self.entries.push(Entry {
+        self.entries.push(WatchedPath {
             path,
             kind,
             file,

@@ -1,16 +1,16 @@
-//! Things that are costly to make, between uses.
+//! Holds idle things that are costly to make, such as keepers and copies of the working folder.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(super) struct Idle<T>(Mutex<Vec<T>>);
+pub(super) struct Pool<T>(Mutex<Vec<T>>);
 
-impl<T> Default for Idle<T> {
+impl<T> Default for Pool<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<T> Idle<T> {
+impl<T> Pool<T> {
     pub(super) fn take(&self) -> Option<T> {
         self.all().pop()
     }
