@@ -10,6 +10,8 @@ mod impact;
 mod progress;
 pub(crate) mod reuse;
 mod scribe;
+#[cfg(test)]
+mod search_benchmark;
 pub(crate) mod shard;
 pub(crate) mod since;
 mod sources;
