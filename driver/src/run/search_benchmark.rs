@@ -127,12 +127,12 @@ fn measure(folder: &Path) -> Result<()> {
     let rules = manifest.rules.attach(&[]).map_err(anyhow::Error::msg)?;
     let census = manifest.census(folder, rules.clone())?;
     let finished = journal::read(folder, &census)?.ledger;
+    let statuses: Vec<_> = census.mutants().map(|mutant| finished.status(mutant)).collect();
     ensure!(
-        finished.finished && manifest.scope.strategy == Strategy::Exhaustive,
-        "{} must hold a finished run with --strategy exhaustive",
+        manifest.scope.strategy == Strategy::Exhaustive && !statuses.contains(&Status::Pending),
+        "{} must hold a verdict for every mutant, from a run with --strategy exhaustive",
         folder.display()
     );
-    let statuses: Vec<_> = census.mutants().map(|mutant| finished.status(mutant)).collect();
 
     for (name, strategy) in [("fields", Strategy::Fields), ("exhaustive", Strategy::Exhaustive)] {
         manifest.scope.strategy = strategy;

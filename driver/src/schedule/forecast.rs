@@ -1,308 +1,365 @@
-//! Predicts kills from the verdicts so far. A wrong guess costs probes, never a verdict.
+//! Estimates the chance that a mutant will be killed, from the verdicts so far.
+//!
+//! The search uses the estimates to choose which mutants run alone and which share a pool. A wrong
+//! estimate costs probes; it is never taken for a verdict.
+//!
+//! # The model
+//!
+//! Verdicts are counted in [`Group`]s of similar mutants. An estimate walks a chain of groups from
+//! the least specific to the most, and smooths each group's kill rate towards the estimate so far. A
+//! specific group therefore decides once it has a few verdicts, and the others decide until then.
+//!
+//! The first mutant of a fault to be tried is its *representative*, and the others are its
+//! *siblings*. The first row that fits a mutant gives its estimate:
+//!
+//! | Mutant | Estimate |
+//! |---|---|
+//! | A representative | the chain: its operator; that and its field's [`History`]; both and its parent; both and its key |
+//! | A sibling in a caught fault | the kill rate of that fault |
+//! | A sibling at a place with an unexpected kill | the chain: all such siblings, with its operator |
+//! | Any other sibling | the kill rate of all such siblings, times its [`novelty`] |
+//!
+//! `docs/figures.md` says how many probes each term saves. Measure a new term with
+//! `tests/bench/search`, on suites other than those that suggested it.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::census::{Census, FaultNo, FieldNo, MutantNo, SubjectNo};
-use super::surprise::Surprises;
 
-/// At this chance of a kill, a pool no longer saves probes.
+/// From about this chance of a kill on, pooling needs more probes than running each mutant alone.
 pub(super) const LIKELY: f32 = 0.33;
-/// Below this chance, a mutant is not worth holding back until more is known.
+/// Below this chance a mutant is expected to survive, and is not held back until more is known.
 pub(super) const UNLIKELY: f32 = 0.02;
-/// Nothing is ever quite ruled out.
-const LEAST: f32 = 1e-6;
-/// In a failed pool: the weight of a mutant whose namesakes have all been killed.
-const SUSPICION_OF_NAMESAKES: f32 = 0.03;
-/// How much of what the kin foretell comes true in an exchange that has just woken.
-const FRESHLY_AWAKE: f32 = 0.6;
+/// No group's estimate is lower, so that every member of a failed pool keeps some weight.
+const LEAST_CHANCE: f64 = 1e-6;
 
+/// A representative's chance before any verdict. It is below [`LIKELY`], so a run starts with pools.
+const REPRESENTATIVE_PRIOR: f64 = 0.25;
+/// The first chance of a sibling at a place with an unexpected kill. It is above [`LIKELY`], since a
+/// test probably checks that very value.
+const SAME_PLACE_PRIOR: f64 = 0.5;
+/// In a chain, the estimate so far counts as this many verdicts. It is less than one, so that a
+/// single verdict in the next group outweighs it.
+const CHAIN_SMOOTHING: f64 = 0.7;
+/// A caught fault's rate is smoothed towards zero by this many verdicts. It is so few that one kill
+/// makes the next sibling likely, even after the representative survived.
+const CAUGHT_FAULT_SMOOTHING: f64 = 0.25;
+/// Other siblings start at [`LEAST_CHANCE`], which counts as this many verdicts. There can be
+/// millions of them, and a few early kills must not split them into thousands of pools.
+const OTHER_SIBLINGS_SMOOTHING: f64 = 10_000.0;
+
+/// In a failed pool, a mutant gains this share of the kill rate of its operator and key. That puts
+/// it ahead of the [`UNLIKELY`] members, but not of those that were at real risk.
+const SAME_KEY_SUSPICION: f64 = 0.03;
+/// The rate of an operator and key is smoothed towards zero by this many verdicts, so that one kill
+/// counts for half as much as many.
+const SAME_KEY_SMOOTHING: f64 = 1.0;
+
+/// A value is taken to be unread after this many of its representatives survived. The first two
+/// remove the value and make it null, and a client may allow for one of those and still read it.
+const SURVIVORS_OF_AN_UNREAD_VALUE: f64 = 2.0;
+/// A field's [`History`] counts kills up to this number. One kill may only show that the key is
+/// required, and a second shows that the value is used.
+const MOST_KILLS_IN_A_HISTORY: u32 = 2;
+
+/// Each verdict on an operator and key lets a round try this many more such representatives, so
+/// that a key of a thousand endpoints takes only a few rounds.
+const REPRESENTATIVES_PER_VERDICT: u32 = 4;
+/// Where every mutant needs a verdict, each one in a fault lets a round try this many more siblings.
+/// It is fewer than for representatives, since tests often check only a list's first elements.
+const SIBLINGS_PER_VERDICT: u32 = 2;
+
+/// The verdicts of some mutants.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct KillRate {
     kills: u32,
-    tries: u32,
+    /// The number of verdicts, of which some may count as a fraction.
+    verdicts: f64,
 }
 
-impl Tally {
-    fn add(&mut self, killed: bool) {
-        self.kills += u32::from(killed);
-        self.tries += 1;
+impl KillRate {
+    fn add(&mut self, killed: bool, weight: f64) {
+        if killed {
+            self.kills += 1;
+        }
+        self.verdicts += weight;
     }
 
-    /// The kill rate, drawn towards `prior` as if that had been seen `strength` times.
-    fn rate(self, prior: f32, strength: f32) -> f32 {
-        ((self.kills as f32 + prior * strength) / (self.tries as f32 + strength)).max(LEAST)
+    /// Returns the rate as if `smoothing` more verdicts had been seen, with the rate `prior`.
+    fn smoothed(self, prior: f64, smoothing: f64) -> f64 {
+        let rate = (f64::from(self.kills) + prior * smoothing) / (self.verdicts + smoothing);
+        rate.clamp(LEAST_CHANCE, 1.0)
     }
 }
 
-/// What has become of a field's own scouts, and of its children's.
-#[derive(Clone, Copy, Default)]
-struct Evidence {
-    own: Tally,
-    child_killed: bool,
-    /// Children that survived although a kill was expected.
-    children_spared: u8,
+/// What has become of the earlier representatives of a field, which had other operators.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct History {
+    kills: u32,
+    has_survivor: bool,
 }
 
-/// Whether the client reads what is inside an object or a list.
+/// Mutants whose verdicts are counted together. An operator is given by its index, and a key, which
+/// is the name of a property or header, by its hash.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Reading {
-    Yes,
-    Doubtful,
-    Unknown,
+enum Group {
+    /// The representatives with one operator.
+    Operator { operator: usize },
+    /// The representatives with one operator, in fields with the same history.
+    OperatorAndHistory { operator: usize, history: History },
+    /// The representatives with one operator, in a parent's children with the same history.
+    OperatorHistoryAndParent { operator: usize, history: History, parent: Option<FieldNo> },
+    /// The representatives with one operator and key, in fields with the same history.
+    OperatorHistoryAndKey { operator: usize, history: History, key: u64 },
+    /// The representatives and the killed siblings with one operator and key.
+    OperatorAndKey { operator: usize, key: u64 },
+    /// The siblings at places with an unexpected kill.
+    AfterUnexpectedKill,
+    /// The siblings with one operator, at places with an unexpected kill.
+    OperatorAfterUnexpectedKill { operator: usize },
 }
 
-/// A scout's chance of being killed, with the contexts it came from, the most telling last.
+/// A representative's chance of being killed.
 #[derive(Clone, Copy)]
-pub(super) struct Guess {
-    pub risk: f32,
-    contexts: [u64; 6],
+pub(super) struct Estimate {
+    pub chance: f32,
+    /// The groups that gave the chance, from the least specific to the most.
+    chain: [Group; 4],
 }
 
-/// Something of which only so many should be tried at once, because the first results will tell
-/// about the rest.
+/// A limit on the similar mutants in one round. The first verdicts will tell about the rest.
 pub(super) struct Quota {
-    pub key: u64,
-    pub most: u32,
+    pub key: QuotaKey,
+    pub limit: u32,
+}
+
+/// Mutants with equal keys count against the same [`Quota`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct QuotaKey(Similar);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Similar {
+    Representatives(Group),
+    Siblings(FaultNo),
+}
+
+/// The rows of the model that are about siblings.
+enum SiblingCase {
+    InCaughtFault,
+    AfterUnexpectedKill([Group; 2]),
+    Other,
 }
 
 pub(super) struct Forecast<'a> {
     census: &'a Census,
-    contexts: FxHashMap<u64, Tally>,
-    fields: Vec<Evidence>,
-    /// For each field, a hash of its children's names. Objects of one shape go through one parser.
-    shapes: Vec<u64>,
-    faults: Vec<Tally>,
-    surprises: Surprises<'a>,
-    /// Places with a kill that nothing predicted, and its operator. A test may look at that very value.
-    watched: FxHashMap<(SubjectNo, u32), usize>,
-    /// Exchanges in which a rider was killed: the client reads there what it didn't in the scout's.
-    awake: FxHashSet<(SubjectNo, u32)>,
-    /// The faults that have been tried in such an exchange since.
-    retried: FxHashSet<(SubjectNo, FaultNo)>,
-}
-
-fn hash(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
+    groups: FxHashMap<Group, KillRate>,
+    /// The verdicts of each field's representatives.
+    fields: Vec<KillRate>,
+    /// The verdicts of each fault's mutants.
+    faults: Vec<KillRate>,
+    /// The verdicts of the siblings in [`SiblingCase::Other`], each weighted by its novelty.
+    other_siblings: KillRate,
+    /// The places, in their recordings, at which a mutant was killed that was expected to survive.
+    unexpected_kills: FxHashSet<(SubjectNo, u32)>,
+    /// The representatives that await a verdict, each with the estimate that it was planned with.
+    planned: FxHashMap<MutantNo, Estimate>,
 }
 
 impl<'a> Forecast<'a> {
     pub(super) fn new(census: &'a Census) -> Self {
-        let mut shapes = vec![0u64; census.fields().len()];
-        for field in census.fields() {
-            if let Some(parent) = field.parent {
-                let name = hash(census.subject(field.subject).key(field.place));
-                shapes[parent.index()] = shapes[parent.index()].wrapping_add(name);
-            }
-        }
         Self {
             census,
-            contexts: FxHashMap::default(),
-            fields: vec![Evidence::default(); census.fields().len()],
-            shapes,
-            faults: vec![Tally::default(); census.faults().len()],
-            surprises: Surprises::new(census),
-            watched: FxHashMap::default(),
-            awake: FxHashSet::default(),
-            retried: FxHashSet::default(),
+            groups: FxHashMap::default(),
+            fields: vec![KillRate::default(); census.fields().len()],
+            faults: vec![KillRate::default(); census.faults().len()],
+            other_siblings: KillRate::default(),
+            unexpected_kills: FxHashSet::default(),
+            planned: FxHashMap::default(),
         }
+    }
+
+    /// Tells whether `mutant` is inside a value that could be destroyed with no test noticing. The
+    /// nearest enclosing value with a verdict decides.
+    pub(super) fn is_unread(&self, mutant: MutantNo) -> bool {
+        let parent = self.parent(self.census.field_of(mutant));
+        let nearest_tried = std::iter::successors(parent, |field| self.parent(*field))
+            // A body's root is left out, because no operator destroys it.
+            .filter(|field| self.parent(*field).is_some())
+            .map(|field| self.fields[field.index()])
+            .find(|rate| rate.verdicts > 0.0);
+        nearest_tried
+            .is_some_and(|rate| rate.kills == 0 && rate.verdicts >= SURVIVORS_OF_AN_UNREAD_VALUE)
+    }
+
+    pub(super) fn estimate_representative(&self, mutant: MutantNo) -> Estimate {
+        let (operator, key) = (self.operator(mutant), self.key(mutant));
+        let field = self.census.field_of(mutant);
+        let (history, parent) = (self.history(field), self.parent(field));
+        let chain = [
+            Group::Operator { operator },
+            Group::OperatorAndHistory { operator, history },
+            Group::OperatorHistoryAndParent { operator, history, parent },
+            Group::OperatorHistoryAndKey { operator, history, key },
+        ];
+        Estimate { chance: self.along_chain(REPRESENTATIVE_PRIOR, &chain) as f32, chain }
+    }
+
+    /// Returns a sibling's chance of being killed. `ahead` is the number of its fault's mutants that
+    /// are queued before it, and so have no verdict yet.
+    pub(super) fn estimate_sibling(&self, mutant: MutantNo, ahead: u32) -> f32 {
+        let fault = self.faults[self.census.fault_of(mutant).index()];
+        let chance = match self.sibling_case(mutant) {
+            SiblingCase::InCaughtFault => fault.smoothed(0.0, CAUGHT_FAULT_SMOOTHING),
+            SiblingCase::AfterUnexpectedKill(chain) => self.along_chain(SAME_PLACE_PRIOR, &chain),
+            SiblingCase::Other => {
+                let rate = self.other_siblings.smoothed(LEAST_CHANCE, OTHER_SIBLINGS_SMOOTHING);
+                rate * novelty(fault.verdicts + f64::from(ahead))
+            }
+        };
+        chance as f32
+    }
+
+    /// Returns the weight of `mutant` when its pool has failed and is bisected. The estimate was
+    /// probably wrong for one member, so kills of the same operator and key elsewhere count too.
+    pub(super) fn weight_in_failed_pool(&self, mutant: MutantNo) -> f32 {
+        let chance = match self.planned.get(&mutant) {
+            Some(estimate) => estimate.chance,
+            None => self.estimate_sibling(mutant, 0),
+        };
+        let same_key = self.rate(self.same_key(mutant)).smoothed(0.0, SAME_KEY_SMOOTHING);
+        chance + (same_key * SAME_KEY_SUSPICION) as f32
+    }
+
+    pub(super) fn representative_quota(&self, estimate: &Estimate) -> Quota {
+        let [.., same_key] = estimate.chain;
+        let verdicts = self.rate(same_key).verdicts as u32;
+        Quota {
+            key: QuotaKey(Similar::Representatives(same_key)),
+            limit: 1 + REPRESENTATIVES_PER_VERDICT * verdicts,
+        }
+    }
+
+    pub(super) fn sibling_quota(&self, mutant: MutantNo) -> Quota {
+        let fault = self.census.fault_of(mutant);
+        let limit = if self.census.covers() {
+            // One kill settles the whole fault, so a second one in the round would be wasted.
+            1
+        } else {
+            1 + SIBLINGS_PER_VERDICT * self.faults[fault.index()].verdicts as u32
+        };
+        Quota { key: QuotaKey(Similar::Siblings(fault)), limit }
+    }
+
+    /// Notes that `mutant` goes into a round as a representative. Its verdict will be counted in the
+    /// groups of `estimate`, even if its field's history has changed by then.
+    pub(super) fn plan_representative(&mut self, mutant: MutantNo, estimate: Estimate) {
+        self.planned.insert(mutant, estimate);
+    }
+
+    /// Counts a verdict. A mutant that was not planned as a representative counts as a sibling.
+    pub(super) fn learn(&mut self, mutant: MutantNo, killed: bool) {
+        match self.planned.remove(&mutant) {
+            Some(estimate) => self.learn_from_representative(mutant, estimate, killed),
+            None => self.learn_from_sibling(mutant, killed),
+        }
+        self.faults[self.census.fault_of(mutant).index()].add(killed, 1.0);
+    }
+
+    fn learn_from_representative(&mut self, mutant: MutantNo, estimate: Estimate, killed: bool) {
+        self.count(&estimate.chain, killed);
+        self.count(&[self.same_key(mutant)], killed);
+        self.fields[self.census.field_of(mutant).index()].add(killed, 1.0);
+        if killed && estimate.chance < UNLIKELY {
+            self.unexpected_kills.insert(self.place(mutant));
+        }
+    }
+
+    fn learn_from_sibling(&mut self, mutant: MutantNo, killed: bool) {
+        match self.sibling_case(mutant) {
+            SiblingCase::InCaughtFault => {}
+            SiblingCase::AfterUnexpectedKill(chain) => self.count(&chain, killed),
+            SiblingCase::Other => {
+                let earlier = self.faults[self.census.fault_of(mutant).index()].verdicts;
+                self.other_siblings.add(killed, novelty(earlier));
+                if killed {
+                    self.unexpected_kills.insert(self.place(mutant));
+                }
+            }
+        }
+        // Surviving siblings are so many that they would hide the kills of their key.
+        if killed {
+            self.count(&[self.same_key(mutant)], true);
+        }
+    }
+
+    fn sibling_case(&self, mutant: MutantNo) -> SiblingCase {
+        if self.faults[self.census.fault_of(mutant).index()].kills > 0 {
+            SiblingCase::InCaughtFault
+        } else if self.unexpected_kills.contains(&self.place(mutant)) {
+            SiblingCase::AfterUnexpectedKill([
+                Group::AfterUnexpectedKill,
+                Group::OperatorAfterUnexpectedKill { operator: self.operator(mutant) },
+            ])
+        } else {
+            SiblingCase::Other
+        }
+    }
+
+    fn history(&self, field: FieldNo) -> History {
+        // A status, a header and a body's root have no parent. Their operators change unrelated
+        // things, so one verdict says little about the next.
+        if self.parent(field).is_none() {
+            return History::default();
+        }
+        let KillRate { kills, verdicts } = self.fields[field.index()];
+        History {
+            kills: kills.min(MOST_KILLS_IN_A_HISTORY),
+            has_survivor: verdicts > f64::from(kills),
+        }
+    }
+
+    /// Smooths the rate of each group towards the result for the group before it.
+    fn along_chain(&self, prior: f64, chain: &[Group]) -> f64 {
+        chain
+            .iter()
+            .fold(prior, |so_far, group| self.rate(*group).smoothed(so_far, CHAIN_SMOOTHING))
+    }
+
+    fn rate(&self, group: Group) -> KillRate {
+        self.groups.get(&group).copied().unwrap_or_default()
+    }
+
+    fn count(&mut self, groups: &[Group], killed: bool) {
+        for group in groups {
+            self.groups.entry(*group).or_default().add(killed, 1.0);
+        }
+    }
+
+    fn same_key(&self, mutant: MutantNo) -> Group {
+        Group::OperatorAndKey { operator: self.operator(mutant), key: self.key(mutant) }
+    }
+
+    fn operator(&self, mutant: MutantNo) -> usize {
+        self.census.mutant(mutant).operator.index()
+    }
+
+    fn key(&self, mutant: MutantNo) -> u64 {
+        FxBuildHasher.hash_one(self.census.key(mutant))
+    }
+
+    fn place(&self, mutant: MutantNo) -> (SubjectNo, u32) {
+        (self.census.subject_of(mutant), self.census.mutant(mutant).place)
     }
 
     fn parent(&self, field: FieldNo) -> Option<FieldNo> {
         self.census.fields()[field.index()].parent
     }
+}
 
-    /// Whether `mutant` is inside a value that could be destroyed with no test noticing.
-    pub(super) fn is_unread(&self, mutant: MutantNo) -> bool {
-        let first = self.parent(self.census.field_of(mutant));
-        let ancestors = std::iter::successors(first, |field| self.parent(*field));
-        // A root is left out: it is never destroyed.
-        let mut tried = ancestors
-            .filter(|field| self.parent(*field).is_some())
-            .map(|field| self.fields[field.index()].own)
-            .filter(|own| own.tries > 0);
-        tried.next().is_some_and(|own| own.kills == 0 && own.tries >= 2)
-    }
-
-    fn reading(&self, parent: Option<FieldNo>) -> Reading {
-        match parent.map(|parent| self.fields[parent.index()]) {
-            None | Some(Evidence { child_killed: true, .. }) => Reading::Yes,
-            Some(Evidence { children_spared: 2.., .. }) => Reading::Doubtful,
-            Some(_) => Reading::Unknown,
-        }
-    }
-
-    /// For a scout: the first mutant of a fault to be tried.
-    pub(super) fn guess(&self, mutant: MutantNo) -> Guess {
-        let census = self.census;
-        let field = census.field_of(mutant);
-        let parent = self.parent(field);
-        let own = self.fields[field.index()].own;
-        let history = match parent {
-            Some(_) => (own.kills.min(2), own.tries > own.kills),
-            None => (0, false),
-        };
-        let doubtful = self.reading(parent) == Reading::Doubtful;
-        let operator = hash((census.mutant(mutant).operator.index(), doubtful));
-        let so_far = hash((operator, history, census.place(mutant).kind as u8));
-        let name = hash((so_far, census.key(mutant)));
-        let shape = hash((name, parent.map(|parent| self.shapes[parent.index()])));
-        let holder = parent.map(|parent| &census.fields()[parent.index()]);
-        let held = hash((shape, holder.map(|it| census.subject(it.subject).key(it.place))));
-
-        let contexts = [operator, so_far, hash((so_far, parent)), name, shape, held];
-        let risk = self.blend(0.25, &contexts);
-        let risk = self.watch(mutant).map_or(risk, |watch| risk.max(self.blend(0.5, &watch)));
-        Guess { risk, contexts }
-    }
-
-    fn tally(&self, context: u64) -> Tally {
-        self.contexts.get(&context).copied().unwrap_or_default()
-    }
-
-    /// The kill rate of the last of `contexts`, each being drawn towards the one before.
-    fn blend(&self, prior: f32, contexts: &[u64]) -> f32 {
-        contexts.iter().fold(prior, |prior, context| self.tally(*context).rate(prior, 0.7))
-    }
-
-    fn count(&mut self, contexts: &[u64], killed: bool) {
-        contexts.iter().for_each(|it| self.contexts.entry(*it).or_default().add(killed));
-    }
-
-    /// What limits the scouts like this one in a round.
-    pub(super) fn quotas(&self, mutant: MutantNo, guess: &Guess) -> Vec<Quota> {
-        let [_, so_far, _, name, ..] = guess.contexts;
-        let growing = |key, first| Quota { key, most: first + 4 * self.tally(key).tries };
-        let mut quotas = vec![growing(so_far, 8), growing(name, 1)];
-        let parent = self.parent(self.census.field_of(mutant));
-        if guess.risk >= LIKELY && self.reading(parent) == Reading::Unknown {
-            quotas.push(Quota { key: hash(("children", parent)), most: 2 });
-        }
-        quotas
-    }
-
-    /// The contexts of a mutant at a watched place: any, the operator that was killed there, and
-    /// its own after that one. A value that must have its type needn't be the right one.
-    fn watch(&self, number: MutantNo) -> Option<[u64; 3]> {
-        let mutant = self.census.mutant(number);
-        let killed = self.watched.get(&(self.census.subject_of(number), mutant.place))?;
-        let after = hash(("watched", killed));
-        Some([hash("watched"), after, hash((after, mutant.operator.index()))])
-    }
-
-    /// The context of an operator and a key in objects of one shape, wherever the client reads them.
-    fn kin(&self, mutant: MutantNo) -> u64 {
-        let shape = self.parent(self.census.field_of(mutant)).map(|it| self.shapes[it.index()]);
-        hash((self.census.mutant(mutant).operator.index(), self.census.key(mutant), shape))
-    }
-
-    /// The context of an operator and a key, in any object.
-    fn namesakes(&self, mutant: MutantNo) -> u64 {
-        hash((self.census.mutant(mutant).operator.index(), self.census.key(mutant)))
-    }
-
-    /// The contexts of a mutant's exchange, and of its object in that.
-    fn surroundings(&self, mutant: MutantNo) -> [u64; 2] {
-        let exchange = hash((self.census.subject_of(mutant), self.census.place(mutant).exchange));
-        [exchange, hash((exchange, self.parent(self.census.field_of(mutant))))]
-    }
-
-    /// What to add to a mutant's risk once its pool has failed. The forecast has been wrong about
-    /// one of the members, so what is killed elsewhere counts again.
-    pub(super) fn suspicion(&self, mutant: MutantNo) -> f32 {
-        self.tally(self.namesakes(mutant)).rate(0.0, 1.0) * SUSPICION_OF_NAMESAKES
-    }
-
-    /// Whether a rider is the first of its fault in an exchange that has woken.
-    fn is_due_again(&self, mutant: MutantNo) -> bool {
-        let subject = self.census.subject_of(mutant);
-        self.awake.contains(&(subject, self.census.place(mutant).exchange))
-            && !self.retried.contains(&(subject, self.census.fault_of(mutant)))
-    }
-
-    /// For a rider: a mutant that the scouts have already told about. So many of its fault are
-    /// `ahead` of it, and have no verdict yet.
-    pub(super) fn risk(&self, mutant: MutantNo, ahead: u32) -> f32 {
-        let fault = self.faults[self.census.fault_of(mutant).index()];
-        if fault.kills > 0 {
-            fault.rate(0.0, 0.25)
-        } else if let Some(watch) = self.watch(mutant) {
-            self.blend(0.5, &watch)
-        } else if let Some(kin) = self.is_due_again(mutant).then(|| self.tally(self.kin(mutant)))
-            && kin.kills > 0
-        {
-            kin.rate(0.0, 0.5) * self.blend(FRESHLY_AWAKE, &self.surroundings(mutant))
-        } else {
-            self.surprises.risk(mutant, fault.tries + ahead)
-        }
-    }
-
-    /// What limits the riders like this one in a round.
-    pub(super) fn quota(&self, mutant: MutantNo) -> Quota {
-        let fault = self.census.fault_of(mutant);
-        let most = if self.census.covers() { 0 } else { 2 * self.faults[fault.index()].tries };
-        Quota { key: hash(("fault", fault)), most: most + 1 }
-    }
-
-    /// Takes in a rider's verdict for its exchange, and tells whether its kin foretold a kill.
-    fn retry(&mut self, mutant: MutantNo, killed: bool) -> bool {
-        let subject = self.census.subject_of(mutant);
-        if killed {
-            self.awake.insert((subject, self.census.place(mutant).exchange));
-        }
-        if !self.is_due_again(mutant) {
-            return false;
-        }
-        self.retried.insert((subject, self.census.fault_of(mutant)));
-        let kin = self.kin(mutant);
-        let foretold = self.tally(kin);
-        if foretold.kills > 0 {
-            self.count(&[kin], killed);
-            if killed || foretold.rate(0.0, 0.5) >= LIKELY {
-                self.count(&self.surroundings(mutant), killed);
-            }
-        }
-        foretold.kills > 0
-    }
-
-    /// Takes in a verdict. `guess` is there for a scout.
-    pub(super) fn learn(&mut self, mutant: MutantNo, guess: Option<Guess>, killed: bool) {
-        let (subject, fault) = (self.census.subject_of(mutant), self.census.fault_of(mutant));
-        let watch = self.watch(mutant);
-        let expected = match guess {
-            Some(guess) => guess.risk >= LIKELY,
-            None => self.faults[fault.index()].kills > 0 || self.retry(mutant, killed),
-        };
-        let is_read = self.reading(self.parent(self.census.field_of(mutant))) == Reading::Yes;
-        if guess.is_some() && (killed || is_read) {
-            self.count(&[self.kin(mutant)], killed);
-        }
-        if killed || guess.is_some() && is_read {
-            self.count(&[self.namesakes(mutant)], killed);
-        }
-        match (watch, guess) {
-            (Some(watch), _) => self.count(&watch, killed),
-            (None, Some(guess)) => self.count(&guess.contexts, killed),
-            (None, None) if expected => {}
-            (None, None) => {
-                self.surprises.learn(mutant, self.faults[fault.index()].tries, killed);
-            }
-        }
-        self.faults[fault.index()].add(killed);
-        if killed && guess.map_or(!expected, |guess| guess.risk < UNLIKELY) {
-            let killed = self.census.mutant(mutant);
-            self.watched.insert((subject, killed.place), killed.operator.index());
-        }
-        if guess.is_some() {
-            let field = self.census.field_of(mutant);
-            self.fields[field.index()].own.add(killed);
-            if let Some(parent) = self.parent(field) {
-                let parent = &mut self.fields[parent.index()];
-                parent.child_killed |= killed;
-                let spared = u8::from(expected && !killed);
-                parent.children_spared = parent.children_spared.saturating_add(spared);
-            }
-        }
-    }
+/// Returns how much a sibling counts after `earlier` mutants of its fault. The tenth seldom does
+/// what nine didn't, so a long list is expected to hold few more kills than a short one.
+fn novelty(earlier: f64) -> f64 {
+    1.0 / earlier.max(1.0)
 }

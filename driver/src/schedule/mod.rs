@@ -23,7 +23,6 @@ mod simulation;
 mod solo;
 mod source;
 mod stage;
-mod surprise;
 mod suspects;
 #[cfg(test)]
 mod tests;

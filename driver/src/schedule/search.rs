@@ -3,10 +3,10 @@
 //! One mutant of each fault, its *scout*, goes first, from the cheapest recording that has one.
 //! The other mutants are *riders*: they mostly end as their scout did, so they fill its pools.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::census::{Census, FaultNo, MutantNo, SubjectNo};
-use super::forecast::{Forecast, Guess};
+use super::forecast::Forecast;
 use super::ledger::Status;
 use super::probe::{Failure, Outcome, Probe, Tests};
 use super::round::{Queue, Round};
@@ -23,8 +23,6 @@ struct Search<'t, 'a, 'c> {
     trials: &'t mut Trials<'a, 'c>,
     forecast: Forecast<'c>,
     queues: Vec<Queue>,
-    /// The guess with which each scout was last sent out.
-    guesses: FxHashMap<MutantNo, Guess>,
     suspects: Vec<(SubjectNo, Suspects)>,
     /// The faults in those pools that failed in the last round.
     chased: FxHashSet<(SubjectNo, FaultNo)>,
@@ -38,7 +36,6 @@ pub(super) fn decide(trials: &mut Trials) -> Result<(), Stopped> {
         trials,
         forecast: Forecast::new(census),
         queues: census.subjects().map(|_| Queue::default()).collect(),
-        guesses: FxHashMap::default(),
         suspects: Vec::new(),
         chased: FxHashSet::default(),
         probes: 0,
@@ -96,10 +93,10 @@ impl Search<'_, '_, '_> {
         riders.sort_unstable();
         scouts
             .into_iter()
-            .for_each(|it| self.queues[census.subject_of(it).index()].scouts.push(it));
+            .for_each(|it| self.queues[census.subject_of(it).index()].representatives.push(it));
         riders
             .into_iter()
-            .for_each(|it| self.queues[census.subject_of(it).index()].riders.push(it));
+            .for_each(|it| self.queues[census.subject_of(it).index()].siblings.push(it));
         loop {
             let ledger = &self.trials.ledger;
             self.suspects.retain_mut(|(_, suspects)| {
@@ -112,11 +109,11 @@ impl Search<'_, '_, '_> {
                 narrowing.iter_mut().map(|it| it.1.take_likelier_half()).collect();
 
             let active = self.queues.iter().filter(|queue| !queue.is_empty()).count();
-            let mut round = Round::new(ledger, &self.forecast, self.probes, active);
+            let mut round = Round::new(ledger, &mut self.forecast, self.probes, active);
             for (subject, queue) in census.subjects().zip(&mut self.queues) {
                 // A recording waits for its failed pools, whose members are still in its queue.
                 if !queue.is_empty() && narrowing.iter().all(|it| it.0 != subject) {
-                    pools.extend(round.plan(queue, &mut self.guesses));
+                    pools.extend(round.plan(queue));
                 }
             }
             if pools.is_empty() {
@@ -144,7 +141,7 @@ impl Search<'_, '_, '_> {
         };
         if let Some(killed) = killed {
             for mutant in pool {
-                self.forecast.learn(*mutant, self.guesses.remove(mutant), killed);
+                self.forecast.learn(*mutant, killed);
             }
         }
         if let Some(failure) = self.trials.settle(pool, outcome) {
@@ -157,11 +154,10 @@ impl Search<'_, '_, '_> {
     /// round, since pools side by side tend to fail together.
     fn chase(&mut self, pool: &[MutantNo], failure: &Failure) {
         let (census, forecast) = (self.trials.census, &self.forecast);
-        let risk =
-            |it| self.guesses.get(&it).map_or_else(|| forecast.risk(it, 0), |guess| guess.risk);
-        let suspects = Suspects::new(census, pool, failure, |it| risk(it) + forecast.suspicion(it));
+        let suspects =
+            Suspects::new(census, pool, failure, |mutant| forecast.weight_in_failed_pool(mutant));
         let subject = census.subject_of(pool[0]);
-        self.queues[subject.index()].width = 0;
+        self.queues[subject.index()].note_failed_pool();
         if !suspects.point_at(|it| self.chased.contains(&(subject, census.fault_of(it)))) {
             self.chased.extend(pool.iter().map(|it| (subject, census.fault_of(*it))));
             self.suspects.push((subject, suspects));

@@ -94,24 +94,6 @@ fn a_strict_client_costs_little_more_than_a_probe_a_kill() {
 }
 
 #[test]
-fn kills_in_a_response_that_only_some_tests_parse_are_foreseen_from_its_shape() {
-    let object: serde_json::Map<_, _> = (0..60).map(|at| (format!("k{at}"), json!(1))).collect();
-    let census = census(&vec![vec![object.into(); 2]; 2], Strategy::Fields);
-    // The scouts of the second endpoint are in the first file, whose test doesn't look at it.
-    let parses = |it: &Seen| {
-        it.code == "OPR" && it.path.len().is_multiple_of(2) && it.exchange as usize <= it.file
-    };
-    let mut suite = Simulated::killing(&census, parses);
-    let kills = suite.decide(Tests::Selected).kills().len();
-    let kills_a_rider = |it: Seen| it.file == 1 && parses(&it);
-    let failed =
-        |probe: &&Probe| probe.mutants().iter().any(|it| kills_a_rider(Seen::of(&census, *it)));
-    let pools = suite.probes.iter().filter(|it| it.mutants().len() > 1).filter(failed).count();
-    assert_eq!(kills, 100);
-    assert!(pools < 25, "{pools} pools failed");
-}
-
-#[test]
 fn a_failure_that_names_its_field_is_found_in_fewer_probes() {
     let keys: serde_json::Map<_, _> = (0..300).map(|at| (format!("k{at}"), json!(1))).collect();
     let census = census(&[vec![keys.into()]], Strategy::Fields);

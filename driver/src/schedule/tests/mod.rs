@@ -3,6 +3,7 @@
 mod audit;
 mod census;
 mod confirm;
+mod forecast;
 mod hunt;
 mod ledger;
 mod matrix;
@@ -13,7 +14,6 @@ mod script;
 mod search;
 mod solo;
 mod source;
-mod surprise;
 mod suspects;
 mod trials;
 

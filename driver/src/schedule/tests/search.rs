@@ -40,22 +40,3 @@ fn at_one_place_the_most_destructive_scout_goes_first_and_an_addition_last() {
     let codes: Vec<_> = seen.filter(|it| it.path == "/b").map(|it| it.code).collect();
     assert_eq!([&codes[0], &codes[1], &codes[codes.len() - 1]], ["OPR", "NPS", "AEA"]);
 }
-
-#[test]
-fn a_value_that_only_needs_its_type_is_soon_not_tried_singly_for_its_content() {
-    let keys = (0..60).map(|at| (format!("k{at}"), json!("text")));
-    let census = alike(2, Value::Object(keys.collect()), Strategy::Fields);
-    let kills = |it: &MutantNo| {
-        let seen = Seen::of(&census, *it);
-        // Half of the values are compared, and the others only need their type.
-        let is_compared = seen.path.ends_with(['0', '2', '4', '6', '8']);
-        seen.file == 1 && seen.path.starts_with("/k") && (is_compared || seen.code == "PTC")
-    };
-    let answer = |probe: &Probe| fails_if(probe.mutants().iter().any(kills));
-    let probes = play(&mut Ledger::new(&census), Tests::Selected, answer, decide).probes();
-    let singles = probes.iter().filter(|it| it.mutants().len() == 1).map(|it| it.mutants()[0]);
-    let (killed, spared): (Vec<_>, Vec<_>) = singles.partition(kills);
-    let spared = spared.iter().filter(|it| Seen::of(&census, **it).file == 1).count();
-    assert_eq!(killed.len(), census.mutants().filter(kills).count());
-    assert!(spared < 100, "{spared} riders survived alone");
-}
