@@ -46,7 +46,9 @@ impl Baseline {
             launcher.stage().keep_first_build()?;
         }
         let mut survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
-        if survey.transcript.passed() && launcher.stage().watch_copies(&mut notices)? {
+        if survey.transcript.passed()
+            && super::caches::watch_copies(launcher.stage(), &mut notices)?
+        {
             survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
         }
         let Survey { runner, transcript } = survey;

@@ -3,7 +3,6 @@
 mod baseline;
 mod batch;
 mod build;
-mod caches;
 mod command;
 mod crew;
 mod dependence;
@@ -32,6 +31,9 @@ pub(crate) use crew::Crew;
 pub(crate) use executor::Executor;
 pub(crate) use readership::Readership;
 pub(crate) use replay::Replay;
-pub(crate) use runner::{AssertionStyle, BazelTests, assertion_style};
+use runner::caches;
+pub(crate) use runner::{
+    AssertionStyle, BazelTests, Contents, FolderFilter, assertion_style, folder_filter,
+};
 pub(crate) use serving::Watched;
 pub(crate) use transcript::Transcript;

@@ -54,7 +54,7 @@ impl<'a> Replay<'a> {
         say: impl Fn(&str),
     ) -> Result<Exit> {
         let stage = Stage::new(self.watched.paths(), self.options)?;
-        stage.watch_copies(&mut Vec::new())?;
+        caches::watch_copies(&stage, &mut Vec::new())?;
         let mut staged = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
         let mut is_compiled_in = false;
         if let Some(tests) = &command.extras.bazel {

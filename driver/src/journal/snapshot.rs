@@ -5,6 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -12,15 +13,16 @@ use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::folder::{Folder, holds_a_run, unwritable};
+use super::folder::{Folder, unwritable};
+use crate::execute::{Contents, FolderFilter, folder_filter};
 use crate::recording::normalised;
 use crate::whole_file;
 
 pub(super) const FILE: &str = "workspace.json";
 
 /// Folders that change whenever tests run, or that no test depends on.
-const CACHES: &[&str] =
-    &[".git", ".hg", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
+static CACHES: LazyLock<FolderFilter> =
+    LazyLock::new(|| folder_filter(&[Contents::ToolState, Contents::BuildOutput]));
 /// A run that reuses nothing hashes the files only up to these totals.
 const MOST_HASHED_FILES: usize = 20_000;
 const MOST_HASHED_BYTES: u64 = 512 << 20;
@@ -56,13 +58,8 @@ impl Snapshot {
     pub(crate) fn take(output: &Path, named: &[PathBuf], reuses: bool) -> Option<Self> {
         let output = output.canonicalize().ok();
         let is_left_out = |entry: &DirEntry| {
-            let path = entry.path();
-            entry.depth() > 0
-                && entry.file_type().is_dir()
-                && (is_in_cache(entry.file_name().as_ref())
-                    || path.join("CACHEDIR.TAG").exists()
-                    || holds_a_run(path)
-                    || path.canonicalize().ok() == output)
+            let is_folder = entry.depth() > 0 && entry.file_type().is_dir();
+            CACHES.skips(entry) || (is_folder && entry.path().canonicalize().ok() == output)
         };
         // An argument such as `..` or `/` is a root for the runner, and not a folder of tests.
         let working = std::env::current_dir().ok()?;
@@ -133,7 +130,7 @@ impl Snapshot {
 
 /// Whether `path` is at or under a folder in which tools keep their own state.
 pub(crate) fn is_in_cache(path: &Path) -> bool {
-    path.iter().any(|part| CACHES.iter().any(|name| part == *name))
+    CACHES.covers(path)
 }
 
 /// The stamp includes the change time, which no program can set back.

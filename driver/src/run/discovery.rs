@@ -1,33 +1,16 @@
 //! Finds the fixtures of a run that names none: the files that the tests open.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::build_copies::without_copies;
 use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::{Baseline, Crew, TestCommand, Watched};
+use crate::execute::{Baseline, Contents, Crew, FolderFilter, TestCommand, Watched, folder_filter};
 use crate::exit::Exit;
-use crate::journal::DEFAULT_FOLDER;
 
-/// Folders that hold other people's files, or what tools keep for themselves.
-const FOREIGN: &[&str] = &[
-    DEFAULT_FOLDER,
-    ".git",
-    ".hg",
-    ".svn",
-    ".tox",
-    ".pytest_cache",
-    "__pycache__",
-    "node_modules",
-    "site-packages",
-];
-/// A folder with all the files of one of these is a virtual environment, a build cache or a run's
-/// results.
-const MARKS: &[&[&str]] = &[&["pyvenv.cfg"], &["CACHEDIR.TAG"], &["run.json", "journal.jsonl"]];
-/// `vendor` holds dependencies beside one of these. Elsewhere it may hold a vendor's responses.
-const VENDORING: &[&str] = &["go.mod", "composer.json", "Gemfile", "Cargo.toml"];
 /// Tests open their own code, which is never a recording.
 const CODE: &[&str] = &[
     "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java",
@@ -49,12 +32,10 @@ const SETTINGS: &[&str] = &[
 /// Whether a walk has come to a folder that holds none of the user's own files. The folder where it
 /// began is never one, since the user named it.
 pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
-    let (folder, name) = (entry.path(), entry.file_name());
-    let named = || FOREIGN.iter().any(|it| name == *it);
-    let marked = || MARKS.iter().any(|files| files.iter().all(|it| folder.join(it).exists()));
-    let vendored =
-        || name == "vendor" && VENDORING.iter().any(|it| folder.with_file_name(it).exists());
-    entry.depth() > 0 && entry.file_type().is_dir() && (named() || marked() || vendored())
+    static FOREIGN: LazyLock<FolderFilter> = LazyLock::new(|| {
+        folder_filter(&[Contents::ToolState, Contents::Dependencies, Contents::BuildOutput])
+    });
+    FOREIGN.skips(entry)
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {

@@ -71,6 +71,12 @@ impl FolderFilter {
         Self { rules, names: names.build().expect("the built-in globs are valid") }
     }
 
+    /// Whether `path` is at or under a folder that is skipped for its name alone. It need not exist.
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        let mut matching = path.iter().flat_map(|name| self.names.matches(name));
+        matching.any(|rule| matches!(self.rules[rule].marker, Marker::None))
+    }
+
     /// Whether a walk should leave out this entry. The folder where the walk began is never
     /// skipped, because the user named it.
     pub(crate) fn skips(&self, entry: &DirEntry) -> bool {

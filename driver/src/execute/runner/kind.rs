@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::build_tool::BuildTool;
 use super::first_run::FirstRun;
 use super::folders::FolderRule;
 use super::interface::Survey;
@@ -16,6 +17,7 @@ use crate::execute::system::Invocation;
 pub(super) struct RunnerKind {
     pub hook: Option<Hook>,
     pub detection: Detection,
+    pub build_tool: Option<BuildTool>,
     pub signs: FailureSigns,
     /// The folders that the runner and its language keep for themselves.
     pub folders: &'static [FolderRule],
@@ -28,6 +30,7 @@ impl RunnerKind {
     pub(super) const EMPTY: Self = Self {
         hook: None,
         detection: Detection::Never,
+        build_tool: None,
         signs: FailureSigns::NONE,
         folders: &[],
         assertion_styles: &[],

@@ -9,12 +9,16 @@
 //! | `protocol` | What httpmut and the plugins of all runners say to each other |
 //! | `direct`, `test_process`, `attribution` | Start test processes without the build tool |
 //! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
+//! | `build_tool`, `caches`, `folders` | Deal with the build tools and folders that the runners declare |
 //! | `results`, `printed`, `junit_xml` | Read what a runner reports |
 //!
 //! To add a runner, write a file in `known/` that defines a `RunnerKind`, and list it in
-//! `known/mod.rs`. No other file names a runner. `known/googletest.rs` is the shortest example.
+//! `known/mod.rs`. No other file needs to change, unless the runner needs a plugin or flags of its
+//! own. `known/googletest.rs` is a short example.
 
 mod attribution;
+mod build_tool;
+pub(super) mod caches;
 mod direct;
 mod first_run;
 mod folders;
@@ -33,9 +37,10 @@ mod test_process;
 mod tests;
 mod whole_command;
 
+pub(crate) use folders::{Contents, FolderFilter};
 pub(super) use interface::{Orders, Runner, Survey};
 pub(crate) use kind::AssertionStyle;
 pub(super) use kind::FailureSigns;
 pub(super) use known::{Bazel, failure_signs};
-pub(crate) use known::{BazelTests, assertion_style};
+pub(crate) use known::{BazelTests, assertion_style, folder_filter};
 pub(super) use survey::survey;

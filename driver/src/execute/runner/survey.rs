@@ -14,8 +14,7 @@ use super::junit_xml::ReportPaths;
 use super::kind::{Detection, Hook};
 use super::known::{REGISTRY, folder_filter};
 use super::test_process::TestProcess;
-use super::{direct, programs, whole_command};
-use crate::execute::caches;
+use super::{caches, direct, programs, whole_command};
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::Launcher;
 use crate::execute::system::Ending;
@@ -82,7 +81,7 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
     let builds = staged.extras.build.is_none() && caches::builds_in_place(&staged);
     if builds || named_reports.is_some() {
         let stage = launcher.stage();
-        stage.watch_copies(launcher.notices())?;
+        caches::watch_copies(stage, launcher.notices())?;
         stage.set_builds()?;
         if found.reports.is_none() {
             exact = programs::transcript_of(&command, &programs::launch_all(&command, launcher)?);

@@ -43,7 +43,7 @@ fn with_suite(
         let mut launcher = Launcher::new(&stage, &cancel);
         let words = ["sh", "-c", command].map(Into::into);
         let command = TestCommand::new(&[], &words, Some(PATIENCE), Extras::default()).unwrap();
-        if crate::execute::caches::may_compile(&command) {
+        if super::caches::may_compile(&command) {
             stage.keep_first_build().unwrap();
         }
         let found = launcher.settling(&mut Vec::new(), |launcher| survey(&command, launcher));

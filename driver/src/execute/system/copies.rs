@@ -15,7 +15,11 @@ use crate::build_copies::may_be_built;
 impl Stage {
     /// Call after a baseline. From then on, a byte-identical copy in the working folder is served
     /// whatever its fixture is, and no write reaches it. Returns whether there are new ones.
-    pub(crate) fn watch_copies(&self, notices: &mut Vec<String>) -> Result<bool> {
+    pub(crate) fn watch_copies(
+        &self,
+        skips_folder: impl Fn(&DirEntry) -> bool,
+        notices: &mut Vec<String>,
+    ) -> Result<bool> {
         let mut setting = (*self.setting()).clone();
         let known: HashSet<_> = setting.watched.files().map(|file| &file.path).collect();
         let mut by_size = HashMap::<u64, Vec<&WatchedPath>>::new();
@@ -23,9 +27,7 @@ impl Stage {
             by_size.entry(file.size).or_default().push(file);
         }
         let (top, kept_folder) = (&setting.working_folder, setting.kept_folder());
-        let worth_entering = |entry: &DirEntry| {
-            ![".git", "node_modules", "site-packages"].iter().any(|name| entry.file_name() == *name)
-        };
+        let worth_entering = |entry: &DirEntry| !skips_folder(entry);
         let walk = |layer| {
             let entries = WalkDir::new(layer).into_iter().filter_entry(worth_entering).flatten();
             entries.map(move |entry| (layer, entry.into_path()))

@@ -1,14 +1,19 @@
 //! Go's test binaries: those that the user names, and those that `go test` builds.
 
 use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
 
 use crate::execute::launcher::Launcher;
+use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
@@ -20,6 +25,12 @@ use crate::execute::system::Invocation;
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: WRAPPER_NAME, inject }),
     detection: Detection::Processes { find, reports: None },
+    build_tool: Some(BuildTool {
+        programs: &["go"],
+        may_be_hidden: is_near_module,
+        builds: Builds::Nothing,
+        cache_variables,
+    }),
     signs: FailureSigns {
         assertions: &["_test.go:"],
         exceptions: &["panic: "],
@@ -67,6 +78,44 @@ fi
 exec "$@"
 "#;
 
+/// Whether the working folder is in a Go module, or has one directly below it.
+fn is_near_module() -> bool {
+    let here = std::env::current_dir().unwrap_or_default();
+    let has_module = |folder: &Path| folder.join("go.mod").exists();
+    let mut below = fs::read_dir(&here).into_iter().flatten().flatten();
+    here.ancestors().any(has_module) || below.any(|entry| has_module(&entry.path()))
+}
+
+/// `-count=1` turns off Go's cache of passed tests. Go is asked for the user's flags, because they
+/// may come from its settings file, which the variable would hide.
+fn cache_variables(scratch: &Path) -> Result<Variables> {
+    let mut go = Command::new("go");
+    go.args(["env", "-json", "GOFLAGS", "GOCACHE"]).env("GOTOOLCHAIN", "local");
+    let Some(settings) = read_settings(&mut go) else { return Ok(Vec::new()) };
+    let setting = |name: &str| settings[name].as_str().unwrap_or_default();
+    let cache = scratch.join("go-build");
+    if !cache.exists() {
+        link_build_cache(Path::new(setting("GOCACHE")), &cache)?;
+    }
+    let flags = format!("{} -count=1", setting("GOFLAGS"));
+    Ok(vec![("GOFLAGS".into(), flags.into()), ("GOCACHE".into(), cache.into())])
+}
+
+/// Makes a private build cache that starts with links to the user's entries. Entries are named for
+/// their contents, so a mutant's build only adds new ones, and those stay private.
+fn link_build_cache(original: &Path, private: &Path) -> Result<()> {
+    fs::create_dir_all(private)?;
+    for entry in WalkDir::new(original).min_depth(1).max_depth(2).into_iter().flatten() {
+        let copy = private.join(entry.path().strip_prefix(original)?);
+        if entry.depth() == 2 {
+            symlink(entry.path(), copy)?;
+        } else if entry.file_type().is_dir() {
+            fs::create_dir(copy)?;
+        }
+    }
+    Ok(())
+}
+
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     // Only a command that may involve Go has been given `GOFLAGS`.
     let Some(flags) = hooks::variable(invocation, "GOFLAGS") else { return Ok(()) };
@@ -74,7 +123,7 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let wrapper = hook_folder.join(WRAPPER_NAME);
     let needs_quoting = wrapper.to_string_lossy().contains([' ', '\'', '"']);
     if !has_own_wrapper && !needs_quoting {
-        std::fs::write(&wrapper, WRAPPER)?;
+        fs::write(&wrapper, WRAPPER)?;
         hooks::append(invocation, "GOFLAGS", &format!("'-exec=/bin/sh {}'", wrapper.display()));
     }
     Ok(())

@@ -9,8 +9,8 @@ use std::path::Path;
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use crate::execute::caches;
 use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::junit_xml::{ReportPaths, XmlReport};
 use crate::execute::runner::kind::{Detection, FailureSigns, RunnerKind};
@@ -20,6 +20,7 @@ use crate::execute::system::{Ending, Invocation, inside_working_folder};
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     detection: Detection::Processes { find, reports: Some(report_folders) },
+    build_tool: Some(MAVEN),
     signs: FailureSigns {
         assertions: &["AssertionError", "AssertionFailedError", "ComparisonFailure"],
         exceptions: &["Exception in thread"],
@@ -27,6 +28,8 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     },
     ..RunnerKind::EMPTY
 };
+
+const MAVEN: BuildTool = BuildTool::new(&["mvn", "mvnw"], Builds::FromFixtures);
 
 static ADAPTER: Adapter =
     Adapter { name: "JUnit under Maven", select: |_, _| {}, reporting: Reporting::Plugin("junit") };
@@ -54,7 +57,7 @@ const BUILT_IN_PROPERTIES: [&str; 10] = [
 
 /// The folders into which Surefire or Failsafe wrote test results during the first run.
 fn report_folders(first_run: &FirstRun) -> Option<ReportPaths> {
-    if !caches::mentions(first_run.command, &["mvn", "mvnw"]) {
+    if !MAVEN.is_named_by(first_run.command) {
         return None;
     }
     let walk = WalkDir::new(&first_run.built).sort_by_file_name().into_iter();

@@ -1,6 +1,7 @@
 //! The registry of runners, and the questions that are put to all of them together.
 
 mod bazel;
+mod cargo;
 mod go;
 mod googletest;
 mod maven;
@@ -22,6 +23,7 @@ pub(super) static REGISTRY: &[&RunnerKind] = &[
     &googletest::RUNNER,
     &node::RUNNER,
     &maven::RUNNER,
+    &cargo::RUNNER,
     &others::RUNNER,
 ];
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::execute::launcher::Launcher;
+use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::{Contents, FolderRule};
 use crate::execute::runner::hooks;
@@ -15,6 +16,7 @@ use crate::execute::system::Invocation;
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: PLUGIN_FILE, inject }),
     detection: Detection::Processes { find, reports: None },
+    build_tool: Some(BuildTool::new(&["npm", "pnpm", "yarn", "tsc"], Builds::CodeOnly)),
     signs: FailureSigns {
         assertions: &["AssertionError", "ERR_ASSERTION", "expect(received)"],
         exceptions: &["TypeError"],

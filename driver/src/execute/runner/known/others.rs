@@ -1,20 +1,27 @@
 //! What is known about tools whose tests run as plain programs, and about tools that belong to no
 //! one runner.
 
+use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::folders::Contents::{BuildOutput, ToolState};
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{FailureSigns, RunnerKind};
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
+    build_tool: Some(BuildTool {
+        // Any command may compile through ccache.
+        may_be_hidden: || true,
+        cache_variables: |_| Ok(vec![("CCACHE_DISABLE".into(), "1".into())]),
+        ..BuildTool::new(
+            &["make", "gmake", "ninja", "cmake", "gradle", "gradlew"],
+            Builds::FromFixtures,
+        )
+    }),
     signs: FailureSigns {
         assertions: &[
             "Assertion `",           // C
-            "assertion failed",      // Rust
-            "assertion `left",       // Rust
             "Failure:\n",            // Minitest
             "Failed asserting that", // PHPUnit
         ],
-        exceptions: &["panicked at"], // Rust
         ..FailureSigns::NONE
     },
     folders: &[
@@ -23,7 +30,6 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         // These are the results of a run that was given another output folder.
         FolderRule::containing(ToolState, &["run.json", "journal.jsonl"]),
         FolderRule::containing(BuildOutput, &["CACHEDIR.TAG"]),
-        FolderRule::vendored("Cargo.toml"),
         FolderRule::vendored("composer.json"),
         FolderRule::vendored("Gemfile"),
     ],

@@ -22,6 +22,7 @@ use crate::schedule::TestName;
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: PLUGIN_MODULE, inject }),
     detection: Detection::InCommand(detect),
+    build_tool: None,
     signs: FailureSigns {
         assertions: &["AssertionError", "Failed: DID NOT"],
         exceptions: &["Traceback (most recent call last)", "TypeError"],

@@ -1,0 +1,59 @@
+//! A tool that builds the tests or caches their results, and how to tell that a command uses it.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+
+use crate::execute::command::TestCommand;
+
+pub(super) type Variables = Vec<(OsString, OsString)>;
+
+pub(super) struct BuildTool {
+    /// The names by which a command starts the tool.
+    pub programs: &'static [&'static str],
+    /// Whether the tool may be in use even if the command doesn't name it, as behind a script.
+    pub may_be_hidden: fn() -> bool,
+    pub builds: Builds,
+    /// Gives the variables that keep the tool from replaying a cached pass, and from caching what
+    /// it makes of a mutant. The argument is a scratch folder for private caches.
+    pub cache_variables: fn(&Path) -> Result<Variables>,
+}
+
+/// What a tool builds in the working folder before the tests run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Builds {
+    Nothing,
+    /// It may compile code, but never from a fixture.
+    CodeOnly,
+    /// It may copy or compile fixtures too.
+    FromFixtures,
+}
+
+impl BuildTool {
+    pub(super) const fn new(programs: &'static [&'static str], builds: Builds) -> Self {
+        Self { programs, may_be_hidden: || false, builds, cache_variables: |_| Ok(Vec::new()) }
+    }
+
+    /// Whether the command or its `--build-cmd` names the tool, even inside an `sh -c`.
+    pub(super) fn is_named_by(&self, command: &TestCommand) -> bool {
+        let mut texts = Vec::new();
+        if let Some(program) = command.programs.first() {
+            texts.push(program.invocation.program.to_string_lossy());
+            texts.extend(program.invocation.args.iter().map(|arg| arg.to_string_lossy()));
+        }
+        if let Some(build) = &command.extras.build {
+            texts.push(build.0.as_str().into());
+        }
+        let words = texts.iter().flat_map(|text| text.split([' ', '\t', '\n', ';', '&', '|', '(']));
+        let mut names = words.filter_map(|word| word.rsplit('/').next());
+        names.any(|name| self.programs.contains(&name))
+    }
+}
+
+/// Runs a command that prints a tool's settings as JSON. Returns `None` if the tool is missing.
+pub(super) fn read_settings(command: &mut Command) -> Option<serde_json::Value> {
+    let answer = command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
+    serde_json::from_slice(&answer.stdout).ok()
+}

@@ -1,0 +1,43 @@
+//! Keeps build tools from replaying a cached pass, and from keeping what they make of a mutant.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::build_tool::{BuildTool, Builds, Variables};
+use super::folders::Contents;
+use super::known::{REGISTRY, folder_filter};
+use crate::execute::command::TestCommand;
+use crate::execute::system::Stage;
+
+fn tools_of(command: &TestCommand) -> impl Iterator<Item = &'static BuildTool> {
+    let tools = REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref());
+    tools.filter(|tool| tool.is_named_by(command))
+}
+
+/// Whether the command could leave a mutant, or something built from one, in a build folder.
+pub(in crate::execute) fn builds_in_place(command: &TestCommand) -> bool {
+    tools_of(command).any(|tool| tool.builds == Builds::FromFixtures)
+}
+
+/// Whether the command's first run may compile something that later runs should start from.
+pub(in crate::execute) fn may_compile(command: &TestCommand) -> bool {
+    command.extras.build.is_none() && tools_of(command).any(|tool| tool.builds != Builds::Nothing)
+}
+
+/// The variables for every execution of `command`. Private caches go below `scratch`.
+pub(in crate::execute) fn guard(command: &TestCommand, scratch: &Path) -> Result<Variables> {
+    let mut variables = Vec::new();
+    for tool in REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref()) {
+        if tool.is_named_by(command) || (tool.may_be_hidden)() {
+            variables.extend((tool.cache_variables)(scratch)?);
+        }
+    }
+    Ok(variables)
+}
+
+/// Calls [`Stage::watch_copies`] for all folders in which a build could have put copies of fixtures.
+pub(in crate::execute) fn watch_copies(stage: &Stage, notices: &mut Vec<String>) -> Result<bool> {
+    let filter = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
+    stage.watch_copies(|entry| filter.skips(entry), notices)
+}
