@@ -5,14 +5,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mutation::RecordingSubject;
+use crate::mutation::RecordingTarget;
 use crate::recording::Spot;
 use crate::sequence::{CarriedValue, Origin, Usage, carried_values};
 
 /// A value in a response that a later request of the same recording uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Link {
-    /// The index in [`RecordingSubject::places`] of the body value or the Location header.
+    /// The index in [`RecordingTarget::places`] of the body value or the Location header.
     pub(crate) place: u32,
     /// Other places from which the client could have had the same value or URL. That a change at
     /// `place` goes unnoticed says nothing about the link if one at any of these is noticed.
@@ -24,13 +24,13 @@ pub(crate) struct Link {
 }
 
 /// In the order of the requests that use them.
-pub(crate) fn links(subject: &RecordingSubject) -> Vec<Link> {
-    let exchanges = subject.exchanges();
+pub(crate) fn links(target: &RecordingTarget) -> Vec<Link> {
+    let exchanges = target.exchanges();
     let carried = carried_values(exchanges);
     let origins = carried.iter().flat_map(|value| value.rivals.iter().chain([&value.origin]));
     let mut places: FxHashMap<Origin, Option<u32>> =
         origins.map(|origin| (*origin, None)).collect();
-    for (place, index) in subject.places().iter().zip(0..) {
+    for (place, index) in target.places().iter().zip(0..) {
         let exchange = place.exchange as usize;
         let value = match place.spot() {
             Spot::Value(value) => Some(value),
@@ -100,20 +100,19 @@ mod tests {
         ]}});
         let recording =
             crate::recording::read("a.har".as_ref(), &|_| Ok(har.to_string().into())).unwrap();
-        let subject =
-            RecordingSubject::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
+        let target = RecordingTarget::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
         let described = |link: &Link| {
             let rivals: Vec<_> =
-                link.rivals.iter().map(|&place| subject.place_path(place)).collect();
+                link.rivals.iter().map(|&place| target.place_path(place)).collect();
             format!(
                 "{} {rivals:?} to {} {}",
-                subject.place_path(link.place),
+                target.place_path(link.place),
                 link.exchange,
                 link.usage
             )
         };
         assert_eq!(
-            links(&subject).iter().map(described).collect::<Vec<_>>(),
+            links(&target).iter().map(described).collect::<Vec<_>>(),
             [
                 r#"/id ["location", "/self"] to 1 path /pets/{id}"#,
                 "location [] to 2 path /queue/{id}"

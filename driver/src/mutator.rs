@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::mutation::{Choices, Mutant, Operator, Part, RecordingSubject, Rules};
+use crate::mutation::{Choices, Mutant, Operator, Part, RecordingTarget, Rules};
 use crate::recording;
 
 /// An HTTP response.
@@ -101,19 +101,19 @@ impl Mutator {
         let message = response.to_message()?;
         let recording = recording::read(Path::new("response"), &|_| Ok(message.clone()));
         let recording = recording.map_err(|skipped| Error(skipped.reason))?;
-        let subject = RecordingSubject::new(recording, &self.0);
-        Ok((0..subject.mutants().len())
-            .filter_map(move |index| make(&subject, subject.mutants()[index])))
+        let target = RecordingTarget::new(recording, &self.0);
+        Ok((0..target.mutants().len())
+            .filter_map(move |index| make(&target, target.mutants()[index])))
     }
 }
 
 /// None only if an added operator takes back its answer.
-fn make(subject: &RecordingSubject, mutant: Mutant) -> Option<MutatedResponse> {
+fn make(target: &RecordingTarget, mutant: Mutant) -> Option<MutatedResponse> {
     Some(MutatedResponse {
-        operator: subject.rules().code(mutant.operator).to_owned(),
-        part: subject.places()[mutant.place as usize].part,
-        path: subject.place_path(mutant.place),
-        response: Response::from_message(&subject.apply(&[mutant]).ok()?.first()?.bytes)?,
+        operator: target.rules().code(mutant.operator).to_owned(),
+        part: target.places()[mutant.place as usize].part,
+        path: target.place_path(mutant.place),
+        response: Response::from_message(&target.apply(&[mutant]).ok()?.first()?.bytes)?,
     })
 }
 

@@ -51,3 +51,29 @@ fn merging_refuses_missing_repeated_and_mismatched_shards() {
     run("--shard 1/2 --min-score 0").exits(2).says("merge");
     run("--shard 0/2").exits(2).says("from 1");
 }
+
+#[test]
+fn shards_are_balanced_by_the_times_of_an_earlier_run_which_all_must_share() {
+    let project = crate::project::Project::new();
+    project.write("data/slow.json", r#"{"a": 1}"#);
+    for name in ["b", "c", "d"] {
+        project.write(&format!("data/{name}.json"), r#"{"a": 1, "b": "x", "c": "y"}"#);
+    }
+    project.script("test", "cat data/*; grep -q '\"a\": 1}' data/slow.json || sleep 1");
+    let run = |flags: &str| {
+        project.drive(&format!("--fixtures data --operators NPR {flags} -- ./test")).success()
+    };
+    let judged = |output: &str| {
+        let rows = project.drive(&format!("report --format jsonl --output {output}")).rows();
+        Vec::from_iter(rows.iter().map(|row| row["file"].clone()))
+    };
+    run("--shard 1/2 --shard-weights whole --output guessed").says("whole holds no times");
+    assert_eq!(judged("guessed").len(), 2);
+
+    run("--output whole");
+    run("--shard 1/2 --shard-weights whole --output one");
+    run("--shard 2/2 --shard-weights whole --output two");
+    assert_eq!(judged("one"), ["data/slow.json"]);
+    project.drive("merge one two --output merged").success();
+    project.drive("merge guessed two").exits(2).says("--shard-weights has changed");
+}

@@ -61,7 +61,7 @@ fn a_report_outlives_the_recordings_and_a_torn_journal() {
     project.shell("echo >>httpmut.out/journal.jsonl").success();
     project.drive("report").exits(2).says("journal.jsonl is damaged");
     project
-        .write("httpmut.out/run.json", r#"{"format": 2}"#)
+        .write("httpmut.out/run.json", r#"{"format": 999}"#)
         .drive("report")
         .exits(2)
         .says("Upgrade");

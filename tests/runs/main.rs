@@ -8,3 +8,5 @@ mod programs;
 mod pytest;
 mod refusals;
 mod results;
+mod stateful;
+mod trust;

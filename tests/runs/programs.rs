@@ -53,7 +53,9 @@ fn with_several_programs_a_mutant_runs_only_those_that_read_its_file() {
     }
     project.drive("--test-exe a --test-exe ./b --fixtures data --schedule pooled").success();
     let killed = id_of(&project, "data/a.json", "/n", "NPR");
-    assert!(project.read("a.log").contains(&killed) && !project.read("b.log").contains(&killed));
+    // The other program meets the mutant only when the audit repeats the kill with both.
+    let runs = |log: &str| project.read(log).matches(&killed).count();
+    assert_eq!([runs("a.log"), runs("b.log")], [2, 1]);
     let rows = rows(&project);
     let row = rows.iter().find(|row| row["id"] == killed).unwrap();
     assert_eq!(row["killed_by"], serde_json::json!(["a"]));

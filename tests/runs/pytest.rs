@@ -235,38 +235,6 @@ def test_a(name):
     assert_eq!(with_status(&project, "killed").len(), 12);
 }
 
-/// Tests that log their runs and have nothing to do with any recording.
-const BYSTANDERS: &str = r#"
-import pytest
-@pytest.mark.parametrize("number", range(25))
-def test_other(number):
-    if number == 0:
-        log("other")
-"#;
-
-#[test]
-fn many_tests_that_open_no_recording_are_left_out_of_most_confirmations() {
-    let Some(python) = python() else { return };
-    let reader = r#"
-CACHE = []
-def cached():
-    if not CACHE:
-        CACHE.append(load("x"))
-    return CACHE[0]
-def test_a():
-    cached()
-"#;
-    let runs_of_others = |more: &str| {
-        let project = project(&["x"], &format!("{reader}{BYSTANDERS}{more}"));
-        run(&project, &python, "--skip-operators OPA --jobs 1", "").success();
-        assert!(with_status(&project, "killed").is_empty());
-        project.read("log").lines().count()
-    };
-    // This test finds the file in the cache, and opens it only when it runs without the first.
-    let (apart, entangled) = (runs_of_others(""), runs_of_others("def test_b(): cached()"));
-    assert!(apart < entangled, "{apart} runs against {entangled}");
-}
-
 #[test]
 fn probes_spend_memory_to_save_time_unless_memory_is_limited() {
     let Some(python) = python() else { return };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use super::report::census;
+use super::report::index;
 use crate::exit::Exit;
 use crate::gate::Accepted;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest};
@@ -25,11 +25,11 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut accepted = Accepted::open(&args.baseline)?;
     let manifest = Manifest::read(&args.output)?;
-    let census = census(&manifest, &args.output, context)?;
-    let ledger = journal::read(&args.output, &census)?.ledger;
-    let results = Results::new(&manifest, &ledger);
+    let index = index(&manifest, &args.output, context)?;
+    let verdicts = journal::read(&args.output, &index)?.verdicts;
+    let results = Results::new(&manifest, &verdicts);
     let is_whole =
-        results.is_conclusive() && census.scope.files.is_none() && census.scope.only.is_none();
+        results.is_conclusive() && index.scope.files.is_none() && index.scope.only.is_none();
     let (added, dropped) = accepted.update(&results.findings, is_whole);
     accepted.write()?;
     let (path, count) = (args.baseline.to_string_lossy(), accepted.count());

@@ -7,11 +7,11 @@ use crate::execute::Steadiness;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::load::RunInput;
+use crate::model::{MutantIndex, TargetNo};
 use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
-use crate::run::examination::{Diagnosis, Examination};
-use crate::schedule::{Census, SubjectNo};
+use crate::run::dry_run::{Diagnosis, DryRun};
 
 /// A recording's other readers are only counted.
 const NAMED_READERS: usize = 5;
@@ -20,18 +20,18 @@ pub(super) fn run(options: &Options) -> Result<Exit> {
     let (flags, cancel) = (&options.flags, Cancel::on_interrupt()?);
     // No gate is applied, but one that a run would refuse is refused here too.
     flags.gates.gates()?;
-    let RunInput { command, census, skipped, .. } = RunInput::load(options, &cancel)?;
-    let examination = Examination {
-        census: &census,
+    let RunInput { command, index, skipped, .. } = RunInput::load(options, &cancel)?;
+    let dry_run = DryRun {
+        index: &index,
         skipped: &skipped,
         command: &command,
-        stage: &flags.suite.system.stage_options(),
+        environment: &flags.suite.system.environment_options(),
         cancel: &cancel,
         schedule: flags.schedule,
         jobs: options.jobs(),
     };
-    let diagnosis = examination.carry_out()?;
-    let lines = [overview(&diagnosis), files(&diagnosis, &census, &skipped), diagnosis.remarks];
+    let diagnosis = dry_run.carry_out()?;
+    let lines = [overview(&diagnosis), files(&diagnosis, &index, &skipped), diagnosis.remarks];
     let section = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|line| printable(line)));
     let sections = lines.iter().filter(|lines| !lines.is_empty()).map(section);
     println!("{}", Vec::from_iter(sections.map(|lines| lines.join("\n"))).join("\n\n"));
@@ -69,11 +69,11 @@ fn overview(diagnosis: &Diagnosis) -> Vec<String> {
     ]
 }
 
-fn files(diagnosis: &Diagnosis, census: &Census, skipped: &[Skipped]) -> Vec<String> {
-    let path = |subject: &SubjectNo| census.subject(*subject).path().display();
+fn files(diagnosis: &Diagnosis, index: &MutantIndex, skipped: &[Skipped]) -> Vec<String> {
+    let path = |target: &TargetNo| index.target(*target).path().display();
     let mut lines = Vec::new();
-    for (subject, readers) in &diagnosis.read {
-        lines.push(format!("Read       {}", path(subject)));
+    for (target, readers) in &diagnosis.read {
+        lines.push(format!("Read       {}", path(target)));
         lines.extend(
             readers.iter().take(NAMED_READERS).map(|test| format!("             by {test}")),
         );

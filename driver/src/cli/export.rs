@@ -48,7 +48,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let mut exporter =
         Exporter::new(args.format, &args.output, args.include_meta, &rules).map_err(unwritable)?;
-    load::one_at_a_time(&files, &rules, &mut skipped, |subject, row| exporter.add(subject, row))
+    load::one_at_a_time(&files, &rules, &mut skipped, |target, row| exporter.add(target, row))
         .map_err(|error| error.downcast().map_or_else(|other| other, unwritable))?;
     let Exporter { responses, mutants, .. } = exporter;
     if responses == 0 {

@@ -8,7 +8,7 @@ use super::Context;
 use super::skipped::list_skipped;
 use crate::exit::Exit;
 use crate::load::Loader;
-use crate::mutation::{Row, Subject};
+use crate::mutation::{Row, Target};
 use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
 use crate::recording::Framing;
@@ -53,13 +53,13 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
     list_skipped(&loaded.skipped);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    for subject in loaded.subjects {
+    for target in loaded.targets {
         if args.files {
-            print(&mut out, args.format, &file_row(&subject), file_line)?;
+            print(&mut out, args.format, &file_row(&target), file_line)?;
             continue;
         }
-        for &mutant in subject.mutants() {
-            print(&mut out, args.format, &subject.describe(mutant), line)?;
+        for &mutant in target.mutants() {
+            print(&mut out, args.format, &target.describe(mutant), line)?;
         }
     }
     out.flush()?;
@@ -94,20 +94,20 @@ fn line(row: &Row) -> String {
     )
 }
 
-fn file_row(subject: &Subject) -> FileRow {
-    let exchanges = match subject {
-        Subject::Recording(recording) => recording.exchanges(),
-        Subject::Source(_) => &[],
+fn file_row(target: &Target) -> FileRow {
+    let exchanges = match target {
+        Target::Recording(recording) => recording.exchanges(),
+        Target::Source(_) => &[],
     };
     let bodies = || exchanges.iter().filter_map(|exchange| exchange.own_json());
     let json_bodies = bodies().filter(|body| body.framing() == Framing::Json).count();
     FileRow {
-        file: subject.path().to_string_lossy().into_owned(),
-        format: subject.format(),
+        file: target.path().to_string_lossy().into_owned(),
+        format: target.format(),
         responses: exchanges.len(),
         json_bodies,
         stream_bodies: bodies().count() - json_bodies,
-        mutants: subject.mutants().len(),
+        mutants: target.mutants().len(),
     }
 }
 

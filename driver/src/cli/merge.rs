@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::gates;
-use super::report::census;
+use super::report::index;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, shard};
 use crate::options::GateArgs;
@@ -37,10 +37,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         )));
     }
     let manifest = shard::whole(&args.shards)?;
-    let census = census(&manifest, &args.shards[0], context)?;
+    let index = index(&manifest, &args.shards[0], context)?;
     let folder = Folder::claim(&args.output)?;
-    let ledger = shard::join(&args.shards, &folder, &manifest, &census)?;
-    let results = Results::new(&manifest, &ledger);
+    let verdicts = shard::join(&args.shards, &folder, &manifest, &index)?;
+    let results = Results::new(&manifest, &verdicts);
     save_html(&results, folder.path())?;
     let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
     gates::pass(&gates, &results, written)

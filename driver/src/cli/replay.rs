@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use crate::execute::system::{Cancel, Stage};
-use crate::execute::{Baseline, Crew, Readership, Replay, Watched};
+use crate::execute::system::Cancel;
+use crate::execute::{Replay, TestBed, WatchedFiles};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
 use crate::load::Loader;
-use crate::mutation::{MutantId, Subject};
+use crate::mutation::{MutantId, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::report::printable;
 
@@ -53,14 +53,14 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
     let command = (!args.print_env).then(|| loader.command(&args.suite)).transpose()?;
     let loaded = loader.named_or_opened(&args.suite, &Cancel::new()?)?;
-    let watched = Watched::of(&loaded.subjects, &loaded.skipped);
-    let options = args.suite.system.stage_options();
+    let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped);
+    let options = args.suite.system.environment_options();
     let changes = match loaded.find(args.id) {
-        Ok((subject, mutant)) => vec![(subject, vec![mutant])],
+        Ok((target, mutant)) => vec![(target, vec![mutant])],
         Err(unknown) => {
-            let pool = pool(&args, &loader, &loaded.subjects, &watched)?.ok_or(unknown)?;
+            let pool = pool(&args, &loader, &loaded.targets, &watched)?.ok_or(unknown)?;
             let with_values =
-                |subject| Some((subject, Subject::as_recording(subject)?.other_values().collect()));
+                |target| Some((target, Target::as_recording(target)?.other_values().collect()));
             pool.into_iter().filter_map(with_values).collect()
         }
     };
@@ -83,25 +83,28 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 fn pool<'a>(
     args: &Args,
     loader: &Loader,
-    subjects: &'a [Subject],
-    watched: &Watched,
-) -> Result<Option<Vec<&'a Subject>>> {
-    let is_named = |pool: &Vec<&Subject>| Subject::pool_id(pool.iter().copied()) == args.id;
-    let recordings = subjects.iter().filter(|subject| subject.as_recording().is_some());
+    targets: &'a [Target],
+    watched: &WatchedFiles,
+) -> Result<Option<Vec<&'a Target>>> {
+    let is_named = |pool: &Vec<&Target>| Target::pool_id(pool.iter().copied()) == args.id;
+    let recordings = targets.iter().filter(|target| target.as_recording().is_some());
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
-    let (None, 3.., Ok(command)) = (&found, subjects.len(), loader.command(&args.suite)) else {
+    let (None, 3.., Ok(command)) = (&found, targets.len(), loader.command(&args.suite)) else {
         return Ok(found);
     };
-    let stage = Stage::new(watched.paths(), &args.suite.system.stage_options())?;
-    let cancel = Cancel::new()?;
-    // If the tests can't tell, the likelier fault is the id's.
-    let Ok(baseline) = Baseline::take(&command, &mut Crew::new(&stage, &cancel, 1)) else {
+    let options = args.suite.system.environment_options();
+    // If the tests can't tell, a wrong id is the likelier cause.
+    let Ok(bed) = TestBed::start(watched.clone(), &options, &command, &Cancel::new()?) else {
         return Ok(None);
     };
-    let readership = Readership::of(subjects, watched, &baseline);
-    let sources = |test| readership.sources(test).iter().map(|it| &subjects[it.index()]).collect();
-    Ok(readership.opens.keys().map(sources).find(is_named))
+    let reads = bed.read_map(targets);
+    let recordings_of = |test| {
+        let reached =
+            reads.within_reach_of(test).into_iter().map(|number| &targets[number.index()]);
+        reached.filter(|target| target.as_recording().is_some()).collect()
+    };
+    Ok(reads.tests().map(recordings_of).find(is_named))
 }
 
 /// Quoted only where a shell needs it, so that `env $(...)` works as well as `eval`.

@@ -9,9 +9,9 @@ use super::Context;
 use super::gates;
 use crate::exit::Exit;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest};
+use crate::model::MutantIndex;
 use crate::options::GateArgs;
 use crate::report::{Format, Results, printable};
-use crate::schedule::Census;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -34,9 +34,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let manifest = Manifest::read(&args.output)?;
     let gates = args.gates.gates()?;
-    let census = census(&manifest, &args.output, context)?;
-    let ledger = journal::read(&args.output, &census)?.ledger;
-    let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &ledger) };
+    let index = index(&manifest, &args.output, context)?;
+    let verdicts = journal::read(&args.output, &index)?.verdicts;
+    let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &verdicts) };
     // These formats have only rows, and so no place for a warning.
     if matches!(args.format, Format::Jsonl | Format::Csv)
         && let Some(partial) = results.partial()
@@ -49,8 +49,8 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 /// The mutants of the run in `folder`.
-pub(super) fn census(manifest: &Manifest, folder: &Path, context: &Context) -> Result<Census> {
+pub(super) fn index(manifest: &Manifest, folder: &Path, context: &Context) -> Result<MutantIndex> {
     let rules =
         manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
-    manifest.census(folder, rules)
+    manifest.index(folder, rules)
 }

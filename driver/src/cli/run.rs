@@ -11,12 +11,12 @@ use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Folder, Manifest, Snapshot};
 use crate::load::RunInput;
+use crate::model::Status;
 use crate::options::Options;
 use crate::report::{Format, Results, printable, save_html};
 use crate::run::budget::unless_out_of_time;
 use crate::run::reuse::Reuse;
 use crate::run::{Run, Tracer};
-use crate::schedule::Status;
 
 /// `replay` is the start of the command that replays one of the run's mutants.
 pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
@@ -28,16 +28,21 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     list_skipped(&input.skipped);
 
     let folder = Folder::claim(&flags.output)?;
-    let manifest_of = |RunInput { census, shard, skipped, .. }: &RunInput| {
-        Manifest::new(options, census, replay.to_vec(), shard.clone(), skipped.clone())
+    folder.start_debug_log()?;
+    let manifest_of = |RunInput { index, shard, skipped, .. }: &RunInput| {
+        Manifest::new(options, index, replay.to_vec(), shard.clone(), skipped.clone())
     };
     let mut manifest = manifest_of(&input)?;
-    let stage = &flags.suite.system.stage_options();
+    let environment = &flags.suite.system.environment_options();
     let mut reuse = None;
-    if input.census.subjects().len() > 0 {
-        let tracer =
-            Tracer { skipped: &input.skipped, command: &input.command, stage, cancel: &cancel };
-        let decided = Reuse::decide(options, &tracer, &folder, &manifest, &input.census);
+    if input.index.targets().len() > 0 {
+        let tracer = Tracer {
+            skipped: &input.skipped,
+            command: &input.command,
+            environment,
+            cancel: &cancel,
+        };
+        let decided = Reuse::decide(options, &tracer, &folder, &manifest, &input.index);
         reuse = unless_out_of_time(&cancel, decided)?;
     }
     let reuse = match reuse {
@@ -49,13 +54,13 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         }
     };
     let run = Run {
-        census: &input.census,
+        index: &input.index,
         manifest: &manifest,
         folder: &folder,
         command: &input.command,
-        stage,
+        environment,
         snapshot: reuse.snapshot.as_ref(),
-        reused: &reuse.entries,
+        reused: &reuse.events,
         cancel: &cancel,
         schedule: flags.schedule,
         jobs: options.jobs(),
@@ -63,17 +68,17 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         resume: reuse.continues_journal,
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),
     };
-    let ledger = run.carry_out_within_budget()?;
+    let verdicts = run.carry_out_within_budget()?;
     if reuse.snapshot.is_some() {
         Snapshot::mark_edited(&folder)?;
     }
 
-    let results = Results::new(&manifest, &ledger);
+    let results = Results::new(&manifest, &verdicts);
     // First, since the summary's reader may close the pipe.
     let page = save_html(&results, folder.path());
     let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
     eprintln!("The full report is in {}", printable(&page?.to_string_lossy()));
-    if cancel.was_interrupted() && !ledger.finished {
+    if cancel.was_interrupted() && !verdicts.finished {
         return Ok(Exit::Interrupted);
     }
     let has_source_score = results.source.as_ref().is_some_and(|it| it.score.is_some());

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::skipped::list_skipped;
 use crate::exit::Exit;
 use crate::load;
-use crate::mutation::{RecordingSubject, Subject};
+use crate::mutation::{RecordingTarget, Target};
 use crate::options::Inputs;
 use crate::printable::terminal_line;
 use crate::recording::Recording;
@@ -91,10 +91,10 @@ pub(super) fn run(args: Args, context: &super::Context) -> Result<Exit> {
     let recordings: Option<Vec<_>> = loaded.as_ref().map(|loaded| {
         list_skipped(&loaded.skipped);
         loaded
-            .subjects
+            .targets
             .iter()
-            .filter_map(Subject::as_recording)
-            .map(RecordingSubject::recording)
+            .filter_map(Target::as_recording)
+            .map(RecordingTarget::recording)
             .collect()
     });
     let (document, api) = args.api(recordings.as_deref())?;

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use super::Context;
 use crate::exit::Exit;
 use crate::load::Loader;
-use crate::mutation::{MutantId, Part, Subject};
+use crate::mutation::{MutantId, Part, Target};
 use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
 use crate::recording::syntax::json::{self, Syntax};
@@ -33,17 +33,17 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let rules = args.inputs.rules(&context.mutants)?;
     let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
-    let (subject, mutant) = loaded.find(args.id)?;
+    let (target, mutant) = loaded.find(args.id)?;
     let mut out = io::stdout().lock();
     if args.raw {
         // A body in its own file comes last, after a main file that only had a length to follow.
         out.write_all(
-            &subject.apply(&[mutant])?.pop().context("the mutant changes no file")?.bytes,
+            &target.apply(&[mutant])?.pop().context("the mutant changes no file")?.bytes,
         )?;
         out.flush()?;
         return Ok(Exit::Finished);
     }
-    let row = subject.describe(mutant);
+    let row = target.describe(mutant);
     let title = format!("{} {} {} {}", row.id, row.operator, row.part, row.path);
     let mut place = format!("{}:{}:{}", row.file, row.line, row.column);
     place.extend(
@@ -54,12 +54,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         writeln!(out, "{}", terminal_line(&line))?;
     }
 
-    let (before, after) = match subject {
-        Subject::Source(file) => {
+    let (before, after) = match target {
+        Target::Source(file) => {
             let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
             (text(file.source().text()), text(&file.source().changed(file.change(mutant))?))
         }
-        Subject::Recording(recording) => {
+        Target::Recording(recording) => {
             let exchange = recording.exchange_at(mutant.place);
             let view = if row.part == Part::Body { body } else { head };
             (

@@ -7,12 +7,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::command::TestCommand;
-use super::crew::Crew;
-use super::runner::{self, Runner, Survey};
-use super::serving::{Serving, Watched};
-use super::system::{self, Ending, FileIndex};
-use super::transcript::Transcript;
+use super::launcher::Launcher;
+use super::overrides::{Overrides, WatchedFiles};
+use super::process_results::ProcessResults;
+use super::runner::{self, Detected, Runner};
+use super::system::{self, Cancel, Ending, Environment, FileIndex};
 use crate::exit::Exit;
+use crate::job_pool::JobPool;
 
 /// The time to spend on repeating a quick suite to see whether it is steady, and the most repeats.
 const REPEATING: Duration = Duration::from_secs(1);
@@ -20,7 +21,7 @@ const MOST_REPEATS: usize = 48;
 
 pub(crate) struct Baseline {
     pub(super) runner: Box<dyn Runner>,
-    pub transcript: Transcript,
+    pub results: ProcessResults,
     pub(super) user_timeout: Option<Duration>,
     /// Whether only the shim could have seen an open.
     by_shim: bool,
@@ -34,40 +35,47 @@ pub(crate) struct Baseline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Steadiness {
     Steady,
-    /// They pass one at a time, but not side by side. The crew is now one job.
+    /// They pass one at a time, but not side by side, so the run must have one job.
     Colliding,
     Flaky,
 }
 
+impl Steadiness {
+    /// How many jobs the run can have, of those that were `wanted`.
+    pub(crate) fn jobs(self, wanted: usize) -> usize {
+        if self == Self::Colliding { 1 } else { wanted }
+    }
+}
+
 impl Baseline {
-    pub(crate) fn take(command: &TestCommand, crew: &mut Crew) -> Result<Self> {
-        let (launcher, mut notices) = (crew.first(), Vec::new());
+    pub(super) fn take(command: &TestCommand, launcher: &mut Launcher) -> Result<Self> {
+        let mut notices = Vec::new();
         if super::caches::may_compile(command) {
-            launcher.stage().keep_first_build()?;
+            launcher.environment().keep_first_build()?;
         }
         let mut survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
-        if survey.transcript.passed()
-            && super::caches::watch_copies(launcher.stage(), &mut notices)?
+        if survey.results.passed()
+            && super::caches::watch_copies(launcher.environment(), &mut notices)?
         {
             survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
         }
-        let Survey { runner, transcript } = survey;
-        if transcript.cancelled {
+        let Detected { runner, results } = survey;
+        if results.cancelled {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
-        if let Some(fault) = &transcript.fault {
+        if let Some(fault) = &results.error {
             let why = format!("interception failed in the unmutated tests: {fault}");
             return Err(Exit::Baseline.because(why));
         }
-        if !transcript.passed() {
-            return Err(Exit::Baseline.because(why_it_failed(command, &transcript)));
+        if !results.passed() {
+            return Err(Exit::Baseline.because(why_it_failed(command, &results)));
         }
         Ok(Self {
             runner,
-            slowest: transcript.wall,
-            transcript,
+            slowest: results.wall,
+            results,
             user_timeout: command.timeout,
-            by_shim: crew.first().stage().options().intercept == system::Intercept::Shim,
+            by_shim: launcher.environment().options().intercept == system::Intercept::Shim,
             notices,
         })
     }
@@ -77,7 +85,7 @@ impl Baseline {
     }
 
     pub(crate) fn opened(&self) -> BTreeSet<FileIndex> {
-        self.transcript.opened.iter().map(|opening| opening.file).collect()
+        self.results.opened.iter().map(|opening| opening.file).collect()
     }
 
     /// The error for tests that opened none of the recordings, which are `described`.
@@ -87,7 +95,7 @@ impl Baseline {
                 "the tests were not seen to read any fixture: {why}. \
                  --intercept seccomp serves such programs."
             ),
-            None if !self.transcript.entered => {
+            None if !self.results.entered => {
                 "the shim was not loaded into the tests, so no fixture was seen to be read. \
                  Run them without whatever drops LD_PRELOAD (env -i, sudo, a container)."
                     .to_owned()
@@ -101,58 +109,66 @@ impl Baseline {
     }
 
     /// What the user should know of the tests' side effects.
-    pub(crate) fn remarks(&self, watched: &Watched) -> Vec<String> {
-        side_effects(&self.transcript, watched).collect()
+    pub(crate) fn remarks(&self, watched: &WatchedFiles) -> Vec<String> {
+        side_effects(&self.results, watched).collect()
     }
 
-    /// Repeats the tests at full parallelism: once for each job, and more if they are quick.
-    pub(crate) fn check_steadiness(&mut self, crew: &mut Crew) -> Result<Steadiness> {
-        let quick = REPEATING.div_duration_f64(self.slowest) as usize;
-        let rounds = quick.clamp(1, MOST_REPEATS.div_ceil(crew.jobs()));
-        if self.repeats_pass(crew, rounds * crew.jobs())? {
+    /// Repeats the tests with so many `jobs` side by side: once for each, and more if they are quick.
+    pub(super) fn check_steadiness(
+        &mut self,
+        environment: &Environment,
+        cancel: &Cancel,
+        jobs: usize,
+    ) -> Result<Steadiness> {
+        let launcher = || Launcher::new(environment, cancel);
+        let side_by_side = JobPool::new((0..jobs).map(|_| launcher()).collect())?;
+        let affordable = REPEATING.div_duration_f64(self.slowest) as usize;
+        let count = affordable.clamp(1, MOST_REPEATS.div_ceil(jobs)) * jobs;
+        if self.repeats_pass(&side_by_side, count)? {
             return Ok(Steadiness::Steady);
         }
-        if crew.jobs() > 1 {
-            let serial = (quick * 4).clamp(3, MOST_REPEATS);
-            let mut runs = (0..serial).map(|_| self.repeat(crew.first()));
-            if runs.try_fold(true, |all, run| run.map(|it| all && it.failures().count() == 0))? {
-                if self.sandboxes_help(crew, rounds * crew.jobs())? {
-                    return Ok(Steadiness::Steady);
-                }
-                crew.shrink_to_one();
-                return Ok(Steadiness::Colliding);
-            }
+        let serial_count = (affordable * 4).clamp(3, MOST_REPEATS);
+        if jobs == 1 || !self.repeats_pass(&JobPool::new(vec![launcher()])?, serial_count)? {
+            return Ok(Steadiness::Flaky);
         }
-        Ok(Steadiness::Flaky)
+        if self.sandboxes_help(&mut launcher(), &side_by_side, count)? {
+            return Ok(Steadiness::Steady);
+        }
+        Ok(Steadiness::Colliding)
     }
 
     /// Turns sandboxes on, and leaves them on if the tests then pass side by side.
-    fn sandboxes_help(&mut self, crew: &mut Crew, count: usize) -> Result<bool> {
-        let (stage, mut notices) = (crew.first().stage(), Vec::new());
-        if !stage.start_sandboxes()? {
+    fn sandboxes_help(
+        &mut self,
+        launcher: &mut Launcher,
+        side_by_side: &JobPool<Launcher>,
+        count: usize,
+    ) -> Result<bool> {
+        let (environment, mut notices) = (launcher.environment(), Vec::new());
+        if !environment.start_sandboxes()? {
             return Ok(false);
         }
-        let alone = crew.first().settling(&mut notices, |launcher| self.repeat(launcher));
-        if !alone.is_ok_and(|run| run.passed()) || !self.repeats_pass(crew, count)? {
-            stage.stop_sandboxes()?;
+        let alone = launcher.settling(&mut notices, |launcher| self.repeat(launcher));
+        if !alone.is_ok_and(|run| run.passed()) || !self.repeats_pass(side_by_side, count)? {
+            environment.stop_sandboxes()?;
             return Ok(false);
         }
-        let how = stage.describe();
+        let how = environment.describe();
         self.notices.push(format!("The tests collide side by side, so they run under {how}."));
         self.notices.extend(notices);
         Ok(true)
     }
 
-    fn repeats_pass(&mut self, crew: &mut Crew, count: usize) -> Result<bool> {
-        let runs = crew.map(&vec![(); count], |launcher, ()| self.repeat(launcher));
+    fn repeats_pass(&mut self, jobs: &JobPool<Launcher>, count: usize) -> Result<bool> {
+        let runs = jobs.map(&vec![(); count], |launcher, ()| self.repeat(launcher));
         let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
         let passed = runs.iter().filter(|run| run.passed());
         self.slowest = passed.map(|run| run.wall).fold(self.slowest, Duration::max);
         Ok(runs.iter().all(|run| run.passed() || run.cancelled))
     }
 
-    fn repeat(&self, launcher: &mut super::launcher::Launcher) -> Result<Transcript> {
-        self.runner.exact(launcher, &Serving::nothing(), Some(self.ample_time()))
+    fn repeat(&self, launcher: &mut Launcher) -> Result<ProcessResults> {
+        self.runner.exact(launcher, &Overrides::nothing(), Some(self.ample_time()))
     }
 
     /// A time limit that only tests which hang will miss.
@@ -163,11 +179,11 @@ impl Baseline {
 
 /// The connections that were refused, and the writes that were kept from the disk.
 pub(super) fn side_effects<'a>(
-    transcript: &'a Transcript,
-    watched: &'a Watched,
+    results: &'a ProcessResults,
+    watched: &'a WatchedFiles,
 ) -> impl Iterator<Item = String> + 'a {
-    let refused = transcript.refused.iter().map(|address| refusal(address));
-    refused.chain(transcript.written.iter().map(|file| {
+    let refused = results.refused.iter().map(|address| refusal(address));
+    refused.chain(results.written.iter().map(|file| {
         format!(
             "The tests tried to change {}, which was left as it is.",
             watched.path(*file).display()
@@ -186,17 +202,17 @@ fn unentered(command: &TestCommand) -> Option<String> {
     })
 }
 
-fn why_it_failed(command: &TestCommand, transcript: &Transcript) -> String {
-    if super::build::has_failed(&transcript.output) {
-        let output = String::from_utf8_lossy(&transcript.output);
+fn why_it_failed(command: &TestCommand, results: &ProcessResults) -> String {
+    if super::build::has_failed(&results.output) {
+        let output = String::from_utf8_lossy(&results.output);
         return format!(
             "the build fails unmutated, so nothing can be scored. Its output:\n\n{}\n\n\
              Make --build-cmd succeed in this folder, and run again.",
             output.trim_end()
         );
     }
-    let ending = transcript.failures().find_map(|test| test.complaint.as_ref()?.ending);
-    let names: Vec<&str> = transcript.failures().map(|test| &*test.name).take(3).collect();
+    let ending = results.failures().find_map(|test| test.failure.as_ref()?.ending);
+    let names: Vec<&str> = results.failures().map(|test| &*test.name).take(3).collect();
     let mut text = format!("the tests fail unmutated ({})", names.join(", "));
     match ending {
         Some(Ending::Code(code)) => text += &format!(", with exit code {code}"),
@@ -205,13 +221,13 @@ fn why_it_failed(command: &TestCommand, transcript: &Transcript) -> String {
         Some(Ending::Cancelled) | None => {}
     }
     text += ", so nothing can be scored. Their output:\n\n";
-    text += String::from_utf8_lossy(&transcript.output).trim_end();
+    text += String::from_utf8_lossy(&results.output).trim_end();
     text += "\n\n";
-    text += &match (transcript.refused.first(), unentered(command)) {
+    text += &match (results.refused.first(), unentered(command)) {
         (Some(address), _) => format!(
             "A connection to {address} was refused. Record that request, or give --allow-network."
         ),
-        (None, Some(why)) if !transcript.entered => why,
+        (None, Some(why)) if !results.entered => why,
         _ => "Make the tests pass, or leave out the failing ones, and run again.".to_owned(),
     };
     text

@@ -10,12 +10,12 @@ use anyhow::Result;
 use super::build::Build;
 use super::launcher::{Launch, Launcher};
 use super::listing::PLACEHOLDER;
+use super::overrides::Overrides;
 use super::runner::{Bazel, BazelTests};
-use super::serving::Serving;
 use super::system::{Execution, Invocation};
 use super::{caches, listing};
 use crate::exit::Exit;
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
@@ -86,9 +86,9 @@ impl TestCommand {
     /// not yet [`built`](Self::built).
     pub(super) fn staged(&self, launcher: &mut Launcher) -> Result<Self> {
         if self.extras.build.is_some() {
-            launcher.stage().set_builds()?;
+            launcher.environment().set_builds()?;
         }
-        let variables = caches::guard(self, launcher.stage().dir())?;
+        let variables = caches::guard(self, launcher.environment().dir())?;
         let mut staged = self.clone();
         staged.programs.iter_mut().for_each(|it| it.invocation.env.extend(variables.clone()));
         if let Some(listing) = &self.extras.listing {
@@ -108,18 +108,19 @@ impl TestCommand {
     pub(super) fn build_alone(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Duration,
     ) -> Result<Execution> {
         if let Some(tests) = &self.extras.bazel {
-            let everything = Serving { prebuilt: serving.prebuilt.clone(), ..Serving::nothing() };
-            return Bazel::new(tests, launcher.stage())?.build(&everything);
+            let everything =
+                Overrides { prebuilt: overrides.prebuilt.clone(), ..Overrides::nothing() };
+            return Bazel::new(tests, launcher.environment())?.build(&everything);
         }
-        let mut env = caches::guard(self, launcher.stage().dir())?;
+        let mut env = caches::guard(self, launcher.environment().dir())?;
         // The compiler's errors are read, so they must be in English.
         env.push(("LANGUAGE".into(), "C".into()));
         let nothing = Invocation { program: "true".into(), args: Vec::new(), env };
-        launcher.run(&Launch::fresh(&self.after_build(&nothing), serving, Some(timeout)))
+        launcher.run(&Launch::fresh(&self.after_build(&nothing), overrides, Some(timeout)))
     }
 
     pub(super) fn after_build(&self, tests: &Invocation) -> Invocation {

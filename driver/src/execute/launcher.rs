@@ -1,13 +1,13 @@
-//! Starts one job's processes: fresh, or as forks of a process that waits at its first touch.
+//! Starts one worker's processes: new ones, or forks of a process that has started up and waits.
 
 use std::time::Duration;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::serving::Serving;
+use super::overrides::Overrides;
 use super::system::{
-    Cancel, Ending, Event, Execution, FileIndex, Invocation, Stage, TriggerOn, Zygote,
+    Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, TriggerOn, Zygote,
 };
 
 /// Where a command may be forked.
@@ -24,9 +24,9 @@ pub(super) struct ForkPoint<'a> {
 
 pub(super) struct Launch<'a> {
     pub invocation: &'a Invocation,
-    pub serving: &'a Serving,
+    pub overrides: &'a Overrides,
     pub timeout: Option<Duration>,
-    /// For a plugin, which finds them in the file `tests.json` beside its log.
+    /// The request to a plugin, which finds it in the file `tests.json` beside its log.
     pub orders: Option<&'a [u8]>,
     pub fork: Option<ForkPoint<'a>>,
 }
@@ -34,29 +34,40 @@ pub(super) struct Launch<'a> {
 impl<'a> Launch<'a> {
     pub(super) fn fresh(
         invocation: &'a Invocation,
-        serving: &'a Serving,
+        overrides: &'a Overrides,
         timeout: Option<Duration>,
     ) -> Self {
-        Self { invocation, serving, timeout, orders: None, fork: None }
+        Self { invocation, overrides, timeout, orders: None, fork: None }
     }
 }
 
 pub(crate) struct Launcher<'a> {
-    stage: &'a Stage,
+    environment: &'a Environment,
     cancel: &'a Cancel,
     /// For each fork point tried: the waiting process, or why there is none.
     zygotes: FxHashMap<(usize, Option<FileIndex>), Result<Zygote, String>>,
-    /// While the stage may still change its ways: what it has changed.
+    /// How many forks have been made. None if every process is to be a new one.
+    forks: Option<u64>,
+    /// While a baseline may still change the back end: the notices of what it has changed.
     notices: Option<Vec<String>>,
 }
 
 impl<'a> Launcher<'a> {
-    pub(crate) fn new(stage: &'a Stage, cancel: &'a Cancel) -> Self {
-        Self { stage, cancel, zygotes: FxHashMap::default(), notices: None }
+    pub(crate) fn new(environment: &'a Environment, cancel: &'a Cancel) -> Self {
+        Self { environment, cancel, zygotes: FxHashMap::default(), forks: None, notices: None }
     }
 
-    pub(super) fn stage(&self) -> &'a Stage {
-        self.stage
+    /// Makes the launcher fork a waiting process wherever a launch names a fork point.
+    pub(super) fn with_forks(self) -> Self {
+        Self { forks: Some(0), ..self }
+    }
+
+    pub(super) fn forks_made(&self) -> u64 {
+        self.forks.unwrap_or(0)
+    }
+
+    pub(super) fn environment(&self) -> &'a Environment {
+        self.environment
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
@@ -75,37 +86,41 @@ impl<'a> Launcher<'a> {
         result
     }
 
-    /// What the user will be told of the stage's ways, while it is [`settling`](Self::settling).
+    /// What the user will be told of changes to the back end, while it is [`settling`](Self::settling).
     pub(super) fn notices(&mut self) -> &mut Vec<String> {
         self.notices.as_mut().expect("only a survey has notices to give")
     }
 
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
-        let (stage, cancel) = (self.stage, self.cancel);
+        let (environment, cancel) = (self.environment, self.cancel);
         let prepare = || {
-            let slot = launch.serving.slot(stage)?;
+            let slot = launch.overrides.slot(environment)?;
             if let Some(orders) = launch.orders {
                 std::fs::write(slot.dir().join("tests.json"), orders)?;
             }
             Ok(slot)
         };
         if let Some(notices) = &mut self.notices {
-            return stage.settle(launch.invocation, prepare, launch.timeout, cancel, notices);
+            return environment.settle(launch.invocation, prepare, launch.timeout, cancel, notices);
         }
         let slot = prepare()?;
-        if let Some(point) = &launch.fork
+        if let (Some(point), Some(forks)) = (&launch.fork, self.forks)
             && let Ok(zygote) = self.zygote(launch.invocation, point)?
-            && !has_read(zygote, launch.serving)
+            && !has_read(zygote, launch.overrides)
         {
             match zygote.fork(&slot, launch.timeout, cancel) {
-                Ok(execution) => return Ok(execution),
+                Ok(execution) => {
+                    self.forks = Some(forks + 1);
+                    return Ok(execution);
+                }
                 Err(error) => {
+                    tracing::debug!(?error, "a fork failed, so new processes take over");
                     self.zygotes.insert(point.key, Err(format!("{error:#}")));
                     return self.run(launch);
                 }
             }
         }
-        self.stage.launch(launch.invocation, &slot, launch.timeout, cancel)
+        self.environment.launch(launch.invocation, &slot, launch.timeout, cancel)
     }
 
     fn zygote(
@@ -115,7 +130,7 @@ impl<'a> Launcher<'a> {
     ) -> Result<&mut Result<Zygote, String>> {
         if !self.zygotes.contains_key(&point.key) {
             let timeout = Some(point.timeout);
-            let zygote = match self.stage.zygote(
+            let zygote = match self.environment.zygote(
                 invocation,
                 point.triggers,
                 point.on,
@@ -125,6 +140,9 @@ impl<'a> Launcher<'a> {
                 Ok(zygote) if point.to_exit => self.rehearse(zygote, timeout)?,
                 other => other,
             };
+            if let Err(why) = &zygote {
+                tracing::debug!("the tests are not forked: {why}");
+            }
             self.zygotes.insert(point.key, zygote);
         }
         Ok(self.zygotes.get_mut(&point.key).expect("it was just inserted"))
@@ -140,7 +158,7 @@ impl<'a> Launcher<'a> {
             return Ok(Err("the recordings are read by a child of the command".to_owned()));
         }
         for _ in 0..2 {
-            let execution = zygote.fork(&self.stage.slot("baseline")?, timeout, self.cancel);
+            let execution = zygote.fork(&self.environment.slot("baseline")?, timeout, self.cancel);
             if !execution.is_ok_and(|execution| execution.ending == Ending::Code(0)) {
                 return Ok(Err("a fork of the unmutated tests fails".to_owned()));
             }
@@ -149,14 +167,15 @@ impl<'a> Launcher<'a> {
     }
 
     /// Whether any process waits to be forked or, if all that were tried refused, why.
-    pub(super) fn forking(&self) -> Option<Result<(), &str>> {
-        let tried = self.zygotes.values().map(|it| it.as_ref().map(drop).map_err(String::as_str));
-        tried.min()
+    pub(super) fn fork_status(&self) -> Option<Result<(), &str>> {
+        let tried = self.zygotes.values().map(|zygote| zygote.as_ref().map_err(String::as_str));
+        // `Ok` sorts before `Err`.
+        tried.map(|zygote| zygote.map(drop)).min()
     }
 }
 
 /// A file that was read before the fork can't be changed in it.
-fn has_read(zygote: &Zygote, serving: &Serving) -> bool {
-    let changed = |opened: &FileIndex| serving.files.iter().any(|(file, _)| file == opened);
+fn has_read(zygote: &Zygote, overrides: &Overrides) -> bool {
+    let changed = |opened: &FileIndex| overrides.files.iter().any(|(file, _)| file == opened);
     zygote.events().iter().any(|event| matches!(event, Event::Opened { file, .. } if changed(file)))
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::command::{Program, TestCommand};
 use super::launcher::{Launch, Launcher};
-use super::serving::Serving;
+use super::overrides::Overrides;
 use super::system::{Ending, Invocation};
 use crate::exit::Exit;
 
@@ -22,13 +22,13 @@ pub(super) fn programs(
     launcher: &mut Launcher,
 ) -> Result<Vec<Program>> {
     let pattern = &command.programs[0].invocation;
-    let names = launcher.stage().dir().join("listed-tests");
+    let names = launcher.environment().dir().join("listed-tests");
     let args = ["-c", r#"/bin/sh -c "$1" >"$2""#, "httpmut", listing].map(OsString::from);
     let args = args.into_iter().chain([names.clone().into()]).collect();
     let invocation = Invocation { program: "/bin/sh".into(), args, env: pattern.env.clone() };
     let invocation = command.after_build(&invocation);
     let execution =
-        launcher.run(&Launch::fresh(&invocation, &Serving::nothing(), command.timeout))?;
+        launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), command.timeout))?;
     let output = String::from_utf8_lossy(&execution.output);
     match execution.ending {
         Ending::Code(0) => {}

@@ -1,39 +1,35 @@
-//! Runs the tests against probes.
+//! Runs the tests as the planner asks, and reports what happened.
+//!
+//! A `test_bed` takes the baseline. A `worker` then runs requests through the suite's `runner`, which
+//! knows the test framework, and a `launcher`, which starts or forks its processes in `system`.
 
 mod baseline;
-mod batch;
 mod build;
 mod command;
-mod crew;
-mod dependence;
-mod executor;
-mod judge;
 mod launcher;
-mod learning;
 mod listing;
+mod overrides;
+mod process_results;
 mod profile;
-mod readership;
 mod reason;
 mod replay;
-mod rerun;
 mod runner;
-mod selection;
-mod serving;
-mod sharing;
 mod switches;
 pub(crate) mod system;
-mod transcript;
+mod test_bed;
+mod worker;
 
-pub(crate) use baseline::{Baseline, Steadiness};
+pub(crate) use baseline::Steadiness;
 pub(crate) use build::Build;
 pub(crate) use command::{Extras, TestCommand};
-pub(crate) use crew::Crew;
-pub(crate) use executor::Executor;
-pub(crate) use readership::Readership;
+pub(crate) use overrides::{Overrides, WatchedFiles};
+pub(crate) use process_results::ProcessResults;
+pub(crate) use profile::Profile;
 pub(crate) use replay::Replay;
 use runner::caches;
 pub(crate) use runner::{
     AssertionStyle, BazelTests, Contents, FolderFilter, assertion_style, folder_filter,
 };
-pub(crate) use serving::Watched;
-pub(crate) use transcript::Transcript;
+pub(crate) use switches::build_switches;
+pub(crate) use test_bed::TestBed;
+pub(crate) use worker::{Session, workers};

@@ -1,10 +1,10 @@
 //! Tells why a test failed from how it ended and what it said.
 
 use super::build;
+use super::process_results::TestRun;
 use super::runner::{FailureSigns, failure_signs};
 use super::system::Ending;
-use super::transcript::TestRun;
-use crate::schedule::Reason;
+use crate::model::Reason;
 
 /// How recorders say that the client sent a request that they don't have. A recorder works under
 /// many runners, so these are not among the signs of any one.
@@ -21,15 +21,15 @@ const MISMATCHES: &[&str] = &[
 ];
 
 pub(super) fn of(test: &TestRun) -> Reason {
-    let Some(complaint) = &test.complaint else { return Reason::Exit };
-    let has_any = |signs: &[&str]| signs.iter().any(|sign| complaint.raised.contains(sign));
+    let Some(failure) = &test.failure else { return Reason::Exit };
+    let has_any = |signs: &[&str]| signs.iter().any(|sign| failure.raised.contains(sign));
     // The signs of all runners are tried, because a plain program may use any of them inside.
     let shows = |pick: fn(&FailureSigns) -> &'static [&'static str]| {
         failure_signs().any(|signs| has_any(pick(signs)))
     };
-    match complaint.ending {
+    match failure.ending {
         Some(Ending::TimedOut) => Reason::Timeout,
-        _ if build::has_failed(complaint.raised.as_bytes()) => Reason::Build,
+        _ if build::has_failed(failure.raised.as_bytes()) => Reason::Build,
         _ if test.blocked => Reason::NetworkBlocked,
         _ if has_any(MISMATCHES) => Reason::ReplayMismatch,
         _ if shows(|signs| signs.certain_exceptions) => Reason::Exception,
@@ -37,7 +37,7 @@ pub(super) fn of(test: &TestRun) -> Reason {
         Some(Ending::Signal(_)) => Reason::Crash,
         Some(_) if shows(|signs| signs.exceptions) => Reason::Exception,
         Some(_) => Reason::Exit,
-        None if complaint.raised.is_empty() => Reason::Exit,
+        None if failure.raised.is_empty() => Reason::Exit,
         // The process lived on to report the failure, so the runner caught an exception.
         None => Reason::Exception,
     }

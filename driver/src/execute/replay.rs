@@ -7,41 +7,41 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::baseline::{Baseline, refusal};
+use super::baseline::refusal;
 use super::caches;
 use super::command::TestCommand;
-use super::crew::Crew;
 use super::launcher::Launcher;
-use super::runner::{Bazel, Orders};
-use super::serving::{Serving, Watched};
-use super::system::{Cancel, Ending, Event, Stage, StageOptions};
+use super::overrides::{Overrides, WatchedFiles};
+use super::runner::Bazel;
+use super::system::{Cancel, Ending, Environment, EnvironmentOptions, Event};
+use super::test_bed::TestBed;
 use crate::exit::Exit;
-use crate::mutation::{Mutant, MutantId, Subject};
+use crate::mutation::{Mutant, MutantId, Target};
 
 /// The exit code that `timeout` has made usual.
 const TIMED_OUT: u8 = 124;
 
 pub(crate) struct Replay<'a> {
-    watched: &'a Watched,
-    options: &'a StageOptions,
-    serving: Serving,
+    watched: &'a WatchedFiles,
+    options: &'a EnvironmentOptions,
+    overrides: Overrides,
 }
 
 impl<'a> Replay<'a> {
     pub(crate) fn new(
-        watched: &'a Watched,
-        options: &'a StageOptions,
+        watched: &'a WatchedFiles,
+        options: &'a EnvironmentOptions,
         id: MutantId,
-        changes: &[(&Subject, Vec<Mutant>)],
+        changes: &[(&Target, Vec<Mutant>)],
     ) -> Result<Self> {
         let mut files = Vec::new();
-        for (subject, mutants) in changes {
-            files.extend(watched.number(subject, subject.apply(mutants)?));
+        for (target, mutants) in changes {
+            files.extend(watched.number(target, target.apply(mutants)?));
         }
         Ok(Self {
             watched,
             options,
-            serving: Serving { name: id.to_string(), files, prebuilt: None },
+            overrides: Overrides { name: id.to_string(), files, prebuilt: None },
         })
     }
 
@@ -53,18 +53,18 @@ impl<'a> Replay<'a> {
         keep: bool,
         say: impl Fn(&str),
     ) -> Result<Exit> {
-        let stage = Stage::new(self.watched.paths(), self.options)?;
-        caches::watch_copies(&stage, &mut Vec::new())?;
-        let mut staged = command.staged(&mut Launcher::new(&stage, &Cancel::new()?))?.built();
+        let environment = Environment::new(self.watched.paths(), self.options)?;
+        caches::watch_copies(&environment, &mut Vec::new())?;
+        let mut staged = command.staged(&mut Launcher::new(&environment, &Cancel::new()?))?.built();
         let mut is_compiled_in = false;
         if let Some(tests) = &command.extras.bazel {
-            let bazel = Bazel::new(tests, &stage)?;
-            let build = bazel.build(&self.serving)?;
+            let bazel = Bazel::new(tests, &environment)?;
+            let build = bazel.build(&self.overrides)?;
             if build.ending != Ending::Code(0) {
                 say(&format!("{}\nThe build fails.", String::from_utf8_lossy(&build.output)));
                 return Ok(Exit::OfTests(1));
             }
-            (staged.programs, is_compiled_in) = bazel.programs(&self.serving);
+            (staged.programs, is_compiled_in) = bazel.programs(&self.overrides);
         }
         if let Some(test) = test {
             staged.programs.retain(|program| *program.name == *test);
@@ -74,12 +74,13 @@ impl<'a> Replay<'a> {
         }
         let command = staged;
         if caches::builds_in_place(&command) {
-            stage.set_builds()?;
+            environment.set_builds()?;
         }
         let (mut first_failure, mut events) = (None, Vec::new());
         for program in &command.programs {
-            let slot = self.serving.slot(&stage)?;
-            let ran = stage.launch_attached(&program.invocation, &slot, command.timeout, keep)?;
+            let slot = self.overrides.slot(&environment)?;
+            let ran =
+                environment.launch_attached(&program.invocation, &slot, command.timeout, keep)?;
             let code = match ran.ending {
                 Ending::Code(code) => code as u8,
                 Ending::Signal(signal) => 128 + signal as u8,
@@ -113,25 +114,17 @@ impl<'a> Replay<'a> {
 
     /// Runs one of a runner's tests, which is known only from a baseline.
     fn run_test(&self, command: &TestCommand, name: &str, say: impl Fn(&str)) -> Result<Exit> {
-        let (stage, cancel) =
-            (Stage::new(self.watched.paths(), self.options)?, Cancel::on_interrupt()?);
-        let mut crew = Crew::new(&stage, &cancel, 1);
-        let baseline = Baseline::take(command, &mut crew)?;
-        let Some(test) = baseline.transcript.tests.iter().find(|test| *test.name == *name) else {
+        let cancel = Cancel::on_interrupt()?;
+        let bed = TestBed::start(self.watched.clone(), self.options, command, &cancel)?;
+        let Some(test) = bed.baseline.results.tests.iter().find(|test| *test.name == *name) else {
             return Err(Exit::Usage.because(format!(
                 "--test: the command runs no test named {name:?}. Name it as a report does."
             )));
         };
-        let timeout = baseline.ample_time();
-        let jobs = vec![std::slice::from_ref(&test.name)];
-        let orders = Orders { jobs, keep_going: true, may_fork: false, timeout };
-        let ran = baseline.runner.some(crew.first(), &self.serving, &orders)?;
+        let ran = bed.rerun(Some(std::slice::from_ref(&test.name)), &self.overrides)?;
         std::io::stdout().write_all(&ran.output)?;
-        if ran.cancelled {
-            return Ok(Exit::Interrupted);
-        }
-        for complaint in ran.failures().filter_map(|test| test.complaint.as_ref()) {
-            say(&format!("\n{}\n{}", complaint.code, complaint.raised));
+        for failure in ran.failures().filter_map(|test| test.failure.as_ref()) {
+            say(&format!("\n{}\n{}", failure.code, failure.raised));
         }
         if !ran.opened.iter().any(|opening| opening.served) {
             say("warning: the test never opened the mutated file, so this shows nothing of it.");
@@ -143,7 +136,7 @@ impl<'a> Replay<'a> {
 
     /// Leaves the change in `folder`, and gives the variables that switch it on.
     pub(crate) fn prepare(&self, folder: &Path) -> Result<Vec<(OsString, OsString)>> {
-        let stage = Stage::lasting(folder, self.watched.paths(), self.options)?;
-        Ok(self.serving.slot(&stage)?.env())
+        let environment = Environment::lasting(folder, self.watched.paths(), self.options)?;
+        Ok(self.overrides.slot(&environment)?.env())
     }
 }

@@ -10,50 +10,44 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::command::TestCommand;
-use super::judge::Judge;
-use super::launcher::Launcher;
-use super::serving::{Prebuilt, Serving};
+use super::overrides::{Overrides, Prebuilt};
 use super::system::{Ending, Event, FileIndex};
+use super::test_bed::TestBed;
+use crate::model::{MutantIndex, MutantNo, RunEvent};
 use crate::mutation::MutantId;
-use crate::schedule::{Change, Entry, MutantNo};
+use crate::plan::Change;
+use crate::plan::switches::{Attempt, Found, find_build};
 use crate::source::{self, Channels, Mention, Schemata, Switch};
 
-/// The search for a set that builds may take so many builds, and one more for so many mutants.
-const FREE_BUILDS: usize = 6;
-const MUTANTS_FOR_A_BUILD: usize = 8;
-
 /// A build with switches that passes the tests.
-pub(super) struct Switches {
-    pub prebuilt: Arc<Prebuilt>,
-    /// How long the tests take in it.
-    pub wall: Duration,
-    /// The mutants that it can switch on.
+pub(crate) struct Switches {
+    pub(super) prebuilt: Arc<Prebuilt>,
+    /// How long the tests take in this build.
+    pub(super) wall: Duration,
+    /// The mutants that this build can switch on.
     mutants: FxHashSet<MutantNo>,
-    /// Those of them that the tests reach.
+    /// Those of the mutants that the tests reach.
     reached: FxHashSet<MutantNo>,
-    /// What the build opened, and so can't change without another.
+    /// The files that the build opened, and that therefore can't change without another build.
     compiled_in: BTreeSet<FileIndex>,
 }
 
 impl Switches {
-    /// Whether this build can stand in for one with `change`, which serves `serving`.
-    pub(super) fn cover(&self, change: &Change, serving: &Serving) -> bool {
-        match change {
-            Change::Mutants(mutants) if mutants.iter().any(|it| self.mutants.contains(it)) => true,
-            Change::Control(_) if serving.files.iter().all(|it| self.has(it.0)) => true,
-            _ => !serving.files.iter().any(|it| self.has(it.0) || self.compiled_in.contains(&it.0)),
+    /// Whether this build can stand in for one with `changes`, which give `overrides`.
+    pub(super) fn cover(&self, changes: &[&Change], overrides: &Overrides) -> bool {
+        let mut files = overrides.files.iter().map(|(file, _)| *file);
+        match changes {
+            // The unmutated tests are run to check the real build, so they get one.
+            [Change::Nothing] => false,
+            [Change::Mutants(mutants)] if mutants.iter().any(|m| self.mutants.contains(m)) => true,
+            [Change::Control(_)] if files.clone().all(|file| self.has_switches_in(file)) => true,
+            _ => !files.any(|file| self.has_switches_in(file) || self.compiled_in.contains(&file)),
         }
     }
 
-    fn has(&self, file: FileIndex) -> bool {
-        self.prebuilt.files.iter().any(|it| it.0 == file)
+    fn has_switches_in(&self, file: FileIndex) -> bool {
+        self.prebuilt.files.iter().any(|(rewritten, _)| *rewritten == file)
     }
-}
-
-enum Attempt {
-    Works(Switches),
-    /// With the mutants that are to blame, if the compiler names any, and what went wrong.
-    Fails(BTreeSet<MutantNo>, String),
 }
 
 /// A file's schemata, with the mutants of its switches.
@@ -63,121 +57,108 @@ struct Written<'a> {
     mutants: &'a [MutantNo],
 }
 
-/// Finds as many of `pending` as will work together. Also gives what the run should record.
-pub(super) fn prepare(
-    judge: &Judge,
-    launcher: &mut Launcher,
+/// Builds as many of the `pending` source mutants as will work together into one program. Also gives
+/// what the run should record of that.
+pub(crate) fn build_switches(
+    index: &MutantIndex,
+    bed: &TestBed,
     command: &TestCommand,
     pending: &[MutantNo],
-) -> Result<(Option<Switches>, Vec<Entry>)> {
+) -> Result<(Option<Switches>, Vec<RunEvent>)> {
     let is_switchable = |mutant: &MutantNo| {
-        let file = judge.census.source(judge.census.subject_of(*mutant));
-        file.source().is_switchable(file.site(judge.census.mutant(*mutant)))
+        let file = index.source(index.target_of(*mutant));
+        file.source().is_switchable(file.site(index.mutant(*mutant)))
     };
-    let mut parts = vec![Vec::from_iter(pending.iter().copied().filter(is_switchable))];
-    let mut builds = FREE_BUILDS + parts[0].len() / MUTANTS_FOR_A_BUILD;
-    let (mut good, mut best, mut obstacle) = (Vec::new(), None, None);
-    while let Some(mut part) = parts.pop().filter(|_| builds > 0 && !launcher.is_cancelled()) {
-        if part.is_empty() {
-            continue;
-        }
-        builds -= 1;
-        let mut tried = [good.as_slice(), &part].concat();
-        tried.sort_unstable();
-        match attempt(judge, launcher, command, &tried)? {
-            Attempt::Works(switches) => (good, best) = (tried, Some(switches)),
-            Attempt::Fails(blamed, _) if part.iter().any(|it| blamed.contains(it)) => {
-                part.retain(|it| !blamed.contains(it));
-                parts.push(part);
-            }
-            Attempt::Fails(_, why) => {
-                obstacle.get_or_insert(why);
-                let later = part.split_off(part.len() / 2);
-                parts.extend([later, part].into_iter().filter(|it| it.len() > 1));
-            }
-        }
-    }
+    let candidates = pending.iter().copied().filter(is_switchable).collect();
+    let Found { build, obstacle } =
+        find_build(candidates, |mutants| attempt(index, bed, command, mutants))?;
 
-    // That nothing is reached may only mean that the tests keep the switches from saying so.
-    let Some(switches) = best.filter(|it: &Switches| !it.reached.is_empty()) else {
-        let remark =
-            |why| Entry::Remark(format!("Each source mutant was built on its own: {why}."));
-        return Ok((
-            None,
-            obstacle.filter(|_| !launcher.is_cancelled()).map(remark).into_iter().collect(),
-        ));
+    // If no switch is reached, the tests may only be keeping the switches from saying so.
+    let Some(switches) = build.filter(|switches| !switches.reached.is_empty()) else {
+        let remark = |why| format!("Each source mutant was built on its own: {why}.");
+        return Ok((None, obstacle.map(remark).map(RunEvent::Remark).into_iter().collect()));
     };
-    good.retain(|it| switches.mutants.contains(it) && !switches.reached.contains(it));
-    let remark = format!(
+    let mut events = Vec::new();
+    let mut unreached: Vec<_> = switches.mutants.difference(&switches.reached).copied().collect();
+    unreached.sort_unstable();
+    if !unreached.is_empty() {
+        events.push(RunEvent::NeverRun { mutants: unreached });
+    }
+    events.push(RunEvent::Remark(format!(
         "{} source mutants were switches in one build, and {} were built on their own.",
         switches.mutants.len(),
         pending.len() - switches.mutants.len()
-    );
-    let unreached = (!good.is_empty()).then_some(Entry::NeverRun { mutants: good });
-    Ok((Some(switches), unreached.into_iter().chain([Entry::Remark(remark)]).collect()))
+    )));
+    Ok((Some(switches), events))
 }
 
 fn attempt(
-    judge: &Judge,
-    launcher: &mut Launcher,
+    index: &MutantIndex,
+    bed: &TestBed,
     command: &TestCommand,
     mutants: &[MutantNo],
-) -> Result<Attempt> {
-    let (census, folder) = (judge.census, launcher.stage().dir());
+) -> Result<Attempt<Switches>> {
+    let (launcher, folder) = (&mut bed.launcher(), bed.environment.dir());
     let channels = Channels { reached: folder.join("reached"), astray: folder.join("astray") };
     [&channels.reached, &channels.astray].into_iter().try_for_each(|it| fs::write(it, ""))?;
     let (mut files, mut written) = (Vec::new(), Vec::new());
-    for (number, mutants) in census.by_subject(mutants) {
-        let subject = census.source(number);
+    for (number, mutants) in index.by_target(mutants) {
+        let target = index.source(number);
         let switch = |mutant: &MutantNo| {
-            let (id, mutant) = (census.id(*mutant).to_string(), census.mutant(*mutant));
-            Switch { site: mutant.place as usize, change: subject.change(mutant), id }
+            let (id, mutant) = (index.id(*mutant).to_string(), index.mutant(*mutant));
+            Switch { site: mutant.place as usize, change: target.change(mutant), id }
         };
         let switches: Vec<_> = mutants.iter().map(switch).collect();
-        let file = judge.watched.files_of(census.subject(number))[0];
-        let schemata = subject.source().schemata(file as u32, &switches, &channels)?;
+        let file = bed.watched.files_of(index.target(number))[0];
+        let schemata = target.source().schemata(file as u32, &switches, &channels)?;
         files.push((file, schemata.text.clone()));
-        written.push(Written { path: subject.path(), schemata, mutants });
+        written.push(Written { path: target.path(), schemata, mutants });
     }
 
     let prebuilt = Arc::new(Prebuilt { files, products: Arc::default() });
-    let serving = |name: &str, files| Serving {
+    let overrides = |name: &str, files| Overrides {
         name: name.to_owned(),
         files,
         prebuilt: Some(Arc::clone(&prebuilt)),
     };
-    let patience = judge.baseline.slowest * 50 + Duration::from_secs(60);
+    let patience = bed.baseline.slowest * 50 + Duration::from_secs(60);
     let build = command.build_alone(
         launcher,
-        &serving(Channels::BUILD, prebuilt.files.clone()),
+        &overrides(Channels::BUILD, prebuilt.files.clone()),
         patience,
     )?;
+    if launcher.is_cancelled() {
+        return Ok(Attempt::Cancelled);
+    }
     if build.ending != Ending::Code(0) {
         let output = String::from_utf8_lossy(&build.output);
         let said = output.lines().find(|line| line.contains("error")).unwrap_or_default();
         let why = format!("the build fails with switches in the code ({said:?})");
-        return Ok(Attempt::Fails(blame(&build.output, &written), why));
+        return Ok(Attempt::Fails { blamed: blame(&build.output, &written), why });
     }
-    let limit = judge.baseline.ample_time();
-    let survey = serving(Channels::SURVEY, Vec::new());
-    let survey = judge.baseline.runner.exact(launcher, &survey, Some(limit))?;
+    let limit = bed.baseline.ample_time();
+    let survey = overrides(Channels::SURVEY, Vec::new());
+    let survey = bed.baseline.runner.exact(launcher, &survey, Some(limit))?;
+    if survey.cancelled {
+        return Ok(Attempt::Cancelled);
+    }
     if !survey.passed() {
         let why = "the tests fail with switches in the code, though all are off";
-        return Ok(Attempt::Fails(BTreeSet::new(), why.to_owned()));
+        return Ok(Attempt::Fails { blamed: BTreeSet::new(), why: why.to_owned() });
     }
 
     let named_in = |path: &Path| -> Result<FxHashSet<MutantNo>> {
         let ids: FxHashSet<_> =
             fs::read_to_string(path)?.lines().flat_map(str::parse::<MutantId>).collect();
-        Ok(mutants.iter().copied().filter(|it| ids.contains(&census.id(*it))).collect())
+        Ok(mutants.iter().copied().filter(|it| ids.contains(&index.id(*it))).collect())
     };
     let astray = named_in(&channels.astray)?;
     let opened = build.events.iter().filter_map(|event| match event {
         Event::Opened { file, .. } => Some(*file),
         _ => None,
     });
-    let sources = census.sources().map(|number| census.subject(number));
-    let sources = sources.flat_map(|subject| judge.watched.files_of(subject));
+    let sources = index.sources().map(|number| index.target(number));
+    let sources = sources.flat_map(|target| bed.watched.files_of(target));
     Ok(Attempt::Works(Switches {
         wall: survey.wall,
         mutants: mutants.iter().copied().filter(|it| !astray.contains(it)).collect(),

@@ -10,7 +10,7 @@ mod response;
 use std::io;
 use std::path::Path;
 
-use crate::mutation::{RecordingSubject, Rules};
+use crate::mutation::{RecordingTarget, Rules};
 use response::Recorded;
 
 pub(crate) use output::is_output;
@@ -60,16 +60,16 @@ impl Exporter {
     }
 
     /// `first` is the number, in its file, of the subject's first exchange.
-    pub(crate) fn add(&mut self, subject: &RecordingSubject, first: u32) -> anyhow::Result<()> {
-        let mut rest = subject.mutants();
-        for (exchange, index) in subject.exchanges().iter().zip(0..) {
+    pub(crate) fn add(&mut self, target: &RecordingTarget, first: u32) -> anyhow::Result<()> {
+        let mut rest = target.mutants();
+        for (exchange, index) in target.exchanges().iter().zip(0..) {
             let mutants;
             (mutants, rest) = rest.split_at(
-                rest.partition_point(|one| subject.places()[one.place as usize].exchange == index),
+                rest.partition_point(|one| target.places()[one.place as usize].exchange == index),
             );
-            let unnamed = || format!("{}#{}", subject.path().display(), first + index);
+            let unnamed = || format!("{}#{}", target.path().display(), first + index);
             let id = exchange.label().map_or_else(unnamed, String::from);
-            self.sink.add(&Recorded { subject, exchange, mutants, id })?;
+            self.sink.add(&Recorded { target, exchange, mutants, id })?;
             self.responses += 1;
             self.mutants += mutants.len();
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use crate::mutation::{Change, Mutant, Part, RecordingSubject, edits};
+use crate::mutation::{Change, Mutant, Part, RecordingTarget, edits};
 use crate::recording::syntax::Tree;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::{Dialect, rendered};
@@ -12,7 +12,7 @@ use crate::recording::syntax::strings::{Escapes, push_quoted};
 use crate::recording::{Edit, Exchange, Framing, Header};
 
 pub(super) struct Recorded<'a> {
-    pub(super) subject: &'a RecordingSubject,
+    pub(super) target: &'a RecordingTarget,
     pub(super) exchange: &'a Exchange,
     pub(super) mutants: &'a [Mutant],
     /// The response's own id, or else its file and number.
@@ -67,7 +67,7 @@ impl<'a> Recorded<'a> {
     }
 
     pub(super) fn mutate(&self, mutant: Mutant, text: &Text) -> Result<Mutated> {
-        let places = self.subject.places();
+        let places = self.target.places();
         let place = &places[mutant.place as usize];
         let mut mutated = Mutated {
             status: self.exchange.status().unwrap_or(200),
@@ -77,7 +77,7 @@ impl<'a> Recorded<'a> {
             is_truncated: false,
             part: place.part,
         };
-        match (self.subject.change(mutant)?, self.exchange.body()) {
+        match (self.target.change(mutant)?, self.exchange.body()) {
             (Change::Status(status), _) => mutated.status = status,
             (Change::Header(value), _) => mutated.header = Some((place.item as usize, value)),
             (change, Some(body)) => {
@@ -113,16 +113,16 @@ impl<'a> Recorded<'a> {
 
     /// Appends the properties that say where a mutant came from, each after a comma.
     pub(super) fn push_meta(&self, mutant: Mutant, out: &mut Vec<u8>) {
-        let code = self.subject.rules().code(mutant.operator);
-        let path = self.subject.place_path(mutant.place);
-        let piece = self.subject.rules().header_piece(mutant.operator);
-        let path = match (self.subject.places()[mutant.place as usize].part, piece) {
+        let code = self.target.rules().code(mutant.operator);
+        let path = self.target.place_path(mutant.place);
+        let piece = self.target.rules().header_piece(mutant.operator);
+        let path = match (self.target.places()[mutant.place as usize].part, piece) {
             (Part::Status, _) => "Status Code".to_owned(),
             (Part::Header, Some(piece)) => format!("Headers/{path}/{piece}"),
             (Part::Header, None) => format!("Headers/{path}"),
             (Part::Body | Part::Source, _) => format!("Body{path}"),
         };
-        let id = self.subject.id(mutant).to_string();
+        let id = self.target.id(mutant).to_string();
         let meta = [
             ("_hm_original_id", &*self.id),
             ("_hm_original_json_path", &path),

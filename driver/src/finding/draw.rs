@@ -7,40 +7,40 @@ use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
 use super::advice;
-use super::{Finding, Kind, rank, replay, shape};
+use super::{Finding, Kind, rank, replay};
 use crate::execute::assertion_style;
 use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
-use crate::mutation::{self, Mutant, Part, RecordingSubject, Subject};
-use crate::schedule::{
-    Acceptance, Evidence, FieldNo, Lapse, Ledger, MutantNo, SubjectNo, TestName,
+use crate::model::{
+    Acceptance, CheckKind, Evidence, FieldNo, MutantNo, TargetNo, TestName, Verdicts, unchecked,
 };
+use crate::mutation::{self, Mutant, Part, RecordingTarget, Target};
 
 /// Every finding, ranked. `shape_only` are the fields that the code needs and no test checks.
 pub(crate) fn findings(
     manifest: &Manifest,
-    ledger: &Ledger,
+    verdicts: &Verdicts,
     shape_only: impl Iterator<Item = FieldNo>,
 ) -> Vec<Finding> {
-    let census = ledger.census;
-    let links = census.subjects().map(|_| OnceCell::new()).collect();
-    let builder = Builder { manifest, ledger, links };
+    let index = verdicts.index;
+    let links = index.targets().map(|_| OnceCell::new()).collect();
+    let builder = Builder { manifest, verdicts, links };
     let mut findings = Vec::new();
 
-    for (number, acceptance) in distinct_acceptances(ledger) {
+    for (number, acceptance) in distinct_acceptances(verdicts) {
         findings.extend(builder.acceptance(number, acceptance));
     }
 
-    let readers = readers(ledger);
-    let is_elsewhere = shape::is_also_elsewhere(census);
-    for mutant in shape::examples(ledger, shape_only.filter(|field| !is_elsewhere(*field))) {
-        let readers = readers.get(&census.subject_of(mutant)).copied().unwrap_or_default();
+    let readers = readers(verdicts);
+    let is_elsewhere = unchecked::is_also_elsewhere(index);
+    for mutant in unchecked::examples(verdicts, shape_only.filter(|field| !is_elsewhere(*field))) {
+        let readers = readers.get(&index.target_of(mutant)).copied().unwrap_or_default();
         findings.push(builder.shape_only(mutant, readers));
     }
 
-    for &(number, exchange) in &ledger.unreached {
-        if let Subject::Recording(recording) = census.subject(number) {
+    for &(number, exchange) in &verdicts.unreached {
+        if let Target::Recording(recording) = index.target(number) {
             findings.push(unused(recording, exchange));
         }
     }
@@ -48,9 +48,9 @@ pub(crate) fn findings(
 }
 
 /// The tests that read each recording.
-fn readers<'a>(ledger: &'a Ledger) -> FxHashMap<SubjectNo, &'a [TestName]> {
+fn readers<'a>(verdicts: &'a Verdicts) -> FxHashMap<TargetNo, &'a [TestName]> {
     let mut readers = FxHashMap::default();
-    for (number, evidence) in &ledger.evidence {
+    for (number, evidence) in &verdicts.evidence {
         if let Evidence::Readers(tests) = evidence {
             readers.insert(*number, tests.as_slice());
         }
@@ -62,17 +62,17 @@ fn readers<'a>(ledger: &'a Ledger) -> FxHashMap<SubjectNo, &'a [TestName]> {
 ///
 /// The evidence is sorted, and the last of each group is kept. That is the last exchange, which is
 /// most likely what the test is about, and a 5xx rather than a 4xx, which is the clearer error.
-fn distinct_acceptances<'a>(ledger: &'a Ledger) -> Vec<(SubjectNo, &'a Acceptance)> {
+fn distinct_acceptances<'a>(verdicts: &'a Verdicts) -> Vec<(TargetNo, &'a Acceptance)> {
     let mut distinct = BTreeMap::new();
-    for (number, evidence) in &ledger.evidence {
+    for (number, evidence) in &verdicts.evidence {
         let Evidence::Accepted(acceptance) = evidence else { continue };
-        let place = ledger.census.subject(*number).places()[acceptance.place as usize];
-        if ledger.unreached.contains(&(*number, Some(place.exchange))) {
+        let place = verdicts.index.target(*number).places()[acceptance.place as usize];
+        if verdicts.unreached.contains(&(*number, Some(place.exchange))) {
             continue;
         }
         // A pool changes every field, so its acceptance is not about any one of them.
         let field = acceptance.pool.is_none().then_some(place.field);
-        distinct.insert((acceptance.lapse, &acceptance.test, field), (*number, acceptance));
+        distinct.insert((acceptance.kind, &acceptance.test, field), (*number, acceptance));
     }
     let mut distinct: Vec<_> = distinct.into_values().collect();
     distinct.sort_by_key(|&(number, acceptance)| (number, acceptance.place, acceptance));
@@ -82,34 +82,36 @@ fn distinct_acceptances<'a>(ledger: &'a Ledger) -> Vec<(SubjectNo, &'a Acceptanc
 /// Builds the findings that are about a mutant.
 struct Builder<'a> {
     manifest: &'a Manifest,
-    ledger: &'a Ledger<'a>,
+    verdicts: &'a Verdicts<'a>,
     /// The links in each recording, found when a finding first needs them.
     links: Vec<OnceCell<Vec<Link>>>,
 }
 
 impl Builder<'_> {
     /// None if this program lacks the user's operator that made the change.
-    fn acceptance(&self, number: SubjectNo, accepted: &Acceptance) -> Option<Finding> {
-        let census = self.ledger.census;
-        let recording = census.recording(number);
-        let operator = census.rules.operator_with_code(&accepted.operator)?;
+    fn acceptance(&self, number: TargetNo, accepted: &Acceptance) -> Option<Finding> {
+        let index = self.verdicts.index;
+        let recording = index.recording(number);
+        let operator = index.rules.operator_with_code(&accepted.operator)?;
         let mutant = Mutant { place: accepted.place, operator };
         let mut finding =
-            self.about(Kind::of(accepted.lapse), recording, mutant, Some(&accepted.test));
-        finding.mutant = census.number_of(number, mutant);
+            self.about(Kind::of(accepted.kind), recording, mutant, Some(&accepted.test));
+        finding.mutant = index.number_of(number, mutant);
         let path = finding.path.clone().unwrap_or_default();
         let shown = |json: &Option<Box<RawValue>>| {
             json.as_ref().map_or(String::new(), |json| json.get().to_owned())
         };
-        finding.message = match accepted.lapse {
-            Lapse::Empty if path.is_empty() => "Passes when the list it fetched is empty.".into(),
-            Lapse::Empty => format!("Passes when the list {path} is empty."),
-            Lapse::Error => {
+        finding.message = match accepted.kind {
+            CheckKind::Empty if path.is_empty() => {
+                "Passes when the list it fetched is empty.".into()
+            }
+            CheckKind::Empty => format!("Passes when the list {path} is empty."),
+            CheckKind::Error => {
                 let (before, after) = (shown(&finding.before), shown(&finding.after));
                 format!("Passes when the status {before} becomes {after}.")
             }
-            Lapse::Values => "Passes with every value in its responses changed.".into(),
-            Lapse::Link => {
+            CheckKind::Values => "Passes with every value in its responses changed.".into(),
+            CheckKind::Link => {
                 let links = self.links[number.index()].get_or_init(|| links(recording));
                 let link = links.iter().find(|link| link.place == accepted.place)?;
                 let later = recording.exchanges()[link.exchange as usize].endpoint();
@@ -127,11 +129,11 @@ impl Builder<'_> {
 
         let id = accepted.pool.unwrap_or_else(|| recording.id(mutant));
         let is_one_file =
-            accepted.pool.is_none_or(|id| id == Subject::pool_id([census.subject(number)]));
+            accepted.pool.is_none_or(|id| id == Target::pool_id([index.target(number)]));
         let file = is_one_file.then_some(finding.file.as_str());
         // The replay must pass, so it runs this test alone if another may fail on the change.
         let is_killed =
-            finding.mutant.is_some_and(|mutant| self.ledger.kills().contains_key(&mutant));
+            finding.mutant.is_some_and(|mutant| self.verdicts.kills().contains_key(&mutant));
         let test = (accepted.contested || is_killed).then_some(&*accepted.test);
         finding.replay = Some(replay::command(self.manifest, id, file, test));
         finding.id = Some(id);
@@ -142,9 +144,8 @@ impl Builder<'_> {
     }
 
     fn shape_only(&self, number: MutantNo, readers: &[TestName]) -> Finding {
-        let census = self.ledger.census;
-        let (recording, mutant) =
-            (census.recording(census.subject_of(number)), census.mutant(number));
+        let index = self.verdicts.index;
+        let (recording, mutant) = (index.recording(index.target_of(number)), index.mutant(number));
         let test = match readers {
             [only] => Some(only),
             _ => None,
@@ -157,7 +158,7 @@ impl Builder<'_> {
             message: format!("The code needs {name}, yet no test checks its value."),
             id: Some(id),
             replay: Some(replay::command(self.manifest, id, Some(&finding.file), None)),
-            verified: !self.ledger.is_pooled(number),
+            verified: !self.verdicts.is_pooled(number),
             mutant: Some(number),
             ..finding
         }
@@ -167,7 +168,7 @@ impl Builder<'_> {
     fn about(
         &self,
         kind: Kind,
-        recording: &RecordingSubject,
+        recording: &RecordingTarget,
         mutant: Mutant,
         test: Option<&TestName>,
     ) -> Finding {
@@ -211,7 +212,7 @@ impl Builder<'_> {
 
 /// The finding for an exchange that no test plays or, with no `index`, for a recording that no
 /// test opens.
-fn unused(recording: &RecordingSubject, index: Option<u32>) -> Finding {
+fn unused(recording: &RecordingTarget, index: Option<u32>) -> Finding {
     let file = recording.path().to_string_lossy().into_owned();
     let exchange = index.map(|index| &recording.exchanges()[index as usize]);
     let endpoint = exchange.map(|exchange| mask::text(exchange.endpoint()).into_owned());

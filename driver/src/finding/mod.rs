@@ -2,24 +2,16 @@
 
 mod advice;
 mod draw;
-mod inquiry;
-mod lists;
-mod question;
 mod rank;
 mod replay;
-pub(crate) mod shape;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::model::{CheckKind, MutantNo};
 use crate::mutation::{MutantId, Part};
-use crate::schedule::{Lapse, MutantNo};
 
 pub(crate) use draw::findings;
-pub(crate) use inquiry::Inquiry;
-
-/// How many findings a summary leads with.
-pub(crate) const LEADING: usize = 20;
 
 /// What is wrong, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -43,12 +35,12 @@ impl Kind {
         Self::Unused,
     ];
 
-    pub(crate) fn of(lapse: Lapse) -> Self {
-        match lapse {
-            Lapse::Empty => Self::EmptyAccepted,
-            Lapse::Error => Self::ErrorAccepted,
-            Lapse::Values => Self::NoValueChecked,
-            Lapse::Link => Self::LinkIgnored,
+    pub(crate) fn of(kind: CheckKind) -> Self {
+        match kind {
+            CheckKind::Empty => Self::EmptyAccepted,
+            CheckKind::Error => Self::ErrorAccepted,
+            CheckKind::Values => Self::NoValueChecked,
+            CheckKind::Link => Self::LinkIgnored,
         }
     }
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Finding, Kind, LEADING};
+use super::{Finding, Kind};
+use crate::model::LEADING_FINDINGS;
 
 /// Orders the findings: first the few that a summary prints, and then the rest. Each of the two
 /// groups is sorted by kind.
@@ -47,7 +48,7 @@ fn leading(findings: &[Finding]) -> FxHashSet<usize> {
         }
     }
     candidates.sort_unstable();
-    candidates.into_iter().take(LEADING).map(|(_, index)| index).collect()
+    candidates.into_iter().take(LEADING_FINDINGS).map(|(_, index)| index).collect()
 }
 
 /// Adds one to `count`, and returns its value from before.

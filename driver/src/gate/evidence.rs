@@ -1,8 +1,8 @@
 //! Finds the runs that show too little for a gate to pass, whatever their score and findings.
 
 use super::Failure;
+use crate::model::Status;
 use crate::report::Results;
-use crate::schedule::Status;
 
 /// No gate passes on part of a run, on mutants without a verdict, or on no verdict at all.
 pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
@@ -12,7 +12,7 @@ pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
         return Some(Failure::new(cause));
     }
     if let Some(shortfall) = results.shortfall() {
-        let advice = if results.ledger.finished {
+        let advice = if results.verdicts.finished {
             "Remove the cause, or leave those files out with --exclude."
         } else {
             "Finish the run with --resume."
@@ -32,7 +32,7 @@ pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
 pub(super) fn lacking_for_score(results: &Results) -> Option<Failure> {
     let source = results.source.as_ref()?;
     let of_sources: usize = source.counts.values().sum();
-    let of_recordings = results.ledger.census.mutants().len() - of_sources;
+    let of_recordings = results.verdicts.index.mutants().len() - of_sources;
     if of_sources > 0 && source.decided == 0 {
         let (unreached, unviable) =
             (source.counts[&Status::Unreached], source.counts[&Status::Unviable]);

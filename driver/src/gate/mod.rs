@@ -3,7 +3,8 @@
 mod accepted;
 mod evidence;
 
-use crate::finding::{Finding, LEADING};
+use crate::finding::Finding;
+use crate::model::LEADING_FINDINGS;
 use crate::report::Results;
 
 pub(crate) use accepted::Accepted;
@@ -30,9 +31,9 @@ impl Failure {
     pub(crate) fn lines(&self) -> Vec<String> {
         let end = if self.items.is_empty() { '.' } else { ':' };
         let mut lines = vec![format!("gate failed: {}{end}", self.cause.trim_end_matches('.'))];
-        lines.extend(self.items.iter().take(LEADING).map(|item| format!("  {item}")));
-        if self.items.len() > LEADING {
-            lines.push(format!("  and {} more", self.items.len() - LEADING));
+        lines.extend(self.items.iter().take(LEADING_FINDINGS).map(|item| format!("  {item}")));
+        if self.items.len() > LEADING_FINDINGS {
+            lines.push(format!("  and {} more", self.items.len() - LEADING_FINDINGS));
         }
         lines.extend(self.advice.clone());
         lines

@@ -6,24 +6,28 @@ use std::path::{Path, PathBuf};
 use super::manifest::Manifest;
 use super::reader;
 use super::snapshot::Snapshot;
-use crate::schedule::{Census, Entry, SubjectNo};
+use crate::model::{MutantIndex, RunEvent, TargetNo};
 
 pub(crate) struct Earlier {
     pub snapshot: Snapshot,
     /// The files of the earlier run's recordings.
     pub files: Vec<PathBuf>,
     /// The recordings that both runs have, with the same contents.
-    pub unchanged: BTreeSet<SubjectNo>,
+    pub unchanged: BTreeSet<TargetNo>,
     /// Whether both runs are about exactly the same mutants.
     pub is_same_run: bool,
-    /// The journal's entries, except those about recordings that changed or that the next run
+    /// The journal's events, except those about recordings that changed or that the next run
     /// leaves out.
-    pub entries: Vec<Entry>,
+    pub events: Vec<RunEvent>,
 }
 
 impl Earlier {
     /// Fails with the reason why no verdict in `folder` can hold for the run of `next`.
-    pub(crate) fn read(folder: &Path, next: &Manifest, census: &Census) -> Result<Self, String> {
+    pub(crate) fn read(
+        folder: &Path,
+        next: &Manifest,
+        index: &MutantIndex,
+    ) -> Result<Self, String> {
         let name = folder.display();
         if !Manifest::exists_in(folder) {
             return Err(format!("{name} holds no earlier run"));
@@ -43,11 +47,11 @@ impl Earlier {
         let numbers = earlier.positions_in(next);
         let renumber = |position: usize| {
             let number = numbers.get(position).copied().flatten();
-            number.filter(|number| census.scope.includes(*number))
+            number.filter(|number| index.scope.includes(*number))
         };
-        let mut entries = Vec::new();
-        reader::visit(folder, census, renumber, |entry| {
-            entries.extend(entry);
+        let mut events = Vec::new();
+        reader::visit(folder, index, renumber, |event| {
+            events.extend(event);
             true
         })
         .map_err(unreadable)?;
@@ -56,7 +60,7 @@ impl Earlier {
             files: earlier.files().collect(),
             unchanged: numbers.into_iter().flatten().collect(),
             is_same_run: next.difference(&earlier).is_none(),
-            entries,
+            events,
         })
     }
 }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::debug_log;
 use crate::exit::Exit;
 
 pub(crate) const DEFAULT_FOLDER: &str = "httpmut.out";
 
 /// The report, which goes with the journal that it was drawn from.
 pub(crate) const PAGE_FILE: &str = "report.html";
+const DEBUG_LOG: &str = "debug.log";
 /// Keeps the folder out of git, and marks it as one that may be overwritten.
 const IGNORE: &str = "# Results of httpmut\n*\n";
 
@@ -44,6 +46,10 @@ impl Folder {
             fs::write(ignore, IGNORE).map_err(failed)?;
         }
         Ok(Self { path: path.to_owned(), _lock: lock })
+    }
+
+    pub(crate) fn start_debug_log(&self) -> Result<()> {
+        debug_log::start(&self.path.join(DEBUG_LOG)).map_err(|error| unwritable(&self.path, &error))
     }
 
     pub(crate) fn has_run(&self) -> bool {

@@ -1,9 +1,11 @@
 //! A line of the journal. Mutants are named by id, and recordings by their place in the manifest.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+use crate::model::{Evidence, Kill, MutantIndex, MutantNo, RunEvent, TargetNo, TestName, Trust};
 use crate::mutation::MutantId;
-use crate::schedule::{Census, Entry, Evidence, Kill, MutantNo, SubjectNo, TestName};
 
 pub(super) const FILE: &str = "journal.jsonl";
 
@@ -12,6 +14,7 @@ pub(super) const FILE: &str = "journal.jsonl";
 pub(super) enum Line {
     Survived { ids: Vec<MutantId>, pooled: bool },
     Killed { id: MutantId, by: Kill },
+    Reopened { id: MutantId },
     Unviable { id: MutantId },
     NeverRun { ids: Vec<MutantId> },
     Readers { recording: usize, tests: Vec<TestName> },
@@ -19,6 +22,8 @@ pub(super) enum Line {
     Error { ids: Vec<MutantId>, why: String },
     Unreached { recording: usize, exchange: Option<u32> },
     Evidence { recording: usize, shows: Evidence },
+    Required { recording: usize, trust: Trust },
+    Spent { recording: usize, milliseconds: u64 },
     Remark(String),
     Probes(u64),
     Audit { sampled: u64, missed: u64 },
@@ -26,62 +31,79 @@ pub(super) enum Line {
 }
 
 impl Line {
-    pub(super) fn of(census: &Census, entry: &Entry) -> Self {
-        let ids = |mutants: &[MutantNo]| mutants.iter().map(|mutant| census.id(*mutant)).collect();
-        match entry {
-            Entry::Survived { mutants, pooled } => {
+    pub(super) fn of(index: &MutantIndex, event: &RunEvent) -> Self {
+        let ids = |mutants: &[MutantNo]| mutants.iter().map(|mutant| index.id(*mutant)).collect();
+        match event {
+            RunEvent::Survived { mutants, pooled } => {
                 Self::Survived { ids: ids(mutants), pooled: *pooled }
             }
-            Entry::Killed { mutant, kill } => {
-                Self::Killed { id: census.id(*mutant), by: kill.clone() }
+            RunEvent::Killed { mutant, kill } => {
+                Self::Killed { id: index.id(*mutant), by: kill.clone() }
             }
-            Entry::NeverRun { mutants } => Self::NeverRun { ids: ids(mutants) },
-            Entry::Unviable { mutant } => Self::Unviable { id: census.id(*mutant) },
-            Entry::Readers { subject, tests } => {
-                Self::Readers { recording: subject.index(), tests: tests.clone() }
+            RunEvent::NeverRun { mutants } => Self::NeverRun { ids: ids(mutants) },
+            RunEvent::Unviable { mutant } => Self::Unviable { id: index.id(*mutant) },
+            RunEvent::Readers { target, tests } => {
+                Self::Readers { recording: target.index(), tests: tests.clone() }
             }
-            Entry::Missed { mutant, tests } => {
-                Self::Missed { id: census.id(*mutant), by: tests.clone() }
+            RunEvent::Missed { mutant, tests } => {
+                Self::Missed { id: index.id(*mutant), by: tests.clone() }
             }
-            Entry::Error { mutants, why } => Self::Error { ids: ids(mutants), why: why.clone() },
-            Entry::Unreached { subject, exchange } => {
-                Self::Unreached { recording: subject.index(), exchange: *exchange }
+            RunEvent::Error { mutants, why } => Self::Error { ids: ids(mutants), why: why.clone() },
+            RunEvent::Unreached { target, exchange } => {
+                Self::Unreached { recording: target.index(), exchange: *exchange }
             }
-            Entry::Evidence(subject, shows) => {
-                Self::Evidence { recording: subject.index(), shows: shows.clone() }
+            RunEvent::Evidence(target, shows) => {
+                Self::Evidence { recording: target.index(), shows: shows.clone() }
             }
-            Entry::Remark(text) => Self::Remark(text.clone()),
-            Entry::Probes(count) => Self::Probes(*count),
-            Entry::Audit { sampled, missed } => Self::Audit { sampled: *sampled, missed: *missed },
-            Entry::Finished => Self::Finished,
+            RunEvent::Reopened { mutant } => Self::Reopened { id: index.id(*mutant) },
+            RunEvent::Required { target, trust } => {
+                Self::Required { recording: target.index(), trust: *trust }
+            }
+            RunEvent::Spent { target, time } => {
+                Self::Spent { recording: target.index(), milliseconds: time.as_millis() as u64 }
+            }
+            RunEvent::Remark(text) => Self::Remark(text.clone()),
+            RunEvent::Probes(count) => Self::Probes(*count),
+            RunEvent::Audit { sampled, missed } => {
+                Self::Audit { sampled: *sampled, missed: *missed }
+            }
+            RunEvent::Finished => Self::Finished,
         }
     }
 
     /// None if the line names a mutant or a recording that the run doesn't have.
-    pub(super) fn entry(
+    pub(super) fn event(
         self,
-        subject: impl Fn(usize) -> Option<SubjectNo>,
+        target: impl Fn(usize) -> Option<TargetNo>,
         number: impl Fn(MutantId) -> Option<MutantNo>,
-    ) -> Option<Entry> {
+    ) -> Option<RunEvent> {
         let numbers = |ids: Vec<MutantId>| ids.into_iter().map(&number).collect::<Option<Vec<_>>>();
         Some(match self {
-            Self::Survived { ids, pooled } => Entry::Survived { mutants: numbers(ids)?, pooled },
-            Self::Killed { id, by } => Entry::Killed { mutant: number(id)?, kill: by },
-            Self::Error { ids, why } => Entry::Error { mutants: numbers(ids)?, why },
+            Self::Survived { ids, pooled } => RunEvent::Survived { mutants: numbers(ids)?, pooled },
+            Self::Killed { id, by } => RunEvent::Killed { mutant: number(id)?, kill: by },
+            Self::Error { ids, why } => RunEvent::Error { mutants: numbers(ids)?, why },
             Self::Unreached { recording, exchange } => {
-                Entry::Unreached { subject: subject(recording)?, exchange }
+                RunEvent::Unreached { target: target(recording)?, exchange }
             }
-            Self::NeverRun { ids } => Entry::NeverRun { mutants: numbers(ids)? },
-            Self::Unviable { id } => Entry::Unviable { mutant: number(id)? },
+            Self::NeverRun { ids } => RunEvent::NeverRun { mutants: numbers(ids)? },
+            Self::Unviable { id } => RunEvent::Unviable { mutant: number(id)? },
             Self::Readers { recording, tests } => {
-                Entry::Readers { subject: subject(recording)?, tests }
+                RunEvent::Readers { target: target(recording)?, tests }
             }
-            Self::Missed { id, by } => Entry::Missed { mutant: number(id)?, tests: by },
-            Self::Evidence { recording, shows } => Entry::Evidence(subject(recording)?, shows),
-            Self::Remark(text) => Entry::Remark(text),
-            Self::Probes(count) => Entry::Probes(count),
-            Self::Audit { sampled, missed } => Entry::Audit { sampled, missed },
-            Self::Finished => Entry::Finished,
+            Self::Missed { id, by } => RunEvent::Missed { mutant: number(id)?, tests: by },
+            Self::Evidence { recording, shows } => RunEvent::Evidence(target(recording)?, shows),
+            Self::Reopened { id } => RunEvent::Reopened { mutant: number(id)? },
+            Self::Required { recording, trust } => {
+                RunEvent::Required { target: target(recording)?, trust }
+            }
+            Self::Spent { recording, milliseconds } => RunEvent::Spent {
+                target: target(recording)?,
+                time: Duration::from_millis(milliseconds),
+            },
+            Self::Remark(text) => RunEvent::Remark(text),
+            Self::Probes(count) => RunEvent::Probes(count),
+            Self::Audit { sampled, missed } => RunEvent::Audit { sampled, missed },
+            Self::Finished => RunEvent::Finished,
         })
     }
 }

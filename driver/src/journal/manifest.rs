@@ -10,17 +10,18 @@ use serde::{Deserialize, Serialize};
 
 use super::shard::Shard;
 use crate::exit::Exit;
-use crate::mutation::{Rules, Subject};
+use crate::model::{MutantIndex, Scope, TargetNo};
+use crate::mutation::{Rules, Target};
 use crate::options::{Identity, Options};
 use crate::recording::{self, Skipped};
-use crate::schedule::{Census, Scope, SubjectNo};
 use crate::whole_file;
 
 pub(super) const FILE: &str = "run.json";
 pub(super) const COPIES: &str = "recordings";
 
 /// The version of the whole folder. Every later release must read every earlier version.
-const FORMAT: u32 = 1;
+/// Format 2 adds fields and kinds of journal line to format 1, and changes none.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -66,18 +67,18 @@ impl Copy {
 impl Manifest {
     pub(crate) fn new(
         options: &Options,
-        census: &Census,
+        index: &MutantIndex,
         replay: Vec<String>,
         shard: Option<Shard>,
         skipped: Vec<Skipped>,
     ) -> Result<Self> {
-        let copy = |subject: &Subject, file: &recording::Original| Copy {
-            source: matches!(subject, Subject::Source(_)),
+        let copy = |target: &Target, file: &recording::Original| Copy {
+            source: matches!(target, Target::Source(_)),
             path: file.path.clone(),
             hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
         };
         let copies =
-            |subject: &Subject| subject.files().iter().map(|file| copy(subject, file)).collect();
+            |target: &Target| target.files().iter().map(|file| copy(target, file)).collect();
         Ok(Self {
             format: FORMAT,
             tests: options.flags.suite.arguments(),
@@ -86,18 +87,18 @@ impl Manifest {
             conditions: Vec::new(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             shard,
-            rules: census.rules.clone(),
-            scope: census.scope.clone(),
-            recordings: census.all_subjects().iter().map(copies).collect(),
+            rules: index.rules.clone(),
+            scope: index.scope.clone(),
+            recordings: index.all_targets().iter().map(copies).collect(),
             skipped,
         })
     }
 
     /// The manifest comes last, so that a folder which has one has the copies too.
-    pub(super) fn write(&self, folder: &Path, census: &Census) -> io::Result<()> {
+    pub(super) fn write(&self, folder: &Path, index: &MutantIndex) -> io::Result<()> {
         fs::create_dir_all(folder.join(COPIES))?;
-        for (copies, subject) in self.recordings.iter().zip(census.subjects()) {
-            for (copy, file) in copies.iter().zip(census.subject(subject).files()) {
+        for (copies, target) in self.recordings.iter().zip(index.targets()) {
+            for (copy, file) in copies.iter().zip(index.target(target).files()) {
                 fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
             }
         }
@@ -130,8 +131,8 @@ impl Manifest {
 
     /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
     /// operators that only the program has.
-    pub(crate) fn census(&self, folder: &Path, rules: Rules) -> Result<Census> {
-        let (mut subjects, mut claimed) = (Vec::new(), Default::default());
+    pub(crate) fn index(&self, folder: &Path, rules: Rules) -> Result<MutantIndex> {
+        let (mut targets, mut claimed) = (Vec::new(), Default::default());
         for copies in &self.recordings {
             let Some(main) = copies.first() else { continue };
             let read = |path: &Path| {
@@ -142,24 +143,29 @@ impl Manifest {
             };
             let unreadable = |it: Skipped| damaged(&main.stored_in(folder), it.reason);
             if main.source {
-                subjects.push(Subject::of_source(&main.path, &read, &rules).map_err(unreadable)?);
+                targets.push(Target::of_source(&main.path, &read, &rules).map_err(unreadable)?);
                 continue;
             }
             let mut recording = recording::read(&main.path, &read).map_err(unreadable)?;
             recording.claim_body_files(&mut claimed);
-            subjects.push(Subject::new(recording, &rules));
+            targets.push(Target::new(recording, &rules));
         }
-        Ok(Census::new(subjects, rules, self.scope.clone()))
+        Ok(MutantIndex::new(targets, rules, self.scope.clone()))
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.recordings.iter().flatten().map(|copy| copy.path.clone())
     }
 
+    /// The path of the recording at `position`.
+    pub(super) fn path_of(&self, position: usize) -> Option<&Path> {
+        Some(&self.recordings.get(position)?.first()?.path)
+    }
+
     /// Where each recording is in `other`, if it is there with the same contents.
-    pub(super) fn positions_in(&self, other: &Self) -> Vec<Option<SubjectNo>> {
+    pub(super) fn positions_in(&self, other: &Self) -> Vec<Option<TargetNo>> {
         let positions: FxHashMap<_, _> = other.recordings.iter().zip(0..).collect();
-        self.recordings.iter().map(|it| positions.get(it).copied().map(SubjectNo::new)).collect()
+        self.recordings.iter().map(|it| positions.get(it).copied().map(TargetNo::new)).collect()
     }
 
     /// Whether the manifest tells all the options with which its verdicts were reached.

@@ -10,6 +10,7 @@ mod manifest;
 mod reader;
 pub(crate) mod shard;
 mod snapshot;
+mod times;
 mod writer;
 
 pub(crate) use earlier::Earlier;
@@ -18,4 +19,5 @@ pub(crate) use manifest::Manifest;
 pub(crate) use reader::read;
 pub(crate) use shard::Shard;
 pub(crate) use snapshot::{Snapshot, is_in_cache};
+pub(crate) use times::{Times, read_times};
 pub(crate) use writer::Journal;

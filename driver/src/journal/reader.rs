@@ -9,41 +9,47 @@ use rustc_hash::FxHashMap;
 
 use super::line::{self, Line};
 use super::manifest::damaged;
-use crate::schedule::{Census, Entry, Ledger, SubjectNo};
+use crate::model::{MutantIndex, RunEvent, TargetNo, Verdicts};
 
 pub(crate) struct Record<'a> {
-    pub ledger: Ledger<'a>,
+    pub verdicts: Verdicts<'a>,
     /// The bytes in whole lines. A run that was killed may have left part of another.
     pub(super) length: u64,
 }
 
-pub(crate) fn read<'a>(folder: &Path, census: &'a Census) -> Result<Record<'a>> {
-    let mut ledger = Ledger::new(census);
-    let length = visit_own(folder, census, |entry| ledger.apply(&entry))?;
-    Ok(Record { ledger, length })
+pub(crate) fn read<'a>(folder: &Path, index: &'a MutantIndex) -> Result<Record<'a>> {
+    let mut verdicts = Verdicts::new(index);
+    let length = visit_own(folder, index, |event| verdicts.apply(&event))?;
+    Ok(Record { verdicts, length })
 }
 
-/// As [`visit`], for a journal of the very recordings of `census`.
+/// As [`visit`], for a journal of the very recordings of `index`.
 pub(super) fn visit_own(
     folder: &Path,
-    census: &Census,
-    mut take: impl FnMut(Entry),
+    index: &MutantIndex,
+    mut take: impl FnMut(RunEvent),
 ) -> Result<u64> {
-    let subject = |at| (at < census.subjects().len()).then(|| SubjectNo::new(at));
-    visit(folder, census, subject, |entry| entry.map(&mut take).is_some())
+    let target = |at| (at < index.targets().len()).then(|| TargetNo::new(at));
+    visit(folder, index, target, |event| event.map(&mut take).is_some())
 }
 
-/// Gives `take` each line's entry, or none if it names what `census` or `subject` doesn't have.
+/// Gives `take` each line's event, or none if it names what `index` or `target` doesn't have.
 /// A line that `take` refuses is damage. Returns the bytes in whole lines.
 pub(super) fn visit(
     folder: &Path,
-    census: &Census,
-    subject: impl Fn(usize) -> Option<SubjectNo>,
-    mut take: impl FnMut(Option<Entry>) -> bool,
+    index: &MutantIndex,
+    target: impl Fn(usize) -> Option<TargetNo>,
+    mut take: impl FnMut(Option<RunEvent>) -> bool,
 ) -> Result<u64> {
+    let numbers: FxHashMap<_, _> =
+        index.mutants().map(|mutant| (index.id(mutant), mutant)).collect();
+    visit_lines(folder, |line| take(line.event(&target, |id| numbers.get(&id).copied())))
+}
+
+/// Gives `take` each whole line, and returns their bytes. A line that `take` refuses is damage.
+pub(super) fn visit_lines(folder: &Path, mut take: impl FnMut(Line) -> bool) -> Result<u64> {
     let path = folder.join(line::FILE);
     let mut file = BufReader::new(File::open(&path).map_err(|error| damaged(&path, error))?);
-    let numbers: FxHashMap<_, _> = census.mutants().map(|it| (census.id(it), it)).collect();
     let (mut text, mut length) = (Vec::new(), 0);
     for number in 1.. {
         text.clear();
@@ -53,7 +59,7 @@ pub(super) fn visit(
         }
         let bad = |cause: &dyn std::fmt::Display| damaged(&path, format!("line {number}: {cause}"));
         let line: Line = serde_json::from_slice(&text).map_err(|error| bad(&error))?;
-        if !take(line.entry(&subject, |id| numbers.get(&id).copied())) {
+        if !take(line) {
             return Err(bad(&"it names what the run doesn't have"));
         }
         length += text.len() as u64;

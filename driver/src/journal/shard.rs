@@ -11,7 +11,7 @@ use super::manifest::Manifest;
 use super::reader;
 use super::writer::Journal;
 use crate::exit::Exit;
-use crate::schedule::{Census, Entry, Ledger};
+use crate::model::{MutantIndex, RunEvent, Verdicts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shard {
@@ -20,6 +20,9 @@ pub(crate) struct Shard {
     pub count: usize,
     /// The recordings that the shards divide, unless that is all of them.
     pub among: Option<Vec<usize>>,
+    /// A hash of the measured times by which the recordings were divided, if there were any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<String>,
 }
 
 impl FromStr for Shard {
@@ -27,7 +30,7 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text.split_once('/').and_then(|it| it.0.parse().ok().zip(it.1.parse().ok()));
-        let shard = numbers.map(|(index, count)| Self { index, count, among: None });
+        let shard = numbers.map(|(index, count)| Self { index, count, among: None, weights: None });
         shard
             .filter(|it| (1..=it.count).contains(&it.index))
             .ok_or("expected K/N with K from 1 to N, such as 1/3")
@@ -47,7 +50,9 @@ pub(crate) fn whole(folders: &[PathBuf]) -> Result<Manifest> {
         if let Some((first, other, expected)) = shards.first() {
             let counts =
                 (shard.count != other.count).then(|| "the number of shards has".to_owned());
-            if let Some(what) = counts.or_else(|| manifest.difference(expected)) {
+            let weights =
+                (shard.weights != other.weights).then(|| "--shard-weights has".to_owned());
+            if let Some(what) = counts.or(weights).or_else(|| manifest.difference(expected)) {
                 return Err(refusal(format!(
                     "{} and {name} are mismatched: {what} changed from one to the other. Run \
                      every shard on the same checkout, with the same flags",
@@ -81,20 +86,20 @@ pub(crate) fn join<'a>(
     shards: &[PathBuf],
     output: &'a Folder,
     manifest: &Manifest,
-    census: &'a Census,
-) -> Result<Ledger<'a>> {
+    index: &'a MutantIndex,
+) -> Result<Verdicts<'a>> {
     // All are read first, so that a damaged one leaves the output as it was.
-    let (mut entries, mut finished) = (Vec::new(), 0);
+    let (mut events, mut finished) = (Vec::new(), 0);
     for shard in shards {
-        reader::visit_own(shard, census, |entry| match entry {
-            Entry::Finished => finished += 1,
-            entry => entries.push(entry),
+        reader::visit_own(shard, index, |event| match event {
+            RunEvent::Finished => finished += 1,
+            event => events.push(event),
         })?;
     }
-    entries.extend((finished == shards.len()).then_some(Entry::Finished));
-    let (mut journal, mut ledger) = Journal::start(output, manifest, census)?;
-    journal.take_over(&entries, &mut ledger)?;
-    Ok(ledger)
+    events.extend((finished == shards.len()).then_some(RunEvent::Finished));
+    let (mut journal, mut verdicts) = Journal::start(output, manifest, index)?;
+    journal.take_over(&events, &mut verdicts)?;
+    Ok(verdicts)
 }
 
 fn refusal(why: String) -> anyhow::Error {

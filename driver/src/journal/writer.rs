@@ -1,4 +1,4 @@
-//! Appends a run's entries to its journal.
+//! Appends a run's events to its journal.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -9,11 +9,11 @@ use super::folder::{Folder, PAGE_FILE, unwritable};
 use super::line::{self, Line};
 use super::manifest::{self, Manifest};
 use super::reader;
-use crate::schedule::{Census, Entry, Ledger};
+use crate::model::{MutantIndex, RunEvent, Verdicts};
 
 pub(crate) struct Journal<'a> {
     folder: &'a Folder,
-    census: &'a Census,
+    index: &'a MutantIndex,
     file: BufWriter<File>,
 }
 
@@ -22,8 +22,8 @@ impl<'a> Journal<'a> {
     pub(crate) fn start(
         folder: &'a Folder,
         manifest: &Manifest,
-        census: &'a Census,
-    ) -> Result<(Self, Ledger<'a>)> {
+        index: &'a MutantIndex,
+    ) -> Result<(Self, Verdicts<'a>)> {
         let path = folder.path();
         let start = || {
             let absent =
@@ -33,43 +33,43 @@ impl<'a> Journal<'a> {
             }
             fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;
             let file = File::create(path.join(line::FILE))?;
-            manifest.write(path, census).map(|()| BufWriter::new(file))
+            manifest.write(path, index).map(|()| BufWriter::new(file))
         };
         let file = start().map_err(|error| unwritable(path, &error))?;
-        Ok((Self { folder, census, file }, Ledger::new(census)))
+        Ok((Self { folder, index, file }, Verdicts::new(index)))
     }
 
     /// Goes on with the run that the folder holds, or starts one if it holds none.
     pub(crate) fn resume(
         folder: &'a Folder,
         manifest: &Manifest,
-        census: &'a Census,
-    ) -> Result<(Self, Ledger<'a>)> {
+        index: &'a MutantIndex,
+    ) -> Result<(Self, Verdicts<'a>)> {
         let path = folder.path();
         if !manifest.can_resume(path)? {
-            return Self::start(folder, manifest, census);
+            return Self::start(folder, manifest, index);
         }
-        let record = reader::read(path, census)?;
+        let record = reader::read(path, index)?;
         let reopen = || {
             let file = File::options().append(true).open(path.join(line::FILE))?;
             file.set_len(record.length).map(|()| BufWriter::new(file))
         };
         let file = reopen().map_err(|error| unwritable(path, &error))?;
-        Ok((Self { folder, census, file }, record.ledger))
+        Ok((Self { folder, index, file }, record.verdicts))
     }
 
-    pub(crate) fn append(&mut self, entry: &Entry) -> Result<()> {
-        serde_json::to_writer(&mut self.file, &Line::of(self.census, entry))
+    pub(crate) fn append(&mut self, event: &RunEvent) -> Result<()> {
+        serde_json::to_writer(&mut self.file, &Line::of(self.index, event))
             .map_err(io::Error::from)
             .and_then(|()| self.file.write_all(b"\n"))
             .map_err(|error| unwritable(self.folder.path(), &error))
     }
 
     /// Takes in what other runs found.
-    pub(crate) fn take_over(&mut self, entries: &[Entry], ledger: &mut Ledger) -> Result<()> {
-        for entry in entries {
-            self.append(entry)?;
-            ledger.apply(entry);
+    pub(crate) fn take_over(&mut self, events: &[RunEvent], verdicts: &mut Verdicts) -> Result<()> {
+        for event in events {
+            self.append(event)?;
+            verdicts.apply(event);
         }
         self.flush()
     }

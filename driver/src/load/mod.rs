@@ -18,7 +18,7 @@ use crate::bazel::Project;
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::mutation::{Mutant, MutantId, Rules, Subject};
+use crate::mutation::{Mutant, MutantId, Rules, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::recording::Skipped;
 pub(crate) use files::Found;
@@ -29,13 +29,13 @@ pub(crate) use stream::one_at_a_time;
 #[derive(Default)]
 pub(crate) struct Loaded {
     /// The recordings, then the source files, each sorted by path.
-    pub subjects: Vec<Subject>,
+    pub targets: Vec<Target>,
     pub skipped: Vec<Skipped>,
 }
 
 impl Loaded {
-    pub(crate) fn find(&self, id: MutantId) -> Result<(&Subject, Mutant)> {
-        self.subjects.iter().find_map(|subject| Some((subject, subject.find(id)?))).ok_or_else(|| {
+    pub(crate) fn find(&self, id: MutantId) -> Result<(&Target, Mutant)> {
+        self.targets.iter().find_map(|target| Some((target, target.find(id)?))).ok_or_else(|| {
             Exit::Usage.because(format!(
                 "no mutant has the id {id}. An id depends on the file's path from the working folder: \
                  use the folder, the --fixtures and the --operators with which it was listed"
@@ -122,9 +122,9 @@ impl<'a> Loader<'a> {
         };
         if !source_paths.is_empty() {
             let sources = sources::read(&source_paths, inputs, rules)?;
-            let is_source = |path: &Path| sources.subjects.iter().any(|file| file.path() == path);
+            let is_source = |path: &Path| sources.targets.iter().any(|file| file.path() == path);
             loaded.skipped.retain(|skipped| !is_source(&skipped.path));
-            loaded.subjects.extend(sources.subjects);
+            loaded.targets.extend(sources.targets);
             loaded.skipped.extend(sources.skipped);
         }
         Ok(loaded)

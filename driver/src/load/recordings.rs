@@ -10,7 +10,7 @@ use super::duplicates::Duplicates;
 use super::files::{self, Filter, Found, read_file};
 use crate::build_copies::is_build_output;
 use crate::exit::Exit;
-use crate::mutation::{Rules, Subject};
+use crate::mutation::{Rules, Target};
 use crate::options::Inputs;
 use crate::recording::{self, Skipped};
 
@@ -47,8 +47,8 @@ pub(crate) fn recordings(inputs: &Inputs, paths: &[PathBuf], rules: &Rules) -> R
     skipped.retain(|Skipped { path, .. }| {
         !is_build_output(path) || named_in_builds.iter().any(|named| path.starts_with(named))
     });
-    let subjects = recordings.into_par_iter().map(|recording| Subject::new(recording, rules));
-    Ok(Loaded { subjects: subjects.collect(), skipped })
+    let targets = recordings.into_par_iter().map(|recording| Target::new(recording, rules));
+    Ok(Loaded { targets: targets.collect(), skipped })
 }
 
 /// The error for `paths` that hold no recording. `filtered` files were left out by a glob.

@@ -1,22 +1,26 @@
 //! Loads what a run is about: its tests, and the mutants that `--since` and `--shard` leave.
 
+use std::hash::BuildHasher;
+use std::path::Path;
+
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Loaded, Loader};
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::journal::Shard;
+use crate::journal::{self, Shard, Times};
+use crate::model::{MutantIndex, Scope};
 use crate::options::Options;
 use crate::recording::Skipped;
+use crate::report::printable;
 use crate::run::budget::unless_out_of_time;
 use crate::run::{Tracer, shard, since};
-use crate::schedule::{Census, Scope};
 
 pub(crate) struct RunInput {
     pub command: TestCommand,
-    pub census: Census,
+    pub index: MutantIndex,
     pub skipped: Vec<Skipped>,
     pub shard: Option<Shard>,
 }
@@ -37,8 +41,8 @@ impl RunInput {
     pub(crate) fn without_files(options: &Options, command: TestCommand) -> Self {
         let Options { flags, rules, .. } = options;
         let scope = Scope { strategy: flags.strategy, only: None, seed: rules.seed(), files: None };
-        let census = Census::new(Vec::new(), rules.clone(), scope);
-        Self { command, census, skipped: Vec::new(), shard: flags.shard.clone() }
+        let index = MutantIndex::new(Vec::new(), rules.clone(), scope);
+        Self { command, index, skipped: Vec::new(), shard: flags.shard.clone() }
     }
 
     fn choose_files(
@@ -48,29 +52,46 @@ impl RunInput {
         cancel: &Cancel,
     ) -> Result<Self> {
         let Options { flags, rules, .. } = options;
-        let Loaded { subjects, skipped } = loader.named_or_opened(&flags.suite, cancel)?;
+        let Loaded { targets, skipped } = loader.named_or_opened(&flags.suite, cancel)?;
 
-        let stage = &flags.suite.system.stage_options();
-        let tracer = Tracer { skipped: &skipped, command: &command, stage, cancel };
+        let environment = &flags.suite.system.environment_options();
+        let tracer = Tracer { skipped: &skipped, command: &command, environment, cancel };
         let changed = match &flags.since {
-            Some(reference) => Some(since::recordings(&tracer, &subjects, reference, options)?),
+            Some(reference) => Some(since::recordings(&tracer, &targets, reference, options)?),
             None => None,
         };
-        let shard = flags.shard.clone().map(|shard| Shard { among: changed.clone(), ..shard });
-        let files = shard.as_ref().map(|shard| shard::share(&subjects, shard)).or(changed);
+        let times = shard_times(flags.shard_weights.as_deref())?;
+        let weights =
+            (!times.is_empty()).then(|| format!("{:016x}", FxBuildHasher.hash_one(&times)));
+        let shard =
+            flags.shard.clone().map(|shard| Shard { among: changed.clone(), weights, ..shard });
+        let files = shard.as_ref().map(|shard| shard::share(&targets, shard, &times)).or(changed);
         let only = options.mutants.clone();
         let scope = Scope { strategy: flags.strategy, only, seed: rules.seed(), files };
-        let census = Census::new(subjects, rules.clone(), scope);
-        if census.scope.files.is_none() {
-            check_mutants(&census)?;
+        let index = MutantIndex::new(targets, rules.clone(), scope);
+        if index.scope.files.is_none() {
+            check_mutants(&index)?;
         }
-        Ok(Self { command, census, skipped, shard })
+        Ok(Self { command, index, skipped, shard })
     }
 }
 
-fn check_mutants(census: &Census) -> Result<()> {
-    if let Some(only) = &census.scope.only {
-        let found: FxHashSet<_> = census.mutants().map(|mutant| census.id(mutant)).collect();
+/// The first run of a pipeline has no earlier one, so a folder without times is no error.
+fn shard_times(folder: Option<&Path>) -> Result<Times> {
+    let Some(folder) = folder else { return Ok(Times::new()) };
+    let times = journal::read_times(folder)?;
+    if times.is_empty() {
+        let folder = printable(&folder.to_string_lossy());
+        eprintln!(
+            "{folder} holds no times, so the shards are balanced by their numbers of fields."
+        );
+    }
+    Ok(times)
+}
+
+fn check_mutants(index: &MutantIndex) -> Result<()> {
+    if let Some(only) = &index.scope.only {
+        let found: FxHashSet<_> = index.mutants().map(|mutant| index.id(mutant)).collect();
         if let Some(id) = only.iter().find(|id| !found.contains(id)) {
             return Err(Exit::Usage.because(format!(
                 "--mutants: no mutant has the id {id}. Use the working folder, the --fixtures and \
@@ -78,7 +99,7 @@ fn check_mutants(census: &Census) -> Result<()> {
             )));
         }
     }
-    if census.mutants().len() == 0 {
+    if index.mutants().len() == 0 {
         return Err(Exit::Usage.because(
             "the files have no mutants. Loosen --operators, --skip-operators or --ignore-path.",
         ));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::files::read_file;
 use super::{Loaded, find};
 use crate::exit::Exit;
-use crate::mutation::{Rules, Subject};
+use crate::mutation::{Rules, Target};
 use crate::options::Inputs;
 use crate::recording::Skipped;
 use crate::source::Language;
@@ -22,23 +22,23 @@ pub(super) fn read(paths: &[PathBuf], inputs: &Inputs, rules: &Rules) -> Result<
         })?);
     }
     let found = find(inputs, paths)?;
-    let (mut subjects, mut skipped) = (Vec::new(), found.skipped);
+    let (mut targets, mut skipped) = (Vec::new(), found.skipped);
     for path in found.files {
         let is_named = path.canonicalize().is_ok_and(|real| named.contains(&real));
         if !is_named && (Language::of(&path).is_empty() || is_test(&path)) {
             continue;
         }
-        match Subject::of_source(&path, &read_file, rules) {
-            Ok(subject) => {
-                let flaw = subject.as_source().and_then(|file| file.source().flaw.as_ref());
+        match Target::of_source(&path, &read_file, rules) {
+            Ok(target) => {
+                let flaw = target.as_source().and_then(|file| file.source().flaw.as_ref());
                 let reason = flaw.map(|flaw| format!("part of it, since {flaw}"));
                 skipped.extend(reason.map(|reason| Skipped { path, reason }));
-                subjects.push(subject);
+                targets.push(target);
             }
             Err(one) => skipped.push(one),
         }
     }
-    if subjects.is_empty() {
+    if targets.is_empty() {
         let line = |file: &Skipped| format!("\n  {}: {}", file.path.display(), file.reason);
         return Err(Exit::Usage.because(match skipped.iter().map(line).collect::<String>() {
             lines if lines.is_empty() => {
@@ -51,7 +51,7 @@ pub(super) fn read(paths: &[PathBuf], inputs: &Inputs, rules: &Rules) -> Result<
             }
         }));
     }
-    Ok(Loaded { subjects, skipped })
+    Ok(Loaded { targets, skipped })
 }
 
 /// Whether a file is named as each language's tests usually are.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::duplicates::Duplicates;
 use super::files::read_file;
 use crate::export::lines;
-use crate::mutation::{RecordingSubject, Rules};
+use crate::mutation::{RecordingTarget, Rules};
 use crate::recording::{self, Skipped};
 
 /// Calls `visit` with each recording in `files`. A file of JSON Lines is visited row by row, and
@@ -16,7 +16,7 @@ pub(crate) fn one_at_a_time(
     files: &[PathBuf],
     rules: &Rules,
     skipped: &mut Vec<Skipped>,
-    mut visit: impl FnMut(&RecordingSubject, u32) -> Result<()>,
+    mut visit: impl FnMut(&RecordingTarget, u32) -> Result<()>,
 ) -> Result<()> {
     let mut duplicates = Duplicates::default();
     // A bare file may turn out to be the body of a recording that comes later.
@@ -27,7 +27,7 @@ pub(crate) fn one_at_a_time(
             match lines::rows(path).find_map(Result::err) {
                 Some(flaw) => skipped.push(flaw),
                 None => (lines::rows(path).map_while(Result::ok).zip(0..)).try_for_each(
-                    |(row, number)| visit(&RecordingSubject::of_part(row, number, rules), number),
+                    |(row, number)| visit(&RecordingTarget::of_part(row, number, rules), number),
                 )?,
             }
             continue;
@@ -37,7 +37,7 @@ pub(crate) fn one_at_a_time(
             Ok(mut recording) => {
                 duplicates.note(&recording);
                 if duplicates.keep(&mut recording, skipped) {
-                    visit(&RecordingSubject::new(recording, rules), 0)?;
+                    visit(&RecordingTarget::new(recording, rules), 0)?;
                 }
             }
             Err(one) => skipped.push(one),
@@ -47,7 +47,7 @@ pub(crate) fn one_at_a_time(
         match recording::read(path, &read_file) {
             Ok(mut recording) => {
                 if duplicates.keep(&mut recording, skipped) {
-                    visit(&RecordingSubject::new(recording, rules), 0)?;
+                    visit(&RecordingTarget::new(recording, rules), 0)?;
                 }
             }
             Err(one) => skipped.push(one),

@@ -8,17 +8,17 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::names::{holds_name, holds_value, is_secret};
 use super::text::may_hold_a_secret;
 use super::{MASK, message, text};
-use crate::mutation::{Kind, Mutant, RecordingSubject, Row};
+use crate::mutation::{Kind, Mutant, RecordingTarget, Row};
 use crate::recording;
 
 /// `json`, the value at a place of a recording, without the credentials in it.
-pub(crate) fn value<'a>(subject: &RecordingSubject, place: u32, json: &'a str) -> Cow<'a, str> {
-    Masker::default().json(json, is_secret_place(subject, place))
+pub(crate) fn value<'a>(target: &RecordingTarget, place: u32, json: &'a str) -> Cow<'a, str> {
+    Masker::default().json(json, is_secret_place(target, place))
 }
 
 /// The row of a recording's mutant, as a report may show it.
-pub(crate) fn row(subject: &RecordingSubject, mutant: Mutant) -> Row {
-    masked_row(subject.describe(mutant), is_secret_place(subject, mutant.place))
+pub(crate) fn row(target: &RecordingTarget, mutant: Mutant) -> Row {
+    masked_row(target.describe(mutant), is_secret_place(target, mutant.place))
 }
 
 /// The row of a source mutant, as a report may show it.
@@ -51,19 +51,19 @@ fn masked_row(mut row: Row, is_secret: bool) -> Row {
 }
 
 /// Whether the place, or one that holds it, has the name of a secret.
-fn is_secret_place(subject: &RecordingSubject, place: u32) -> bool {
-    let parent = |place: &u32| subject.places()[*place as usize].parent;
+fn is_secret_place(target: &RecordingTarget, place: u32) -> bool {
+    let parent = |place: &u32| target.places()[*place as usize].parent;
     std::iter::successors(Some(place), parent)
-        .any(|place| is_secret(&subject.key(place)) || is_value_of_secret_pair(subject, place))
+        .any(|place| is_secret(&target.key(place)) || is_value_of_secret_pair(target, place))
 }
 
 /// Whether a neighbour of the place gives it the name of a secret. [`Masker::hide`] applies the same
 /// two rules inside a value.
-fn is_value_of_secret_pair(subject: &RecordingSubject, at: u32) -> bool {
-    let places = subject.places();
+fn is_value_of_secret_pair(target: &RecordingTarget, at: u32) -> bool {
+    let places = target.places();
     let place = &places[at as usize];
     let Some(parent) = place.parent.map(|parent| &places[parent as usize]) else { return false };
-    let exchange = &subject.exchanges()[place.exchange as usize];
+    let exchange = &target.exchanges()[place.exchange as usize];
     let Some(body) = exchange.body() else { return false };
     let names_a_secret = |value: recording::Value| value.text().is_some_and(|name| is_name(&name));
     if parent.kind == Kind::Array {
@@ -74,7 +74,7 @@ fn is_value_of_secret_pair(subject: &RecordingSubject, at: u32) -> bool {
             && names_a_secret(body.value(previous.item));
     }
     let mut properties = body.value(parent.item).children();
-    holds_value(&subject.key(at))
+    holds_value(&target.key(at))
         && properties.any(|property| holds_name(&property.key()) && names_a_secret(property))
 }
 

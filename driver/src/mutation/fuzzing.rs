@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Choices, RecordingSubject, Rules};
+use super::{Choices, RecordingTarget, Rules};
 use crate::recording::{self, Recording, Served, Skipped};
 
 /// Reading `bytes` must not panic. If they are a recording, then its mutants, its control and its
@@ -13,8 +13,8 @@ pub fn check_recording(bytes: &[u8]) {
         Rules::new(Choices { operators: vec!["all".into()], ..Choices::default() }, &[]).unwrap()
     });
     let Ok(recording) = read(bytes) else { return };
-    let subject = RecordingSubject::new(recording, &RULES);
-    let original = subject.recording();
+    let target = RecordingTarget::new(recording, &RULES);
+    let original = target.recording();
     let loads = |served: Vec<Served>, what: &dyn std::fmt::Debug| {
         // A bare body is not loaded by a recorder, and may be truncated on purpose.
         let Some(main) = served.iter().find(|served| served.file == 0 && !original.is_bare())
@@ -30,11 +30,11 @@ pub fn check_recording(bytes: &[u8]) {
         loads(broken, &"the broken request");
     }
     // About a dozen mutants are tried, to keep the fuzzer fast.
-    let stride = subject.mutants().len() / 12 + 1;
-    for &mutant in subject.mutants().iter().skip(bytes.len() % stride).step_by(stride) {
-        let row = subject.describe(mutant);
+    let stride = target.mutants().len() / 12 + 1;
+    for &mutant in target.mutants().iter().skip(bytes.len() % stride).step_by(stride) {
+        let row = target.describe(mutant);
         assert!(row.removed || row.before.get() != row.after.get(), "{row:?}");
-        loads(subject.apply(&[mutant]).unwrap(), &row);
+        loads(target.apply(&[mutant]).unwrap(), &row);
     }
 }
 

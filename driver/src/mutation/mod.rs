@@ -15,8 +15,8 @@ mod row;
 mod rules;
 mod site;
 mod source;
-mod subject;
 mod table;
+mod target;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -28,12 +28,12 @@ pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
 pub use place::Part;
 pub(crate) use place::Place;
 pub(crate) use ranges::Ranges;
-pub(crate) use recording::RecordingSubject;
+pub(crate) use recording::RecordingTarget;
 pub(crate) use row::Row;
 pub(crate) use rules::{Choices, Rules};
 pub use site::Site;
-pub(crate) use source::SourceSubject;
-pub(crate) use subject::Subject;
+pub(crate) use source::SourceTarget;
 pub(crate) use table::TableOperator;
+pub(crate) use target::Target;
 
 pub(crate) use crate::recording::Kind;

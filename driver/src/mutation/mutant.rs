@@ -13,7 +13,7 @@ impl OperatorId {
     }
 }
 
-/// One operator applied at one place of a [`super::Subject`]. Its bytes are made only when needed.
+/// One operator applied at one place of a [`super::Target`]. Its bytes are made only when needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Mutant {
     pub(crate) place: u32,

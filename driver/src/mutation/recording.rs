@@ -11,7 +11,7 @@ use super::{Change, Mutant, MutantId, Rules, Site, edits};
 use crate::recording::{Exchange, Position, Recording, Revision, Served};
 
 #[derive(Debug)]
-pub(crate) struct RecordingSubject {
+pub(crate) struct RecordingTarget {
     recording: Recording,
     rules: Rules,
     places: Vec<Place>,
@@ -21,7 +21,7 @@ pub(crate) struct RecordingSubject {
     positions: OnceLock<Vec<Position>>,
 }
 
-impl RecordingSubject {
+impl RecordingTarget {
     pub(crate) fn new(recording: Recording, rules: &Rules) -> Self {
         Self::of_part(recording, 0, rules)
     }
@@ -31,15 +31,15 @@ impl RecordingSubject {
     pub(crate) fn of_part(mut recording: Recording, first: u32, rules: &Rules) -> Self {
         recording.name_endpoints(&rules.choices().endpoints);
         let places = place::places(&recording, first, |name| rules.wants_header(name));
-        let mut subject = Self {
+        let mut target = Self {
             recording,
             rules: rules.clone(),
             places,
             mutants: Vec::new(),
             positions: OnceLock::new(),
         };
-        subject.mutants = subject.find_mutants();
-        subject
+        target.mutants = target.find_mutants();
+        target
     }
 
     fn find_mutants(&self) -> Vec<Mutant> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Change, Kind, Mutant, MutantId, Part, RecordingSubject, Site, edits};
+use super::{Change, Kind, Mutant, MutantId, Part, RecordingTarget, Site, edits};
 use crate::recording::splice_part;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::compact;
@@ -38,7 +38,7 @@ pub(crate) struct Row {
     pub(crate) removed: bool,
 }
 
-impl RecordingSubject {
+impl RecordingTarget {
     pub(crate) fn describe(&self, mutant: Mutant) -> Row {
         let site = self.site(mutant.place);
         let exchange = site.exchange();

@@ -176,7 +176,7 @@ impl Rules {
     }
 
     /// Whether `operator` always gives a wrong value that parses as well as the recorded one. A
-    /// user's operator may do so only at some places: see [`super::Subject::is_plausible`].
+    /// user's operator may do so only at some places: see [`super::Target::is_plausible`].
     pub(crate) fn is_plausible(&self, operator: OperatorId) -> bool {
         self.known(operator).is_plausible()
     }

@@ -12,7 +12,7 @@ use crate::recording::{Files, Original, Position, Served, Skipped};
 use crate::source::{Change, Site, Source};
 
 #[derive(Debug)]
-pub(crate) struct SourceSubject {
+pub(crate) struct SourceTarget {
     file: Original,
     source: Source,
     rules: Rules,
@@ -21,7 +21,7 @@ pub(crate) struct SourceSubject {
     mutants: Vec<Mutant>,
 }
 
-impl SourceSubject {
+impl SourceTarget {
     /// Reads the source file at `path` through `files`.
     pub(super) fn read(path: &Path, files: Files, rules: &Rules) -> Result<Self, Skipped> {
         let skip = |reason: String| Skipped { path: path.to_owned(), reason };

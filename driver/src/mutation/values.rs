@@ -2,9 +2,9 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Effect, Mutant, MutantId, Part, RecordingSubject, Subject};
+use super::{Effect, Mutant, MutantId, Part, RecordingTarget, Target};
 
-impl RecordingSubject {
+impl RecordingTarget {
     /// One mutant with [`Effect::OtherValue`] for each boolean, number and string of the bodies, in
     /// order. A place may have several, which can't be applied together, so the first is taken.
     pub(crate) fn other_values(&self) -> impl Iterator<Item = Mutant> {
@@ -17,11 +17,11 @@ impl RecordingSubject {
     }
 }
 
-impl Subject {
+impl Target {
     /// The id of the pool of these recordings' other values. It depends only on their paths, which
     /// must be in order.
-    pub(crate) fn pool_id<'a>(subjects: impl IntoIterator<Item = &'a Self>) -> MutantId {
-        let paths = subjects.into_iter().map(|subject| subject.path().as_os_str());
+    pub(crate) fn pool_id<'a>(targets: impl IntoIterator<Item = &'a Self>) -> MutantId {
+        let paths = targets.into_iter().map(|target| target.path().as_os_str());
         MutantId(paths.fold(1, |id, path| xxh3_64_with_seed(path.as_encoded_bytes(), id)))
     }
 }

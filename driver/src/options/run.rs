@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::suite::duration;
 use super::{GateArgs, Inputs, SourceArgs, SuiteArgs};
 use crate::journal::{DEFAULT_FOLDER, Shard};
+use crate::model::Strategy;
 use crate::run::Schedule;
-use crate::schedule::Strategy;
 
 // A flag is skipped in the run's identity only if it can't change a verdict. `--since` and
 // `--shard` choose recordings, which runs compare by their contents, and `--mutants` is compared by
@@ -69,6 +69,11 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "K/N")]
     #[serde(skip)]
     pub shard: Option<Shard>,
+
+    /// Balance the shards by the times in this output folder of an earlier run, whole or merged
+    #[arg(long, value_name = "DIR", requires = "shard")]
+    #[serde(skip)]
+    pub shard_weights: Option<PathBuf>,
 
     #[command(flatten)]
     #[serde(skip)]

@@ -8,11 +8,11 @@ use anyhow::Result;
 use serde_json::{Map, Value as Json, json};
 
 use super::Results;
-use super::score::Fate;
 use crate::mask;
+use crate::model::Fate;
+use crate::model::{FieldNo, MutantIndex};
 use crate::mutation::{Effect, Kind, Part};
 use crate::recording::Value;
-use crate::schedule::{Census, FieldNo};
 
 const FORMAT: u32 = 1;
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
@@ -36,19 +36,19 @@ struct Endpoint<'a> {
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let census = results.ledger.census;
+    let index = results.verdicts.index;
     let mut endpoints = BTreeMap::<Cow<str>, Endpoint>::new();
-    for exchange in census.recordings().flat_map(|number| census.recording(number).exchanges()) {
+    for exchange in index.recordings().flat_map(|number| index.recording(number).exchanges()) {
         for root in exchange.body().into_iter().flat_map(|body| body.roots()) {
             let endpoint = endpoints.entry(mask::text(exchange.endpoint())).or_default();
             endpoint.bodies.entry(exchange.status()).or_default().push(root);
         }
     }
     for (field, faults) in tried(results) {
-        let name = census.field_name(field);
+        let name = index.field_name(field);
         let endpoint = endpoints.get_mut(&mask::text(name.endpoint));
         if let Some(endpoint) = endpoint.filter(|_| name.part == Part::Body) {
-            let need = reach(&mut endpoint.need, census, field);
+            let need = reach(&mut endpoint.need, index, field);
             faults.iter().for_each(|fault| need.learn(fault, name.depth == 0));
         }
     }
@@ -56,7 +56,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         endpoints.iter().map(|(name, it)| (name.to_string(), it.schema(name).into())).collect();
     let contract = json!({
         "format": FORMAT,
-        "complete": results.ledger.finished,
+        "complete": results.verdicts.finished,
         "partial": results.partial(),
         "endpoints": schemas,
     });
@@ -72,15 +72,15 @@ struct Trial {
 
 /// The fields with a caught fault.
 fn tried(results: &Results) -> BTreeMap<FieldNo, Vec<Trial>> {
-    let census = results.ledger.census;
-    let mut seen = vec![false; census.faults().len()];
+    let index = results.verdicts.index;
+    let mut seen = vec![false; index.faults().len()];
     let mut fields = BTreeMap::<_, Vec<_>>::new();
-    for mutant in census.mutants() {
-        let at = census.fault_of(mutant).index();
-        let (fault, fate) = (&census.faults()[at], results.score.fates[at]);
+    for mutant in index.mutants() {
+        let at = index.fault_of(mutant).index();
+        let (fault, fate) = (&index.faults()[at], results.score.fates[at]);
         if matches!(fate, Fate::Caught | Fate::Missed) && !std::mem::replace(&mut seen[at], true) {
             fields.entry(fault.field).or_default().push(Trial {
-                effect: census.effect(mutant),
+                effect: index.effect(mutant),
                 plausible: fault.plausible,
                 caught: fate == Fate::Caught,
             });
@@ -91,16 +91,16 @@ fn tried(results: &Results) -> BTreeMap<FieldNo, Vec<Trial>> {
 }
 
 /// The need for `field`, which is added to `root` with those that lead to it.
-fn reach<'a>(root: &'a mut Need, census: &Census, field: FieldNo) -> &'a mut Need {
-    let field = &census.fields()[field.index()];
-    let subject = census.subject(field.subject);
-    let container = subject.places()[field.place as usize].parent;
+fn reach<'a>(root: &'a mut Need, index: &MutantIndex, field: FieldNo) -> &'a mut Need {
+    let field = &index.fields()[field.index()];
+    let target = index.target(field.target);
+    let container = target.places()[field.place as usize].parent;
     let Some((parent, container)) = field.parent.zip(container) else { return root };
-    let parent = reach(root, census, parent);
+    let parent = reach(root, index, parent);
     parent.typed = true;
-    match subject.places()[container as usize].kind {
+    match target.places()[container as usize].kind {
         Kind::Array => parent.items.get_or_insert_default(),
-        _ => parent.properties.entry(subject.key(field.place).into_owned()).or_default(),
+        _ => parent.properties.entry(target.key(field.place).into_owned()).or_default(),
     }
 }
 

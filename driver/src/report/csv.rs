@@ -28,10 +28,10 @@ const COLUMNS: [&str; 16] = [
 ];
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let ledger = results.ledger;
+    let verdicts = results.verdicts;
     let mut sheet = csv::Writer::from_writer(out);
     sheet.write_record(COLUMNS).map_err(cause)?;
-    for mutant in ledger.census.mutants() {
+    for mutant in verdicts.index.mutants() {
         let row = results.row(mutant);
         let cells: [&str; COLUMNS.len()] = [
             &row.id.to_string(),
@@ -46,10 +46,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             &row.operator,
             row.before.get(),
             if row.removed { "" } else { row.after.get() },
-            ledger.status(mutant).name(),
-            if ledger.is_pooled(mutant) { "true" } else { "false" },
-            &wording::killers(ledger, mutant).join("\n"),
-            &wording::reason(ledger, mutant).unwrap_or_default(),
+            verdicts.status(mutant).name(),
+            if verdicts.is_pooled(mutant) { "true" } else { "false" },
+            &wording::killers(verdicts, mutant).join("\n"),
+            &wording::reason(verdicts, mutant).unwrap_or_default(),
         ];
         cells.into_iter().try_for_each(|it| sheet.write_field(&*inert(it))).map_err(cause)?;
         sheet.write_record(None::<&str>).map_err(cause)?;

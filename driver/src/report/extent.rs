@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Results;
-use super::score::Fate;
 use super::wording::{count, counted};
 use crate::mask;
-use crate::schedule::Status;
+use crate::model::Fate;
+use crate::model::Status;
 
 /// How the remark of a run that ran out of time before its first verdict starts.
 pub(crate) const OUT_OF_TIME: &str = "No mutant was judged: the time budget";
@@ -41,7 +41,7 @@ impl Results<'_> {
     /// Whether the run finished, and every mutant that needs a verdict has one.
     pub(crate) fn is_conclusive(&self) -> bool {
         let counts = &self.score.counts;
-        self.ledger.finished && counts[&Status::Pending] == 0 && counts[&Status::Error] == 0
+        self.verdicts.finished && counts[&Status::Pending] == 0 && counts[&Status::Error] == 0
     }
 
     /// Unless the run is conclusive, how much was decided and why not more, such as
@@ -59,7 +59,7 @@ impl Results<'_> {
         };
         let counts = &self.score.counts;
         let without_verdict = counts[&Status::Error] + counts[&Status::Pending];
-        Some(if self.ledger.finished {
+        Some(if self.verdicts.finished {
             format!(
                 "{share}, and {} no verdict",
                 counted(without_verdict, "mutant has", "mutants have")
@@ -85,15 +85,15 @@ impl Results<'_> {
         if self.extent().decided > 0 {
             return None;
         }
-        let (ledger, counts) = (self.ledger, &self.score.counts);
-        let out_of_time = ledger.remarks.iter().rfind(|remark| remark.starts_with(OUT_OF_TIME));
-        Some(if let Some(remark) = out_of_time.filter(|_| !ledger.finished) {
+        let (verdicts, counts) = (self.verdicts, &self.score.counts);
+        let out_of_time = verdicts.remarks.iter().rfind(|remark| remark.starts_with(OUT_OF_TIME));
+        Some(if let Some(remark) = out_of_time.filter(|_| !verdicts.finished) {
             remark.clone()
         } else if let Some(error) = self.errors().first() {
             format!("{error}.")
-        } else if !ledger.finished {
+        } else if !verdicts.finished {
             "It ended before the tests had judged a fault.".to_owned()
-        } else if ledger.census.mutants().len() == 0 {
+        } else if verdicts.index.mutants().len() == 0 {
             "The run had no mutant to judge.".to_owned()
         } else {
             let (unreached, unviable) = (counts[&Status::Unreached], counts[&Status::Unviable]);
@@ -110,7 +110,8 @@ impl Results<'_> {
     pub(crate) fn errors(&self) -> Vec<String> {
         let mut counts = BTreeMap::<&str, usize>::new();
         if self.score.counts[&Status::Error] > 0 {
-            for cause in self.ledger.census.mutants().filter_map(|mutant| self.ledger.error(mutant))
+            for cause in
+                self.verdicts.index.mutants().filter_map(|mutant| self.verdicts.error(mutant))
             {
                 *counts.entry(cause).or_default() += 1;
             }
@@ -127,7 +128,8 @@ impl Results<'_> {
     /// What the run remarked on, masked. Its remark on the time budget is left out: that is given as
     /// the reason why nothing was decided, and is out of date once the run has been resumed.
     pub(super) fn remarks(&self) -> Vec<String> {
-        let remarks = self.ledger.remarks.iter().filter(|remark| !remark.starts_with(OUT_OF_TIME));
+        let remarks =
+            self.verdicts.remarks.iter().filter(|remark| !remark.starts_with(OUT_OF_TIME));
         remarks.map(|remark| mask::message(remark).into_owned()).collect()
     }
 
@@ -139,12 +141,12 @@ impl Results<'_> {
 
     /// If only some recordings were to be judged, which: `the recordings of shard 1/3: 4 of 12`.
     pub(super) fn scope(&self) -> Option<String> {
-        let census = self.ledger.census;
-        let chosen = census.scope.files.as_ref()?.len();
+        let index = self.verdicts.index;
+        let chosen = index.scope.files.as_ref()?.len();
         let which = match &self.manifest.shard {
             Some(shard) => format!("of shard {}/{}", shard.index, shard.count),
             None => "that changed".to_owned(),
         };
-        Some(format!("the recordings {which}: {chosen} of {}", census.subjects().len()))
+        Some(format!("the recordings {which}: {chosen} of {}", index.targets().len()))
     }
 }

@@ -3,7 +3,8 @@
 use indicatif::HumanCount;
 
 use super::Results;
-use crate::finding::{Finding, Kind, LEADING};
+use crate::finding::{Finding, Kind};
+use crate::model::LEADING_FINDINGS;
 use crate::mutation::Part;
 
 const LONGEST_VALUE: usize = 60;
@@ -20,7 +21,7 @@ pub(super) fn lines(results: &Results) -> Vec<String> {
         return Vec::new();
     }
     let mut lines = vec![String::new(), format!("Findings {}", counts.join(", ")), String::new()];
-    let lead: Vec<_> = findings.iter().filter(|it| it.may_lead()).take(LEADING).collect();
+    let lead: Vec<_> = findings.iter().filter(|it| it.may_lead()).take(LEADING_FINDINGS).collect();
     lines.extend(lead.iter().zip(1..).flat_map(|(finding, number)| in_full(finding, number)));
 
     let unused: Vec<_> =

@@ -28,7 +28,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             message(&wording::details(finding)),
         )?;
     }
-    for survivor in results.survivors().iter().take(crate::finding::LEADING) {
+    for survivor in results.survivors().iter().take(crate::model::LEADING_FINDINGS) {
         let Survivor { file, line, column, .. } = survivor;
         let (file, text) = (property(&wording::in_checkout(file)), message(&survivor.message()));
         writeln!(

@@ -6,16 +6,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Results;
-use super::score::Fate;
 use crate::mask;
+use crate::model::Fate;
 
 const FORMAT: u32 = 1;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let Results { ledger, score, manifest, .. } = results;
-    let census = ledger.census;
+    let Results { verdicts, score, manifest, .. } = results;
+    let index = verdicts.index;
     let fields = score.classified().map(|(field, class)| {
-        let name = census.field_name(field);
+        let name = index.field_name(field);
         json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": class })
     });
     let skipped = manifest.skipped.iter().map(
@@ -23,7 +23,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     );
     let report = json!({
         "format": FORMAT,
-        "complete": ledger.finished,
+        "complete": verdicts.finished,
         "partial": results.partial(),
         "progress": results.extent(),
         "score": score.percent(),
@@ -35,8 +35,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         },
         "reasons": score.reasons,
         "counts": score.counts,
-        "probes": ledger.probes,
-        "audit": { "sampled": ledger.audited, "missed": ledger.audit_misses },
+        "probes": verdicts.probes,
+        "audit": { "sampled": verdicts.audited, "missed": verdicts.audit_misses },
         "remarks": results.remarks(),
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Results, wording};
+use crate::model::Status;
 use crate::mutation::Row;
-use crate::schedule::Status;
 
 #[derive(Serialize)]
 struct Judged {
@@ -22,16 +22,16 @@ struct Judged {
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let ledger = results.ledger;
+    let verdicts = results.verdicts;
     let mut line = Vec::new();
-    for number in ledger.census.mutants() {
+    for number in verdicts.index.mutants() {
         let judged = Judged {
             row: results.row(number),
-            status: ledger.status(number),
-            pooled: ledger.is_pooled(number),
-            killed_by: wording::killers(ledger, number),
-            missed_by: wording::missed_by(ledger, number),
-            reason: wording::reason(ledger, number),
+            status: verdicts.status(number),
+            pooled: verdicts.is_pooled(number),
+            killed_by: wording::killers(verdicts, number),
+            missed_by: wording::missed_by(verdicts, number),
+            reason: wording::reason(verdicts, number),
         };
         line.clear();
         serde_json::to_writer(&mut line, &judged)?;

@@ -39,22 +39,22 @@ pub(super) struct Target {
 
 /// Every link in the recordings of the run. Their values are left out, being often credentials.
 pub(super) fn all(results: &Results) -> Vec<Link> {
-    let census = results.ledger.census;
+    let index = results.verdicts.index;
     let mut all = Vec::new();
-    for number in census.recordings().filter(|it| census.scope.includes(*it)) {
-        let subject = census.recording(number);
-        let exchanges = subject.exchanges();
+    for number in index.recordings().filter(|it| index.scope.includes(*it)) {
+        let target = index.recording(number);
+        let exchanges = target.exchanges();
         let endpoint = |at: u32| mask::text(exchanges[at as usize].endpoint()).into_owned();
-        all.extend(links(subject).into_iter().map(|link| {
-            let place = subject.places()[link.place as usize];
+        all.extend(links(target).into_iter().map(|link| {
+            let place = target.places()[link.place as usize];
             Link {
-                file: subject.path().to_string_lossy().into_owned(),
+                file: target.path().to_string_lossy().into_owned(),
                 from: Source {
                     exchange: place.exchange,
                     endpoint: endpoint(place.exchange),
                     part: place.part,
-                    path: mask::text(&subject.place_path(link.place)).into_owned(),
-                    field: mask::text(&subject.folded_path(link.place)).into_owned(),
+                    path: mask::text(&target.place_path(link.place)).into_owned(),
+                    field: mask::text(&target.folded_path(link.place)).into_owned(),
                 },
                 to: Target {
                     exchange: link.exchange,

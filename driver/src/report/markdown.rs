@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::Results;
-use super::score::Class;
 use super::source::Survivor;
 use super::wording::{self, clipped, count, one_line};
 use crate::finding::Kind;
 use crate::mask;
+use crate::model::Class;
 
 const MOST_ENDPOINTS: usize = 30;
 const MOST_REMARKS: usize = 8;
@@ -42,7 +42,7 @@ fn survivors(all: &[Survivor], out: &mut dyn Write) -> io::Result<()> {
     if !all.is_empty() {
         writeln!(out, "\n### Changes to the code that no test notices\n")?;
     }
-    let (shown, rest) = all.split_at(all.len().min(crate::finding::LEADING));
+    let (shown, rest) = all.split_at(all.len().min(crate::model::LEADING_FINDINGS));
     for Survivor { id, file, line, column, change, .. } in shown {
         writeln!(out, "- {}: {} (`{id}`)", code(&format!("{file}:{line}:{column}")), code(change))?;
     }
@@ -89,7 +89,7 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 fn endpoints(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut endpoints = BTreeMap::<_, [usize; Class::ALL.len()]>::new();
     for (field, class) in results.score.classified() {
-        let endpoint = results.ledger.census.field_name(field).endpoint;
+        let endpoint = results.verdicts.index.field_name(field).endpoint;
         endpoints.entry(endpoint).or_default()[class as usize] += 1;
     }
     let mut endpoints: Vec<_> = endpoints.into_iter().collect();

@@ -15,7 +15,6 @@ mod markdown;
 mod outline;
 mod sample;
 mod sarif;
-mod score;
 mod source;
 mod stryker;
 mod text;
@@ -28,37 +27,36 @@ use anyhow::Result;
 use crate::finding::Finding;
 use crate::journal::Manifest;
 use crate::mask;
-use crate::mutation::{Row, Subject};
-use crate::schedule::{Ledger, MutantNo};
+use crate::model::{Class, MutantNo, Score, Verdicts};
+use crate::mutation::{Row, Target};
 
 pub(crate) use crate::printable::printable;
 pub(crate) use extent::OUT_OF_TIME;
 pub(crate) use formula::disarmed;
 pub(crate) use html::save as save_html;
-pub(crate) use score::{Class, Score};
 
 /// A run, as every format sees it.
 pub(crate) struct Results<'a> {
     pub manifest: &'a Manifest,
-    pub ledger: &'a Ledger<'a>,
+    pub verdicts: &'a Verdicts<'a>,
     pub score: Score,
     /// None for a run without source files.
     pub source: Option<source::SourceScore>,
-    /// Ranked. A summary leads with the first [`crate::finding::LEADING`].
+    /// Ranked. A summary leads with the first [`crate::model::LEADING_FINDINGS`].
     pub findings: Vec<Finding>,
     /// Show only the endpoints whose name has this text, and fold nothing.
     pub endpoint: Option<String>,
 }
 
 impl<'a> Results<'a> {
-    pub(crate) fn new(manifest: &'a Manifest, ledger: &'a Ledger<'a>) -> Self {
-        let score = Score::of(ledger);
+    pub(crate) fn new(manifest: &'a Manifest, verdicts: &'a Verdicts<'a>) -> Self {
+        let score = Score::of(verdicts);
         let shape_only = score.classified().filter(|it| it.1 == Class::ShapeOnly).map(|it| it.0);
-        let findings = crate::finding::findings(manifest, ledger, shape_only);
+        let findings = crate::finding::findings(manifest, verdicts, shape_only);
         Self {
             manifest,
-            ledger,
-            source: source::SourceScore::of(ledger),
+            verdicts,
+            source: source::SourceScore::of(verdicts),
             score,
             findings,
             endpoint: None,
@@ -70,15 +68,15 @@ impl<'a> Results<'a> {
     }
 
     pub(crate) fn has_recordings(&self) -> bool {
-        self.ledger.census.recordings().next().is_some()
+        self.verdicts.index.recordings().next().is_some()
     }
 
     /// A mutant's row, with its credentials masked.
     pub(crate) fn row(&self, mutant: MutantNo) -> Row {
-        let (subject, mutant) = self.ledger.census.locate(mutant);
-        match subject {
-            Subject::Recording(recording) => mask::row(recording, mutant),
-            Subject::Source(_) => mask::source_row(subject.describe(mutant)),
+        let (target, mutant) = self.verdicts.index.locate(mutant);
+        match target {
+            Target::Recording(recording) => mask::row(recording, mutant),
+            Target::Source(_) => mask::source_row(target.describe(mutant)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::mask;
-use crate::mutation::{Kind, RecordingSubject};
+use crate::mutation::{Kind, RecordingTarget};
 use crate::recording::Spot;
 use crate::recording::syntax::render::compact;
 
@@ -13,7 +13,7 @@ use crate::recording::syntax::render::compact;
 const FIRST_ELEMENTS: usize = 2;
 
 pub(super) struct Outline<'a> {
-    pub subject: &'a RecordingSubject,
+    pub target: &'a RecordingTarget,
     /// The places, in order, that must not be cut. None if nothing is.
     kept: Option<Vec<u32>>,
 }
@@ -25,24 +25,24 @@ pub(super) enum Child {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(subject: &'a RecordingSubject, mut kept: Option<Vec<u32>>) -> Self {
+    pub(super) fn new(target: &'a RecordingTarget, mut kept: Option<Vec<u32>>) -> Self {
         kept.iter_mut().for_each(|places| places.sort_unstable());
-        Self { subject, kept }
+        Self { target, kept }
     }
 
     fn siblings(&self, run: Range<u32>) -> impl Iterator<Item = u32> {
         let within = move |place: u32| (place < run.end).then_some(place);
-        successors(within(run.start), move |at| within(self.subject.places()[*at as usize].end))
+        successors(within(run.start), move |at| within(self.target.places()[*at as usize].end))
     }
 
     /// The status, the headers and the body's roots.
     pub(super) fn tops(&self, exchange: u32) -> impl Iterator<Item = u32> {
-        let start = |it: u32| self.subject.places().partition_point(|place| place.exchange < it);
+        let start = |it: u32| self.target.places().partition_point(|place| place.exchange < it);
         self.siblings(start(exchange) as u32..start(exchange + 1) as u32)
     }
 
     pub(super) fn children(&self, place: u32) -> Vec<Child> {
-        let places = self.subject.places();
+        let places = self.target.places();
         let parent = &places[place as usize];
         let kept = self.kept.as_ref().filter(|_| parent.kind == Kind::Array);
         let mut children = Vec::new();
@@ -63,13 +63,13 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn key(&self, place: u32) -> String {
-        mask::text(&self.subject.key(place)).into_owned()
+        mask::text(&self.target.key(place)).into_owned()
     }
 
     /// What is not a container, as JSON. The flag says whether anything in it was masked.
     pub(super) fn leaf(&self, at: u32) -> (String, bool) {
-        let place = &self.subject.places()[at as usize];
-        let exchange = self.subject.exchange_at(at);
+        let place = &self.target.places()[at as usize];
+        let exchange = self.target.exchange_at(at);
         let json = match place.spot() {
             Spot::Status => return (exchange.status().unwrap_or_default().to_string(), false),
             Spot::Header(at) => serde_json::json!(exchange.headers()[at].value).to_string(),
@@ -77,7 +77,7 @@ impl<'a> Outline<'a> {
                 exchange.body().map(|body| compact(body.value(at))).unwrap_or_default()
             }
         };
-        match mask::value(self.subject, at, &json) {
+        match mask::value(self.target, at, &json) {
             Cow::Owned(masked) => (masked, true),
             Cow::Borrowed(_) => (json, false),
         }

@@ -1,6 +1,6 @@
 //! Chooses the mutants to show in a report that must be loaded whole.
 
-use crate::schedule::{Ledger, MutantNo, Status};
+use crate::model::{MutantNo, Status, Verdicts};
 
 /// Up to here, a report shows every mutant and every element of every list.
 const MOST_MUTANTS: usize = 20_000;
@@ -13,23 +13,23 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub(super) fn of(ledger: &Ledger) -> Self {
-        let census = ledger.census;
-        if census.mutants().len() <= MOST_MUTANTS {
-            return Self { mutants: census.mutants().collect(), is_whole: true };
+    pub(super) fn of(verdicts: &Verdicts) -> Self {
+        let index = verdicts.index;
+        if index.mutants().len() <= MOST_MUTANTS {
+            return Self { mutants: index.mutants().collect(), is_whole: true };
         }
-        let mut best = vec![(u8::MAX, MutantNo::new(0)); census.faults().len()];
-        for mutant in census.mutants() {
+        let mut best = vec![(u8::MAX, MutantNo::new(0)); index.faults().len()];
+        for mutant in index.mutants() {
             // The order in which they decide a fault's fate, so that the sample has the run's score.
-            let rank = match ledger.status(mutant) {
+            let rank = match verdicts.status(mutant) {
                 Status::Killed => 0,
                 Status::Timeout => 1,
                 Status::Error => 2,
                 Status::Pending => 3,
-                Status::Survived => 4 + u8::from(ledger.is_pooled(mutant)),
+                Status::Survived => 4 + u8::from(verdicts.is_pooled(mutant)),
                 Status::Covered | Status::Unreached | Status::Unviable => 6,
             };
-            let slot = &mut best[census.fault_of(mutant).index()];
+            let slot = &mut best[index.fault_of(mutant).index()];
             *slot = (rank, mutant).min(*slot);
         }
         let mut mutants: Vec<_> = best.into_iter().map(|it| it.1).collect();

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::wording::{clipped, count, missed_by, one_line};
-use crate::finding::LEADING;
 use crate::mask;
+use crate::model::LEADING_FINDINGS;
+use crate::model::{MutantNo, Status, Verdicts};
 use crate::mutation::MutantId;
-use crate::schedule::{Ledger, MutantNo, Status};
 
 #[derive(Serialize)]
 pub(crate) struct SourceScore {
@@ -39,16 +39,16 @@ pub(crate) struct Survivor {
 
 impl SourceScore {
     /// None for a run without source files.
-    pub(super) fn of(ledger: &Ledger) -> Option<Self> {
-        let census = ledger.census;
-        let mut sources = census.sources().peekable();
+    pub(super) fn of(verdicts: &Verdicts) -> Option<Self> {
+        let index = verdicts.index;
+        let mut sources = index.sources().peekable();
         sources.peek()?;
         let (mut counts, mut survivors) = (BTreeMap::from(Status::ALL.map(|it| (it, 0))), vec![]);
-        for mutant in sources.flat_map(|subject| census.mutants_of(subject)) {
-            let status = ledger.status(mutant);
+        for mutant in sources.flat_map(|target| index.mutants_of(target)) {
+            let status = verdicts.status(mutant);
             *counts.entry(status).or_default() += 1;
             if status == Status::Survived {
-                survivors.push(Survivor::of(ledger, mutant));
+                survivors.push(Survivor::of(verdicts, mutant));
             }
         }
         let caught = counts[&Status::Killed] + counts[&Status::Timeout];
@@ -77,7 +77,7 @@ impl SourceScore {
     pub(super) fn lines(&self) -> Vec<String> {
         let by_line = self.survivors.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
         let (mut lines, mut left) = (Vec::new(), self.survivors.len());
-        for on_line in by_line.take(LEADING) {
+        for on_line in by_line.take(LEADING_FINDINGS) {
             let Survivor { file, line, code, .. } = &on_line[0];
             lines.push(one_line(&format!("  {file}:{line}  {code}")));
             lines.extend(on_line.iter().map(|it| {
@@ -103,16 +103,15 @@ impl Survivor {
     /// What stands for the kind of a finding, in the formats that have kinds.
     pub(super) const KIND: &str = "source-survived";
 
-    fn of(ledger: &Ledger, number: MutantNo) -> Self {
-        let census = ledger.census;
-        let (subject, mutant) = (census.source(census.subject_of(number)), census.mutant(number));
-        let (source, site, change) =
-            (subject.source(), subject.site(mutant), subject.change(mutant));
+    fn of(verdicts: &Verdicts, number: MutantNo) -> Self {
+        let index = verdicts.index;
+        let (target, mutant) = (index.source(index.target_of(number)), index.mutant(number));
+        let (source, site, change) = (target.source(), target.site(mutant), target.change(mutant));
         let shown = |text: &str| clipped(&mask::text(text)).into_owned();
         let before = shown(&source.before(site));
         Self {
-            id: subject.id(mutant),
-            file: subject.path().to_string_lossy().into_owned(),
+            id: target.id(mutant),
+            file: target.path().to_string_lossy().into_owned(),
             line: site.position.line,
             column: site.position.column,
             change: match &change.after {
@@ -120,7 +119,7 @@ impl Survivor {
                 None => format!("{before} is removed"),
             },
             code: shown(&source.line(site)),
-            missed_by: missed_by(ledger, number),
+            missed_by: missed_by(verdicts, number),
         }
     }
 

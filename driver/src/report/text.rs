@@ -7,13 +7,13 @@ use std::io::Write;
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use super::score::Class;
 use super::wording::{NO_SCORE, count, counted, verdict};
 use super::{Results, findings, links};
 use crate::mask;
+use crate::model::Class;
+use crate::model::FieldNo;
 use crate::mutation::Part;
 use crate::printable::{printable, terminal_line};
-use crate::schedule::FieldNo;
 
 const WIDTH: usize = 100;
 /// Two screens. The score, the findings and the remarks are never cut; the rest gets what they leave.
@@ -54,10 +54,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 }
 
 fn headline(results: &Results) -> Vec<String> {
-    let Results { ledger, score, .. } = results;
+    let Results { verdicts, score, .. } = results;
     let mut lines = Vec::new();
     if let Some(shortfall) = results.shortfall() {
-        let advice = if ledger.finished { "" } else { "; --resume goes on with it" };
+        let advice = if verdicts.finished { "" } else { "; --resume goes on with it" };
         lines.push(format!("PARTIAL  {shortfall}{advice}"));
     }
     match verdict(results) {
@@ -76,17 +76,17 @@ fn headline(results: &Results) -> Vec<String> {
     lines.extend((!score.reasons.is_empty()).then(|| format!("Caught   by {}", score.split())));
     lines.extend(results.source.iter().map(|it| format!("Source   {}", it.verdict())));
     lines.extend(results.scope().map(|scope| format!("Scope    only {scope}")));
-    if ledger.census.mutants().len() == 0 {
+    if verdicts.index.mutants().len() == 0 {
         return lines;
     }
     let statuses = score.counts.iter().filter(|it| *it.1 > 0);
     let statuses: Vec<_> = statuses.map(|(it, n)| format!("{} {}", count(*n), it.name())).collect();
-    let (mutants, probes) = (count(ledger.census.mutants().len()), HumanCount(ledger.probes));
+    let (mutants, probes) = (count(verdicts.index.mutants().len()), HumanCount(verdicts.probes));
     lines.push(format!("Mutants  {mutants} in {probes} probes: {}", statuses.join(", ")));
-    if ledger.audited > 0 {
+    if verdicts.audited > 0 {
         lines.push(format!(
             "Audit    {} pooled survivors were re-run singly, and {} of them killed",
-            ledger.audited, ledger.audit_misses
+            verdicts.audited, verdicts.audit_misses
         ));
     }
     if !results.has_recordings() {
@@ -157,9 +157,9 @@ fn folded(endpoints: &[(&str, Endpoint)], mut links: Vec<String>, room: usize) -
 }
 
 fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
-    let (census, score) = (results.ledger.census, &results.score);
+    let (index, score) = (results.verdicts.index, &results.score);
     let is_ignored = |field: FieldNo| score.classes[field.index()] == Some(Class::Ignored);
-    let parent = |field: FieldNo| census.fields()[field.index()].parent;
+    let parent = |field: FieldNo| index.fields()[field.index()].parent;
     // Whether a field is ignored with all that is in it. Children come after their parent.
     let mut wholly: Vec<_> =
         (0..score.classes.len()).map(|at| is_ignored(FieldNo::new(at))).collect();
@@ -173,7 +173,7 @@ fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
 
     let mut endpoints = BTreeMap::<_, Endpoint>::new();
     for (field, class) in score.classified() {
-        let name = census.field_name(field);
+        let name = index.field_name(field);
         let group = endpoints.entry(name.endpoint).or_default().entry(class).or_default();
         group.count += 1;
         if parent(field).is_some_and(|parent| wholly[parent.index()]) {
@@ -219,16 +219,16 @@ fn describe((name, endpoint): &(&str, Endpoint), most_lines: usize) -> Vec<Strin
 }
 
 fn remarks(results: &Results) -> Vec<String> {
-    let Results { ledger, manifest, .. } = results;
+    let Results { verdicts, manifest, .. } = results;
     let mut remarks = results.errors_and_remarks();
     if remarks.len() > MOST_REMARKS {
         let more = remarks.drain(MOST_REMARKS..).count();
         remarks.push(format!("{more} more remarks are in `httpmut-drive report --format json`."));
     }
-    let unreached = ledger
+    let unreached = verdicts
         .unreached
         .iter()
-        .filter(|(subject, _)| ledger.census.subject(*subject).as_recording().is_some());
+        .filter(|(target, _)| verdicts.index.target(*target).as_recording().is_some());
     let unopened = unreached.clone().filter(|it| it.1.is_none()).count();
     let outside = [
         (unopened, "recording is never opened", "recordings are never opened"),

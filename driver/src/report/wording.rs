@@ -6,12 +6,13 @@ use std::path::Path;
 use indicatif::HumanCount;
 
 use super::Results;
-use super::score::Fate;
-use crate::finding::{Finding, Kind, LEADING};
+use crate::finding::{Finding, Kind};
 use crate::mask;
+use crate::model::Fate;
+use crate::model::LEADING_FINDINGS;
+use crate::model::{MutantNo, TestName, Verdicts};
 use crate::mutation::Part;
 use crate::printable::without_controls;
-use crate::schedule::{Ledger, MutantNo, TestName};
 
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 160;
@@ -76,7 +77,7 @@ pub(super) fn verdict(results: &Results) -> Option<String> {
 
 /// The findings for a short report. Like the summary's, each has been re-run on its own.
 pub(super) fn leading(findings: &[Finding]) -> Vec<&Finding> {
-    findings.iter().filter(|finding| finding.verified).take(LEADING).collect()
+    findings.iter().filter(|finding| finding.verified).take(LEADING_FINDINGS).collect()
 }
 
 /// SARIF and GitHub use different words for these two levels.
@@ -132,21 +133,21 @@ pub(super) fn in_checkout(file: &str) -> String {
 }
 
 /// Why the mutant was killed, or why it has no verdict.
-pub(super) fn reason(ledger: &Ledger, mutant: MutantNo) -> Option<String> {
-    match ledger.kills().get(&mutant) {
+pub(super) fn reason(verdicts: &Verdicts, mutant: MutantNo) -> Option<String> {
+    match verdicts.kills().get(&mutant) {
         Some(kill) => serde_json::json!(kill.reason).as_str().map(str::to_owned),
-        None => ledger.error(mutant).map(|why| mask::message(why).into_owned()),
+        None => verdicts.error(mutant).map(|why| mask::message(why).into_owned()),
     }
 }
 
 /// The tests that killed the mutant.
-pub(super) fn killers(ledger: &Ledger, mutant: MutantNo) -> Vec<String> {
-    ledger.kills().get(&mutant).map(|kill| masked(&kill.tests)).unwrap_or_default()
+pub(super) fn killers(verdicts: &Verdicts, mutant: MutantNo) -> Vec<String> {
+    verdicts.kills().get(&mutant).map(|kill| masked(&kill.tests)).unwrap_or_default()
 }
 
 /// The tests that read the mutant and passed, if the kill matrix has them.
-pub(super) fn missed_by(ledger: &Ledger, mutant: MutantNo) -> Option<Vec<String>> {
-    ledger.missed_by(mutant).map(masked)
+pub(super) fn missed_by(verdicts: &Verdicts, mutant: MutantNo) -> Option<Vec<String>> {
+    verdicts.missed_by(mutant).map(masked)
 }
 
 fn masked(tests: &[TestName]) -> Vec<String> {

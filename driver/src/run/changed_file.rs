@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 
 use super::discovery::is_foreign;
 use crate::execute::TestCommand;
+use crate::model::TestName;
 use crate::recording::normalised;
-use crate::schedule::TestName;
 
 /// The extensions of source code. Tests can depend on such a file without opening it, because it
 /// was compiled, cached or installed before they ran.

@@ -7,8 +7,8 @@ use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::build_copies::without_copies;
-use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::{Baseline, Contents, Crew, FolderFilter, TestCommand, Watched, folder_filter};
+use crate::execute::system::{Cancel, EnvironmentOptions};
+use crate::execute::{Contents, FolderFilter, TestBed, TestCommand, WatchedFiles, folder_filter};
 use crate::exit::Exit;
 
 /// Tests open their own code, which is never a recording.
@@ -52,12 +52,11 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
 /// The files under the working folder that the unmutated tests open, and that could be recordings.
 pub(crate) fn opened_files(
     command: &TestCommand,
-    options: &StageOptions,
+    options: &EnvironmentOptions,
     cancel: &Cancel,
 ) -> Result<Vec<PathBuf>> {
-    let watched = Watched::new(without_copies(candidates().collect()));
-    let stage = Stage::new(watched.paths(), options)?;
-    let baseline = Baseline::take(command, &mut Crew::new(&stage, cancel, 1))?;
+    let watched = WatchedFiles::new(without_copies(candidates().collect()));
+    let TestBed { watched, baseline, .. } = &TestBed::start(watched, options, command, cancel)?;
     let opened = baseline.opened();
     if opened.is_empty() {
         let cause = baseline.read_nothing(command, "the data files under this folder");

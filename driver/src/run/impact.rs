@@ -10,17 +10,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::changed_file::{Affects, affects};
-use crate::execute::system::{Cancel, FileIndex, Stage, StageOptions};
-use crate::execute::{Baseline, Crew, Readership, TestCommand, Transcript, Watched};
-use crate::mutation::Subject;
+use crate::execute::system::{Cancel, EnvironmentOptions, FileIndex};
+use crate::execute::{Overrides, ProcessResults, TestBed, TestCommand, WatchedFiles};
+use crate::model::{ReadMap, TargetNo, TestName};
+use crate::mutation::Target;
 use crate::recording::{Skipped, normalised};
-use crate::schedule::{SubjectNo, TestName};
 
 /// What is needed to run the tests.
 pub(crate) struct Tracer<'a> {
     pub skipped: &'a [Skipped],
     pub command: &'a TestCommand,
-    pub stage: &'a StageOptions,
+    pub environment: &'a EnvironmentOptions,
     pub cancel: &'a Cancel,
 }
 
@@ -46,18 +46,18 @@ impl Doubt {
 /// The files that are new, gone or different.
 pub(super) struct Changes {
     /// The recordings, and the source files to mutate, among them.
-    pub subjects: BTreeSet<SubjectNo>,
+    pub targets: BTreeSet<TargetNo>,
     /// The others, by their paths from the working folder.
     pub files: BTreeSet<PathBuf>,
 }
 
 impl Changes {
-    pub(super) fn new(subjects: &[Subject], paths: &BTreeSet<PathBuf>) -> Self {
-        let mut changes = Self { subjects: BTreeSet::new(), files: paths.clone() };
-        for (position, subject) in subjects.iter().enumerate() {
-            for path in subject.files().iter().map(|file| from_here(&file.path)) {
+    pub(super) fn new(targets: &[Target], paths: &BTreeSet<PathBuf>) -> Self {
+        let mut changes = Self { targets: BTreeSet::new(), files: paths.clone() };
+        for (position, target) in targets.iter().enumerate() {
+            for path in target.files().iter().map(|file| from_here(&file.path)) {
                 if paths.contains(&path) {
-                    changes.subjects.insert(SubjectNo::new(position));
+                    changes.targets.insert(TargetNo::new(position));
                     changes.files.remove(&path);
                 }
             }
@@ -66,25 +66,25 @@ impl Changes {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.subjects.is_empty() && self.files.is_empty()
+        self.targets.is_empty() && self.files.is_empty()
     }
 }
 
 #[derive(Default)]
 pub(super) struct Impact {
     /// The recordings and source files whose verdicts may have changed.
-    pub subjects: BTreeSet<SubjectNo>,
+    pub targets: BTreeSet<TargetNo>,
     /// The tests that changed, or that use a recording that did.
     pub tests: BTreeSet<TestName>,
     /// Which test opens which recording now.
-    pub readership: Readership,
+    pub reads: ReadMap,
 }
 
 /// Gives the contents that a changed file had before, or `None` if the file is new.
 pub(super) type OldContents<'a> = &'a dyn Fn(&Path) -> Result<Option<Vec<u8>>>;
 
 /// Contents to hand to the tests in place of some files.
-type Overrides = [(FileIndex, Vec<u8>)];
+type Contents = [(FileIndex, Vec<u8>)];
 
 impl Tracer<'_> {
     /// The files and folders that the command may name, wherever they are.
@@ -99,7 +99,7 @@ impl Tracer<'_> {
     /// as they were before, which shows what a test used until it was removed or emptied.
     pub(super) fn impact(
         &self,
-        subjects: &[Subject],
+        targets: &[Target],
         changes: &Changes,
         old: Option<OldContents>,
     ) -> Result<Impact> {
@@ -107,26 +107,23 @@ impl Tracer<'_> {
         if let Some(gone) = changes.files.iter().find(|path| !path.is_file()) {
             bail!(Doubt(format!("{} is gone", gone.display())));
         }
-        let recordings = Watched::of(subjects, self.skipped);
-        let watched = Watched::new(recordings.paths().iter().chain(&changes.files).cloned());
-        let stage = Stage::new(watched.paths(), self.stage)?;
-        let mut crew = Crew::new(&stage, self.cancel, 1);
-        let baseline = Baseline::take(self.command, &mut crew)?;
-        let readership = Readership::of(subjects, &watched, &baseline);
-        let command = self.command;
-        let mut trace = Trace { command, subjects, watched: &watched, baseline: &baseline, crew };
+        let recordings = WatchedFiles::of(targets, self.skipped);
+        let watched = WatchedFiles::new(recordings.paths().iter().chain(&changes.files).cloned());
+        let bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
+        let (watched, baseline, reads) = (&bed.watched, &bed.baseline, bed.read_map(targets));
+        let trace = Trace { command: self.command, targets, bed: &bed };
 
         let mut edits = Vec::new();
         for path in &changes.files {
-            let tests = trace.tests_affected_by(path, &baseline.transcript)?;
+            let tests = trace.tests_affected_by(path, &baseline.results)?;
             if !tests.is_empty() {
                 edits.push((path, tests));
             }
         }
-        let users = trace.users_of(&changes.subjects, &readership)?;
-        let mut impact = Impact { subjects: changes.subjects.clone(), ..Impact::default() };
+        let users = trace.users_of(&changes.targets, &reads)?;
+        let mut impact = Impact { targets: changes.targets.clone(), ..Impact::default() };
         if edits.is_empty() && users.is_empty() {
-            return Ok(Impact { readership, ..impact });
+            return Ok(Impact { reads, ..impact });
         }
 
         let old_files = match old {
@@ -152,39 +149,41 @@ impl Tracer<'_> {
                     path.display()
                 )));
             }
-            impact.subjects.extend(used);
+            impact.targets.extend(used);
             impact.tests.extend(tests);
         }
-        impact.subjects.extend(trace.used_alone(&users, &[], None)?);
+        impact.targets.extend(trace.used_alone(&users, &[], None)?);
         if !old_files.is_empty() {
             // A test that was edited too has run as it was above, perhaps under another name.
             let unedited = users.difference(&impact.tests).cloned().collect();
-            impact.subjects.extend(trace.used_alone(&unedited, &old_files, None)?);
+            impact.targets.extend(trace.used_alone(&unedited, &old_files, None)?);
         }
         impact.tests.extend(users);
 
-        impact.subjects.extend(impact.tests.iter().flat_map(|test| readership.sources(test)));
+        impact.targets.extend(impact.tests.iter().flat_map(|test| reads.within_reach_of(test)));
         // Any test may run any code.
-        let numbers = (0..subjects.len()).map(SubjectNo::new);
+        let numbers = (0..targets.len()).map(TargetNo::new);
         impact
-            .subjects
-            .extend(numbers.filter(|number| subjects[number.index()].as_source().is_some()));
-        Ok(Impact { readership, ..impact })
+            .targets
+            .extend(numbers.filter(|number| targets[number.index()].as_source().is_some()));
+        Ok(Impact { reads, ..impact })
     }
 }
 
 /// The tests, ready to be run with the recordings and the changed files watched.
 struct Trace<'a> {
     command: &'a TestCommand,
-    subjects: &'a [Subject],
-    watched: &'a Watched,
-    baseline: &'a Baseline,
-    crew: Crew<'a>,
+    targets: &'a [Target],
+    bed: &'a TestBed,
 }
 
 impl Trace<'_> {
-    fn tests_affected_by(&self, path: &Path, run: &Transcript) -> Result<BTreeSet<TestName>> {
-        let opens = run.opened.iter().filter(|open| self.watched.path(open.file) == path);
+    fn rerun(&self, tests: Option<&[TestName]>, files: &Contents) -> Result<ProcessResults> {
+        self.bed.rerun(tests, &Overrides { files: files.to_vec(), ..Overrides::nothing() })
+    }
+
+    fn tests_affected_by(&self, path: &Path, run: &ProcessResults) -> Result<BTreeSet<TestName>> {
+        let opens = run.opened.iter().filter(|open| self.bed.watched.path(open.file) == path);
         let openers: Vec<_> = opens.map(|open| Some(&run.tests[open.by?].name)).collect();
         match affects(path, self.command, &names(run), &openers) {
             Affects::Tests(tests) => Ok(tests),
@@ -194,29 +193,29 @@ impl Trace<'_> {
 
     /// The tests that open one of the `changed` recordings, or that fail when those are corrupted.
     fn users_of(
-        &mut self,
-        changed: &BTreeSet<SubjectNo>,
-        readership: &Readership,
+        &self,
+        changed: &BTreeSet<TargetNo>,
+        reads: &ReadMap,
     ) -> Result<BTreeSet<TestName>> {
         let (mut users, mut corrupted) = (BTreeSet::new(), Vec::new());
         for number in changed {
-            let subject = &self.subjects[number.index()];
-            let Some(recording) = subject.as_recording() else { continue };
-            if readership.shared.contains(number) {
-                let path = subject.path().display();
+            let target = &self.targets[number.index()];
+            let Some(recording) = target.as_recording() else { continue };
+            if reads.opened_for_all.contains(number) {
+                let path = target.path().display();
                 bail!(Doubt(format!("{path} changed, which is opened for all tests")));
             }
-            if readership.openers(*number).next().is_some() {
-                users.extend(readership.openers(*number).cloned());
-                corrupted.extend(self.watched.number(subject, recording.recording().corrupt()));
+            if reads.openers(*number).next().is_some() {
+                users.extend(reads.openers(*number).cloned());
+                corrupted.extend(self.bed.watched.number(target, recording.recording().corrupt()));
             }
         }
-        let all = names(&self.baseline.transcript);
+        let all = names(&self.bed.baseline.results);
         if users.is_empty() || users.len() == all.len() {
             return Ok(users);
         }
-        let run = self.baseline.rerun(&mut self.crew, Some(&all), &corrupted)?;
-        if run.outside.is_some() || run.fault.is_some() || !has_run(&run, &all) {
+        let run = self.rerun(Some(&all), &corrupted)?;
+        if run.outside.is_some() || run.error.is_some() || !has_run(&run, &all) {
             bail!(Doubt("the tests that use the changed recordings can't be told apart".into()));
         }
         users.extend(run.failures().map(|test| test.name.clone()));
@@ -228,13 +227,13 @@ impl Trace<'_> {
     /// The recordings that `tests` open when no other test runs. `needed` is a file of `overrides`
     /// that the tests must be seen to read, and not take from a cache.
     fn used_alone(
-        &mut self,
+        &self,
         tests: &BTreeSet<TestName>,
-        overrides: &Overrides,
+        overrides: &Contents,
         needed: Option<FileIndex>,
-    ) -> Result<BTreeSet<SubjectNo>> {
+    ) -> Result<BTreeSet<TargetNo>> {
         // The suite's own order comes first, and then the tests that only the old files have.
-        let mut ordered = names(&self.baseline.transcript);
+        let mut ordered = names(&self.bed.baseline.results);
         ordered.retain(|test| tests.contains(test));
         let only_old: Vec<_> =
             tests.iter().filter(|test| !ordered.contains(test)).cloned().collect();
@@ -243,7 +242,7 @@ impl Trace<'_> {
         let mut opened = BTreeSet::new();
         let mut has_read_needed = false;
         if let Some(first) = ordered.first() {
-            let run = self.baseline.rerun(&mut self.crew, Some(&ordered), overrides)?;
+            let run = self.rerun(Some(&ordered), overrides)?;
             if !run.passed() || !has_run(&run, &ordered) {
                 let test = run.failures().next().map_or(first, |test| &test.name);
                 bail!(Doubt(format!(
@@ -255,32 +254,32 @@ impl Trace<'_> {
             opened.extend(run.opened.iter().map(|open| open.file));
         }
         if let Some(file) = needed.filter(|_| !has_read_needed) {
-            bail!(Doubt::changed(self.watched.path(file)));
+            bail!(Doubt::changed(self.bed.watched.path(file)));
         }
-        let is_used = |subject: &Subject| {
-            subject.as_recording().is_some()
-                && self.watched.files_of(subject).iter().any(|f| opened.contains(f))
+        let is_used = |target: &Target| {
+            target.as_recording().is_some()
+                && self.bed.watched.files_of(target).iter().any(|f| opened.contains(f))
         };
-        let numbers = (0..self.subjects.len()).map(SubjectNo::new);
-        Ok(numbers.filter(|number| is_used(&self.subjects[number.index()])).collect())
+        let numbers = (0..self.targets.len()).map(TargetNo::new);
+        Ok(numbers.filter(|number| is_used(&self.targets[number.index()])).collect())
     }
 
     /// The earlier contents of each changed file that is not new.
     fn old_files(&self, changes: &Changes, old: OldContents) -> Result<Vec<(FileIndex, Vec<u8>)>> {
-        let subjects = changes.subjects.iter().map(|number| &self.subjects[number.index()]);
-        let of_subjects: BTreeSet<_> =
-            subjects.flat_map(|subject| self.watched.files_of(subject)).collect();
+        let targets = changes.targets.iter().map(|number| &self.targets[number.index()]);
+        let of_targets: BTreeSet<_> =
+            targets.flat_map(|target| self.bed.watched.files_of(target)).collect();
         let mut files = Vec::new();
-        for (file, path) in self.watched.paths().iter().enumerate() {
-            if of_subjects.contains(&file) || changes.files.contains(path) {
+        for (file, path) in self.bed.watched.paths().iter().enumerate() {
+            if of_targets.contains(&file) || changes.files.contains(path) {
                 files.extend(old(&from_here(path))?.map(|contents| (file, contents)));
             }
         }
         Ok(files)
     }
 
-    fn run_as_before(&mut self, old_files: &Overrides) -> Result<Transcript> {
-        let run = self.baseline.rerun(&mut self.crew, None, old_files)?;
+    fn run_as_before(&self, old_files: &Contents) -> Result<ProcessResults> {
+        let run = self.rerun(None, old_files)?;
         if !run.passed() {
             bail!(Doubt("the tests fail with the changed files as they were before".into()));
         }
@@ -288,11 +287,11 @@ impl Trace<'_> {
     }
 }
 
-fn names(run: &Transcript) -> Vec<TestName> {
+fn names(run: &ProcessResults) -> Vec<TestName> {
     run.tests.iter().map(|test| test.name.clone()).collect()
 }
 
-fn has_run(run: &Transcript, tests: &[TestName]) -> bool {
+fn has_run(run: &ProcessResults, tests: &[TestName]) -> bool {
     let ran: BTreeSet<_> = run.tests.iter().map(|test| &test.name).collect();
     tests.iter().all(|test| ran.contains(test))
 }

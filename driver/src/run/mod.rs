@@ -3,65 +3,40 @@
 pub(crate) mod budget;
 mod changed_file;
 pub(crate) mod discovery;
-pub(crate) mod examination;
-mod findings;
+pub(crate) mod dry_run;
 mod git;
 mod impact;
+mod observer;
 mod progress;
+mod reach;
 pub(crate) mod reuse;
-mod scribe;
-#[cfg(test)]
-mod search_benchmark;
+mod schedule;
 pub(crate) mod shard;
 pub(crate) mod since;
 mod sources;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::{Baseline, Crew, Executor, Readership, Steadiness, TestCommand, Watched};
-use crate::finding::Inquiry;
+use crate::execute::system::{Cancel, EnvironmentOptions};
+use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
-use crate::schedule::{
-    self, Census, Entry, Ledger, Status, Stopped, SubjectNo, Suite, Tests, Trials,
-};
-use findings::Reserving;
+use crate::model::{MutantIndex, RunEvent, Verdicts};
+use crate::plan::{self, Goals, Planner, Stop};
 pub(crate) use impact::Tracer;
+use observer::{RunMonitor, RunObserver};
 use progress::Progress;
-use scribe::Scribe;
-
-/// `auto` keeps to the plain schedule for a run that it would finish in this time.
-const SOLO_UP_TO: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-pub(crate) enum Schedule {
-    /// Solo if that would take under ten seconds, and pooled otherwise
-    Auto,
-    /// The reference: the exact command, in a fresh process, once per mutant
-    Solo,
-    /// Every accelerator: selected tests, pools, shared and forked processes
-    Pooled,
-}
-
-impl Schedule {
-    /// `exact` is what one execution of the exact command adds to the wall time.
-    fn pools(self, exact: Duration, mutants: usize) -> bool {
-        match self {
-            Self::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
-            schedule => schedule == Self::Pooled,
-        }
-    }
-}
+use reach::Reach;
+pub(crate) use schedule::Schedule;
 
 pub(crate) struct Run<'a> {
-    pub census: &'a Census,
+    pub index: &'a MutantIndex,
     pub manifest: &'a Manifest,
     pub folder: &'a Folder,
     pub command: &'a TestCommand,
-    pub stage: &'a StageOptions,
+    pub environment: &'a EnvironmentOptions,
     pub cancel: &'a Cancel,
     pub schedule: Schedule,
     pub jobs: usize,
@@ -70,105 +45,101 @@ pub(crate) struct Run<'a> {
     pub resume: bool,
     pub snapshot: Option<&'a Snapshot>,
     /// What an earlier run found that still holds.
-    pub reused: &'a [Entry],
+    pub reused: &'a [RunEvent],
     pub kill_matrix: bool,
 }
 
 impl<'a> Run<'a> {
     /// Runs until every mutant has its verdict, the time is up or the user interrupts.
-    pub(crate) fn carry_out(&self) -> Result<Ledger<'a>> {
-        let census = self.census;
-        let subjects = census.subjects().map(|subject| census.subject(subject));
-        let watched = Watched::of(subjects, &self.manifest.skipped);
-        let stage = Stage::new(watched.paths(), self.stage)?;
-        let mut crew = Crew::new(&stage, self.cancel, self.jobs);
+    pub(crate) fn carry_out(&self) -> Result<Verdicts<'a>> {
+        let index = self.index;
+        let watched = WatchedFiles::of(index.all_targets(), &self.manifest.skipped);
         let stamps = sources::Stamps::of(self.command);
-        let mut baseline = Baseline::take(self.command, &mut crew)?;
+        let mut bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
         stamps.check(self.command)?;
-        let (read, unread) = by_reach(census, &watched, &baseline, self.command)?;
+        let reach = Reach::of(index, &bed, self.command)?;
 
         let open = if self.resume { Journal::resume } else { Journal::start };
-        let (mut journal, mut ledger) = open(self.folder, self.manifest, census)?;
+        let (mut journal, mut verdicts) = open(self.folder, self.manifest, index)?;
         Snapshot::keep(self.snapshot, self.folder)?;
-        journal.take_over(self.reused, &mut ledger)?;
-        if ledger.finished {
-            return Ok(ledger);
+        journal.take_over(self.reused, &mut verdicts)?;
+        if verdicts.finished {
+            return Ok(verdicts);
         }
-        let steadiness = baseline.check_steadiness(&mut crew)?;
-        let exact = baseline.slowest / crew.jobs() as u32;
-        let pooled = self.schedule.pools(exact, count_mutants(census, &read));
-        let progress = Progress::new(pooled, exact, self.deadline);
-        baseline.notices.iter().for_each(|notice| progress.say(notice));
-        progress.say(&outlook(census, &baseline, &read, pooled, crew.jobs()));
 
-        let tick = |probes| progress.tick(probes);
-        let mut executor = Executor::new(census, &watched, &baseline, crew, &tick);
-        let readership = Readership::of(census.all_subjects(), &watched, &baseline);
-        let learns = !readership.shared.is_empty() && census.scope.only.is_none();
-        if !pooled {
-            executor.distrust();
+        let steadiness = bed.check_steadiness(self.jobs)?;
+        let jobs = steadiness.jobs(self.jobs);
+        let exact_per_probe = bed.baseline.slowest / jobs as u32;
+        let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index));
+        let progress = Progress::new(pooled, exact_per_probe, self.deadline);
+        tracing::debug!(
+            back_end = bed.describe_back_end(),
+            runner = bed.baseline.runner(),
+            ?steadiness,
+            jobs,
+            pooled
+        );
+        for notice in &bed.baseline.notices {
+            tracing::debug!(notice, "the baseline changed how the tests run");
+            progress.say(notice);
         }
-        if pooled || learns || self.kill_matrix {
-            executor.select_tests()?;
+        progress.say(&outlook(index, &bed, &reach, pooled, jobs));
+
+        let mut known = reach.events(index);
+        if steadiness == Steadiness::Colliding {
+            let remark =
+                "The tests collide with each other side by side, so they ran one at a time.";
+            known.push(RunEvent::Remark(remark.into()));
         }
-        let mut known = Vec::from_iter(sources::unopened(census, &unread));
-        known.extend(unread.iter().map(|it| Entry::Unreached { subject: *it, exchange: None }));
+        let mut switches = None;
         if self.schedule != Schedule::Solo {
-            let pending = read.iter().flat_map(|it| ledger.with_status(*it, Status::Pending));
-            known.extend(executor.build_switches(self.command, pending)?);
+            let sources = index.sources().filter(|source| reach.read.contains(source));
+            let mut pending: Vec<_> = sources.flat_map(|source| index.mutants_of(source)).collect();
+            pending.retain(|mutant| verdicts.is_pending(*mutant));
+            let (built, events) = execute::build_switches(index, &bed, self.command, &pending)?;
+            switches = built;
+            known.extend(events);
         }
 
-        let mut scribe = Scribe::new(journal, &progress, self.cancel);
-        let tests = if pooled { Tests::Selected } else { Tests::Exact };
-        let mut suite = Reserving::new(&mut executor, self.deadline);
-        let mut trials = Trials::new(&mut ledger, &mut suite, &mut scribe, tests.clone());
-        known.into_iter().for_each(|entry| trials.record(entry));
-        heed(&mut trials, steadiness);
-        match self.decide(&mut trials, &readership, &read, &progress) {
-            Ok(()) => trials.record(Entry::Finished),
-            // With what time is left, if any.
-            Err(Stopped) if !trials.is_flaky() => {
-                let mut trials = Trials::new(&mut ledger, &mut executor, &mut scribe, tests);
-                findings::verify(&mut trials, self.manifest.shard.is_some()).ok();
-            }
-            Err(Stopped) => {}
+        let session = Session::new(index, &bed, switches);
+        let monitor = RunMonitor::new(&progress, self.cancel, self.deadline, bed.baseline.slowest);
+        let mut observer = RunObserver {
+            journal,
+            manifest: self.manifest,
+            progress: &progress,
+            profile: &session.profile,
+            cancel: self.cancel,
+            written: Ok(()),
+            printed: Default::default(),
+        };
+        let workers = execute::workers(&session, &bed, jobs);
+        let mut planner = Planner::new(
+            &mut verdicts,
+            &session.suite,
+            workers,
+            (&mut observer, &monitor),
+            pooled,
+        )?;
+        known.into_iter().for_each(|event| planner.record(event));
+        let goals = Goals {
+            kill_matrix: self.kill_matrix,
+            is_shard: self.manifest.shard.is_some(),
+            baseline_failed_once: steadiness == Steadiness::Flaky,
+        };
+        let decided = plan::decide(&mut planner, goals);
+        drop(planner);
+        observer.finish()?;
+        session.profile.write()?;
+        match decided {
+            Ok(()) | Err(Stop::Interrupted) => Ok(verdicts),
+            Err(stop) => Err(stop.into_error()),
         }
-        scribe.finish()?;
-        executor.finish()?;
-        Ok(ledger)
     }
-
-    /// All the probes of a run, for the files that the tests `read`.
-    fn decide(
-        &self,
-        trials: &mut Trials,
-        readership: &Readership,
-        read: &[SubjectNo],
-        progress: &Progress,
-    ) -> Result<(), Stopped> {
-        let recordings =
-            read.iter().copied().filter(|it| self.census.subject(*it).as_recording().is_some());
-        let herald = findings::herald(self.manifest, progress);
-        Inquiry::new(readership).conduct(trials, recordings.collect(), herald)?;
-        schedule::decide(trials)?;
-        findings::verify(trials, self.manifest.shard.is_some())?;
-        schedule::fill_matrix(trials, if self.kill_matrix { read } else { &[] })
-    }
-}
-
-fn count_mutants(census: &Census, subjects: &[SubjectNo]) -> usize {
-    subjects.iter().map(|it| census.mutants_of(*it).len()).sum()
 }
 
 /// The line with which a run says what it is about to do.
-fn outlook(
-    census: &Census,
-    baseline: &Baseline,
-    read: &[SubjectNo],
-    pooled: bool,
-    jobs: usize,
-) -> String {
-    let has_sources = census.sources().next().is_some();
+fn outlook(index: &MutantIndex, bed: &TestBed, reach: &Reach, pooled: bool, jobs: usize) -> String {
+    let has_sources = index.sources().next().is_some();
     let files = if has_sources { "files" } else { "recordings" };
     let means = match (pooled, has_sources) {
         (true, false) => "pooled",
@@ -177,40 +148,9 @@ fn outlook(
     };
     format!(
         "The tests pass in {:.2?} and open {} of {} {files}. {} mutants, {means}, {jobs} at a time.",
-        baseline.transcript.wall,
-        read.len(),
-        census.subjects().len(),
-        HumanCount(count_mutants(census, read) as u64),
+        bed.baseline.results.wall,
+        reach.read.len(),
+        index.targets().len(),
+        HumanCount(reach.mutants(index) as u64),
     )
-}
-
-fn heed(trials: &mut Trials, steadiness: Steadiness) {
-    match steadiness {
-        Steadiness::Steady => {}
-        Steadiness::Colliding => trials.record(Entry::Remark(
-            "The tests collide with each other side by side, so they ran one at a time.".into(),
-        )),
-        Steadiness::Flaky => trials.suspect_flakiness("they failed unmutated, having passed"),
-    }
-}
-
-/// The recordings that the baseline opened, of which there must be one, and the others.
-fn by_reach(
-    census: &Census,
-    watched: &Watched,
-    baseline: &Baseline,
-    command: &TestCommand,
-) -> Result<(Vec<SubjectNo>, Vec<SubjectNo>)> {
-    let opened = baseline.opened();
-    let is_opened = |it| watched.files_of(census.subject(it)).iter().any(|it| opened.contains(it));
-    let (mut read, mut unread): (Vec<_>, Vec<_>) = census.subjects().partition(|it| is_opened(*it));
-    if read.is_empty() && census.recordings().next().is_none() {
-        return Err(sources::none_opened(census, &unread));
-    }
-    if read.is_empty() {
-        return Err(baseline.read_nothing(command, &format!("the {} recordings", unread.len())));
-    }
-    read.retain(|it| census.scope.includes(*it));
-    unread.retain(|it| census.scope.includes(*it));
-    Ok((read, unread))
 }

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 
+use crate::model::{Status, Verdicts};
 use crate::report::printable;
-use crate::schedule::{Ledger, Status};
 
 const STEPS: u64 = 1000;
 const LINE_EVERY: Duration = Duration::from_secs(10);
 /// Counting millions of verdicts may take no more than this share of the time.
 const COUNTING_SHARE: u32 = 200;
 /// The pools that confirming usually takes, until they have been drawn.
-pub(super) const USUAL_CONFIRMATIONS: usize = 20;
+pub(super) const USUAL_CONFIRMATIONS: usize = 40;
 
 pub(super) struct Progress {
     bar: Option<ProgressBar>,
@@ -49,7 +49,7 @@ impl Progress {
             .then(|| ProgressBar::new(STEPS).with_style(style.expect("the template is valid")));
         let now = Instant::now();
         let state = State {
-            phase: "selecting",
+            phase: "starting",
             started: now,
             next_line: now + LINE_EVERY,
             next_count: now,
@@ -87,12 +87,12 @@ impl Progress {
         self.update(|state| (state.confirmations, state.counted.0) = (pools, Instant::now()));
     }
 
-    pub(super) fn round(&self, ledger: &Ledger) {
+    pub(super) fn round(&self, verdicts: &Verdicts) {
         self.update(|state| {
             let now = Instant::now();
-            state.kills = ledger.kills().len();
+            state.kills = verdicts.kills().len();
             if now >= state.next_count {
-                state.count(ledger);
+                state.count(verdicts);
                 state.next_count = now + now.elapsed() * COUNTING_SHARE;
             }
         });
@@ -129,34 +129,34 @@ impl Drop for Progress {
 
 impl State {
     /// Most of the time goes to the first mutant of each fault, and the rest to all the others.
-    fn count(&mut self, ledger: &Ledger) {
-        let census = ledger.census;
-        let mut tried = vec![false; census.faults().len()];
-        let mut needed = vec![None; census.fields().len()];
+    fn count(&mut self, verdicts: &Verdicts) {
+        let index = verdicts.index;
+        let mut tried = vec![false; index.faults().len()];
+        let mut needed = vec![None; index.fields().len()];
         let mut pending = 0;
-        for mutant in census.mutants() {
-            match ledger.status(mutant) {
+        for mutant in index.mutants() {
+            match verdicts.status(mutant) {
                 Status::Pending => pending += 1,
                 status => {
-                    tried[census.fault_of(mutant).index()] = true;
-                    let needed = needed[census.field_of(mutant).index()].get_or_insert(false);
+                    tried[index.fault_of(mutant).index()] = true;
+                    let needed = needed[index.field_of(mutant).index()].get_or_insert(false);
                     *needed |= !matches!(status, Status::Survived | Status::Unreached);
                 }
             }
         }
         // What is inside a value that no test needs will cost next to nothing.
-        for (at, field) in census.fields().iter().enumerate() {
-            let inner = field.parent.filter(|it| census.fields()[it.index()].parent.is_some());
+        for (at, field) in index.fields().iter().enumerate() {
+            let inner = field.parent.filter(|it| index.fields()[it.index()].parent.is_some());
             if inner.is_some_and(|parent| needed[parent.index()] == Some(false)) {
                 needed[at].get_or_insert(false);
             }
         }
-        for (fault, tried) in census.faults().iter().zip(&mut tried) {
+        for (fault, tried) in index.faults().iter().zip(&mut tried) {
             *tried |= needed[fault.field.index()] == Some(false);
         }
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
         let untried = share(tried.iter().filter(|it| !**it).count(), tried.len());
-        self.done = 1.0 - 0.8 * untried - 0.2 * share(pending, census.mutants().len());
+        self.done = 1.0 - 0.8 * untried - 0.2 * share(pending, index.mutants().len());
         self.done_before.get_or_insert(self.done);
         self.solo_left = self.solo_left.map(|_| pending as u64);
         if pending > 0 {

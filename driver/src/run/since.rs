@@ -9,15 +9,15 @@ use rustc_hash::FxHashSet;
 use super::git::Difference;
 use super::impact::{Changes, Doubt, Tracer, from_here};
 use crate::exit::Exit;
-use crate::mutation::Subject;
+use crate::model::TargetNo;
+use crate::mutation::Target;
 use crate::options::Options;
 use crate::report::printable;
-use crate::schedule::SubjectNo;
 
-/// The positions in `subjects` of those to judge, in order.
+/// The positions in `targets` of those to judge, in order.
 pub(crate) fn recordings(
     tracer: &Tracer,
-    subjects: &[Subject],
+    targets: &[Target],
     reference: &str,
     options: &Options,
 ) -> Result<Vec<usize>> {
@@ -27,27 +27,27 @@ pub(crate) fn recordings(
              history; a shallow clone may lack them."
         ))
     })?;
-    let mut chosen = match Doubt::catch(affected(tracer, subjects, &difference, options))? {
+    let mut chosen = match Doubt::catch(affected(tracer, targets, &difference, options))? {
         Ok(chosen) => chosen,
         Err(Doubt(why)) => {
             eprintln!("Everything is judged: {}.", printable(&why));
-            return Ok((0..subjects.len()).collect());
+            return Ok((0..targets.len()).collect());
         }
     };
     // The gate of a sharded run is given to `merge`, so it may be a baseline too.
     if options.flags.gates.baseline.is_some() || options.flags.shard.is_some() {
-        chosen.extend(sharing_a_field(subjects, &chosen));
+        chosen.extend(sharing_a_field(targets, &chosen));
     }
-    Ok(chosen.into_iter().map(SubjectNo::index).collect())
+    Ok(chosen.into_iter().map(TargetNo::index).collect())
 }
 
 fn affected(
     tracer: &Tracer,
-    subjects: &[Subject],
+    targets: &[Target],
     difference: &Difference,
     options: &Options,
-) -> Result<BTreeSet<SubjectNo>> {
-    let changes = Changes::new(subjects, &difference.paths());
+) -> Result<BTreeSet<TargetNo>> {
+    let changes = Changes::new(targets, &difference.paths());
     // No test opens httpmut's own files, yet they decide whether a gate passes.
     let own_files = options.settings_file.iter().chain(&options.flags.gates.baseline);
     if let Some(path) = own_files.into_iter().find(|path| changes.files.contains(&from_here(path)))
@@ -58,21 +58,21 @@ fn affected(
         return Ok(BTreeSet::new());
     }
     let old = |path: &Path| Ok(difference.old_contents(path).map_err(Doubt)?);
-    let mut chosen = tracer.impact(subjects, &changes, Some(&old))?.subjects;
+    let mut chosen = tracer.impact(targets, &changes, Some(&old))?.targets;
     // A source file to mutate is also the code that handles the responses.
-    let is_source = |number: &SubjectNo| subjects[number.index()].as_source().is_some();
-    if changes.subjects.iter().any(is_source) {
-        chosen.extend((0..subjects.len()).map(SubjectNo::new).filter(|number| !is_source(number)));
+    let is_source = |number: &TargetNo| targets[number.index()].as_source().is_some();
+    if changes.targets.iter().any(is_source) {
+        chosen.extend((0..targets.len()).map(TargetNo::new).filter(|number| !is_source(number)));
     }
     Ok(chosen)
 }
 
 /// The recordings that have a field of a `chosen` one. A field is `shape-only` only if no test of
 /// any recording checks it, so that finding needs them all.
-fn sharing_a_field(subjects: &[Subject], chosen: &BTreeSet<SubjectNo>) -> Vec<SubjectNo> {
+fn sharing_a_field(targets: &[Target], chosen: &BTreeSet<TargetNo>) -> Vec<TargetNo> {
     let fields_of =
-        |number: SubjectNo| subjects[number.index()].places().iter().map(|place| place.field);
+        |number: TargetNo| targets[number.index()].places().iter().map(|place| place.field);
     let fields: FxHashSet<_> = chosen.iter().copied().flat_map(fields_of).collect();
-    let numbers = (0..subjects.len()).map(SubjectNo::new);
+    let numbers = (0..targets.len()).map(TargetNo::new);
     numbers.filter(|number| fields_of(*number).any(|field| fields.contains(&field))).collect()
 }

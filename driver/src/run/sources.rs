@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::execute::TestCommand;
 use crate::exit::Exit;
-use crate::schedule::{Census, Entry, SubjectNo};
+use crate::model::{MutantIndex, RunEvent, TargetNo};
 
 /// When each test program was last written, outside the sandboxes.
 pub(super) struct Stamps(Vec<Option<SystemTime>>);
@@ -34,24 +34,24 @@ impl Stamps {
 }
 
 /// A remark on the source files among `unread`, if there are any.
-pub(super) fn unopened(census: &Census, unread: &[SubjectNo]) -> Option<Entry> {
-    let names = names(census, unread);
+pub(super) fn unopened(index: &MutantIndex, unread: &[TargetNo]) -> Option<RunEvent> {
+    let names = names(index, unread);
     let remark = format!("The build never opens {names}, whose mutants are unreached.");
-    (!names.is_empty()).then_some(Entry::Remark(remark))
+    (!names.is_empty()).then_some(RunEvent::Remark(remark))
 }
 
 /// The error for a run whose files are all `unread` source files.
-pub(super) fn none_opened(census: &Census, unread: &[SubjectNo]) -> anyhow::Error {
+pub(super) fn none_opened(index: &MutantIndex, unread: &[TargetNo]) -> anyhow::Error {
     Exit::Baseline.because(format!(
         "the build never opens {}, so no mutant could reach the tests. Name the files that are \
          compiled, not copies of them, and check that the build compiles a file again when it is \
          newer than its object.",
-        names(census, unread)
+        names(index, unread)
     ))
 }
 
-fn names(census: &Census, subjects: &[SubjectNo]) -> String {
-    let sources = subjects.iter().filter_map(|number| census.subject(*number).as_source());
+fn names(index: &MutantIndex, targets: &[TargetNo]) -> String {
+    let sources = targets.iter().filter_map(|number| index.target(*number).as_source());
     let mut paths: Vec<_> = sources.map(|it| it.path().display().to_string()).collect();
     let more = paths.drain(paths.len().min(5)..).count();
     paths.extend((more > 0).then(|| format!("and {more} more source files")));

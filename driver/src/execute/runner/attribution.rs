@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::test_process::{Reporting, TestProcess};
 use crate::execute::build::through_shell;
 use crate::execute::launcher::{Launch, Launcher};
-use crate::execute::serving::Serving;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::{Event, FileIndex};
-use crate::execute::transcript::{Opening, Transcript};
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 /// Tests are first tried in groups of this size, because most of a suite may open no recording.
 const GROUP_SIZE: usize = 16;
@@ -21,36 +21,36 @@ pub(super) fn run_all(
     process: &TestProcess,
     launcher: &mut Launcher,
     timeout: Duration,
-) -> Result<Option<Transcript>> {
+) -> Result<Option<ProcessResults>> {
     // The output goes to a file, because the launcher cuts out the middle of a long one.
-    let output = tempfile::NamedTempFile::new_in(launcher.stage().dir())?;
+    let output = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
     let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
     let invocation = through_shell(script, [output.path()], &process.command_line(None));
     let mut execution =
-        launcher.run(&Launch::fresh(&invocation, &Serving::nothing(), Some(timeout)))?;
+        launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), Some(timeout)))?;
     execution.output = std::fs::read(output.path())?;
-    let mut transcript =
-        process.results(&execution).into_transcript(&process.full_name(""), &execution);
-    if !transcript.passed() {
+    let mut results =
+        process.results(&execution).into_process_results(&process.full_name(""), &execution);
+    if !results.passed() {
         return Ok(None);
     }
-    if matches!(process.adapter.reporting, Reporting::Printed(_)) && !transcript.opened.is_empty() {
-        attribute_by_running_alone(process, &mut transcript, launcher, timeout)?;
+    if matches!(process.adapter.reporting, Reporting::Printed(_)) && !results.opened.is_empty() {
+        attribute_by_running_alone(process, &mut results, launcher, timeout)?;
     }
-    Ok(Some(transcript))
+    Ok(Some(results))
 }
 
 /// Runs each test alone to see which files it opens. A file that the process opens even when it
 /// runs no test is attributed to none.
 fn attribute_by_running_alone(
     process: &TestProcess,
-    transcript: &mut Transcript,
+    results: &mut ProcessResults,
     launcher: &mut Launcher,
     timeout: Duration,
 ) -> Result<()> {
     let mut opened_by = |tests: &[&TestName]| -> Result<BTreeSet<FileIndex>> {
         let execution =
-            process.run(launcher, &Serving::nothing(), &[tests.to_vec()], true, timeout)?;
+            process.run(launcher, &Overrides::nothing(), &[tests.to_vec()], true, timeout)?;
         let opened_file = |event: &Event| match event {
             Event::Opened { file, .. } => Some(*file),
             _ => None,
@@ -58,7 +58,7 @@ fn attribute_by_running_alone(
         Ok(execution.events.iter().filter_map(opened_file).collect())
     };
     let always_opened = opened_by(&[])?;
-    let names: Vec<_> = transcript.tests.iter().map(|test| &test.name).collect();
+    let names: Vec<_> = results.tests.iter().map(|test| &test.name).collect();
     let (mut attributed, mut openings) = (BTreeSet::new(), Vec::new());
     for (group, first_position) in names.chunks(GROUP_SIZE).zip((0..).step_by(GROUP_SIZE)) {
         if names.len() > GROUP_SIZE && opened_by(group)?.is_subset(&always_opened) {
@@ -71,7 +71,7 @@ fn attribute_by_running_alone(
             }
         }
     }
-    transcript.opened.retain(|opening| !attributed.contains(&opening.file));
-    transcript.opened.extend(openings);
+    results.opened.retain(|opening| !attributed.contains(&opening.file));
+    results.opened.extend(openings);
     Ok(())
 }

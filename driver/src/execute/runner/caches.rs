@@ -8,7 +8,7 @@ use super::build_tool::{BuildTool, Builds, Variables};
 use super::folders::Contents;
 use super::known::{REGISTRY, folder_filter};
 use crate::execute::command::TestCommand;
-use crate::execute::system::Stage;
+use crate::execute::system::Environment;
 
 fn tools_of(command: &TestCommand) -> impl Iterator<Item = &'static BuildTool> {
     let tools = REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref());
@@ -36,8 +36,11 @@ pub(in crate::execute) fn guard(command: &TestCommand, scratch: &Path) -> Result
     Ok(variables)
 }
 
-/// Calls [`Stage::watch_copies`] for all folders in which a build could have put copies of fixtures.
-pub(in crate::execute) fn watch_copies(stage: &Stage, notices: &mut Vec<String>) -> Result<bool> {
+/// Calls [`Environment::watch_copies`] for all folders in which a build could have put copies of fixtures.
+pub(in crate::execute) fn watch_copies(
+    environment: &Environment,
+    notices: &mut Vec<String>,
+) -> Result<bool> {
     let filter = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
-    stage.watch_copies(|entry| filter.skips(entry), notices)
+    environment.watch_copies(|entry| filter.skips(entry), notices)
 }

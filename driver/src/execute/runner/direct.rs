@@ -7,15 +7,15 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribution;
-use super::interface::{Orders, Runner, Survey};
+use super::interface::{Detected, Runner, TestRequest};
 use super::junit_xml::ReportPaths;
 use super::test_process::TestProcess;
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
-use crate::execute::serving::Serving;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::Ending;
-use crate::execute::transcript::{Opening, Transcript};
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 struct DirectRunner {
     /// The user's exact command.
@@ -34,9 +34,9 @@ pub(super) fn survey(
     command: &TestCommand,
     processes: Vec<TestProcess>,
     reports: Option<ReportPaths>,
-    exact: &Transcript,
+    exact: &ProcessResults,
     launcher: &mut Launcher,
-) -> Result<Option<Survey>> {
+) -> Result<Option<Detected>> {
     let mut runner = DirectRunner {
         programs: command.programs.clone(),
         reports,
@@ -44,7 +44,7 @@ pub(super) fn survey(
         full_names: FxHashMap::default(),
     };
     let timeout = exact.wall * 10 + Duration::from_secs(30);
-    let mut transcript = Transcript::default();
+    let mut results = ProcessResults::default();
     for process in processes {
         let Some(run) = attribution::run_all(&process, launcher, timeout)? else { return Ok(None) };
         let tests: FxHashSet<_> = run.tests.iter().map(|test| test.name.clone()).collect();
@@ -52,22 +52,22 @@ pub(super) fn survey(
             let entry = runner.full_names.entry(process.short_name(test).into());
             entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test.clone()));
         }
-        transcript.append(run);
+        results.append(run);
         runner.processes.push((process, tests));
     }
-    if transcript.opened.is_empty() || transcript.tests.is_empty() {
+    if results.opened.is_empty() || results.tests.is_empty() {
         return Ok(None);
     }
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
     // The exception is a build tool that writes the reports itself: it has only copied the file.
     if runner.reports.is_none() {
-        let seen: FxHashSet<_> = transcript.opened.iter().map(|opening| opening.file).collect();
+        let seen: FxHashSet<_> = results.opened.iter().map(|opening| opening.file).collect();
         let others = exact.opened.iter().filter(|opening| !seen.contains(&opening.file));
-        transcript.opened.extend(others.map(|opening| Opening { by: None, ..*opening }));
+        results.opened.extend(others.map(|opening| Opening { by: None, ..*opening }));
     }
-    transcript.wall = exact.wall;
-    Ok(Some(Survey { runner: Box::new(runner), transcript }))
+    results.wall = exact.wall;
+    Ok(Some(Detected { runner: Box::new(runner), results }))
 }
 
 impl DirectRunner {
@@ -94,65 +94,66 @@ impl Runner for DirectRunner {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
         for (position, program) in self.programs.iter().enumerate() {
-            let launch = Launch::fresh(&program.invocation, serving, timeout);
-            let (execution, results) = match &self.reports {
+            let launch = Launch::fresh(&program.invocation, overrides, timeout);
+            let (execution, reported) = match &self.reports {
                 Some(reports) => reports.run(launcher, launch)?,
                 None => {
                     let (process, _) = &self.processes[position];
                     let execution = launcher.run(&launch)?;
-                    let results = process.adapter.read(&execution);
-                    (execution, results)
+                    let reported = process.adapter.read(&execution);
+                    (execution, reported)
                 }
             };
-            let results = results.renamed(|reported| self.full_name(position, reported));
-            transcript.append(results.into_transcript(&program.name, &execution));
+            let reported = reported.renamed(|name| self.full_name(position, name));
+            results.append(reported.into_process_results(&program.name, &execution));
         }
         if self.reports.is_some() {
             // The build tool renews its copies of the fixtures, which is no write by a test. The
             // tests' own writes are seen when their processes run directly.
-            transcript.written.clear();
+            results.written.clear();
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
         for (process, its_tests) in &self.processes {
             // A crash takes the later tests with it, so the process is started again for those,
             // for as long as each start gives a new result.
             loop {
-                let lists = remaining_lists(orders, its_tests, &transcript);
+                let lists = remaining_lists(orders, its_tests, &results);
                 if lists.is_empty() {
                     break;
                 }
                 let execution =
-                    process.run(launcher, serving, &lists, orders.keep_going, orders.timeout)?;
-                let mut run =
-                    process.results(&execution).into_transcript(&self.programs[0].name, &execution);
+                    process.run(launcher, overrides, &lists, orders.keep_going, orders.timeout)?;
+                let mut run = process
+                    .results(&execution)
+                    .into_process_results(&self.programs[0].name, &execution);
                 let requested: FxHashSet<_> = lists.into_iter().flatten().collect();
                 run.retain_tests(|test| requested.contains(test));
                 let has_new_result = !run.tests.is_empty();
-                transcript.append(run);
+                results.append(run);
                 let was_stopped = matches!(execution.ending, Ending::TimedOut | Ending::Cancelled);
-                if was_stopped || transcript.outside.is_some() {
-                    return Ok(transcript);
+                if was_stopped || results.outside.is_some() {
+                    return Ok(results);
                 }
                 if !has_new_result {
                     break;
                 }
             }
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn shares(&self) -> bool {
@@ -162,14 +163,14 @@ impl Runner for DirectRunner {
 
 /// The requested tests that are among `available` and still need a result.
 fn remaining_lists<'a>(
-    orders: &Orders<'a>,
+    orders: &TestRequest<'a>,
     available: &FxHashSet<TestName>,
-    so_far: &Transcript,
+    so_far: &ProcessResults,
 ) -> Vec<Vec<&'a TestName>> {
     let finished: FxHashSet<_> = so_far.tests.iter().map(|test| &test.name).collect();
     let failed: FxHashSet<_> = so_far.failures().map(|test| &test.name).collect();
     let mut lists = Vec::new();
-    for list in &orders.jobs {
+    for list in &orders.lists {
         if !orders.keep_going && list.iter().any(|test| failed.contains(test)) {
             continue;
         }

@@ -5,17 +5,17 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::execute::launcher::Launcher;
-use crate::execute::serving::Serving;
-use crate::execute::transcript::Transcript;
-use crate::schedule::TestName;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::ProcessResults;
+use crate::model::TestName;
 
 /// A request to run some of the tests against one set of changed files.
-pub(in crate::execute) struct Orders<'a> {
+pub(in crate::execute) struct TestRequest<'a> {
     /// One list of tests for each probe. There are several only if the runner [`Runner::shares`].
-    pub jobs: Vec<&'a [TestName]>,
+    pub lists: Vec<&'a [TestName]>,
     /// Whether the rest of a list still runs after one of its tests has failed.
     pub keep_going: bool,
-    pub may_fork: bool,
+    /// The limit for the whole process, which may run later steps too.
     pub timeout: Duration,
 }
 
@@ -26,36 +26,36 @@ pub(in crate::execute) trait Runner: Sync {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript>;
+    ) -> Result<ProcessResults>;
 
-    /// Runs the requested tests. A test whose result is in doubt is left out of the transcript,
+    /// Runs the requested tests. A test whose result is in doubt is left out of the results,
     /// and the caller must then run it in another way.
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript>;
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults>;
 
     /// Whether one process can run the lists of several probes, with a result for each test.
     fn shares(&self) -> bool;
 
-    /// Runs several steps in one process, each with its own changed files, and returns a transcript
+    /// Runs several steps in one process, each with its own changed files, and returns a results
     /// for each step that began. A runner that can't swap files in a process runs only the first.
-    fn in_turns(
+    fn in_steps(
         &self,
         launcher: &mut Launcher,
-        steps: &[(Serving, Orders)],
-    ) -> Result<Vec<Transcript>> {
+        steps: &[(Overrides, TestRequest)],
+    ) -> Result<Vec<ProcessResults>> {
         let first = steps.iter().take(1);
-        first.map(|(serving, orders)| self.some(launcher, serving, orders)).collect()
+        first.map(|(overrides, orders)| self.some(launcher, overrides, orders)).collect()
     }
 }
 
 /// The runner that was detected, with an unmutated run that shows which test opens which file.
-pub(in crate::execute) struct Survey {
+pub(in crate::execute) struct Detected {
     pub runner: Box<dyn Runner>,
-    pub transcript: Transcript,
+    pub results: ProcessResults,
 }

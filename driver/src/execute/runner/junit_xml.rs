@@ -33,7 +33,7 @@ impl ReportPaths {
         launcher: &mut Launcher,
         launch: Launch,
     ) -> Result<(Execution, ReportedResults)> {
-        let joined = tempfile::NamedTempFile::new_in(launcher.stage().dir())?;
+        let joined = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
         let paths: Vec<_> =
             self.0.iter().map(|path| Path::new(".").join(path).into_os_string()).collect();
         let words = [joined.path().into(), paths.join(OsStr::new("\n"))];
@@ -147,7 +147,7 @@ mod tests {
         let tests = XmlReport::parse(xml.as_bytes()).results.tests;
         let skipped = tests.iter().filter(|test| test.skipped).map(|test| &*test.name);
         assert_eq!(Vec::from_iter(skipped), ["skips", "disabled", "to do"]);
-        let failed = tests.iter().filter(|test| test.complaint.is_some()).map(|test| &*test.name);
+        let failed = tests.iter().filter(|test| test.failure.is_some()).map(|test| &*test.name);
         assert_eq!(Vec::from_iter(failed), ["fails", "teardown"]);
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::build_tool::BuildTool;
 use super::first_run::FirstRun;
 use super::folders::FolderRule;
-use super::interface::Survey;
+use super::interface::Detected;
 use super::junit_xml::ReportPaths;
 use super::test_process::TestProcess;
 use crate::execute::command::TestCommand;
@@ -52,9 +52,9 @@ pub(super) enum Detection {
     /// The runner's tests are run as plain programs.
     Never,
     /// httpmut's own flags name the runner, so nothing has to be run to find out.
-    ByFlags(fn(&TestCommand, &mut Launcher) -> Result<Option<Survey>>),
+    ByFlags(fn(&TestCommand, &mut Launcher) -> Result<Option<Detected>>),
     /// The runner's plugin selects tests from inside the user's command.
-    InCommand(fn(&FirstRun, &mut Launcher) -> Result<Option<Survey>>),
+    InCommand(fn(&FirstRun, &mut Launcher) -> Result<Option<Detected>>),
     /// The command starts test processes, which httpmut can then start directly.
     Processes {
         find: fn(&FirstRun, &mut Launcher) -> Result<Vec<TestProcess>>,

@@ -38,7 +38,7 @@ mod tests;
 mod whole_command;
 
 pub(crate) use folders::{Contents, FolderFilter};
-pub(super) use interface::{Orders, Runner, Survey};
+pub(super) use interface::{Detected, Runner, TestRequest};
 pub(crate) use kind::AssertionStyle;
 pub(super) use kind::FailureSigns;
 pub(super) use known::{Bazel, failure_signs};

@@ -3,7 +3,7 @@
 use regex::bytes::Regex;
 
 use super::results::{ReportedResults, TestOutcome, test_run};
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 /// The most bytes of a failure's text that are kept.
 const MESSAGE_LIMIT: usize = 4096;

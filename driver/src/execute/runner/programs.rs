@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::interface::{Orders, Runner, Survey};
+use super::interface::{Detected, Runner, TestRequest};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{ForkPoint, Launch, Launcher};
-use crate::execute::serving::Serving;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::ProcessResults;
 use crate::execute::system::{Execution, FileIndex, TriggerOn};
-use crate::execute::transcript::Transcript;
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 /// A program that ends sooner than this has no start-up that is worth skipping by a fork.
 const WORTH_FORKING: Duration = Duration::from_millis(15);
@@ -26,7 +26,7 @@ struct Programs {
 
 /// Runs each program of the command once, unmutated.
 pub(super) fn launch_all(command: &TestCommand, launcher: &mut Launcher) -> Result<Vec<Execution>> {
-    let unmutated = Serving::nothing();
+    let unmutated = Overrides::nothing();
     let launch = |program: &Program| {
         launcher.run(&Launch::fresh(&program.invocation, &unmutated, command.timeout))
     };
@@ -34,20 +34,20 @@ pub(super) fn launch_all(command: &TestCommand, launcher: &mut Launcher) -> Resu
 }
 
 /// Takes each of the executions of [`launch_all`] as one test.
-pub(super) fn transcript_of(command: &TestCommand, executions: &[Execution]) -> Transcript {
-    let mut transcript = Transcript::default();
+pub(super) fn transcript_of(command: &TestCommand, executions: &[Execution]) -> ProcessResults {
+    let mut results = ProcessResults::default();
     for (program, execution) in command.programs.iter().zip(executions) {
-        transcript.add_program(&program.name, execution);
+        results.add_program(&program.name, execution);
     }
-    transcript
+    results
 }
 
-/// Makes the runner from the `transcript` of an unmutated run of all the programs.
-pub(super) fn survey(command: &TestCommand, transcript: Transcript) -> Survey {
-    let mut fork_triggers = vec![Vec::new(); transcript.tests.len()];
-    for opening in &transcript.opened {
+/// Makes the runner from the `results` of an unmutated run of all the programs.
+pub(super) fn survey(command: &TestCommand, results: ProcessResults) -> Detected {
+    let mut fork_triggers = vec![Vec::new(); results.tests.len()];
+    for opening in &results.opened {
         if let Some(position) = opening.by
-            && transcript.tests[position].wall > WORTH_FORKING
+            && results.tests[position].wall > WORTH_FORKING
         {
             fork_triggers[position].push(opening.file);
         }
@@ -57,19 +57,19 @@ pub(super) fn survey(command: &TestCommand, transcript: Transcript) -> Survey {
         files.dedup();
     }
     let runner = Programs { programs: command.programs.clone(), fork_triggers };
-    Survey { runner: Box::new(runner), transcript }
+    Detected { runner: Box::new(runner), results }
 }
 
 impl Programs {
     fn fork_point(
         &self,
         position: usize,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Duration,
     ) -> Option<ForkPoint<'_>> {
         let opened = self.fork_triggers.get(position).filter(|files| !files.is_empty())?;
         let file_count: usize = self.fork_triggers.iter().map(Vec::len).sum();
-        let only_trigger = match serving.files.as_slice() {
+        let only_trigger = match overrides.files.as_slice() {
             [(changed, _)] if file_count <= MOST_FORK_SERVERS => {
                 opened.iter().find(|file| *file == changed)
             }
@@ -93,40 +93,40 @@ impl Runner for Programs {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
         for program in &self.programs {
-            let execution = launcher.run(&Launch::fresh(&program.invocation, serving, timeout))?;
-            transcript.add_program(&program.name, &execution);
+            let execution =
+                launcher.run(&Launch::fresh(&program.invocation, overrides, timeout))?;
+            results.add_program(&program.name, &execution);
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
         let position_of =
             |name: &TestName| self.programs.iter().position(|program| program.name == *name);
-        for position in orders.jobs.iter().copied().flatten().filter_map(position_of) {
+        for position in orders.lists.iter().copied().flatten().filter_map(position_of) {
             let program = &self.programs[position];
-            let fork =
-                self.fork_point(position, serving, orders.timeout).filter(|_| orders.may_fork);
+            let fork = self.fork_point(position, overrides, orders.timeout);
             let launch = Launch {
                 fork,
-                ..Launch::fresh(&program.invocation, serving, Some(orders.timeout))
+                ..Launch::fresh(&program.invocation, overrides, Some(orders.timeout))
             };
-            transcript.add_program(&program.name, &launcher.run(&launch)?);
-            if !orders.keep_going && !transcript.passed() {
+            results.add_program(&program.name, &launcher.run(&launch)?);
+            if !orders.keep_going && !results.passed() {
                 break;
             }
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn shares(&self) -> bool {

@@ -50,9 +50,9 @@ use httpmut_protocol::SERVED;
 use serde::{Deserialize, Serialize};
 
 use super::results::{ReportedResults, TestOutcome, test_run};
+use crate::execute::process_results::FailureDetail;
 use crate::execute::system::{Event, Execution, FileIndex};
-use crate::execute::transcript::Complaint;
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 /// The variable that tells the plugin with this name to obey the request.
 pub(super) fn select_variable(plugin: &str) -> (OsString, OsString) {
@@ -236,7 +236,7 @@ impl Reader {
                 let outcome = match outcome {
                     NotedOutcome::Passed => TestOutcome::Passed,
                     NotedOutcome::Skipped => TestOutcome::Skipped,
-                    NotedOutcome::Failed => TestOutcome::Failed(Complaint {
+                    NotedOutcome::Failed => TestOutcome::Failed(FailureDetail {
                         raised: raised.unwrap_or_default(),
                         code: code.unwrap_or_default(),
                         ending: None,
@@ -306,8 +306,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::execute::process_results::ProcessResults;
     use crate::execute::system::Ending;
-    use crate::execute::transcript::Transcript;
 
     fn note(kind: &str, mut fields: Value) -> Event {
         fields["note"] = kind.into();
@@ -335,13 +335,13 @@ mod tests {
         Execution { ending: Ending::Code(code), events, ..Execution::default() }
     }
 
-    fn read(execution: &Execution) -> Transcript {
-        read_notes("ours", execution).results.into_transcript(&"command".into(), execution)
+    fn read(execution: &Execution) -> ProcessResults {
+        read_notes("ours", execution).results.into_process_results(&"command".into(), execution)
     }
 
-    fn outcomes(transcript: &Transcript) -> Vec<String> {
-        let all = transcript.tests.iter().chain(&transcript.outside);
-        all.map(|test| match (&test.complaint, test.skipped) {
+    fn outcomes(results: &ProcessResults) -> Vec<String> {
+        let all = results.tests.iter().chain(&results.outside);
+        all.map(|test| match (&test.failure, test.skipped) {
             (None, false) => format!("{} passed", test.name),
             (None, true) => format!("{} skipped", test.name),
             (Some(_), false) => format!("{} failed", test.name),
@@ -350,9 +350,9 @@ mod tests {
         .collect()
     }
 
-    fn openers(transcript: &Transcript) -> Vec<(FileIndex, Option<&str>)> {
-        let name = |position: usize| &*transcript.tests[position].name;
-        transcript.opened.iter().map(|opening| (opening.file, opening.by.map(name))).collect()
+    fn openers(results: &ProcessResults) -> Vec<(FileIndex, Option<&str>)> {
+        let name = |position: usize| &*results.tests[position].name;
+        results.opened.iter().map(|opening| (opening.file, opening.by.map(name))).collect()
     }
 
     #[test]
@@ -374,8 +374,8 @@ mod tests {
     fn a_test_with_several_results_is_skipped_only_if_all_of_them_are() {
         let pairs = [("a", "skipped"), ("b", "passed"), ("c", "failed")];
         let events = pairs.map(|(test, second)| [result(test, "skipped"), result(test, second)]);
-        let transcript = read(&execution(1, events.concat()));
-        assert_eq!(outcomes(&transcript), ["a skipped", "b passed", "c failed"]);
+        let results = read(&execution(1, events.concat()));
+        assert_eq!(outcomes(&results), ["a skipped", "b passed", "c failed"]);
     }
 
     #[test]
@@ -399,9 +399,9 @@ mod tests {
             vec![connected(1), start("a"), connected(2), start("b"), connected(4)],
             vec![result("a", "passed"), result("b", "passed")],
         ];
-        let transcript = read(&execution(0, events.concat()));
-        let counts: Vec<_> = transcript.tests.iter().map(|test| test.connections).collect();
-        assert_eq!((counts, transcript.connections), (vec![6, 4], 7));
+        let results = read(&execution(0, events.concat()));
+        let counts: Vec<_> = results.tests.iter().map(|test| test.connections).collect();
+        assert_eq!((counts, results.connections), (vec![6, 4], 7));
     }
 
     #[test]
@@ -452,6 +452,6 @@ mod tests {
         let steps: Vec<_> = steps.iter().map(read).collect();
         let found: Vec<_> = steps.iter().map(outcomes).collect();
         assert_eq!(found, [vec!["a failed"], vec!["a passed", "command failed"]]);
-        assert!(steps.iter().all(|step| step.fault.is_some()));
+        assert!(steps.iter().all(|step| step.error.is_some()));
     }
 }

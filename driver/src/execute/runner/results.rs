@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use crate::execute::process_results::{FailureDetail, ProcessResults, TestRun, failure_of};
 use crate::execute::system::{Ending, Execution};
-use crate::execute::transcript::{Complaint, TestRun, Transcript, complaint_of};
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 #[derive(Default)]
 pub(super) struct ReportedResults {
@@ -25,12 +25,12 @@ pub(super) struct ReportedResults {
 pub(super) enum TestOutcome {
     Passed,
     Skipped,
-    Failed(Complaint),
+    Failed(FailureDetail),
 }
 
 impl TestOutcome {
     pub(super) fn failed(raised: String) -> Self {
-        Self::Failed(Complaint { raised, ..Complaint::default() })
+        Self::Failed(FailureDetail { raised, ..FailureDetail::default() })
     }
 }
 
@@ -40,7 +40,7 @@ pub(super) fn test_run(name: TestName, outcome: TestOutcome, seconds: f64) -> Te
     match outcome {
         TestOutcome::Passed => {}
         TestOutcome::Skipped => test.skipped = true,
-        TestOutcome::Failed(complaint) => test.complaint = Some(complaint),
+        TestOutcome::Failed(failure) => test.failure = Some(failure),
     }
     test
 }
@@ -57,47 +57,46 @@ impl ReportedResults {
 
     /// Combines the results with the events and the ending of their execution. If the process
     /// failed and no test accounts for that, the failure is named after the `command`.
-    pub(super) fn into_transcript(
+    pub(super) fn into_process_results(
         mut self,
         command: &TestName,
         execution: &Execution,
-    ) -> Transcript {
-        let process_failure = complaint_of(execution);
+    ) -> ProcessResults {
+        let process_failure = failure_of(execution);
         if process_failure.is_some() {
             for name in self.unfinished {
-                self.tests
-                    .push(TestRun { complaint: process_failure.clone(), ..TestRun::new(name) });
+                self.tests.push(TestRun { failure: process_failure.clone(), ..TestRun::new(name) });
             }
         } else if !self.outweighs_exit_code {
             // A failure that the runner tolerated says nothing either way.
-            self.tests.retain(|test| test.complaint.is_none());
+            self.tests.retain(|test| test.failure.is_none());
             self.broken_group = None;
         }
 
-        let mut transcript = Transcript::default();
-        let positions = transcript.merge_tests(self.tests);
+        let mut results = ProcessResults::default();
+        let positions = results.merge_tests(self.tests);
         for (position, event) in execution.events.iter().enumerate() {
             // An owner that has no result is dropped, and the event then belongs to no test.
             let owners = self.event_owners.get(&position).into_iter().flatten();
             let owners: Vec<_> = owners.filter_map(|test| positions.get(test).copied()).collect();
-            transcript.record_event(event, &owners);
+            results.record_event(event, &owners);
         }
-        transcript.record_end(execution);
+        results.record_end(execution);
 
-        transcript.outside = self.broken_group;
-        if process_failure.is_some() && !explains_failure(&transcript, execution.ending) {
-            let failure = TestRun { complaint: process_failure, ..TestRun::new(command.clone()) };
-            transcript.outside.get_or_insert(failure);
+        results.outside = self.broken_group;
+        if process_failure.is_some() && !explains_failure(&results, execution.ending) {
+            let failure = TestRun { failure: process_failure, ..TestRun::new(command.clone()) };
+            results.outside.get_or_insert(failure);
         }
-        if let Some(outside) = &mut transcript.outside {
-            outside.blocked = !transcript.refused.is_empty();
+        if let Some(outside) = &mut results.outside {
+            outside.blocked = !results.refused.is_empty();
         }
-        transcript
+        results
     }
 }
 
 /// Any failed test explains a failed process, but only a test that hung explains a timeout.
-fn explains_failure(transcript: &Transcript, ending: Ending) -> bool {
-    let mut complaints = transcript.tests.iter().filter_map(|test| test.complaint.as_ref());
-    complaints.any(|complaint| ending != Ending::TimedOut || complaint.ending.is_some())
+fn explains_failure(results: &ProcessResults, ending: Ending) -> bool {
+    let mut failures = results.tests.iter().filter_map(|test| test.failure.as_ref());
+    failures.any(|failure| ending != Ending::TimedOut || failure.ending.is_some())
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::first_run::FirstRun;
 use super::folders::Contents;
 use super::hooks::RECORDS;
-use super::interface::Survey;
+use super::interface::Detected;
 use super::junit_xml::ReportPaths;
 use super::kind::{Detection, Hook};
 use super::known::{REGISTRY, folder_filter};
@@ -20,7 +20,10 @@ use crate::execute::launcher::Launcher;
 use crate::execute::system::Ending;
 use crate::exit::Exit;
 
-pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher) -> Result<Survey> {
+pub(in crate::execute) fn survey(
+    command: &TestCommand,
+    launcher: &mut Launcher,
+) -> Result<Detected> {
     for kind in REGISTRY {
         if let Detection::ByFlags(detect) = kind.detection
             && let Some(survey) = detect(command, launcher)?
@@ -33,7 +36,7 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
     let command = staged.built();
 
     // Run the command once with every hook, to see which runners it starts.
-    let hook_folder = tempfile::tempdir_in(launcher.stage().dir())?.keep();
+    let hook_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
     fs::create_dir(hook_folder.join(RECORDS))?;
     let mut hooks = applicable_hooks(&command);
     let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
@@ -44,7 +47,7 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
         executions: &executions,
         started,
         hook_folder: &hook_folder,
-        built: launcher.stage().baseline_build(),
+        built: launcher.environment().baseline_build(),
         skipped_folders: &skipped_folders,
     };
     for kind in REGISTRY {
@@ -70,7 +73,7 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
         executions: &executions,
         started,
         hook_folder: &hook_folder,
-        built: launcher.stage().baseline_build(),
+        built: launcher.environment().baseline_build(),
         skipped_folders: &skipped_folders,
     };
     let found = find_processes(&first_run, launcher)?;
@@ -80,9 +83,9 @@ pub(in crate::execute) fn survey(command: &TestCommand, launcher: &mut Launcher)
     // so that no mutant gets into a build folder or a report.
     let builds = staged.extras.build.is_none() && caches::builds_in_place(&staged);
     if builds || named_reports.is_some() {
-        let stage = launcher.stage();
-        caches::watch_copies(stage, launcher.notices())?;
-        stage.set_builds()?;
+        let environment = launcher.environment();
+        caches::watch_copies(environment, launcher.notices())?;
+        environment.set_builds()?;
         if found.reports.is_none() {
             exact = programs::transcript_of(&command, &programs::launch_all(&command, launcher)?);
         }

@@ -10,9 +10,9 @@ use super::results::ReportedResults;
 use crate::execute::build::through_shell;
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::{Launch, Launcher};
-use crate::execute::serving::Serving;
+use crate::execute::overrides::Overrides;
 use crate::execute::system::{Execution, Invocation};
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 /// The most bytes of test names that are put on a command line. The kernel allows one argument
 /// 128 KiB, and escaping may double a name.
@@ -110,7 +110,7 @@ impl TestProcess {
     pub(super) fn run(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         lists: &[Vec<&TestName>],
         keep_going: bool,
         timeout: Duration,
@@ -126,7 +126,7 @@ impl TestProcess {
             }
             Reporting::Printed(_) => None,
         };
-        let launch = Launch::fresh(&invocation, serving, Some(timeout));
+        let launch = Launch::fresh(&invocation, overrides, Some(timeout));
         launcher.run(&Launch { orders: request.as_deref(), ..launch })
     }
 

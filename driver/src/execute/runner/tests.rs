@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::interface::{Orders, Runner};
+use super::interface::{Runner, TestRequest};
 use super::survey::survey;
 use crate::execute::command::{Extras, TestCommand};
 use crate::execute::launcher::Launcher;
-use crate::execute::serving::Serving;
-use crate::execute::system::{Cancel, Stage, StageOptions};
-use crate::execute::transcript::Transcript;
-use crate::schedule::TestName;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::ProcessResults;
+use crate::execute::system::{Cancel, Environment, EnvironmentOptions};
+use crate::model::TestName;
 
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -25,7 +25,7 @@ fn installed(path: &str) -> PathBuf {
 struct Suite<'a> {
     launcher: Launcher<'a>,
     runner: Box<dyn Runner>,
-    baseline: Transcript,
+    baseline: ProcessResults,
 }
 
 /// Makes a project of `files` and the fixture `n.json`, which holds `1`. Then it detects the runner
@@ -38,18 +38,19 @@ fn with_suite(
 ) {
     const IN_PROJECT: &str = "RUNNER_TEST_IN_PROJECT";
     if std::env::var_os(IN_PROJECT).is_some() {
-        let stage = Stage::new(&["n.json".into()], &StageOptions::default()).unwrap();
+        let environment =
+            Environment::new(&["n.json".into()], &EnvironmentOptions::default()).unwrap();
         let cancel = Cancel::new().unwrap();
-        let mut launcher = Launcher::new(&stage, &cancel);
+        let mut launcher = Launcher::new(&environment, &cancel);
         let words = ["sh", "-c", command].map(Into::into);
         let command = TestCommand::new(&[], &words, Some(PATIENCE), Extras::default()).unwrap();
         if super::caches::may_compile(&command) {
-            stage.keep_first_build().unwrap();
+            environment.keep_first_build().unwrap();
         }
         let found = launcher.settling(&mut Vec::new(), |launcher| survey(&command, launcher));
         let found = found.unwrap();
-        assert!(found.transcript.passed(), "{}", String::from_utf8_lossy(&found.transcript.output));
-        return check(&mut Suite { launcher, runner: found.runner, baseline: found.transcript });
+        assert!(found.results.passed(), "{}", String::from_utf8_lossy(&found.results.output));
+        return check(&mut Suite { launcher, runner: found.runner, baseline: found.results });
     }
 
     let test = std::thread::current().name().unwrap().to_owned();
@@ -73,31 +74,31 @@ fn with_suite(
     assert!(output.status.success() && said.contains(" 1 passed"), "{said}");
 }
 
-fn serving(contents: &str) -> Serving {
-    Serving { files: vec![(0, contents.into())], ..Serving::nothing() }
+fn overrides(contents: &str) -> Overrides {
+    Overrides { files: vec![(0, contents.into())], ..Overrides::nothing() }
 }
 
 impl Suite<'_> {
     /// Runs lists of tests, named by the ends of their names, with these `contents` in the fixture.
-    fn run(&mut self, contents: &str, lists: &[&[&str]]) -> Transcript {
+    fn run(&mut self, contents: &str, lists: &[&[&str]]) -> ProcessResults {
         let full_name = |end: &&str| -> TestName {
             let mut names = self.baseline.tests.iter().map(|test| &test.name);
             names.find(|name| name.ends_with(end)).unwrap().clone()
         };
         let lists: Vec<Vec<_>> =
             lists.iter().map(|list| list.iter().map(full_name).collect()).collect();
-        let jobs = lists.iter().map(Vec::as_slice).collect();
-        let orders = Orders { jobs, keep_going: false, may_fork: true, timeout: PATIENCE };
-        self.runner.some(&mut self.launcher, &serving(contents), &orders).unwrap()
+        let lists = lists.iter().map(Vec::as_slice).collect();
+        let orders = TestRequest { lists, keep_going: false, timeout: PATIENCE };
+        self.runner.some(&mut self.launcher, &overrides(contents), &orders).unwrap()
     }
 }
 
 /// The last word of each test's name, sorted, after `+` if it passed, `-` if it failed and `?` if it
 /// was skipped.
-fn outcomes(transcript: &Transcript) -> String {
+fn outcomes(results: &ProcessResults) -> String {
     let mut words = Vec::new();
-    for test in transcript.tests.iter().chain(&transcript.outside) {
-        let sign = match (&test.complaint, test.skipped) {
+    for test in results.tests.iter().chain(&results.outside) {
+        let sign = match (&test.failure, test.skipped) {
             (None, false) => "+",
             (None, true) => "?",
             (Some(_), false) => "-",
@@ -176,13 +177,13 @@ class TestAll:
     with_pytest(tests, |suite| {
         for scope in ["function", "class", "module", "session"] {
             let run = suite.run("2", &[&[scope], &["innocent"]]);
-            let results: Vec<_> = run.tests.iter().map(|test| test.complaint.as_ref()).collect();
+            let results: Vec<_> = run.tests.iter().map(|test| test.failure.as_ref()).collect();
             let [Some(failure), None] = results[..] else { panic!("{scope}: {}", outcomes(&run)) };
             assert!(failure.raised.contains(&format!("teardown of {scope}")), "{failure:?}");
         }
         let run = suite.run("2", &[&["fails", "last"], &["innocent"]]);
         assert_eq!(outcomes(&run), "-fails +innocent");
-        let raised = &run.tests[0].complaint.as_ref().unwrap().raised;
+        let raised = &run.tests[0].failure.as_ref().unwrap().raised;
         assert!(
             raised.contains("in the call") && raised.contains("teardown of session"),
             "{raised}"
@@ -216,10 +217,10 @@ def test_second(server): pass
 fn pytest_runs_each_step_against_its_own_files() {
     with_pytest("def test_a(): assert n() == 1", |suite| {
         let list = [suite.baseline.tests[0].name.clone()];
-        let orders =
-            || Orders { jobs: vec![&list], keep_going: false, may_fork: true, timeout: PATIENCE };
-        let steps = [serving("2"), Serving::nothing(), serving("3")].map(|files| (files, orders()));
-        let runs = suite.runner.in_turns(&mut suite.launcher, &steps).unwrap();
+        let orders = || TestRequest { lists: vec![&list], keep_going: false, timeout: PATIENCE };
+        let steps =
+            [overrides("2"), Overrides::nothing(), overrides("3")].map(|files| (files, orders()));
+        let runs = suite.runner.in_steps(&mut suite.launcher, &steps).unwrap();
         assert_eq!(Vec::from_iter(runs.iter().map(outcomes)), ["-a", "+a", "-a"]);
     });
 }
@@ -235,7 +236,7 @@ def test_calls():
 "#;
     with_pytest(tests, |suite| {
         let counts =
-            |run: &Transcript| Vec::from_iter(run.tests.iter().map(|test| test.connections));
+            |run: &ProcessResults| Vec::from_iter(run.tests.iter().map(|test| test.connections));
         assert_eq!(counts(&suite.baseline), [0, 1]);
         let run = suite.run("3", &[&["quiet", "calls"]]);
         assert_eq!((counts(&run), run.connections), (vec![0, 3], 3));

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::interface::{Orders, Runner, Survey};
+use super::interface::{Detected, Runner, TestRequest};
 use super::junit_xml::ReportPaths;
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
-use crate::execute::serving::Serving;
-use crate::execute::transcript::Transcript;
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::ProcessResults;
 use crate::exit::Exit;
 
 struct WholeCommand {
@@ -24,19 +24,19 @@ pub(super) fn survey(
     command: &TestCommand,
     reports: ReportPaths,
     launcher: &mut Launcher,
-) -> Result<Survey> {
+) -> Result<Detected> {
     let mut runner =
         WholeCommand { programs: command.programs.clone(), reports, extra_time: Duration::ZERO };
-    let transcript = runner.exact(launcher, &Serving::nothing(), command.timeout)?;
-    if transcript.passed() && transcript.tests.is_empty() {
+    let results = runner.exact(launcher, &Overrides::nothing(), command.timeout)?;
+    if results.passed() && results.tests.is_empty() {
         return Err(Exit::Usage.because(format!(
             "the tests pass, but wrote no JUnit XML with a test case in it to {}. Give them the \
              flag that makes them write it there, or leave out --junit.",
             runner.reports.0[0].display()
         )));
     }
-    runner.extra_time = transcript.wall * 3;
-    Ok(Survey { runner: Box::new(runner), transcript })
+    runner.extra_time = results.wall * 3;
+    Ok(Detected { runner: Box::new(runner), results })
 }
 
 impl Runner for WholeCommand {
@@ -47,34 +47,34 @@ impl Runner for WholeCommand {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
         for program in &self.programs {
-            let launch = Launch::fresh(&program.invocation, serving, timeout);
-            let (execution, results) = self.reports.run(launcher, launch)?;
-            transcript.append(results.into_transcript(&program.name, &execution));
+            let launch = Launch::fresh(&program.invocation, overrides, timeout);
+            let (execution, reported) = self.reports.run(launcher, launch)?;
+            results.append(reported.into_process_results(&program.name, &execution));
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript> {
-        let mut transcript =
-            self.exact(launcher, serving, Some(orders.timeout + self.extra_time))?;
-        let command_passed = transcript.passed();
-        transcript.retain_tests(|test| orders.jobs.iter().any(|list| list.contains(test)));
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults> {
+        let mut results =
+            self.exact(launcher, overrides, Some(orders.timeout + self.extra_time))?;
+        let command_passed = results.passed();
+        results.retain_tests(|test| orders.lists.iter().any(|list| list.contains(test)));
         // If only other tests failed, the requested ones get no result, so that the caller turns to
         // the exact command and sees that failure.
-        if transcript.passed() && !command_passed {
-            transcript.retain_tests(|_| false);
+        if results.passed() && !command_passed {
+            results.retain_tests(|_| false);
         }
-        Ok(transcript)
+        Ok(results)
     }
 
     fn shares(&self) -> bool {

@@ -13,10 +13,10 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 pub(crate) struct Cancel(Arc<Switch>);
 
 struct Switch {
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
     out_of_time: AtomicBool,
-    /// The reading end of a self-pipe. Nobody reads it, so one byte wakes every waiter for good.
+    /// The reading end of a self-pipe. No waiter reads it, so one byte wakes them all.
     wake_reader: UnixStream,
     wake_writer: UnixStream,
 }
@@ -25,9 +25,10 @@ impl Cancel {
     /// A switch that only [`Cancel::cancel`] sets.
     pub(crate) fn new() -> io::Result<Self> {
         let (wake_reader, wake_writer) = UnixStream::pair()?;
+        wake_reader.set_nonblocking(true)?;
         wake_writer.set_nonblocking(true)?;
         Ok(Self(Arc::new(Switch {
-            cancelled: false.into(),
+            cancelled: Arc::default(),
             interrupted: Arc::default(),
             out_of_time: false.into(),
             wake_reader,
@@ -45,12 +46,13 @@ impl Cancel {
                 continue;
             }
             signal_hook::flag::register(signal, interrupted.clone())?;
+            signal_hook::flag::register(signal, cancel.0.cancelled.clone())?;
             signal_hook::low_level::pipe::register(signal, cancel.0.wake_writer.try_clone()?)?;
         }
         Ok(cancel)
     }
 
-    /// Makes the switch throw itself at `deadline`, if there is one.
+    /// Makes the switch set itself at `deadline`, if there is one.
     pub(crate) fn with_deadline(self, deadline: Option<Instant>) -> Self {
         if let Some(deadline) = deadline {
             let switch = Arc::downgrade(&self.0);
@@ -76,8 +78,15 @@ impl Cancel {
         let _ = (&self.0.wake_writer).write(&[0]);
     }
 
+    /// Lets executions start again, until the next signal or the deadline.
+    pub(crate) fn reset(&self) {
+        self.0.cancelled.store(false, Ordering::SeqCst);
+        // The copy ends with an error once the pipe is empty.
+        let _ = io::copy(&mut &self.0.wake_reader, &mut io::sink());
+    }
+
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.cancelled.load(Ordering::SeqCst) || self.was_interrupted()
+        self.0.cancelled.load(Ordering::SeqCst)
     }
 
     pub(crate) fn was_interrupted(&self) -> bool {

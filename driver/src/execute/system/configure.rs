@@ -6,27 +6,27 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use nix::unistd::{AccessFlags, access, getegid, geteuid};
 
+use super::environment::Environment;
 use super::execution::Invocation;
-use super::options::{Intercept, StageOptions};
+use super::options::{EnvironmentOptions, Intercept};
 use super::overlay::{OverlayPlan, usable_xattrs};
 use super::request::{Request, Traps, Xattrs};
 use super::setting::{Protection, Setting};
-use super::stage::Stage;
 use crate::exit::Exit;
 
 /// The value, or why this machine doesn't allow it.
 type Allowed<T> = Result<T, String>;
 
-impl Stage {
+impl Environment {
     /// A stage that watches `files`. It fails if it could not protect the working folder.
-    pub(crate) fn new(files: &[PathBuf], options: &StageOptions) -> Result<Self> {
-        let stage = Self::unconfigured(files, options)?;
-        stage.reconfigure(options.clone())?;
-        Ok(stage)
+    pub(crate) fn new(files: &[PathBuf], options: &EnvironmentOptions) -> Result<Self> {
+        let environment = Self::unconfigured(files, options)?;
+        environment.reconfigure(options.clone())?;
+        Ok(environment)
     }
 
     /// Fails, with the cause, if this machine doesn't allow the options.
-    pub(super) fn reconfigure(&self, options: StageOptions) -> Result<()> {
+    pub(super) fn reconfigure(&self, options: EnvironmentOptions) -> Result<()> {
         let is_chosen = options.intercept != Intercept::Auto;
         self.try_reconfigure(options)?.map_err(|why| match is_chosen {
             true => Exit::Usage.because(format_args!(
@@ -41,7 +41,7 @@ impl Stage {
     }
 
     /// Adopts the options, unless something stands in the way.
-    pub(super) fn try_reconfigure(&self, options: StageOptions) -> Result<Allowed<()>> {
+    pub(super) fn try_reconfigure(&self, options: EnvironmentOptions) -> Result<Allowed<()>> {
         let (intercept, seccomp) = (options.intercept, self.try_seccomp()?);
         let mut setting =
             Setting { options, can_trap: seccomp.is_ok(), ..(*self.setting()).clone() };

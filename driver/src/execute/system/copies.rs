@@ -8,11 +8,11 @@ use std::os::unix::fs::MetadataExt;
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
-use super::stage::Stage;
+use super::environment::Environment;
 use super::watch_list::WatchedPath;
 use crate::build_copies::may_be_built;
 
-impl Stage {
+impl Environment {
     /// Call after a baseline. From then on, a byte-identical copy in the working folder is served
     /// whatever its fixture is, and no write reaches it. Returns whether there are new ones.
     pub(crate) fn watch_copies(

@@ -14,6 +14,7 @@ use signal_hook::consts::{SIGINT, SIGQUIT};
 
 use super::cancel::Cancel;
 use super::channel::again;
+use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, Invocation};
 use super::options::Intercept;
 use super::output::{Output, time_until};
@@ -21,7 +22,6 @@ use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
 use super::scratch::{self, unwritable};
 use super::slot::Slot;
-use super::stage::Stage;
 use super::workspace::Workspace;
 use super::writes::Writes;
 
@@ -41,7 +41,7 @@ pub(super) enum Purpose {
     Probe,
 }
 
-impl Stage {
+impl Environment {
     /// Runs a command to its end. Nothing that it started or wrote is left afterwards.
     pub(crate) fn launch(
         &self,

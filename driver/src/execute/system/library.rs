@@ -58,10 +58,9 @@ impl Library {
         let preload = self.env.iter().find(|(name, _)| name == "LD_PRELOAD");
         let list = preload.map(|(_, list)| list.to_string_lossy()).unwrap_or_default();
         let shim = list.split(':').next().unwrap_or(NAME);
-        let complaints =
-            ["Error relocating", "Error loading", "cannot be preloaded", "required by"];
+        let failures = ["Error relocating", "Error loading", "cannot be preloaded", "required by"];
         (String::from_utf8_lossy(output).lines())
-            .any(|line| line.contains(shim) && complaints.iter().any(|words| line.contains(words)))
+            .any(|line| line.contains(shim) && failures.iter().any(|words| line.contains(words)))
     }
 }
 

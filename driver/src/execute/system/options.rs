@@ -14,7 +14,7 @@ pub(crate) enum Intercept {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct StageOptions {
+pub(crate) struct EnvironmentOptions {
     pub allow_network: bool,
     pub intercept: Intercept,
     /// Each execution gets a loopback of its own, where overlays are in use.
@@ -52,13 +52,13 @@ pub(crate) struct SystemArgs {
 }
 
 impl SystemArgs {
-    pub(crate) fn stage_options(&self) -> StageOptions {
-        StageOptions {
+    pub(crate) fn environment_options(&self) -> EnvironmentOptions {
+        EnvironmentOptions {
             allow_network: self.allow_network,
             intercept: self.intercept,
             sandbox: self.sandbox,
             memory_limit: self.memory_limit,
-            ..StageOptions::default()
+            ..EnvironmentOptions::default()
         }
     }
 }

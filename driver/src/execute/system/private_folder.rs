@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::changes::ChangeTracker;
+use super::environment::Environment;
 use super::kept;
 use super::layers::{Layers, copy_with_parents};
 use super::overlay::Overlay;
@@ -15,7 +16,6 @@ use super::request::Request;
 use super::scratch::unwritable;
 use super::setting::{Protection, Setting};
 use super::slot::Slot;
-use super::stage::Stage;
 use super::workspace::{Workspace, large_dependencies};
 
 pub(super) enum PrivateFolder {
@@ -40,7 +40,7 @@ impl PrivateFolder {
     }
 }
 
-impl Stage {
+impl Environment {
     /// Makes `request` run in a private folder, which has what the slot's products have built.
     pub(super) fn lend_folder(&self, request: &mut Request, slot: &Slot) -> Result<PrivateFolder> {
         let built = slot.products.as_ref().and_then(|products| products.built.get());

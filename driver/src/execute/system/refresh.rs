@@ -8,21 +8,21 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use super::environment::Environment;
 use super::execution::{Event, FileIndex};
-use super::options::StageOptions;
+use super::options::EnvironmentOptions;
 use super::slot::Slot;
-use super::stage::Stage;
 
-impl Stage {
+impl Environment {
     /// The command may compile before it tests, so later executions start from its baseline's build.
     pub(crate) fn keep_first_build(&self) -> Result<()> {
-        self.reconfigure(StageOptions { keeps_first_build: true, ..self.options() })
+        self.reconfigure(EnvironmentOptions { keeps_first_build: true, ..self.options() })
     }
 
     /// From now on, executions may build from the watched files, and nothing that they build is kept.
     pub(crate) fn set_builds(&self) -> Result<()> {
-        let options = StageOptions { builds: true, sandbox: true, ..self.options() };
-        self.reconfigure(StageOptions { forks_share_sandbox: false, ..options })
+        let options = EnvironmentOptions { builds: true, sandbox: true, ..self.options() };
+        self.reconfigure(EnvironmentOptions { forks_share_sandbox: false, ..options })
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::layers::Layers;
-use super::options::{Intercept, StageOptions};
+use super::options::{EnvironmentOptions, Intercept};
 use super::overlay::{OverlayPlan, below};
 use super::watch_list::WatchList;
 
@@ -19,7 +19,7 @@ pub(super) enum Protection {
 
 #[derive(Clone)]
 pub(super) struct Setting {
-    pub options: StageOptions,
+    pub options: EnvironmentOptions,
     pub protection: Protection,
     pub watched: WatchList,
     pub table: PathBuf,

@@ -9,16 +9,16 @@ use walkdir::WalkDir;
 use walkdir::os::unix::FileTypeExt;
 
 use super::cancel::Cancel;
+use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::launch::Purpose;
-use super::options::{Intercept, StageOptions};
+use super::options::{EnvironmentOptions, Intercept};
 use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
 use super::slot::Slot;
-use super::stage::Stage;
 use crate::exit::Exit;
 
-impl Stage {
+impl Environment {
     /// Runs the tests unmutated, and again after each change of setting that they turn out to need.
     /// `slot` makes each run's slot, and `notices` gains what was changed and why.
     pub(crate) fn settle(
@@ -42,7 +42,7 @@ impl Stage {
         let mut execution = baseline(notices)?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
         if failed && self.setting().has_private_loopback() {
-            self.reconfigure(StageOptions { share_loopback: true, ..self.options() })?;
+            self.reconfigure(EnvironmentOptions { share_loopback: true, ..self.options() })?;
             execution = baseline(notices)?;
             if execution.ending == Ending::Code(0) {
                 let why =
@@ -52,7 +52,7 @@ impl Stage {
         }
         if self.overlay_may_explain(&execution) {
             let options = self.options();
-            let in_copies = StageOptions { avoids_overlay: true, ..options.clone() };
+            let in_copies = EnvironmentOptions { avoids_overlay: true, ..options.clone() };
             if self.try_reconfigure(in_copies)?.is_ok() {
                 let retried = baseline(notices)?;
                 if retried.ending == Ending::Code(0) {
@@ -93,12 +93,16 @@ impl Stage {
         if options.sandbox || options.allow_network || self.setting().uses_copies() {
             return Ok(false);
         }
-        self.reconfigure(StageOptions { sandbox: true, forks_share_sandbox: true, ..options })?;
+        self.reconfigure(EnvironmentOptions {
+            sandbox: true,
+            forks_share_sandbox: true,
+            ..options
+        })?;
         Ok(true)
     }
 
     pub(crate) fn stop_sandboxes(&self) -> Result<()> {
-        self.reconfigure(StageOptions { sandbox: false, ..self.options() })
+        self.reconfigure(EnvironmentOptions { sandbox: false, ..self.options() })
     }
 
     /// The back end and the sandbox, in a few words.
@@ -160,7 +164,7 @@ impl Stage {
     fn leave_shim(&self, why: &str) -> Result<String> {
         let mut obstacles = Vec::new();
         for intercept in [Intercept::Seccomp, Intercept::Overlay] {
-            match self.try_reconfigure(StageOptions { intercept, ..self.options() })? {
+            match self.try_reconfigure(EnvironmentOptions { intercept, ..self.options() })? {
                 Ok(()) => {
                     return Ok(format!("Serving mutants through {}: {why}.", self.describe()));
                 }

@@ -10,7 +10,7 @@ use super::*;
 
 struct Scene {
     folder: tempfile::TempDir,
-    stage: Stage,
+    environment: Environment,
     cancel: Cancel,
 }
 
@@ -18,15 +18,15 @@ const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 
 impl Scene {
     fn new() -> Self {
-        Self::with(&StageOptions::default())
+        Self::with(&EnvironmentOptions::default())
     }
 
-    fn with(options: &StageOptions) -> Self {
+    fn with(options: &EnvironmentOptions) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let files = ["a.json", "b.json"].map(|name| folder.path().join(name));
         files.iter().for_each(|file| fs::write(file, "original").unwrap());
-        let stage = Stage::new(&files, options).unwrap();
-        Self { folder, stage, cancel: Cancel::new().unwrap() }
+        let environment = Environment::new(&files, options).unwrap();
+        Self { folder, environment, cancel: Cancel::new().unwrap() }
     }
 
     /// A script that finds its folder in `$D`.
@@ -35,19 +35,19 @@ impl Scene {
         Invocation { program: program.into(), args: vec!["-c".into(), text.into()], env }
     }
 
-    fn serving(&self, bytes: &str) -> Slot {
-        let slot = self.stage.slot(bytes).unwrap();
+    fn overrides(&self, bytes: &str) -> Slot {
+        let slot = self.environment.slot(bytes).unwrap();
         slot.serve(0, bytes.as_bytes()).unwrap();
         slot
     }
 
     fn launch(&self, text: &str, timeout: Option<Duration>) -> Execution {
-        let slot = self.serving("mutant");
-        self.stage.launch(&self.script("sh", text), &slot, timeout, &self.cancel).unwrap()
+        let slot = self.overrides("mutant");
+        self.environment.launch(&self.script("sh", text), &slot, timeout, &self.cancel).unwrap()
     }
 
     fn park(&self, program: &str, text: &str) -> Result<Zygote, String> {
-        self.stage
+        self.environment
             .zygote(&self.script(program, text), &[0], TriggerOn::Open, PATIENCE, &self.cancel)
             .unwrap()
     }
@@ -90,9 +90,9 @@ for family, address in (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, os.e
         if intercept == Intercept::Overlay && !has_namespaces() {
             continue;
         }
-        let scene = Scene::with(&StageOptions { intercept, ..StageOptions::default() });
-        let (python, slot) = (scene.script("python3", script), scene.serving("mutant"));
-        let execution = scene.stage.launch(&python, &slot, PATIENCE, &scene.cancel).unwrap();
+        let scene = Scene::with(&EnvironmentOptions { intercept, ..EnvironmentOptions::default() });
+        let (python, slot) = (scene.script("python3", script), scene.overrides("mutant"));
+        let execution = scene.environment.launch(&python, &slot, PATIENCE, &scene.cancel).unwrap();
         let counted = execution.events.contains(&Event::Connected { times: 6 });
         assert!(counted, "{intercept:?}: {:?} {}", execution.events, text(&execution));
     }
@@ -112,7 +112,7 @@ fn opens_and_notes_are_logged_in_order() {
 fn what_a_test_wrote_over_a_mutant_is_no_proof_of_serving() {
     let back_ends = [Intercept::Shim, Intercept::Seccomp].into_iter();
     for intercept in back_ends.chain(has_namespaces().then_some(Intercept::Overlay)) {
-        let scene = Scene::with(&StageOptions { intercept, ..StageOptions::default() });
+        let scene = Scene::with(&EnvironmentOptions { intercept, ..EnvironmentOptions::default() });
         for (write, result) in [
             ("printf new > $F", "new"),
             ("printf + >> $F", "mutant+"),
@@ -168,7 +168,7 @@ exit(len(mine))";
     assert!(zygote.is_root());
     assert!(zygote.events().contains(&Event::Opened { file: 1, served: false }));
     for bytes in ["longer", "one"] {
-        let ran = zygote.fork(&scene.serving(bytes), PATIENCE, &scene.cancel).unwrap();
+        let ran = zygote.fork(&scene.overrides(bytes), PATIENCE, &scene.cancel).unwrap();
         assert_eq!(text(&ran), format!("original <{bytes} {bytes}\n"));
         assert_eq!(ran.ending, Ending::Code(bytes.len() as i32));
         let served = Event::Opened { file: 0, served: true };
@@ -183,9 +183,9 @@ fn a_zygote_outlives_forks_that_hang_or_leave_daemons() {
         setsid sleep 600 & echo $!; test $how = ends || wait";
     let mut zygote = scene.park("sh", script).unwrap();
     let soon = Some(Duration::from_millis(50));
-    let hung = zygote.fork(&scene.serving("hangs"), soon, &scene.cancel).unwrap();
+    let hung = zygote.fork(&scene.overrides("hangs"), soon, &scene.cancel).unwrap();
     assert_eq!(hung.ending, Ending::TimedOut);
-    let ended = zygote.fork(&scene.serving("ends"), PATIENCE, &scene.cancel).unwrap();
+    let ended = zygote.fork(&scene.overrides("ends"), PATIENCE, &scene.cancel).unwrap();
     assert_eq!(ended.ending, Ending::Code(0));
     assert!(!is_alive(&text(&ended)));
 }
@@ -220,8 +220,11 @@ fn every_back_end_logs_the_same_events() {
             if intercept == Intercept::Overlay && !has_namespaces() {
                 continue;
             }
-            let scene =
-                Scene::with(&StageOptions { intercept, sandbox, ..StageOptions::default() });
+            let scene = Scene::with(&EnvironmentOptions {
+                intercept,
+                sandbox,
+                ..EnvironmentOptions::default()
+            });
             let mut ran = scene.launch(script, PATIENCE);
             assert_eq!(text(&ran), "mutantoriginalnew", "{intercept:?}");
             assert!(ran.events.contains(&Event::Entered));
@@ -248,12 +251,12 @@ fn every_back_end_logs_the_same_events() {
 fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
     let scene = Scene::new();
     let settle = |text| {
-        let (slot, mut notices) = (|| scene.stage.slot("baseline"), Vec::new());
+        let (slot, mut notices) = (|| scene.environment.slot("baseline"), Vec::new());
         scene
-            .stage
+            .environment
             .settle(&scene.script("sh", text), slot, PATIENCE, &scene.cancel, &mut notices)
             .unwrap();
-        (notices.len(), scene.stage.options().intercept)
+        (notices.len(), scene.environment.options().intercept)
     };
     assert_eq!(settle("cat $D/a.json; echo >> $D/b.json; env -i true"), (0, Intercept::Auto));
     assert_eq!(settle("cat $D/a.json; env -i cat $D/a.json"), (1, Intercept::Seccomp));
@@ -262,14 +265,15 @@ fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
 #[test]
 fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
     for avoids_overlay in [false, true].into_iter().filter(|&avoids| avoids || has_namespaces()) {
-        let scene = Scene::with(&StageOptions { avoids_overlay, ..StageOptions::default() });
-        scene.stage.start_sandboxes().unwrap();
+        let scene =
+            Scene::with(&EnvironmentOptions { avoids_overlay, ..EnvironmentOptions::default() });
+        scene.environment.start_sandboxes().unwrap();
         let script = "echo early > early.txt; read order < $D/a.json; echo *.txt; cat early.txt
             test $order = idle || { echo late >> early.txt; echo > late.txt; }";
         let mut zygote = scene.park("sh", script).unwrap();
         let written = ["early.txt", "late.txt"].map(std::path::PathBuf::from);
         for (order, changed) in [("write", &written[..]), ("idle", &[]), ("write", &written)] {
-            let ran = zygote.fork(&scene.serving(order), PATIENCE, &scene.cancel).unwrap();
+            let ran = zygote.fork(&scene.overrides(order), PATIENCE, &scene.cancel).unwrap();
             assert_eq!((text(&ran).as_str(), &ran.changed[..]), ("early.txt\nearly\n", changed));
         }
         assert!(!fs::exists("early.txt").unwrap());

@@ -17,12 +17,12 @@ use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
 
 use super::cancel::Cancel;
+use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::keeper_handle::KeeperHandle;
 use super::output::Output;
 use super::parked_folder::ParkedFolder;
 use super::slot::{self, Slot};
-use super::stage::Stage;
 
 const LOST: &str = "the parked test process has gone";
 /// Each parked process keeps a copy of the working folder, where that is how it is protected.
@@ -44,7 +44,7 @@ pub(crate) struct Zygote {
     _slot: Slot,
 }
 
-impl Stage {
+impl Environment {
     /// Starts the tests unmutated, and parks them at their first touch of one of `triggers` or of
     /// the fork point. The inner error says why forking doesn't apply.
     pub(crate) fn zygote(

@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 use super::site::Random;
-use super::{Choices, Extent, Mutant, Part, RecordingSubject, Row, Rules};
+use super::{Choices, Extent, Mutant, Part, RecordingTarget, Row, Rules};
 use crate::recording::{self, Recording, Served};
 use cassettes::{Cassette, WITNESS, cassettes};
 
@@ -51,9 +51,9 @@ fn load(cassette: &Cassette, served: &[Served]) -> Recording {
     })
 }
 
-fn subject(cassette: &Cassette, seed: u64) -> RecordingSubject {
+fn target(cassette: &Cassette, seed: u64) -> RecordingTarget {
     let choices = Choices { seed, operators: vec!["all".into()], ..Choices::default() };
-    RecordingSubject::new(load(cassette, &[]), &Rules::new(choices, &[]).unwrap())
+    RecordingTarget::new(load(cassette, &[]), &Rules::new(choices, &[]).unwrap())
 }
 
 /// What a client would get from one exchange. A body that is not JSON is null.
@@ -122,18 +122,18 @@ fn expect(all: &mut [Seen], row: &Row) {
 }
 
 /// Mutants that may be applied together, drawn with the given eagerness.
-fn pool(subject: &RecordingSubject, share: f64, random: &mut Random) -> Vec<Mutant> {
+fn pool(target: &RecordingTarget, share: f64, random: &mut Random) -> Vec<Mutant> {
     let (mut pool, mut free_from) = (Vec::new(), 0);
-    for rivals in subject.mutants().chunk_by(|a, b| a.place == b.place) {
+    for rivals in target.mutants().chunk_by(|a, b| a.place == b.place) {
         let mutant = rivals[random.random_range(0..rivals.len())];
         // Two renamed keys may meet, which no oracle can foresee.
         if mutant.place >= free_from
-            && subject.rules().code(mutant.operator) != "KCS"
+            && target.rules().code(mutant.operator) != "KCS"
             && random.random_bool(share)
         {
             pool.push(mutant);
-            if subject.rules().extent(mutant.operator) == Extent::Subtree {
-                free_from = subject.places()[mutant.place as usize].end;
+            if target.rules().extent(mutant.operator) == Extent::Subtree {
+                free_from = target.places()[mutant.place as usize].end;
             }
         }
     }
@@ -156,12 +156,12 @@ proptest! {
     #[test]
     fn every_mutant_loads_differs_and_changes_nothing_else(body in body(), seed: u64) {
         for cassette in cassettes(&body) {
-            let subject = subject(&cassette, seed);
-            let original = seen(subject.recording());
+            let target = target(&cassette, seed);
+            let original = seen(target.recording());
             prop_assert_eq!(&original[0].body, &serde_json::from_str::<Value>(&body)?, "{}", cassette.name);
             let has_witness = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(WITNESS);
-            for &mutant in subject.mutants() {
-                let (row, served) = (subject.describe(mutant), subject.apply(&[mutant]).unwrap());
+            for &mutant in target.mutants() {
+                let (row, served) = (target.describe(mutant), target.apply(&[mutant]).unwrap());
                 if row.exchange > 0 || (row.operator == "TRB" && cassette.name == "bare.json") {
                     continue;
                 }
@@ -178,14 +178,14 @@ proptest! {
     fn a_pool_does_what_each_of_its_mutants_does(body in body(), seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
         for cassette in cassettes(&body) {
-            let subject = subject(&cassette, seed);
+            let target = target(&cassette, seed);
             for share in [0.2, 0.5, 0.8, 1.0] {
-                let mut pool = pool(&subject, share, random);
-                pool.retain(|mutant| subject.rules().code(mutant.operator) != "TRB");
-                let mut expected = seen(subject.recording());
-                pool.iter().for_each(|&mutant| expect(&mut expected, &subject.describe(mutant)));
+                let mut pool = pool(&target, share, random);
+                pool.retain(|mutant| target.rules().code(mutant.operator) != "TRB");
+                let mut expected = seen(target.recording());
+                pool.iter().for_each(|&mutant| expect(&mut expected, &target.describe(mutant)));
                 pool.reverse();
-                prop_assert_eq!(seen(&load(&cassette, &subject.apply(&pool).unwrap())), expected, "{}", cassette.name);
+                prop_assert_eq!(seen(&load(&cassette, &target.apply(&pool).unwrap())), expected, "{}", cassette.name);
             }
         }
     }
@@ -193,12 +193,12 @@ proptest! {
     #[test]
     fn a_control_means_the_same_at_another_length_and_a_corrupt_file_is_unreadable(body in body()) {
         for cassette in cassettes(&body) {
-            let subject = subject(&cassette, 0);
-            let (files, control) = (subject.recording().files(), subject.recording().control().unwrap());
-            prop_assert_eq!(seen(&load(&cassette, &control)), seen(subject.recording()));
+            let target = target(&cassette, 0);
+            let (files, control) = (target.recording().files(), target.recording().control().unwrap());
+            prop_assert_eq!(seen(&load(&cassette, &control)), seen(target.recording()));
             prop_assert_eq!(control.len(), files.len());
             prop_assert!(control.iter().all(|one| one.bytes.len() != files[one.file].bytes.len()));
-            let corrupt = subject.recording().corrupt();
+            let corrupt = target.recording().corrupt();
             prop_assert!(recording::read(Path::new(cassette.name), &|_| Ok(corrupt[0].bytes.clone())).is_err());
         }
     }
@@ -209,13 +209,13 @@ proptest! {
 
     #[test]
     fn a_replaced_value_is_spliced_at_the_offset_that_its_row_gives(body in body(), seed: u64) {
-        let subject = subject(&Cassette { name: "bare.json", bytes: body.clone().into(), sidecar: None }, seed);
-        for &mutant in subject.mutants() {
-            let row = subject.describe(mutant);
-            if !subject.places()[mutant.place as usize].kind.is_container() && !row.removed && row.operator != "KCS" {
+        let target = target(&Cassette { name: "bare.json", bytes: body.clone().into(), sidecar: None }, seed);
+        for &mutant in target.mutants() {
+            let row = target.describe(mutant);
+            if !target.places()[mutant.place as usize].kind.is_container() && !row.removed && row.operator != "KCS" {
                 let (start, rest) = body.split_at(row.offset as usize);
                 let expected = [start, row.after.get(), rest.strip_prefix(row.before.get()).unwrap()].concat();
-                prop_assert_eq!(String::from_utf8(subject.apply(&[mutant]).unwrap().remove(0).bytes)?, expected);
+                prop_assert_eq!(String::from_utf8(target.apply(&[mutant]).unwrap().remove(0).bytes)?, expected);
                 prop_assert_eq!(row.line as usize, start.matches('\n').count() + 1);
                 prop_assert_eq!(row.column as usize, start.rsplit('\n').next().unwrap().chars().count() + 1);
             }
@@ -236,19 +236,19 @@ fn all_properties_can_go_while_another_is_added() {
         bytes: br#"{ "a": 1, "b": 2, "a": 3 }"#.into(),
         sidecar: None,
     };
-    let subject = subject(&cassette, 0);
-    let mut pool = subject.mutants().to_vec();
-    pool.retain(|mutant| matches!(subject.rules().code(mutant.operator), "OPR" | "OPA"));
-    let body = seen(&load(&cassette, &subject.apply(&pool).unwrap())).remove(0).body;
+    let target = target(&cassette, 0);
+    let mut pool = target.mutants().to_vec();
+    pool.retain(|mutant| matches!(target.rules().code(mutant.operator), "OPR" | "OPA"));
+    let body = seen(&load(&cassette, &target.apply(&pool).unwrap())).remove(0).body;
     assert_eq!(body.as_object().unwrap().keys().map(String::len).collect::<Vec<_>>(), [8]);
 }
 
 #[test]
 fn an_exchange_with_a_broken_request_loads_but_matches_no_request() {
     for cassette in cassettes(r#"{"a": 1}"#) {
-        let subject = subject(&cassette, 0);
-        let before = seen(subject.recording());
-        let Some(served) = subject.recording().break_requests(&[0]).unwrap() else {
+        let target = target(&cassette, 0);
+        let before = seen(target.recording());
+        let Some(served) = target.recording().break_requests(&[0]).unwrap() else {
             assert_eq!(before[0].request, "", "{}", cassette.name);
             continue;
         };
@@ -267,12 +267,8 @@ fn stored_rules_give_the_same_mutants() {
     let cassette =
         Cassette { name: "bare.json", bytes: br#"{"a": 1, "b": 2}"#.into(), sidecar: None };
     let [first, second] = [rules, stored].map(|rules| {
-        let subject = RecordingSubject::new(load(&cassette, &[]), &rules);
-        subject
-            .mutants()
-            .iter()
-            .map(|&mutant| subject.apply(&[mutant]).unwrap())
-            .collect::<Vec<_>>()
+        let target = RecordingTarget::new(load(&cassette, &[]), &rules);
+        target.mutants().iter().map(|&mutant| target.apply(&[mutant]).unwrap()).collect::<Vec<_>>()
     });
     assert_eq!((first.len(), &first), (5, &second));
 }

@@ -3,17 +3,17 @@
 use rustc_hash::FxHashMap;
 
 use crate::links::{Link, links};
+use crate::model::{FieldNo, MutantNo, TargetNo};
 use crate::report::Results;
 use crate::report::outline::Outline;
 use crate::report::sample::Sample;
-use crate::schedule::{FieldNo, MutantNo, SubjectNo};
 
 #[derive(Default)]
 pub(super) struct Endpoint<'a> {
     pub name: &'a str,
     /// A parent comes before its children.
     pub fields: Vec<FieldNo>,
-    pub responses: Vec<(SubjectNo, u32)>,
+    pub responses: Vec<(TargetNo, u32)>,
     /// Those that are shown.
     pub mutants: Vec<MutantNo>,
 }
@@ -33,27 +33,27 @@ pub(super) struct Atlas<'a> {
     pub results: &'a Results<'a>,
     pub is_whole: bool,
     pub endpoints: Vec<Endpoint<'a>>,
-    pub recordings: FxHashMap<SubjectNo, Recording<'a>>,
+    pub recordings: FxHashMap<TargetNo, Recording<'a>>,
     /// By the hash that a place has of its field.
     pub fields: FxHashMap<u64, Address>,
 }
 
 impl<'a> Atlas<'a> {
     pub(super) fn of(results: &'a Results<'a>) -> Self {
-        let (census, sample) = (results.ledger.census, Sample::of(results.ledger));
-        let mut kept = vec![Vec::new(); census.subjects().len()];
+        let (index, sample) = (results.verdicts.index, Sample::of(results.verdicts));
+        let mut kept = vec![Vec::new(); index.targets().len()];
         let found = results.findings.iter().filter_map(|finding| finding.mutant);
-        for mutant in results.ledger.kills().keys().copied().chain(found) {
-            kept[census.subject_of(mutant).index()].push(census.mutant(mutant).place);
+        for mutant in results.verdicts.kills().keys().copied().chain(found) {
+            kept[index.target_of(mutant).index()].push(index.mutant(mutant).place);
         }
 
         let (mut endpoints, mut numbers) = (Vec::<Endpoint>::new(), FxHashMap::default());
         let mut recordings = FxHashMap::default();
-        for number in census.recordings() {
-            let (subject, mut kept) =
-                (census.recording(number), std::mem::take(&mut kept[number.index()]));
+        for number in index.recordings() {
+            let (target, mut kept) =
+                (index.recording(number), std::mem::take(&mut kept[number.index()]));
             let mut responses = Vec::new();
-            for (exchange, at) in subject.exchanges().iter().zip(0..) {
+            for (exchange, at) in target.exchanges().iter().zip(0..) {
                 let endpoint = *numbers.entry(exchange.endpoint()).or_insert_with(|| {
                     endpoints.push(Endpoint { name: exchange.endpoint(), ..Endpoint::default() });
                     endpoints.len() - 1
@@ -61,25 +61,25 @@ impl<'a> Atlas<'a> {
                 responses.push((endpoint, endpoints[endpoint].responses.len()));
                 endpoints[endpoint].responses.push((number, at));
             }
-            let mut links = links(subject);
+            let mut links = links(target);
             links.sort_by_key(|link| link.place);
             kept.extend(links.iter().map(|link| link.place));
-            let outline = Outline::new(subject, (!sample.is_whole).then_some(kept));
+            let outline = Outline::new(target, (!sample.is_whole).then_some(kept));
             recordings.insert(number, Recording { outline, links, responses });
         }
 
         let mut fields = FxHashMap::default();
-        for (at, field) in census.fields().iter().enumerate() {
-            let Some(recording) = recordings.get(&field.subject) else { continue };
-            let place = &census.subject(field.subject).places()[field.place as usize];
+        for (at, field) in index.fields().iter().enumerate() {
+            let Some(recording) = recordings.get(&field.target) else { continue };
+            let place = &index.target(field.target).places()[field.place as usize];
             let (endpoint, _) = recording.responses[place.exchange as usize];
             fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));
             endpoints[endpoint].fields.push(FieldNo::new(at));
         }
-        for (number, mutants) in census.by_subject(&sample.mutants) {
+        for (number, mutants) in index.by_target(&sample.mutants) {
             if recordings.contains_key(&number) {
                 for &mutant in mutants {
-                    endpoints[fields[&census.place(mutant).field].0].mutants.push(mutant);
+                    endpoints[fields[&index.place(mutant).field].0].mutants.push(mutant);
                 }
             }
         }
@@ -88,8 +88,8 @@ impl<'a> Atlas<'a> {
 
     /// The number, in its endpoint, of the response that `mutant` changes.
     pub(super) fn response_of(&self, mutant: MutantNo) -> usize {
-        let census = self.results.ledger.census;
-        let recording = &self.recordings[&census.subject_of(mutant)];
-        recording.responses[census.place(mutant).exchange as usize].1
+        let index = self.results.verdicts.index;
+        let recording = &self.recordings[&index.target_of(mutant)];
+        recording.responses[index.place(mutant).exchange as usize].1
     }
 }

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::atlas::{Address, Atlas, Recording};
 use crate::mask;
+use crate::model::{MutantNo, Status, TargetNo};
 use crate::mutation::{Kind, MutantId};
 use crate::report::outline::Child;
 use crate::report::wording::{self, clipped};
-use crate::schedule::{MutantNo, Status, SubjectNo};
 
 #[derive(Serialize)]
 pub(super) struct Detail {
@@ -74,34 +74,34 @@ struct Mutant {
 }
 
 pub(super) fn of(atlas: &Atlas, endpoint: usize) -> Detail {
-    let (census, endpoint) = (atlas.results.ledger.census, &atlas.endpoints[endpoint]);
+    let (index, endpoint) = (atlas.results.verdicts.index, &atlas.endpoints[endpoint]);
     let mut mutants: Vec<_> = endpoint.fields.iter().map(|_| Vec::new()).collect();
     for number in &endpoint.mutants {
-        mutants[atlas.fields[&census.place(*number).field].1].push(mutant(atlas, *number));
+        mutants[atlas.fields[&index.place(*number).field].1].push(mutant(atlas, *number));
     }
     let responses = endpoint.responses.iter().map(|it| response(atlas, it.0, it.1)).collect();
     Detail { responses, mutants }
 }
 
 fn mutant(atlas: &Atlas, number: MutantNo) -> Mutant {
-    let (ledger, row) = (atlas.results.ledger, atlas.results.row(number));
+    let (verdicts, row) = (atlas.results.verdicts, atlas.results.row(number));
     Mutant {
         id: row.id,
-        status: ledger.status(number),
+        status: verdicts.status(number),
         response: atlas.response_of(number),
         line: row.line,
         before: clipped(row.before.get()).into_owned(),
         after: (!row.removed).then(|| clipped(row.after.get()).into_owned()),
         operator: row.operator,
-        pooled: ledger.is_pooled(number),
-        reason: wording::reason(ledger, number),
-        tests: wording::killers(ledger, number),
+        pooled: verdicts.is_pooled(number),
+        reason: wording::reason(verdicts, number),
+        tests: wording::killers(verdicts, number),
     }
 }
 
-fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
-    let (recording, ledger) = (&atlas.recordings[&subject], atlas.results.ledger);
-    let source = recording.outline.subject;
+fn response(atlas: &Atlas, target: TargetNo, at: u32) -> Response {
+    let (recording, verdicts) = (&atlas.recordings[&target], atlas.results.verdicts);
+    let source = recording.outline.target;
     let exchange = &source.exchanges()[at as usize];
     let taken = recording.links.iter().filter(|link| link.exchange == at);
     let origin = |it: &crate::links::Link| source.places()[it.place as usize].exchange;
@@ -110,25 +110,25 @@ fn response(atlas: &Atlas, subject: SubjectNo, at: u32) -> Response {
         exchange: at,
         request: mask::text(exchange.request()).into_owned(),
         status: exchange.status(),
-        played: ![None, Some(at)].iter().any(|it| ledger.unreached.contains(&(subject, *it))),
+        played: ![None, Some(at)].iter().any(|it| verdicts.unreached.contains(&(target, *it))),
         takes: taken.map(|it| link(atlas, recording, it, origin(it))).collect(),
         nodes: recording.outline.tops(at).map(|place| node(atlas, recording, place)).collect(),
     }
 }
 
 fn link(atlas: &Atlas, recording: &Recording, link: &crate::links::Link, to: u32) -> Link {
-    let subject = recording.outline.subject;
+    let target = recording.outline.target;
     Link {
         at: recording.responses[to as usize],
-        field: atlas.fields[&subject.places()[link.place as usize].field].1,
-        path: mask::text(&subject.place_path(link.place)).into_owned(),
+        field: atlas.fields[&target.places()[link.place as usize].field].1,
+        path: mask::text(&target.place_path(link.place)).into_owned(),
         usage: mask::text(&link.usage.to_string()).into_owned(),
     }
 }
 
 fn node(atlas: &Atlas, recording: &Recording, at: u32) -> Node {
     let outline = &recording.outline;
-    let place = &outline.subject.places()[at as usize];
+    let place = &outline.target.places()[at as usize];
     let child = |child| match child {
         Child::Place(child) => node(atlas, recording, child),
         Child::Gap(length) => Node::Gap(length),

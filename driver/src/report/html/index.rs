@@ -4,12 +4,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::atlas::{Atlas, Endpoint};
-use crate::finding::{Finding, Kind, LEADING};
+use crate::finding::{Finding, Kind};
 use crate::mask;
+use crate::model::FieldNo;
+use crate::model::LEADING_FINDINGS;
+use crate::model::{Class, Fate};
 use crate::mutation::Part;
-use crate::report::score::{Class, Fate};
 use crate::report::{Results, wording};
-use crate::schedule::FieldNo;
 
 #[derive(Serialize)]
 pub(super) struct Index<'a> {
@@ -36,10 +37,10 @@ struct Listed {
 }
 
 pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
-    let (results, census) = (atlas.results, atlas.results.ledger.census);
+    let (results, index) = (atlas.results, atlas.results.verdicts.index);
     let located = |finding: &'a Finding| {
         let at = finding.mutant.map(|mutant| {
-            let (endpoint, field) = atlas.fields[&census.place(mutant).field];
+            let (endpoint, field) = atlas.fields[&index.place(mutant).field];
             [endpoint, field, atlas.response_of(mutant)]
         });
         Located { finding, change: wording::change(finding), at }
@@ -53,7 +54,7 @@ pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
 }
 
 fn summary(atlas: &Atlas) -> Value {
-    let Results { ledger, score, .. } = atlas.results;
+    let Results { verdicts, score, .. } = atlas.results;
     json!({
         "score": score.percent(),
         "source": atlas.results.source,
@@ -61,7 +62,7 @@ fn summary(atlas: &Atlas) -> Value {
         "decided": score.decided(),
         "reasons": score.split(),
         "counts": score.counts,
-        "probes": ledger.probes,
+        "probes": verdicts.probes,
         "partial": atlas.results.shortfall().map(|shortfall| json!({
             "percent": atlas.results.extent().percent(),
             "shortfall": shortfall,
@@ -70,16 +71,16 @@ fn summary(atlas: &Atlas) -> Value {
         "scope": atlas.results.scope(),
         "remarks": atlas.results.errors_and_remarks(),
         "kinds": Kind::ALL.map(|kind| [kind.name(), kind.meaning()]),
-        "leading": LEADING,
+        "leading": LEADING_FINDINGS,
         "whole": atlas.is_whole,
     })
 }
 
 /// Each field's class or, if it has none, why.
 fn states(results: &Results) -> Vec<&'static str> {
-    let (census, score) = (results.ledger.census, &results.score);
-    let mut states = vec!["untried"; census.fields().len()];
-    for (fault, fate) in census.faults().iter().zip(&score.fates) {
+    let (index, score) = (results.verdicts.index, &results.score);
+    let mut states = vec!["untried"; index.fields().len()];
+    for (fault, fate) in index.faults().iter().zip(&score.fates) {
         let state = &mut states[fault.field.index()];
         match fate {
             Fate::Undecided => *state = "undecided",
@@ -92,12 +93,12 @@ fn states(results: &Results) -> Vec<&'static str> {
 }
 
 fn listed(atlas: &Atlas, endpoint: &Endpoint, states: &[&'static str]) -> Listed {
-    let census = atlas.results.ledger.census;
+    let index = atlas.results.verdicts.index;
     let field = |number: &FieldNo| {
-        let field = &census.fields()[number.index()];
-        let outline = &atlas.recordings[&field.subject].outline;
+        let field = &index.fields()[number.index()];
+        let outline = &atlas.recordings[&field.target].outline;
         let parent = field.parent.and_then(|parent| endpoint.fields.binary_search(&parent).ok());
-        let part = outline.subject.places()[field.place as usize].part;
+        let part = outline.target.places()[field.place as usize].part;
         (parent, part, outline.key(field.place), states[number.index()])
     };
     Listed {

@@ -17,8 +17,8 @@ use super::outline::Outline;
 use super::sample::Sample;
 use super::wording::{self, clipped};
 use crate::mask;
-use crate::mutation::Subject;
-use crate::schedule::{MutantNo, Status, SubjectNo};
+use crate::model::{MutantNo, Status, TargetNo};
+use crate::mutation::Target;
 
 /// What the viewer shows for a recording.
 struct Listing {
@@ -30,26 +30,26 @@ struct Listing {
 
 /// Written a recording at a time, so that only one is in memory.
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let (census, sample) = (results.ledger.census, Sample::of(results.ledger));
+    let (index, sample) = (results.verdicts.index, Sample::of(results.verdicts));
     let framework = json!({ "name": "httpmut", "version": env!("CARGO_PKG_VERSION") });
     let config = json!({
-        "complete": results.ledger.finished,
+        "complete": results.verdicts.finished,
         "partial": results.partial(),
         "mutants": if sample.is_whole { "all" } else { "one for each fault" },
     });
     write!(out, r#"{{"schemaVersion":"2","config":{config},"framework":{framework},"#)?;
     write!(out, r#""thresholds":{{"high":80,"low":60}},"testFiles":"#)?;
     write!(out, r#"{},"files":{{"#, test_files(results))?;
-    for (at, (subject, mutants)) in census.by_subject(&sample.mutants).enumerate() {
-        let name = json!(census.subject(subject).path().to_string_lossy());
-        let file = file(results, subject, mutants, sample.is_whole);
+    for (at, (target, mutants)) in index.by_target(&sample.mutants).enumerate() {
+        let name = json!(index.target(target).path().to_string_lossy());
+        let file = file(results, target, mutants, sample.is_whole);
         write!(out, "{}\n{name}:{file}", if at > 0 { "," } else { "" })?;
     }
     Ok(writeln!(out, "}}}}")?)
 }
 
 fn test_files(results: &Results) -> Value {
-    let kills = results.ledger.kills().values();
+    let kills = results.verdicts.kills().values();
     let names: BTreeSet<_> = kills.flat_map(|kill| &kill.tests).map(|it| mask::text(it)).collect();
     let mut files = BTreeMap::<_, Vec<_>>::new();
     for id in &names {
@@ -59,12 +59,12 @@ fn test_files(results: &Results) -> Value {
     files.into_iter().map(|(file, tests)| (file, json!({ "tests": tests }))).collect()
 }
 
-fn file(results: &Results, subject: SubjectNo, mutants: &[MutantNo], is_whole: bool) -> Value {
-    let census = results.ledger.census;
-    let place = |mutant: &MutantNo| census.mutant(*mutant).place;
-    let listing = match census.subject(subject) {
-        Subject::Source(file) => code::listing(file.source()),
-        Subject::Recording(recording) => {
+fn file(results: &Results, target: TargetNo, mutants: &[MutantNo], is_whole: bool) -> Value {
+    let index = results.verdicts.index;
+    let place = |mutant: &MutantNo| index.mutant(*mutant).place;
+    let listing = match index.target(target) {
+        Target::Source(file) => code::listing(file.source()),
+        Target::Recording(recording) => {
             let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
             let outline = Outline::new(recording, kept);
             let verbatim = if is_whole { verbatim::listing(&outline) } else { None };
@@ -99,20 +99,20 @@ fn positions(listing: &Listing) -> FxHashMap<usize, (usize, usize)> {
 }
 
 fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
-    let (ledger, row) = (results.ledger, results.row(mutant));
-    let (status, remark) = match ledger.status(mutant) {
+    let (verdicts, row) = (results.verdicts, results.row(mutant));
+    let (status, remark) = match verdicts.status(mutant) {
         Status::Killed => ("Killed", None),
         Status::Timeout => ("Timeout", None),
-        Status::Survived => ("Survived", ledger.is_pooled(mutant).then_some("in a pool")),
+        Status::Survived => ("Survived", verdicts.is_pooled(mutant).then_some("in a pool")),
         Status::Covered => ("Ignored", Some("another mutant of the same fault was killed")),
         Status::Unreached => ("NoCoverage", None),
         Status::Unviable => ("CompileError", None),
         Status::Pending => ("Pending", None),
         Status::Error => ("RuntimeError", None),
     };
-    let code = match ledger.census.locate(mutant) {
-        (Subject::Source(file), mutant) => file.change(mutant).after.as_deref(),
-        (Subject::Recording(_), _) => None,
+    let code = match verdicts.index.locate(mutant) {
+        (Target::Source(file), mutant) => file.change(mutant).after.as_deref(),
+        (Target::Recording(_), _) => None,
     };
     let mut described = json!({
         "id": row.id,
@@ -122,11 +122,11 @@ fn describe(results: &Results, mutant: MutantNo, location: Value) -> Value {
         "location": location,
         "status": status,
     });
-    if let Some(reason) = wording::reason(ledger, mutant).as_deref().or(remark) {
+    if let Some(reason) = wording::reason(verdicts, mutant).as_deref().or(remark) {
         described["statusReason"] = reason.into();
     }
-    if ledger.kills().contains_key(&mutant) {
-        described["killedBy"] = wording::killers(ledger, mutant).into();
+    if verdicts.kills().contains_key(&mutant) {
+        described["killedBy"] = wording::killers(verdicts, mutant).into();
     }
     described
 }

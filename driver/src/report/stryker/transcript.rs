@@ -10,7 +10,7 @@ use crate::report::outline::{Child, Outline};
 pub(super) fn listing(outline: &Outline) -> Listing {
     let listing = Listing { language: "json", text: String::new(), spans: Default::default() };
     let mut page = Page { outline, listing, depth: 0 };
-    let recording = outline.subject.recording();
+    let recording = outline.target.recording();
     if recording.is_bare() {
         page.body(outline.tops(0).collect());
     } else {
@@ -34,13 +34,13 @@ enum Section {
 
 impl Page<'_> {
     fn exchange(&mut self, exchange: u32) {
-        let subject = self.outline.subject;
+        let target = self.outline.target;
         let of = |part: Part| -> Vec<_> {
             let tops = self.outline.tops(exchange);
-            tops.filter(|at| subject.places()[*at as usize].part == part).collect()
+            tops.filter(|at| target.places()[*at as usize].part == part).collect()
         };
         let any = |places: Vec<u32>| (!places.is_empty()).then_some(places);
-        let request = subject.recording().exchanges()[exchange as usize].request();
+        let request = target.recording().exchanges()[exchange as usize].request();
         let sections = [
             (!request.is_empty()).then(|| Section::Request(mask::text(request).into_owned())),
             of(Part::Status).pop().map(Section::Status),
@@ -75,7 +75,7 @@ impl Page<'_> {
 
     fn value(&mut self, place: u32) {
         let start = self.listing.text.len();
-        let kind = self.outline.subject.places()[place as usize].kind;
+        let kind = self.outline.target.places()[place as usize].kind;
         if kind.is_container() {
             let brackets = if kind == Kind::Array { ['[', ']'] } else { ['{', '}'] };
             self.list(brackets, self.outline.children(place), |page, child| match child {

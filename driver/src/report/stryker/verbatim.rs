@@ -8,7 +8,7 @@ use crate::recording::{Exchange, Spot, Value};
 use crate::report::outline::Outline;
 
 pub(super) fn listing(outline: &Outline) -> Option<Listing> {
-    let (subject, recording) = (outline.subject, outline.subject.recording());
+    let (target, recording) = (outline.target, outline.target.recording());
     let [file] = recording.files() else { return None };
     let text = std::str::from_utf8(&file.bytes).ok()?;
     // The file also has what no reader of ours looks at, and the rest perhaps encoded.
@@ -17,7 +17,7 @@ pub(super) fn listing(outline: &Outline) -> Option<Listing> {
     }
     let span = |(place, at): (&crate::mutation::Place, u32)| {
         let exchange = &recording.exchanges()[place.exchange as usize];
-        let start = subject.position(at).offset as usize;
+        let start = target.position(at).offset as usize;
         let rest = text.get(start..)?;
         let span = match place.spot() {
             Spot::Status => near_start(rest, &exchange.status()?.to_string()),
@@ -27,7 +27,7 @@ pub(super) fn listing(outline: &Outline) -> Option<Listing> {
         let is_masked = !place.kind.is_container() && outline.leaf(at).1;
         (!is_masked).then_some((at, start + span.start..start + span.end))
     };
-    let spans = subject.places().iter().zip(0..).map(span).collect::<Option<_>>()?;
+    let spans = target.places().iter().zip(0..).map(span).collect::<Option<_>>()?;
     let is_json = text.trim_start_matches('\u{FEFF}').trim_start().starts_with(['{', '[']);
     Some(Listing { language: if is_json { "json" } else { "yaml" }, text: text.to_owned(), spans })
 }

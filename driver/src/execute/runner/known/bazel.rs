@@ -12,12 +12,12 @@ use crate::bazel::{Project, Target, Workshop, Written};
 use crate::execute::build::{self, through_shell};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
-use crate::execute::runner::interface::{Orders, Runner, Survey};
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::{Opening, ProcessResults};
+use crate::execute::runner::interface::{Detected, Runner, TestRequest};
 use crate::execute::runner::junit_xml::XmlReport;
 use crate::execute::runner::kind::{Detection, RunnerKind};
-use crate::execute::serving::Serving;
-use crate::execute::system::{Ending, Execution, FileIndex, Invocation, Stage};
-use crate::execute::transcript::{Opening, Transcript};
+use crate::execute::system::{Ending, Environment, Execution, FileIndex, Invocation};
 use crate::exit::Exit;
 use crate::source::Language;
 
@@ -49,10 +49,10 @@ struct TestTarget {
     files: Vec<FileIndex>,
 }
 
-fn detect(command: &TestCommand, launcher: &mut Launcher) -> Result<Option<Survey>> {
+fn detect(command: &TestCommand, launcher: &mut Launcher) -> Result<Option<Detected>> {
     let Some(tests) = &command.extras.bazel else { return Ok(None) };
-    let runner = Bazel::new(tests, launcher.stage())?;
-    let unmutated_build = runner.build(&Serving::nothing())?;
+    let runner = Bazel::new(tests, launcher.environment())?;
+    let unmutated_build = runner.build(&Overrides::nothing())?;
     if unmutated_build.ending != Ending::Code(0) {
         return Err(Exit::Baseline.because(format!(
             "the build fails unmutated, so nothing can be scored. Its output:\n\n{}\n\n\
@@ -60,21 +60,21 @@ fn detect(command: &TestCommand, launcher: &mut Launcher) -> Result<Option<Surve
             String::from_utf8_lossy(&unmutated_build.output).trim_end()
         )));
     }
-    let mut transcript = runner.exact(launcher, &Serving::nothing(), command.timeout)?;
-    if transcript.passed() {
+    let mut results = runner.exact(launcher, &Overrides::nothing(), command.timeout)?;
+    if results.passed() {
         // Bazel's server compiles out of our sight. So a source file counts as opened by the targets
         // that depend on it if they fail to build when the file is replaced with garbage.
         for &file in runner.sources.keys() {
             let garbage =
-                Serving { files: vec![(file, b"}\n#error\n".to_vec())], ..Serving::nothing() };
+                Overrides { files: vec![(file, b"}\n#error\n".to_vec())], ..Overrides::nothing() };
             let dependents = runner.dependents(&garbage);
             if !dependents.is_empty() && runner.build(&garbage)?.ending != Ending::Code(0) {
                 let opening = |position| Opening { file, served: false, by: Some(position) };
-                transcript.opened.extend(dependents.into_iter().map(opening));
+                results.opened.extend(dependents.into_iter().map(opening));
             }
         }
     }
-    Ok(Some(Survey { runner: Box::new(runner), transcript }))
+    Ok(Some(Detected { runner: Box::new(runner), results }))
 }
 
 /// The command that starts a target in the environment that `bazel test` would give it.
@@ -99,34 +99,34 @@ fn program_of(target: &Target, workshop: &Workshop, extra_args: &[OsString]) -> 
     }
 }
 
-/// Runs one target, and adds its result to `transcript`. The target counts as skipped if it writes
+/// Runs one target, and adds its result to `results`. The target counts as skipped if it writes
 /// JUnit XML where Bazel asks for it, and every test case in that was skipped.
 fn run_target(
     program: &Program,
     launcher: &mut Launcher,
-    serving: &Serving,
+    overrides: &Overrides,
     timeout: Option<Duration>,
-    transcript: &mut Transcript,
+    results: &mut ProcessResults,
 ) -> Result<()> {
-    let folder = tempfile::tempdir_in(launcher.stage().dir())?;
+    let folder = tempfile::tempdir_in(launcher.environment().dir())?;
     let report = folder.path().join("test.xml");
     let mut invocation = program.invocation.clone();
     invocation.env.push(("XML_OUTPUT_FILE".into(), report.clone().into()));
-    let execution = launcher.run(&Launch::fresh(&invocation, serving, timeout))?;
-    transcript.add_program(&program.name, &execution);
+    let execution = launcher.run(&Launch::fresh(&invocation, overrides, timeout))?;
+    results.add_program(&program.name, &execution);
 
     let cases = XmlReport::parse(&std::fs::read(report).unwrap_or_default()).results.tests;
     let all_skipped = !cases.is_empty() && cases.iter().all(|case| case.skipped);
-    if let Some(test) = transcript.tests.last_mut() {
-        test.skipped = all_skipped && test.complaint.is_none();
+    if let Some(test) = results.tests.last_mut() {
+        test.skipped = all_skipped && test.failure.is_none();
     }
     Ok(())
 }
 
 impl Bazel {
-    pub(in crate::execute) fn new(tests: &BazelTests, stage: &Stage) -> Result<Self> {
+    pub(in crate::execute) fn new(tests: &BazelTests, environment: &Environment) -> Result<Self> {
         let workshop = tests.project.workshop()?;
-        let watched = stage.files_by_real_path();
+        let watched = environment.files_by_real_path();
         let (mut targets, mut sources) = (Vec::new(), BTreeMap::new());
         for target in &tests.project.targets {
             let mut files = Vec::new();
@@ -144,18 +144,19 @@ impl Bazel {
     }
 
     /// The positions of the targets that depend on a changed file, or of all if no file is changed.
-    fn dependents(&self, serving: &Serving) -> Vec<usize> {
+    fn dependents(&self, overrides: &Overrides) -> Vec<usize> {
         let is_affected = |position: &usize| {
             let target = &self.targets[*position];
-            serving.files.is_empty()
-                || serving.files.iter().any(|(file, _)| target.files.contains(file))
+            overrides.files.is_empty()
+                || overrides.files.iter().any(|(file, _)| target.files.contains(file))
         };
         (0..self.targets.len()).filter(is_affected).collect()
     }
 
     /// The changed source files, which have to be written into the workspace before a build.
-    fn changed_sources(&self, serving: &Serving) -> Written {
-        let files = serving.prebuilt.as_ref().map_or(&serving.files, |prebuilt| &prebuilt.files);
+    fn changed_sources(&self, overrides: &Overrides) -> Written {
+        let files =
+            overrides.prebuilt.as_ref().map_or(&overrides.files, |prebuilt| &prebuilt.files);
         files
             .iter()
             .filter_map(|(file, bytes)| Some((self.sources.get(file)?.clone(), bytes.clone())))
@@ -165,18 +166,18 @@ impl Bazel {
     /// Builds the `chosen` targets and then calls `test`. The inner error is a failed build's output.
     fn build_then<T>(
         &self,
-        serving: &Serving,
+        overrides: &Overrides,
         chosen: &[usize],
         test: impl FnOnce() -> T,
     ) -> Result<Result<T, Vec<u8>>> {
         let targets: Vec<&Target> =
             chosen.iter().map(|position| &self.project.targets[*position]).collect();
-        self.project.workshop()?.with(self.changed_sources(serving), &targets, test)
+        self.project.workshop()?.with(self.changed_sources(overrides), &targets, test)
     }
 
     /// Builds the targets that depend on the changed files, and runs none.
-    pub(in crate::execute) fn build(&self, serving: &Serving) -> Result<Execution> {
-        let (code, output) = match self.build_then(serving, &self.dependents(serving), || ())? {
+    pub(in crate::execute) fn build(&self, overrides: &Overrides) -> Result<Execution> {
+        let (code, output) = match self.build_then(overrides, &self.dependents(overrides), || ())? {
             Ok(()) => (0, Vec::new()),
             Err(output) => (1, output),
         };
@@ -185,53 +186,56 @@ impl Bazel {
 
     /// The commands of the targets that depend on the changed files, and whether a change is
     /// compiled into them.
-    pub(in crate::execute) fn programs(&self, serving: &Serving) -> (Vec<Program>, bool) {
-        let dependents = self.dependents(serving).into_iter();
+    pub(in crate::execute) fn programs(&self, overrides: &Overrides) -> (Vec<Program>, bool) {
+        let dependents = self.dependents(overrides).into_iter();
         let programs = dependents.map(|position| self.targets[position].program.clone());
-        (programs.collect(), !self.changed_sources(serving).is_empty())
+        (programs.collect(), !self.changed_sources(overrides).is_empty())
     }
 
     fn run(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         chosen: &[usize],
         timeout: Option<Duration>,
         keep_going: bool,
-    ) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
-        let Some(&first) = chosen.first() else { return Ok(transcript) };
+    ) -> Result<ProcessResults> {
+        let mut results = ProcessResults::default();
+        let Some(&first) = chosen.first() else { return Ok(results) };
         // A build with switches stays in Bazel's own output folder, so the launcher isn't given it.
-        let served =
-            Serving { name: serving.name.clone(), files: serving.files.clone(), prebuilt: None };
-        let outcome = self.build_then(serving, chosen, || {
+        let served = Overrides {
+            name: overrides.name.clone(),
+            files: overrides.files.clone(),
+            prebuilt: None,
+        };
+        let outcome = self.build_then(overrides, chosen, || {
             for &position in chosen {
                 let program = &self.targets[position].program;
-                run_target(program, launcher, &served, timeout, &mut transcript)?;
-                if !keep_going && !transcript.passed() {
+                run_target(program, launcher, &served, timeout, &mut results)?;
+                if !keep_going && !results.passed() {
                     break;
                 }
             }
             anyhow::Ok(())
         });
         match outcome {
-            Err(_) if launcher.is_cancelled() => transcript.cancelled = true,
+            Err(_) if launcher.is_cancelled() => results.cancelled = true,
             Err(error) => return Err(error),
             Ok(Ok(ran)) => ran?,
             Ok(Err(output)) => {
-                transcript.add_program(&self.targets[first].program.name, &build::failure(output));
+                results.add_program(&self.targets[first].program.name, &build::failure(output));
             }
         }
         // Bazel rebuilds by a file's contents, so a changed source file has surely been compiled. A
         // mutant behind a switch is different: the test opens a file to read the switch.
-        if serving.prebuilt.is_none() {
-            for &(file, _) in &serving.files {
+        if overrides.prebuilt.is_none() {
+            for &(file, _) in &overrides.files {
                 if self.sources.contains_key(&file) {
-                    transcript.opened.push(Opening { file, served: true, by: None });
+                    results.opened.push(Opening { file, served: true, by: None });
                 }
             }
         }
-        Ok(transcript)
+        Ok(results)
     }
 }
 
@@ -243,23 +247,23 @@ impl Runner for Bazel {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript> {
-        self.run(launcher, serving, &self.dependents(serving), timeout, true)
+    ) -> Result<ProcessResults> {
+        self.run(launcher, overrides, &self.dependents(overrides), timeout, true)
     }
 
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript> {
-        let names = orders.jobs.iter().copied().flatten();
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults> {
+        let names = orders.lists.iter().copied().flatten();
         let chosen: Vec<_> = names
             .filter_map(|name| self.targets.iter().position(|target| target.program.name == *name))
             .collect();
-        self.run(launcher, serving, &chosen, Some(orders.timeout), orders.keep_going)
+        self.run(launcher, overrides, &chosen, Some(orders.timeout), orders.keep_going)
     }
 
     fn shares(&self) -> bool {
@@ -270,24 +274,23 @@ impl Runner for Bazel {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::execute::system::{Cancel, StageOptions};
+    use crate::execute::system::{Cancel, EnvironmentOptions};
 
     #[test]
     fn a_target_is_skipped_if_all_the_cases_in_its_report_are() {
-        let stage = Stage::new(&[], &StageOptions::default()).unwrap();
+        let environment = Environment::new(&[], &EnvironmentOptions::default()).unwrap();
         let cancel = Cancel::new().unwrap();
-        let (mut launcher, mut transcript) =
-            (Launcher::new(&stage, &cancel), Transcript::default());
+        let (mut launcher, mut results) =
+            (Launcher::new(&environment, &cancel), ProcessResults::default());
         let skipped = "<testcase><skipped/></testcase>";
         for cases in [skipped, &format!("{skipped}<testcase/>"), ""] {
             let args = ["-c", r#"echo "<testsuite>$0</testsuite>" >"$XML_OUTPUT_FILE""#, cases];
             let invocation =
                 Invocation { program: "sh".into(), args: args.map(Into::into).into(), env: vec![] };
             let program = Program { name: cases.into(), invocation };
-            run_target(&program, &mut launcher, &Serving::nothing(), None, &mut transcript)
-                .unwrap();
+            run_target(&program, &mut launcher, &Overrides::nothing(), None, &mut results).unwrap();
         }
-        let flags: Vec<_> = transcript.tests.iter().map(|test| test.skipped).collect();
+        let flags: Vec<_> = results.tests.iter().map(|test| test.skipped).collect();
         assert_eq!(flags, [true, false, false]);
     }
 }

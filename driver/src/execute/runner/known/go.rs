@@ -177,7 +177,7 @@ fn read(output: &[u8]) -> ReportedResults {
         *all_subtests_skipped.entry(test).or_insert(true) &= &line["outcome"] == b"SKIP";
     }
     let mut results = printed::read(&RESULT_LINES, output);
-    for test in results.tests.iter_mut().filter(|test| test.complaint.is_none()) {
+    for test in results.tests.iter_mut().filter(|test| test.failure.is_none()) {
         test.skipped |= all_subtests_skipped.get(&*test.name) == Some(&true);
     }
     results

@@ -10,12 +10,12 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::overrides::Overrides;
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::junit_xml::{ReportPaths, XmlReport};
 use crate::execute::runner::kind::{Detection, FailureSigns, RunnerKind};
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
-use crate::execute::serving::Serving;
 use crate::execute::system::{Ending, Invocation, inside_working_folder};
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
@@ -133,7 +133,7 @@ fn module_process(
     let flags = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", &class_path].map(OsString::from);
     let javac = java_tool("javac", flags.into_iter().chain([source.into()]).collect());
     if !Path::new(&javac.program).exists()
-        || launcher.run(&Launch::fresh(&javac, &Serving::nothing(), None))?.ending
+        || launcher.run(&Launch::fresh(&javac, &Overrides::nothing(), None))?.ending
             != Ending::Code(0)
     {
         return Ok(None);

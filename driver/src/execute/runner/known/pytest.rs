@@ -8,16 +8,16 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::execute::launcher::{ForkPoint, Launch, Launcher};
+use crate::execute::overrides::Overrides;
+use crate::execute::process_results::ProcessResults;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::Contents::{Dependencies, ToolState};
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::interface::{Orders, Runner, Survey};
+use crate::execute::runner::interface::{Detected, Runner, TestRequest};
 use crate::execute::runner::kind::{AssertionStyle, Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::protocol::{self, Step, StepFiles};
-use crate::execute::serving::Serving;
 use crate::execute::system::{Ending, Execution, FileIndex, Invocation, TriggerOn, prepend};
-use crate::execute::transcript::Transcript;
-use crate::schedule::TestName;
+use crate::model::TestName;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: PLUGIN_MODULE, inject }),
@@ -83,7 +83,7 @@ fn memory_for_time() -> [(OsString, OsString); 2] {
 }
 
 /// The plugin can select tests only in a command that starts exactly one pytest session.
-fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Survey>> {
+fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Detected>> {
     let ([program], [execution]) = (first_run.command.programs.as_slice(), first_run.executions)
     else {
         return Ok(None);
@@ -94,14 +94,14 @@ fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Survey
     }
     let mut exact = program.invocation.clone();
     inject(first_run.hook_folder, &mut exact)?;
-    let mut transcript = read_exact(&program.name, execution);
-    if notes.has_workers && transcript.passed() {
+    let mut results = read_exact(&program.name, execution);
+    if notes.has_workers && results.passed() {
         // While xdist runs tests side by side, the log can't tell which of them opened a file.
         let mut serial = exact.clone();
         serial.env.push(("HTTPMUT_SERIAL".into(), "1".into()));
-        let execution = launcher.run(&Launch::fresh(&serial, &Serving::nothing(), None))?;
+        let execution = launcher.run(&Launch::fresh(&serial, &Overrides::nothing(), None))?;
         notes = protocol::read_notes(PLUGIN, &execution);
-        transcript = read_exact(&program.name, &execution);
+        results = read_exact(&program.name, &execution);
     }
 
     let preload = plugin_folder(first_run.hook_folder).join("preload.txt");
@@ -109,7 +109,7 @@ fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Survey
     let mut selecting = exact.clone();
     selecting.env.push(protocol::select_variable(PLUGIN));
     // Under a memory limit, using more memory could fail a test.
-    if launcher.stage().options().memory_limit.is_none() {
+    if launcher.environment().options().memory_limit.is_none() {
         selecting.env.extend(memory_for_time());
     }
     let runner = Pytest {
@@ -117,39 +117,39 @@ fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Survey
         exact,
         selecting,
         opened_while_loading: notes.opened_while_loading,
-        start_up_limit: transcript.wall * 4 + Duration::from_secs(10),
+        start_up_limit: results.wall * 4 + Duration::from_secs(10),
     };
-    Ok(Some(Survey { runner: Box::new(runner), transcript }))
+    Ok(Some(Detected { runner: Box::new(runner), results }))
 }
 
 /// Reads a run of the whole command. If a script around pytest tolerated a test's failure, that
 /// test counts as skipped, like one that is expected to fail.
-fn read_exact(command_name: &TestName, execution: &Execution) -> Transcript {
+fn read_exact(command_name: &TestName, execution: &Execution) -> ProcessResults {
     let mut results = protocol::read_notes(PLUGIN, execution).results;
     if execution.ending == Ending::Code(0) {
         for test in &mut results.tests {
-            test.skipped |= test.complaint.take().is_some();
+            test.skipped |= test.failure.take().is_some();
         }
     }
-    results.into_transcript(command_name, execution)
+    results.into_process_results(command_name, execution)
 }
 
-fn step<'a>(orders: &Orders<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
-    let lists = orders.jobs.iter().map(|list| list.iter().map(|test| &**test).collect());
+fn step<'a>(orders: &TestRequest<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
+    let lists = orders.lists.iter().map(|list| list.iter().map(|test| &**test).collect());
     Step { files, keep_going: orders.keep_going, lists: lists.collect() }
 }
 
 impl Pytest {
-    /// Runs a first step and then the `later` ones. Returns at least the first step's transcript.
+    /// Runs a first step and then the `later` ones. Returns at least the first step's results.
     fn run_steps(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-        later: &[(Serving, Orders)],
-    ) -> Result<Vec<Transcript>> {
+        overrides: &Overrides,
+        orders: &TestRequest,
+        later: &[(Overrides, TestRequest)],
+    ) -> Result<Vec<ProcessResults>> {
         // The changed files of each later step wait in a folder of their own.
-        let folders = later.iter().map(|(serving, _)| serving.slot(launcher.stage()));
+        let folders = later.iter().map(|(overrides, _)| overrides.slot(launcher.environment()));
         let folders = folders.collect::<Result<Vec<_>>>()?;
         let mut steps = vec![step(orders, None)];
         for ((_, orders), folder) in later.iter().zip(&folders) {
@@ -157,24 +157,24 @@ impl Pytest {
         }
         let request = protocol::encode_request(&steps)?;
 
-        // The limit of one step already allows for a start-up, so three times that is ample for all.
-        let timeout = orders.timeout * steps.len().min(3) as u32;
         let execution = launcher.run(&Launch {
             orders: Some(&request),
-            fork: orders.may_fork.then(|| self.fork_point(serving)),
-            ..Launch::fresh(&self.selecting, serving, Some(timeout))
+            fork: Some(self.fork_point(overrides)),
+            ..Launch::fresh(&self.selecting, overrides, Some(orders.timeout))
         })?;
         let read = |step: Execution| {
-            protocol::read_notes(PLUGIN, &step).results.into_transcript(&self.command_name, &step)
+            protocol::read_notes(PLUGIN, &step)
+                .results
+                .into_process_results(&self.command_name, &step)
         };
         Ok(protocol::split_steps(PLUGIN, execution, steps.len()).into_iter().map(read).collect())
     }
 
     /// If a changed file is read while the tests are loaded, the fork must come before that read.
     /// Otherwise it comes after the loading, where the plugin asks for it.
-    fn fork_point(&self, serving: &Serving) -> ForkPoint<'_> {
+    fn fork_point(&self, overrides: &Overrides) -> ForkPoint<'_> {
         let is_early =
-            serving.files.iter().any(|(file, _)| self.opened_while_loading.contains(file));
+            overrides.files.iter().any(|(file, _)| self.opened_while_loading.contains(file));
         let (number, triggers) =
             if is_early { (1, self.opened_while_loading.as_slice()) } else { (0, &[][..]) };
         ForkPoint {
@@ -195,29 +195,29 @@ impl Runner for Pytest {
     fn exact(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
+        overrides: &Overrides,
         timeout: Option<Duration>,
-    ) -> Result<Transcript> {
-        let execution = launcher.run(&Launch::fresh(&self.exact, serving, timeout))?;
+    ) -> Result<ProcessResults> {
+        let execution = launcher.run(&Launch::fresh(&self.exact, overrides, timeout))?;
         Ok(read_exact(&self.command_name, &execution))
     }
 
     fn some(
         &self,
         launcher: &mut Launcher,
-        serving: &Serving,
-        orders: &Orders,
-    ) -> Result<Transcript> {
-        Ok(self.run_steps(launcher, serving, orders, &[])?.swap_remove(0))
+        overrides: &Overrides,
+        orders: &TestRequest,
+    ) -> Result<ProcessResults> {
+        Ok(self.run_steps(launcher, overrides, orders, &[])?.swap_remove(0))
     }
 
-    fn in_turns(
+    fn in_steps(
         &self,
         launcher: &mut Launcher,
-        steps: &[(Serving, Orders)],
-    ) -> Result<Vec<Transcript>> {
-        let Some(((serving, orders), later)) = steps.split_first() else { return Ok(Vec::new()) };
-        self.run_steps(launcher, serving, orders, later)
+        steps: &[(Overrides, TestRequest)],
+    ) -> Result<Vec<ProcessResults>> {
+        let Some(((overrides, orders), later)) = steps.split_first() else { return Ok(Vec::new()) };
+        self.run_steps(launcher, overrides, orders, later)
     }
 
     fn shares(&self) -> bool {

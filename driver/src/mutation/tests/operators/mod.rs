@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::mutation::{Choices, Ranges, Rules, Subject};
+use crate::mutation::{Choices, Ranges, Rules, Target};
 use crate::recording;
 
 /// Every value that an operator gives to the file's places. A string is shown without quotes.
@@ -20,9 +20,9 @@ fn outcomes_within(ranges: Ranges, code: &str, name: &str, file: &str) -> BTreeS
         let operators = vec![code.to_owned()];
         let choices = Choices { seed, operators, ranges: ranges.clone(), ..Choices::default() };
         let recording = recording::read(Path::new(name), &|_| Ok(file.into())).unwrap();
-        let subject = Subject::new(recording, &Rules::new(choices, &[]).unwrap());
-        for &mutant in subject.mutants() {
-            let after = subject.describe(mutant).after;
+        let target = Target::new(recording, &Rules::new(choices, &[]).unwrap());
+        for &mutant in target.mutants() {
+            let after = target.describe(mutant).after;
             outcomes.insert(serde_json::from_str(after.get()).unwrap_or(after.get().to_owned()));
         }
     }

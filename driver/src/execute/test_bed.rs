@@ -1,0 +1,95 @@
+//! Tests that have passed unmutated under interception, and are ready to be run again.
+
+use anyhow::Result;
+
+use super::baseline::{Baseline, Steadiness};
+use super::command::TestCommand;
+use super::launcher::Launcher;
+use super::overrides::{Overrides, WatchedFiles};
+use super::process_results::ProcessResults;
+use super::runner::TestRequest;
+use super::system::{Cancel, Environment, EnvironmentOptions};
+use crate::exit::Exit;
+use crate::model::{ReadMap, TestName};
+use crate::mutation::Target;
+use crate::plan::Suite;
+
+pub(crate) struct TestBed {
+    pub watched: WatchedFiles,
+    pub baseline: Baseline,
+    pub(super) environment: Environment,
+    cancel: Cancel,
+}
+
+impl TestBed {
+    /// Takes the baseline. It is an error if the tests fail.
+    pub(crate) fn start(
+        watched: WatchedFiles,
+        options: &EnvironmentOptions,
+        command: &TestCommand,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let environment = Environment::new(watched.paths(), options)?;
+        let baseline = Baseline::take(command, &mut Launcher::new(&environment, cancel))?;
+        Ok(Self { watched, baseline, environment, cancel: cancel.clone() })
+    }
+
+    pub(super) fn launcher(&self) -> Launcher<'_> {
+        Launcher::new(&self.environment, &self.cancel)
+    }
+
+    pub(crate) fn describe_back_end(&self) -> String {
+        self.environment.describe()
+    }
+
+    /// Repeats the baseline with so many `jobs` side by side.
+    pub(crate) fn check_steadiness(&mut self, jobs: usize) -> Result<Steadiness> {
+        self.baseline.check_steadiness(&self.environment, &self.cancel, jobs)
+    }
+
+    /// Which test opened which of `targets` in the baseline. Their files must be watched.
+    pub(crate) fn read_map(&self, targets: &[Target]) -> ReadMap {
+        let (owners, results) = (self.watched.owners(targets), &self.baseline.results);
+        let mut opens = Vec::new();
+        for opening in &results.opened {
+            let test = opening.by.map(|position| &results.tests[position].name);
+            let owners = owners.get(&opening.file).into_iter().flatten();
+            opens.extend(owners.map(|target| (*target, test.cloned())));
+        }
+        ReadMap::new(results.tests.iter().map(|test| test.name.clone()), opens)
+    }
+
+    /// The baseline as the planner sees it.
+    pub(super) fn suite(&self, targets: &[Target]) -> Suite {
+        let Baseline { results, runner, slowest, user_timeout, .. } = &self.baseline;
+        let timed = results.tests.iter().map(|test| (test.name.clone(), test.wall));
+        let skipped = results.tests.iter().filter(|test| test.skipped);
+        let mut suite = Suite::new(timed, self.read_map(targets), *slowest);
+        suite.skipped = skipped.map(|test| test.name.clone()).collect();
+        suite.can_share = runner.shares();
+        suite.has_fixed_timeout = user_timeout.is_some();
+        suite
+    }
+
+    /// Runs `tests` in a new process, all of them whatever fails. Without `tests`, runs the user's
+    /// exact command. This is for questions outside a run; a run's probes go through its workers.
+    pub(crate) fn rerun(
+        &self,
+        tests: Option<&[TestName]>,
+        overrides: &Overrides,
+    ) -> Result<ProcessResults> {
+        let (runner, launcher) = (&self.baseline.runner, &mut self.launcher());
+        let timeout = self.baseline.ample_time();
+        let results = match tests {
+            Some(tests) => {
+                let request = TestRequest { lists: vec![tests], keep_going: true, timeout };
+                runner.some(launcher, overrides, &request)?
+            }
+            None => runner.exact(launcher, overrides, Some(timeout))?,
+        };
+        if results.cancelled {
+            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+        }
+        Ok(results)
+    }
+}

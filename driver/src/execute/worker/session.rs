@@ -1,0 +1,120 @@
+//! What all the workers of a run share, and how any of them runs a request.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::step_result::Translator;
+use crate::execute::launcher::Launcher;
+use crate::execute::overrides::Overrides;
+use crate::execute::profile::Profile;
+use crate::execute::runner::TestRequest;
+use crate::execute::switches::Switches;
+use crate::execute::test_bed::TestBed;
+use crate::model::MutantIndex;
+use crate::plan::{Request, Step, StepResult, StepTests, Suite};
+
+/// A derived time limit is this many times what the tests took unmutated, and the margin more.
+const TIMEOUT_FACTOR: u32 = 3;
+const TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
+
+pub(crate) struct Session<'a> {
+    index: &'a MutantIndex,
+    bed: &'a TestBed,
+    pub suite: Suite,
+    /// One build that stands in for those of many source mutants.
+    switches: Option<Switches>,
+    translator: Translator<'a>,
+    pub profile: Profile,
+    forking: Mutex<Option<Result<(), String>>>,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(
+        index: &'a MutantIndex,
+        bed: &'a TestBed,
+        switches: Option<Switches>,
+    ) -> Self {
+        Self {
+            index,
+            bed,
+            suite: bed.suite(index.all_targets()),
+            switches,
+            translator: Translator::new(index, &bed.watched),
+            profile: Profile::new(),
+            forking: Mutex::default(),
+        }
+    }
+
+    /// Whether any process was forked or, if that was tried, why not.
+    pub(crate) fn forking(&self) -> Option<Result<(), String>> {
+        self.forking.lock().expect("no job panics").clone()
+    }
+
+    pub(super) fn note_forking(&self, status: Option<Result<(), &str>>) {
+        let mut forking = self.forking.lock().expect("no job panics");
+        if status.is_some() && *forking != Some(Ok(())) {
+            *forking = status.map(|status| status.map_err(str::to_owned));
+        }
+    }
+
+    pub(super) fn run(
+        &self,
+        launcher: &mut Launcher,
+        request: &Request,
+    ) -> Result<Vec<StepResult>> {
+        if launcher.is_cancelled() {
+            return Ok(vec![StepResult { cancelled: true, ..StepResult::default() }]);
+        }
+        let mut steps = Vec::new();
+        for step in &request.steps {
+            let overrides = self.overrides(step)?;
+            let timeout = self.time_limit(request, &overrides);
+            let (lists, keep_going) = match &step.tests {
+                StepTests::Exact => (Vec::new(), true),
+                StepTests::Lists { lists, keep_going } => (lists.clone(), *keep_going),
+            };
+            steps.push((overrides, TestRequest { lists, keep_going, timeout }));
+        }
+
+        let runner = &self.bed.baseline.runner;
+        let results = match (&request.steps[0].tests, &steps[0]) {
+            (StepTests::Exact, (overrides, tests)) => {
+                vec![runner.exact(launcher, overrides, Some(tests.timeout))?]
+            }
+            (StepTests::Lists { .. }, _) => runner.in_steps(launcher, &steps)?,
+        };
+        let mut translated = Vec::new();
+        for ((step, (overrides, _)), results) in request.steps.iter().zip(&steps).zip(results) {
+            self.profile.execution(&results);
+            translated.push(self.translator.step_result(step, overrides, results));
+        }
+        Ok(translated)
+    }
+
+    fn overrides(&self, step: &Step) -> Result<Overrides> {
+        let make = || self.bed.watched.overrides(self.index, &step.changes);
+        let mut overrides = self.profile.making_bytes(make)?;
+        let switches = self.switches.as_ref();
+        let switches = switches.filter(|switches| switches.cover(&step.changes, &overrides));
+        overrides.prebuilt = switches.map(|switches| switches.prebuilt.clone());
+        Ok(overrides)
+    }
+
+    /// The limit for the whole process of `request`. One that the user has set is for each step.
+    fn time_limit(&self, request: &Request, overrides: &Overrides) -> Duration {
+        if let Some(limit) = self.bed.baseline.user_timeout {
+            return limit * request.steps.len() as u32;
+        }
+        let in_tests = |step: &Step| match &step.tests {
+            StepTests::Exact => self.suite.exact_duration.saturating_sub(self.suite.start_up()),
+            StepTests::Lists { lists, .. } => self.suite.duration(lists.iter().copied().flatten()),
+        };
+        let usual = match &self.switches {
+            Some(switches) if overrides.prebuilt.is_some() => switches.wall,
+            _ => self.suite.start_up() + request.steps.iter().map(in_tests).sum::<Duration>(),
+        };
+        (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience
+    }
+}

@@ -1,0 +1,97 @@
+//! The things that a run can learn. Each is applied to the verdicts, and is one line of the journal.
+
+use std::time::Duration;
+
+use super::evidence::Evidence;
+use super::index::{MutantIndex, MutantNo, TargetNo};
+use super::trust::Trust;
+use super::verdict::{Kill, TestName};
+
+/// One thing learnt. A later event about a mutant replaces an earlier one.
+#[derive(Clone, Debug)]
+pub(crate) enum RunEvent {
+    /// The tests passed with these mutants, which are in order, applied together.
+    Survived {
+        mutants: Vec<MutantNo>,
+        pooled: bool,
+    },
+    Killed {
+        mutant: MutantNo,
+        kill: Kill,
+    },
+    /// The mutant's kill is withdrawn, because the unmutated tests were not seen to pass after it.
+    Reopened {
+        mutant: MutantNo,
+    },
+    /// The tests cannot be built with the mutant.
+    Unviable {
+        mutant: MutantNo,
+    },
+    /// No test runs the code that these source mutants change.
+    NeverRun {
+        mutants: Vec<MutantNo>,
+    },
+    /// For the kill matrix: the tests that read a target, and so miss all its survivors.
+    Readers {
+        target: TargetNo,
+        tests: Vec<TestName>,
+    },
+    /// For the kill matrix: the tests that read a killed mutant, and passed.
+    Missed {
+        mutant: MutantNo,
+        tests: Vec<TestName>,
+    },
+    /// The probe of these mutants gave no evidence either way.
+    Error {
+        mutants: Vec<MutantNo>,
+        why: String,
+    },
+    /// No test opens the target or, if an exchange is named, plays that exchange.
+    Unreached {
+        target: TargetNo,
+        exchange: Option<u32>,
+    },
+    Evidence(TargetNo, Evidence),
+    /// From now on the target's kills, earlier ones included, need at least this evidence.
+    Required {
+        target: TargetNo,
+        trust: Trust,
+    },
+    /// The target's own probes took this much more time. Shards are weighed by it.
+    Spent {
+        target: TargetNo,
+        time: Duration,
+    },
+    /// Something that the reader of the summary should know.
+    Remark(String),
+    /// This many more probes were run.
+    Probes(u64),
+    /// `sampled` pooled survivors were run again singly, and `missed` of them were killed after all.
+    Audit {
+        sampled: u64,
+        missed: u64,
+    },
+    /// Every mutant has its verdict, and the survivors are confirmed.
+    Finished,
+}
+
+impl RunEvent {
+    /// The (first) target that the event is about, unless it is about the whole run.
+    pub(crate) fn target(&self, index: &MutantIndex) -> Option<TargetNo> {
+        match self {
+            Self::Survived { mutants, .. }
+            | Self::Error { mutants, .. }
+            | Self::NeverRun { mutants } => mutants.first().map(|mutant| index.target_of(*mutant)),
+            Self::Killed { mutant, .. }
+            | Self::Reopened { mutant }
+            | Self::Unviable { mutant }
+            | Self::Missed { mutant, .. } => Some(index.target_of(*mutant)),
+            Self::Unreached { target, .. }
+            | Self::Readers { target, .. }
+            | Self::Required { target, .. }
+            | Self::Spent { target, .. }
+            | Self::Evidence(target, _) => Some(*target),
+            Self::Remark(_) | Self::Probes(_) | Self::Audit { .. } | Self::Finished => None,
+        }
+    }
+}

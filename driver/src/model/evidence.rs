@@ -1,0 +1,49 @@
+//! What probes have shown of single tests and whole recordings, beyond the verdicts.
+
+use serde::{Deserialize, Serialize};
+
+use super::verdict::TestName;
+use crate::mutation::MutantId;
+
+/// A kind of per-test check: a change that every test which plays the exchange should notice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum CheckKind {
+    /// The fetched list becomes empty.
+    Empty,
+    /// A successful status becomes an error.
+    Error,
+    /// Every value is replaced by another.
+    Values,
+    /// A value that a later request carries is replaced by another.
+    Link,
+}
+
+/// A fact about one recording.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Evidence {
+    /// The tests that open the recording or, if it is opened for all tests, that were seen to depend
+    /// on it.
+    Readers(Vec<TestName>),
+    /// Every check of this kind has been run on the recording's readers.
+    Asked(CheckKind),
+    Accepted(Acceptance),
+    /// The recording's survivors have been confirmed. The value is the exclusive or of their ids, so
+    /// that a different set of survivors is confirmed again.
+    Confirmed(MutantId),
+}
+
+/// A test that plays an exchange passed, on its own, with that exchange changed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Acceptance {
+    #[serde(rename = "lapse")]
+    pub kind: CheckKind,
+    pub test: TestName,
+    /// `place` and `operator` name the mutant or, if a pool was served, an example from it.
+    pub place: u32,
+    pub operator: String,
+    pub pool: Option<MutantId>,
+    /// Whether other tests may fail with the change, so that a replay must leave them out.
+    pub contested: bool,
+}

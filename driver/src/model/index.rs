@@ -1,0 +1,329 @@
+//! Numbers the mutants of a run, and groups them into faults and fields.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::mutation::{
+    Effect, Mutant, MutantId, Part, Place, RecordingTarget, Rules, SourceTarget, Target,
+};
+
+macro_rules! number {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) struct $name(u32);
+
+        impl $name {
+            pub(crate) fn new(index: usize) -> Self {
+                Self(u32::try_from(index).expect("a run has fewer than 2^32 mutants"))
+            }
+
+            pub(crate) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+number!(
+    /// The position of a recording or source file in the run.
+    TargetNo
+);
+number!(
+    /// A mutant's position in the run: by subject, then by place, then by operator.
+    MutantNo
+);
+number!(
+    /// An index into [`MutantIndex::faults`].
+    FaultNo
+);
+number!(
+    /// An index into [`MutantIndex::fields`].
+    FieldNo
+);
+
+/// Which mutants need a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Strategy {
+    /// Decide every fault: once one is caught, its other mutants are covered
+    Fields,
+    /// A verdict for every mutant
+    Exhaustive,
+    /// One operator per place, chosen by the seed
+    Random,
+}
+
+/// The part of all possible mutants that a run is about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    pub strategy: Strategy,
+    /// If set, the run has only these mutants, and gives each a verdict of its own.
+    pub only: Option<Vec<MutantId>>,
+    pub seed: u64,
+    /// If set, only the subjects at these sorted positions have mutants in the run.
+    #[serde(default)]
+    pub files: Option<Vec<usize>>,
+}
+
+impl Scope {
+    pub(crate) fn includes(&self, target: TargetNo) -> bool {
+        self.files.as_ref().is_none_or(|files| files.binary_search(&target.index()).is_ok())
+    }
+}
+
+/// One way the API could change: a field and an operator.
+pub(crate) struct Fault {
+    pub field: FieldNo,
+    /// Whether the wrong values parse as well as the recorded ones, so that only a check of the
+    /// value can catch them.
+    pub plausible: bool,
+    /// Whether the fault is counted for one exchange and not for the whole endpoint. Then a kill
+    /// by a careful test doesn't hide that a careless test misses the same change.
+    pub per_exchange: bool,
+}
+
+/// All places with the same endpoint and the same path, apart from array indices. `target` and
+/// `place` locate the first of them.
+pub(crate) struct Field {
+    pub target: TargetNo,
+    pub place: u32,
+    pub parent: Option<FieldNo>,
+}
+
+pub(crate) struct FieldName<'a> {
+    pub endpoint: &'a str,
+    pub part: Part,
+    pub path: String,
+    pub depth: u16,
+}
+
+/// One mutant of the run.
+#[derive(Clone, Copy)]
+struct Member {
+    target: TargetNo,
+    mutant: Mutant,
+    fault: FaultNo,
+}
+
+/// The index of a run's subjects, mutants, faults and fields.
+pub(crate) struct MutantIndex {
+    targets: Vec<Target>,
+    pub rules: Rules,
+    pub scope: Scope,
+    members: Vec<Member>,
+    /// The index in `members` of each subject's first mutant, followed by the number of members.
+    starts: Vec<usize>,
+    faults: Vec<Fault>,
+    fields: Vec<Field>,
+}
+
+impl MutantIndex {
+    pub(crate) fn new(targets: Vec<Target>, rules: Rules, scope: Scope) -> Self {
+        let only: Option<FxHashSet<_>> = scope.only.as_ref().map(|ids| ids.iter().collect());
+        let (mut members, mut faults, mut fields) = (Vec::new(), Vec::new(), Vec::new());
+        let mut starts = vec![0];
+        let mut field_numbers = FxHashMap::default();
+        let mut fault_numbers = FxHashMap::default();
+        for (index, target) in targets.iter().enumerate() {
+            let number = TargetNo::new(index);
+            let mut field_of: Vec<FieldNo> = Vec::with_capacity(target.places().len());
+            for (place, at) in target.places().iter().zip(0..) {
+                let parent = place.parent.map(|parent| field_of[parent as usize]);
+                field_of.push(*field_numbers.entry(place.field).or_insert_with(|| {
+                    fields.push(Field { target: number, place: at, parent });
+                    FieldNo::new(fields.len() - 1)
+                }));
+            }
+            let chosen = if scope.includes(number) {
+                chosen(target, &scope, only.as_ref())
+            } else {
+                Vec::new()
+            };
+            for mutant in chosen {
+                let place = &target.places()[mutant.place as usize];
+                let (field, operator) = (field_of[mutant.place as usize], mutant.operator);
+                let per_exchange = is_per_exchange(place, rules.effect(operator));
+                let key =
+                    (field, operator.index(), per_exchange.then_some((number, place.exchange)));
+                let fault = *fault_numbers.entry(key).or_insert_with(|| {
+                    faults.push(Fault {
+                        field,
+                        plausible: target.is_plausible(mutant),
+                        per_exchange,
+                    });
+                    FaultNo::new(faults.len() - 1)
+                });
+                members.push(Member { target: number, mutant, fault });
+            }
+            starts.push(members.len());
+        }
+        members.shrink_to_fit();
+        Self { targets, rules, scope, members, starts, faults, fields }
+    }
+
+    /// Whether killing one mutant of a fault spares the run from trying the fault's other mutants.
+    pub(crate) fn covers(&self) -> bool {
+        self.scope.strategy == Strategy::Fields && self.scope.only.is_none()
+    }
+
+    pub(crate) fn targets(&self) -> impl ExactSizeIterator<Item = TargetNo> + Clone + use<> {
+        (0..self.targets.len()).map(TargetNo::new)
+    }
+
+    /// The numbers of the subjects that are recordings, in order.
+    pub(crate) fn recordings(&self) -> impl Iterator<Item = TargetNo> + Clone {
+        self.targets().filter(|&number| matches!(self.target(number), Target::Recording(_)))
+    }
+
+    /// The numbers of the subjects that are source files, in order.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = TargetNo> + Clone {
+        self.targets().filter(|&number| matches!(self.target(number), Target::Source(_)))
+    }
+
+    /// The recording with this number, which must be one of [`Self::recordings`].
+    #[track_caller]
+    pub(crate) fn recording(&self, number: TargetNo) -> &RecordingTarget {
+        self.target(number).as_recording().expect("the number is that of a recording")
+    }
+
+    /// The source file with this number, which must be one of [`Self::sources`].
+    #[track_caller]
+    pub(crate) fn source(&self, number: TargetNo) -> &SourceTarget {
+        self.target(number).as_source().expect("the number is that of a source file")
+    }
+
+    pub(crate) fn all_targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    pub(crate) fn target(&self, target: TargetNo) -> &Target {
+        &self.targets[target.index()]
+    }
+
+    pub(crate) fn mutants(&self) -> impl ExactSizeIterator<Item = MutantNo> + use<> {
+        (0..self.members.len()).map(MutantNo::new)
+    }
+
+    pub(crate) fn mutants_of(
+        &self,
+        target: TargetNo,
+    ) -> impl ExactSizeIterator<Item = MutantNo> + use<> {
+        self.range(target).map(MutantNo::new)
+    }
+
+    fn range(&self, target: TargetNo) -> Range<usize> {
+        self.starts[target.index()]..self.starts[target.index() + 1]
+    }
+
+    pub(crate) fn target_of(&self, mutant: MutantNo) -> TargetNo {
+        self.members[mutant.index()].target
+    }
+
+    pub(crate) fn mutant(&self, mutant: MutantNo) -> Mutant {
+        self.members[mutant.index()].mutant
+    }
+
+    /// The number of `target`'s `mutant`. None if the mutant is outside the scope.
+    pub(crate) fn number_of(&self, target: TargetNo, mutant: Mutant) -> Option<MutantNo> {
+        let range = self.range(target);
+        let members = &self.members[range.clone()];
+        let offset = members.binary_search_by_key(&mutant, |member| member.mutant).ok()?;
+        Some(MutantNo::new(range.start + offset))
+    }
+
+    /// The subject that `mutant` changes, and the mutant as that subject knows it.
+    pub(crate) fn locate(&self, mutant: MutantNo) -> (&Target, Mutant) {
+        (self.target(self.target_of(mutant)), self.mutant(mutant))
+    }
+
+    pub(crate) fn id(&self, mutant: MutantNo) -> MutantId {
+        let (target, mutant) = self.locate(mutant);
+        target.id(mutant)
+    }
+
+    pub(crate) fn effect(&self, mutant: MutantNo) -> Effect {
+        self.rules.effect(self.mutant(mutant).operator)
+    }
+
+    pub(crate) fn place(&self, mutant: MutantNo) -> &Place {
+        let (target, mutant) = self.locate(mutant);
+        &target.places()[mutant.place as usize]
+    }
+
+    /// The name of the property or header that `mutant` changes.
+    pub(crate) fn key(&self, mutant: MutantNo) -> Cow<'_, str> {
+        let (target, mutant) = self.locate(mutant);
+        target.key(mutant.place)
+    }
+
+    pub(crate) fn fault_of(&self, mutant: MutantNo) -> FaultNo {
+        self.members[mutant.index()].fault
+    }
+
+    pub(crate) fn field_of(&self, mutant: MutantNo) -> FieldNo {
+        self.faults[self.fault_of(mutant).index()].field
+    }
+
+    pub(crate) fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The name of a field of a recording. Source files have no named fields.
+    pub(crate) fn field_name(&self, field: FieldNo) -> FieldName<'_> {
+        let field = &self.fields[field.index()];
+        let recording = self.recording(field.target);
+        let Place { part, depth, .. } = recording.places()[field.place as usize];
+        let endpoint = recording.exchange_at(field.place).endpoint();
+        FieldName { endpoint, part, path: recording.folded_path(field.place), depth }
+    }
+
+    /// Splits sorted `mutants` into one slice for each subject.
+    pub(crate) fn by_target<'a>(
+        &'a self,
+        mutants: &'a [MutantNo],
+    ) -> impl Iterator<Item = (TargetNo, &'a [MutantNo])> {
+        mutants
+            .chunk_by(|one, next| self.target_of(*one) == self.target_of(*next))
+            .map(|run| (self.target_of(run[0]), run))
+    }
+
+    /// Estimates from its size what a probe of `target` costs. The smallest subjects have weight 1.
+    pub(crate) fn weight(&self, target: TargetNo) -> u64 {
+        let target = self.target(target);
+        let bytes: usize = target.files().iter().map(|file| file.bytes.len()).sum();
+        (1 + bytes / 500_000 + target.places().len() / 2_000) as u64
+    }
+}
+
+/// Whether a fault counts once for each exchange: a changed status, or an emptied list at the top
+/// of a body. Every test that fetches such a response should notice these changes.
+fn is_per_exchange(place: &Place, effect: Effect) -> bool {
+    place.part == Part::Status || (effect == Effect::EmptiesList && place.depth <= 1)
+}
+
+/// The mutants of `target` that are in the run. `only` is the scope's list of ids, as a set.
+fn chosen(target: &Target, scope: &Scope, only: Option<&FxHashSet<&MutantId>>) -> Vec<Mutant> {
+    let all = target.mutants();
+    match (only, scope.strategy) {
+        (Some(only), _) => {
+            all.iter().copied().filter(|&mutant| only.contains(&target.id(mutant))).collect()
+        }
+        (None, Strategy::Random) => {
+            let seeded_hash = |mutant: &Mutant| {
+                let id = target.id(*mutant).to_string();
+                xxhash_rust::xxh3::xxh3_64_with_seed(id.as_bytes(), scope.seed)
+            };
+            let by_place = all.chunk_by(|one, next| one.place == next.place);
+            by_place.filter_map(|mutants| mutants.iter().copied().min_by_key(seeded_hash)).collect()
+        }
+        (None, _) => all.to_vec(),
+    }
+}

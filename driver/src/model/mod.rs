@@ -1,0 +1,28 @@
+//! The words of a run as types: its mutants, what has been learnt of them, and the score.
+//!
+//! The planner produces these, the journal stores them, and findings and reports are derived from
+//! them. Nothing here runs a test or touches a file.
+
+mod event;
+mod evidence;
+mod index;
+mod read_map;
+mod score;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trust;
+pub(crate) mod unchecked;
+mod verdict;
+mod verdicts;
+
+pub(crate) use event::RunEvent;
+pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
+pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
+pub(crate) use read_map::ReadMap;
+pub(crate) use score::{Class, Fate, Score};
+pub(crate) use trust::{Rung, Trust};
+pub(crate) use verdict::{Kill, Reason, Status, TestName};
+pub(crate) use verdicts::Verdicts;
+
+/// How many findings a summary leads with.
+pub(crate) const LEADING_FINDINGS: usize = 20;

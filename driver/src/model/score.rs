@@ -1,0 +1,154 @@
+//! Draws the score, and each field's class, from the verdicts.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::index::FieldNo;
+use super::verdict::{Reason, Status};
+use super::verdicts::Verdicts;
+use crate::mutation::{Kind, Part};
+
+/// How well the tests hold a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Class {
+    /// A plausible wrong value is caught.
+    Pinned,
+    /// The code needs the field, yet no test checks its value.
+    ShapeOnly,
+    Ignored,
+}
+
+impl Class {
+    pub(crate) const ALL: [Self; 3] = [Self::Pinned, Self::ShapeOnly, Self::Ignored];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pinned => "pinned",
+            Self::ShapeOnly => "shape-only",
+            Self::Ignored => "ignored",
+        }
+    }
+}
+
+/// What the verdicts of its mutants make of a fault. The greatest one counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    /// No test meets any of them.
+    Outside,
+    Missed,
+    /// None is killed, but some lack a verdict.
+    Undecided,
+    Caught,
+}
+
+pub(crate) struct Score {
+    pub counts: BTreeMap<Status, usize>,
+    /// How many faults were caught for each reason. One with several kills counts for the most
+    /// telling, so the numbers add up to the caught faults.
+    pub reasons: BTreeMap<Reason, usize>,
+    /// Of each fault, by its number.
+    pub fates: Vec<Fate>,
+    /// Of each field, by its number. A field has none if it is undecided or unreached, or if it is
+    /// an object or a null that the code needs, since those have no value to check.
+    pub classes: Vec<Option<Class>>,
+}
+
+#[derive(Clone, Copy)]
+struct Faults {
+    plausible: Fate,
+    others: Fate,
+    has_value: bool,
+}
+
+impl Faults {
+    fn class(self) -> Option<Class> {
+        match (self.plausible, self.others) {
+            (Fate::Caught, _) => Some(Class::Pinned),
+            (Fate::Undecided, _) | (_, Fate::Undecided) | (Fate::Outside, Fate::Outside) => None,
+            (_, Fate::Caught) => self.has_value.then_some(Class::ShapeOnly),
+            _ => Some(Class::Ignored),
+        }
+    }
+}
+
+impl Score {
+    pub(crate) fn of(verdicts: &Verdicts) -> Self {
+        let index = verdicts.index;
+        let mut counts = [0; Status::ALL.len()];
+        let mut fates = vec![Fate::Outside; index.faults().len()];
+        let none = Faults { plausible: Fate::Outside, others: Fate::Outside, has_value: false };
+        let mut fields = vec![none; index.fields().len()];
+        for mutant in index.mutants() {
+            let status = verdicts.status(mutant);
+            counts[status as usize] += 1;
+            let fate = match status {
+                _ if index.place(mutant).part == Part::Source => continue,
+                Status::Killed | Status::Timeout | Status::Covered => Fate::Caught,
+                Status::Survived => Fate::Missed,
+                Status::Pending | Status::Error => Fate::Undecided,
+                Status::Unreached | Status::Unviable => continue,
+            };
+            let fault = &mut fates[index.fault_of(mutant).index()];
+            *fault = fate.max(*fault);
+            fields[index.field_of(mutant).index()].has_value |=
+                !matches!(index.place(mutant).kind, Kind::Null | Kind::Object);
+        }
+        for (fault, fate) in index.faults().iter().zip(&fates) {
+            let field = &mut fields[fault.field.index()];
+            let side = if fault.plausible { &mut field.plausible } else { &mut field.others };
+            *side = (*fate).max(*side);
+        }
+        let classes = fields.into_iter().map(Faults::class).collect();
+        let counts = Status::ALL.into_iter().zip(counts).collect();
+        Self { counts, reasons: reasons(verdicts), fates, classes }
+    }
+
+    /// Such as `22 assertion, 1 exception`, the commonest first.
+    pub(crate) fn split(&self) -> String {
+        let mut reasons: Vec<_> = self.reasons.iter().collect();
+        reasons.sort_by_key(|it| std::cmp::Reverse(it.1));
+        let part = |(reason, count): (&Reason, &usize)| {
+            let name = serde_json::json!(reason);
+            format!("{} {}", HumanCount(*count as u64), name.as_str().unwrap_or_default())
+        };
+        reasons.into_iter().map(part).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(crate) fn faults(&self, fate: Fate) -> usize {
+        self.fates.iter().filter(|it| **it == fate).count()
+    }
+
+    pub(crate) fn decided(&self) -> usize {
+        self.faults(Fate::Caught) + self.faults(Fate::Missed)
+    }
+
+    /// Caught faults over decided faults, from 0 to 100.
+    pub(crate) fn percent(&self) -> Option<f64> {
+        let decided = self.decided();
+        (decided > 0).then(|| 100.0 * self.faults(Fate::Caught) as f64 / decided as f64)
+    }
+
+    pub(crate) fn classified(&self) -> impl Iterator<Item = (FieldNo, Class)> {
+        let classes = self.classes.iter().enumerate();
+        classes.filter_map(|(at, class)| Some((FieldNo::new(at), (*class)?)))
+    }
+}
+
+fn reasons(verdicts: &Verdicts) -> BTreeMap<Reason, usize> {
+    let mut of_fault = BTreeMap::new();
+    for (mutant, kill) in
+        verdicts.kills().iter().filter(|it| verdicts.index.place(*it.0).part != Part::Source)
+    {
+        let reason = of_fault.entry(verdicts.index.fault_of(*mutant)).or_insert(kill.reason);
+        *reason = kill.reason.min(*reason);
+    }
+    let mut reasons = BTreeMap::new();
+    of_fault.into_values().for_each(|reason| *reasons.entry(reason).or_default() += 1);
+    reasons
+}

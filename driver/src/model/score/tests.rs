@@ -1,0 +1,124 @@
+//! The score and the classes, from verdicts that are written down.
+
+use std::path::Path;
+
+use super::*;
+use crate::model::{Kill, MutantIndex, MutantNo, RunEvent, Scope, Strategy};
+use crate::mutation::{Rules, Target};
+use crate::recording;
+
+/// A bare body and, after it, a source file with one mutant.
+fn index(body: &str) -> MutantIndex {
+    let rules = Rules::default();
+    let recording = recording::read(Path::new("body.json"), &|_| Ok(body.into())).unwrap();
+    let code = "int sum(int a, int b) { return a + b; }";
+    let source = Target::of_source(Path::new("sum.c"), &|_| Ok(code.into()), &rules).unwrap();
+    let scope = Scope { strategy: Strategy::Fields, only: None, seed: 0, files: None };
+    MutantIndex::new(vec![Target::new(recording, &rules), source], rules, scope)
+}
+
+/// The mutant with a name such as `/a NPR`.
+fn named(index: &MutantIndex, name: &str) -> MutantNo {
+    let has_name = |number: &MutantNo| {
+        let (target, mutant) = index.locate(*number);
+        let path = match target {
+            Target::Recording(recording) => recording.place_path(mutant.place),
+            Target::Source(_) => "code".into(),
+        };
+        format!("{path} {}", index.rules.code(mutant.operator)) == name
+    };
+    index.mutants().find(has_name).expect(name)
+}
+
+/// The score if all survive, but for these kills and errors.
+fn score(index: &MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Score {
+    let mut verdicts = Verdicts::new(index);
+    verdicts.apply(&RunEvent::Survived { mutants: index.mutants().collect(), pooled: true });
+    for &(name, reason) in kills {
+        let kill = Kill { tests: Vec::new(), reason, trust: Default::default() };
+        verdicts.apply(&RunEvent::Killed { mutant: named(index, name), kill });
+    }
+    let mutants = errors.iter().map(|name| named(index, name)).collect();
+    verdicts.apply(&RunEvent::Error { mutants, why: String::new() });
+    Score::of(&verdicts)
+}
+
+fn class_of_a(value: &str, kills: &[&str], errors: &[&str]) -> Option<&'static str> {
+    let index = index(&format!(r#"{{"a": {value}}}"#));
+    let kills: Vec<_> = kills.iter().map(|name| (*name, Reason::Exit)).collect();
+    let score = score(&index, &kills, errors);
+    let mut classes = score.classified();
+    classes.find(|it| index.field_name(it.0).path == "/a").map(|it| it.1.name())
+}
+
+#[test]
+fn the_score_is_the_caught_share_of_the_decided_faults_of_responses() {
+    let index = index(r#"{"a": 1}"#);
+    let kills = [
+        ("/a NPR", Reason::Timeout),
+        ("/a NPS", Reason::Timeout),
+        ("code TO_SUB", Reason::Assertion),
+    ];
+    let score = score(&index, &kills, &["/a PTC"]);
+    assert_eq!(
+        [Fate::Caught, Fate::Missed, Fate::Undecided].map(|fate| score.faults(fate)),
+        [2, 2, 1]
+    );
+    assert_eq!((score.decided(), score.percent()), (4, Some(50.0)));
+    assert_eq!(score.split(), "2 timeout");
+    let counts: Vec<_> = score.counts.into_iter().filter(|it| it.1 > 0).collect();
+    assert_eq!(
+        counts,
+        [(Status::Killed, 1), (Status::Timeout, 2), (Status::Survived, 2), (Status::Error, 1)]
+    );
+}
+
+#[test]
+fn without_a_decided_fault_there_is_no_score_and_no_class() {
+    let index = index(r#"{"a": 1}"#);
+    let mut verdicts = Verdicts::new(&index);
+    let pending = Score::of(&verdicts);
+    index
+        .targets()
+        .for_each(|target| verdicts.apply(&RunEvent::Unreached { target, exchange: None }));
+    for (score, undecided) in [(pending, 5), (Score::of(&verdicts), 0)] {
+        assert_eq!((score.percent(), score.classified().count()), (None, 0));
+        assert_eq!(score.faults(Fate::Undecided), undecided);
+    }
+}
+
+#[test]
+fn a_fault_counts_once_for_its_most_telling_kill() {
+    let kills = [
+        ("/0 NPR", Reason::Crash),
+        ("/1 NPR", Reason::Assertion),
+        ("/2 NPR", Reason::Exit),
+        ("/0 NPS", Reason::Exception),
+        ("/0 PTC", Reason::Exception),
+    ];
+    let score = score(&index("[1, 2, 3]"), &kills, &["/1 PTC"]);
+    assert_eq!(score.split(), "2 exception, 1 assertion");
+    assert_eq!((score.faults(Fate::Caught), score.faults(Fate::Undecided)), (3, 0));
+}
+
+#[test]
+fn a_field_is_classed_by_which_of_its_faults_are_caught() {
+    assert_eq!(class_of_a("1", &["/a NPR"], &[]), Some("pinned"));
+    assert_eq!(class_of_a("1", &["/a OPR"], &[]), Some("shape-only"));
+    assert_eq!(class_of_a("1", &[], &[]), Some("ignored"));
+}
+
+#[test]
+fn a_field_has_no_class_while_an_undecided_fault_could_change_it() {
+    assert_eq!(class_of_a("1", &["/a OPR"], &["/a NPR"]), None);
+    assert_eq!(class_of_a("1", &[], &["/a OPR"]), None);
+    assert_eq!(class_of_a("1", &["/a NPR"], &["/a OPR"]), Some("pinned"));
+    assert_eq!(class_of_a("1", &["/a NPS"], &["/a OPR"]), Some("shape-only"));
+}
+
+#[test]
+fn an_object_or_a_null_that_the_code_needs_has_no_value_to_check() {
+    assert_eq!(class_of_a("{}", &["/a OTPR"], &[]), None);
+    assert_eq!(class_of_a("null", &["/a OPR"], &[]), None);
+    assert_eq!(class_of_a("null", &[], &[]), Some("ignored"));
+}

@@ -1,0 +1,94 @@
+//! What a run has found out about one mutant.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::trust::Trust;
+
+pub(crate) type TestName = Arc<str>;
+
+/// What the probes have shown of one mutant. The details of a kill or an error are stored beside
+/// the verdict, so that millions of verdicts take one byte each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// No probe has decided the mutant.
+    Open,
+    /// The tests passed with the mutant. If `pooled`, they did so only with other mutants beside it.
+    Survived {
+        pooled: bool,
+    },
+    Killed,
+    /// The mutant was killed, but on weaker evidence than the run has since come to require.
+    Doubted,
+    /// No test meets the mutant.
+    Unreached,
+    /// The tests cannot be built with the mutant.
+    Unviable,
+    /// The mutant's probe gave no evidence either way.
+    Error,
+}
+
+/// A verdict as the reports name it. It also depends on the other mutants of the same fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Killed,
+    Timeout,
+    Survived,
+    Covered,
+    Unreached,
+    Unviable,
+    Pending,
+    Error,
+}
+
+impl Status {
+    pub(crate) const ALL: [Self; 8] = [
+        Self::Killed,
+        Self::Timeout,
+        Self::Survived,
+        Self::Covered,
+        Self::Unreached,
+        Self::Unviable,
+        Self::Pending,
+        Self::Error,
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Killed => "killed",
+            Self::Timeout => "timeout",
+            Self::Survived => "survived",
+            Self::Covered => "covered",
+            Self::Unreached => "unreached",
+            Self::Unviable => "unviable",
+            Self::Pending => "pending",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// How a mutant was caught.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Kill {
+    pub tests: Vec<TestName>,
+    pub reason: Reason,
+    #[serde(flatten)]
+    pub trust: Trust,
+}
+
+/// Why the tests failed, as far as the runner shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reason {
+    Assertion,
+    Exception,
+    ReplayMismatch,
+    NetworkBlocked,
+    Crash,
+    Timeout,
+    Exit,
+    /// The tests could not be built. That does not count as catching the mutant.
+    Build,
+}

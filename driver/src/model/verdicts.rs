@@ -1,0 +1,237 @@
+//! Everything that a run has learnt so far: the sum of its events.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::event::RunEvent;
+use super::evidence::Evidence;
+use super::index::{FaultNo, MutantIndex, MutantNo, TargetNo};
+use super::trust::Trust;
+use super::verdict::{Kill, Reason, Status, TestName, Verdict};
+
+pub(crate) struct Verdicts<'a> {
+    pub index: &'a MutantIndex,
+    /// One verdict for each mutant, by its number.
+    verdicts: Vec<Verdict>,
+    kills: BTreeMap<MutantNo, Kill>,
+    doubted: BTreeMap<MutantNo, Kill>,
+    /// The evidence that each target's kills need, by the target's number.
+    required: Vec<Trust>,
+    readers: BTreeMap<TargetNo, Vec<TestName>>,
+    missed: BTreeMap<MutantNo, Vec<TestName>>,
+    errors: BTreeMap<MutantNo, Arc<str>>,
+    kills_of_fault: Vec<u32>,
+    /// Whether one kill settles the other mutants of its fault.
+    covers: bool,
+    pub unreached: BTreeSet<(TargetNo, Option<u32>)>,
+    pub evidence: BTreeSet<(TargetNo, Evidence)>,
+    pub remarks: Vec<String>,
+    pub probes: u64,
+    pub audited: u64,
+    pub audit_misses: u64,
+    pub finished: bool,
+}
+
+impl<'a> Verdicts<'a> {
+    pub(crate) fn new(index: &'a MutantIndex) -> Self {
+        Self {
+            index,
+            verdicts: vec![Verdict::Open; index.mutants().len()],
+            kills: BTreeMap::new(),
+            doubted: BTreeMap::new(),
+            required: vec![Trust::default(); index.targets().len()],
+            readers: BTreeMap::new(),
+            missed: BTreeMap::new(),
+            errors: BTreeMap::new(),
+            kills_of_fault: vec![0; index.faults().len()],
+            covers: index.covers(),
+            unreached: BTreeSet::new(),
+            evidence: BTreeSet::new(),
+            remarks: Vec::new(),
+            probes: 0,
+            audited: 0,
+            audit_misses: 0,
+            finished: false,
+        }
+    }
+
+    pub(crate) fn apply(&mut self, event: &RunEvent) {
+        match event {
+            RunEvent::Survived { mutants, pooled } => {
+                self.set_all(mutants, Verdict::Survived { pooled: *pooled });
+            }
+            RunEvent::Killed { mutant, kill } => self.set_kill(*mutant, kill.clone()),
+            RunEvent::Reopened { mutant } => self.set(*mutant, Verdict::Open),
+            RunEvent::NeverRun { mutants } => self.set_all(mutants, Verdict::Unreached),
+            RunEvent::Unviable { mutant } => self.set(*mutant, Verdict::Unviable),
+            RunEvent::Readers { target, tests } => {
+                self.readers.insert(*target, tests.clone());
+            }
+            RunEvent::Missed { mutant, tests } => {
+                self.missed.insert(*mutant, tests.clone());
+            }
+            RunEvent::Error { mutants, why } => {
+                self.set_all(mutants, Verdict::Error);
+                let why = Arc::<str>::from(why.as_str());
+                self.errors.extend(mutants.iter().map(|mutant| (*mutant, Arc::clone(&why))));
+            }
+            RunEvent::Unreached { target, exchange } => self.set_unreached(*target, *exchange),
+            RunEvent::Evidence(target, evidence) => {
+                self.evidence.insert((*target, evidence.clone()));
+            }
+            RunEvent::Required { target, trust } => self.require(*target, *trust),
+            RunEvent::Spent { .. } => {}
+            RunEvent::Remark(text) => {
+                if !self.remarks.contains(text) {
+                    self.remarks.push(text.clone());
+                }
+            }
+            RunEvent::Probes(count) => self.probes += count,
+            RunEvent::Audit { sampled, missed } => {
+                self.audited += sampled;
+                self.audit_misses += missed;
+            }
+            RunEvent::Finished => self.finished = true,
+        }
+    }
+
+    /// Replaces a mutant's verdict, and forgets the details of its last one.
+    fn set(&mut self, mutant: MutantNo, verdict: Verdict) {
+        match std::mem::replace(&mut self.verdicts[mutant.index()], verdict) {
+            Verdict::Killed => {
+                self.kills.remove(&mutant);
+                self.missed.remove(&mutant);
+                self.kills_of_fault[self.index.fault_of(mutant).index()] -= 1;
+            }
+            Verdict::Doubted => {
+                self.doubted.remove(&mutant);
+            }
+            Verdict::Error => {
+                self.errors.remove(&mutant);
+            }
+            _ => {}
+        }
+    }
+
+    fn set_all(&mut self, mutants: &[MutantNo], verdict: Verdict) {
+        for mutant in mutants {
+            self.set(*mutant, verdict);
+        }
+    }
+
+    /// A kill counts only if its evidence meets what its target requires.
+    fn set_kill(&mut self, mutant: MutantNo, kill: Kill) {
+        if kill.trust.meets(self.required(self.index.target_of(mutant))) {
+            self.set(mutant, Verdict::Killed);
+            self.kills.insert(mutant, kill);
+            self.kills_of_fault[self.index.fault_of(mutant).index()] += 1;
+        } else {
+            self.set(mutant, Verdict::Doubted);
+            self.doubted.insert(mutant, kill);
+        }
+    }
+
+    /// Raises what the target's kills need, and doubts those that fall short of it.
+    fn require(&mut self, target: TargetNo, trust: Trust) {
+        let required = self.required(target).raised_to(trust);
+        self.required[target.index()] = required;
+        for mutant in self.index.mutants_of(target) {
+            if self.verdict(mutant) == Verdict::Killed && !self.kills[&mutant].trust.meets(required)
+            {
+                self.set_kill(mutant, self.kills[&mutant].clone());
+            }
+        }
+    }
+
+    fn set_unreached(&mut self, target: TargetNo, exchange: Option<u32>) {
+        self.unreached.insert((target, exchange));
+        for mutant in self.index.mutants_of(target) {
+            if exchange.is_none_or(|exchange| exchange == self.index.place(mutant).exchange) {
+                self.set(mutant, Verdict::Unreached);
+            }
+        }
+    }
+
+    pub(crate) fn verdict(&self, mutant: MutantNo) -> Verdict {
+        self.verdicts[mutant.index()]
+    }
+
+    pub(crate) fn status(&self, mutant: MutantNo) -> Status {
+        let is_covered = || self.covers && self.is_caught(self.index.fault_of(mutant));
+        match self.verdict(mutant) {
+            // Once its fault is caught, a pooled survivor is no longer worth confirming.
+            Verdict::Open | Verdict::Doubted | Verdict::Survived { pooled: true }
+                if is_covered() =>
+            {
+                Status::Covered
+            }
+            Verdict::Open | Verdict::Doubted => Status::Pending,
+            Verdict::Survived { .. } => Status::Survived,
+            Verdict::Killed if self.kills[&mutant].reason == Reason::Timeout => Status::Timeout,
+            Verdict::Killed => Status::Killed,
+            Verdict::Unreached => Status::Unreached,
+            Verdict::Unviable => Status::Unviable,
+            Verdict::Error => Status::Error,
+        }
+    }
+
+    /// Whether the mutant still needs its first verdict. A doubted kill has had one.
+    pub(crate) fn is_pending(&self, mutant: MutantNo) -> bool {
+        self.verdict(mutant) == Verdict::Open && self.status(mutant) == Status::Pending
+    }
+
+    /// Whether the mutant survived, and only ever beside other mutants.
+    pub(crate) fn is_pooled(&self, mutant: MutantNo) -> bool {
+        self.verdict(mutant) == Verdict::Survived { pooled: true }
+            && self.status(mutant) == Status::Survived
+    }
+
+    pub(crate) fn is_caught(&self, fault: FaultNo) -> bool {
+        self.kills_of_fault[fault.index()] > 0
+    }
+
+    /// The kills that count.
+    pub(crate) fn kills(&self) -> &BTreeMap<MutantNo, Kill> {
+        &self.kills
+    }
+
+    /// The kills whose evidence is weaker than their target requires.
+    pub(crate) fn doubted(&self) -> &BTreeMap<MutantNo, Kill> {
+        &self.doubted
+    }
+
+    pub(crate) fn kill_or_doubted(&self, mutant: MutantNo) -> Option<&Kill> {
+        self.kills.get(&mutant).or_else(|| self.doubted.get(&mutant))
+    }
+
+    /// The evidence that a kill in `target` needs.
+    pub(crate) fn required(&self, target: TargetNo) -> Trust {
+        self.required[target.index()]
+    }
+
+    /// The tests that read the mutant and passed, if the kill matrix has them.
+    pub(crate) fn missed_by(&self, mutant: MutantNo) -> Option<&[TestName]> {
+        let tests = match self.status(mutant) {
+            Status::Survived => self.readers.get(&self.index.target_of(mutant)),
+            _ => self.missed.get(&mutant),
+        };
+        tests.map(Vec::as_slice)
+    }
+
+    /// Why the mutant has the status `error`.
+    pub(crate) fn error(&self, mutant: MutantNo) -> Option<&str> {
+        self.errors.get(&mutant).map(|why| &**why)
+    }
+
+    pub(crate) fn with_status(
+        &self,
+        target: TargetNo,
+        status: Status,
+    ) -> impl Iterator<Item = MutantNo> {
+        self.index.mutants_of(target).filter(move |mutant| self.status(*mutant) == status)
+    }
+
+    pub(crate) fn has_any(&self, target: TargetNo, status: Status) -> bool {
+        self.with_status(target, status).next().is_some()
+    }
+}

@@ -1,0 +1,141 @@
+//! A file that is mutated: a recording or a source file.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Extent, Mutant, MutantId, Part, Place, RecordingTarget, Row, Rules, SourceTarget};
+use crate::recording::{Files, Original, Recording, Served, Skipped};
+
+/// A file with its places and mutants. The methods here are those that both kinds have.
+#[derive(Debug)]
+pub(crate) enum Target {
+    Recording(RecordingTarget),
+    Source(SourceTarget),
+}
+
+impl Target {
+    pub(crate) fn new(recording: Recording, rules: &Rules) -> Self {
+        Self::Recording(RecordingTarget::new(recording, rules))
+    }
+
+    /// Reads the source file at `path` through `files`.
+    pub(crate) fn of_source(path: &Path, files: Files, rules: &Rules) -> Result<Self, Skipped> {
+        SourceTarget::read(path, files, rules).map(Self::Source)
+    }
+
+    pub(crate) fn as_recording(&self) -> Option<&RecordingTarget> {
+        match self {
+            Self::Recording(recording) => Some(recording),
+            Self::Source(_) => None,
+        }
+    }
+
+    pub(crate) fn as_source(&self) -> Option<&SourceTarget> {
+        match self {
+            Self::Recording(_) => None,
+            Self::Source(source) => Some(source),
+        }
+    }
+
+    /// The path of the main file, from the working folder.
+    pub(crate) fn path(&self) -> &Path {
+        &self.files()[0].path
+    }
+
+    /// The main file, followed by any files that a recording names as its bodies.
+    pub(crate) fn files(&self) -> &[Original] {
+        match self {
+            Self::Recording(recording) => recording.recording().files(),
+            Self::Source(source) => source.files(),
+        }
+    }
+
+    /// The name of the recording's format, or of the source file's language.
+    pub(crate) fn format(&self) -> &'static str {
+        match self {
+            Self::Recording(recording) => recording.recording().format(),
+            Self::Source(source) => source.source().language.name(),
+        }
+    }
+
+    fn rules(&self) -> &Rules {
+        match self {
+            Self::Recording(recording) => recording.rules(),
+            Self::Source(source) => source.rules(),
+        }
+    }
+
+    /// Every place, with each parent before its children.
+    pub(crate) fn places(&self) -> &[Place] {
+        match self {
+            Self::Recording(recording) => recording.places(),
+            Self::Source(source) => source.places(),
+        }
+    }
+
+    /// Every mutant, ordered by place and then by operator.
+    pub(crate) fn mutants(&self) -> &[Mutant] {
+        match self {
+            Self::Recording(recording) => recording.mutants(),
+            Self::Source(source) => source.mutants(),
+        }
+    }
+
+    /// The name of the property or header at `place`, or `*` for an array's element. It is empty
+    /// for a body's root, a status and source code.
+    pub(crate) fn key(&self, place: u32) -> Cow<'_, str> {
+        match self {
+            Self::Recording(recording) => recording.key(place),
+            Self::Source(_) => "".into(),
+        }
+    }
+
+    /// Two mutants of a recording can be applied together unless they have the same place, or one
+    /// has [`Extent::Subtree`] at an ancestor of the other's place.
+    pub(crate) fn extent(&self, mutant: Mutant) -> Extent {
+        self.rules().extent(mutant.operator)
+    }
+
+    /// Whether a test that catches `mutant` must have checked the value, not merely parsed it.
+    pub(crate) fn is_plausible(&self, mutant: Mutant) -> bool {
+        self.places()[mutant.place as usize].part != Part::Body
+            || self.rules().is_plausible(mutant.operator)
+    }
+
+    pub(crate) fn id(&self, mutant: Mutant) -> MutantId {
+        match self {
+            Self::Recording(recording) => recording.id(mutant),
+            Self::Source(source) => source.id(mutant),
+        }
+    }
+
+    pub(crate) fn find(&self, id: MutantId) -> Option<Mutant> {
+        self.mutants().iter().copied().find(|&mutant| self.id(mutant) == id)
+    }
+
+    pub(crate) fn describe(&self, mutant: Mutant) -> Row {
+        match self {
+            Self::Recording(recording) => recording.describe(mutant),
+            Self::Source(source) => source.describe(mutant),
+        }
+    }
+
+    /// The new contents of the files that change when `mutants` are applied together.
+    pub(crate) fn apply(&self, mutants: &[Mutant]) -> Result<Vec<Served>> {
+        match self {
+            Self::Recording(recording) => recording.apply(mutants),
+            Self::Source(source) => source.apply(mutants),
+        }
+    }
+
+    /// New contents for every file that keep its meaning and change its length. Tests that fail
+    /// on a control would fail on every mutant too.
+    pub(crate) fn control(&self) -> Result<Vec<Served>> {
+        match self {
+            Self::Recording(recording) => recording.recording().control(),
+            Self::Source(source) => Ok(vec![Served { file: 0, bytes: source.source().control() }]),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A whole run, from top to bottom.
+
+use std::collections::BTreeSet;
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::phases::{
+    audit, checks, confirm, controls, examples, matrix, reach, recheck, search, select, solo,
+};
+use super::planner::{Planner, Stop};
+use crate::model::{Reason, RunEvent, Rung, TargetNo};
+
+/// What a run is asked for, beyond the verdicts.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Goals {
+    pub kill_matrix: bool,
+    /// Whether other shards judge the other recordings.
+    pub is_shard: bool,
+    /// Whether the unmutated tests were seen to fail after they had passed.
+    pub baseline_failed_once: bool,
+}
+
+/// Gives every pending mutant a verdict. If it stops early, only verdicts with full evidence remain.
+pub(crate) fn decide(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
+    let mut result = run_phases(planner, goals);
+    if matches!(result, Err(Stop::Interrupted)) {
+        result = wrap_up(planner, goals).and(result);
+    }
+    planner.withdraw_unchecked_kills();
+    remark_on_timeouts(planner);
+    for (target, time) in std::mem::take(&mut planner.prober.spent) {
+        planner.record(RunEvent::Spent { target, time });
+    }
+    if result.is_ok() {
+        planner.record(RunEvent::Finished);
+    }
+    result
+}
+
+fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
+    let index = planner.index;
+    let is_pooled = planner.rung != Rung::Exact;
+    // A run of listed mutants wants their verdicts, and no findings about whole recordings.
+    let wants_findings = index.scope.only.is_none();
+
+    recheck::take_over_doubts(planner);
+    if goals.baseline_failed_once {
+        planner.explain_failed_control("they failed unmutated, having passed")?;
+    }
+    controls::check(planner)?;
+    let readers = select::propose(planner, is_pooled || wants_findings || goals.kill_matrix)?;
+    let unanswered = checks::run(planner, &readers, wants_findings)?;
+    if wants_findings {
+        reach::find_unplayed(planner)?;
+    }
+
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
+    let mut audited = BTreeSet::new();
+    // Any phase can find a reason to doubt earlier kills. One that is then overturned leaves the
+    // mutants that it covered pending again.
+    loop {
+        recheck::doubted_kills(planner)?;
+        solo::decide_sources(planner)?;
+        if is_pooled {
+            search::decide(planner)?;
+            confirm::survivors(planner, &mut random)?;
+        } else {
+            solo::decide_all(planner)?;
+        }
+        examples::verify(planner, goals.is_shard)?;
+        audit::kills(planner, &mut audited, &mut random)?;
+        if !is_all_decided(planner) {
+            continue;
+        }
+        if wants_findings {
+            reach::find_unused(planner)?;
+        }
+        planner.check_kills()?;
+        if goals.kill_matrix {
+            matrix::fill(planner, &Vec::from_iter(readers.keys().copied()))?;
+        }
+        if is_all_decided(planner) {
+            unanswered.record(planner);
+            return planner.end_round();
+        }
+    }
+}
+
+fn is_all_decided(planner: &Planner) -> bool {
+    recheck::due(planner).is_empty()
+        && !planner.index.mutants().any(|mutant| planner.verdicts().is_pending(mutant))
+}
+
+/// Lets the last kills of a stopped run stand, and uses what is left of a budget to verify findings.
+fn wrap_up(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
+    planner.begin_wrapping_up();
+    planner.check_kills()?;
+    if !planner.prober.monitor.was_interrupted() {
+        examples::verify(planner, goals.is_shard)?;
+    }
+    planner.check_kills()
+}
+
+/// A client that backs off and retries cannot be told from one that hangs, except by waiting.
+fn remark_on_timeouts(planner: &mut Planner) {
+    let index = planner.index;
+    let recordings: BTreeSet<TargetNo> = index.recordings().collect();
+    let timeouts = planner.verdicts().kills().iter().filter(|(mutant, kill)| {
+        kill.reason == Reason::Timeout && recordings.contains(&index.target_of(**mutant))
+    });
+    let Some(example) = timeouts.map(|(mutant, _)| index.id(*mutant)).next() else { return };
+    planner.record(RunEvent::Remark(format!(
+        "Some mutants, such as {example}, were caught only by a timeout. If the client backs off and \
+         retries, the tests may pass in the end. To find out, run again with a limit that outlasts \
+         the back-off, such as --timeout 2m."
+    )));
+}

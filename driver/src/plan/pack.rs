@@ -1,0 +1,62 @@
+//! Packs one recording's mutants into pools in which no two overlap.
+//!
+//! Two mutants overlap if they are at one place, or if one replaces a value that holds the other. A
+//! set of pools is a bit set.
+
+use crate::model::{MutantIndex, MutantNo};
+use crate::mutation::Extent;
+
+/// The most pools that one call can fill.
+pub(super) const MOST_POOLS: usize = u64::BITS as usize;
+
+/// A place that holds the current one, or the current one itself.
+struct Enclosing {
+    /// The number of the first place after it.
+    end: u32,
+    /// The pools that nothing inside the place may join.
+    closed: u64,
+}
+
+/// Puts each mutant into the pool that `choose` picks from the set of those that it may join, or
+/// leaves it out. `mutants` are of one recording and in order, and so is each pool.
+///
+/// Enclosing places come first. Always picking the lowest pool therefore gives the fewest pools
+/// possible, and any other choice fits into that many too.
+pub(super) fn pack(
+    index: &MutantIndex,
+    mutants: impl IntoIterator<Item = MutantNo>,
+    width: usize,
+    mut choose: impl FnMut(MutantNo, u64) -> Option<usize>,
+) -> Vec<Vec<MutantNo>> {
+    let width = width.clamp(1, MOST_POOLS);
+    let all = u64::MAX >> (MOST_POOLS - width);
+    let mut pools = vec![Vec::new(); width];
+    let mut enclosing: Vec<Enclosing> = Vec::new();
+    let (mut current_place, mut taken) = (None, 0);
+    for number in mutants {
+        let (target, mutant) = index.locate(number);
+        if current_place.replace(mutant.place) != Some(mutant.place) {
+            while enclosing.pop_if(|place| place.end <= mutant.place).is_some() {}
+            taken = enclosing.last().map_or(0, |place| place.closed);
+            enclosing.push(Enclosing { end: index.place(number).end, closed: taken });
+        }
+        let free = all & !taken;
+        if free == 0 {
+            continue;
+        }
+        let Some(pool) = choose(number, free) else { continue };
+        pools[pool].push(number);
+        taken |= 1 << pool;
+        if let (Extent::Subtree, Some(place)) = (target.extent(mutant), enclosing.last_mut()) {
+            place.closed |= 1 << pool;
+        }
+    }
+    pools.retain(|pool| !pool.is_empty());
+    pools
+}
+
+/// The positions of the set bits, lowest first.
+pub(super) fn bits(mask: u64) -> impl Iterator<Item = usize> {
+    let masks = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)));
+    masks.take_while(|mask| *mask != 0).map(|mask| mask.trailing_zeros() as usize)
+}

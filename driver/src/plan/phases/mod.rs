@@ -1,0 +1,13 @@
+//! The phases of a run, one to a file. `plan::decide` calls them in order.
+
+pub(super) mod audit;
+pub(super) mod checks;
+pub(super) mod confirm;
+pub(super) mod controls;
+pub(super) mod examples;
+pub(super) mod matrix;
+pub(super) mod reach;
+pub(super) mod recheck;
+pub(super) mod search;
+pub(super) mod select;
+pub(super) mod solo;

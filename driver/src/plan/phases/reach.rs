@@ -1,0 +1,127 @@
+//! Finds the exchanges that no test plays, and the recordings that the tests open but do not use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::controls::failing_targets;
+use crate::model::{RunEvent, Status, TargetNo};
+use crate::plan::planner::{Planner, Stop};
+use crate::plan::probe::{Change, Outcome, Probe};
+
+/// Marks the exchanges whose requests can be broken, all at once, with no test noticing.
+pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> {
+    planner.observer.phase("reach");
+    let index = planner.index;
+    let mut exchanges = Vec::new();
+    for target in index.recordings() {
+        let recording = index.recording(target).recording();
+        if recording.can_break_requests() && planner.verdicts().has_any(target, Status::Pending) {
+            let numbers = (0..).take(recording.exchanges().len());
+            exchanges.extend(numbers.map(|exchange| (target, vec![exchange])));
+        }
+    }
+    let mut unplayed: BTreeMap<TargetNo, Vec<u32>> = BTreeMap::new();
+    for ((target, exchange), unnoticed) in exchanges.iter().zip(break_each(planner, &exchanges)?) {
+        if unnoticed {
+            unplayed.entry(*target).or_default().extend(exchange);
+        }
+    }
+
+    // Of two equal requests either can be broken, since the other stands in for it. So a recording's
+    // candidates are broken together, and while that is noticed the first is taken to be played.
+    let mut doubtful: Vec<_> = unplayed.clone().into_iter().collect();
+    loop {
+        doubtful.retain(|(_, exchanges)| exchanges.len() > 1);
+        if doubtful.is_empty() {
+            break;
+        }
+        let mut unnoticed = break_each(planner, &doubtful)?.into_iter();
+        doubtful.retain(|_| unnoticed.next() == Some(false));
+        for (target, exchanges) in &mut doubtful {
+            exchanges.remove(0);
+            unplayed.insert(*target, exchanges.clone());
+        }
+    }
+
+    // A test outside the selection may play an exchange, which only the exact command shows.
+    let break_all = |targets: &[TargetNo]| {
+        let broken = targets.iter().map(|target| (*target, unplayed[target].clone()));
+        Change::BreakRequests(broken.collect())
+    };
+    let played = failing_targets(planner, unplayed.keys().copied().collect(), break_all)?;
+    unplayed.retain(|target, _| !played.contains(target));
+    for (target, exchanges) in unplayed {
+        for exchange in exchanges {
+            planner.record(RunEvent::Unreached { target, exchange: Some(exchange) });
+        }
+    }
+    Ok(())
+}
+
+fn break_each(planner: &mut Planner, all: &[(TargetNo, Vec<u32>)]) -> Result<Vec<bool>, Stop> {
+    let change = |broken: &(TargetNo, Vec<u32>)| Change::BreakRequests(vec![broken.clone()]);
+    let changes: Vec<_> = all.iter().map(|broken| (broken.0, change(broken))).collect();
+    goes_unnoticed(planner, &changes)
+}
+
+/// For each change to a target, whether the tests pass with it just as they do without.
+///
+/// A reader that is skipped, or expected to fail, would hide that it noticed. And a recorder that
+/// misses a response may fetch it from a service, so more side effects count as noticing too.
+fn goes_unnoticed(
+    planner: &mut Planner,
+    changes: &[(TargetNo, Change)],
+) -> Result<Vec<bool>, Stop> {
+    let (suite, rung) = (planner.suite, planner.rung);
+    let probe = |(_, change): &(TargetNo, Change)| Probe::selected(change.clone(), rung);
+    let outcomes = planner.run_whole(&Vec::from_iter(changes.iter().map(probe)))?;
+
+    // The side effects of each probe that passed cleanly.
+    let mut side_effects = Vec::new();
+    for ((target, _), outcome) in changes.iter().zip(outcomes) {
+        side_effects.push(match outcome {
+            Outcome::Passed(pass) if pass.unopened.is_empty() => {
+                let hides =
+                    |test| !suite.skipped.contains(test) || suite.reads.opens(test, *target);
+                (!pass.skipped.iter().any(hides)).then_some(pass.side_effects)
+            }
+            _ => None,
+        });
+    }
+
+    let targets = || changes.iter().map(|(target, _)| *target).zip(&side_effects);
+    let with_effects = targets().filter(|(_, effects)| effects.is_some_and(|count| count > 0));
+    let with_effects: BTreeSet<_> = with_effects.map(|(target, _)| target).collect();
+    let control = |target: &TargetNo| Probe::selected(Change::Control(vec![*target]), rung);
+    let controls = planner.run_whole(&Vec::from_iter(with_effects.iter().map(control)))?;
+    let mut usual = BTreeMap::new();
+    for (target, outcome) in with_effects.into_iter().zip(controls) {
+        if let Outcome::Passed(pass) = outcome {
+            usual.insert(target, pass.side_effects);
+        }
+    }
+    let is_as_usual = |(target, effects): (TargetNo, &Option<u32>)| {
+        effects.is_some_and(|count| count <= usual.get(&target).copied().unwrap_or(0))
+    };
+    Ok(targets().map(is_as_usual).collect())
+}
+
+/// Names the recordings that the tests open, but pass without being able to read.
+pub(in crate::plan) fn find_unused(planner: &mut Planner) -> Result<(), Stop> {
+    planner.observer.phase("reach");
+    let (index, verdicts) = (planner.index, planner.verdicts());
+    let has_no_kill = |target: &TargetNo| {
+        verdicts.has_any(*target, Status::Survived) && !verdicts.has_any(*target, Status::Killed)
+    };
+    let candidates = index.recordings().filter(has_no_kill);
+    let changes: Vec<_> = candidates.map(|target| (target, Change::Corrupt(target))).collect();
+    let unnoticed = goes_unnoticed(planner, &changes)?;
+    for ((target, change), unnoticed) in changes.into_iter().zip(unnoticed) {
+        if unnoticed && planner.run_one(Probe::exact(change))?.has_passed() {
+            planner.record(RunEvent::Remark(format!(
+                "The tests open {} but don't depend on it: they pass when it is unreadable.",
+                index.target(target).path().display()
+            )));
+        }
+    }
+    Ok(())
+}

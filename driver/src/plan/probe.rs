@@ -1,0 +1,144 @@
+//! A probe, which is a question that the planner puts to the tests, and its answer.
+
+use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
+
+/// What the tests are served in place of the files on disk. Every list is in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Change {
+    /// The files as they are.
+    Nothing,
+    /// One mutant, or a pool of them.
+    Mutants(Vec<MutantNo>),
+    /// The same meaning in other bytes. The tests must pass with it.
+    Control(Vec<TargetNo>),
+    /// A plausible other value in place of every value, whatever the scope of the run.
+    OtherValues(Vec<TargetNo>),
+    /// Contents that no parser can read.
+    Corrupt(TargetNo),
+    /// For each recording, exchanges whose request no longer matches, so that they cannot be played.
+    BreakRequests(Vec<(TargetNo, Vec<u32>)>),
+}
+
+impl Change {
+    pub(crate) fn targets(&self, index: &MutantIndex) -> Vec<TargetNo> {
+        match self {
+            Self::Nothing => Vec::new(),
+            Self::Mutants(mutants) => index.by_target(mutants).map(|(target, _)| target).collect(),
+            Self::Control(targets) | Self::OtherValues(targets) => targets.clone(),
+            Self::Corrupt(target) => vec![*target],
+            Self::BreakRequests(broken) => broken.iter().map(|(target, _)| *target).collect(),
+        }
+    }
+}
+
+/// Which tests a probe runs. On [`Rung::Exact`] the user's command decides that instead.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Tests {
+    /// The selection of the changed target, up to the first failure.
+    Selected,
+    /// Each of these tests, also after a failure.
+    Named(Vec<TestName>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Probe {
+    pub change: Change,
+    pub tests: Tests,
+    /// The least trusted rung that may answer. The probe goes further down if it has to.
+    pub rung: Rung,
+}
+
+impl Probe {
+    pub(super) fn selected(change: Change, rung: Rung) -> Self {
+        Self { change, tests: Tests::Selected, rung }
+    }
+
+    pub(super) fn single(mutant: MutantNo, rung: Rung) -> Self {
+        Self::selected(Change::Mutants(vec![mutant]), rung)
+    }
+
+    pub(super) fn exact(change: Change) -> Self {
+        Self::selected(change, Rung::Exact)
+    }
+
+    /// A probe of the named tests, by the fastest means that the run still trusts.
+    pub(super) fn named(change: Change, tests: &[TestName]) -> Self {
+        Self { change, tests: Tests::Named(tests.to_vec()), rung: Rung::Shared }
+    }
+
+    pub(crate) fn mutants(&self) -> &[MutantNo] {
+        match &self.change {
+            Change::Mutants(mutants) => mutants,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn named_tests(&self) -> &[TestName] {
+        match &self.tests {
+            Tests::Named(tests) => tests,
+            Tests::Selected => &[],
+        }
+    }
+
+    /// A pool's failure is only a reason to split it. Any other probe's failure is taken as a fact.
+    pub(super) fn is_pool(&self) -> bool {
+        self.mutants().len() > 1
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Outcome {
+    Passed(Pass),
+    Failed(Failure),
+    /// The probe gave no evidence either way, for this reason.
+    Error(String),
+    /// The run was stopped before the probe ended.
+    NotRun,
+}
+
+impl Outcome {
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(self, Self::Failed(_))
+    }
+
+    pub(crate) fn has_passed(&self) -> bool {
+        matches!(self, Self::Passed(_))
+    }
+}
+
+/// No test failed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pass {
+    /// The changed targets whose changed bytes no test was handed. The pass says nothing of them.
+    pub unopened: Vec<TargetNo>,
+    /// The tests that were skipped, or expected to fail. They did not pass.
+    pub skipped: Vec<TestName>,
+    /// How often the tests connected to a service, or tried to rewrite a recording.
+    pub side_effects: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    /// The tests that failed.
+    pub tests: Vec<TestName>,
+    /// The tests that were skipped, or expected to fail.
+    pub skipped: Vec<TestName>,
+    /// Whether every other test that was asked for ran and passed.
+    pub complete: bool,
+    pub reason: Reason,
+    /// What the failed tests said, which often names the field at fault.
+    pub message: String,
+    /// The changed targets that the failed tests are known to read.
+    pub read: Vec<TargetNo>,
+    /// The rung that produced the failure, and how often it happened.
+    pub trust: Trust,
+    /// The command's output. It is kept only for a probe that changed nothing.
+    pub output: String,
+}
+
+impl Failure {
+    /// Whether `test`, which was asked for, is known to have run and passed.
+    pub(super) fn has_passed(&self, test: &TestName) -> bool {
+        self.complete && !self.tests.contains(test) && !self.skipped.contains(test)
+    }
+}

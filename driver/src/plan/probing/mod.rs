@@ -1,0 +1,15 @@
+//! Answers rounds of probes as cheaply as the trust ladder allows.
+//!
+//! `prober` chooses each probe's tests from its `selection`, and `grouping` puts the probes into
+//! processes. `sharing` runs a process that has several probes, and `ladder` one that has a single
+//! probe. Whatever a rung leaves in doubt goes to a more trusted one.
+
+mod grouping;
+mod job;
+mod ladder;
+mod prober;
+mod proof;
+mod selection;
+mod sharing;
+
+pub(super) use prober::Prober;

@@ -1,0 +1,84 @@
+//! Proves that some tests can stand for the whole suite in the probes of one target.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::job::{Job, PATIENT, step_of_all};
+use super::selection::{Selection, Sharing};
+use crate::model::{Rung, TargetNo, TestName};
+use crate::plan::probe::Change;
+use crate::plan::suite::Suite;
+use crate::plan::worker::{Request, StepResult, TestEnding};
+
+pub(super) struct Candidate {
+    pub target: TargetNo,
+    pub tests: Vec<TestName>,
+    pub rung: Rung,
+    /// Whether to find out if the tests can run more than once in a process.
+    pub try_repeating: bool,
+}
+
+pub(super) enum Proof {
+    Holds(Selection),
+    /// The tests cannot stand for the suite, for this reason.
+    Fails(&'static str),
+    Cancelled,
+}
+
+/// Runs the candidate's tests by themselves, with the target's control. To see whether they can be
+/// repeated, the same process then runs them with nothing changed, and with the control again.
+pub(super) fn prove(suite: &Suite, job: &mut Job, candidate: &Candidate) -> Result<Proof> {
+    let tests = &candidate.tests;
+    let control = Change::Control(vec![candidate.target]);
+    let mut steps = vec![step_of_all(&control, tests)];
+    if candidate.try_repeating {
+        steps.extend([step_of_all(&Change::Nothing, tests), step_of_all(&control, tests)]);
+    }
+    let results = job.run(candidate.rung, &Request { steps, patience: PATIENT })?;
+
+    let Some(first) = results.first().filter(|first| !first.cancelled) else {
+        return Ok(Proof::Cancelled);
+    };
+    if !first.passed_all(tests) {
+        return Ok(Proof::Fails("they do not pass by themselves"));
+    }
+    if skips_more(suite, first) {
+        return Ok(Proof::Fails("one is skipped without the others"));
+    }
+    if first.served_opens == 0 {
+        return Ok(Proof::Fails("they do not open the target by themselves"));
+    }
+
+    // Fewer opens in the last step would mean that the tests cache the target between steps.
+    let served_opens: Vec<_> = results.iter().map(|result| result.served_opens).collect();
+    let is_like_the_first = |result: &StepResult| {
+        result.passed_all(tests) && !skips_more(suite, result) && result.target_writes == 0
+    };
+    let sharing = if results.iter().any(|result| result.left_files) {
+        Sharing::Never
+    } else if served_opens == [first.served_opens, 0, first.served_opens]
+        && results.iter().all(is_like_the_first)
+    {
+        Sharing::WithAny
+    } else {
+        Sharing::WithOtherTargets
+    };
+    let in_tests = |result: &StepResult| result.tests.iter().map(|test| test.duration).sum();
+    let complete = results.iter().filter(|result| result.passed_all(tests));
+    let duration: Duration = complete.map(in_tests).min().unwrap_or_default();
+    let wall: Duration = results.iter().map(|result| result.wall).sum();
+    Ok(Proof::Holds(Selection {
+        tests: tests.clone(),
+        opens: first.opened.clone(),
+        sharing,
+        duration,
+        overhead: wall.saturating_sub(duration * results.len() as u32),
+    }))
+}
+
+/// Whether a test was skipped that the exact command runs.
+fn skips_more(suite: &Suite, result: &StepResult) -> bool {
+    let mut skipped = result.tests.iter().filter(|test| matches!(test.ending, TestEnding::Skipped));
+    skipped.any(|test| !suite.skipped.contains(&test.name))
+}

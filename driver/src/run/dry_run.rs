@@ -1,0 +1,121 @@
+//! Does all that comes before a run's first mutant, to tell how the run would go.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::progress::USUAL_CONFIRMATIONS;
+use super::reach::Reach;
+use super::schedule::Schedule;
+use crate::execute::system::{Cancel, EnvironmentOptions};
+use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
+use crate::model::{MutantIndex, TargetNo, TestName, Verdicts};
+use crate::plan::{Planner, Stop, Unwatched, dry_run};
+use crate::recording::Skipped;
+
+/// How many controls are timed.
+const SAMPLE: usize = 16;
+/// The pools that a body of ordinary depth needs.
+const USUAL_POOLS: usize = 40;
+
+pub(crate) struct DryRun<'a> {
+    pub index: &'a MutantIndex,
+    pub skipped: &'a [Skipped],
+    pub command: &'a TestCommand,
+    pub environment: &'a EnvironmentOptions,
+    pub cancel: &'a Cancel,
+    pub schedule: Schedule,
+    pub jobs: usize,
+}
+
+pub(crate) struct Diagnosis {
+    pub back_end: String,
+    pub runner: &'static str,
+    pub tests: usize,
+    pub wall: Duration,
+    pub steadiness: Steadiness,
+    pub jobs: usize,
+    /// The recordings that are opened, with their readers where those are known.
+    pub read: Vec<(TargetNo, Vec<TestName>)>,
+    pub unread: Vec<TargetNo>,
+    /// None if no fork was tried.
+    pub forking: Option<Result<(), String>>,
+    pub mutants: usize,
+    pub pooled: bool,
+    /// The time of the run if the tests catch nothing, and if they catch everything, the shorter first.
+    pub expected: [Duration; 2],
+    pub remarks: Vec<String>,
+}
+
+impl DryRun<'_> {
+    pub(crate) fn carry_out(&self) -> Result<Diagnosis> {
+        let (index, started) = (self.index, Instant::now());
+        let watched = WatchedFiles::of(index.all_targets(), self.skipped);
+        let mut bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
+        let Reach { read, unread } = Reach::of(index, &bed, self.command)?;
+        let steadiness = bed.check_steadiness(self.jobs)?;
+        let (baseline, jobs) = (&bed.baseline, steadiness.jobs(self.jobs));
+
+        let session = Session::new(index, &bed, None);
+        let (mut verdicts, mut observer) = (Verdicts::new(index), Unwatched);
+        let workers = execute::workers(&session, &bed, jobs);
+        let mut planner = Planner::new(
+            &mut verdicts,
+            &session.suite,
+            workers,
+            (&mut observer, &Unwatched),
+            true,
+        )?;
+        let readers = dry_run::select_tests(&mut planner, &read).map_err(Stop::into_error)?;
+
+        let spread = read.iter().copied().step_by(read.len().div_ceil(SAMPLE).max(1)).cycle();
+        let sample: Vec<_> = spread.take(read.len().clamp(jobs, SAMPLE.max(jobs))).collect();
+        let mut run_sample =
+            || dry_run::controls_pass(&mut planner, &sample).map_err(Stop::into_error);
+        // The first round starts the processes that later ones are forked from, so it is not timed.
+        let mut controls_pass = run_sample()?;
+        let prepared = started.elapsed();
+        controls_pass &= run_sample()?;
+        let selected = (started.elapsed() - prepared) / sample.len().max(1) as u32;
+
+        let mutants = || read.iter().flat_map(|target| index.mutants_of(*target));
+        let faults: rustc_hash::FxHashSet<_> =
+            mutants().map(|mutant| index.fault_of(mutant)).collect();
+        let mutants = mutants().count();
+        let kills = if index.covers() { faults.len() } else { mutants };
+        let exact = baseline.slowest / jobs as u32;
+        let pooled = self.schedule.pools(exact, mutants);
+        let times = |each: Duration, count: usize| each.mul_f64(count as f64);
+        let mut expected = if pooled {
+            let pools = times(selected, mutants.min(read.len() * USUAL_POOLS));
+            let nothing_caught = pools + times(exact, mutants.min(USUAL_CONFIRMATIONS));
+            [nothing_caught, nothing_caught + times(selected, kills)]
+        } else {
+            [times(exact, mutants), times(exact, kills)]
+        };
+        expected.sort();
+
+        let mut remarks = [baseline.notices.clone(), baseline.remarks(&bed.watched)].concat();
+        if !controls_pass {
+            remarks.push(
+                "The tests failed on a recording that had the same meaning in other bytes.".into(),
+            );
+        }
+        remarks.dedup();
+        Ok(Diagnosis {
+            back_end: bed.describe_back_end(),
+            runner: baseline.runner(),
+            tests: baseline.results.tests.len(),
+            wall: baseline.results.wall,
+            steadiness,
+            jobs,
+            read: read.iter().copied().zip(readers).collect(),
+            unread,
+            forking: session.forking(),
+            mutants,
+            pooled,
+            expected: expected.map(|time| prepared + time),
+            remarks,
+        })
+    }
+}
