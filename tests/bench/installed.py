@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import hashlib
 import json
+import os
+import re
 import shlex
 import subprocess
 import time
@@ -32,11 +34,12 @@ class Suite:
         return time.monotonic() - start
 
     def start(self, output: str, *flags: str) -> subprocess.Popen[bytes]:
-        """Starts a run that leaves its results, and its summary, in the suite's folder."""
+        """Starts a run that leaves its results, its summary and its profile in the suite's folder."""
         fixtures = [] if "--fixtures" in flags else ["--fixtures", self.fixtures]
         command = [str(self.driver), *fixtures, "--output", str(self.folder / output), *flags, "--", *self.tests]
         with open(self.folder / f"{output}.txt", "wb") as log:
-            return subprocess.Popen([*OFFLINE, *command], cwd=self.source, stdout=log, stderr=log)
+            environment = {**os.environ, "HTTPMUT_PROFILE": str(self.folder / f"{output}.profile")}
+            return subprocess.Popen([*OFFLINE, *command], cwd=self.source, env=environment, stdout=log, stderr=log)
 
     def await_success(self, run: subprocess.Popen[bytes], output: str) -> None:
         if run.wait() != 0:
@@ -56,6 +59,18 @@ class Suite:
             yield from report.stdout or []
         if report.returncode != 0:
             raise SystemExit(f"{self.name}: the report failed")
+
+    def caught(self, output: str) -> set[str]:
+        """The caught faults. Which of their mutants was the one to be killed may differ."""
+        faults = set()
+        for line in self.rows(output):
+            if b'"status":"killed"' in line or b'"status":"timeout"' in line:
+                row = json.loads(line)
+                own = row["part"] == "status" or (row["operator"] == "EAS" and row["path"].count("/") <= 1)
+                folded = re.sub(r"/\d+(?=/|$)", "/*", row["path"])
+                place = (row["file"], row["exchange"]) if own else None
+                faults.add(repr((row["endpoint"], row["part"], folded, row["operator"], place)))
+        return faults
 
     def fingerprint(self) -> dict[Path, bytes]:
         files = (path for path in (self.source / self.fixtures).rglob("*") if path.is_file())
