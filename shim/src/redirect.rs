@@ -10,7 +10,7 @@ use httpmut_protocol::text::{CAPACITY, Text};
 use libc::{gid_t, mode_t, size_t, uid_t};
 
 use crate::hooks::hooks;
-use crate::{session, syscall};
+use crate::session;
 
 /// How many letters at the end of a template `mkstemp` and its relatives replace.
 const RANDOM_LETTERS: usize = 6;
@@ -100,12 +100,4 @@ hooks! {
         let made = with_template(template, |template| real(template));
         if made.is_null() { made } else { template }
     }
-}
-
-/// This goes straight to the kernel, since allocators call it while they start, and `dlsym` may
-/// allocate.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn readlink(path: *const c_char, buffer: *mut c_char, size: size_t) -> c_long {
-    let folder = libc::AT_FDCWD as usize;
-    syscall::syscall(libc::SYS_readlinkat, folder, path as usize, buffer as usize, size, 0, 0)
 }

@@ -63,3 +63,11 @@ pub unsafe extern "C" fn syscall(
         _ => real(b, c),
     }
 }
+
+/// `readlink` goes straight to the kernel, since allocators call it while they start, and `dlsym` may
+/// allocate.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn readlink(path: *const c_char, buffer: *mut c_char, size: usize) -> c_long {
+    let folder = libc::AT_FDCWD as usize;
+    syscall(libc::SYS_readlinkat, folder, path as usize, buffer as usize, size, 0, 0)
+}

@@ -6,8 +6,9 @@ mod graph;
 mod workshop;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
@@ -15,6 +16,13 @@ use crate::exit::Exit;
 use client::Client;
 use graph::Graph;
 pub(crate) use workshop::{Workshop, Written};
+
+/// The tests of a query, with the arguments that each gets beside its own.
+#[derive(Clone, Debug)]
+pub(crate) struct BazelTests {
+    pub project: Arc<Project>,
+    pub args: Vec<OsString>,
+}
 
 /// The tests of a query.
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use super::Context;
 use super::gates;
 use super::report::index;
 use crate::exit::Exit;
-use crate::journal::{DEFAULT_FOLDER, Folder, shard};
+use crate::journal::{DEFAULT_FOLDER, Folder, merge};
 use crate::options::GateArgs;
 use crate::report::{Format, Results, save_html};
 
@@ -36,10 +36,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
             args.output.display()
         )));
     }
-    let manifest = shard::whole(&args.shards)?;
+    let manifest = merge::whole(&args.shards)?;
     let index = index(&manifest, &args.shards[0], context)?;
     let folder = Folder::claim(&args.output)?;
-    let verdicts = shard::join(&args.shards, &folder, &manifest, &index)?;
+    let verdicts = merge::join(&args.shards, &folder, &manifest, &index)?;
     let results = Results::new(&manifest, &verdicts);
     save_html(&results, folder.path())?;
     let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));

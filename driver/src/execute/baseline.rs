@@ -15,19 +15,20 @@ use super::system::{self, Cancel, Ending, Environment, FileIndex};
 use crate::exit::Exit;
 use crate::job_pool::JobPool;
 
-/// The time to spend on repeating a quick suite to see whether it is steady, and the most repeats.
+/// A quick suite is repeated for about this long, to see whether it passes every time.
 const REPEATING: Duration = Duration::from_secs(1);
+/// However quick the suite is, it is repeated at most this often.
 const MOST_REPEATS: usize = 48;
 
 pub(crate) struct Baseline {
     pub(super) runner: Box<dyn Runner>,
     pub results: ProcessResults,
     pub(super) user_timeout: Option<Duration>,
-    /// Whether only the shim could have seen an open.
+    /// Whether the back end is the shim, which misses the opens of Go and static programs.
     by_shim: bool,
     /// The longest that the exact command was seen to take.
     pub slowest: Duration,
-    /// What was done about the tests' needs, for the user.
+    /// What the user is told of changes to the back end that the tests turned out to need.
     pub notices: Vec<String>,
 }
 
@@ -53,18 +54,20 @@ impl Baseline {
         if super::caches::may_compile(command) {
             launcher.environment().keep_first_build()?;
         }
-        let mut survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
-        if survey.results.passed()
+        let mut detected =
+            launcher.settling(&mut notices, |launcher| runner::detect(command, launcher))?;
+        if detected.results.passed()
             && super::caches::watch_copies(launcher.environment(), &mut notices)?
         {
-            survey = launcher.settling(&mut notices, |it| runner::survey(command, it))?;
+            detected =
+                launcher.settling(&mut notices, |launcher| runner::detect(command, launcher))?;
         }
-        let Detected { runner, results } = survey;
+        let Detected { runner, results } = detected;
         if results.cancelled {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
-        if let Some(fault) = &results.error {
-            let why = format!("interception failed in the unmutated tests: {fault}");
+        if let Some(error) = &results.error {
+            let why = format!("interception failed in the unmutated tests: {error}");
             return Err(Exit::Baseline.because(why));
         }
         if !results.passed() {
@@ -90,7 +93,7 @@ impl Baseline {
 
     /// The error for tests that opened none of the recordings, which are `described`.
     pub(crate) fn read_nothing(&self, command: &TestCommand, described: &str) -> anyhow::Error {
-        Exit::Baseline.because(match unentered(command).filter(|_| self.by_shim) {
+        Exit::Baseline.because(match why_shim_cannot_enter(command).filter(|_| self.by_shim) {
             Some(why) => format!(
                 "the tests were not seen to read any fixture: {why}. \
                  --intercept seccomp serves such programs."
@@ -195,7 +198,8 @@ pub(super) fn refusal(address: &str) -> String {
     format!("A connection to {address} was refused; --allow-network would let it through.")
 }
 
-fn unentered(command: &TestCommand) -> Option<String> {
+/// Why the shim cannot enter one of the command's programs, if it cannot.
+fn why_shim_cannot_enter(command: &TestCommand) -> Option<String> {
     command.programs.iter().find_map(|program| {
         let path = Path::new(&program.invocation.program);
         system::explain_unentered(&which::which(path).unwrap_or_else(|_| path.to_owned()))
@@ -223,7 +227,7 @@ fn why_it_failed(command: &TestCommand, results: &ProcessResults) -> String {
     text += ", so nothing can be scored. Their output:\n\n";
     text += String::from_utf8_lossy(&results.output).trim_end();
     text += "\n\n";
-    text += &match (results.refused.first(), unentered(command)) {
+    text += &match (results.refused.first(), why_shim_cannot_enter(command)) {
         (Some(address), _) => format!(
             "A connection to {address} was refused. Record that request, or give --allow-network."
         ),

@@ -8,14 +8,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::build::Build;
-use super::launcher::{Launch, Launcher};
-use super::listing::PLACEHOLDER;
-use super::overrides::Overrides;
-use super::runner::{Bazel, BazelTests};
-use super::system::{Execution, Invocation};
-use super::{caches, listing};
+use super::system::Invocation;
+use crate::bazel::BazelTests;
 use crate::exit::Exit;
 use crate::model::TestName;
+
+/// Stands for a test's name in a command that goes with `--list-tests`.
+pub(super) const PLACEHOLDER: &str = "{test}";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
@@ -31,7 +30,7 @@ pub(crate) struct TestCommand {
     pub extras: Extras,
 }
 
-/// What the user says of the tests beside how to start them.
+/// The flags that describe the tests, other than the command that starts them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Extras {
     pub build: Option<Build>,
@@ -39,7 +38,7 @@ pub(crate) struct Extras {
     pub listing: Option<String>,
     /// A JUnit XML file that the tests write, or a folder of them.
     pub junit: Option<PathBuf>,
-    /// With these, the command has no programs: its runner finds them.
+    /// If this is set the command has no programs, since the Bazel runner finds them.
     pub bazel: Option<BazelTests>,
 }
 
@@ -82,45 +81,13 @@ impl TestCommand {
         Ok(Self { programs, timeout, extras })
     }
 
-    /// The command as it runs on a stage: with its tests listed and with caches kept at bay, but
-    /// not yet [`built`](Self::built).
-    pub(super) fn staged(&self, launcher: &mut Launcher) -> Result<Self> {
-        if self.extras.build.is_some() {
-            launcher.environment().set_builds()?;
-        }
-        let variables = caches::guard(self, launcher.environment().dir())?;
-        let mut staged = self.clone();
-        staged.programs.iter_mut().for_each(|it| it.invocation.env.extend(variables.clone()));
-        if let Some(listing) = &self.extras.listing {
-            staged.programs = listing::programs(&staged, listing, launcher)?;
-        }
-        Ok(staged)
-    }
-
     /// The command with the build, if there is one, before each program.
     pub(super) fn built(&self) -> Self {
         let mut built = self.clone();
-        built.programs.iter_mut().for_each(|it| it.invocation = self.after_build(&it.invocation));
-        built
-    }
-
-    /// Runs the build, and no test.
-    pub(super) fn build_alone(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        timeout: Duration,
-    ) -> Result<Execution> {
-        if let Some(tests) = &self.extras.bazel {
-            let everything =
-                Overrides { prebuilt: overrides.prebuilt.clone(), ..Overrides::nothing() };
-            return Bazel::new(tests, launcher.environment())?.build(&everything);
+        for program in &mut built.programs {
+            program.invocation = self.after_build(&program.invocation);
         }
-        let mut env = caches::guard(self, launcher.environment().dir())?;
-        // The compiler's errors are read, so they must be in English.
-        env.push(("LANGUAGE".into(), "C".into()));
-        let nothing = Invocation { program: "true".into(), args: Vec::new(), env };
-        launcher.run(&Launch::fresh(&self.after_build(&nothing), overrides, Some(timeout)))
+        built
     }
 
     pub(super) fn after_build(&self, tests: &Invocation) -> Invocation {
@@ -151,7 +118,7 @@ fn program(name: &str, path: &Path, args: &[OsString], is_built: bool) -> Result
     Ok(Program { name: name.into(), invocation })
 }
 
-/// Whether a shell would look for it on the PATH.
+/// Whether a shell would look for `path` on the PATH.
 fn is_bare(path: &Path) -> bool {
     !path.as_os_str().as_encoded_bytes().contains(&b'/')
 }

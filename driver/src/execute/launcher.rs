@@ -27,7 +27,7 @@ pub(super) struct Launch<'a> {
     pub overrides: &'a Overrides,
     pub timeout: Option<Duration>,
     /// The request to a plugin, which finds it in the file `tests.json` beside its log.
-    pub orders: Option<&'a [u8]>,
+    pub request: Option<&'a [u8]>,
     pub fork: Option<ForkPoint<'a>>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Launch<'a> {
         overrides: &'a Overrides,
         timeout: Option<Duration>,
     ) -> Self {
-        Self { invocation, overrides, timeout, orders: None, fork: None }
+        Self { invocation, overrides, timeout, request: None, fork: None }
     }
 }
 
@@ -88,27 +88,27 @@ impl<'a> Launcher<'a> {
 
     /// What the user will be told of changes to the back end, while it is [`settling`](Self::settling).
     pub(super) fn notices(&mut self) -> &mut Vec<String> {
-        self.notices.as_mut().expect("only a survey has notices to give")
+        self.notices.as_mut().expect("only a baseline has notices to give")
     }
 
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
         let (environment, cancel) = (self.environment, self.cancel);
         let prepare = || {
-            let slot = launch.overrides.slot(environment)?;
-            if let Some(orders) = launch.orders {
-                std::fs::write(slot.dir().join("tests.json"), orders)?;
+            let execution_dir = launch.overrides.execution_dir(environment)?;
+            if let Some(request) = launch.request {
+                std::fs::write(execution_dir.dir().join("tests.json"), request)?;
             }
-            Ok(slot)
+            Ok(execution_dir)
         };
         if let Some(notices) = &mut self.notices {
             return environment.settle(launch.invocation, prepare, launch.timeout, cancel, notices);
         }
-        let slot = prepare()?;
+        let execution_dir = prepare()?;
         if let (Some(point), Some(forks)) = (&launch.fork, self.forks)
             && let Ok(zygote) = self.zygote(launch.invocation, point)?
             && !has_read(zygote, launch.overrides)
         {
-            match zygote.fork(&slot, launch.timeout, cancel) {
+            match zygote.fork(&execution_dir, launch.timeout, cancel) {
                 Ok(execution) => {
                     self.forks = Some(forks + 1);
                     return Ok(execution);
@@ -120,7 +120,7 @@ impl<'a> Launcher<'a> {
                 }
             }
         }
-        self.environment.launch(launch.invocation, &slot, launch.timeout, cancel)
+        self.environment.launch(launch.invocation, &execution_dir, launch.timeout, cancel)
     }
 
     fn zygote(
@@ -158,7 +158,8 @@ impl<'a> Launcher<'a> {
             return Ok(Err("the recordings are read by a child of the command".to_owned()));
         }
         for _ in 0..2 {
-            let execution = zygote.fork(&self.environment.slot("baseline")?, timeout, self.cancel);
+            let execution =
+                zygote.fork(&self.environment.execution_dir("baseline")?, timeout, self.cancel);
             if !execution.is_ok_and(|execution| execution.ending == Ending::Code(0)) {
                 return Ok(Err("a fork of the unmutated tests fails".to_owned()));
             }

@@ -7,13 +7,11 @@ use anyhow::Result;
 use regex::bytes::{NoExpand, Regex};
 use rustc_hash::FxHashSet;
 
-use super::command::{Program, TestCommand};
+use super::command::{PLACEHOLDER, Program, TestCommand};
 use super::launcher::{Launch, Launcher};
 use super::overrides::Overrides;
 use super::system::{Ending, Invocation};
 use crate::exit::Exit;
-
-pub(super) const PLACEHOLDER: &str = "{test}";
 
 /// Runs `listing` as the tests will be run: after the build, and off the network.
 pub(super) fn programs(

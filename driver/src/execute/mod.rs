@@ -9,6 +9,7 @@ mod command;
 mod launcher;
 mod listing;
 mod overrides;
+mod prepare;
 mod process_results;
 mod profile;
 mod reason;
@@ -27,9 +28,7 @@ pub(crate) use process_results::ProcessResults;
 pub(crate) use profile::Profile;
 pub(crate) use replay::Replay;
 use runner::caches;
-pub(crate) use runner::{
-    AssertionStyle, BazelTests, Contents, FolderFilter, assertion_style, folder_filter,
-};
+pub(crate) use runner::{AssertionStyle, Contents, FolderFilter, assertion_style, folder_filter};
 pub(crate) use switches::build_switches;
 pub(crate) use test_bed::TestBed;
 pub(crate) use worker::{Session, workers};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::system::{Environment, FileIndex, Products, Slot};
+use super::system::{Environment, ExecutionDir, FileIndex, Products};
 use crate::model::{MutantIndex, MutantNo, TargetNo};
 use crate::mutation::Target;
 use crate::plan::Change;
@@ -33,11 +33,11 @@ impl Overrides {
         Self { name: "baseline".to_owned(), ..Self::default() }
     }
 
-    pub(super) fn slot(&self, environment: &Environment) -> Result<Slot> {
-        let mut slot = environment.slot(&self.name)?;
-        slot.products = self.prebuilt.as_ref().map(|build| Arc::clone(&build.products));
-        self.files.iter().try_for_each(|(file, bytes)| slot.serve(*file, bytes))?;
-        Ok(slot)
+    pub(super) fn execution_dir(&self, environment: &Environment) -> Result<ExecutionDir> {
+        let mut execution_dir = environment.execution_dir(&self.name)?;
+        execution_dir.products = self.prebuilt.as_ref().map(|build| Arc::clone(&build.products));
+        self.files.iter().try_for_each(|(file, bytes)| execution_dir.serve(*file, bytes))?;
+        Ok(execution_dir)
     }
 }
 

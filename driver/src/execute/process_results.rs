@@ -29,7 +29,7 @@ pub(crate) struct TestRun {
     /// Whether the network guard refused one of the test's connections.
     pub blocked: bool,
     /// Whether the test was skipped, expected to fail, pending or to do. Such a test has no
-    /// complaint, but it has not passed either: it says nothing about the files that it read.
+    /// failure, but it has not passed either: it says nothing about the files that it read.
     pub skipped: bool,
     /// How many connections to a local service (loopback or a Unix socket) the test attempted.
     /// Go, GoogleTest and JUnit XML don't tell which test connected, so theirs count only in the
@@ -128,7 +128,7 @@ impl ProcessResults {
                 }
             }
             Event::Entered => self.entered = true,
-            Event::Fault(why) => self.error = Some(why.clone()),
+            Event::Error(why) => self.error = Some(why.clone()),
             Event::Note(_) => {}
         }
     }

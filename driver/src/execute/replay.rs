@@ -55,7 +55,8 @@ impl<'a> Replay<'a> {
     ) -> Result<Exit> {
         let environment = Environment::new(self.watched.paths(), self.options)?;
         caches::watch_copies(&environment, &mut Vec::new())?;
-        let mut staged = command.staged(&mut Launcher::new(&environment, &Cancel::new()?))?.built();
+        let mut prepared =
+            command.prepared(&mut Launcher::new(&environment, &Cancel::new()?))?.built();
         let mut is_compiled_in = false;
         if let Some(tests) = &command.extras.bazel {
             let bazel = Bazel::new(tests, &environment)?;
@@ -64,23 +65,27 @@ impl<'a> Replay<'a> {
                 say(&format!("{}\nThe build fails.", String::from_utf8_lossy(&build.output)));
                 return Ok(Exit::OfTests(1));
             }
-            (staged.programs, is_compiled_in) = bazel.programs(&self.overrides);
+            (prepared.programs, is_compiled_in) = bazel.programs(&self.overrides);
         }
         if let Some(test) = test {
-            staged.programs.retain(|program| *program.name == *test);
-            if staged.programs.is_empty() {
+            prepared.programs.retain(|program| *program.name == *test);
+            if prepared.programs.is_empty() {
                 return self.run_test(command, test, say);
             }
         }
-        let command = staged;
+        let command = prepared;
         if caches::builds_in_place(&command) {
             environment.set_builds()?;
         }
         let (mut first_failure, mut events) = (None, Vec::new());
         for program in &command.programs {
-            let slot = self.overrides.slot(&environment)?;
-            let ran =
-                environment.launch_attached(&program.invocation, &slot, command.timeout, keep)?;
+            let execution_dir = self.overrides.execution_dir(&environment)?;
+            let ran = environment.launch_attached(
+                &program.invocation,
+                &execution_dir,
+                command.timeout,
+                keep,
+            )?;
             let code = match ran.ending {
                 Ending::Code(code) => code as u8,
                 Ending::Signal(signal) => 128 + signal as u8,
@@ -99,13 +104,13 @@ impl<'a> Replay<'a> {
         // In a kept workspace the mutant is read from the disk, unseen.
         if !keep
             && !is_compiled_in
-            && !events.iter().any(|it| matches!(it, Event::Opened { served: true, .. }))
+            && !events.iter().any(|event| matches!(event, Event::Opened { served: true, .. }))
         {
             say("warning: the tests never opened the mutated file, so this shows nothing of it.");
         }
         let remarks = events.iter().filter_map(|event| match event {
             Event::Refused { address } => Some(refusal(address)),
-            Event::Fault(why) => Some(format!("warning: interception failed: {why}.")),
+            Event::Error(why) => Some(format!("warning: interception failed: {why}.")),
             _ => None,
         });
         remarks.collect::<BTreeSet<_>>().iter().for_each(|remark| say(remark));
@@ -137,6 +142,6 @@ impl<'a> Replay<'a> {
     /// Leaves the change in `folder`, and gives the variables that switch it on.
     pub(crate) fn prepare(&self, folder: &Path) -> Result<Vec<(OsString, OsString)>> {
         let environment = Environment::lasting(folder, self.watched.paths(), self.options)?;
-        Ok(self.overrides.slot(&environment)?.env())
+        Ok(self.overrides.execution_dir(&environment)?.env())
     }
 }

@@ -100,7 +100,7 @@ fn attempt(
 ) -> Result<Attempt<Switches>> {
     let (launcher, folder) = (&mut bed.launcher(), bed.environment.dir());
     let channels = Channels { reached: folder.join("reached"), astray: folder.join("astray") };
-    [&channels.reached, &channels.astray].into_iter().try_for_each(|it| fs::write(it, ""))?;
+    [&channels.reached, &channels.astray].into_iter().try_for_each(|path| fs::write(path, ""))?;
     let (mut files, mut written) = (Vec::new(), Vec::new());
     for (number, mutants) in index.by_target(mutants) {
         let target = index.source(number);
@@ -150,7 +150,7 @@ fn attempt(
     let named_in = |path: &Path| -> Result<FxHashSet<MutantNo>> {
         let ids: FxHashSet<_> =
             fs::read_to_string(path)?.lines().flat_map(str::parse::<MutantId>).collect();
-        Ok(mutants.iter().copied().filter(|it| ids.contains(&index.id(*it))).collect())
+        Ok(mutants.iter().copied().filter(|mutant| ids.contains(&index.id(*mutant))).collect())
     };
     let astray = named_in(&channels.astray)?;
     let opened = build.events.iter().filter_map(|event| match event {
@@ -161,14 +161,15 @@ fn attempt(
     let sources = sources.flat_map(|target| bed.watched.files_of(target));
     Ok(Attempt::Works(Switches {
         wall: survey.wall,
-        mutants: mutants.iter().copied().filter(|it| !astray.contains(it)).collect(),
+        mutants: mutants.iter().copied().filter(|mutant| !astray.contains(mutant)).collect(),
         reached: named_in(&channels.reached)?,
         compiled_in: opened.chain(sources).collect(),
         prebuilt,
     }))
 }
 
-/// For each error, the switch in whose code it is or, failing that, those on its line.
+/// The mutants that the compiler's errors point at: the switch whose code has the error or, if there
+/// is none, the switches that are used on its line.
 fn blame(output: &[u8], files: &[Written]) -> BTreeSet<MutantNo> {
     let file_of = |mention: &Mention| {
         let shared = |file: &&Written| {
@@ -183,7 +184,7 @@ fn blame(output: &[u8], files: &[Written]) -> BTreeSet<MutantNo> {
     };
     let mut blamed = BTreeSet::new();
     for error in source::errors(output) {
-        let places = error.iter().filter_map(|it| Some((file_of(it)?, it.line)));
+        let places = error.iter().filter_map(|mention| Some((file_of(mention)?, mention.line)));
         let defined =
             places.clone().find(|(file, line)| !file.schemata.defined_on(*line).is_empty());
         match defined {

@@ -59,7 +59,7 @@ impl Exporter {
         Ok(Self { sink, responses: 0, mutants: 0 })
     }
 
-    /// `first` is the number, in its file, of the subject's first exchange.
+    /// `first` is the number, in its file, of the target's first exchange.
     pub(crate) fn add(&mut self, target: &RecordingTarget, first: u32) -> anyhow::Result<()> {
         let mut rest = target.mutants();
         for (exchange, index) in target.exchanges().iter().zip(0..) {

@@ -118,7 +118,7 @@ impl Manifest {
             ))
         })?;
         let value: serde_json::Value =
-            serde_json::from_slice(&bytes).map_err(|it| damaged(&path, it))?;
+            serde_json::from_slice(&bytes).map_err(|error| damaged(&path, error))?;
         if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             return Err(Exit::Usage.because(format!(
                 "{} has format {}, which a later httpmut wrote. Upgrade httpmut to read it.",
@@ -141,7 +141,7 @@ impl Manifest {
                     copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder),
                 )?)
             };
-            let unreadable = |it: Skipped| damaged(&main.stored_in(folder), it.reason);
+            let unreadable = |file: Skipped| damaged(&main.stored_in(folder), file.reason);
             if main.source {
                 targets.push(Target::of_source(&main.path, &read, &rules).map_err(unreadable)?);
                 continue;
@@ -165,7 +165,10 @@ impl Manifest {
     /// Where each recording is in `other`, if it is there with the same contents.
     pub(super) fn positions_in(&self, other: &Self) -> Vec<Option<TargetNo>> {
         let positions: FxHashMap<_, _> = other.recordings.iter().zip(0..).collect();
-        self.recordings.iter().map(|it| positions.get(it).copied().map(TargetNo::new)).collect()
+        self.recordings
+            .iter()
+            .map(|copies| positions.get(copies).copied().map(TargetNo::new))
+            .collect()
     }
 
     /// Whether the manifest tells all the options with which its verdicts were reached.

@@ -1,4 +1,4 @@
-//! Reads a journal back into a ledger.
+//! Reads a journal back into verdicts.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};

@@ -1,21 +1,12 @@
-//! A run's place among its shards, and the joining of their journals.
+//! A run's place among its shards.
 
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
-
-use super::folder::Folder;
-use super::manifest::Manifest;
-use super::reader;
-use super::writer::Journal;
-use crate::exit::Exit;
-use crate::model::{MutantIndex, RunEvent, Verdicts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shard {
-    /// From 1.
+    /// The first shard has the index 1.
     pub index: usize,
     pub count: usize,
     /// The recordings that the shards divide, unless that is all of them.
@@ -29,79 +20,12 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|it| it.0.parse().ok().zip(it.1.parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let shard = numbers.map(|(index, count)| Self { index, count, among: None, weights: None });
         shard
-            .filter(|it| (1..=it.count).contains(&it.index))
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
             .ok_or("expected K/N with K from 1 to N, such as 1/3")
     }
-}
-
-/// The manifest of the whole run, if `folders` hold each of its shards once.
-pub(crate) fn whole(folders: &[PathBuf]) -> Result<Manifest> {
-    let mut shards: Vec<(&Path, Shard, Manifest)> = Vec::new();
-    for folder in folders {
-        let mut manifest = Manifest::read(folder)?;
-        let name = folder.display();
-        let Some(shard) = manifest.shard.take() else {
-            return Err(refusal(format!("{name} is not a shard. Run with --shard K/N")));
-        };
-        manifest.scope.files = shard.among.clone();
-        if let Some((first, other, expected)) = shards.first() {
-            let counts =
-                (shard.count != other.count).then(|| "the number of shards has".to_owned());
-            let weights =
-                (shard.weights != other.weights).then(|| "--shard-weights has".to_owned());
-            if let Some(what) = counts.or(weights).or_else(|| manifest.difference(expected)) {
-                return Err(refusal(format!(
-                    "{} and {name} are mismatched: {what} changed from one to the other. Run \
-                     every shard on the same checkout, with the same flags",
-                    first.display()
-                )));
-            }
-        }
-        if let Some((twin, ..)) = shards.iter().find(|it| it.1.index == shard.index) {
-            let (twin, Shard { index, count, .. }) = (twin.display(), shard);
-            return Err(refusal(format!(
-                "{twin} and {name} are both shard {index}/{count}. Name one"
-            )));
-        }
-        shards.push((folder, shard, manifest));
-    }
-    shards.sort_by_key(|it| it.1.index);
-    let count = shards.first().map_or(1, |it| it.1.count);
-    let absent = (1..=count).filter(|index| shards.iter().all(|it| it.1.index != *index));
-    let absent: Vec<_> = absent.take(20).map(|index| format!("{index}/{count}")).collect();
-    if !absent.is_empty() {
-        let (absent, verb) = (absent.join(", "), if absent.len() > 1 { "are" } else { "is" });
-        return Err(refusal(format!(
-            "shard {absent} {verb} missing. Name the folder of every shard"
-        )));
-    }
-    Ok(shards.swap_remove(0).2)
-}
-
-/// Writes the journals of `shards` into `output` as one, which is finished only if they all are.
-pub(crate) fn join<'a>(
-    shards: &[PathBuf],
-    output: &'a Folder,
-    manifest: &Manifest,
-    index: &'a MutantIndex,
-) -> Result<Verdicts<'a>> {
-    // All are read first, so that a damaged one leaves the output as it was.
-    let (mut events, mut finished) = (Vec::new(), 0);
-    for shard in shards {
-        reader::visit_own(shard, index, |event| match event {
-            RunEvent::Finished => finished += 1,
-            event => events.push(event),
-        })?;
-    }
-    events.extend((finished == shards.len()).then_some(RunEvent::Finished));
-    let (mut journal, mut verdicts) = Journal::start(output, manifest, index)?;
-    journal.take_over(&events, &mut verdicts)?;
-    Ok(verdicts)
-}
-
-fn refusal(why: String) -> anyhow::Error {
-    Exit::Usage.because(format!("cannot merge: {why}."))
 }

@@ -26,12 +26,13 @@ impl<'a> Journal<'a> {
     ) -> Result<(Self, Verdicts<'a>)> {
         let path = folder.path();
         let start = || {
-            let absent =
-                |it: io::Error| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) };
+            let ignore_absence = |error: io::Error| {
+                if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
+            };
             for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
-                fs::remove_file(path.join(name)).or_else(absent)?;
+                fs::remove_file(path.join(name)).or_else(ignore_absence)?;
             }
-            fs::remove_dir_all(path.join(manifest::COPIES)).or_else(absent)?;
+            fs::remove_dir_all(path.join(manifest::COPIES)).or_else(ignore_absence)?;
             let file = File::create(path.join(line::FILE))?;
             manifest.write(path, index).map(|()| BufWriter::new(file))
         };

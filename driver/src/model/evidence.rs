@@ -44,6 +44,7 @@ pub(crate) struct Acceptance {
     pub place: u32,
     pub operator: String,
     pub pool: Option<MutantId>,
-    /// Whether other tests may fail with the change, so that a replay must leave them out.
+    /// Whether other tests may catch the change. The command that replays the finding then names this
+    /// test, since the whole suite would fail.
     pub contested: bool,
 }

@@ -33,7 +33,7 @@ number!(
     TargetNo
 );
 number!(
-    /// A mutant's position in the run: by subject, then by place, then by operator.
+    /// A mutant's position in the run: by target, then by place, then by operator.
     MutantNo
 );
 number!(
@@ -64,7 +64,7 @@ pub(crate) struct Scope {
     /// If set, the run has only these mutants, and gives each a verdict of its own.
     pub only: Option<Vec<MutantId>>,
     pub seed: u64,
-    /// If set, only the subjects at these sorted positions have mutants in the run.
+    /// If set, only the targets at these sorted positions have mutants in the run.
     #[serde(default)]
     pub files: Option<Vec<usize>>,
 }
@@ -109,13 +109,13 @@ struct Member {
     fault: FaultNo,
 }
 
-/// The index of a run's subjects, mutants, faults and fields.
+/// The index of a run's targets, mutants, faults and fields.
 pub(crate) struct MutantIndex {
     targets: Vec<Target>,
     pub rules: Rules,
     pub scope: Scope,
     members: Vec<Member>,
-    /// The index in `members` of each subject's first mutant, followed by the number of members.
+    /// The index in `members` of each target's first mutant, followed by the number of members.
     starts: Vec<usize>,
     faults: Vec<Fault>,
     fields: Vec<Field>,
@@ -174,12 +174,12 @@ impl MutantIndex {
         (0..self.targets.len()).map(TargetNo::new)
     }
 
-    /// The numbers of the subjects that are recordings, in order.
+    /// The numbers of the targets that are recordings, in order.
     pub(crate) fn recordings(&self) -> impl Iterator<Item = TargetNo> + Clone {
         self.targets().filter(|&number| matches!(self.target(number), Target::Recording(_)))
     }
 
-    /// The numbers of the subjects that are source files, in order.
+    /// The numbers of the targets that are source files, in order.
     pub(crate) fn sources(&self) -> impl Iterator<Item = TargetNo> + Clone {
         self.targets().filter(|&number| matches!(self.target(number), Target::Source(_)))
     }
@@ -215,6 +215,21 @@ impl MutantIndex {
         self.range(target).map(MutantNo::new)
     }
 
+    pub(crate) fn mutants_of_exchange(
+        &self,
+        target: TargetNo,
+        exchange: u32,
+    ) -> impl Iterator<Item = MutantNo> {
+        let (range, places) = (self.range(target), self.target(target).places());
+        let members = &self.members[range.clone()];
+        let first_of = |exchange: u32| {
+            let is_earlier =
+                |member: &Member| places[member.mutant.place as usize].exchange < exchange;
+            range.start + members.partition_point(is_earlier)
+        };
+        (first_of(exchange)..first_of(exchange.saturating_add(1))).map(MutantNo::new)
+    }
+
     fn range(&self, target: TargetNo) -> Range<usize> {
         self.starts[target.index()]..self.starts[target.index() + 1]
     }
@@ -235,7 +250,7 @@ impl MutantIndex {
         Some(MutantNo::new(range.start + offset))
     }
 
-    /// The subject that `mutant` changes, and the mutant as that subject knows it.
+    /// The target that `mutant` changes, and the mutant as that target knows it.
     pub(crate) fn locate(&self, mutant: MutantNo) -> (&Target, Mutant) {
         (self.target(self.target_of(mutant)), self.mutant(mutant))
     }
@@ -285,7 +300,7 @@ impl MutantIndex {
         FieldName { endpoint, part, path: recording.folded_path(field.place), depth }
     }
 
-    /// Splits sorted `mutants` into one slice for each subject.
+    /// Splits sorted `mutants` into one slice for each target.
     pub(crate) fn by_target<'a>(
         &'a self,
         mutants: &'a [MutantNo],
@@ -295,7 +310,7 @@ impl MutantIndex {
             .map(|run| (self.target_of(run[0]), run))
     }
 
-    /// Estimates from its size what a probe of `target` costs. The smallest subjects have weight 1.
+    /// Estimates from its size what a probe of `target` costs. The smallest targets have weight 1.
     pub(crate) fn weight(&self, target: TargetNo) -> u64 {
         let target = self.target(target);
         let bytes: usize = target.files().iter().map(|file| file.bytes.len()).sum();

@@ -1,4 +1,4 @@
-//! Draws the score, and each field's class, from the verdicts.
+//! Derives the score, and each field's class, from the verdicts.
 
 #[cfg(test)]
 mod tests;
@@ -13,7 +13,7 @@ use super::verdict::{Reason, Status};
 use super::verdicts::Verdicts;
 use crate::mutation::{Kind, Part};
 
-/// How well the tests hold a field.
+/// How well the tests check a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Class {
@@ -36,13 +36,13 @@ impl Class {
     }
 }
 
-/// What the verdicts of its mutants make of a fault. The greatest one counts.
+/// What the verdicts of its mutants make of a fault. Where they differ, the last of these counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fate {
-    /// No test meets any of them.
+    /// No test meets any of the fault's mutants.
     Outside,
     Missed,
-    /// None is killed, but some lack a verdict.
+    /// No mutant is killed, but some lack a verdict.
     Undecided,
     Caught,
 }
@@ -52,9 +52,9 @@ pub(crate) struct Score {
     /// How many faults were caught for each reason. One with several kills counts for the most
     /// telling, so the numbers add up to the caught faults.
     pub reasons: BTreeMap<Reason, usize>,
-    /// Of each fault, by its number.
+    /// The fate of each fault, by its number.
     pub fates: Vec<Fate>,
-    /// Of each field, by its number. A field has none if it is undecided or unreached, or if it is
+    /// The class of each field, by its number. A field has none if it is undecided or unreached, or if it is
     /// an object or a null that the code needs, since those have no value to check.
     pub classes: Vec<Option<Class>>,
 }
@@ -109,10 +109,10 @@ impl Score {
         Self { counts, reasons: reasons(verdicts), fates, classes }
     }
 
-    /// Such as `22 assertion, 1 exception`, the commonest first.
+    /// The counts of the reasons, the commonest first, such as `22 assertion, 1 exception`.
     pub(crate) fn split(&self) -> String {
         let mut reasons: Vec<_> = self.reasons.iter().collect();
-        reasons.sort_by_key(|it| std::cmp::Reverse(it.1));
+        reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let part = |(reason, count): (&Reason, &usize)| {
             let name = serde_json::json!(reason);
             format!("{} {}", HumanCount(*count as u64), name.as_str().unwrap_or_default())
@@ -121,7 +121,7 @@ impl Score {
     }
 
     pub(crate) fn faults(&self, fate: Fate) -> usize {
-        self.fates.iter().filter(|it| **it == fate).count()
+        self.fates.iter().filter(|other| **other == fate).count()
     }
 
     pub(crate) fn decided(&self) -> usize {
@@ -142,8 +142,10 @@ impl Score {
 
 fn reasons(verdicts: &Verdicts) -> BTreeMap<Reason, usize> {
     let mut of_fault = BTreeMap::new();
-    for (mutant, kill) in
-        verdicts.kills().iter().filter(|it| verdicts.index.place(*it.0).part != Part::Source)
+    for (mutant, kill) in verdicts
+        .kills()
+        .iter()
+        .filter(|(mutant, _)| verdicts.index.place(**mutant).part != Part::Source)
     {
         let reason = of_fault.entry(verdicts.index.fault_of(*mutant)).or_insert(kill.reason);
         *reason = kill.reason.min(*reason);

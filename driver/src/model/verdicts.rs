@@ -145,11 +145,11 @@ impl<'a> Verdicts<'a> {
 
     fn set_unreached(&mut self, target: TargetNo, exchange: Option<u32>) {
         self.unreached.insert((target, exchange));
-        for mutant in self.index.mutants_of(target) {
-            if exchange.is_none_or(|exchange| exchange == self.index.place(mutant).exchange) {
-                self.set(mutant, Verdict::Unreached);
-            }
-        }
+        let mutants: Vec<_> = match exchange {
+            Some(exchange) => self.index.mutants_of_exchange(target, exchange).collect(),
+            None => self.index.mutants_of(target).collect(),
+        };
+        self.set_all(&mutants, Verdict::Unreached);
     }
 
     pub(crate) fn verdict(&self, mutant: MutantNo) -> Verdict {
@@ -175,7 +175,8 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// Whether the mutant still needs its first verdict. A doubted kill has had one.
+    /// Whether the mutant still needs its first verdict. A doubted kill has had one, so it is not
+    /// pending in this sense, although its status is.
     pub(crate) fn is_pending(&self, mutant: MutantNo) -> bool {
         self.verdict(mutant) == Verdict::Open && self.status(mutant) == Status::Pending
     }

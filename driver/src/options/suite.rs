@@ -9,9 +9,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::identity::escaped;
+use crate::bazel::BazelTests;
 use crate::bazel::Project;
 use crate::execute::system::SystemArgs;
-use crate::execute::{BazelTests, Build, Extras, TestCommand};
+use crate::execute::{Build, Extras, TestCommand};
 use crate::exit::Exit;
 
 #[derive(clap::Args, Debug, Serialize)]

@@ -27,7 +27,7 @@ pub(crate) fn decide(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     if matches!(result, Err(Stop::Interrupted)) {
         result = wrap_up(planner, goals).and(result);
     }
-    planner.withdraw_unchecked_kills();
+    planner.withdraw_provisional_kills();
     remark_on_timeouts(planner);
     for (target, time) in std::mem::take(&mut planner.prober.spent) {
         planner.record(RunEvent::Spent { target, time });
@@ -58,7 +58,7 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
     let mut audited = BTreeSet::new();
     // Any phase can find a reason to doubt earlier kills. One that is then overturned leaves the
-    // mutants that it covered pending again.
+    // mutants that it covered pending or unconfirmed again.
     loop {
         recheck::doubted_kills(planner)?;
         solo::decide_sources(planner)?;
@@ -69,14 +69,14 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
             solo::decide_all(planner)?;
         }
         examples::verify(planner, goals.is_shard)?;
-        audit::kills(planner, &mut audited, &mut random)?;
-        if !is_all_decided(planner) {
+        let has_overturned = audit::kills(planner, &mut audited, &mut random)?;
+        if has_overturned || !is_all_decided(planner) {
             continue;
         }
         if wants_findings {
             reach::find_unused(planner)?;
         }
-        planner.check_kills()?;
+        planner.let_kills_stand()?;
         if goals.kill_matrix {
             matrix::fill(planner, &Vec::from_iter(readers.keys().copied()))?;
         }
@@ -95,11 +95,11 @@ fn is_all_decided(planner: &Planner) -> bool {
 /// Lets the last kills of a stopped run stand, and uses what is left of a budget to verify findings.
 fn wrap_up(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     planner.begin_wrapping_up();
-    planner.check_kills()?;
+    planner.let_kills_stand()?;
     if !planner.prober.monitor.was_interrupted() {
         examples::verify(planner, goals.is_shard)?;
     }
-    planner.check_kills()
+    planner.let_kills_stand()
 }
 
 /// A client that backs off and retries cannot be told from one that hangs, except by waiting.

@@ -40,11 +40,11 @@ pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
 
 fn candidates() -> impl Iterator<Item = PathBuf> {
     let is_code = |path: &Path| {
-        path.extension().is_some_and(|it| CODE.iter().any(|code| it == *code))
+        path.extension().is_some_and(|extension| CODE.iter().any(|code| extension == *code))
             || SETTINGS.iter().any(|name| path.ends_with(name))
     };
     let entries =
-        WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|it| !is_foreign(it));
+        WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|entry| !is_foreign(entry));
     let files = entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file());
     files.filter(move |path| !is_code(path)).map(|path| path.components().skip(1).collect())
 }

@@ -70,7 +70,9 @@ impl<'a> Run<'a> {
         let steadiness = bed.check_steadiness(self.jobs)?;
         let jobs = steadiness.jobs(self.jobs);
         let exact_per_probe = bed.baseline.slowest / jobs as u32;
-        let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index));
+        // `auto` goes by measured times, but survivors that an earlier run pooled must be confirmed.
+        let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index))
+            || index.mutants().any(|mutant| verdicts.is_pooled(mutant));
         let progress = Progress::new(pooled, exact_per_probe, self.deadline);
         tracing::debug!(
             back_end = bed.describe_back_end(),

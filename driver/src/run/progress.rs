@@ -11,8 +11,8 @@ use crate::report::printable;
 
 const STEPS: u64 = 1000;
 const LINE_EVERY: Duration = Duration::from_secs(10);
-/// Counting millions of verdicts may take no more than this share of the time.
-const COUNTING_SHARE: u32 = 200;
+/// Counting millions of verdicts is slow, so after a count the next waits this many times as long.
+const WAIT_PER_COUNT: u32 = 200;
 /// The pools that confirming usually takes, until they have been drawn.
 pub(super) const USUAL_CONFIRMATIONS: usize = 40;
 
@@ -28,11 +28,12 @@ struct State {
     next_count: Instant,
     probes: u64,
     kills: usize,
-    /// The share of the first pass that was done at the start, and at the last count.
+    /// The share of the search that was done at the start.
     done_before: Option<f64>,
+    /// The share of the search that was done at the last count.
     done: f64,
-    /// When that count was made, and the probes at that time.
-    counted: (Instant, u64),
+    counted_at: Instant,
+    probes_at_count: u64,
     /// The probes that are to come, if each pending mutant takes one.
     solo_left: Option<u64>,
     confirmations: usize,
@@ -57,7 +58,8 @@ impl Progress {
             kills: 0,
             done_before: None,
             done: 0.0,
-            counted: (now, 0),
+            counted_at: now,
+            probes_at_count: 0,
             solo_left: (!pooled).then_some(0),
             confirmations: if pooled { USUAL_CONFIRMATIONS } else { 0 },
             exact,
@@ -74,7 +76,7 @@ impl Progress {
         }
     }
 
-    /// So many more probes have ended.
+    /// This many more probes have ended.
     pub(super) fn tick(&self, probes: u64) {
         self.update(|state| state.probes += probes);
     }
@@ -84,7 +86,7 @@ impl Progress {
     }
 
     pub(super) fn confirming(&self, pools: usize) {
-        self.update(|state| (state.confirmations, state.counted.0) = (pools, Instant::now()));
+        self.update(|state| (state.confirmations, state.counted_at) = (pools, Instant::now()));
     }
 
     pub(super) fn round(&self, verdicts: &Verdicts) {
@@ -93,7 +95,7 @@ impl Progress {
             state.kills = verdicts.kills().len();
             if now >= state.next_count {
                 state.count(verdicts);
-                state.next_count = now + now.elapsed() * COUNTING_SHARE;
+                state.next_count = now + now.elapsed() * WAIT_PER_COUNT;
             }
         });
     }
@@ -128,7 +130,8 @@ impl Drop for Progress {
 }
 
 impl State {
-    /// Most of the time goes to the first mutant of each fault, and the rest to all the others.
+    /// Estimates how much of the search is done. Four fifths of its time go to the first mutant of
+    /// each fault, and the rest to all the others.
     fn count(&mut self, verdicts: &Verdicts) {
         let index = verdicts.index;
         let mut tried = vec![false; index.faults().len()];
@@ -146,7 +149,8 @@ impl State {
         }
         // What is inside a value that no test needs will cost next to nothing.
         for (at, field) in index.fields().iter().enumerate() {
-            let inner = field.parent.filter(|it| index.fields()[it.index()].parent.is_some());
+            let inner =
+                field.parent.filter(|parent| index.fields()[parent.index()].parent.is_some());
             if inner.is_some_and(|parent| needed[parent.index()] == Some(false)) {
                 needed[at].get_or_insert(false);
             }
@@ -155,12 +159,12 @@ impl State {
             *tried |= needed[fault.field.index()] == Some(false);
         }
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-        let untried = share(tried.iter().filter(|it| !**it).count(), tried.len());
+        let untried = share(tried.iter().filter(|tried| !**tried).count(), tried.len());
         self.done = 1.0 - 0.8 * untried - 0.2 * share(pending, index.mutants().len());
         self.done_before.get_or_insert(self.done);
         self.solo_left = self.solo_left.map(|_| pending as u64);
         if pending > 0 {
-            self.counted = (Instant::now(), self.probes);
+            (self.counted_at, self.probes_at_count) = (Instant::now(), self.probes);
         }
     }
 
@@ -169,14 +173,14 @@ impl State {
         let gained = self.done - self.done_before?;
         let estimate = match self.solo_left {
             Some(left) if self.probes > 0 => {
-                let left = left.saturating_sub(self.probes - self.counted.1);
+                let left = left.saturating_sub(self.probes - self.probes_at_count);
                 Some(spent.mul_f64(left as f64 / self.probes as f64))
             }
             None if gained > 0.03 => {
                 let first_pass =
-                    (self.counted.0 - self.started).mul_f64((1.0 - self.done) / gained);
+                    (self.counted_at - self.started).mul_f64((1.0 - self.done) / gained);
                 let all = first_pass + self.exact * self.confirmations as u32;
-                Some(all.saturating_sub(self.counted.0.elapsed()).max(self.exact))
+                Some(all.saturating_sub(self.counted_at.elapsed()).max(self.exact))
             }
             _ => None,
         };

@@ -16,7 +16,7 @@ impl Stamps {
     pub(super) fn of(command: &TestCommand) -> Self {
         let built = command.programs.iter().filter(|_| command.extras.build.is_some());
         let stamp = |path: &Path| path.metadata().ok()?.modified().ok();
-        Self(built.map(|it| stamp(it.invocation.program.as_ref())).collect())
+        Self(built.map(|program| stamp(program.invocation.program.as_ref())).collect())
     }
 
     /// Fails if the unmutated build got out of its sandbox, where a mutant's would stay behind.
@@ -52,7 +52,7 @@ pub(super) fn none_opened(index: &MutantIndex, unread: &[TargetNo]) -> anyhow::E
 
 fn names(index: &MutantIndex, targets: &[TargetNo]) -> String {
     let sources = targets.iter().filter_map(|number| index.target(*number).as_source());
-    let mut paths: Vec<_> = sources.map(|it| it.path().display().to_string()).collect();
+    let mut paths: Vec<_> = sources.map(|source| source.path().display().to_string()).collect();
     let more = paths.drain(paths.len().min(5)..).count();
     paths.extend((more > 0).then(|| format!("and {more} more source files")));
     paths.join(", ")

@@ -30,7 +30,7 @@ struct DirectRunner {
 
 /// Runs each process by itself, unmutated. Returns `None` if the processes can't stand in for the
 /// command, of which `exact` is an unmutated run.
-pub(super) fn survey(
+pub(super) fn detect(
     command: &TestCommand,
     processes: Vec<TestProcess>,
     reports: Option<ReportPaths>,
@@ -124,19 +124,24 @@ impl Runner for DirectRunner {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         for (process, its_tests) in &self.processes {
             // A crash takes the later tests with it, so the process is started again for those,
             // for as long as each start gives a new result.
             loop {
-                let lists = remaining_lists(orders, its_tests, &results);
+                let lists = remaining_lists(request, its_tests, &results);
                 if lists.is_empty() {
                     break;
                 }
-                let execution =
-                    process.run(launcher, overrides, &lists, orders.keep_going, orders.timeout)?;
+                let execution = process.run(
+                    launcher,
+                    overrides,
+                    &lists,
+                    request.keep_going,
+                    request.timeout,
+                )?;
                 let mut run = process
                     .results(&execution)
                     .into_process_results(&self.programs[0].name, &execution);
@@ -163,15 +168,15 @@ impl Runner for DirectRunner {
 
 /// The requested tests that are among `available` and still need a result.
 fn remaining_lists<'a>(
-    orders: &TestRequest<'a>,
+    request: &TestRequest<'a>,
     available: &FxHashSet<TestName>,
     so_far: &ProcessResults,
 ) -> Vec<Vec<&'a TestName>> {
     let finished: FxHashSet<_> = so_far.tests.iter().map(|test| &test.name).collect();
     let failed: FxHashSet<_> = so_far.failures().map(|test| &test.name).collect();
     let mut lists = Vec::new();
-    for list in &orders.lists {
-        if !orders.keep_going && list.iter().any(|test| failed.contains(test)) {
+    for list in &request.lists {
+        if !request.keep_going && list.iter().any(|test| failed.contains(test)) {
             continue;
         }
         let is_due = |test: &&TestName| available.contains(*test) && !finished.contains(test);

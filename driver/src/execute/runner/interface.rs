@@ -36,7 +36,7 @@ pub(in crate::execute) trait Runner: Sync {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults>;
 
     /// Whether one process can run the lists of several probes, with a result for each test.
@@ -50,7 +50,7 @@ pub(in crate::execute) trait Runner: Sync {
         steps: &[(Overrides, TestRequest)],
     ) -> Result<Vec<ProcessResults>> {
         let first = steps.iter().take(1);
-        first.map(|(overrides, orders)| self.some(launcher, overrides, orders)).collect()
+        first.map(|(overrides, request)| self.some(launcher, overrides, request)).collect()
     }
 }
 

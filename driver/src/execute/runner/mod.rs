@@ -5,7 +5,7 @@
 //! | `interface` | The [`Runner`] trait, which is all that the rest of httpmut needs to run tests |
 //! | `kind` | `RunnerKind`: everything that httpmut can know about one runner |
 //! | `known/` | One file for each runner, and in `known/mod.rs` the registry that lists them |
-//! | `survey` | Goes through the registry to find the runner of the user's command |
+//! | `detect` | Goes through the registry to find the runner of the user's command |
 //! | `protocol` | What httpmut and the plugins of all runners say to each other |
 //! | `direct`, `test_process`, `attribution` | Start test processes without the build tool |
 //! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
@@ -19,6 +19,7 @@
 mod attribution;
 mod build_tool;
 pub(super) mod caches;
+mod detect;
 mod direct;
 mod first_run;
 mod folders;
@@ -31,16 +32,15 @@ mod printed;
 mod programs;
 mod protocol;
 mod results;
-mod survey;
 mod test_process;
 #[cfg(test)]
 mod tests;
 mod whole_command;
 
+pub(super) use detect::detect;
 pub(crate) use folders::{Contents, FolderFilter};
 pub(super) use interface::{Detected, Runner, TestRequest};
 pub(crate) use kind::AssertionStyle;
 pub(super) use kind::FailureSigns;
 pub(super) use known::{Bazel, failure_signs};
-pub(crate) use known::{BazelTests, assertion_style, folder_filter};
-pub(super) use survey::survey;
+pub(crate) use known::{assertion_style, folder_filter};

@@ -43,7 +43,7 @@ pub(super) fn transcript_of(command: &TestCommand, executions: &[Execution]) -> 
 }
 
 /// Makes the runner from the `results` of an unmutated run of all the programs.
-pub(super) fn survey(command: &TestCommand, results: ProcessResults) -> Detected {
+pub(super) fn detect(command: &TestCommand, results: ProcessResults) -> Detected {
     let mut fork_triggers = vec![Vec::new(); results.tests.len()];
     for opening in &results.opened {
         if let Some(position) = opening.by
@@ -109,20 +109,20 @@ impl Runner for Programs {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         let position_of =
             |name: &TestName| self.programs.iter().position(|program| program.name == *name);
-        for position in orders.lists.iter().copied().flatten().filter_map(position_of) {
+        for position in request.lists.iter().copied().flatten().filter_map(position_of) {
             let program = &self.programs[position];
-            let fork = self.fork_point(position, overrides, orders.timeout);
+            let fork = self.fork_point(position, overrides, request.timeout);
             let launch = Launch {
                 fork,
-                ..Launch::fresh(&program.invocation, overrides, Some(orders.timeout))
+                ..Launch::fresh(&program.invocation, overrides, Some(request.timeout))
             };
             results.add_program(&program.name, &launcher.run(&launch)?);
-            if !orders.keep_going && !results.passed() {
+            if !request.keep_going && !results.passed() {
                 break;
             }
         }

@@ -274,7 +274,7 @@ pub(super) fn split_steps(
 ) -> Vec<Execution> {
     let all_events = std::mem::take(&mut execution.events);
     // Interception may report its own failure only at the end, but that spoils every step.
-    let spoiler = all_events.iter().rfind(|event| matches!(event, Event::Fault(_))).cloned();
+    let spoiler = all_events.iter().rfind(|event| matches!(event, Event::Error(_))).cloned();
     let is_done = |event: &Event| match event {
         Event::Note(text) => {
             parse_note(plugin, text).is_some_and(|line| matches!(line.note, Note::Done))
@@ -446,7 +446,7 @@ mod tests {
     fn only_the_last_step_ends_as_the_process_did_but_lost_events_spoil_all() {
         let events = [
             vec![result("a", "failed"), bare("done")],
-            vec![result("a", "passed"), bare("done"), Event::Fault("lost".into())],
+            vec![result("a", "passed"), bare("done"), Event::Error("lost".into())],
         ];
         let steps = split_steps("ours", execution(2, events.concat()), 2);
         let steps: Vec<_> = steps.iter().map(read).collect();

@@ -127,7 +127,7 @@ impl TestProcess {
             Reporting::Printed(_) => None,
         };
         let launch = Launch::fresh(&invocation, overrides, Some(timeout));
-        launcher.run(&Launch { orders: request.as_deref(), ..launch })
+        launcher.run(&Launch { request: request.as_deref(), ..launch })
     }
 
     /// The results of an execution of this process, under the tests' full names.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::detect::detect;
 use super::interface::{Runner, TestRequest};
-use super::survey::survey;
 use crate::execute::command::{Extras, TestCommand};
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
@@ -47,7 +47,7 @@ fn with_suite(
         if super::caches::may_compile(&command) {
             environment.keep_first_build().unwrap();
         }
-        let found = launcher.settling(&mut Vec::new(), |launcher| survey(&command, launcher));
+        let found = launcher.settling(&mut Vec::new(), |launcher| detect(&command, launcher));
         let found = found.unwrap();
         assert!(found.results.passed(), "{}", String::from_utf8_lossy(&found.results.output));
         return check(&mut Suite { launcher, runner: found.runner, baseline: found.results });
@@ -88,8 +88,8 @@ impl Suite<'_> {
         let lists: Vec<Vec<_>> =
             lists.iter().map(|list| list.iter().map(full_name).collect()).collect();
         let lists = lists.iter().map(Vec::as_slice).collect();
-        let orders = TestRequest { lists, keep_going: false, timeout: PATIENCE };
-        self.runner.some(&mut self.launcher, &overrides(contents), &orders).unwrap()
+        let request = TestRequest { lists, keep_going: false, timeout: PATIENCE };
+        self.runner.some(&mut self.launcher, &overrides(contents), &request).unwrap()
     }
 }
 
@@ -217,9 +217,9 @@ def test_second(server): pass
 fn pytest_runs_each_step_against_its_own_files() {
     with_pytest("def test_a(): assert n() == 1", |suite| {
         let list = [suite.baseline.tests[0].name.clone()];
-        let orders = || TestRequest { lists: vec![&list], keep_going: false, timeout: PATIENCE };
+        let request = || TestRequest { lists: vec![&list], keep_going: false, timeout: PATIENCE };
         let steps =
-            [overrides("2"), Overrides::nothing(), overrides("3")].map(|files| (files, orders()));
+            [overrides("2"), Overrides::nothing(), overrides("3")].map(|files| (files, request()));
         let runs = suite.runner.in_steps(&mut suite.launcher, &steps).unwrap();
         assert_eq!(Vec::from_iter(runs.iter().map(outcomes)), ["-a", "+a", "-a"]);
     });

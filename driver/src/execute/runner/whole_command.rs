@@ -20,7 +20,7 @@ struct WholeCommand {
     extra_time: Duration,
 }
 
-pub(super) fn survey(
+pub(super) fn detect(
     command: &TestCommand,
     reports: ReportPaths,
     launcher: &mut Launcher,
@@ -63,12 +63,12 @@ impl Runner for WholeCommand {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults> {
         let mut results =
-            self.exact(launcher, overrides, Some(orders.timeout + self.extra_time))?;
+            self.exact(launcher, overrides, Some(request.timeout + self.extra_time))?;
         let command_passed = results.passed();
-        results.retain_tests(|test| orders.lists.iter().any(|list| list.contains(test)));
+        results.retain_tests(|test| request.lists.iter().any(|list| list.contains(test)));
         // If only other tests failed, the requested ones get no result, so that the caller turns to
         // the exact command and sees that failure.
         if results.passed() && !command_passed {

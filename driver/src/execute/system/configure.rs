@@ -18,7 +18,7 @@ use crate::exit::Exit;
 type Allowed<T> = Result<T, String>;
 
 impl Environment {
-    /// A stage that watches `files`. It fails if it could not protect the working folder.
+    /// An environment that watches `files`. It fails if it could not protect the working folder.
     pub(crate) fn new(files: &[PathBuf], options: &EnvironmentOptions) -> Result<Self> {
         let environment = Self::unconfigured(files, options)?;
         environment.reconfigure(options.clone())?;
@@ -62,11 +62,11 @@ impl Environment {
     }
 
     fn try_seccomp(&self) -> Result<Allowed<()>> {
-        let slot = self.slot("check")?;
+        let execution_dir = self.execution_dir("check")?;
         let request = Request {
             traps: Some(Traps::All),
             namespaces: None,
-            ..slot.request(&Invocation::default())
+            ..execution_dir.request(&Invocation::default())
         };
         Ok(self
             .try_request(request)?
@@ -95,9 +95,10 @@ impl Environment {
             }
             let plan = OverlayPlan { covered: covered.clone(), parent: parent.into(), xattrs };
             let protection = Protection::Overlay(plan.clone());
-            let slot = self.slot_with("check", Setting { protection, ..setting.clone() }.into())?;
-            let mut request = slot.request(&Invocation::default());
-            let _layers = self.lend_folder(&mut request, &slot)?;
+            let execution_dir =
+                self.slot_with("check", Setting { protection, ..setting.clone() }.into())?;
+            let mut request = execution_dir.request(&Invocation::default());
+            let _layers = self.lend_folder(&mut request, &execution_dir)?;
             match self.try_request(request)? {
                 Ok(()) => return Ok(Ok(plan)),
                 Err(refusal) => why = refusal,

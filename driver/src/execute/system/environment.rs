@@ -10,6 +10,7 @@ use httpmut_protocol::table::Kind;
 use httpmut_protocol::view;
 
 use super::execution::FileIndex;
+use super::execution_dir::ExecutionDir;
 use super::keeper_handle::KeeperHandle;
 use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
@@ -19,7 +20,6 @@ use super::pool::Pool;
 use super::request::Request;
 use super::scratch::{Scratch, unwritable};
 use super::setting::{Protection, Setting};
-use super::slot::Slot;
 use super::watch_list::{WatchList, inode_of};
 use super::workspace::Workspace;
 use super::{kept, memory};
@@ -34,7 +34,7 @@ pub(crate) struct Environment {
     disk: Option<Scratch>,
     setting: Mutex<Arc<Setting>>,
     pub(super) library: Library,
-    /// Numbers the slots and the tables.
+    /// Numbers the execution folders and the tables.
     next_number: AtomicU64,
     /// The most resident bytes that a process of a baseline had, or zero before the first.
     baseline_memory: AtomicU64,
@@ -44,11 +44,11 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    /// A stage that watches `files`, in scratch folders that go with it. It has yet to try what
+    /// An environment that watches `files`, in scratch folders that go with it. It has yet to try what
     /// the machine allows.
     pub(super) fn unconfigured(files: &[PathBuf], options: &EnvironmentOptions) -> Result<Self> {
         let watched = watch(files)?;
-        // Each job may serve every file at once, and one more slot may be in preparation.
+        // Each job may serve every file at once, and one more execution folder may be in preparation.
         let jobs = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let room = watched.files().map(|file| file.size).sum::<u64>() * (jobs + 1) + (256 << 20);
         let scratch = Scratch::new(room)?;
@@ -63,7 +63,7 @@ impl Environment {
         Ok(environment)
     }
 
-    /// A stage whose slots stay in `folder`, and work without the driver.
+    /// An environment whose execution folders stay in `folder`, and work without the driver.
     pub(crate) fn lasting(
         folder: &Path,
         files: &[PathBuf],
@@ -186,14 +186,14 @@ impl Environment {
     }
 
     /// A private folder for one execution. `name` is what `HTTPMUT_MUTANT` shows.
-    pub(crate) fn slot(&self, name: &str) -> Result<Slot> {
+    pub(crate) fn execution_dir(&self, name: &str) -> Result<ExecutionDir> {
         self.slot_with(name, self.setting())
     }
 
-    pub(super) fn slot_with(&self, name: &str, setting: Arc<Setting>) -> Result<Slot> {
+    pub(super) fn slot_with(&self, name: &str, setting: Arc<Setting>) -> Result<ExecutionDir> {
         let number = self.next_number.fetch_add(1, Ordering::Relaxed);
         let dir = self.dir().join(format!("slot-{number}"));
-        Slot::create(dir, name, setting, self.scratch.temporary().is_none())
+        ExecutionDir::create(dir, name, setting, self.scratch.temporary().is_none())
     }
 
     pub(super) fn setting(&self) -> Arc<Setting> {

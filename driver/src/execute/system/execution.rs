@@ -7,7 +7,7 @@ use std::time::Duration;
 use httpmut_protocol::event::Line;
 use serde::{Deserialize, Serialize};
 
-/// A watched file's position in the list that the stage was given.
+/// A watched file's position in the list that the environment was given.
 pub(crate) type FileIndex = usize;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ impl Ending {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Event {
-    /// `served` is the proof that this slot's bytes were handed over.
+    /// `served` is the proof that this execution folder's bytes were handed over.
     Opened { file: FileIndex, served: bool },
     /// A write, rename or deletion was kept off the disk.
     Wrote { file: FileIndex },
@@ -50,7 +50,7 @@ pub(crate) enum Event {
     /// A line from a runner's plugin.
     Note(String),
     /// Interception failed, so the execution proves nothing.
-    Fault(String),
+    Error(String),
 }
 
 impl Event {
@@ -62,8 +62,8 @@ impl Event {
             Some(Line::Refused(address)) => Self::Refused { address: address.into() },
             Some(Line::Connected) => Self::Connected { times: 1 },
             Some(Line::Note(text)) => Self::Note(text.into()),
-            Some(Line::Fault(text)) => Self::Fault(text.into()),
-            None => Self::Fault(format!("the event log has an unknown line: {line:?}")),
+            Some(Line::Fault(text)) => Self::Error(text.into()),
+            None => Self::Error(format!("the event log has an unknown line: {line:?}")),
         }
     }
 }

@@ -180,9 +180,9 @@ impl Keeper {
                 memory,
             });
         }
-        let [table, slot] =
-            [&request.table, &request.slot].map(|path| CString::new(path.as_encoded_bytes()));
-        let view = &*view.insert(View::load(&table?, &slot?).map_err(Errno::from_raw)?);
+        let [table, execution_dir] = [&request.table, &request.execution_dir]
+            .map(|path| CString::new(path.as_encoded_bytes()));
+        let view = &*view.insert(View::load(&table?, &execution_dir?).map_err(Errno::from_raw)?);
         let mut opens = None;
         if let Some(wanted) = &request.namespaces {
             namespaces::enter(wanted)?;

@@ -16,12 +16,12 @@ use super::cancel::Cancel;
 use super::channel::again;
 use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, Invocation};
+use super::execution_dir::ExecutionDir;
 use super::options::Intercept;
 use super::output::{Output, time_until};
 use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
 use super::scratch::{self, unwritable};
-use super::slot::Slot;
 use super::workspace::Workspace;
 use super::writes::Writes;
 
@@ -46,31 +46,34 @@ impl Environment {
     pub(crate) fn launch(
         &self,
         invocation: &Invocation,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        Ok(self.run(slot.request(invocation), slot, Purpose::Probe, timeout, cancel)?.0)
+        Ok(self
+            .run(execution_dir.request(invocation), execution_dir, Purpose::Probe, timeout, cancel)?
+            .0)
     }
 
     /// Runs a command on the driver's own standard streams and terminal. With `keep`, it runs in a
-    /// copy of the working folder that has the slot's mutants on disk, and stays.
+    /// copy of the working folder that has the execution folder's mutants on disk, and stays.
     pub(crate) fn launch_attached(
         &self,
         invocation: &Invocation,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         timeout: Option<Duration>,
         keep: bool,
     ) -> Result<Attached> {
-        let (mut request, log) = (request_without_baseline(invocation, slot), slot.open_log()?);
+        let (mut request, log) =
+            (request_without_baseline(invocation, execution_dir), execution_dir.open_log()?);
         self.limit_memory(&mut request);
-        let refreshed = slot.refresh()?;
-        let kept = keep.then(|| lasting_copy(slot)).transpose()?;
+        let refreshed = execution_dir.refresh()?;
+        let kept = keep.then(|| lasting_copy(execution_dir)).transpose()?;
         if let Some(workspace) = &kept {
             // The copy takes the overlay's place in serving, but the guards must stay.
             if request.namespaces.as_mut().is_some_and(|spaces| std::mem::take(&mut spaces.serves))
             {
-                request.invocation.env.extend(slot.env());
+                request.invocation.env.extend(execution_dir.env());
             }
             workspace.place(&mut request);
         }
@@ -82,10 +85,10 @@ impl Environment {
                 ..Execution::default()
             })
         };
-        let execution = if keep && slot.setting.uses_copies() {
+        let execution = if keep && execution_dir.setting.uses_copies() {
             run(request)?
         } else {
-            self.in_private_folder(request, slot, Purpose::Probe, run)?
+            self.in_private_folder(request, execution_dir, Purpose::Probe, run)?
         };
         io::stderr().write_all(&execution.output)?;
         let kept = kept.map(|workspace| workspace.folder().to_owned());
@@ -95,7 +98,7 @@ impl Environment {
     pub(super) fn run(
         &self,
         mut request: Request,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         purpose: Purpose,
         timeout: Option<Duration>,
         cancel: &Cancel,
@@ -103,11 +106,11 @@ impl Environment {
         if purpose == Purpose::Probe {
             self.limit_memory(&mut request);
         }
-        let (refreshed, mut escaped_calls) = (slot.refresh()?, Vec::new());
-        let execution = self.in_private_folder(request, slot, purpose, |request| {
+        let (refreshed, mut escaped_calls) = (execution_dir.refresh()?, Vec::new());
+        let execution = self.in_private_folder(request, execution_dir, purpose, |request| {
             let (reader, writer) = io::pipe()?;
             let mut output = Output::new(reader.into(), writer.into())?;
-            let (log, keeper) = (slot.open_log()?, self.keeper()?);
+            let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
             let started = Instant::now();
             keeper.start_captured(request, &output)?;
             let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
@@ -131,20 +134,20 @@ impl Environment {
     fn in_private_folder(
         &self,
         mut request: Request,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         purpose: Purpose,
         run: impl FnOnce(Request) -> Result<Execution>,
     ) -> Result<Execution> {
-        let mut folder = self.lend_folder(&mut request, slot)?;
+        let mut folder = self.lend_folder(&mut request, execution_dir)?;
         let mut execution = run(request)?;
-        let (before, changed) = (folder.layers(&slot.setting), folder.tracker().changed());
+        let (before, changed) = (folder.layers(&execution_dir.setting), folder.tracker().changed());
         let after = folder.tracker().folder();
-        Writes { slot, before: &before, after, changed: &changed }
+        Writes { execution_dir, before: &before, after, changed: &changed }
             .add_to(&mut execution, purpose == Purpose::Probe);
         if purpose == Purpose::Baseline && execution.ending == Ending::Code(0) {
-            self.keep_from_baseline(after, &changed, &slot.setting)?;
+            self.keep_from_baseline(after, &changed, &execution_dir.setting)?;
         }
-        self.take_back(folder, slot, &changed)?;
+        self.take_back(folder, execution_dir, &changed)?;
         Ok(execution)
     }
 
@@ -171,28 +174,28 @@ impl Environment {
 }
 
 /// With no baseline to choose by, `auto` takes the back end that misses nothing.
-fn request_without_baseline(invocation: &Invocation, slot: &Slot) -> Request {
-    let setting = &slot.setting;
+fn request_without_baseline(invocation: &Invocation, execution_dir: &ExecutionDir) -> Request {
+    let setting = &execution_dir.setting;
     if setting.options.intercept != Intercept::Auto || !setting.can_trap {
-        return slot.request(invocation);
+        return execution_dir.request(invocation);
     }
-    let mut request = slot.request_with(invocation, Intercept::Seccomp);
+    let mut request = execution_dir.request_with(invocation, Intercept::Seccomp);
     // Only the shim can redirect an absolute path to a copy of the working folder.
     if setting.uses_copies() && explain_unentered(Path::new(&invocation.program)).is_none() {
-        request = Request { traps: Some(Traps::All), ..slot.request(invocation) };
+        request = Request { traps: Some(Traps::All), ..execution_dir.request(invocation) };
     }
     request
 }
 
-/// A copy with the slot's mutants on disk. It is outside the working folder, where a test runner
+/// A copy with the execution folder's mutants on disk. It is outside the working folder, where a test runner
 /// would find the tests in it.
-fn lasting_copy(slot: &Slot) -> Result<Workspace> {
-    let (setting, temporary) = (&slot.setting, scratch::parent_on_disk()?);
+fn lasting_copy(execution_dir: &ExecutionDir) -> Result<Workspace> {
+    let (setting, temporary) = (&execution_dir.setting, scratch::parent_on_disk()?);
     let parent = tempfile::Builder::new().prefix("httpmut-kept-").tempdir_in(&temporary);
     let parent = parent.map_err(|error| unwritable(&temporary, &error))?;
     let original = &setting.working_folder;
     let copy = Workspace::new(original, setting.layers(), HashSet::new(), parent.path())?;
-    for (fixture, mutant) in slot.served_files() {
+    for (fixture, mutant) in execution_dir.served_files() {
         if let Ok(inside) = fixture.strip_prefix(original) {
             let path = copy.folder().join(inside);
             let written = fs::remove_file(&path).and_then(|()| fs::copy(mutant, &path));

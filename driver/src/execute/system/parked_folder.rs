@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::execution::Execution;
+use super::execution_dir::ExecutionDir;
 use super::layers::{self, Layers, copy_with_parents, mirror_folder, names_in};
 use super::overlay::below;
 use super::private_folder::PrivateFolder;
 use super::setting::Setting;
-use super::slot::Slot;
 use super::writes::Writes;
 
 pub(super) struct ParkedFolder {
@@ -63,9 +63,13 @@ impl ParkedFolder {
 
     /// Notes a fork's changes in its `execution`, and undoes them. After an error, the next fork
     /// would not find what the first did.
-    pub(super) fn after_fork(&mut self, execution: &mut Execution, slot: &Slot) -> Result<()> {
+    pub(super) fn after_fork(
+        &mut self,
+        execution: &mut Execution,
+        execution_dir: &ExecutionDir,
+    ) -> Result<()> {
         let changed = self.folder.tracker().changed();
-        Writes { slot, before: &self.layers, after: &self.view, changed: &changed }
+        Writes { execution_dir, before: &self.layers, after: &self.view, changed: &changed }
             .add_to(execution, true);
         if changed.is_empty() {
             return Ok(());

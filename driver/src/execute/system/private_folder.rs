@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::changes::ChangeTracker;
 use super::environment::Environment;
+use super::execution_dir::ExecutionDir;
 use super::kept;
 use super::layers::{Layers, copy_with_parents};
 use super::overlay::Overlay;
@@ -15,7 +16,6 @@ use super::products::{Built, Products};
 use super::request::Request;
 use super::scratch::unwritable;
 use super::setting::{Protection, Setting};
-use super::slot::Slot;
 use super::workspace::{Workspace, large_dependencies};
 
 pub(super) enum PrivateFolder {
@@ -41,37 +41,41 @@ impl PrivateFolder {
 }
 
 impl Environment {
-    /// Makes `request` run in a private folder, which has what the slot's products have built.
-    pub(super) fn lend_folder(&self, request: &mut Request, slot: &Slot) -> Result<PrivateFolder> {
-        let built = slot.products.as_ref().and_then(|products| products.built.get());
+    /// Makes `request` run in a private folder, which has what the execution folder's products have built.
+    pub(super) fn lend_folder(
+        &self,
+        request: &mut Request,
+        execution_dir: &ExecutionDir,
+    ) -> Result<PrivateFolder> {
+        let built = execution_dir.products.as_ref().and_then(|products| products.built.get());
         if built.is_some() {
             request.invocation.env.push((Products::VARIABLE.into(), "1".into()));
         }
-        let Protection::Overlay(plan) = &slot.setting.protection else {
-            let workspace = self.workspace(slot, built)?;
+        let Protection::Overlay(plan) = &execution_dir.setting.protection else {
+            let workspace = self.workspace(execution_dir, built)?;
             workspace.place(request);
             return Ok(PrivateFolder::Copy(workspace.into()));
         };
-        let mut lower = vec![slot.setting.kept_root.as_path()];
+        let mut lower = vec![execution_dir.setting.kept_root.as_path()];
         if let Some(Built::Layer(layer)) = built {
             lower.insert(0, layer);
         }
         let namespaces = request.namespaces.as_mut().context("an overlay needs namespaces")?;
-        let served = if namespaces.serves { slot.served_files() } else { Vec::new() };
-        let overlay = Overlay::new(plan, &slot.setting.working_folder, &lower, &served);
+        let served = if namespaces.serves { execution_dir.served_files() } else { Vec::new() };
+        let overlay = Overlay::new(plan, &execution_dir.setting.working_folder, &lower, &served);
         let overlay = overlay.map_err(|error| unwritable(&plan.parent, &error))?;
         namespaces.mounts.clone_from(&overlay.mounts);
         Ok(PrivateFolder::Overlay(overlay))
     }
 
-    /// Discards the `changed` paths, unless they are the build that the slot's products wait for.
+    /// Discards the `changed` paths, unless they are the build that the execution folder's products wait for.
     pub(super) fn take_back(
         &self,
         folder: PrivateFolder,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         changed: &[PathBuf],
     ) -> Result<()> {
-        let unfilled = slot.products.as_ref().filter(|products| !products.is_filled());
+        let unfilled = execution_dir.products.as_ref().filter(|products| !products.is_filled());
         match (folder, unfilled) {
             (PrivateFolder::Overlay(_), None) => {}
             (PrivateFolder::Overlay(overlay), Some(products)) => {
@@ -84,7 +88,7 @@ impl Environment {
             (PrivateFolder::Copy(mut workspace), None) => {
                 // A copy that can't be restored is never used again.
                 if restore(&mut workspace, changed).is_ok() {
-                    let pool = slot.products.as_ref().map(|products| &products.copies);
+                    let pool = execution_dir.products.as_ref().map(|products| &products.copies);
                     pool.unwrap_or(&self.workspaces).put(*workspace);
                 }
             }
@@ -119,21 +123,22 @@ impl Environment {
     }
 
     /// An idle copy or a new one, with a table that has its fixtures.
-    fn workspace(&self, slot: &Slot, built: Option<&Built>) -> Result<Workspace> {
-        let (setting, parent) = (&*slot.setting, self.disk().path());
+    fn workspace(&self, execution_dir: &ExecutionDir, built: Option<&Built>) -> Result<Workspace> {
+        let (setting, parent) = (&*execution_dir.setting, self.disk().path());
         let original = &setting.working_folder;
-        let mut workspace =
-            if let Some((Built::Copy(folder), products)) = built.zip(slot.products.as_ref()) {
-                let layers = Layers { folders: vec![folder.clone()], ..Layers::default() };
-                let copy = || Workspace::new(original, layers, HashSet::new(), parent);
-                products.copies.take().map_or_else(copy, Ok)?
-            } else if let Some(idle) = self.workspaces.take() {
-                idle
-            } else {
-                // Only the seccomp guard keeps the tests from writing through a link.
-                let linked = setting.can_trap.then(|| large_dependencies(original));
-                Workspace::new(original, setting.layers(), linked.unwrap_or_default(), parent)?
-            };
+        let mut workspace = if let Some((Built::Copy(folder), products)) =
+            built.zip(execution_dir.products.as_ref())
+        {
+            let layers = Layers { folders: vec![folder.clone()], ..Layers::default() };
+            let copy = || Workspace::new(original, layers, HashSet::new(), parent);
+            products.copies.take().map_or_else(copy, Ok)?
+        } else if let Some(idle) = self.workspaces.take() {
+            idle
+        } else {
+            // Only the seccomp guard keeps the tests from writing through a link.
+            let linked = setting.can_trap.then(|| large_dependencies(original));
+            Workspace::new(original, setting.layers(), linked.unwrap_or_default(), parent)?
+        };
         if workspace.tables.as_ref().is_none_or(|(_, source)| *source != setting.table) {
             let mut watched = setting.watched.clone();
             // A program that the baseline compiled may have the first copy's path built in.

@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 
 use super::environment::Environment;
 use super::execution::{Event, FileIndex};
+use super::execution_dir::ExecutionDir;
 use super::options::EnvironmentOptions;
-use super::slot::Slot;
 
 impl Environment {
     /// The command may compile before it tests, so later executions start from its baseline's build.
@@ -26,11 +26,11 @@ impl Environment {
     }
 }
 
-/// The files that a slot serves unchanged.
+/// The files that an execution folder serves unchanged.
 pub(super) struct Refreshed(HashSet<FileIndex>);
 
-impl Slot {
-    /// Call once the slot has its changed files.
+impl ExecutionDir {
+    /// Call once the execution folder has its changed files.
     pub(super) fn refresh(&self) -> Result<Refreshed> {
         if !self.setting.options.builds
             || self.products.as_ref().is_some_and(|products| products.is_filled())

@@ -26,7 +26,7 @@ pub(super) struct Request {
     pub memory_limit: Option<u64>,
     /// The resident bytes past which the keeper ends a process.
     pub resident_limit: Option<u64>,
-    pub slot: OsString,
+    pub execution_dir: OsString,
     pub table: OsString,
     pub traps: Option<Traps>,
     /// A folder in which the traps refuse every change.

@@ -1,4 +1,4 @@
-//! The folder that holds a run's shim, table and slots.
+//! The folder that holds a run's shim, table and execution folders.
 
 use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};

@@ -1,4 +1,4 @@
-//! How a stage intercepts and confines at present.
+//! How an environment intercepts and confines at present.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

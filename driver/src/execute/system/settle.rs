@@ -11,33 +11,41 @@ use walkdir::os::unix::FileTypeExt;
 use super::cancel::Cancel;
 use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
+use super::execution_dir::ExecutionDir;
 use super::launch::Purpose;
 use super::options::{EnvironmentOptions, Intercept};
 use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
-use super::slot::Slot;
 use crate::exit::Exit;
 
 impl Environment {
     /// Runs the tests unmutated, and again after each change of setting that they turn out to need.
-    /// `slot` makes each run's slot, and `notices` gains what was changed and why.
+    /// `execution_dir` makes each run's execution folder, and `notices` gains what was changed and why.
     pub(crate) fn settle(
         &self,
         invocation: &Invocation,
-        slot: impl Fn() -> Result<Slot>,
+        execution_dir: impl Fn() -> Result<ExecutionDir>,
         timeout: Option<Duration>,
         cancel: &Cancel,
         notices: &mut Vec<String>,
     ) -> Result<Execution> {
         let baseline = |notices: &mut Vec<String>| -> Result<Execution> {
             if self.options().intercept == Intercept::Auto {
-                match self.try_shim(invocation, &slot()?, timeout, cancel)? {
+                match self.try_shim(invocation, &execution_dir()?, timeout, cancel)? {
                     Ok(execution) => return Ok(execution),
                     Err(why) => notices.push(self.leave_shim(&why)?),
                 }
             }
-            let slot = slot()?;
-            Ok(self.run(slot.request(invocation), &slot, Purpose::Baseline, timeout, cancel)?.0)
+            let execution_dir = execution_dir()?;
+            Ok(self
+                .run(
+                    execution_dir.request(invocation),
+                    &execution_dir,
+                    Purpose::Baseline,
+                    timeout,
+                    cancel,
+                )?
+                .0)
         };
         let mut execution = baseline(notices)?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
@@ -130,17 +138,17 @@ impl Environment {
     fn try_shim(
         &self,
         invocation: &Invocation,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Result<Execution, String>> {
         if let Some(why) = explain_unentered(Path::new(&invocation.program)) {
             return Ok(Err(why));
         }
-        let traps = slot.setting.can_trap.then_some(Traps::BehindShim);
+        let traps = execution_dir.setting.can_trap.then_some(Traps::BehindShim);
         let (execution, escaped_calls) = self.run(
-            Request { traps, ..slot.request(invocation) },
-            slot,
+            Request { traps, ..execution_dir.request(invocation) },
+            execution_dir,
             Purpose::Baseline,
             timeout,
             cancel,

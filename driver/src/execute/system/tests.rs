@@ -1,4 +1,4 @@
-//! Real processes on a stage.
+//! Real processes in an environment.
 
 use std::fs;
 use std::io::Write;
@@ -35,15 +35,17 @@ impl Scene {
         Invocation { program: program.into(), args: vec!["-c".into(), text.into()], env }
     }
 
-    fn overrides(&self, bytes: &str) -> Slot {
-        let slot = self.environment.slot(bytes).unwrap();
-        slot.serve(0, bytes.as_bytes()).unwrap();
-        slot
+    fn overrides(&self, bytes: &str) -> ExecutionDir {
+        let execution_dir = self.environment.execution_dir(bytes).unwrap();
+        execution_dir.serve(0, bytes.as_bytes()).unwrap();
+        execution_dir
     }
 
     fn launch(&self, text: &str, timeout: Option<Duration>) -> Execution {
-        let slot = self.overrides("mutant");
-        self.environment.launch(&self.script("sh", text), &slot, timeout, &self.cancel).unwrap()
+        let execution_dir = self.overrides("mutant");
+        self.environment
+            .launch(&self.script("sh", text), &execution_dir, timeout, &self.cancel)
+            .unwrap()
     }
 
     fn park(&self, program: &str, text: &str) -> Result<Zygote, String> {
@@ -91,8 +93,9 @@ for family, address in (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, os.e
             continue;
         }
         let scene = Scene::with(&EnvironmentOptions { intercept, ..EnvironmentOptions::default() });
-        let (python, slot) = (scene.script("python3", script), scene.overrides("mutant"));
-        let execution = scene.environment.launch(&python, &slot, PATIENCE, &scene.cancel).unwrap();
+        let (python, execution_dir) = (scene.script("python3", script), scene.overrides("mutant"));
+        let execution =
+            scene.environment.launch(&python, &execution_dir, PATIENCE, &scene.cancel).unwrap();
         let counted = execution.events.contains(&Event::Connected { times: 6 });
         assert!(counted, "{intercept:?}: {:?} {}", execution.events, text(&execution));
     }
@@ -251,10 +254,11 @@ fn every_back_end_logs_the_same_events() {
 fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
     let scene = Scene::new();
     let settle = |text| {
-        let (slot, mut notices) = (|| scene.environment.slot("baseline"), Vec::new());
+        let (execution_dir, mut notices) =
+            (|| scene.environment.execution_dir("baseline"), Vec::new());
         scene
             .environment
-            .settle(&scene.script("sh", text), slot, PATIENCE, &scene.cancel, &mut notices)
+            .settle(&scene.script("sh", text), execution_dir, PATIENCE, &scene.cancel, &mut notices)
             .unwrap();
         (notices.len(), scene.environment.options().intercept)
     };

@@ -17,7 +17,7 @@ pub(super) struct WatchedPath {
     pub path: PathBuf,
     pub kind: Kind,
     pub file: FileIndex,
-    /// What names it in a slot: the file's index, or for a copy a number past them all.
+    /// What names it in an execution folder: the file's index, or for a copy a number past them all.
     pub number: usize,
     /// The number that the tests will see, as far as that is known beforehand.
     pub inode: u64,

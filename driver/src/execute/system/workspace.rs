@@ -36,7 +36,7 @@ pub(super) struct Workspace {
     pub tracker: ChangeTracker,
     /// Matches the root of any copy beside this one.
     any_root: Regex,
-    /// A table that has this copy's fixtures, and the stage's table from which it was made.
+    /// A table that has this copy's fixtures, and the environment's table from which it was made.
     pub tables: Option<(PathBuf, PathBuf)>,
 }
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::changes::innermost;
 use super::execution::{Ending, Event, Execution};
+use super::execution_dir::ExecutionDir;
 use super::kept::is_bytecode;
 use super::layers::Layers;
-use super::slot::Slot;
 use super::snapshots;
 
 /// The changes that one execution made to its private working folder.
 pub(super) struct Writes<'a> {
-    pub slot: &'a Slot,
+    pub execution_dir: &'a ExecutionDir,
     /// The folder as the execution found it.
     pub before: &'a Layers,
     /// Has the new contents of the `changed` paths.
@@ -39,7 +39,7 @@ impl Writes<'_> {
         execution.changed = written.into_keys().collect();
     }
 
-    /// Each changed path, and where its new contents are. A write to a fixture went to the slot.
+    /// Each changed path, and where its new contents are. A write to a fixture went to the execution folder.
     fn with_contents(&self, events: &[Event]) -> BTreeMap<PathBuf, PathBuf> {
         let in_folder = innermost(self.changed).filter(|path| !is_bytecode(path));
         let mut written: BTreeMap<_, _> =
@@ -49,12 +49,12 @@ impl Writes<'_> {
             _ => None,
         }));
         fixtures.sort_unstable();
-        let setting = &self.slot.setting;
+        let setting = &self.execution_dir.setting;
         for fixture in setting.watched.files() {
             if fixture.number == fixture.file && fixtures.binary_search(&fixture.file).is_ok() {
                 let path = fixture.path.strip_prefix(&setting.working_folder);
                 let path = path.unwrap_or(&fixture.path).to_owned();
-                written.entry(path).or_insert_with(|| self.slot.written(fixture.number));
+                written.entry(path).or_insert_with(|| self.execution_dir.written(fixture.number));
             }
         }
         written

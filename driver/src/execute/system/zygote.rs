@@ -19,10 +19,10 @@ use nix::unistd::{Pid, mkfifo};
 use super::cancel::Cancel;
 use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
+use super::execution_dir::{self, ExecutionDir};
 use super::keeper_handle::KeeperHandle;
 use super::output::Output;
 use super::parked_folder::ParkedFolder;
-use super::slot::{self, Slot};
 
 const LOST: &str = "the parked test process has gone";
 /// Each parked process keeps a copy of the working folder, where that is how it is protected.
@@ -35,13 +35,13 @@ pub(crate) struct Zygote {
     orders: File,
     replies: BufReader<File>,
     output: Output,
-    /// The link that the parked process takes for its slot.
+    /// The link that the parked process takes for its execution folder.
     now: PathBuf,
     is_root: bool,
     events: Vec<Event>,
     /// The parked process's working folder, or why that can't be put back for the next fork.
     folder: Result<ParkedFolder, String>,
-    _slot: Slot,
+    _execution_dir: ExecutionDir,
 }
 
 impl Environment {
@@ -55,15 +55,15 @@ impl Environment {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Result<Zygote, String>> {
-        let slot = self.slot("baseline")?;
-        if !slot.setting.allows_forks() {
+        let execution_dir = self.execution_dir("baseline")?;
+        if !execution_dir.setting.allows_forks() {
             return Ok(Err("forking needs the shim, and no sandbox".into()));
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         if self.parked_copies.load(Ordering::Relaxed) >= cores * MOST_PARKED_COPIES_PER_CORE {
             return Ok(Err("it would take too many copies of the working folder".into()));
         }
-        let path = |name| slot.dir().join(name);
+        let path = |name| execution_dir.dir().join(name);
         let mut marks = vec![0; triggers.iter().max().map_or(0, |last| last + 1)];
         triggers.iter().for_each(|&file| marks[file] = on as u8);
         fs::write(path(TRIGGERS), marks)?;
@@ -75,12 +75,12 @@ impl Environment {
         let writer = File::options().write(true).open(path(OUTPUT))?;
         let mut output = Output::new(reader.into(), writer.into())?;
 
-        let mut request = slot.request(invocation);
-        request.invocation.env.extend(slot::location(&now));
+        let mut request = execution_dir.request(invocation);
+        request.invocation.env.extend(execution_dir::location(&now));
         request.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
         self.limit_memory(&mut request);
-        let mut folder = self.lend_folder(&mut request, &slot)?;
-        let (log, keeper) = (slot.open_log()?, self.keeper()?);
+        let mut folder = self.lend_folder(&mut request, &execution_dir)?;
+        let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let root = keeper.start_captured(request, &output)?;
 
@@ -102,18 +102,19 @@ impl Environment {
             Err(why) => {
                 drop(keeper);
                 let changed = folder.tracker().changed();
-                return self.take_back(folder, &slot, &changed).map(|()| Err(why));
+                return self.take_back(folder, &execution_dir, &changed).map(|()| Err(why));
             }
         };
-        if slot.setting.uses_copies() {
+        if execution_dir.setting.uses_copies() {
             self.parked_copies.fetch_add(1, Ordering::Relaxed);
         }
-        let folder = match ParkedFolder::new(folder, process, &slot.setting, path("start-up")) {
-            Ok(folder) => Ok(folder),
-            Err(why) => {
-                return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
-            }
-        };
+        let folder =
+            match ParkedFolder::new(folder, process, &execution_dir.setting, path("start-up")) {
+                Ok(folder) => Ok(folder),
+                Err(why) => {
+                    return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
+                }
+            };
         output.take();
         let (is_root, events) = (process == root, log.events()?);
         Ok(Ok(Zygote {
@@ -125,7 +126,7 @@ impl Environment {
             is_root,
             events,
             folder,
-            _slot: slot,
+            _execution_dir: execution_dir,
         }))
     }
 }
@@ -141,21 +142,21 @@ impl Zygote {
         &self.events
     }
 
-    /// Lets a copy of the parked process run on in `slot`. After an error, the zygote is no use.
+    /// Lets a copy of the parked process run on in `execution_dir`. After an error, the zygote is no use.
     pub(crate) fn fork(
         &mut self,
-        slot: &Slot,
+        execution_dir: &ExecutionDir,
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
         let folder = self.folder.as_mut().map_err(|why| anyhow!(why.clone()))?;
-        let log = slot.open_log()?;
+        let log = execution_dir.open_log()?;
         let next = self.now.with_file_name("next");
-        symlink(slot.dir(), &next)?;
+        symlink(execution_dir.dir(), &next)?;
         fs::rename(next, &self.now)?;
         let started = Instant::now();
-        let dir = slot.dir().as_os_str().as_encoded_bytes();
-        self.orders.write_all(&[dir, b"\0", slot.name().as_bytes(), b"\0"].concat())?;
+        let dir = execution_dir.dir().as_os_str().as_encoded_bytes();
+        self.orders.write_all(&[dir, b"\0", execution_dir.name().as_bytes(), b"\0"].concat())?;
         let Some(Reply::Forked(child)) = Reply::parse(&read_reply(&mut self.replies)?) else {
             bail!(LOST)
         };
@@ -175,7 +176,7 @@ impl Zygote {
         let wall = started.elapsed();
         let (output, events) = (self.output.take(), log.events()?);
         let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
-        if let Err(why) = folder.after_fork(&mut execution, slot) {
+        if let Err(why) = folder.after_fork(&mut execution, execution_dir) {
             self.folder =
                 Err(format!("the working folder can't be put back between forks: {why:#}"));
         }

@@ -17,6 +17,7 @@ const SURVIVORS: (usize, usize) = (16, 256);
 const KILLS: usize = 24;
 /// Where there are more, this many runs of the exact command each repeat one kill of every recording.
 const JOINT_RUNS: usize = 4;
+const DID_NOT_REPEAT: &str = "a mutant was killed once, and survived the next time";
 
 /// Runs a sample of the pooled survivors of `targets` singly. One that is killed is a miss.
 pub(in crate::plan) fn survivors(
@@ -50,25 +51,28 @@ pub(in crate::plan) fn survivors(
 }
 
 /// Repeats a sample of the kills with the exact command. One that does not repeat is overturned, the
-/// shortcut that gave it is no longer trusted, and another sample is taken.
+/// shortcut that gave it is no longer trusted, and another sample is taken. Says whether any was.
 pub(in crate::plan) fn kills(
     planner: &mut Planner,
     audited: &mut BTreeSet<MutantNo>,
     random: &mut Xoshiro256PlusPlus,
-) -> Result<(), Stop> {
+) -> Result<bool, Stop> {
     planner.observer.phase("auditing");
+    let mut has_overturned = false;
     loop {
         let mut candidates = candidates(planner, audited, random);
         let (mut sample, mut repeated) = (Vec::new(), Vec::new());
         if candidates.len() > KILLS {
             (repeated, sample) = repeat_jointly(planner, &candidates)?;
-            candidates.retain(|mutant| !repeated.contains(mutant) && !sample.contains(mutant));
+            audited.extend(repeated.iter().chain(&sample));
+            candidates.retain(|mutant| !audited.contains(mutant));
         }
         sample.extend(candidates.into_iter().take(KILLS.saturating_sub(repeated.len())));
-        audited.extend(repeated.iter().chain(&sample));
+        audited.extend(&sample);
         if !repeat_singly(planner, &sample)? {
-            return Ok(());
+            return Ok(has_overturned);
         }
+        has_overturned = true;
     }
 }
 
@@ -159,13 +163,18 @@ fn repeat_singly(planner: &mut Planner, sample: &[MutantNo]) -> Result<bool, Sto
             planner.settle(mutant, &outcome);
         }
     }
-    planner.end_round()?;
     for &(mutant, found_with) in &overturned {
+        let target = planner.index.target_of(mutant);
         // An earlier one of these may have raised what is required past this kill's evidence.
-        if found_with.meets(planner.verdicts().required(planner.index.target_of(mutant))) {
-            distrust_the_cause(planner, mutant, found_with.rung)?;
+        if found_with.meets(planner.verdicts().required(target))
+            && let Err(stop) = distrust_the_cause(planner, mutant, found_with.rung)
+        {
+            // The cause stays unknown, and the run must not be resumed with the same trust.
+            planner.suspect_flakiness(DID_NOT_REPEAT);
+            return Err(stop);
         }
     }
+    planner.end_round()?;
     Ok(!overturned.is_empty())
 }
 
@@ -188,7 +197,7 @@ fn distrust_the_cause(planner: &mut Planner, mutant: MutantNo, found_on: Rung) -
         planner.require_of_all(at_least(Rung::Fresh));
     } else {
         // Chance explains any kill. A shared process does too, and flaky tests get none.
-        planner.suspect_flakiness("a mutant was killed once, and survived the next time");
+        planner.suspect_flakiness(DID_NOT_REPEAT);
     }
     Ok(())
 }

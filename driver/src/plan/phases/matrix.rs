@@ -1,6 +1,6 @@
 //! Fills the kill matrix: for each killed mutant, all the tests that catch it and all that miss it.
 
-use crate::model::{Kill, MutantNo, RunEvent, Status, TargetNo, TestName};
+use crate::model::{MutantNo, RunEvent, Status, TargetNo, TestName};
 use crate::plan::planner::{Planner, Stop};
 use crate::plan::probe::{Change, Outcome, Probe};
 
@@ -39,15 +39,12 @@ pub(in crate::plan) fn fill(planner: &mut Planner, targets: &[TargetNo]) -> Resu
             if failure.complete {
                 let passed = probe.named_tests().iter().filter(|test| failure.has_passed(test));
                 misses.push(RunEvent::Missed { mutant, tests: passed.cloned().collect() });
-                let kill =
-                    Kill { tests: failure.tests, reason: failure.reason, trust: failure.trust };
-                kills.push(RunEvent::Killed { mutant, kill });
+                kills.push((mutant, failure));
             }
         }
     }
-    // The misses come last, because a new kill forgets those of the old one.
-    kills.into_iter().for_each(|kill| planner.record(kill));
-    planner.check_kills()?;
+    planner.replace_killers(kills)?;
+    // The misses come last, because a kill that is recorded again forgets them.
     misses.into_iter().for_each(|missed| planner.record(missed));
     planner.end_round()
 }

@@ -11,11 +11,16 @@ use crate::plan::probe::{Change, Outcome, Probe};
 pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> {
     planner.observer.phase("reach");
     let index = planner.index;
+    // A kill shows that its exchange is played, also by a player that ignores the requests.
+    let killed = planner.verdicts().kills().keys();
+    let with_kill: BTreeSet<_> =
+        killed.map(|m| (index.target_of(*m), index.place(*m).exchange)).collect();
     let mut exchanges = Vec::new();
     for target in index.recordings() {
         let recording = index.recording(target).recording();
         if recording.can_break_requests() && planner.verdicts().has_any(target, Status::Pending) {
             let numbers = (0..).take(recording.exchanges().len());
+            let numbers = numbers.filter(|exchange| !with_kill.contains(&(target, *exchange)));
             exchanges.extend(numbers.map(|exchange| (target, vec![exchange])));
         }
     }

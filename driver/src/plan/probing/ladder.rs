@@ -4,7 +4,7 @@
 use std::sync::Mutex;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::{Job, PATIENT, step_of_all};
 use super::selection::Selections;
@@ -56,7 +56,7 @@ pub(super) struct Ladder<'a> {
 }
 
 /// Why a rung gave no outcome. The text is for the debug log.
-pub(super) type Doubt = &'static str;
+pub(super) type Unclear = &'static str;
 
 impl Ladder<'_> {
     /// Answers a probe in a process of its own: with its tests if they give a clear answer, and
@@ -80,7 +80,7 @@ impl Ladder<'_> {
         Ok(outcome)
     }
 
-    pub(super) fn log_descent(&self, probe: &Prepared, from: Rung, doubt: Doubt) {
+    pub(super) fn log_descent(&self, probe: &Prepared, from: Rung, doubt: Unclear) {
         let mutants = probe.probe.mutants();
         tracing::debug!(
             targets = ?probe.targets.iter().map(|target| target.index()).collect::<Vec<_>>(),
@@ -133,15 +133,15 @@ impl Ladder<'_> {
         probe: &Prepared,
         result: &StepResult,
         rung: Rung,
-    ) -> Result<Result<Outcome, Doubt>> {
+    ) -> Result<Result<Outcome, Unclear>> {
         if result.cancelled {
             return Ok(Ok(Outcome::NotRun));
         }
         if result.error.is_some() {
             return Ok(Err("interception failed"));
         }
-        let ran: Vec<_> =
-            result.tests.iter().filter(|test| probe.tests.contains(&test.name)).collect();
+        let own: FxHashSet<_> = probe.tests.iter().collect();
+        let ran: Vec<_> = result.tests.iter().filter(|test| own.contains(&test.name)).collect();
         let complete = ran.len() == probe.tests.len();
         let unopened = unopened(probe, result).len();
         // Named tests need not open every changed target, since the outcome lists those they left.

@@ -17,7 +17,7 @@ use anyhow::Result;
 
 use super::grouping::{Batch, Layout};
 use super::job::Job;
-use super::ladder::{Doubt, Ladder, Prepared};
+use super::ladder::{Ladder, Prepared, Unclear};
 use crate::model::Rung;
 use crate::plan::probe::Outcome;
 use crate::plan::worker::{Request, Step, StepResult, StepTests};
@@ -86,7 +86,7 @@ impl<'a> Shared<'a, '_> {
         Ok(judged.inspect_err(|doubt| self.log_descent(position, doubt)).ok())
     }
 
-    fn log_descent(&self, position: usize, doubt: Doubt) {
+    fn log_descent(&self, position: usize, doubt: Unclear) {
         self.ladder.log_descent(&self.probes[position], Rung::Shared, doubt);
     }
 

@@ -67,3 +67,17 @@ fn a_check_that_gives_no_evidence_is_an_error_and_not_a_clean_bill() {
     assert_eq!(with(&verdicts, Status::Error), those(&index, |seen| seen.is("/total", "NPR")));
     assert!(!verdicts.evidence.contains(&(TargetNo::new(0), Evidence::Asked(CheckKind::Values))));
 }
+
+#[test]
+fn a_stop_while_the_matrix_is_filled_withdraws_no_kill() {
+    let index = alike(1, json!({ "a": 1 }), Strategy::Exhaustive);
+    let mut suite = Simulated::new(&index, |call| {
+        fails_if(call.test == 0 && call.has(|seen| seen.path == "/a"))
+    });
+    (suite.opens, suite.goals.kill_matrix) = (vec![vec![0]; 2], true);
+    let (whole, log) = suite.pooled();
+    suite.budget = (usize::MAX, log.processes - 1);
+    let (stopped, _) = suite.pooled();
+    assert!(!stopped.finished && !whole.kills().is_empty());
+    assert_eq!(caught(&stopped), caught(&whole));
+}

@@ -123,3 +123,19 @@ fn no_kill_reaches_the_journal_before_the_unmutated_tests_pass_after_it() {
         "{interrupted} {budgeted}"
     );
 }
+
+#[test]
+fn tests_that_break_before_they_open_anything_leave_the_survivors_alone() {
+    let index = api(2, 2, Strategy::Exhaustive);
+    let mut is_broken = false;
+    let suite = Simulated::new(&index, move |call| {
+        is_broken |= call.rung == Rung::Exact && call.mutants.len() > 1;
+        if is_broken && *call.change != Change::Nothing {
+            *call.error = Some("the tests failed before they opened the changed file".to_owned());
+        }
+        fails_if(is_broken)
+    });
+    let (verdicts, log) = suite.pooled();
+    assert!(matches!(log.stop, Some(Stop::TestsBroke(_))));
+    assert_eq!(with(&verdicts, Status::Survived).len(), index.mutants().len());
+}

@@ -93,3 +93,10 @@ fn a_recording_is_called_unused_only_if_it_has_no_kill_and_passes_unreadable() {
     let remarks = suite.pooled().0.remarks;
     assert!(matches!(&remarks[..], [only] if only.contains("unused.json")), "{remarks:?}");
 }
+
+#[test]
+fn an_exchange_with_a_kill_is_played_though_its_request_is_ignored() {
+    let kills =
+        |call: &mut Call| fails_if(call.has(|seen| seen.exchange == 1 && seen.code == "R5XX"));
+    assert_eq!(unplayed(|_, call| kills(call)), [0, 2]);
+}

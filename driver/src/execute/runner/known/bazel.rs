@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::bazel::{Project, Target, Workshop, Written};
+use crate::bazel::{BazelTests, Project, Target, Workshop, Written};
 use crate::execute::build::{self, through_shell};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
@@ -27,13 +27,6 @@ pub(super) static RUNNER: RunnerKind =
 /// Gives a test a temporary folder of its own, and starts it in its runfiles.
 const START: &str = r#"export TEST_TMPDIR="$HTTPMUT_SLOT/tmp" && mkdir "$TEST_TMPDIR" &&
 export TEST_UNDECLARED_OUTPUTS_DIR="$TEST_TMPDIR" && cd "$1" && shift && exec "$@""#;
-
-/// The tests of a Bazel query, with the arguments that each gets beside its own.
-#[derive(Clone, Debug)]
-pub(crate) struct BazelTests {
-    pub project: Arc<Project>,
-    pub args: Vec<OsString>,
-}
 
 pub(in crate::execute) struct Bazel {
     project: Arc<Project>,
@@ -257,13 +250,13 @@ impl Runner for Bazel {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults> {
-        let names = orders.lists.iter().copied().flatten();
+        let names = request.lists.iter().copied().flatten();
         let chosen: Vec<_> = names
             .filter_map(|name| self.targets.iter().position(|target| target.program.name == *name))
             .collect();
-        self.run(launcher, overrides, &chosen, Some(orders.timeout), orders.keep_going)
+        self.run(launcher, overrides, &chosen, Some(request.timeout), request.keep_going)
     }
 
     fn shares(&self) -> bool {

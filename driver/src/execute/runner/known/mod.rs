@@ -10,7 +10,6 @@ mod others;
 mod pytest;
 
 pub(in crate::execute) use bazel::Bazel;
-pub(crate) use bazel::BazelTests;
 
 use super::folders::{Contents, FolderFilter};
 use super::kind::{AssertionStyle, FailureSigns, RunnerKind};

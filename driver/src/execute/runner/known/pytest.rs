@@ -134,9 +134,9 @@ fn read_exact(command_name: &TestName, execution: &Execution) -> ProcessResults 
     results.into_process_results(command_name, execution)
 }
 
-fn step<'a>(orders: &TestRequest<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
-    let lists = orders.lists.iter().map(|list| list.iter().map(|test| &**test).collect());
-    Step { files, keep_going: orders.keep_going, lists: lists.collect() }
+fn step<'a>(request: &TestRequest<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
+    let lists = request.lists.iter().map(|list| list.iter().map(|test| &**test).collect());
+    Step { files, keep_going: request.keep_going, lists: lists.collect() }
 }
 
 impl Pytest {
@@ -145,22 +145,23 @@ impl Pytest {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
         later: &[(Overrides, TestRequest)],
     ) -> Result<Vec<ProcessResults>> {
         // The changed files of each later step wait in a folder of their own.
-        let folders = later.iter().map(|(overrides, _)| overrides.slot(launcher.environment()));
+        let folders =
+            later.iter().map(|(overrides, _)| overrides.execution_dir(launcher.environment()));
         let folders = folders.collect::<Result<Vec<_>>>()?;
-        let mut steps = vec![step(orders, None)];
-        for ((_, orders), folder) in later.iter().zip(&folders) {
-            steps.push(step(orders, Some(StepFiles::in_folder(folder.dir()))));
+        let mut steps = vec![step(request, None)];
+        for ((_, request), folder) in later.iter().zip(&folders) {
+            steps.push(step(request, Some(StepFiles::in_folder(folder.dir()))));
         }
-        let request = protocol::encode_request(&steps)?;
+        let encoded = protocol::encode_request(&steps)?;
 
         let execution = launcher.run(&Launch {
-            orders: Some(&request),
+            request: Some(&encoded),
             fork: Some(self.fork_point(overrides)),
-            ..Launch::fresh(&self.selecting, overrides, Some(orders.timeout))
+            ..Launch::fresh(&self.selecting, overrides, Some(request.timeout))
         })?;
         let read = |step: Execution| {
             protocol::read_notes(PLUGIN, &step)
@@ -206,9 +207,9 @@ impl Runner for Pytest {
         &self,
         launcher: &mut Launcher,
         overrides: &Overrides,
-        orders: &TestRequest,
+        request: &TestRequest,
     ) -> Result<ProcessResults> {
-        Ok(self.run_steps(launcher, overrides, orders, &[])?.swap_remove(0))
+        Ok(self.run_steps(launcher, overrides, request, &[])?.swap_remove(0))
     }
 
     fn in_steps(
@@ -216,8 +217,10 @@ impl Runner for Pytest {
         launcher: &mut Launcher,
         steps: &[(Overrides, TestRequest)],
     ) -> Result<Vec<ProcessResults>> {
-        let Some(((overrides, orders), later)) = steps.split_first() else { return Ok(Vec::new()) };
-        self.run_steps(launcher, overrides, orders, later)
+        let Some(((overrides, request), later)) = steps.split_first() else {
+            return Ok(Vec::new());
+        };
+        self.run_steps(launcher, overrides, request, later)
     }
 
     fn shares(&self) -> bool {

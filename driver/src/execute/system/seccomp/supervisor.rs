@@ -260,7 +260,7 @@ impl<'a> Supervisor<'a> {
     }
 }
 
-/// Makes the same call on the slot's file.
+/// Makes the same call on the execution folder's file.
 fn redo(caller: Caller, call: &Call, route: Route) -> Answer {
     let path = match route.transpose()? {
         Ok(path) => path,

@@ -66,10 +66,15 @@ pub(in crate::plan) struct Unanswered(BTreeMap<TargetNo, (MutantNo, String)>);
 
 impl Unanswered {
     /// Such a check may hide a finding, so its recording must not pass a gate. Usually the search has
-    /// traced the error to a mutant by now. If not, the check's own mutant gets it.
+    /// traced the error to a mutant by now. If not, the check's own mutant gets it or, if that was
+    /// killed, another that was not.
     pub(in crate::plan) fn record(self, planner: &mut Planner) {
-        for (target, (mutant, why)) in self.0 {
-            if !planner.verdicts().has_any(target, Status::Error) {
+        for (target, (own, why)) in self.0 {
+            let verdicts = planner.verdicts();
+            let mut mutants = std::iter::once(own).chain(planner.index.mutants_of(target));
+            if !verdicts.has_any(target, Status::Error)
+                && let Some(mutant) = mutants.find(|mutant| !verdicts.kills().contains_key(mutant))
+            {
                 planner.record(RunEvent::Error { mutants: vec![mutant], why });
             }
         }

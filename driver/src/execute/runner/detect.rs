@@ -20,20 +20,20 @@ use crate::execute::launcher::Launcher;
 use crate::execute::system::Ending;
 use crate::exit::Exit;
 
-pub(in crate::execute) fn survey(
+pub(in crate::execute) fn detect(
     command: &TestCommand,
     launcher: &mut Launcher,
 ) -> Result<Detected> {
     for kind in REGISTRY {
         if let Detection::ByFlags(detect) = kind.detection
-            && let Some(survey) = detect(command, launcher)?
+            && let Some(detect) = detect(command, launcher)?
         {
-            return Ok(survey);
+            return Ok(detect);
         }
     }
     let named_reports = command.extras.junit.as_deref().map(checked_report_path).transpose()?;
-    let staged = command.staged(launcher)?;
-    let command = staged.built();
+    let prepared = command.prepared(launcher)?;
+    let command = prepared.built();
 
     // Run the command once with every hook, to see which runners it starts.
     let hook_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
@@ -52,9 +52,9 @@ pub(in crate::execute) fn survey(
     };
     for kind in REGISTRY {
         if let Detection::InCommand(detect) = kind.detection
-            && let Some(survey) = detect(&first_run, launcher)?
+            && let Some(detect) = detect(&first_run, launcher)?
         {
-            return Ok(survey);
+            return Ok(detect);
         }
     }
 
@@ -66,7 +66,7 @@ pub(in crate::execute) fn survey(
     }
     let mut exact = programs::transcript_of(&command, &executions);
     if !exact.passed() {
-        return Ok(programs::survey(&command, exact));
+        return Ok(programs::detect(&command, exact));
     }
     let first_run = FirstRun {
         command: &command,
@@ -81,7 +81,7 @@ pub(in crate::execute) fn survey(
 
     // The first run has built what the tests need. Later runs start from that build and keep nothing,
     // so that no mutant gets into a build folder or a report.
-    let builds = staged.extras.build.is_none() && caches::builds_in_place(&staged);
+    let builds = prepared.extras.build.is_none() && caches::builds_in_place(&prepared);
     if builds || named_reports.is_some() {
         let environment = launcher.environment();
         caches::watch_copies(environment, launcher.notices())?;
@@ -93,13 +93,13 @@ pub(in crate::execute) fn survey(
     if exact.passed() {
         let hooked = inject(&command, &found.hooks, &hook_folder)?;
         let reports = found.reports.clone();
-        if let Some(survey) = direct::survey(&hooked, found.processes, reports, &exact, launcher)? {
-            return Ok(survey);
+        if let Some(detect) = direct::detect(&hooked, found.processes, reports, &exact, launcher)? {
+            return Ok(detect);
         }
     }
     match named_reports.or(found.reports) {
-        Some(reports) => whole_command::survey(&command, reports, launcher),
-        None => Ok(programs::survey(&command, exact)),
+        Some(reports) => whole_command::detect(&command, reports, launcher),
+        None => Ok(programs::detect(&command, exact)),
     }
 }
 

@@ -22,17 +22,17 @@ use super::setting::{Protection, Setting};
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
 const MOST_EVENTS: usize = 4_000_000;
 
-pub(crate) struct Slot {
+pub(crate) struct ExecutionDir {
     dir: PathBuf,
     name: String,
-    /// The stage's, when the slot was made.
+    /// The environment's, when the execution folder was made.
     pub(super) setting: Arc<Setting>,
     /// What its execution builds, or starts from.
     pub products: Option<Arc<Products>>,
     lasting: bool,
 }
 
-impl Slot {
+impl ExecutionDir {
     pub(super) fn create(
         dir: PathBuf,
         name: &str,
@@ -80,7 +80,7 @@ impl Slot {
         pairs.filter(|(_, served)| served.exists()).collect()
     }
 
-    /// What a keeper needs to run a command in this slot, but for the private working folder.
+    /// What a keeper needs to run a command in this execution folder, but for the private working folder.
     pub(super) fn request(&self, invocation: &Invocation) -> Request {
         self.request_with(invocation, self.setting.options.intercept)
     }
@@ -97,7 +97,7 @@ impl Slot {
         Request {
             invocation,
             memory_limit: setting.options.memory_limit,
-            slot: self.dir().into(),
+            execution_dir: self.dir().into(),
             table: setting.table.clone().into(),
             traps: match intercept {
                 Intercept::Seccomp => Some(Traps::All),
@@ -127,7 +127,7 @@ impl Slot {
         &self.name
     }
 
-    /// The variables that put a program in this slot, by way of the shim.
+    /// The variables that put a program in this execution folder, by way of the shim.
     pub(crate) fn env(&self) -> Vec<(OsString, OsString)> {
         [self.setting.preload.clone(), self.env_without_shim()].concat()
     }
@@ -147,7 +147,7 @@ impl Slot {
     }
 }
 
-impl Drop for Slot {
+impl Drop for ExecutionDir {
     fn drop(&mut self) {
         if !self.lasting {
             let _ = scratch::remove(&self.dir);
@@ -168,7 +168,7 @@ fn unique_time() -> SystemTime {
     UNIX_EPOCH + Duration::from_secs(LATEST.fetch_add(1, Ordering::Relaxed) + 1)
 }
 
-/// The variables that say where a slot is.
+/// The variables that say where an execution folder is.
 pub(super) fn location(dir: &Path) -> [(OsString, OsString); 2] {
     [(variable::SLOT.into(), dir.into()), (variable::LOG.into(), dir.join(LOG).into())]
 }
@@ -187,14 +187,14 @@ impl Log {
                 (_, event) => events.push(event),
             }
             if events.len() == MOST_EVENTS {
-                events.push(Event::Fault("the tests touched fixtures too often to follow".into()));
+                events.push(Event::Error("the tests touched fixtures too often to follow".into()));
                 break;
             }
         }
         if self.0.metadata()?.nlink() == 0 {
             let why = "an event couldn't be logged: the scratch folder is full, or the test ran \
                        out of file descriptors";
-            events.push(Event::Fault(why.into()));
+            events.push(Event::Error(why.into()));
         }
         Ok(events)
     }

@@ -1,0 +1,72 @@
+//! Chooses the survivors to confirm, and draws them until a drawing shows nothing new.
+
+use std::collections::BTreeSet;
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rustc_hash::FxHashSet;
+
+use super::drawing::{draw, join};
+use super::find_kills::find_kills;
+use crate::model::{Evidence, RunEvent, Rung, Status, TargetNo, Verdicts};
+use crate::mutation::MutantId;
+use crate::plan::phases::audit;
+use crate::plan::planner::{Planner, Stop};
+
+/// How many pools with mutants of every recording are run in one round. They are large.
+const JOINED_POOLS_PER_ROUND: usize = 64;
+/// How many pools of single recordings are run in one round.
+const POOLS_PER_ROUND: usize = 2048;
+
+/// Confirms the survivors of each recording, unless an earlier run has confirmed just those.
+pub(in crate::plan) fn survivors(
+    planner: &mut Planner,
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<(), Stop> {
+    let (index, verdicts) = (planner.index, planner.verdicts());
+    let is_due = |target: &TargetNo| {
+        confirmation(verdicts, *target)
+            .is_some_and(|confirmed| !verdicts.evidence.contains(&(*target, confirmed)))
+    };
+    let due: BTreeSet<_> = index.recordings().filter(is_due).collect();
+
+    planner.observer.phase("confirming");
+    let mut known_kills: FxHashSet<_> = planner.verdicts().kills().keys().copied().collect();
+    let mut joined = join(due.iter().map(|target| draw(planner, *target, random)));
+    while !joined.is_empty() {
+        planner.observer.pools_left(joined.len());
+        let round = joined.drain(..JOINED_POOLS_PER_ROUND.min(joined.len())).collect();
+        find_kills(planner, round, Rung::Exact)?;
+    }
+    planner.observer.pools_left(0);
+    audit::survivors(planner, &due, random)?;
+
+    // Where the first pools hid one kill they may hide more, so such a recording is drawn again, with
+    // its own tests, until a drawing shows nothing new.
+    loop {
+        let kills = planner.verdicts().kills().keys();
+        let new_kills = kills.filter(|mutant| known_kills.insert(**mutant));
+        let targets: BTreeSet<_> = new_kills.map(|mutant| index.target_of(*mutant)).collect();
+        if targets.is_empty() {
+            break;
+        }
+        planner.observer.phase("redrawing");
+        let pools: Vec<_> = targets.iter().flat_map(|t| draw(planner, *t, random)).collect();
+        for round in pools.chunks(POOLS_PER_ROUND) {
+            find_kills(planner, round.to_vec(), planner.rung)?;
+        }
+    }
+
+    for target in due {
+        if let Some(confirmed) = confirmation(planner.verdicts(), target) {
+            planner.record(RunEvent::Evidence(target, confirmed));
+        }
+    }
+    Ok(())
+}
+
+/// The evidence that would say that the present survivors of `target` are confirmed, if it has any.
+fn confirmation(verdicts: &Verdicts, target: TargetNo) -> Option<Evidence> {
+    let survivors = verdicts.with_status(target, Status::Survived);
+    let ids = survivors.map(|mutant| verdicts.index.id(mutant).0);
+    ids.reduce(|all, id| all ^ id).map(|all| Evidence::Confirmed(MutantId(all)))
+}
