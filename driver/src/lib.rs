@@ -7,6 +7,7 @@
 
 mod bazel;
 mod build_copies;
+mod capture;
 mod cli;
 mod debug_log;
 mod execute;
@@ -25,6 +26,7 @@ mod mutator;
 mod options;
 mod plan;
 mod printable;
+mod process_info;
 mod recording;
 mod report;
 mod run;

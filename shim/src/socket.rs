@@ -1,8 +1,11 @@
-//! Hooks that refuse to connect or send to anything outside this machine.
+//! Hooks that refuse to connect or send to anything outside this machine, and that send connections
+//! to the tests' own servers through the socket tap.
 
 use std::ffi::{c_int, c_uint, c_void};
 
 use httpmut_protocol::network::REFUSAL;
+use httpmut_protocol::socket::local_address;
+use httpmut_protocol::tap::Process;
 use libc::{mmsghdr, msghdr, size_t, socklen_t};
 
 use crate::hooks::hooks;
@@ -12,9 +15,31 @@ use crate::session;
 hooks! {
     [connect] (socket: c_int, address: *const c_void, length: socklen_t) -> c_int, real {
         if let (Some(view), false) = (session::view(), address.is_null()) {
-            view.log_connection(std::slice::from_raw_parts(address.cast(), length as usize));
+            let asked = std::slice::from_raw_parts(address.cast(), length as usize);
+            view.log_connection(asked);
+            if let Some(diverted) = view.divert(Process::This, socket, asked) {
+                return real(socket, diverted.bytes().as_ptr().cast(), length);
+            }
         }
         if refused(address, length) { fail(REFUSAL) } else { real(socket, address, length) }
+    }
+    [listen] (socket: c_int, backlog: c_int) -> c_int, real {
+        // A client may connect as soon as the call is made, but an unbound socket has no port before.
+        note_server(socket);
+        let result = real(socket, backlog);
+        note_server(socket);
+        result
+    }
+    [getpeername] (socket: c_int, address: *mut u8, length: *mut socklen_t) -> c_int, real {
+        let room = length.as_ref().map_or(0, |length| *length as usize);
+        let result = real(socket, address, length);
+        if let Some(view) = session::view().filter(|view| result == 0 && view.is_tapping())
+            && let Some(asked) = view.asked_peer(Process::This, socket)
+        {
+            address.copy_from(asked.bytes().as_ptr(), room.min(asked.bytes().len()));
+            *length = asked.bytes().len() as socklen_t;
+        }
+        result
     }
     [sendto] (
         socket: c_int, data: *const c_void, size: size_t, flags: c_int, address: *const c_void,
@@ -35,6 +60,14 @@ hooks! {
         let any = !messages.is_null()
             && (0..count as usize).any(|index| refuses_message(&(*messages.add(index)).msg_hdr));
         if any { fail(REFUSAL) } else { real(socket, messages, count, flags) }
+    }
+}
+
+fn note_server(socket: c_int) {
+    if let Some(view) = session::view().filter(|view| view.is_tapping())
+        && let Ok(address) = local_address(socket)
+    {
+        view.note_server(Process::This, address.bytes());
     }
 }
 

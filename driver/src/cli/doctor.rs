@@ -20,7 +20,7 @@ pub(super) fn run(options: &Options) -> Result<Exit> {
     let (flags, cancel) = (&options.flags, Cancel::on_interrupt()?);
     // No gate is applied, but one that a run would refuse is refused here too.
     flags.gates.gates()?;
-    let RunInput { command, index, skipped, .. } = RunInput::load(options, &cancel)?;
+    let RunInput { command, index, skipped, remarks, .. } = RunInput::load(options, &cancel)?;
     let dry_run = DryRun {
         index: &index,
         skipped: &skipped,
@@ -31,7 +31,11 @@ pub(super) fn run(options: &Options) -> Result<Exit> {
         jobs: options.jobs(),
     };
     let diagnosis = dry_run.carry_out()?;
-    let lines = [overview(&diagnosis), files(&diagnosis, &index, &skipped), diagnosis.remarks];
+    let lines = [
+        overview(&diagnosis),
+        files(&diagnosis, &index, &skipped),
+        [remarks, diagnosis.remarks].concat(),
+    ];
     let section = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|line| printable(line)));
     let sections = lines.iter().filter(|lines| !lines.is_empty()).map(section);
     println!("{}", Vec::from_iter(sections.map(|lines| lines.join("\n"))).join("\n\n"));

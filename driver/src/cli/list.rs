@@ -1,17 +1,19 @@
 //! The `list` subcommand.
 
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Context;
 use super::skipped::list_skipped;
 use crate::exit::Exit;
+use crate::journal::DEFAULT_FOLDER;
 use crate::load::Loader;
 use crate::mutation::{Row, Target};
 use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
-use crate::recording::Framing;
+use crate::recording::{Exchange, Framing, Origin};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -22,6 +24,10 @@ pub(super) struct Args {
     /// A row for each file, with its format and its numbers of responses and mutants
     #[arg(long)]
     files: bool,
+
+    /// Without --fixtures, the responses that the run in this folder captured
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    output: PathBuf,
 
     #[command(flatten)]
     inputs: Inputs,
@@ -39,6 +45,7 @@ enum Format {
 #[derive(serde::Serialize)]
 struct FileRow {
     file: String,
+    origin: Origin,
     format: &'static str,
     responses: usize,
     /// Bodies that are one JSON value.
@@ -50,7 +57,8 @@ struct FileRow {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let rules = args.inputs.rules(&context.mutants)?;
-    let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
+    let loader = Loader::new(&args.inputs, &args.sources, &rules);
+    let loaded = loader.named_or_captured(&args.output, &context.mutants.operators)?;
     list_skipped(&loaded.skipped);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     for target in loaded.targets {
@@ -103,6 +111,7 @@ fn file_row(target: &Target) -> FileRow {
     let json_bodies = bodies().filter(|body| body.framing() == Framing::Json).count();
     FileRow {
         file: target.path().to_string_lossy().into_owned(),
+        origin: exchanges.first().map_or(Origin::File, Exchange::origin),
         format: target.format(),
         responses: exchanges.len(),
         json_bodies,

@@ -12,7 +12,8 @@ use crate::execute::system::Cancel;
 use crate::execute::{Replay, TestBed, WatchedFiles};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
-use crate::load::Loader;
+use crate::load::{Loaded, Loader};
+use crate::model::TargetNo;
 use crate::mutation::{MutantId, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::report::printable;
@@ -34,7 +35,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "print_env")]
     keep: bool,
 
-    /// The folder in which --print-env keeps the mutant
+    /// The folder in which --print-env keeps the mutant, and in which a run has captured responses
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     output: PathBuf,
 
@@ -52,19 +53,30 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let rules = args.inputs.rules(&context.mutants)?;
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
     let command = (!args.print_env).then(|| loader.command(&args.suite)).transpose()?;
-    let loaded = loader.named_or_opened(&args.suite, &Cancel::new()?)?;
+    // A run's captured responses save capturing them again.
+    let may_be_captured = args.suite.system.asks_for_capture() || args.inputs.fixtures.is_empty();
+    let stored =
+        may_be_captured.then(|| Loaded::captured_in(&args.output, &context.mutants.operators));
+    let stored = stored.and_then(|loaded| loaded.ok()?);
+    let loaded =
+        match stored.filter(|loaded| loaded.has_rules(&rules) && loaded.find(args.id).is_ok()) {
+            Some(loaded) => loaded,
+            None => loader.named_or_opened(&args.suite, &Cancel::new()?)?,
+        };
     let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped);
     let options = args.suite.system.environment_options();
     let changes = match loaded.find(args.id) {
         Ok((target, mutant)) => vec![(target, vec![mutant])],
         Err(unknown) => {
             let pool = pool(&args, &loader, &loaded.targets, &watched)?.ok_or(unknown)?;
-            let with_values =
-                |target| Some((target, Target::as_recording(target)?.other_values().collect()));
+            let with_values = |number: TargetNo| {
+                let recording = loaded.targets[number.index()].as_recording()?;
+                Some((number, recording.other_values().collect()))
+            };
             pool.into_iter().filter_map(with_values).collect()
         }
     };
-    let replay = Replay::new(&watched, &options, args.id, &changes)?;
+    let replay = Replay::new(&watched, &options, args.id, &loaded.targets, &changes)?;
     if let Some(command) = command {
         return replay.run(&command, args.test.as_deref(), args.keep, |remark| {
             eprintln!("{}", printable(remark))
@@ -80,14 +92,16 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 /// The recordings whose pool of other values has the id: one, all, or those that some test reads.
-fn pool<'a>(
+fn pool(
     args: &Args,
     loader: &Loader,
-    targets: &'a [Target],
+    targets: &[Target],
     watched: &WatchedFiles,
-) -> Result<Option<Vec<&'a Target>>> {
-    let is_named = |pool: &Vec<&Target>| Target::pool_id(pool.iter().copied()) == args.id;
-    let recordings = targets.iter().filter(|target| target.as_recording().is_some());
+) -> Result<Option<Vec<TargetNo>>> {
+    let target = |number: &TargetNo| &targets[number.index()];
+    let is_named = |pool: &Vec<TargetNo>| Target::pool_id(pool.iter().map(target)) == args.id;
+    let is_recording = |number: &TargetNo| target(number).as_recording().is_some();
+    let recordings = (0..targets.len()).map(TargetNo::new).filter(is_recording);
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
     let (None, 3.., Ok(command)) = (&found, targets.len(), loader.command(&args.suite)) else {
@@ -99,11 +113,8 @@ fn pool<'a>(
         return Ok(None);
     };
     let reads = bed.read_map(targets);
-    let recordings_of = |test| {
-        let reached =
-            reads.within_reach_of(test).into_iter().map(|number| &targets[number.index()]);
-        reached.filter(|target| target.as_recording().is_some()).collect()
-    };
+    let recordings_of =
+        |test| reads.within_reach_of(test).into_iter().filter(is_recording).collect();
     Ok(reads.tests().map(recordings_of).find(is_named))
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::gates;
 use super::skipped::list_skipped;
+use crate::capture;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Folder, Manifest, Snapshot};
@@ -61,6 +62,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         environment,
         snapshot: reuse.snapshot.as_ref(),
         reused: &reuse.events,
+        remarks: &input.remarks,
         cancel: &cancel,
         schedule: flags.schedule,
         jobs: options.jobs(),
@@ -78,6 +80,10 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     let page = save_html(&results, folder.path());
     let written = Format::Text.write(&results, &mut BufWriter::new(io::stdout().lock()));
     eprintln!("The full report is in {}", printable(&page?.to_string_lossy()));
+    if manifest.has_captured() {
+        let captured = folder.path().join(capture::FOLDER);
+        eprintln!("The captured responses are in {}", printable(&captured.to_string_lossy()));
+    }
     if cancel.was_interrupted() && !verdicts.finished {
         return Ok(Exit::Interrupted);
     }

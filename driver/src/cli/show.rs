@@ -1,11 +1,13 @@
 //! The `show` subcommand.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
 use super::Context;
 use crate::exit::Exit;
+use crate::journal::DEFAULT_FOLDER;
 use crate::load::Loader;
 use crate::mutation::{MutantId, Part, Target};
 use crate::options::{Inputs, SourceArgs};
@@ -23,6 +25,10 @@ pub(super) struct Args {
     #[arg(long)]
     raw: bool,
 
+    /// Without --fixtures, the responses that the run in this folder captured
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    output: PathBuf,
+
     #[command(flatten)]
     inputs: Inputs,
 
@@ -32,8 +38,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let rules = args.inputs.rules(&context.mutants)?;
-    let loaded = Loader::new(&args.inputs, &args.sources, &rules).named()?;
-    let (target, mutant) = loaded.find(args.id)?;
+    let loader = Loader::new(&args.inputs, &args.sources, &rules);
+    let loaded = loader.named_or_captured(&args.output, &context.mutants.operators)?;
+    let (number, mutant) = loaded.find(args.id)?;
+    let target = &loaded.targets[number.index()];
     let mut out = io::stdout().lock();
     if args.raw {
         // A body in its own file comes last, after a main file that only had a length to follow.

@@ -94,7 +94,8 @@ impl<'a> Launcher<'a> {
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
         let (environment, cancel) = (self.environment, self.cancel);
         let prepare = || {
-            let execution_dir = launch.overrides.execution_dir(environment)?;
+            let mut execution_dir = launch.overrides.execution_dir(environment)?;
+            execution_dir.start_tap()?;
             if let Some(request) = launch.request {
                 std::fs::write(execution_dir.dir().join("tests.json"), request)?;
             }

@@ -1,16 +1,20 @@
-//! Turns a change into the bytes that stand in for files.
+//! Turns a change into what an execution is served.
+//!
+//! This is where the two suppliers of responses part. A recording in a file is served as other bytes
+//! for that file, and a captured one as a plan for the taps.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 
 use super::system::{Environment, ExecutionDir, FileIndex, Products};
-use crate::model::{MutantIndex, MutantNo, TargetNo};
-use crate::mutation::Target;
+use crate::capture::{Plan, Taps};
+use crate::model::{MutantIndex, TargetNo};
+use crate::mutation::{Mutant, Target};
 use crate::plan::Change;
-use crate::recording::{Served, Skipped};
+use crate::recording::{Original, Served, Skipped};
 
 /// The contents that one execution is served in place of some files.
 #[derive(Default)]
@@ -18,6 +22,8 @@ pub(crate) struct Overrides {
     /// What `HTTPMUT_MUTANT` shows.
     pub name: String,
     pub files: Vec<(FileIndex, Vec<u8>)>,
+    /// The encoded plan for each captured recording that changes.
+    pub plans: Vec<(TargetNo, Vec<u8>)>,
     /// A build to use, in place of a new one.
     pub prebuilt: Option<Arc<Prebuilt>>,
 }
@@ -37,6 +43,9 @@ impl Overrides {
         let mut execution_dir = environment.execution_dir(&self.name)?;
         execution_dir.products = self.prebuilt.as_ref().map(|build| Arc::clone(&build.products));
         self.files.iter().try_for_each(|(file, bytes)| execution_dir.serve(*file, bytes))?;
+        for (recording, plan) in &self.plans {
+            execution_dir.serve_captured(recording.index(), plan)?;
+        }
         Ok(execution_dir)
     }
 }
@@ -46,11 +55,13 @@ impl Overrides {
 pub(crate) struct WatchedFiles {
     paths: Vec<PathBuf>,
     numbers: FxHashMap<PathBuf, FileIndex>,
+    /// This is set if responses are captured too.
+    pub(super) taps: Option<Arc<Taps>>,
 }
 
 impl WatchedFiles {
     pub(crate) fn new(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        let mut watched = Self { paths: Vec::new(), numbers: FxHashMap::default() };
+        let mut watched = Self { paths: Vec::new(), numbers: FxHashMap::default(), taps: None };
         for path in paths {
             watched.numbers.entry(path.clone()).or_insert_with(|| {
                 watched.paths.push(path);
@@ -60,14 +71,22 @@ impl WatchedFiles {
         watched
     }
 
-    /// The files of `targets`. The `skipped` files are watched too, so that tests can't change them.
-    pub(crate) fn of<'a>(
-        targets: impl IntoIterator<Item = &'a Target>,
-        skipped: &[Skipped],
-    ) -> Self {
+    /// The files of all a run's `targets`, and taps for those that are captured. The `skipped` files
+    /// are watched too, so that tests can't change them.
+    pub(crate) fn of(targets: &[Target], skipped: &[Skipped]) -> Self {
         let skipped = skipped.iter().map(|file| file.path.clone()).filter(|path| path.is_file());
-        let files = targets.into_iter().flat_map(|target| target.files());
-        Self::new(files.map(|file| file.path.clone()).chain(skipped))
+        let files = targets.iter().flat_map(files_on_disk);
+        let watched = Self::new(files.map(|file| file.path.clone()).chain(skipped));
+        watched.with_taps(Taps::delivering(targets).map(Arc::new))
+    }
+
+    pub(crate) fn with_taps(self, taps: Option<Arc<Taps>>) -> Self {
+        Self { taps, ..self }
+    }
+
+    /// Watches some `more` files too.
+    pub(crate) fn and(self, more: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self::new(self.paths.into_iter().chain(more)).with_taps(self.taps)
     }
 
     pub(crate) fn paths(&self) -> &[PathBuf] {
@@ -78,9 +97,9 @@ impl WatchedFiles {
         &self.paths[file]
     }
 
-    /// The numbers of a recording's files, which must be watched.
+    /// The numbers of a recording's files, which must be watched. A captured one has none.
     pub(crate) fn files_of(&self, target: &Target) -> Vec<FileIndex> {
-        target.files().iter().map(|file| self.numbers[&file.path]).collect()
+        files_on_disk(target).iter().map(|file| self.numbers[&file.path]).collect()
     }
 
     /// For each file, the positions in `targets` of those that it belongs to.
@@ -99,15 +118,63 @@ impl WatchedFiles {
         served.into_iter().map(|served| (files[served.file], served.bytes)).collect()
     }
 
-    /// The files for serving `changes` together. No two of them may change the same target.
+    /// Adds to `overrides` what serves `mutants` of `target`, which has that `number` in the run.
+    pub(super) fn add_mutants(
+        &self,
+        overrides: &mut Overrides,
+        (number, target): (TargetNo, &Target),
+        mutants: &[Mutant],
+    ) -> Result<()> {
+        match target.as_captured() {
+            Some(recording) => {
+                overrides.plans.push((number, Plan::of_mutants(recording, mutants)?.encode()?));
+            }
+            None => overrides.files.extend(self.number(target, target.apply(mutants)?)),
+        }
+        Ok(())
+    }
+
+    /// Adds to `overrides` what `change` does to the target with that `number`.
+    fn add_change(
+        &self,
+        overrides: &mut Overrides,
+        index: &MutantIndex,
+        change: &Change,
+        number: TargetNo,
+    ) -> Result<()> {
+        let target = index.target(number);
+        let served = match (change, target.as_captured()) {
+            (Change::Nothing, _) => Vec::new(),
+            (Change::Mutants(_) | Change::OtherValues(_), _) => {
+                let mutants = change.mutants_in(index, number);
+                return self.add_mutants(overrides, (number, target), &mutants);
+            }
+            (Change::Control(_), Some(recording)) => {
+                overrides.plans.push((number, Plan::control(recording).encode()?));
+                return Ok(());
+            }
+            (_, Some(_)) => bail!("its responses are captured, and only a file can be broken"),
+            (Change::Control(_), None) => target.control()?,
+            (Change::Corrupt(_), None) => index.recording(number).recording().corrupt(),
+            (Change::BreakRequests(broken), None) => {
+                let own = broken.iter().filter(|(target, _)| *target == number);
+                let exchanges: Vec<_> = own.flat_map(|(_, exchanges)| exchanges.clone()).collect();
+                let served = index.recording(number).recording().break_requests(&exchanges)?;
+                served.context("it has no requests")?
+            }
+        };
+        overrides.files.extend(self.number(target, served));
+        Ok(())
+    }
+
+    /// What serves `changes` together. No two of them may change the same target.
     pub(super) fn overrides(&self, index: &MutantIndex, changes: &[&Change]) -> Result<Overrides> {
         let mut overrides = Overrides::nothing();
         for change in changes {
-            for (number, served) in changed_files(index, change) {
-                let target = index.target(number);
-                let served =
-                    served.with_context(|| format!("cannot change {}", target.path().display()))?;
-                overrides.files.extend(self.number(target, served));
+            for number in change.targets(index) {
+                self.add_change(&mut overrides, index, change, number).with_context(|| {
+                    format!("cannot change {}", index.target(number).path().display())
+                })?;
             }
         }
         match changes {
@@ -119,34 +186,8 @@ impl WatchedFiles {
     }
 }
 
-/// The new contents of each target that `change` changes.
-fn changed_files(index: &MutantIndex, change: &Change) -> Vec<(TargetNo, Result<Vec<Served>>)> {
-    let each = |make: &dyn Fn(TargetNo) -> Result<Vec<Served>>| {
-        change.targets(index).into_iter().map(|target| (target, make(target))).collect()
-    };
-    match change {
-        Change::Nothing => Vec::new(),
-        Change::Mutants(mutants) => {
-            let apply = |(target, numbers): (TargetNo, &[MutantNo])| {
-                let mutants: Vec<_> = numbers.iter().map(|number| index.mutant(*number)).collect();
-                (target, index.target(target).apply(&mutants))
-            };
-            index.by_target(mutants).map(apply).collect()
-        }
-        Change::Control(_) => each(&|target| index.target(target).control()),
-        Change::OtherValues(_) => each(&|target| {
-            let recording = index.recording(target);
-            recording.apply(&Vec::from_iter(recording.other_values()))
-        }),
-        Change::Corrupt(_) => each(&|target| Ok(index.recording(target).recording().corrupt())),
-        Change::BreakRequests(broken) => {
-            let break_requests = |(target, exchanges): &(TargetNo, Vec<u32>)| {
-                let served = index.recording(*target).recording().break_requests(exchanges);
-                (*target, served.and_then(|served| served.context("it has no requests")))
-            };
-            broken.iter().map(break_requests).collect()
-        }
-    }
+fn files_on_disk(target: &Target) -> &[Original] {
+    if target.as_captured().is_some() { &[] } else { target.files() }
 }
 
 /// The value of `HTTPMUT_MUTANT`. Users' scripts may depend on these names.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::command::TestCommand;
 use super::launcher::{Launch, Launcher};
 use super::overrides::Overrides;
-use super::runner::Bazel;
+use super::runner::{Bazel, add_library_taps};
 use super::system::{Execution, Invocation};
 use super::{caches, listing};
 
@@ -26,6 +26,10 @@ impl TestCommand {
             .for_each(|program| program.invocation.env.extend(variables.clone()));
         if let Some(listing) = &self.extras.listing {
             prepared.programs = listing::programs(&prepared, listing, launcher)?;
+        }
+        let environment = launcher.environment();
+        if environment.options().tapping.is_some() {
+            add_library_taps(&mut prepared.programs, environment.dir())?;
         }
         Ok(prepared)
     }

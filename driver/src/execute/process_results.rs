@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::system::{Ending, Event, Execution, FileIndex};
+use super::system::{Delivered, Ending, Event, Execution, FileIndex};
 use crate::model::TestName;
 
 /// About so many bytes of a failure's text are kept.
@@ -85,6 +85,9 @@ pub(crate) struct ProcessResults {
     /// A failure that belongs to no test, such as a module that doesn't load.
     pub outside: Option<TestRun>,
     pub opened: Vec<Opening>,
+    /// The captured responses that reached the client, each with the position of the test that was
+    /// running, as in an [`Opening`].
+    pub delivered: Vec<(Delivered, Option<usize>)>,
     /// The addresses that the network guard refused.
     pub refused: Vec<String>,
     /// How many connections to a local service were attempted, inside and outside the tests.
@@ -113,6 +116,12 @@ impl ProcessResults {
                 }
                 self.opened.extend(owners.iter().map(|&owner| opening(Some(owner))));
             }
+            Event::Delivered(delivered) => {
+                if owners.is_empty() {
+                    self.delivered.push((*delivered, None));
+                }
+                self.delivered.extend(owners.iter().map(|&owner| (*delivered, Some(owner))));
+            }
             Event::Wrote { file } => self.written.push(*file),
             Event::Refused { address } => {
                 self.refused.push(address.clone());
@@ -129,7 +138,7 @@ impl ProcessResults {
             }
             Event::Entered => self.entered = true,
             Event::Error(why) => self.error = Some(why.clone()),
-            Event::Note(_) => {}
+            Event::Note(_) | Event::Printed => {}
         }
     }
 
@@ -170,10 +179,9 @@ impl ProcessResults {
     pub(super) fn append(&mut self, other: Self) {
         let names: Vec<_> = other.tests.iter().map(|test| test.name.clone()).collect();
         let positions = self.merge_tests(other.tests);
-        for opening in other.opened {
-            let by = opening.by.map(|old_position| positions[&names[old_position]]);
-            self.opened.push(Opening { by, ..opening });
-        }
+        let moved = |by: Option<usize>| by.map(|old_position| positions[&names[old_position]]);
+        self.opened.extend(other.opened.iter().map(|open| Opening { by: moved(open.by), ..*open }));
+        self.delivered.extend(other.delivered.iter().map(|(response, by)| (*response, moved(*by))));
         self.outside = self.outside.take().or(other.outside);
         self.error = self.error.take().or(other.error);
         self.refused.extend(other.refused);
@@ -197,9 +205,16 @@ impl ProcessResults {
                 new_positions.push(None);
             }
         }
-        for opening in &mut self.opened {
-            opening.by = opening.by.and_then(|old_position| new_positions[old_position]);
+        let openers = self.opened.iter_mut().map(|opening| &mut opening.by);
+        for by in openers.chain(self.delivered.iter_mut().map(|(_, by)| by)) {
+            *by = by.and_then(|old_position| new_positions[old_position]);
         }
+    }
+
+    /// How often the tests were handed a changed file, or a changed piece of a captured response.
+    pub(super) fn changes_served(&self) -> usize {
+        let changed = self.delivered.iter().filter(|(response, _)| response.changed.is_some());
+        self.opened.iter().filter(|opening| opening.served).count() + changed.count()
     }
 
     pub(crate) fn failures(&self) -> impl Iterator<Item = &TestRun> {

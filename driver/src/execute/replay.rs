@@ -16,6 +16,7 @@ use super::runner::Bazel;
 use super::system::{Cancel, Ending, Environment, EnvironmentOptions, Event};
 use super::test_bed::TestBed;
 use crate::exit::Exit;
+use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Target};
 
 /// The exit code that `timeout` has made usual.
@@ -32,17 +33,14 @@ impl<'a> Replay<'a> {
         watched: &'a WatchedFiles,
         options: &'a EnvironmentOptions,
         id: MutantId,
-        changes: &[(&Target, Vec<Mutant>)],
+        targets: &[Target],
+        changes: &[(TargetNo, Vec<Mutant>)],
     ) -> Result<Self> {
-        let mut files = Vec::new();
-        for (target, mutants) in changes {
-            files.extend(watched.number(target, target.apply(mutants)?));
+        let mut overrides = Overrides { name: id.to_string(), ..Overrides::default() };
+        for (number, mutants) in changes {
+            watched.add_mutants(&mut overrides, (*number, &targets[number.index()]), mutants)?;
         }
-        Ok(Self {
-            watched,
-            options,
-            overrides: Overrides { name: id.to_string(), files, prebuilt: None },
-        })
+        Ok(Self { watched, options, overrides })
     }
 
     /// Runs each program with its own output, and ends as the first that failed did.
@@ -53,6 +51,12 @@ impl<'a> Replay<'a> {
         keep: bool,
         say: impl Fn(&str),
     ) -> Result<Exit> {
+        if !self.overrides.plans.is_empty() {
+            if keep {
+                return Err(needs_driver("--keep"));
+            }
+            return self.run_after_baseline(command, test, say);
+        }
         let environment = Environment::new(self.watched.paths(), self.options)?;
         caches::watch_copies(&environment, &mut Vec::new())?;
         let mut prepared =
@@ -70,7 +74,7 @@ impl<'a> Replay<'a> {
         if let Some(test) = test {
             prepared.programs.retain(|program| *program.name == *test);
             if prepared.programs.is_empty() {
-                return self.run_test(command, test, say);
+                return self.run_after_baseline(command, Some(test), say);
             }
         }
         let command = prepared;
@@ -86,15 +90,10 @@ impl<'a> Replay<'a> {
                 command.timeout,
                 keep,
             )?;
-            let code = match ran.ending {
-                Ending::Code(code) => code as u8,
-                Ending::Signal(signal) => 128 + signal as u8,
-                Ending::Cancelled => return Ok(Exit::Interrupted),
-                Ending::TimedOut => {
-                    say("The tests took longer than --timeout, and were ended.");
-                    TIMED_OUT
-                }
-            };
+            if ran.ending == Ending::Cancelled {
+                return Ok(Exit::Interrupted);
+            }
+            let code = exit_code(ran.ending, &say);
             if let Some(folder) = ran.kept {
                 say(&format!("The mutant's workspace is kept in {}", folder.display()));
             }
@@ -117,23 +116,42 @@ impl<'a> Replay<'a> {
         Ok(Exit::OfTests(first_failure.unwrap_or(0)))
     }
 
-    /// Runs one of a runner's tests, which is known only from a baseline.
-    fn run_test(&self, command: &TestCommand, name: &str, say: impl Fn(&str)) -> Result<Exit> {
+    /// Runs the test with that `name`, or all. Only a baseline shows how the runner selects a test, and
+    /// how it tells the taps which test is running.
+    fn run_after_baseline(
+        &self,
+        command: &TestCommand,
+        name: Option<&str>,
+        say: impl Fn(&str),
+    ) -> Result<Exit> {
         let cancel = Cancel::on_interrupt()?;
         let bed = TestBed::start(self.watched.clone(), self.options, command, &cancel)?;
-        let Some(test) = bed.baseline.results.tests.iter().find(|test| *test.name == *name) else {
-            return Err(Exit::Usage.because(format!(
-                "--test: the command runs no test named {name:?}. Name it as a report does."
-            )));
+        let find = |name: &str| {
+            let found = bed.baseline.results.tests.iter().find(|test| *test.name == *name);
+            found.map(|test| std::slice::from_ref(&test.name)).ok_or_else(|| {
+                Exit::Usage.because(format!(
+                    "--test: the command runs no test named {name:?}. Name it as a report does."
+                ))
+            })
         };
-        let ran = bed.rerun(Some(std::slice::from_ref(&test.name)), &self.overrides)?;
+        let ran = bed.rerun(name.map(find).transpose()?, &self.overrides)?;
         std::io::stdout().write_all(&ran.output)?;
-        for failure in ran.failures().filter_map(|test| test.failure.as_ref()) {
-            say(&format!("\n{}\n{}", failure.code, failure.raised));
+        if ran.changes_served() == 0 {
+            say(match self.overrides.plans.is_empty() {
+                true => {
+                    "warning: the test never opened the mutated file, so this shows nothing of it."
+                }
+                false => "warning: no test got the mutated response, so this shows nothing of it.",
+            });
         }
-        if !ran.opened.iter().any(|opening| opening.served) {
-            say("warning: the test never opened the mutated file, so this shows nothing of it.");
-        }
+        let failures = || ran.failures().filter_map(|test| test.failure.as_ref());
+        let Some(name) = name else {
+            return Ok(Exit::OfTests(match failures().find_map(|failure| failure.ending) {
+                Some(ending) => exit_code(ending, &say),
+                None => u8::from(!ran.passed()),
+            }));
+        };
+        failures().for_each(|failure| say(&format!("\n{}\n{}", failure.code, failure.raised)));
         let passed = ran.passed() && !ran.tests.is_empty();
         say(&format!("\n{name} {}.", if passed { "passed" } else { "did not pass" }));
         Ok(Exit::OfTests(u8::from(!passed)))
@@ -141,7 +159,30 @@ impl<'a> Replay<'a> {
 
     /// Leaves the change in `folder`, and gives the variables that switch it on.
     pub(crate) fn prepare(&self, folder: &Path) -> Result<Vec<(OsString, OsString)>> {
+        if !self.overrides.plans.is_empty() {
+            return Err(needs_driver("--print-env"));
+        }
         let environment = Environment::lasting(folder, self.watched.paths(), self.options)?;
         Ok(self.overrides.execution_dir(&environment)?.env())
     }
+}
+
+/// The code with which a shell would report this ending.
+fn exit_code(ending: Ending, say: &impl Fn(&str)) -> u8 {
+    match ending {
+        Ending::Code(code) => code as u8,
+        Ending::Signal(signal) => 128 + signal as u8,
+        Ending::Cancelled => Exit::Interrupted.code(),
+        Ending::TimedOut => {
+            say("The tests took longer than --timeout, and were ended.");
+            TIMED_OUT
+        }
+    }
+}
+
+fn needs_driver(flag: &str) -> anyhow::Error {
+    Exit::Usage.because(format!(
+        "{flag} needs a mutant in a file. This one is of a captured response, which exists only \
+         while httpmut runs the tests. Leave out {flag}, or see the change with `show`."
+    ))
 }

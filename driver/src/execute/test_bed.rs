@@ -1,18 +1,20 @@
 //! Tests that have passed unmutated under interception, and are ready to be run again.
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::baseline::{Baseline, Steadiness};
 use super::command::TestCommand;
 use super::launcher::Launcher;
 use super::overrides::{Overrides, WatchedFiles};
 use super::process_results::ProcessResults;
-use super::runner::TestRequest;
-use super::system::{Cancel, Environment, EnvironmentOptions};
+use super::runner::{LoggedOwners, TestRequest, announced_lines};
+use super::system::{Cancel, Environment, EnvironmentOptions, Tapping};
 use crate::exit::Exit;
-use crate::model::{ReadMap, TestName};
+use crate::model::{ReadMap, TargetNo, TestName};
 use crate::mutation::Target;
 use crate::plan::Suite;
+use crate::recording::Owner;
 
 pub(crate) struct TestBed {
     pub watched: WatchedFiles,
@@ -29,7 +31,13 @@ impl TestBed {
         command: &TestCommand,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let environment = Environment::new(watched.paths(), options)?;
+        let tapping = watched.taps.clone().map(|taps| Tapping {
+            taps,
+            announcements: announced_lines(),
+            owners: || Box::new(LoggedOwners::default()),
+        });
+        let options = EnvironmentOptions { tapping, ..options.clone() };
+        let environment = Environment::new(watched.paths(), &options)?;
         let baseline = Baseline::take(command, &mut Launcher::new(&environment, cancel))?;
         Ok(Self { watched, baseline, environment, cancel: cancel.clone() })
     }
@@ -56,6 +64,14 @@ impl TestBed {
             let owners = owners.get(&opening.file).into_iter().flatten();
             opens.extend(owners.map(|target| (*target, test.cloned())));
         }
+        // The log shows every test that was running, in any process, but the recording knows its own.
+        let names: FxHashMap<_, _> = results.tests.iter().map(|test| (&*test.name, test)).collect();
+        for (response, by) in &results.delivered {
+            let owner = owner_of(&targets[response.recording]);
+            let own_test = owner.and_then(|owner| names.get(owner.name.as_str()).copied());
+            let test = own_test.or(by.map(|position| &results.tests[position]));
+            opens.push((TargetNo::new(response.recording), test.map(|test| test.name.clone())));
+        }
         ReadMap::new(results.tests.iter().map(|test| test.name.clone()), opens)
     }
 
@@ -67,6 +83,11 @@ impl TestBed {
         let mut suite = Suite::new(timed, self.read_map(targets), *slowest);
         suite.skipped = skipped.map(|test| test.name.clone()).collect();
         suite.can_share = runner.shares();
+        if runner.shares() {
+            let is_unowned =
+                |number: &usize| owner_of(&targets[*number]).is_some_and(Owner::is_unknown);
+            suite.needs_exact = (0..targets.len()).filter(is_unowned).map(TargetNo::new).collect();
+        }
         suite.has_fixed_timeout = user_timeout.is_some();
         suite
     }
@@ -92,4 +113,8 @@ impl TestBed {
         }
         Ok(results)
     }
+}
+
+fn owner_of(target: &Target) -> Option<&Owner> {
+    target.as_recording()?.recording().owner()
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::shard::Shard;
+use crate::capture;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
 use crate::mutation::{Rules, Target};
@@ -56,6 +57,10 @@ struct Copy {
     hash: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     source: bool,
+    /// Whether this is a captured recording, whose path is from the output folder. Its hash leaves out
+    /// the values that differ from run to run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    captured: bool,
 }
 
 impl Copy {
@@ -72,10 +77,15 @@ impl Manifest {
         shard: Option<Shard>,
         skipped: Vec<Skipped>,
     ) -> Result<Self> {
+        let hash = |target: &Target, file: &recording::Original| match target.as_captured() {
+            Some(captured) => captured.steady_hash(),
+            None => xxhash_rust::xxh3::xxh3_128(&file.bytes),
+        };
         let copy = |target: &Target, file: &recording::Original| Copy {
             source: matches!(target, Target::Source(_)),
+            captured: target.as_captured().is_some(),
             path: file.path.clone(),
-            hash: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&file.bytes)),
+            hash: format!("{:032x}", hash(target, file)),
         };
         let copies =
             |target: &Target| target.files().iter().map(|file| copy(target, file)).collect();
@@ -100,12 +110,16 @@ impl Manifest {
         for (copies, target) in self.recordings.iter().zip(index.targets()) {
             for (copy, file) in copies.iter().zip(index.target(target).files()) {
                 fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
+                if copy.captured {
+                    fs::create_dir_all(folder.join(capture::FOLDER))?;
+                    fs::write(folder.join(&copy.path), &*file.bytes)?;
+                }
             }
         }
         whole_file::write(&folder.join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 
-    pub(super) fn exists_in(folder: &Path) -> bool {
+    pub(crate) fn exists_in(folder: &Path) -> bool {
         folder.join(FILE).exists()
     }
 
@@ -132,6 +146,10 @@ impl Manifest {
     /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
     /// operators that only the program has.
     pub(crate) fn index(&self, folder: &Path, rules: Rules) -> Result<MutantIndex> {
+        Ok(MutantIndex::new(self.targets(folder, &rules)?, rules, self.scope.clone()))
+    }
+
+    pub(crate) fn targets(&self, folder: &Path, rules: &Rules) -> Result<Vec<Target>> {
         let (mut targets, mut claimed) = (Vec::new(), Default::default());
         for copies in &self.recordings {
             let Some(main) = copies.first() else { continue };
@@ -143,18 +161,23 @@ impl Manifest {
             };
             let unreadable = |file: Skipped| damaged(&main.stored_in(folder), file.reason);
             if main.source {
-                targets.push(Target::of_source(&main.path, &read, &rules).map_err(unreadable)?);
+                targets.push(Target::of_source(&main.path, &read, rules).map_err(unreadable)?);
                 continue;
             }
             let mut recording = recording::read(&main.path, &read).map_err(unreadable)?;
             recording.claim_body_files(&mut claimed);
-            targets.push(Target::new(recording, &rules));
+            targets.push(Target::new(recording, rules));
         }
-        Ok(MutantIndex::new(targets, rules, self.scope.clone()))
+        Ok(targets)
     }
 
+    pub(crate) fn has_captured(&self) -> bool {
+        self.recordings.iter().flatten().any(|copy| copy.captured)
+    }
+
+    /// The files that the tests open.
     pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.recordings.iter().flatten().map(|copy| copy.path.clone())
+        self.recordings.iter().flatten().filter(|copy| !copy.captured).map(|copy| copy.path.clone())
     }
 
     /// The path of the recording at `position`.

@@ -32,7 +32,9 @@ impl<'a> Journal<'a> {
             for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
                 fs::remove_file(path.join(name)).or_else(ignore_absence)?;
             }
-            fs::remove_dir_all(path.join(manifest::COPIES)).or_else(ignore_absence)?;
+            for name in [manifest::COPIES, crate::capture::FOLDER] {
+                fs::remove_dir_all(path.join(name)).or_else(ignore_absence)?;
+            }
             let file = File::create(path.join(line::FILE))?;
             manifest.write(path, index).map(|()| BufWriter::new(file))
         };

@@ -39,7 +39,7 @@ impl Filter {
         Ok(Self { include: set("--include", include)?, exclude: set("--exclude", exclude)? })
     }
 
-    fn admits(&self, path: &Path) -> bool {
+    pub(super) fn admits(&self, path: &Path) -> bool {
         (self.include.is_empty() || self.include.is_match(path)) && !self.exclude.is_match(path)
     }
 }

@@ -1,5 +1,6 @@
 //! Loads the recordings and source files that the options choose.
 
+mod captured;
 mod duplicates;
 mod files;
 mod opened;
@@ -18,7 +19,9 @@ use crate::bazel::Project;
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::mutation::{Mutant, MutantId, Rules, Target};
+use crate::journal::Manifest;
+use crate::model::TargetNo;
+use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::recording::Skipped;
 pub(crate) use files::Found;
@@ -31,11 +34,38 @@ pub(crate) struct Loaded {
     /// The recordings, then the source files, each sorted by path.
     pub targets: Vec<Target>,
     pub skipped: Vec<Skipped>,
+    /// What the summary must say of responses that the targets leave out.
+    pub remarks: Vec<String>,
 }
 
 impl Loaded {
-    pub(crate) fn find(&self, id: MutantId) -> Result<(&Target, Mutant)> {
-        self.targets.iter().find_map(|target| Some((target, target.find(id)?))).ok_or_else(|| {
+    /// The captured recordings of the run in `folder`, if there is such a run. `operators` are those
+    /// that the program was built with.
+    pub(crate) fn captured_in(
+        folder: &Path,
+        operators: &[Arc<dyn Operator>],
+    ) -> Result<Option<Self>> {
+        if !Manifest::exists_in(folder) {
+            return Ok(None);
+        }
+        let manifest = Manifest::read(folder)?;
+        if !manifest.has_captured() {
+            return Ok(None);
+        }
+        let rules = manifest.rules.attach(operators).map_err(|cause| Exit::Usage.because(cause))?;
+        let mut targets = manifest.targets(folder, &rules)?;
+        targets.retain(|target| target.as_captured().is_some());
+        Ok(Some(Self { targets, ..Self::default() }))
+    }
+
+    pub(crate) fn has_rules(&self, rules: &Rules) -> bool {
+        self.targets.iter().filter_map(Target::as_recording).all(|target| target.rules() == rules)
+    }
+
+    /// The position of the target that has the mutant with this id, and the mutant.
+    pub(crate) fn find(&self, id: MutantId) -> Result<(TargetNo, Mutant)> {
+        let mut targets = (0..).map(TargetNo::new).zip(&self.targets);
+        targets.find_map(|(number, target)| Some((number, target.find(id)?))).ok_or_else(|| {
             Exit::Usage.because(format!(
                 "no mutant has the id {id}. An id depends on the file's path from the working folder: \
                  use the folder, the --fixtures and the --operators with which it was listed"
@@ -74,15 +104,35 @@ impl<'a> Loader<'a> {
         suite.command()
     }
 
-    /// Loads the files that the flags name.
-    pub(crate) fn named(&self) -> Result<Loaded> {
-        self.load(|| recordings(self.inputs, &self.inputs.fixtures, self.rules))
+    /// Loads the files that the flags name. If they name none, loads the responses that the run in
+    /// `output` has captured.
+    pub(crate) fn named_or_captured(
+        &self,
+        output: &Path,
+        operators: &[Arc<dyn Operator>],
+    ) -> Result<Loaded> {
+        self.load(|| {
+            Loaded::captured_in(output, operators)?.ok_or_else(|| {
+                Exit::Usage.because(format!(
+                    "no recordings are named, and {} holds no captured responses. Give --fixtures a \
+                     recording or a folder of them, or give --output the folder of a run that captured some",
+                    output.display()
+                ))
+            })
+        })
     }
 
     /// Loads the files that the flags name. If they name none, runs the tests and loads the
-    /// recordings that those open.
+    /// recordings that those open, or else the responses that they get.
     pub(crate) fn named_or_opened(&self, suite: &SuiteArgs, cancel: &Cancel) -> Result<Loaded> {
-        self.load(|| opened::recordings(suite, self.inputs, self.rules, cancel))
+        if suite.system.asks_for_capture()
+            && (self.sources.is_bazel() || !self.sources.src_file.is_empty())
+        {
+            return Err(Exit::Usage.because(
+                "--capture and --server don't go with --src-file or --bazel-query. Make a run for each.",
+            ));
+        }
+        self.load(|| opened::responses(suite, self.inputs, self.rules, cancel))
     }
 
     fn project(&self) -> Result<Option<&Arc<Project>>> {

@@ -22,6 +22,7 @@ pub(crate) struct RunInput {
     pub command: TestCommand,
     pub index: MutantIndex,
     pub skipped: Vec<Skipped>,
+    pub remarks: Vec<String>,
     pub shard: Option<Shard>,
 }
 
@@ -42,7 +43,13 @@ impl RunInput {
         let Options { flags, rules, .. } = options;
         let scope = Scope { strategy: flags.strategy, only: None, seed: rules.seed(), files: None };
         let index = MutantIndex::new(Vec::new(), rules.clone(), scope);
-        Self { command, index, skipped: Vec::new(), shard: flags.shard.clone() }
+        Self {
+            command,
+            index,
+            skipped: Vec::new(),
+            remarks: Vec::new(),
+            shard: flags.shard.clone(),
+        }
     }
 
     fn choose_files(
@@ -52,7 +59,7 @@ impl RunInput {
         cancel: &Cancel,
     ) -> Result<Self> {
         let Options { flags, rules, .. } = options;
-        let Loaded { targets, skipped } = loader.named_or_opened(&flags.suite, cancel)?;
+        let Loaded { targets, skipped, remarks } = loader.named_or_opened(&flags.suite, cancel)?;
 
         let environment = &flags.suite.system.environment_options();
         let tracer = Tracer { skipped: &skipped, command: &command, environment, cancel };
@@ -72,7 +79,7 @@ impl RunInput {
         if index.scope.files.is_none() {
             check_mutants(&index)?;
         }
-        Ok(Self { command, index, skipped, shard })
+        Ok(Self { command, index, skipped, remarks, shard })
     }
 }
 

@@ -6,6 +6,7 @@ mod effect;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 mod known;
+mod live;
 mod mutant;
 mod operators;
 mod place;
@@ -24,6 +25,7 @@ mod values;
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;
 pub use effect::Effect;
+pub(crate) use live::{LiveMutant, LiveTarget};
 pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
 pub use place::Part;
 pub(crate) use place::Place;

@@ -47,7 +47,8 @@ pub(crate) struct Place {
     pub(crate) depth: u16,
     /// A hash of the endpoint, the part and the path with indices folded.
     pub(crate) field: u64,
-    /// A hash of the file's path, the exchange, the part and the path.
+    /// A hash of the exchange, the part and the path. An exchange is known by its file's path and its
+    /// number or, if it was captured, by its owner and its request.
     pub(super) identity: u64,
     /// The index of the header, of the value in the body's tree, or of the site in the source file.
     pub(crate) item: u32,
@@ -96,7 +97,10 @@ pub(super) fn places(
     let values: usize = bodies.map(|body| body.value_count()).sum();
     let mut places = Vec::with_capacity(values + 3 * recording.exchanges().len());
     for (exchange, index) in recording.exchanges().iter().zip(0..) {
-        let identity = xxh3_64_with_seed(&u32::to_le_bytes(first + index), file);
+        let identity = match exchange.capture() {
+            Some(capture) => capture.identity(),
+            None => xxh3_64_with_seed(&u32::to_le_bytes(first + index), file),
+        };
         let field = xxh3_64(exchange.endpoint().as_bytes());
         let top = |part: Part, kind: Kind| Place {
             exchange: index,

@@ -28,18 +28,22 @@ impl RecordingTarget {
 
     /// Makes the mutants of a `recording` that holds only some of its file's exchanges. `first` is
     /// the number in that file of the first one, so that the ids are those of the whole file.
-    pub(crate) fn of_part(mut recording: Recording, first: u32, rules: &Rules) -> Self {
+    pub(crate) fn of_part(recording: Recording, first: u32, rules: &Rules) -> Self {
+        let mut target = Self::without_mutants(recording, first, rules);
+        target.mutants = target.find_mutants();
+        target
+    }
+
+    pub(super) fn without_mutants(mut recording: Recording, first: u32, rules: &Rules) -> Self {
         recording.name_endpoints(&rules.choices().endpoints);
         let places = place::places(&recording, first, |name| rules.wants_header(name));
-        let mut target = Self {
+        Self {
             recording,
             rules: rules.clone(),
             places,
             mutants: Vec::new(),
             positions: OnceLock::new(),
-        };
-        target.mutants = target.find_mutants();
-        target
+        }
     }
 
     fn find_mutants(&self) -> Vec<Mutant> {
@@ -47,7 +51,7 @@ impl RecordingTarget {
         let mut place = 0;
         while (place as usize) < self.places.len() {
             let site = self.site(place);
-            if self.rules.ignores(&site) {
+            if self.rules.ignores(&site) || site.is_unsteady() {
                 place = site.place.end;
                 continue;
             }

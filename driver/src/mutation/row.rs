@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Change, Kind, Mutant, MutantId, Part, RecordingTarget, Site, edits};
-use crate::recording::splice_part;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::render::compact;
+use crate::recording::{Origin, splice_part};
 
 /// Arrays and objects that take more bytes than this are described, not shown.
 const LONGEST_SHOWN: usize = 2048;
@@ -16,6 +16,8 @@ const LONGEST_SHOWN: usize = 2048;
 pub(crate) struct Row {
     pub(crate) id: MutantId,
     pub(crate) file: String,
+    #[serde(default)]
+    pub(crate) origin: Origin,
     pub(crate) exchange: u32,
     /// The request's method and URL. None if the format keeps no request.
     pub(crate) request: Option<String>,
@@ -55,6 +57,7 @@ impl RecordingTarget {
         Row {
             id: self.id(mutant),
             file: name(0),
+            origin: exchange.origin(),
             exchange: site.place.exchange,
             request: exchange.recorded_request().map(|_| exchange.request().to_owned()),
             endpoint: exchange.endpoint().to_owned(),

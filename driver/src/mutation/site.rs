@@ -123,6 +123,22 @@ impl<'a> Site<'a> {
         self.place.kind == kind
     }
 
+    /// Whether a captured response had this place in only one of two runs.
+    pub(super) fn is_unsteady(&self) -> bool {
+        self.exchange().capture().is_some_and(|capture| self.is_among(&capture.unsteady))
+    }
+
+    /// Whether a captured response had other values here in two runs.
+    pub(super) fn is_volatile(&self) -> bool {
+        self.exchange().capture().is_some_and(|capture| self.is_among(&capture.volatile))
+    }
+
+    fn is_among(&self, sorted_paths: &[String]) -> bool {
+        !sorted_paths.is_empty()
+            && self.part() != Part::Status
+            && sorted_paths.binary_search(&self.path()).is_ok()
+    }
+
     pub(super) fn is_property(&self) -> bool {
         self.place.parent.is_some() && self.place.position.is_none()
     }

@@ -100,6 +100,7 @@ impl SourceTarget {
             id: self.id(mutant),
             endpoint: file.clone(),
             file,
+            origin: Default::default(),
             exchange: 0,
             request: None,
             part: Part::Source,

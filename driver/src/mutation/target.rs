@@ -32,6 +32,11 @@ impl Target {
         }
     }
 
+    /// The recording, if its responses were captured and so reach the tests through a tap.
+    pub(crate) fn as_captured(&self) -> Option<&RecordingTarget> {
+        self.as_recording().filter(|target| target.recording().owner().is_some())
+    }
+
     pub(crate) fn as_source(&self) -> Option<&SourceTarget> {
         match self {
             Self::Recording(_) => None,

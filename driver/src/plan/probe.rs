@@ -1,6 +1,7 @@
 //! A probe, which is a question that the planner puts to the tests, and its answer.
 
 use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
+use crate::mutation::Mutant;
 
 /// What the tests are served in place of the files on disk. Every list is in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +28,19 @@ impl Change {
             Self::Control(targets) | Self::OtherValues(targets) => targets.clone(),
             Self::Corrupt(target) => vec![*target],
             Self::BreakRequests(broken) => broken.iter().map(|(target, _)| *target).collect(),
+        }
+    }
+
+    /// The mutants that the change applies to `target`.
+    pub(crate) fn mutants_in(&self, index: &MutantIndex, target: TargetNo) -> Vec<Mutant> {
+        match self {
+            Self::Mutants(all) => {
+                let start = all.partition_point(|mutant| index.target_of(*mutant) < target);
+                let own = all[start..].iter().take_while(|m| index.target_of(**m) == target);
+                own.map(|mutant| index.mutant(*mutant)).collect()
+            }
+            Self::OtherValues(_) => index.recording(target).other_values().collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -111,6 +125,9 @@ impl Outcome {
 pub(crate) struct Pass {
     /// The changed targets whose changed bytes no test was handed. The pass says nothing of them.
     pub unopened: Vec<TargetNo>,
+    /// The members of a pool, in order, whose captured responses never reached the client although
+    /// those of other members did. The pass says nothing of them either.
+    pub undelivered: Vec<MutantNo>,
     /// The tests that were skipped, or expected to fail. They did not pass.
     pub skipped: Vec<TestName>,
     /// How often the tests connected to a service, or tried to rewrite a recording.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{ReadMap, TestName};
+use crate::model::{ReadMap, TargetNo, TestName};
 
 /// A runner may round a quick test's time down to nothing, so each test counts for at least this.
 const SHORTEST_TEST: Duration = Duration::from_micros(100);
@@ -19,6 +19,9 @@ pub(crate) struct Suite {
     /// The tests that are skipped, or expected to fail, without any mutant.
     pub skipped: BTreeSet<TestName>,
     pub reads: ReadMap,
+    /// The captured recordings of no known test. Their responses are told apart only by their order
+    /// in the whole suite, so only the exact command can be given the right ones.
+    pub needs_exact: BTreeSet<TargetNo>,
     /// The longest that the exact command was seen to take.
     pub exact_duration: Duration,
     /// Whether one process can run the tests of several probes, with a result for each test.
@@ -49,6 +52,7 @@ impl Suite {
             durations,
             skipped: BTreeSet::new(),
             reads,
+            needs_exact: BTreeSet::new(),
             exact_duration,
             can_share: false,
             has_fixed_timeout: false,

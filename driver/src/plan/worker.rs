@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::probe::Change;
-use crate::model::{Reason, Rung, TargetNo, TestName};
+use crate::model::{MutantNo, Reason, Rung, TargetNo, TestName};
 
 pub(crate) trait Worker: Send {
     /// Runs the steps one after another in one process, and gives a result for each step that began.
@@ -64,7 +64,9 @@ pub(crate) struct StepResult {
     pub opened: BTreeSet<TargetNo>,
     /// The changed targets whose changed bytes no test was handed.
     pub unserved: Vec<TargetNo>,
-    /// How many opens were handed changed bytes.
+    /// The mutants of the other changed targets whose captured responses never reached the client.
+    pub undelivered: Vec<MutantNo>,
+    /// How many opens were handed changed bytes, and how many pieces of captured responses changed.
     pub served_opens: usize,
     /// How many connections to a service were attempted, refused ones included.
     pub connections: u32,

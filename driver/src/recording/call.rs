@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::exchange::Request;
+use super::request::Request;
 use super::syntax::json::{self, Syntax};
 use super::syntax::{Kind, Value};
 

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::body::Measure;
-use super::exchange::{Header, Request, Wording};
+use super::captured::Capture;
+use super::exchange::{Header, Wording};
 use super::headers::{header, headers, pairs};
 use super::layer::Layer;
+use super::request::Request;
 use super::slot::{Slot, Style};
 use super::syntax::render::compact;
 use super::syntax::{Flaw, Form, Kind, Value};
@@ -49,6 +51,7 @@ pub(super) struct Draft<'a> {
     pub(super) measure: Option<Measure>,
     /// The recorder finds its records by counting braces.
     pub(super) counts_braces: bool,
+    pub(super) capture: Option<Capture>,
 }
 
 impl<'a> Draft<'a> {

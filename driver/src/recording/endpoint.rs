@@ -1,7 +1,8 @@
 //! Names the endpoint that a request went to.
 
 use super::call::operation;
-use super::exchange::Request;
+use super::captured::Capture;
+use super::request::Request;
 use super::url::{Parts, parts};
 
 #[derive(Debug, Default)]
@@ -13,8 +14,9 @@ pub(super) struct Endpoint {
 impl Endpoint {
     /// `patterns` are such as `/repos/{owner}/{repo}`, perhaps after a host. The first that fits
     /// the start of the path names those segments.
-    pub(super) fn of(request: &Request, patterns: &[String]) -> Self {
+    pub(super) fn of(request: &Request, capture: Option<&Capture>, patterns: &[String]) -> Self {
         let Parts { authority, path, query } = parts(&request.url);
+        let path = capture.map_or(path, |capture| &capture.path);
         let host = bare_host(authority);
         let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
         let named = patterns.iter().find_map(|pattern| fit(pattern, &host, &segments));

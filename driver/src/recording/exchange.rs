@@ -1,21 +1,11 @@
 //! One recorded response, with the request that it answered.
 
 use super::body::Body;
+use super::captured::{Capture, Origin};
 use super::edit::Edit;
 use super::endpoint::Endpoint;
+use super::request::Request;
 use super::slot::Slot;
-
-/// A request as it was recorded.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Request {
-    /// In upper case.
-    pub(crate) method: String,
-    /// Only a path in formats that keep no host.
-    pub(crate) url: String,
-    pub(crate) headers: Vec<(String, String)>,
-    /// Empty if there was none.
-    pub(crate) body: String,
-}
 
 /// The first value of a header, whatever the case of its name.
 pub(crate) fn header<'a, T: AsRef<str>>(headers: &'a [(T, T)], name: &str) -> Option<&'a str> {
@@ -70,6 +60,7 @@ pub(crate) struct Exchange {
     pub(super) request: Option<Request>,
     pub(super) endpoint: Endpoint,
     pub(super) label: Option<String>,
+    pub(super) capture: Option<Box<Capture>>,
     /// The fields by which the recorder matches a request, each with a value that none has.
     pub(super) matched_by: Vec<(Slot, String)>,
     pub(super) status: Option<u16>,
@@ -104,6 +95,15 @@ impl Exchange {
     /// The name that the file gives the response.
     pub(crate) fn label(&self) -> Option<&str> {
         self.label.as_deref()
+    }
+
+    /// What the exchange is known by, if a tap captured it.
+    pub(crate) fn capture(&self) -> Option<&Capture> {
+        self.capture.as_deref()
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.capture().map_or(Origin::File, |capture| capture.origin)
     }
 
     pub(crate) fn status(&self) -> Option<u16> {

@@ -41,8 +41,7 @@ pub(super) fn frame(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw
             .any(|name| text[line.clone()].starts_with(name.as_bytes()))
     };
     if lines(text).next().is_some_and(is_field) {
-        let data = lines(text).filter(|line| text[line.clone()].starts_with(b"data:"));
-        let tree = containers(text, data.map(|line| line.start + "data:".len()..line.end))?;
+        let tree = events(text)?;
         return Ok((if tree.is_empty() { Framing::Opaque } else { Framing::Events }, tree));
     }
     if lines(text).all(|line| starts_container(&text[line])) {
@@ -52,6 +51,24 @@ pub(super) fn frame(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw
         }
     }
     Ok((Framing::Opaque, Tree::default()))
+}
+
+fn events(text: &[u8]) -> Result<Tree, Flaw> {
+    let data = lines(text).filter(|line| text[line.clone()].starts_with(b"data:"));
+    containers(text, data.map(|line| line.start + "data:".len()..line.end))
+}
+
+impl Framing {
+    /// The complete JSON values in `text`, which may be only the start of a body with this framing.
+    pub(super) fn values(self, text: &[u8]) -> Tree {
+        let tree = match self {
+            Self::Json => json::parse(text, Syntax::Strict),
+            Self::JsonLines | Self::SomeLines => containers(text, lines(text)),
+            Self::Events => events(text),
+            Self::Opaque => Ok(Tree::default()),
+        };
+        tree.unwrap_or_default()
+    }
 }
 
 pub(super) fn starts_container(text: &[u8]) -> bool {

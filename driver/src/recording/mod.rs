@@ -4,6 +4,7 @@ pub(crate) mod archive;
 mod assemble;
 mod body;
 mod call;
+mod captured;
 mod compression;
 mod detect;
 mod draft;
@@ -14,9 +15,11 @@ mod formats;
 mod framing;
 mod headers;
 mod layer;
+mod live;
 mod path;
 mod position;
 mod reader;
+mod request;
 mod rewrite;
 mod slot;
 mod stand_ins;
@@ -28,13 +31,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use body::Body;
+pub(crate) use captured::{CAPTURE_FORMAT, CAPTURE_KEY, Capture, Origin, Owner, VOLATILE_SEGMENT};
 pub(crate) use compression::Compression;
 pub(crate) use edit::{Edit, splice, splice_part};
-pub(crate) use exchange::{Exchange, Header, Request, header, reason};
+pub(crate) use exchange::{Exchange, Header, header, reason};
 pub(crate) use framing::Framing;
+pub(crate) use live::{Decoded, LiveResponse};
 pub(crate) use path::normalised;
 pub(crate) use position::{Position, Spot};
 pub(crate) use reader::read;
+pub(crate) use request::Request;
 pub(crate) use rewrite::{Revision, Served};
 pub(crate) use syntax::{Kind, Value};
 
@@ -97,6 +103,12 @@ impl Recording {
         self.shape == Shape::Bare
     }
 
+    /// The test, fixture or group whose responses these are, if they were captured. Then no test
+    /// opens the file, and its path is inside the output folder.
+    pub(crate) fn owner(&self) -> Option<&Owner> {
+        self.exchanges[0].capture().map(|capture| &capture.owner)
+    }
+
     /// The main file, then the files that it names as bodies.
     pub(crate) fn files(&self) -> &[Original] {
         &self.files
@@ -115,7 +127,7 @@ impl Recording {
     pub(crate) fn name_endpoints(&mut self, patterns: &[String]) {
         for exchange in self.exchanges.iter_mut().filter(|_| !patterns.is_empty()) {
             if let Some(request) = &exchange.request {
-                exchange.endpoint = endpoint::Endpoint::of(request, patterns);
+                exchange.endpoint = endpoint::Endpoint::of(request, exchange.capture(), patterns);
             }
         }
     }

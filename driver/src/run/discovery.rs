@@ -3,13 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::build_copies::without_copies;
-use crate::execute::system::{Cancel, EnvironmentOptions};
-use crate::execute::{Contents, FolderFilter, TestBed, TestCommand, WatchedFiles, folder_filter};
-use crate::exit::Exit;
+use crate::execute::{Contents, FolderFilter, TestBed, WatchedFiles, folder_filter};
 
 /// Tests open their own code, which is never a recording.
 const CODE: &[&str] = &[
@@ -38,7 +35,7 @@ pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
     FOREIGN.skips(entry)
 }
 
-fn candidates() -> impl Iterator<Item = PathBuf> {
+fn data_files() -> impl Iterator<Item = PathBuf> {
     let is_code = |path: &Path| {
         path.extension().is_some_and(|extension| CODE.iter().any(|code| extension == *code))
             || SETTINGS.iter().any(|name| path.ends_with(name))
@@ -49,20 +46,12 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
     files.filter(move |path| !is_code(path)).map(|path| path.components().skip(1).collect())
 }
 
-/// The files under the working folder that the unmutated tests open, and that could be recordings.
-pub(crate) fn opened_files(
-    command: &TestCommand,
-    options: &EnvironmentOptions,
-    cancel: &Cancel,
-) -> Result<Vec<PathBuf>> {
-    let watched = WatchedFiles::new(without_copies(candidates().collect()));
-    let TestBed { watched, baseline, .. } = &TestBed::start(watched, options, command, cancel)?;
-    let opened = baseline.opened();
-    if opened.is_empty() {
-        let cause = baseline.read_nothing(command, "the data files under this folder");
-        return Err(Exit::Baseline.because(format!(
-            "{cause} Only responses in files can be changed, not those written in test code."
-        )));
-    }
-    Ok(opened.into_iter().map(|file| watched.path(file).to_owned()).collect())
+/// The files under the working folder that could be recordings.
+pub(crate) fn candidates() -> WatchedFiles {
+    WatchedFiles::new(without_copies(data_files().collect()))
+}
+
+/// The watched files that the unmutated tests opened.
+pub(crate) fn opened_files(bed: &TestBed) -> Vec<PathBuf> {
+    bed.baseline.opened().into_iter().map(|file| bed.watched.path(file).to_owned()).collect()
 }

@@ -107,8 +107,7 @@ impl Tracer<'_> {
         if let Some(gone) = changes.files.iter().find(|path| !path.is_file()) {
             bail!(Doubt(format!("{} is gone", gone.display())));
         }
-        let recordings = WatchedFiles::of(targets, self.skipped);
-        let watched = WatchedFiles::new(recordings.paths().iter().chain(&changes.files).cloned());
+        let watched = WatchedFiles::of(targets, self.skipped).and(changes.files.iter().cloned());
         let bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
         let (watched, baseline, reads) = (&bed.watched, &bed.baseline, bed.read_map(targets));
         let trace = Trace { command: self.command, targets, bed: &bed };
@@ -207,11 +206,14 @@ impl Trace<'_> {
             }
             if reads.openers(*number).next().is_some() {
                 users.extend(reads.openers(*number).cloned());
-                corrupted.extend(self.bed.watched.number(target, recording.recording().corrupt()));
+                if target.as_captured().is_none() {
+                    let unreadable = recording.recording().corrupt();
+                    corrupted.extend(self.bed.watched.number(target, unreadable));
+                }
             }
         }
         let all = names(&self.bed.baseline.results);
-        if users.is_empty() || users.len() == all.len() {
+        if corrupted.is_empty() || users.len() == all.len() {
             return Ok(users);
         }
         let run = self.rerun(Some(&all), &corrupted)?;
@@ -239,7 +241,7 @@ impl Trace<'_> {
             tests.iter().filter(|test| !ordered.contains(test)).cloned().collect();
         ordered.extend(only_old);
 
-        let mut opened = BTreeSet::new();
+        let (mut opened, mut played) = (BTreeSet::new(), BTreeSet::new());
         let mut has_read_needed = false;
         if let Some(first) = ordered.first() {
             let run = self.rerun(Some(&ordered), overrides)?;
@@ -252,6 +254,7 @@ impl Trace<'_> {
             has_read_needed =
                 run.opened.iter().any(|open| open.served && Some(open.file) == needed);
             opened.extend(run.opened.iter().map(|open| open.file));
+            played.extend(run.delivered.iter().map(|(one, _)| TargetNo::new(one.recording)));
         }
         if let Some(file) = needed.filter(|_| !has_read_needed) {
             bail!(Doubt::changed(self.bed.watched.path(file)));
@@ -261,7 +264,7 @@ impl Trace<'_> {
                 && self.bed.watched.files_of(target).iter().any(|f| opened.contains(f))
         };
         let numbers = (0..self.targets.len()).map(TargetNo::new);
-        Ok(numbers.filter(|number| is_used(&self.targets[number.index()])).collect())
+        Ok(numbers.filter(|number| is_used(&self.targets[number.index()])).chain(played).collect())
     }
 
     /// The earlier contents of each changed file that is not new.

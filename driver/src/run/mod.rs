@@ -47,6 +47,8 @@ pub(crate) struct Run<'a> {
     /// What an earlier run found that still holds.
     pub reused: &'a [RunEvent],
     pub kill_matrix: bool,
+    /// What the summary must say of responses that the run leaves out.
+    pub remarks: &'a [String],
 }
 
 impl<'a> Run<'a> {
@@ -88,6 +90,7 @@ impl<'a> Run<'a> {
         progress.say(&outlook(index, &bed, &reach, pooled, jobs));
 
         let mut known = reach.events(index);
+        known.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         if steadiness == Steadiness::Colliding {
             let remark =
                 "The tests collide with each other side by side, so they ran one at a time.";
@@ -148,8 +151,10 @@ fn outlook(index: &MutantIndex, bed: &TestBed, reach: &Reach, pooled: bool, jobs
         (true, true) => "by the fastest means",
         (false, _) => "one process each",
     };
+    let is_captured = index.all_targets().iter().any(|target| target.as_captured().is_some());
+    let verb = if is_captured { "play" } else { "open" };
     format!(
-        "The tests pass in {:.2?} and open {} of {} {files}. {} mutants, {means}, {jobs} at a time.",
+        "The tests pass in {:.2?} and {verb} {} of {} {files}. {} mutants, {means}, {jobs} at a time.",
         bed.baseline.results.wall,
         reach.read.len(),
         index.targets().len(),

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::sources;
 use crate::execute::{TestBed, TestCommand};
+use crate::exit::Exit;
 use crate::model::{MutantIndex, RunEvent, TargetNo};
 
 /// Both lists have only the targets that the run judges.
@@ -20,6 +21,12 @@ impl Reach {
             index.targets().partition(|target| reads.is_opened(*target));
         if read.is_empty() && index.recordings().next().is_none() {
             return Err(sources::none_opened(index, &unread));
+        }
+        if read.is_empty() && index.all_targets().iter().any(|file| file.as_captured().is_some()) {
+            return Err(Exit::Baseline.because(
+                "the tests pass, but made none of the captured requests again. Their requests or \
+                 their names differ too much from run to run.",
+            ));
         }
         if read.is_empty() {
             let described = format!("the {} recordings", unread.len());

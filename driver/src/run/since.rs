@@ -59,6 +59,10 @@ fn affected(
     }
     let old = |path: &Path| Ok(difference.old_contents(path).map_err(Doubt)?);
     let mut chosen = tracer.impact(targets, &changes, Some(&old))?.targets;
+    // Nothing shows which responses the tests got before, and a field's findings may rest on those.
+    if !chosen.is_empty() && targets.iter().any(|target| target.as_captured().is_some()) {
+        bail!(Doubt("the tests changed, and their responses are captured".into()));
+    }
     // A source file to mutate is also the code that handles the responses.
     let is_source = |number: &TargetNo| targets[number.index()].as_source().is_some();
     if changes.targets.iter().any(is_source) {

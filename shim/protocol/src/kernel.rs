@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_char, c_int, c_long};
 use std::mem::MaybeUninit;
 
+use crate::text::{CAPACITY, Text};
+
 /// An `errno` value.
 pub type Errno = c_int;
 
@@ -48,6 +50,7 @@ macro_rules! call {
         }
     }};
 }
+pub(crate) use call;
 
 /// A path as the `*at` calls take it. Only the kernel reads it, so a bad pointer is just `EFAULT`.
 #[derive(Clone, Copy)]
@@ -75,6 +78,12 @@ impl At {
         call!(SYS_unlinkat, self.folder, self.path, 0).map(drop)
     }
 
+    pub(crate) fn read_link(self) -> Result<Text, Errno> {
+        let mut target = [0; CAPACITY];
+        let length = call!(SYS_readlinkat, self.folder, self.path, target.as_mut_ptr(), CAPACITY)?;
+        Ok(Text::new(target.get(..length).unwrap_or_default()))
+    }
+
     pub(crate) fn rename(self, to: At) -> Result<(), Errno> {
         call!(SYS_renameat2, self.folder, self.path, to.folder, to.path, 0).map(drop)
     }
@@ -93,7 +102,7 @@ pub fn stat_of(fd: c_int) -> Result<libc::stat, Errno> {
 }
 
 /// A descriptor that is closed on drop.
-pub struct Fd(c_int);
+pub struct Fd(pub(crate) c_int);
 
 impl Fd {
     pub fn reading(path: &CStr) -> Result<Self, Errno> {

@@ -8,7 +8,9 @@ pub mod fork;
 pub mod kernel;
 pub mod network;
 pub mod processes;
+pub mod socket;
 pub mod table;
+pub mod tap;
 pub mod text;
 pub mod view;
 
@@ -28,6 +30,10 @@ pub mod variable {
     pub const ORIGINAL: &str = "HTTPMUT_ORIGINAL";
     /// The copy of that folder.
     pub const COPY: &str = "HTTPMUT_COPY";
+    /// This is set if responses are captured, so that plugins say which test or fixture is running.
+    pub const TAPS: &str = "HTTPMUT_TAPS";
+    /// What tells one of several test programs from the others. It goes before their tests' names.
+    pub const LABEL: &str = "HTTPMUT_LABEL";
 }
 
 /// The event log's name in a slot.

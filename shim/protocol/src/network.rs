@@ -7,11 +7,15 @@ use crate::kernel::Errno;
 /// What a refused call fails with. Clients retry this less eagerly than a refused connection.
 pub const REFUSAL: Errno = libc::ENETUNREACH;
 
+/// The address family in the bytes of a `sockaddr`.
+pub fn family(bytes: &[u8]) -> Option<i32> {
+    Some(u16::from_ne_bytes(*bytes.first_chunk()?).into())
+}
+
 /// The Internet address in the bytes of a `sockaddr`.
 pub fn address(bytes: &[u8]) -> Option<SocketAddr> {
-    let family = u16::from_ne_bytes(*bytes.first_chunk()?);
     let port = u16::from_be_bytes(*bytes.get(2..)?.first_chunk()?);
-    let host = match family.into() {
+    let host = match family(bytes)? {
         libc::AF_INET => IpAddr::from(*bytes.get(4..)?.first_chunk::<4>()?),
         libc::AF_INET6 => IpAddr::from(*bytes.get(8..)?.first_chunk::<16>()?),
         _ => return None,
@@ -26,8 +30,7 @@ fn is_local(host: IpAddr) -> bool {
 
 /// Whether the bytes of a `sockaddr` name a service on this machine: a Unix socket or loopback.
 pub fn is_local_service(bytes: &[u8]) -> bool {
-    let family = bytes.first_chunk().map(|family| i32::from(u16::from_ne_bytes(*family)));
-    family == Some(libc::AF_UNIX) || address(bytes).is_some_and(|address| !leaves(&address))
+    family(bytes) == Some(libc::AF_UNIX) || address(bytes).is_some_and(|address| !leaves(&address))
 }
 
 /// A name server on loopback passes questions on, so it counts as outside.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::attribution;
 use super::interface::{Detected, Runner, TestRequest};
 use super::junit_xml::ReportPaths;
-use super::test_process::TestProcess;
+use super::test_process::{Reporting, TestProcess};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::overrides::Overrides;
@@ -32,7 +32,7 @@ struct DirectRunner {
 /// command, of which `exact` is an unmutated run.
 pub(super) fn detect(
     command: &TestCommand,
-    processes: Vec<TestProcess>,
+    mut processes: Vec<TestProcess>,
     reports: Option<ReportPaths>,
     exact: &ProcessResults,
     launcher: &mut Launcher,
@@ -43,6 +43,10 @@ pub(super) fn detect(
         processes: Vec::new(),
         full_names: FxHashMap::default(),
     };
+    let is_tapping = launcher.environment().options().tapping.is_some();
+    if is_tapping {
+        prepare_for_taps(&mut processes, &mut runner.programs, launcher)?;
+    }
     let timeout = exact.wall * 10 + Duration::from_secs(30);
     let mut results = ProcessResults::default();
     for process in processes {
@@ -55,7 +59,7 @@ pub(super) fn detect(
         results.append(run);
         runner.processes.push((process, tests));
     }
-    if results.opened.is_empty() || results.tests.is_empty() {
+    if (results.opened.is_empty() && !is_tapping) || results.tests.is_empty() {
         return Ok(None);
     }
 
@@ -68,6 +72,23 @@ pub(super) fn detect(
     }
     results.wall = exact.wall;
     Ok(Some(Detected { runner: Box::new(runner), results }))
+}
+
+/// Makes the processes, and the user's `programs` too, say which test is running.
+fn prepare_for_taps(
+    processes: &mut [TestProcess],
+    programs: &mut [Program],
+    launcher: &mut Launcher,
+) -> Result<()> {
+    for (position, process) in processes.iter_mut().enumerate() {
+        // Several programs are test binaries, each of which is one process.
+        let program = &mut programs[position.min(programs.len() - 1)];
+        (process.adapter.for_taps)(process, &mut program.invocation);
+        if let Reporting::Printed(_) = process.adapter.reporting {
+            launcher.environment().watch_printed_lines(launcher.notices())?;
+        }
+    }
+    Ok(())
 }
 
 impl DirectRunner {

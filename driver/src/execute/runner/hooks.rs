@@ -36,6 +36,23 @@ pub(super) fn append(invocation: &mut Invocation, name: &str, words: &str) {
     invocation.env.push((name.into(), value));
 }
 
+/// Puts `first` before the other entries of the list in the variable `name`.
+pub(super) fn prepend(invocation: &mut Invocation, name: &str, first: &Path, separator: &str) {
+    let given = variable(invocation, name).cloned().or_else(|| std::env::var_os(name));
+    let mut value = OsString::from(first);
+    if let Some(others) = given.filter(|others| !others.is_empty()) {
+        value.push(separator);
+        value.push(others);
+    }
+    invocation.env.push((name.into(), value));
+}
+
+/// Has every Node process load `module` first.
+pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Result<()> {
+    append(invocation, "NODE_OPTIONS", &format!("--require {}", serde_json::to_string(module)?));
+    Ok(())
+}
+
 /// The processes that were recorded under `kind`. If one of them ran outside the working folder,
 /// where a sandbox can't follow it, none is returned.
 pub(super) fn recorded_processes(

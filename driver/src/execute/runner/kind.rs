@@ -19,6 +19,7 @@ pub(super) struct RunnerKind {
     pub detection: Detection,
     pub build_tool: Option<BuildTool>,
     pub signs: FailureSigns,
+    pub announcements: Option<Announcements>,
     /// The folders that the runner and its language keep for themselves.
     pub folders: &'static [FolderRule],
     /// How its users write an assertion. Where several styles fit, the first one is used.
@@ -32,6 +33,7 @@ impl RunnerKind {
         detection: Detection::Never,
         build_tool: None,
         signs: FailureSigns::NONE,
+        announcements: None,
         folders: &[],
         assertion_styles: &[],
     };
@@ -61,6 +63,16 @@ pub(super) enum Detection {
         /// Finds the JUnit XML that the command writes, if that is how it reports its results.
         reports: Option<fn(&FirstRun) -> Option<ReportPaths>>,
     },
+}
+
+/// How the lines start by which a runner without a plugin says which test is running. The test's name
+/// is the rest of a line that starts or resumes it.
+pub(super) struct Announcements {
+    pub starts: &'static [&'static str],
+    pub resumes: &'static [&'static str],
+    pub ends: &'static [&'static str],
+    /// What parts a test's name from that of its subtest.
+    pub before_subtest: Option<char>,
 }
 
 /// Pieces of text that tell why a test failed.

@@ -10,6 +10,7 @@
 //! | `direct`, `test_process`, `attribution` | Start test processes without the build tool |
 //! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
 //! | `build_tool`, `caches`, `folders` | Deal with the build tools and folders that the runners declare |
+//! | `tapping`, `owners` | Put the library taps into the tests, and tell any tap which test is running |
 //! | `results`, `printed`, `junit_xml` | Read what a runner reports |
 //!
 //! To add a runner, write a file in `known/` that defines a `RunnerKind`, and list it in
@@ -28,10 +29,12 @@ mod interface;
 mod junit_xml;
 mod kind;
 mod known;
+mod owners;
 mod printed;
 mod programs;
 mod protocol;
 mod results;
+mod tapping;
 mod test_process;
 #[cfg(test)]
 mod tests;
@@ -42,5 +45,7 @@ pub(crate) use folders::{Contents, FolderFilter};
 pub(super) use interface::{Detected, Runner, TestRequest};
 pub(crate) use kind::AssertionStyle;
 pub(super) use kind::FailureSigns;
-pub(super) use known::{Bazel, failure_signs};
+pub(super) use known::{Bazel, announced_lines, failure_signs};
 pub(crate) use known::{assertion_style, folder_filter};
+pub(super) use owners::LoggedOwners;
+pub(super) use tapping::add_library_taps;

@@ -31,6 +31,7 @@
 //! | `loaded` | | The tests are loaded, and none has run yet |
 //! | `enter`, `leave` | | A file or class begins or ends. An event in it that is outside any test belongs to all its tests |
 //! | `shared` | `on` | While this is on, events belong to no test, since later tests may depend on them too |
+//! | `owner` | `name` | Only if `HTTPMUT_TAPS` is set: captured responses outside a test belong to this fixture or group, until such a note without a name. These nest |
 //! | `start` | `test` | The test begins |
 //! | `stop` | `test` | The test is over. Its result comes later or, if it is in doubt, never |
 //! | `result` | `test`, `outcome`, and optionally `seconds`, `raised`, `code` | The test is over, and has `passed`, `failed` or was `skipped`. `raised` is the error, and `code` the lines that raised it |
@@ -90,17 +91,17 @@ pub(super) fn encode_request(steps: &[Step]) -> Result<Vec<u8>> {
 }
 
 #[derive(Deserialize)]
-struct NoteLine {
+pub(super) struct NoteLine {
     plugin: String,
     #[serde(default)]
-    process: u32,
+    pub process: u32,
     #[serde(flatten)]
-    note: Note,
+    pub note: Note,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "note", rename_all = "lowercase")]
-enum Note {
+pub(super) enum Note {
     Session {
         worker: bool,
     },
@@ -109,6 +110,9 @@ enum Note {
     Leave,
     Shared {
         on: bool,
+    },
+    Owner {
+        name: Option<String>,
     },
     Start {
         test: TestName,
@@ -135,7 +139,7 @@ enum Note {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum NotedOutcome {
+pub(super) enum NotedOutcome {
     Passed,
     Failed,
     Skipped,
@@ -199,8 +203,13 @@ impl Reader {
         {
             self.notes.opened_while_loading.push(*file);
         }
-        let can_have_owner =
-            matches!(event, Event::Opened { .. } | Event::Refused { .. } | Event::Connected { .. });
+        let can_have_owner = matches!(
+            event,
+            Event::Opened { .. }
+                | Event::Delivered(_)
+                | Event::Refused { .. }
+                | Event::Connected { .. }
+        );
         if !can_have_owner || self.shared_depth > 0 {
             return;
         }
@@ -216,6 +225,7 @@ impl Reader {
         match note {
             Note::Session { worker: true } => self.notes.has_workers = true,
             Note::Session { worker: false } => self.notes.sessions += 1,
+            Note::Owner { .. } => {}
             Note::Loaded => self.is_loaded = true,
             Note::Enter => self.groups.push(Group::default()),
             Note::Leave => {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use httpmut_protocol::variable;
 
 use super::protocol::{self, Step};
 use super::results::ReportedResults;
@@ -27,6 +28,9 @@ pub(super) struct Adapter {
     /// result. It does no harm if more tests run.
     pub select: fn(&mut Invocation, Option<&[&str]>),
     pub reporting: Reporting,
+    /// If responses are captured, this changes a process and the user's command so that both say
+    /// which test is running.
+    pub for_taps: fn(&mut TestProcess, &mut Invocation),
 }
 
 pub(super) enum Reporting {
@@ -73,6 +77,14 @@ impl TestProcess {
             folder: PathBuf::new(),
         });
         processes.collect()
+    }
+
+    /// Has the process print its tests' names under its label, also where `exact` starts it directly.
+    pub(super) fn announce_in(&mut self, exact: &mut Invocation) {
+        self.invocation.env.push((variable::LABEL.into(), self.label.clone().into()));
+        if self.invocation.program == exact.program {
+            *exact = self.command_line(None);
+        }
     }
 
     /// The name that httpmut uses for a test that the process calls `short_name`.

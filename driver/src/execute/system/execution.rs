@@ -45,12 +45,25 @@ pub(crate) enum Event {
     Refused { address: String },
     /// So many connections to a local service were attempted, with no other event between them.
     Connected { times: u32 },
+    /// A tap has passed a captured response to the client.
+    Delivered(Delivered),
+    /// A process printed a line that may say which test is running. Only the taps need that.
+    Printed,
     /// Interception is live in a process.
     Entered,
     /// A line from a runner's plugin.
     Note(String),
     /// Interception failed, so the execution proves nothing.
     Error(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Delivered {
+    /// The recording's position among the run's targets.
+    pub recording: usize,
+    pub exchange: u32,
+    /// The proof that this [piece](crate::mutation::LiveMutant::piece) of the response was changed.
+    pub changed: Option<u32>,
 }
 
 impl Event {
@@ -61,6 +74,10 @@ impl Event {
             Some(Line::Wrote { file }) => Self::Wrote { file: file as usize },
             Some(Line::Refused(address)) => Self::Refused { address: address.into() },
             Some(Line::Connected) => Self::Connected { times: 1 },
+            Some(Line::Delivered { recording, exchange, changed }) => {
+                Self::Delivered(Delivered { recording: recording as usize, exchange, changed })
+            }
+            Some(Line::Printed { .. }) => Self::Printed,
             Some(Line::Note(text)) => Self::Note(text.into()),
             Some(Line::Fault(text)) => Self::Error(text.into()),
             None => Self::Error(format!("the event log has an unknown line: {line:?}")),

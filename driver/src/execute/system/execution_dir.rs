@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use httpmut_protocol::{LOG, SERVED, WRITTEN, variable};
+use httpmut_protocol::{LOG, SERVED, WRITTEN, tap, variable};
 
 use super::execution::{Event, FileIndex, Invocation};
 use super::options::Intercept;
@@ -18,6 +18,7 @@ use super::products::Products;
 use super::request::{Namespaces, Request, Traps};
 use super::scratch::{self, unwritable};
 use super::setting::{Protection, Setting};
+use crate::capture::{self, Tap};
 
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
 const MOST_EVENTS: usize = 4_000_000;
@@ -30,6 +31,7 @@ pub(crate) struct ExecutionDir {
     /// What its execution builds, or starts from.
     pub products: Option<Arc<Products>>,
     lasting: bool,
+    tap: Option<Tap>,
 }
 
 impl ExecutionDir {
@@ -44,7 +46,31 @@ impl ExecutionDir {
         }
         let made = fs::create_dir(&dir).and_then(|()| File::create(dir.join(LOG)));
         made.map_err(|error| unwritable(&dir, &error))?;
-        Ok(Self { dir, name: name.into(), setting, products: None, lasting })
+        if setting.options.tapping.is_some() {
+            fs::create_dir(dir.join(tap::FOLDER)).map_err(|error| unwritable(&dir, &error))?;
+        }
+        Ok(Self { dir, name: name.into(), setting, products: None, lasting, tap: None })
+    }
+
+    /// If responses are captured, answers the taps of this execution until the folder is dropped.
+    pub(crate) fn start_tap(&mut self) -> Result<()> {
+        let options = &self.setting.options;
+        if let Some(tapping) = &options.tapping {
+            self.tap =
+                Some(Tap::start(&tapping.taps, &self.dir, &options.servers, (tapping.owners)())?);
+        }
+        Ok(())
+    }
+
+    /// Whether a process of this execution has started a server that is to be tapped.
+    pub(super) fn has_tapped_server(&self) -> bool {
+        capture::marked(&self.dir, tap::TAPPED).next().is_some()
+    }
+
+    /// Has the taps change the responses of a captured recording as the `plan` says.
+    pub(crate) fn serve_captured(&self, recording: usize, plan: &[u8]) -> Result<()> {
+        let path = capture::plan_path(&self.dir, recording);
+        fs::write(&path, plan).map_err(|error| unwritable(&path, &error))
     }
 
     /// Hands `bytes` to whoever opens `file`.
@@ -115,6 +141,7 @@ impl ExecutionDir {
                 }),
                 Protection::Copy => None,
             },
+            announcements: setting.options.tapping.as_ref().map(|on| on.announcements.clone()),
             ..Request::default()
         }
     }
@@ -136,6 +163,9 @@ impl ExecutionDir {
         let mut env = vec![(variable::TABLE.into(), self.setting.table.clone().into())];
         env.push((variable::MUTANT.into(), self.name.clone().into()));
         env.extend(location(&self.dir));
+        if self.setting.options.tapping.is_some() {
+            env.push((variable::TAPS.into(), "1".into()));
+        }
         env
     }
 
@@ -149,6 +179,7 @@ impl ExecutionDir {
 
 impl Drop for ExecutionDir {
     fn drop(&mut self) {
+        self.tap = None;
         if !self.lasting {
             let _ = scratch::remove(&self.dir);
         }

@@ -194,10 +194,10 @@ impl Keeper {
         if request.traps.is_some() && request.invocation.program.is_empty() {
             seccomp::check_children_are_readable()?;
         }
-        let arrange = |traps| seccomp::arrange(&mut command, traps, request.guarded.as_deref());
+        let arrange = |traps| seccomp::arrange(&mut command, traps, request);
         let handover = request.traps.map(arrange).transpose()?;
         let pid = spawn(command, request)?;
-        let supervisor = handover.map(|handover| handover.supervise(view)).transpose()?;
+        let supervisor = handover.map(|handover| handover.supervise(request, view)).transpose()?;
         if opens.is_some() || request.traps == Some(Traps::All) {
             view.log(Line::Entered);
         }

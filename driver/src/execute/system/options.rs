@@ -1,5 +1,10 @@
 //! The flags that choose how tests are intercepted and confined.
 
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use crate::capture::{Owners, Taps};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub(crate) enum Intercept {
     /// The shim, unless the baseline shows a reader that it misses
@@ -13,7 +18,17 @@ pub(crate) enum Intercept {
     Overlay,
 }
 
-#[derive(Clone, Debug, Default)]
+/// What executions need in order to have their responses captured.
+#[derive(Clone)]
+pub(crate) struct Tapping {
+    pub taps: Arc<Taps>,
+    /// The starts of the printed lines by which test programs say which test is running.
+    pub announcements: Vec<String>,
+    /// Makes what follows the log of one execution.
+    pub owners: fn() -> Box<dyn Owners>,
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct EnvironmentOptions {
     pub allow_network: bool,
     pub intercept: Intercept,
@@ -31,6 +46,9 @@ pub(crate) struct EnvironmentOptions {
     pub avoids_overlay: bool,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
+    pub tapping: Option<Tapping>,
+    /// The loopback ports that are tapped although the tests don't listen on them.
+    pub servers: Vec<u16>,
 }
 
 #[derive(Clone, Debug, Default, clap::Args, serde::Serialize)]
@@ -49,18 +67,44 @@ pub(crate) struct SystemArgs {
     /// from the unmutated tests]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory_limit: Option<u64>,
+    // These two are skipped in the run's identity, because runs compare the recordings that come of them.
+    /// Take the responses on their way to the client, wherever they come from [default: if the tests
+    /// open no recording]
+    #[arg(long, conflicts_with = "fixtures")]
+    #[serde(skip)]
+    capture: bool,
+    /// Also tap this loopback service, which the tests didn't start. Mutants may make the tests send
+    /// it odd writes. Implies --capture; may be repeated
+    #[arg(long, value_name = "HOST:PORT", value_parser = loopback_port, conflicts_with = "fixtures")]
+    #[serde(skip)]
+    server: Vec<u16>,
 }
 
 impl SystemArgs {
+    pub(crate) fn asks_for_capture(&self) -> bool {
+        self.capture || !self.server.is_empty()
+    }
+
     pub(crate) fn environment_options(&self) -> EnvironmentOptions {
         EnvironmentOptions {
             allow_network: self.allow_network,
             intercept: self.intercept,
             sandbox: self.sandbox,
             memory_limit: self.memory_limit,
+            servers: self.server.clone(),
             ..EnvironmentOptions::default()
         }
     }
+}
+
+fn loopback_port(text: &str) -> Result<u16, &'static str> {
+    let numeric = text.to_ascii_lowercase().replacen("localhost:", "127.0.0.1:", 1);
+    let address = numeric.parse::<SocketAddr>().ok();
+    let is_local = |address: &SocketAddr| address.ip().is_loopback() && address.port() > 0;
+    let address = address.filter(is_local);
+    address.map(|address| address.port()).ok_or(
+        "expected a loopback host and a port, such as localhost:4010, 127.0.0.1:4010 or [::1]:4010",
+    )
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {

@@ -32,6 +32,8 @@ pub(super) struct Request {
     /// A folder in which the traps refuse every change.
     pub guarded: Option<OsString>,
     pub namespaces: Option<Namespaces>,
+    /// If this is set, the traps serve the socket tap, and log the printed lines that start so.
+    pub announcements: Option<Vec<String>>,
 }
 
 /// Which system calls the keeper looks at.
@@ -99,7 +101,7 @@ pub(super) struct Ended {
 #[derive(Serialize, Deserialize)]
 pub(super) struct EscapedCall {
     pub program: OsString,
-    /// `None` for a refused connection.
+    /// `None` for a call on a socket.
     pub file: Option<FileIndex>,
     /// The shim passes on reads of unchanged files. Nothing else should get past it.
     pub is_read: bool,

@@ -48,7 +48,10 @@ impl Setting {
 
     pub(super) fn has_private_loopback(&self) -> bool {
         let options = &self.options;
-        let wanted = options.sandbox && !options.share_loopback && !self.uses_copies();
+        let wanted = options.sandbox
+            && !options.share_loopback
+            && options.servers.is_empty()
+            && !self.uses_copies();
         // With neither the shim nor traps, it is the only network guard there is.
         let needed = options.intercept == Intercept::Overlay && !self.can_trap;
         !options.allow_network && (wanted || needed)

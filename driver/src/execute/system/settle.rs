@@ -168,6 +168,16 @@ impl Environment {
         })))
     }
 
+    /// Leaves the shim, which can't see what a program prints, unless the user chose it.
+    pub(crate) fn watch_printed_lines(&self, notices: &mut Vec<String>) -> Result<()> {
+        let setting = self.setting();
+        if setting.options.intercept == Intercept::Auto && setting.can_trap {
+            notices
+                .push(self.leave_shim("only its output tells which test of a program is running")?);
+        }
+        Ok(())
+    }
+
     /// Switches to a back end that the machine allows, and says so.
     fn leave_shim(&self, why: &str) -> Result<String> {
         let mut obstacles = Vec::new();

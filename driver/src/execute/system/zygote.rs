@@ -87,6 +87,9 @@ impl Environment {
         let sources = [replies.get_ref().as_fd(), keeper.as_fd()];
         let parked = match output.wait(&sources, deadline, cancel)? {
             Ok(0) => match Reply::parse(&read_reply(&mut replies)?) {
+                Some(Reply::Parked(_)) if execution_dir.has_tapped_server() => {
+                    Err("the forks would share a server that the tests have started".into())
+                }
                 Some(Reply::Parked(process)) => Ok(process),
                 Some(Reply::Unfit(why)) => {
                     Err(format!("where it would be forked, the test process {why}"))

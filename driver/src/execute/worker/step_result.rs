@@ -8,8 +8,9 @@ use crate::execute::baseline::side_effects;
 use crate::execute::overrides::{Overrides, WatchedFiles};
 use crate::execute::process_results::{ProcessResults, TestRun};
 use crate::execute::reason;
-use crate::execute::system::FileIndex;
-use crate::model::{MutantIndex, TargetNo};
+use crate::execute::system::{Delivered, FileIndex};
+use crate::model::{MutantIndex, MutantNo, TargetNo};
+use crate::mutation::{LiveMutant, Mutant};
 use crate::plan::{Change, Step, StepResult, TestEnding, TestFailure, TestResult};
 
 pub(super) struct Translator<'a> {
@@ -33,14 +34,26 @@ impl<'a> Translator<'a> {
     ) -> StepResult {
         let owners = results.opened.iter().filter_map(|opening| self.owners.get(&opening.file));
         let served = results.opened.iter().filter(|opening| opening.served);
-        let served_files = served.clone().map(|opening| opening.file).collect();
-        let unserved = |change: &&Change| self.unserved(change, overrides, &served_files);
+        let served_files = served.map(|opening| opening.file).collect();
+        let delivered: FxHashSet<_> = results.delivered.iter().map(|(one, _)| *one).collect();
+        let (mut unserved, mut undelivered) = (Vec::new(), Vec::new());
+        for change in &step.changes {
+            for target in change.targets(self.index) {
+                let is_served = match self.index.target(target).as_captured() {
+                    Some(_) => self.was_delivered(change, target, &delivered, &mut undelivered),
+                    None => self.was_opened(change, target, overrides, &served_files),
+                };
+                unserved.extend((!is_served).then_some(target));
+            }
+        }
+        let captured = delivered.iter().map(|response| TargetNo::new(response.recording));
         StepResult {
             tests: results.tests.iter().map(test_result).collect(),
             outside: results.outside.as_ref().map(test_result),
-            opened: owners.flatten().copied().collect::<BTreeSet<_>>(),
-            unserved: step.changes.iter().flat_map(unserved).collect(),
-            served_opens: served.count(),
+            opened: owners.flatten().copied().chain(captured).collect::<BTreeSet<_>>(),
+            unserved,
+            undelivered,
+            served_opens: results.changes_served(),
             connections: results.connections + results.refused.len() as u32,
             target_writes: results.written.len() as u32,
             left_files: results.left_files,
@@ -53,26 +66,57 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The targets of `change` whose changed files are not among the `served` ones.
-    fn unserved(
+    /// Whether the files that `change` gives `target` are among the `served` ones.
+    fn was_opened(
         &self,
         change: &Change,
+        target: TargetNo,
         overrides: &Overrides,
         served: &FxHashSet<FileIndex>,
-    ) -> Vec<TargetNo> {
-        let changed: FxHashSet<_> = overrides.files.iter().map(|(file, _)| *file).collect();
-        let mut targets = change.targets(self.index);
-        targets.retain(|target| {
-            let mut files = self.watched.files_of(self.index.target(*target));
-            files.retain(|file| changed.contains(file));
-            match change {
-                // A mutant is in one of its recording's files, so each changed file must be served.
-                Change::Mutants(_) => !files.iter().all(|file| served.contains(file)),
-                // The other changes are to every file, and a test need not open every body file.
-                _ => !files.iter().any(|file| served.contains(file)),
+    ) -> bool {
+        let mut files = self.watched.files_of(self.index.target(target));
+        files.retain(|file| overrides.files.iter().any(|(changed, _)| changed == file));
+        match change {
+            // A mutant is in one of its recording's files, so each changed file must be served.
+            Change::Mutants(_) => files.iter().all(|file| served.contains(file)),
+            // The other changes are to every file, and a test need not open every body file.
+            _ => files.iter().any(|file| served.contains(file)),
+        }
+    }
+
+    /// Whether `change` reached the client in the captured `target`. Of a pool that reached it in part,
+    /// the other members are added to `undelivered`.
+    fn was_delivered(
+        &self,
+        change: &Change,
+        target: TargetNo,
+        delivered: &FxHashSet<Delivered>,
+        undelivered: &mut Vec<MutantNo>,
+    ) -> bool {
+        let (recording, number) = (self.index.recording(target), target.index());
+        let has = |exchange, changed| {
+            delivered.contains(&Delivered { recording: number, exchange, changed })
+        };
+        let exchange_of = |mutant: &Mutant| recording.places()[mutant.place as usize].exchange;
+        let (reached, missed): (Vec<_>, Vec<_>) = (change
+            .mutants_in(self.index, target)
+            .into_iter())
+        .partition(|mutant| has(exchange_of(mutant), Some(recording.live_mutant(*mutant).piece)));
+        let head = Some(LiveMutant::HEAD);
+        match change {
+            Change::Mutants(_) => {
+                if !reached.is_empty() {
+                    let numbers = missed.iter().map(|mutant| self.index.number_of(target, *mutant));
+                    undelivered.extend(numbers.flatten());
+                }
+                !reached.is_empty()
             }
-        });
-        targets
+            // The client may skip a request because of the changed values, but must get no old ones.
+            Change::OtherValues(_) => {
+                !reached.is_empty() && !missed.iter().any(|mutant| has(exchange_of(mutant), None))
+            }
+            _ => (0..recording.exchanges().len() as u32).any(|exchange| has(exchange, head)),
+        }
     }
 }
 

@@ -117,7 +117,8 @@ pub(in crate::plan) fn find_unused(planner: &mut Planner) -> Result<(), Stop> {
     let has_no_kill = |target: &TargetNo| {
         verdicts.has_any(*target, Status::Survived) && !verdicts.has_any(*target, Status::Killed)
     };
-    let candidates = index.recordings().filter(has_no_kill);
+    let is_file = |target: &TargetNo| index.target(*target).as_captured().is_none();
+    let candidates = index.recordings().filter(is_file).filter(has_no_kill);
     let changes: Vec<_> = candidates.map(|target| (target, Change::Corrupt(target))).collect();
     let unnoticed = goes_unnoticed(planner, &changes)?;
     for ((target, change), unnoticed) in changes.into_iter().zip(unnoticed) {

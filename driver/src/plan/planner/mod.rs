@@ -71,6 +71,9 @@ impl<'a, 'i: 'a> Planner<'a, 'i> {
         let mut prober = Prober::new(index, suite, workers, monitor)?;
         for target in index.targets() {
             prober.require(target, verdicts.required(target).rung);
+            if suite.needs_exact.contains(&target) {
+                prober.require(target, Rung::Exact);
+            }
             if !pooled {
                 prober.require(target, Rung::Fresh);
             }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::{Job, PATIENT, step_of_all};
 use super::selection::Selections;
-use crate::model::{MutantIndex, Reason, Rung, TargetNo, TestName, Trust};
+use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
 use crate::plan::probe::{Change, Failure, Outcome, Pass, Probe, Tests};
 use crate::plan::suite::Suite;
 use crate::plan::worker::{Step, StepResult, StepTests, TestEnding, TestResult};
@@ -224,7 +224,9 @@ fn has_timed_out(result: &StepResult) -> bool {
 }
 
 fn pass(probe: &Prepared, ran: &[&TestResult], result: &StepResult, connections: u32) -> Pass {
+    let is_own = |mutant: &&MutantNo| probe.probe.mutants().binary_search(mutant).is_ok();
     Pass {
+        undelivered: result.undelivered.iter().filter(is_own).copied().collect(),
         unopened: unopened(probe, result),
         skipped: skipped(ran),
         side_effects: connections + result.target_writes,

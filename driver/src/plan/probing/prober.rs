@@ -77,6 +77,11 @@ impl<'a> Prober<'a> {
         self.selections.tests(target)
     }
 
+    /// The targets whose selection has gained a killer since the last call.
+    pub(in crate::plan) fn take_widened(&mut self) -> BTreeSet<TargetNo> {
+        std::mem::take(&mut self.selections.widened)
+    }
+
     /// The wall time for which the jobs have been busy, on average.
     pub(in crate::plan) fn busy(&mut self) -> Duration {
         self.jobs.each().map(|job| job.busy).sum::<Duration>() / self.jobs.count() as u32

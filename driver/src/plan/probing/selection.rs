@@ -43,6 +43,8 @@ pub(super) struct Selections {
     pub learnt: BTreeSet<TargetNo>,
     /// The targets whose tests were seen to fail in any order but the suite's.
     pub order_matters: BTreeSet<TargetNo>,
+    /// The targets whose selection has gained a killer, until the planner takes note.
+    pub widened: BTreeSet<TargetNo>,
     last_killer_of_field: FxHashMap<(TargetNo, FieldNo), TestName>,
     last_killer_of_target: FxHashMap<TargetNo, TestName>,
 }
@@ -84,6 +86,7 @@ impl Selections {
             tracing::debug!(target = target.index(), %killer, "the selection lacked a killer");
             let wider = suite.in_order(selected.iter().chain(killers).cloned());
             self.unproved.insert(target, wider);
+            self.widened.insert(target);
             // The killer does not open the target, so it gets the data from a test before it.
             self.order_matters.insert(target);
         }

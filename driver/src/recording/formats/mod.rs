@@ -1,6 +1,7 @@
 //! The recorders' formats: one file each, and one line in [`FORMATS`].
 
 mod betamax;
+mod captured;
 mod exvcr;
 mod go_vcr;
 mod har;
@@ -36,6 +37,7 @@ const FORMATS: &[Format] = &[
     betamax::FORMAT,
     ruby_vcr::FORMAT,
     responses::FORMAT,
+    captured::FORMAT,
     har::FORMAT,
     wiremock::FORMAT,
     nock::FORMAT,

@@ -3,6 +3,7 @@
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -31,6 +32,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 public final class HttpmutSelector implements TestExecutionListener {
     private static final int MESSAGE_LIMIT = 1500;
     private static final String LOG = System.getenv("HTTPMUT_LOG");
+    private static final boolean IS_TAPPING = System.getenv("HTTPMUT_TAPS") != null;
 
     /** The test method that each node belongs to. The cases of a parameterised test belong to its method. */
     private final Map<String, String> methodOfNode = new HashMap<>();
@@ -117,6 +119,7 @@ public final class HttpmutSelector implements TestExecutionListener {
         methodOfNode.put(node.getUniqueId(), method);
         if (method == null && isClass(node)) {
             note("enter", 0);
+            noteOwner(((ClassSource) node.getSource().get()).getClassName());
         } else if (method != null && enclosing == null) {
             started = System.nanoTime();
             raised = null;
@@ -151,6 +154,7 @@ public final class HttpmutSelector implements TestExecutionListener {
         }
 
         if (method == null && isClass(node)) {
+            noteOwner(null);
             note("leave", 0);
         } else if (method != null && methodOfParent(node) == null) {
             String outcome = anyCasePassed ? "passed" : "skipped";
@@ -172,6 +176,13 @@ public final class HttpmutSelector implements TestExecutionListener {
         }
     }
 
+    /** Says that a class owns the captured responses outside its tests, or with null that it has ended. */
+    private static void noteOwner(String name) {
+        if (IS_TAPPING) {
+            note("owner", 0, "name", name);
+        }
+    }
+
     /** Writes a note. {@code fields} alternates between names and values, and a null value is left out. */
     private static void note(String kind, double seconds, String... fields) {
         StringBuilder line = new StringBuilder("N {\"plugin\":\"junit\",\"note\":\"").append(kind);
@@ -186,6 +197,7 @@ public final class HttpmutSelector implements TestExecutionListener {
             }
         }
         try (FileOutputStream out = new FileOutputStream(LOG, true)) {
+            line.append(",\"process\":").append(new File("/proc/self").getCanonicalFile().getName());
             out.write(line.append("}\n").toString().getBytes(UTF_8));
         } catch (IOException error) {
             throw new UncheckedIOException(error);

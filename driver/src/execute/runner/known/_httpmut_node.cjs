@@ -17,9 +17,11 @@ const { env } = process;
 const log = env.HTTPMUT_LOG;
 const startFolder = process.cwd();
 const isSelecting = env.HTTPMUT_SELECT === "node";
+const isTapping = Boolean(env.HTTPMUT_TAPS);
 const requested = readRequest();
 const requestedFiles = [...new Set([...(requested ?? [])].map((test) => test.split("::")[0]))];
 const MESSAGE_LIMIT = 1500;
+const VITEST_SETUP = "_httpmut_vitest_setup.mjs";
 
 /** @returns {Set<string> | null} the names of the tests to run, or null to run all */
 function readRequest() {
@@ -51,6 +53,11 @@ function note(kind, fields) {
 function noteResult(test, outcome, milliseconds, error) {
   const raised = outcome === "failed" ? describeError(error) : undefined;
   note("result", { test, outcome, seconds: (milliseconds ?? 0) / 1000, raised });
+}
+
+/** Says that `name` owns the captured responses from now on, until a call without a name. @param {string} [name] */
+function noteOwner(name) {
+  if (isTapping) note("owner", { name: name ?? null });
 }
 
 /** @param {string} group @param {any} error */
@@ -122,6 +129,7 @@ function startNodeTest() {
   };
 
   note("enter");
+  noteOwner(path.relative(startFolder, file));
   beforeEach((context) => {
     // Some versions of Node run no `afterEach` hook for a test that skips itself.
     [...running].filter((run) => run.object?.skipped && run.object.endTime).forEach(stop);
@@ -182,6 +190,10 @@ function jestEventHandler(file) {
       for (const test of testsIn(state.rootDescribeBlock)) {
         if (!isRequested(name(test))) test.mode = "skip";
       }
+    } else if (event.name === "run_describe_start") {
+      noteOwner(event.describeBlock.parent ? name(event.describeBlock) : path.relative(startFolder, file));
+    } else if (event.name === "run_describe_finish") {
+      noteOwner();
     } else if (event.name === "test_start") {
       note("start", { test: name(event.test) });
     } else if (["test_done", "test_skip", "test_todo"].includes(event.name)) {
@@ -230,6 +242,8 @@ function watchJest() {
 }
 
 function startJest() {
+  // A tap can tell which test gets a response only if a process runs one test at a time.
+  if (isTapping) addFlags(["--maxConcurrency=1"], /^--max-?[cC]oncurrency$/);
   if (isSelecting) {
     const escape = (file) => path.resolve(startFolder, file).replace(/[^\w/-]/g, "\\$&");
     const flags = ["--runInBand", "--coverage=false", "--bail=0"];
@@ -249,6 +263,8 @@ function mochaGlobalSetup() {
   if (requested) keepRequested(this.suite);
   this.on("suite", (suite) => suite.root || note("enter"));
   this.on("suite end", (suite) => suite.root || note("leave"));
+  this.on("suite", (suite) => noteOwner(suite.root ? "the root suite" : name(suite)));
+  this.on("suite end", () => noteOwner());
   this.on("test", (test) => note("start", { test: name(test) }));
   this.on("test end", (test) => note("stop", { test: name(test) }));
   this.on("pass", (test) => noteResult(name(test), "passed", test.duration));
@@ -268,6 +284,12 @@ function startMocha() {
 
 /** Vitest tells a reporter about a test only some time after it ran, so events are attributed by file. */
 class VitestReporter {
+  /** @param {any} vitest */
+  onInit(vitest) {
+    if (!isTapping) return;
+    for (const project of vitest.projects) project.config.setupFiles.unshift(path.join(__dirname, VITEST_SETUP));
+  }
+
   onTestRunStart() {
     note("enter");
   }
@@ -288,7 +310,25 @@ class VitestReporter {
   }
 }
 
+/** Notes each change of the task that one of Vitest's workers is running. The set-up file calls this. */
+function followVitestWorker() {
+  const worker = globalThis.__vitest_worker__;
+  const titles = (task) => (task && !task.filepath ? [...titles(task.suite), task.name] : []);
+  let current = worker.current;
+  const follow = (task) => {
+    current = task;
+    const file = task?.file?.filepath ?? worker.filepath;
+    noteOwner();
+    noteOwner(titles(task).length > 0 ? testName(file, titles(task)) : path.relative(startFolder, file));
+  };
+  Object.defineProperty(worker, "current", { get: () => current, set: follow, configurable: true });
+  follow(current);
+}
+
 function startVitest() {
+  // A tap can tell which test gets a response only if a process runs one test at a time.
+  const concurrency = /^--((no-)?file-?[pP]arallelism|max-?[cC]oncurrency)$/;
+  if (isTapping) addFlags(["--no-file-parallelism", "--maxConcurrency=1"], concurrency);
   const hasReporter = process.argv.some((word) => word.startsWith("--reporter"));
   const reporters = [path.join(__dirname, "_httpmut_vitest.mjs"), ...(hasReporter ? [] : ["default"])];
   // With its cache on, Vitest would start the user's next run with the files that a mutant failed.
@@ -328,4 +368,5 @@ function start() {
 }
 
 module.exports = { mochaGlobalSetup, VitestReporter };
+if (isTapping) Object.defineProperty(process, Symbol.for("httpmut.vitest"), { value: followVitestWorker });
 if (log) start();

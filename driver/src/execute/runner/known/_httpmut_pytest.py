@@ -34,6 +34,7 @@ _LOG = os.environ.get("HTTPMUT_LOG", "")
 _PROBE_FOLDER = os.path.dirname(_LOG)
 _PLUGIN_FOLDER = os.path.dirname(__file__)
 _IS_SELECTING = os.environ.get("HTTPMUT_SELECT") == "pytest"
+_IS_TAPPING = "HTTPMUT_TAPS" in os.environ
 _GC_THRESHOLD = int(os.environ.get("HTTPMUT_GC_THRESHOLD", "0"))
 _MESSAGE_LIMIT = 1500
 _MOST_CHAINED_ERRORS = 4
@@ -145,12 +146,18 @@ class Reporter:
         self.result.add(report)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
         """A fixture whose scope is wider than one test opens its files for later tests too."""
         is_wide = fixturedef.scope != "function"
         if is_wide:
             _note("shared", on=True)
+        if is_wide and _IS_TAPPING:
+            # Each parameter of a fixture may fetch something else.
+            parameter = f"[{request.param_index}]" if fixturedef.params else ""
+            _note("owner", name=f"{fixturedef.baseid}::{fixturedef.argname}{parameter}".lstrip(":"))
         yield
+        if is_wide and _IS_TAPPING:
+            _note("owner", name=None)
         if is_wide:
             _note("shared", on=False)
 

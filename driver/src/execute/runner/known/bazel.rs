@@ -197,6 +197,7 @@ impl Bazel {
         let Some(&first) = chosen.first() else { return Ok(results) };
         // A build with switches stays in Bazel's own output folder, so the launcher isn't given it.
         let served = Overrides {
+            plans: Vec::new(),
             name: overrides.name.clone(),
             files: overrides.files.clone(),
             prebuilt: None,

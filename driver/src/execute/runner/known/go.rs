@@ -16,7 +16,7 @@ use crate::execute::launcher::Launcher;
 use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::results::ReportedResults;
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::runner::{hooks, printed};
@@ -37,12 +37,18 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         // The trace of a panic names the test's file, just as a failed check does.
         certain_exceptions: &["\npanic: "],
     },
+    announcements: Some(Announcements {
+        starts: &["=== RUN "],
+        resumes: &["=== CONT ", "=== NAME "],
+        ends: &["=== PAUSE ", "--- PASS: ", "--- FAIL: ", "--- SKIP: "],
+        before_subtest: Some('/'),
+    }),
     folders: &[FolderRule::vendored("go.mod")],
     ..RunnerKind::EMPTY
 };
 
 static ADAPTER: Adapter =
-    Adapter { name: "Go test binaries", select, reporting: Reporting::Printed(read) };
+    Adapter { name: "Go test binaries", select, reporting: Reporting::Printed(read), for_taps };
 
 /// A subtest has a slash in its name, so it doesn't match. It counts as part of its test.
 static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
@@ -70,12 +76,31 @@ const WRAPPER_NAME: &str = "keep-go-test";
 
 /// `go test` deletes each test binary after running it. It is made to start them through this
 /// script, which keeps a copy of the binary and records how it was started.
+///
+/// If responses are captured, the script also does what [`for_taps`] does, and takes the lines that
+/// the user didn't ask for out of the output again.
 const WRAPPER: &str = r#"if record=$(mktemp -d "${0%/*}/records/go.XXXXXX" 2>/dev/null); then
   kept=${0%/*}/${record##*/}
   (cp "$1" "$kept" && shift && printf '%s\0' "$(pwd -P)" "$kept" "$@") >"$record/start"
   cat /proc/$$/environ >"$record/environment"
 fi
-exec "$@"
+[ -n "${HTTPMUT_TAPS-}" ] || exec "$@"
+
+binary=$1 unasked='^ *(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP): )'
+shift
+for word; do
+  shift
+  case $word in -test.v | -test.v=t*) unasked='.^' ;; -test.parallel=*) continue ;; esac
+  set -- "$@" "$word"
+done
+label=$(pwd -P)
+label=${label#"${HTTPMUT_COPY:-$HTTPMUT_WORKING_FOLDER}"}
+run() {
+  HTTPMUT_LABEL=${label#/} "$binary" -test.v -test.parallel=1 "$@" 2>&1 3>&- 4>&-
+  echo $? >&4
+}
+exec 3>&1
+exit "$({ run "$@" | grep -avE "$unasked" >&3; } 4>&1)"
 "#;
 
 /// Whether the working folder is in a Go module, or has one directly below it.
@@ -124,6 +149,7 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let needs_quoting = wrapper.to_string_lossy().contains([' ', '\'', '"']);
     if !has_own_wrapper && !needs_quoting {
         fs::write(&wrapper, WRAPPER)?;
+        invocation.env.push(("HTTPMUT_WORKING_FOLDER".into(), std::env::current_dir()?.into()));
         hooks::append(invocation, "GOFLAGS", &format!("'-exec=/bin/sh {}'", wrapper.display()));
     }
     Ok(())
@@ -146,27 +172,34 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
     args.retain(|word| !DROPPED_FLAGS.iter().any(|flag| word.to_string_lossy().starts_with(flag)));
     if let Some(tests) = tests {
         // The part of the user's pattern from the first slash on chooses subtests, and is kept.
-        let users_pattern = take_run_pattern(args);
+        let users_pattern = take_flag(args, "-test.run");
         let subtests = users_pattern.find('/').map_or("", |slash| &users_pattern[slash..]);
         args.insert(0, format!("-test.run=^({})${subtests}", tests.join("|")).into());
     }
     args.insert(0, "-test.v".into());
 }
 
-/// Removes every `-test.run` flag, and returns the pattern of the last one.
-fn take_run_pattern(args: &mut Vec<OsString>) -> String {
-    let mut pattern = String::new();
+/// Has the tests take turns, so that each response has one test.
+fn for_taps(process: &mut TestProcess, exact: &mut Invocation) {
+    take_flag(&mut process.invocation.args, "-test.parallel");
+    process.invocation.args.insert(0, "-test.parallel=1".into());
+    process.announce_in(exact);
+}
+
+/// Removes every use of `flag`, and returns the value of the last one.
+fn take_flag(args: &mut Vec<OsString>, flag: &str) -> String {
+    let mut last = String::new();
     let mut words = std::mem::take(args).into_iter();
     while let Some(word) = words.next() {
-        if word == "-test.run" {
-            pattern = words.next().unwrap_or_default().to_string_lossy().into_owned();
-        } else if let Some(value) = word.to_string_lossy().strip_prefix("-test.run=") {
-            pattern = value.to_owned();
+        if word == flag {
+            last = words.next().unwrap_or_default().to_string_lossy().into_owned();
+        } else if let Some(value) = word.to_string_lossy().strip_prefix(&format!("{flag}=")) {
+            last = value.to_owned();
         } else {
             args.push(word);
         }
     }
-    pattern
+    last
 }
 
 /// Go reports a test as passed when all its subtests were skipped. Here it counts as skipped.

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use crate::execute::launcher::Launcher;
 use crate::execute::runner::first_run::FirstRun;
-use crate::execute::runner::kind::{Detection, FailureSigns, RunnerKind};
+use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, RunnerKind};
 use crate::execute::runner::printed;
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::system::Invocation;
@@ -18,6 +18,12 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         assertions: &["Expected equality of these values", ": Failure\n"],
         ..FailureSigns::NONE
     },
+    announcements: Some(Announcements {
+        starts: &["[ RUN      ] "],
+        resumes: &[],
+        ends: &["[       OK ] ", "[  SKIPPED ] ", "[  FAILED  ] "],
+        before_subtest: None,
+    }),
     ..RunnerKind::EMPTY
 };
 
@@ -25,6 +31,7 @@ static ADAPTER: Adapter = Adapter {
     name: "GoogleTest",
     select,
     reporting: Reporting::Printed(|output| printed::read(&RESULT_LINES, output)),
+    for_taps: TestProcess::announce_in,
 };
 
 /// The summary at the end names failed and skipped tests again. It has no times, so it doesn't match.

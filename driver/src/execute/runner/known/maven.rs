@@ -13,6 +13,7 @@ use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::overrides::Overrides;
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
+use crate::execute::runner::hooks;
 use crate::execute::runner::junit_xml::{ReportPaths, XmlReport};
 use crate::execute::runner::kind::{Detection, FailureSigns, RunnerKind};
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
@@ -31,12 +32,19 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
 
 const MAVEN: BuildTool = BuildTool::new(&["mvn", "mvnw"], Builds::FromFixtures);
 
-static ADAPTER: Adapter =
-    Adapter { name: "JUnit under Maven", select: |_, _| {}, reporting: Reporting::Plugin("junit") };
+static ADAPTER: Adapter = Adapter {
+    name: "JUnit under Maven",
+    select: |_, _| {},
+    reporting: Reporting::Plugin("junit"),
+    for_taps,
+};
 
 const SUREFIRE_REPORTS: &str = "surefire-reports";
 const FAILSAFE_REPORTS: &str = "failsafe-reports";
 const SELECTOR_CLASS: &str = "HttpmutSelector";
+/// This folder, beside the selector, registers it as a listener if it is on the class path.
+const REGISTRATION: &str = "registration";
+const LISTENERS: &str = "META-INF/services/org.junit.platform.launcher.TestExecutionListener";
 
 /// The first flag turns assertions on, as Surefire does. The others shorten the JVM's start-up.
 const JVM_FLAGS: [&str; 4] =
@@ -127,7 +135,9 @@ fn module_process(
         env: Vec::new(),
     };
 
-    fs::create_dir_all(scratch)?;
+    let listeners = scratch.join(REGISTRATION).join(LISTENERS);
+    fs::create_dir_all(listeners.parent().unwrap_or(scratch))?;
+    fs::write(listeners, SELECTOR_CLASS)?;
     let source = scratch.join(format!("{SELECTOR_CLASS}.java"));
     fs::write(&source, include_str!("HttpmutSelector.java"))?;
     let flags = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", &class_path].map(OsString::from);
@@ -155,6 +165,17 @@ fn module_process(
     args.extend(["-cp".into(), class_path.into(), SELECTOR_CLASS.into(), all_tests.into()]);
     let invocation = java_tool("java", args);
     Ok(Some(TestProcess { adapter: &ADAPTER, label: String::new(), invocation, folder }))
+}
+
+/// Has the selector listen in Surefire's own JVM too, where it says which test is running.
+fn for_taps(process: &mut TestProcess, exact: &mut Invocation) {
+    // The last argument is a file beside the selector.
+    let Some(scratch) = process.invocation.args.last().and_then(|file| Path::new(file).parent())
+    else {
+        return;
+    };
+    let folders = format!("{},{}", scratch.display(), scratch.join(REGISTRATION).display());
+    hooks::append(exact, "MAVEN_OPTS", &format!("-Dmaven.test.additionalClasspath={folders}"));
 }
 
 /// Surefire downloads the JUnit Platform's launcher in the same version as its engine, but keeps it

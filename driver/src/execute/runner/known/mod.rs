@@ -12,7 +12,7 @@ mod pytest;
 pub(in crate::execute) use bazel::Bazel;
 
 use super::folders::{Contents, FolderFilter};
-use super::kind::{AssertionStyle, FailureSigns, RunnerKind};
+use super::kind::{Announcements, AssertionStyle, FailureSigns, RunnerKind};
 
 /// Every runner that httpmut knows, in the order in which they are asked.
 pub(super) static REGISTRY: &[&RunnerKind] = &[
@@ -28,6 +28,16 @@ pub(super) static REGISTRY: &[&RunnerKind] = &[
 
 pub(in crate::execute) fn failure_signs() -> impl Iterator<Item = &'static FailureSigns> {
     REGISTRY.iter().map(|kind| &kind.signs)
+}
+
+pub(super) fn announcements() -> impl Iterator<Item = &'static Announcements> {
+    REGISTRY.iter().filter_map(|kind| kind.announcements.as_ref())
+}
+
+/// The start of every printed line that says which test is running.
+pub(in crate::execute) fn announced_lines() -> Vec<String> {
+    let starts = announcements().flat_map(|known| [known.starts, known.resumes, known.ends]);
+    starts.flatten().map(|start| start.to_string()).collect()
 }
 
 /// A filter that skips every runner's folders with these contents.

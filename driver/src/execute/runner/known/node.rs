@@ -22,6 +22,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         exceptions: &["TypeError"],
         ..FailureSigns::NONE
     },
+    announcements: None,
     folders: &[FolderRule::named(Contents::Dependencies, "node_modules")],
     assertion_styles: &[
         AssertionStyle {
@@ -45,10 +46,15 @@ const PLUGIN: Reporting = Reporting::Plugin("node");
 /// The plugin records each process under the name of its adapter. Only node:test needs a flag to
 /// select tests; for the others the plugin does it.
 static ADAPTERS: [Adapter; 4] = [
-    Adapter { name: "node:test", select: select_by_pattern, reporting: PLUGIN },
-    Adapter { name: "Jest", select: |_, _| {}, reporting: PLUGIN },
-    Adapter { name: "Mocha", select: |_, _| {}, reporting: PLUGIN },
-    Adapter { name: "Vitest", select: |_, _| {}, reporting: PLUGIN },
+    Adapter {
+        name: "node:test",
+        select: select_by_pattern,
+        reporting: PLUGIN,
+        for_taps: |_, _| {},
+    },
+    Adapter { name: "Jest", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
+    Adapter { name: "Mocha", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
+    Adapter { name: "Vitest", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
 ];
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
@@ -58,9 +64,9 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let reporter =
         format!("import plugin from './{PLUGIN_FILE}'; export default plugin.VitestReporter;");
     std::fs::write(hook_folder.join("_httpmut_vitest.mjs"), reporter)?;
-    let quoted_path = serde_json::to_string(&plugin)?;
-    hooks::append(invocation, "NODE_OPTIONS", &format!("--require {quoted_path}"));
-    Ok(())
+    let setup = "process[Symbol.for('httpmut.vitest')]?.();";
+    std::fs::write(hook_folder.join("_httpmut_vitest_setup.mjs"), setup)?;
+    hooks::preload_in_node(invocation, &plugin)
 }
 
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {

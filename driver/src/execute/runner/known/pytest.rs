@@ -13,6 +13,7 @@ use crate::execute::process_results::ProcessResults;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::Contents::{Dependencies, ToolState};
 use crate::execute::runner::folders::FolderRule;
+use crate::execute::runner::hooks;
 use crate::execute::runner::interface::{Detected, Runner, TestRequest};
 use crate::execute::runner::kind::{AssertionStyle, Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::protocol::{self, Step, StepFiles};
@@ -28,6 +29,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         exceptions: &["Traceback (most recent call last)", "TypeError"],
         ..FailureSigns::NONE
     },
+    announcements: None,
     folders: &[
         FolderRule::named(ToolState, "__pycache__"),
         FolderRule::named(ToolState, ".{pytest,mypy,ruff}_cache"),
@@ -68,7 +70,7 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let folder = plugin_folder(hook_folder);
     fs::create_dir_all(&folder)?;
     fs::write(folder.join(format!("{PLUGIN_MODULE}.py")), include_str!("_httpmut_pytest.py"))?;
-    invocation.env.push(prepend("PYTHONPATH", &folder, ":"));
+    hooks::prepend(invocation, "PYTHONPATH", &folder, ":");
     invocation.env.push(prepend("PYTEST_PLUGINS", PLUGIN_MODULE, ","));
     Ok(())
 }

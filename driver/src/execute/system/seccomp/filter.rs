@@ -1,23 +1,23 @@
 //! Installs the filter that chooses which calls are stopped.
 
-use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use httpmut_protocol::socket::PASS;
 use httpmut_protocol::view::View;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use nix::errno::Errno;
 use nix::sys::prctl;
 
 use super::super::channel::Channel;
-use super::super::request::Traps;
+use super::super::request::{Request, Traps};
 use super::call::{Action, CALLS, Shape};
 use super::supervisor::Supervisor;
+use super::tap::TAP_CALLS;
 use super::write_guard::{Effect, WRITING, WRITING_CALLS};
 
 #[cfg(target_arch = "x86_64")]
@@ -25,37 +25,36 @@ const ARCHITECTURE: u32 = 0xc000_003e;
 #[cfg(target_arch = "aarch64")]
 const ARCHITECTURE: u32 = 0xc000_00b7;
 
-/// In the unused fourth argument of the `sendmsg` that hands over the listener, which nobody could
-/// answer yet.
-const PASS: u32 = 0x6874_6d75;
-
 /// Where the listener arrives once the command has been spawned.
 pub(in super::super) struct Handover {
     channel: Channel,
     traps: Traps,
-    guarded: Option<PathBuf>,
 }
 
 impl Handover {
-    pub(in super::super) fn supervise(self, view: &View) -> Result<Supervisor<'_>> {
+    pub(in super::super) fn supervise<'a>(
+        self,
+        request: &Request,
+        view: &'a View,
+    ) -> Result<Supervisor<'a>> {
         let ((), mut fds) = self.channel.receive()?;
-        Supervisor::new(fds.pop().ok_or(Errno::EMFILE)?, self.traps, self.guarded, view)
+        Supervisor::new(fds.pop().ok_or(Errno::EMFILE)?, self.traps, request, view)
     }
 }
 
 pub(in super::super) fn arrange(
     command: &mut Command,
     traps: Traps,
-    guarded: Option<&OsStr>,
+    request: &Request,
 ) -> io::Result<Handover> {
     let (ours, theirs) = UnixStream::pair()?;
-    let program = program(traps, guarded.is_some());
+    let program = program(traps, request.guarded.is_some(), request.announcements.is_some());
     // SAFETY: the keeper has one thread, so its fork may do anything.
     unsafe { command.pre_exec(move || hand_over(install(&program)?, &theirs)) };
-    Ok(Handover { channel: Channel(ours), traps, guarded: guarded.map(PathBuf::from) })
+    Ok(Handover { channel: Channel(ours), traps })
 }
 
-fn program(traps: Traps, guards_writes: bool) -> Vec<sock_filter> {
+fn program(traps: Traps, guards_writes: bool, is_tapping: bool) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: u32| step(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0);
     let low_half = |argument: usize| load(16 + 8 * argument as u32);
@@ -84,8 +83,19 @@ fn program(traps: Traps, guards_writes: bool) -> Vec<sock_filter> {
             (Action::Stat { .. }, Some(flags)) => {
                 allow_if(flags, BPF_JSET, libc::AT_EMPTY_PATH as u32)
             }
+            _ if number == libc::SYS_connect => allow_if(3, BPF_JEQ, PASS),
             (Action::Connect { address }, _) => allow_if(address + 1, BPF_JEQ, 0),
             (Action::Send { many: false }, _) => allow_if(3, BPF_JEQ, PASS),
+            _ => vec![stop],
+        };
+        rule(number, body);
+    }
+    for number in TAP_CALLS.into_iter().filter(|_| is_tapping && traps != Traps::Writes) {
+        let body = match number {
+            libc::SYS_listen => allow_if(3, BPF_JEQ, PASS),
+            _ if traps == Traps::BehindShim => continue,
+            libc::SYS_bind => allow_if(3, BPF_JEQ, PASS),
+            libc::SYS_write => vec![low_half(0), step(BPF_JMP | BPF_JEQ, 1, 0, 1), stop, allow],
             _ => vec![stop],
         };
         rule(number, body);
@@ -132,7 +142,8 @@ fn install(program: &[sock_filter]) -> io::Result<RawFd> {
     }
 }
 
-/// Sends a [`Channel`]'s message for `()`, with the listener attached.
+/// Sends a [`Channel`]'s message for `()`, with the listener attached. The call must pass the
+/// filter, since nobody could answer it yet.
 fn hand_over(listener: RawFd, socket: &UnixStream) -> io::Result<()> {
     #[repr(C)]
     struct Rights(libc::cmsghdr, RawFd);

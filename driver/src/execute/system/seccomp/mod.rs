@@ -4,6 +4,7 @@ mod call;
 mod caller;
 mod filter;
 mod supervisor;
+mod tap;
 mod write_guard;
 
 pub(super) use caller::check_children_are_readable;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use httpmut_protocol::event::Line;
 use httpmut_protocol::kernel::{self, At, Fd};
-use httpmut_protocol::network::REFUSAL;
+use httpmut_protocol::network::{self, REFUSAL};
 use httpmut_protocol::text::Text;
 use httpmut_protocol::view::{Route, View};
 use nix::errno::Errno;
@@ -15,9 +15,10 @@ use nix::poll::PollFlags;
 use nix::unistd::Pid;
 
 use super::super::kept::is_bytecode;
-use super::super::request::{EscapedCall, Traps};
+use super::super::request::{EscapedCall, Request, Traps};
 use super::call::{Action, Call};
 use super::caller::Caller;
+use super::tap::{SocketTap, TAP_CALLS};
 use super::write_guard;
 
 /// Asks the kernel to run the keeper on the caller's processor, which shortens a round trip.
@@ -37,6 +38,7 @@ pub(in super::super) struct Supervisor<'a> {
     guarded: Option<PathBuf>,
     /// Kept only behind the shim.
     escaped_calls: Option<Vec<EscapedCall>>,
+    tap: Option<SocketTap<'a>>,
 }
 
 /// What a call returns, or `None` if it should go ahead.
@@ -46,11 +48,13 @@ impl<'a> Supervisor<'a> {
     pub(super) fn new(
         listener: OwnedFd,
         traps: Traps,
-        guarded: Option<PathBuf>,
+        request: &Request,
         view: &'a View,
     ) -> Result<Self> {
         let escaped_calls = (traps == Traps::BehindShim).then(Vec::new);
-        let supervisor = Self { listener, in_use: true, view, traps, guarded, escaped_calls };
+        let guarded = request.guarded.as_ref().map(PathBuf::from);
+        let tap = request.announcements.clone().map(|starts| SocketTap::new(view, starts));
+        let supervisor = Self { listener, in_use: true, view, traps, guarded, escaped_calls, tap };
         // Standard input stands in for a descriptor to add. No call has the number 0 to add it to.
         ensure!(supervisor.add(0, 0, 0) != Err(libc::EINVAL), "Linux 5.9 or later is needed");
         // SAFETY: this request takes its argument as a number. Older kernels don't know it.
@@ -102,6 +106,13 @@ impl<'a> Supervisor<'a> {
         }
         if self.refuses_write(&targets.unwrap_or_default()) {
             return Some(Err(libc::EACCES));
+        }
+        if TAP_CALLS.contains(&stopped.nr.into()) {
+            if self.traps == Traps::BehindShim {
+                self.note_escaped_socket(caller);
+                return None;
+            }
+            return self.tap.as_mut()?.answer(caller, stopped).then_some(Ok(0));
         }
         let call = Call::of(stopped).filter(|_| self.traps != Traps::Writes)?;
         self.answer(id, caller, &call)
@@ -224,12 +235,26 @@ impl<'a> Supervisor<'a> {
             {
                 return Some(Err(libc::ENOENT));
             }
-            // Behind the shim, the shim has logged the connection already.
-            if call.shape.number == libc::SYS_connect && self.escaped_calls.is_none() {
+            if call.shape.number != libc::SYS_connect || !network::is_local_service(&address) {
+                continue;
+            }
+            if self.traps == Traps::BehindShim {
+                self.note_escaped_socket(caller);
+            } else {
                 self.view.log_connection(&address);
+                if let Some(tap) = &mut self.tap {
+                    tap.divert(caller, arguments[0] as i32, place, &address);
+                }
             }
         }
         None
+    }
+
+    /// A server or a client that the shim misses can't be tapped through the shim.
+    fn note_escaped_socket(&mut self, caller: Caller) {
+        if self.tap.as_mut().is_some_and(|tap| tap.escapes_shim(caller)) {
+            self.note_escape(caller, None, false);
+        }
     }
 
     fn note_escape(&mut self, caller: Caller, file: Option<u32>, is_read: bool) {

@@ -33,8 +33,16 @@ pub(super) fn draw(
     target: TargetNo,
     random: &mut Xoshiro256PlusPlus,
 ) -> Drawing {
+    draw_among(planner, planner.verdicts().with_status(target, Status::Survived).collect(), random)
+}
+
+/// Draws some mutants of one recording, which are in order.
+pub(super) fn draw_among(
+    planner: &Planner,
+    mut undrawn: Vec<MutantNo>,
+    random: &mut Xoshiro256PlusPlus,
+) -> Drawing {
     let index = planner.index;
-    let mut undrawn: Vec<_> = planner.verdicts().with_status(target, Status::Survived).collect();
     // Statuses, headers and bodies are kept apart, since each can keep the next from being read.
     let kind_of = |mutant: MutantNo| (index.place(mutant).part, planner.causes_skip(mutant));
     let mut drawing = Drawing::default();

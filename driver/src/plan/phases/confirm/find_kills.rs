@@ -1,21 +1,39 @@
 //! Runs pools of survivors, and traces every failure among them to its mutants.
 
-use super::drawing::Pool;
-use crate::model::{MutantNo, Rung, Status};
+use std::collections::BTreeSet;
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::conflicts;
+use super::drawing::{Pool, draw, draw_among, join};
+use crate::model::{MutantNo, Rung, Status, TargetNo};
 use crate::plan::bisect::Bisection;
 use crate::plan::clues;
 use crate::plan::planner::{Planner, Stop};
 use crate::plan::probe::{Change, Outcome, Probe, Tests};
 
+/// How many pools of single recordings are run in one round.
+const POOLS_PER_ROUND: usize = 2048;
+
+struct FailedPool {
+    members: Pool,
+    /// How many members it had when it failed.
+    size: usize,
+    outcome: Outcome,
+    cheaper: Option<TestsOnRung>,
+}
+
 /// Runs `pools` of survivors on `rung`, and finds the kills in those that fail.
 ///
-/// A failed pool is first bisected with only the tests that failed, which is far cheaper. That proves
-/// nothing of the members that pass there, so what is left of the pool is run on `rung` again. If the
-/// cheaper way has found no kill, the pool is bisected on `rung` itself.
+/// A failed pool is first bisected with only the tests that failed, which is far cheaper, and members
+/// that fail them only together are parted. That proves nothing of the members that pass there, so
+/// they are all run on `rung` again. If the cheaper way has explained nothing, the pool is bisected on
+/// `rung` itself.
 pub(super) fn find_kills(
     planner: &mut Planner,
     mut pools: Vec<Pool>,
     rung: Rung,
+    random: &mut Xoshiro256PlusPlus,
 ) -> Result<(), Stop> {
     let full = TestsOnRung { tests: Tests::Selected, rung };
     let mut unexplained = Bisection::new();
@@ -26,38 +44,77 @@ pub(super) fn find_kills(
 
         let (mut cheaply, mut failed) = (Bisection::new(), Vec::new());
         for (probe, outcome) in probes.iter().zip(planner.run(&probes)?) {
-            if !must_be_split(planner, probe, &outcome, &mut pools)? {
-                continue;
+            if must_be_split(planner, probe, &outcome, &mut pools)? {
+                let (members, cheaper) = (probe.mutants(), only_failed_tests(planner, &outcome));
+                if let Some(way) = &cheaper {
+                    split(planner, &mut cheaply, members, &outcome, way.clone());
+                }
+                let size = members.len();
+                failed.push(FailedPool { members: members.to_vec(), size, outcome, cheaper });
             }
-            if let Some(way) = only_failed_tests(planner, &outcome) {
-                split(planner, &mut cheaply, probe.mutants(), &outcome, way);
-            }
-            failed.push((probe.mutants().to_vec(), outcome));
         }
-        bisect(planner, &mut cheaply)?;
+        bisect(planner, &mut cheaply, random)?;
+        pools.extend(part_conflicts(planner, &mut failed, random)?);
 
-        for (mut pool, outcome) in failed {
-            let size = pool.len();
-            retain_survivors(planner, &mut pool);
-            if pool.len() < size {
-                pools.push(pool);
-            } else if rung == Rung::Exact && passes_this_time(planner, &pool, &outcome)? {
-                planner
-                    .suspect_flakiness("they failed with some mutants, and then passed with them");
-            } else {
-                tracing::debug!(size, ?rung, "no narrower probe explains a failed pool");
-                split(planner, &mut unexplained, &pool, &outcome, full.clone());
-            }
+        let is_explained = |pool: &mut FailedPool| pool.members.len() < pool.size;
+        pools.extend(failed.extract_if(.., is_explained).map(|pool| pool.members));
+        if rung == Rung::Exact {
+            drop_failures_by_chance(planner, &mut failed)?;
+        }
+        for FailedPool { members, size, outcome, .. } in failed {
+            tracing::debug!(size, ?rung, "no narrower probe explains a failed pool");
+            split(planner, &mut unexplained, &members, &outcome, full.clone());
         }
     }
-    bisect(planner, &mut unexplained)
+    bisect(planner, &mut unexplained, random)
 }
 
-/// Whether a pool that has failed the exact command passes it now. In a suite that is known to be
-/// flaky the failure has been repeated already.
-fn passes_this_time(planner: &mut Planner, pool: &Pool, before: &Outcome) -> Result<bool, Stop> {
-    let failed_once = matches!(before, Outcome::Failed(failure) if failure.trust.repeats == 1);
-    Ok(failed_once && planner.run_one(Probe::exact(Change::Mutants(pool.clone())))?.has_passed())
+/// Draws the survivors of each of `targets` into new pools, and runs those with its own tests.
+pub(super) fn redraw(
+    planner: &mut Planner,
+    targets: &BTreeSet<TargetNo>,
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<(), Stop> {
+    let pools: Vec<_> = targets.iter().flat_map(|target| draw(planner, *target, random)).collect();
+    for round in pools.chunks(POOLS_PER_ROUND) {
+        find_kills(planner, round.to_vec(), planner.rung, random)?;
+    }
+    Ok(())
+}
+
+/// Takes the kills and the conflicting members out of the `failed` pools, and gives pools of the latter.
+fn part_conflicts(
+    planner: &mut Planner,
+    failed: &mut [FailedPool],
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<Vec<Pool>, Stop> {
+    failed.iter_mut().for_each(|pool| retain_survivors(planner, &mut pool.members));
+    let cheap = failed
+        .iter_mut()
+        .filter_map(|pool| Some((&mut pool.members, &pool.cheaper.as_ref()?.tests)));
+    let aside = conflicts::set_aside(planner, cheap)?;
+    let by_target = planner.index.by_target(&aside);
+    Ok(join(by_target.map(|(_, mutants)| draw_among(planner, mutants.to_vec(), random))))
+}
+
+/// Runs the pools that have failed the exact command once again, and drops those that pass now. In a
+/// suite that is known to be flaky their failures have been repeated already.
+fn drop_failures_by_chance(
+    planner: &mut Planner,
+    failed: &mut Vec<FailedPool>,
+) -> Result<(), Stop> {
+    let failed_once = |pool: &mut FailedPool| matches!(&pool.outcome, Outcome::Failed(failure) if failure.trust.repeats == 1);
+    let doubted: Vec<_> = failed.extract_if(.., failed_once).collect();
+    let probe = |pool: &FailedPool| Probe::exact(Change::Mutants(pool.members.clone()));
+    let outcomes = planner.run_whole(&Vec::from_iter(doubted.iter().map(probe)))?;
+    for (pool, outcome) in doubted.into_iter().zip(outcomes) {
+        if outcome.has_passed() {
+            planner.suspect_flakiness("they failed with some mutants, and then passed with them");
+        } else {
+            failed.push(pool);
+        }
+    }
+    Ok(())
 }
 
 /// The tests and the rung with which a pool is run.
@@ -99,8 +156,10 @@ fn must_be_split(
             Ok(true)
         }
         (Outcome::Passed(pass), _) => {
-            let was_unopened =
-                |mutant: &MutantNo| pass.unopened.contains(&index.target_of(*mutant));
+            let was_unopened = |mutant: &MutantNo| {
+                pass.unopened.contains(&index.target_of(*mutant))
+                    || pass.undelivered.binary_search(mutant).is_ok()
+            };
             let unopened: Pool = members.iter().copied().filter(was_unopened).collect();
             if probe.tests == Tests::Selected && unopened.len() < members.len() {
                 again.push(unopened);
@@ -124,10 +183,11 @@ fn split(
     way: TestsOnRung,
 ) {
     if way.rung == Rung::Exact {
-        // No member fails the narrower probes alone, so the cause is often two neighbours together.
-        // Halves that alternate are the likeliest to part them, and both can run at once.
+        // The cause may be two neighbours together. Halves that alternate are the likeliest to part
+        // them, and both can run at once.
         for first in 0..2 {
-            bisection.add_untried(pool.iter().copied().skip(first).step_by(2).collect(), way.clone());
+            bisection
+                .add_untried(pool.iter().copied().skip(first).step_by(2).collect(), way.clone());
         }
     } else {
         bisection.add_failing(clues::suspects(planner.index, pool, outcome, |_| 1.0), way);
@@ -138,8 +198,12 @@ fn split(
 fn bisect(
     planner: &mut Planner,
     bisection: &mut Bisection<MutantNo, TestsOnRung>,
+    random: &mut Xoshiro256PlusPlus,
 ) -> Result<(), Stop> {
     loop {
+        // A test that a selection lacked may kill much more, which the recording's own pools find sooner.
+        let widened = planner.prober.take_widened();
+        redraw(planner, &widened, random)?;
         let verdicts = planner.verdicts();
         let trials = bisection.next_trials(|mutant| verdicts.status(mutant) == Status::Survived);
         if trials.is_empty() {

@@ -6,16 +6,17 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashSet;
 
 use super::drawing::{draw, join};
-use super::find_kills::find_kills;
+use super::find_kills::{find_kills, redraw};
 use crate::model::{Evidence, RunEvent, Rung, Status, TargetNo, Verdicts};
 use crate::mutation::MutantId;
 use crate::plan::phases::audit;
 use crate::plan::planner::{Planner, Stop};
 
-/// How many pools with mutants of every recording are run in one round. They are large.
-const JOINED_POOLS_PER_ROUND: usize = 64;
-/// How many pools of single recordings are run in one round.
-const POOLS_PER_ROUND: usize = 2048;
+/// How many pools with mutants of every recording are run in a round. The first round is small,
+/// because a selection that lacks a test would fail every pool, and each later one is four times as
+/// large. The pools take much memory.
+const FIRST_JOINED_ROUND: usize = 4;
+const LARGEST_JOINED_ROUND: usize = 64;
 
 /// Confirms the survivors of each recording, unless an earlier run has confirmed just those.
 pub(in crate::plan) fn survivors(
@@ -32,10 +33,14 @@ pub(in crate::plan) fn survivors(
     planner.observer.phase("confirming");
     let mut known_kills: FxHashSet<_> = planner.verdicts().kills().keys().copied().collect();
     let mut joined = join(due.iter().map(|target| draw(planner, *target, random)));
+    let mut round_size = FIRST_JOINED_ROUND;
+    // The search has used the selections that it widened.
+    planner.prober.take_widened();
     while !joined.is_empty() {
         planner.observer.pools_left(joined.len());
-        let round = joined.drain(..JOINED_POOLS_PER_ROUND.min(joined.len())).collect();
-        find_kills(planner, round, Rung::Exact)?;
+        let round = joined.drain(..round_size.min(joined.len())).collect();
+        find_kills(planner, round, Rung::Exact, random)?;
+        round_size = LARGEST_JOINED_ROUND.min(round_size * 4);
     }
     planner.observer.pools_left(0);
     audit::survivors(planner, &due, random)?;
@@ -50,10 +55,7 @@ pub(in crate::plan) fn survivors(
             break;
         }
         planner.observer.phase("redrawing");
-        let pools: Vec<_> = targets.iter().flat_map(|t| draw(planner, *t, random)).collect();
-        for round in pools.chunks(POOLS_PER_ROUND) {
-            find_kills(planner, round.to_vec(), planner.rung)?;
-        }
+        redraw(planner, &targets, random)?;
     }
 
     for target in due {

@@ -150,20 +150,26 @@ impl Search<'_, '_, '_> {
     /// Records what the outcome proves, and says whether the probe's mutants survived.
     fn take_in(&mut self, probe: &Probe, outcome: &Outcome) -> Result<bool, Stop> {
         let members = probe.mutants();
-        let is_clean_pass = matches!(outcome, Outcome::Passed(pass)
-            if pass.unopened.is_empty() && !self.planner.hides_members(members, pass));
+        let clean_pass = match outcome {
+            Outcome::Passed(pass) if pass.unopened.is_empty() => Some(pass),
+            _ => None,
+        };
+        let clean_pass = clean_pass.filter(|pass| !self.planner.hides_members(members, pass));
         if let [mutant] = *members {
             self.planner.settle(mutant, outcome);
             if outcome.has_passed() || outcome.has_failed() {
                 self.forecast.learn(mutant, outcome.has_failed());
             }
-        } else if is_clean_pass {
-            members.iter().for_each(|mutant| self.forecast.learn(*mutant, false));
-            self.planner.record(RunEvent::Survived { mutants: members.to_vec(), pooled: true });
+        } else if let Some(pass) = clean_pass {
+            // A member that was not delivered stays in its queue, and joins a later pool.
+            let mut mutants = members.to_vec();
+            mutants.retain(|mutant| pass.undelivered.binary_search(mutant).is_err());
+            mutants.iter().for_each(|mutant| self.forecast.learn(*mutant, false));
+            self.planner.record(RunEvent::Survived { mutants, pooled: true });
         } else if self.planner.can_be_traced(probe, outcome)? {
             self.split(members, outcome);
         }
-        Ok(is_clean_pass)
+        Ok(clean_pass.is_some_and(|pass| pass.undelivered.is_empty()))
     }
 
     /// Has a failed pool bisected, unless another pool of its recording seems to have the same cause.

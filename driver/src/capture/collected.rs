@@ -1,0 +1,88 @@
+//! What the taps saw in an unmutated run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indicatif::HumanCount;
+
+use super::session::Running;
+use crate::recording::{Origin, Request};
+
+/// One response, as the client got it.
+#[derive(Clone)]
+pub(crate) struct Response {
+    pub(super) origin: Origin,
+    /// Its position among the responses of its execution.
+    pub(super) position: u64,
+    pub(super) running: Running,
+    /// The method is empty if the tap didn't see the request.
+    pub request: Request,
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    /// The body is decoded, and may be only as much as the client read.
+    pub body: Vec<u8>,
+    /// Whether the body can be changed. It can't if it is too large, or shorter than its head says.
+    pub(super) has_usable_body: bool,
+}
+
+/// Why a connection passed through the socket tap untouched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Protocol {
+    Tls,
+    Http2,
+    /// The connection began as HTTP/1, as a WebSocket or a tunnel does.
+    Upgraded,
+    Other,
+}
+
+#[derive(Default)]
+pub(crate) struct Collected {
+    pub responses: Vec<Response>,
+    pub(super) untouched: BTreeMap<Protocol, u64>,
+    /// The loopback ports of services that the tests used but didn't start.
+    pub(super) foreign_ports: BTreeSet<u16>,
+    /// The libraries, with their versions, that a library tap doesn't know.
+    pub(super) unknown_libraries: BTreeSet<String>,
+    /// How many responses came while several tests were running in one process.
+    pub(super) ambiguous: u64,
+}
+
+impl Collected {
+    /// What the user should know of the traffic that could not be captured.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let count_of = |(protocol, count): (&Protocol, &u64)| {
+            let name = match protocol {
+                Protocol::Tls => "TLS",
+                Protocol::Http2 => "HTTP/2",
+                Protocol::Upgraded => "WebSocket or a tunnel",
+                Protocol::Other => "another protocol",
+            };
+            format!("{} with {name}", HumanCount(*count))
+        };
+        if !self.untouched.is_empty() {
+            let total: u64 = self.untouched.values().sum();
+            remarks.push(format!(
+                "{} passed the socket tap untouched, as not plain HTTP/1: {}.",
+                if total == 1 { "1 connection".into() } else { format!("{total} connections") },
+                Vec::from_iter(self.untouched.iter().map(count_of)).join(", ")
+            ));
+        }
+        remarks.extend(self.foreign_ports.iter().map(|port| {
+            format!(
+                "The tests use a service on port {port} that they didn't start, so its responses \
+                 were left alone. If it is a mock server, give --server localhost:{port}."
+            )
+        }));
+        remarks.extend(self.unknown_libraries.iter().map(|library| {
+            format!("httpmut has no tap for {library}, so it saw no response of a mock under it.")
+        }));
+        if self.ambiguous > 0 {
+            remarks.push(format!(
+                "Responses that came while several tests ran at once in one process were left out: \
+                 {}. Turn the tests' concurrency off to include them.",
+                HumanCount(self.ambiguous)
+            ));
+        }
+        remarks
+    }
+}

@@ -1,0 +1,105 @@
+// Passes a response to the driver, and gives back what the client is to get.
+// `capture/library/mod.rs` describes the messages.
+"use strict";
+
+// These are saved now, because tests replace them with mocks.
+const { existsSync, readSync, writeSync } = require("node:fs");
+const { Socket } = require("node:net");
+const { connect } = Socket.prototype;
+const { parse, stringify } = JSON;
+
+const SOCKET = `${process.env.HTTPMUT_SLOT}/tap/socket`;
+const KEPT_REQUEST_BODY = 64 << 10;
+
+/** The files of Node itself, and of the mocks that pass a response around before the client has it. */
+const MOCK_FILE = /^node:|\/node_modules\/(msw|@mswjs|nock|undici)\//;
+
+/**
+ * Gives the driver's reply, which is empty if no driver listens. The call blocks, since tests with
+ * fake timers count on a mocked response to need no turn of the event loop.
+ * @param {object} message @returns {any}
+ */
+function ask(message) {
+  if (!existsSync(SOCKET)) return {};
+  const socket = new Socket().on("error", () => {});
+  try {
+    // A Unix socket is connected by the time that this call returns.
+    connect.call(socket, SOCKET);
+    const handle = socket._handle;
+    handle.setBlocking(true);
+    const line = Buffer.from(`${stringify(message, (_, value) => value?.toWellFormed?.() ?? value)}\n`);
+    for (let written = 0; written < line.length; ) written += writeSync(handle.fd, line, written);
+    const pieces = [];
+    do {
+      const buffer = Buffer.allocUnsafe(64 << 10);
+      pieces.push(buffer.subarray(0, readSync(handle.fd, buffer)));
+    } while (pieces.at(-1).length > 0);
+    return parse(Buffer.concat(pieces).toString() || "{}");
+  } finally {
+    socket.destroy();
+  }
+}
+
+/**
+ * The file whose code called `callee`.
+ * @param {Function} callee @returns {string}
+ */
+function callerOf(callee) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = {};
+  // Built-in functions such as `Reflect.get` have frames without a file.
+  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(Boolean);
+  Error.stackTraceLimit = 4;
+  try {
+    Error.captureStackTrace(holder, callee);
+    return String(holder.stack ?? "");
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+/** One response on its way to the client. */
+class Exchange {
+  /**
+   * @param {{ method: string, url: string, headers?: string[][], body?: unknown }} request
+   * @param {number} status @param {string[][]} headers
+   */
+  constructor(request, status, headers) {
+    const reply = ask({
+      message: "head",
+      method: request.method,
+      url: request.url,
+      request_headers: request.headers ?? [],
+      request_body: typeof request.body === "string" ? request.body.slice(0, KEPT_REQUEST_BODY) : "",
+      status: Number.isInteger(status) && status > 0 && status < 1000 ? status : 0,
+      headers,
+    });
+    /** @type {number | undefined} */
+    this.status = reply.status ?? undefined;
+    /** @type {string | undefined} */
+    this.reason = reply.reason ?? undefined;
+    /** @type {[string, string | null][]} The new value of each header that changes. */
+    this.headers = reply.headers ?? [];
+    /** @type {number | undefined} This is set if the driver wants the body. */
+    this.id = reply.id;
+  }
+
+  get isUntouched() {
+    return this.status === undefined && this.headers.length === 0 && this.id === undefined;
+  }
+
+  /**
+   * Takes the next bytes of the body, and gives those that the client is to get now.
+   * @param {Uint8Array | string} bytes @param {boolean} last
+   * @param {(name: string, value: string) => void} setHeader keeps Content-Length right
+   * @returns {Buffer}
+   */
+  body(bytes, last, setHeader) {
+    const data = Buffer.from(bytes).toString("base64");
+    const reply = ask({ message: "body", id: this.id, data, last });
+    if (Number.isInteger(reply.length)) setHeader("content-length", String(reply.length));
+    return Buffer.from(reply.data ?? data, "base64");
+  }
+}
+
+module.exports = { Exchange, MOCK_FILE, ask, callerOf };

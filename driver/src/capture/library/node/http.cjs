@@ -1,0 +1,59 @@
+// The tap for `node:http` and `node:https`. It sits where a request hands its response to the client,
+// which a mock's requests do too.
+"use strict";
+
+const { ClientRequest } = require("node:http");
+const { Exchange, MOCK_FILE, callerOf } = require("./exchange.cjs");
+
+const { emit, on } = ClientRequest.prototype;
+
+/** The requests that a mock makes for itself, in order to answer one of the client's. */
+const requestsOfMocks = new WeakSet();
+
+/** @this {ClientRequest} @param {string} event @param {...any} rest */
+function watchListeners(event, ...rest) {
+  const caller = event === "response" ? callerOf(watchListeners) : "node:";
+  if (MOCK_FILE.test(caller) && !caller.startsWith("node:")) requestsOfMocks.add(this);
+  return on.call(this, event, ...rest);
+}
+
+/** @this {ClientRequest} @param {string} event @param {...any} rest */
+function tapAndEmit(event, ...rest) {
+  if (event === "response" && !requestsOfMocks.has(this) && rest[0]?.rawHeaders) tap(this, rest[0]);
+  return emit.call(this, event, ...rest);
+}
+
+/** @param {ClientRequest} request @param {import("node:http").IncomingMessage} response */
+function tap(request, response) {
+  const pairs = (headers) => Object.entries(headers).map(([name, value]) => [name, String(value)]);
+  const host = request.getHeader("host") ?? request.host ?? "localhost";
+  const url = request.path?.includes("://") ? request.path : `${request.protocol ?? "http:"}//${host}${request.path}`;
+  const sent = { method: request.method, url, headers: pairs(request.getHeaders()) };
+  const exchange = new Exchange(sent, response.statusCode, pairs(response.headers));
+
+  const setHeader = (name, value) => {
+    const raw = response.rawHeaders;
+    const position = raw.findIndex((word, at) => at % 2 === 0 && word.toLowerCase() === name);
+    if (position >= 0) raw.splice(position, 2, ...(value === null ? [] : [raw[position], value]));
+    if (value === null) delete response.headers[name];
+    else response.headers[name] = value;
+  };
+  if (exchange.status !== undefined) {
+    response.statusCode = exchange.status;
+    response.statusMessage = exchange.reason;
+  }
+  exchange.headers.forEach(([name, value]) => setHeader(name, value));
+  if (exchange.id === undefined) return;
+
+  // The parser, or the mock, pushes each piece of the body, and then null.
+  const { push } = response;
+  response.push = (piece) => {
+    const ready = exchange.body(piece ?? "", piece === null, setHeader);
+    const wantsMore = ready.length === 0 || push.call(response, ready);
+    return piece === null ? push.call(response, null) : wantsMore;
+  };
+}
+
+for (const [name, value] of [["on", watchListeners], ["emit", tapAndEmit]]) {
+  Object.defineProperty(ClientRequest.prototype, name, { value, writable: true, configurable: true });
+}

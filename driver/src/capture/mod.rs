@@ -1,0 +1,28 @@
+//! Takes responses on their way to the client: to record them, and later to change them.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `socket/`, `library/` | The two kinds of tap, which see a response and hand on what comes back |
+//! | `server` | Answers the taps of one execution |
+//! | `session`, `catalog` | Tell which captured exchange a request is |
+//! | `plan`, `delivery` | Say how its response is to change, and change it as it arrives |
+//! | `collected`, `pairing`, `volatile`, `archive` | Make recordings of what two unmutated runs captured |
+
+mod archive;
+mod catalog;
+mod collected;
+mod delivery;
+mod library;
+mod pairing;
+mod plan;
+mod server;
+mod session;
+mod socket;
+mod volatile;
+
+pub(crate) use archive::{FOLDER, recordings};
+pub(crate) use collected::{Collected, Response};
+pub(crate) use library::install_library_taps;
+pub(crate) use plan::{Plan, plan_path};
+pub(crate) use server::{Tap, marked};
+pub(crate) use session::{Owners, Running, Taps};

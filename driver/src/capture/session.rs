@@ -1,0 +1,190 @@
+//! What the taps of one execution share: who is running, and which exchanges they have had.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use httpmut_protocol::event::Line;
+use httpmut_protocol::{LOG, tap};
+use rustc_hash::FxHashSet;
+
+use super::catalog::{Catalog, Known};
+use super::collected::Collected;
+use crate::mutation::Target;
+use crate::process_info;
+use crate::recording::url::{parts, segments};
+use crate::recording::{Owner, Request};
+
+/// What the taps of all executions share.
+#[derive(Default)]
+pub(crate) struct Taps {
+    catalog: Catalog,
+    /// This is set while the responses are being recorded.
+    collected: Option<Mutex<Collected>>,
+}
+
+impl Taps {
+    /// Taps that record every response, and change none.
+    pub(crate) fn collecting() -> Self {
+        Self { collected: Some(Mutex::default()), ..Self::default() }
+    }
+
+    /// Taps that deliver the captured ones among a run's `targets`, if there are any.
+    pub(crate) fn delivering<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Option<Self> {
+        let catalog = Catalog::of(targets);
+        (!catalog.is_empty()).then_some(Self { catalog, collected: None })
+    }
+
+    /// What was recorded since the last call.
+    pub(crate) fn take_collected(&self) -> Collected {
+        self.collected.as_ref().map(|all| std::mem::take(&mut *lock(all))).unwrap_or_default()
+    }
+}
+
+/// One run of a test, or of a fixture or group.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Running {
+    pub owner: Owner,
+    /// This tells the run from every other in the execution. Ordinals start again with each.
+    pub instance: u64,
+}
+
+/// Follows an execution's log to know which test each process is running.
+pub(crate) trait Owners: Send {
+    fn take_line(&mut self, line: Line);
+
+    /// What `process` is running now. None if it is running several tests at once.
+    fn running_in(&mut self, process: i32) -> Option<Running>;
+}
+
+pub(super) struct Session {
+    taps: Arc<Taps>,
+    folder: PathBuf,
+    log: File,
+    state: Mutex<State>,
+}
+
+struct State {
+    owners: Box<dyn Owners>,
+    /// The log from where it has been read, and the start of a line that is not complete yet.
+    unread: File,
+    partial_line: Vec<u8>,
+    /// The instance, recording and exchange of each response so far.
+    played: FxHashSet<(u64, usize, u32)>,
+    /// The instance and the path of each response that the socket tap has had and no library tap.
+    seen_on_socket: Vec<(u64, Vec<String>)>,
+    responses: u64,
+}
+
+impl Session {
+    pub(super) fn new(
+        taps: &Arc<Taps>,
+        folder: &Path,
+        owners: Box<dyn Owners>,
+    ) -> io::Result<Self> {
+        let state = State {
+            owners,
+            unread: File::open(folder.join(LOG))?,
+            partial_line: Vec::new(),
+            played: FxHashSet::default(),
+            seen_on_socket: Vec::new(),
+            responses: 0,
+        };
+        Ok(Self {
+            taps: Arc::clone(taps),
+            folder: folder.to_owned(),
+            log: File::options().append(true).open(folder.join(LOG))?,
+            state: Mutex::new(state),
+        })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(super) fn log(&self, line: Line) {
+        if (&self.log).write_all(format!("{line}\n").as_bytes()).is_err() {
+            // The execution's reader takes a missing log for a lost line, and gives no verdict.
+            let _ = std::fs::remove_file(self.folder.join(LOG));
+        }
+    }
+
+    pub(super) fn is_collecting(&self) -> bool {
+        self.taps.collected.is_some()
+    }
+
+    /// Lets `add` record something, if responses are being recorded.
+    pub(super) fn collect(&self, add: impl FnOnce(&mut Collected)) {
+        if let Some(collected) = &self.taps.collected {
+            add(&mut lock(collected));
+        }
+    }
+
+    /// What `process` is running as it makes a request. A runner logs a test's start before it runs
+    /// the test, so the log is up to date.
+    pub(super) fn running_in(&self, process: i32) -> Option<Running> {
+        let State { owners, unread, partial_line, .. } = &mut *lock(&self.state);
+        let _ = unread.read_to_end(partial_line);
+        let complete = memchr::memrchr(b'\n', partial_line).map_or(0, |last| last + 1);
+        let text = String::from_utf8_lossy(&partial_line[..complete]);
+        text.lines().filter_map(Line::parse).for_each(|line| owners.take_line(line));
+        partial_line.drain(..complete);
+        owners.running_in(process)
+    }
+
+    /// Gives a response its position, and the captured exchange that it repeats.
+    pub(super) fn play(&self, running: &Running, request: &Request) -> (u64, Option<Arc<Known>>) {
+        let mut state = lock(&self.state);
+        let key = |known: &Known| (running.instance, known.recording, known.exchange);
+        let is_played = |known: &Known| state.played.contains(&key(known));
+        let known = self.taps.catalog.find(&running.owner, request, is_played);
+        state.played.extend(known.as_deref().map(key));
+        state.responses += 1;
+        (state.responses, known)
+    }
+
+    pub(super) fn note_on_socket(&self, running: &Running, request: &Request) {
+        lock(&self.state).seen_on_socket.push((running.instance, segments(&request.url)));
+    }
+
+    /// Whether the response that a library tap has for `url` came through the socket tap. Each
+    /// response of that tap answers this only once.
+    pub(super) fn came_through_socket(&self, running: &Running, url: &str) -> bool {
+        let (seen, wanted) = (&mut lock(&self.state).seen_on_socket, segments(url));
+        let is_same =
+            |(instance, path): &(u64, _)| *instance == running.instance && *path == wanted;
+        let found = seen.iter().rposition(is_same).filter(|_| !url.is_empty());
+        found.map(|position| seen.remove(position)).is_some()
+    }
+
+    /// Whether `url` leads to a local service that the tests have connected to and didn't start.
+    /// A mock may have a loopback URL too, but then nothing connects to it.
+    pub(super) fn is_foreign(&self, process: i32, url: &str) -> bool {
+        let Some(port) = url::Url::parse(url).ok().and_then(|url| url.port_or_known_default())
+        else {
+            return false;
+        };
+        let is_marked = |mark: &str| self.folder.join(format!("{mark}{port}")).exists();
+        is_marked(tap::UNTAPPED)
+            && !is_marked(tap::TAPPED)
+            && process_info::listener_on(process, port).is_some()
+    }
+}
+
+/// `url` without its port, which a local server picks anew in each run, and without a fragment.
+pub(super) fn without_port(url: &str) -> String {
+    let url = url.split('#').next().unwrap_or_default();
+    let authority = parts(url).authority;
+    match authority.rsplit_once(':') {
+        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => {
+            url.replacen(authority, host, 1)
+        }
+        _ => url.to_owned(),
+    }
+}
+
+/// A user's operator may panic in a tap's thread, which must not stop the other connections.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,14 @@
+//! The socket tap: a proxy for each connection to one of the tests' own servers.
+//!
+//! Bytes are passed on as they come, and read on the side. Only a response that is to change is
+//! written anew, so that a client can't tell any other from that of a direct connection.
+
+mod body;
+mod head;
+mod relay;
+mod requests;
+mod responses;
+mod transport;
+
+pub(super) use relay::Relay;
+pub(super) use transport::{is_hang_up, receive};

@@ -1,0 +1,141 @@
+//! Follows an execution's log, to tell a tap which test, fixture or group is making a request.
+
+use httpmut_protocol::event::Line;
+use httpmut_protocol::variable;
+use rustc_hash::FxHashMap;
+
+use super::kind::Announcements;
+use super::known::announcements;
+use super::protocol::{Note, NoteLine};
+use crate::capture::{Owners, Running};
+use crate::process_info;
+use crate::recording::Owner;
+
+#[derive(Default)]
+pub(in crate::execute) struct LoggedOwners {
+    /// For each process that has said so, what it has begun and not ended, with the innermost last.
+    processes: FxHashMap<i32, Vec<Begun>>,
+    /// The latest run of each test that a process has announced, by the test's own name.
+    started: FxHashMap<(i32, String), Running>,
+    /// How many tests of each name have started in this step.
+    namesakes: FxHashMap<String, u32>,
+    labels: FxHashMap<i32, Option<String>>,
+    instances: u64,
+}
+
+struct Begun {
+    running: Running,
+    is_test: bool,
+}
+
+impl Owners for LoggedOwners {
+    fn take_line(&mut self, line: Line) {
+        match line {
+            Line::Note(text) => {
+                if let Ok(NoteLine { process, note, .. }) = serde_json::from_str(text) {
+                    self.take_note(process as i32, note);
+                }
+            }
+            // Only a test program has a label. Any other process merely passes its output on.
+            Line::Printed { process, text } if self.label_of(process).is_some() => {
+                announcements().for_each(|known| self.take_printed(process, known, text));
+            }
+            _ => {}
+        }
+    }
+
+    fn running_in(&mut self, process: i32) -> Option<Running> {
+        // The client may be a program that a test has started.
+        let mut lineage =
+            std::iter::successors(Some(process), |child| process_info::parent_of(*child));
+        let runner = lineage.find(|ancestor| self.processes.contains_key(ancestor));
+        let begun = runner.map_or(&[][..], |runner| &self.processes[&runner]);
+        if begun.iter().filter(|begun| begun.is_test).count() > 1 {
+            return None;
+        }
+        if let Some(innermost) = begun.last() {
+            return Some(innermost.running.clone());
+        }
+        let name = self.labelled(runner.unwrap_or(process), "");
+        Some(Running { owner: Owner { name, ..Owner::default() }, instance: 0 })
+    }
+}
+
+impl LoggedOwners {
+    fn take_note(&mut self, process: i32, note: Note) {
+        match note {
+            Note::Start { test } => {
+                let running = self.start_test(process, &test);
+                self.begun_in(process).push(Begun { running, is_test: true });
+            }
+            Note::Stop { test } | Note::Result { test, .. } => {
+                let name = self.labelled(process, &test);
+                self.begun_in(process)
+                    .retain(|begun| !begun.is_test || begun.running.owner.name != name);
+            }
+            Note::Owner { name: Some(name) } => {
+                let name = self.labelled(process, &name);
+                let running = self.new_instance(Owner { name, ..Owner::default() });
+                self.begun_in(process).push(Begun { running, is_test: false });
+            }
+            Note::Owner { name: None } => {
+                let begun = self.begun_in(process);
+                if let Some(position) = begun.iter().rposition(|begun| !begun.is_test) {
+                    begun.remove(position);
+                }
+            }
+            Note::Done => self.namesakes.clear(),
+            _ => {}
+        }
+    }
+
+    /// A program that prints its tests' names runs one test at a time, but may pause one for another.
+    fn take_printed(&mut self, process: i32, known: &Announcements, text: &str) {
+        let after = |starts: &[&str]| starts.iter().find_map(|start| text.strip_prefix(start));
+        if after(known.ends).is_some() {
+            return self.begun_in(process).clear();
+        }
+        let Some(name) = after(known.starts).or(after(known.resumes)).map(str::trim) else {
+            return;
+        };
+        let divided = known.before_subtest.and_then(|separator| name.split_once(separator));
+        let (test, subtest) = divided.unwrap_or((name, ""));
+        let key = (process, test.to_owned());
+        if subtest.is_empty() && after(known.starts).is_some() {
+            let running = self.start_test(process, test);
+            self.started.insert(key.clone(), running);
+        }
+        let mut running = self.started.get(&key).cloned();
+        running.iter_mut().for_each(|running| running.owner.subtest = subtest.to_owned());
+        let begun = running.map(|running| Begun { running, is_test: true });
+        *self.begun_in(process) = Vec::from_iter(begun);
+    }
+
+    fn start_test(&mut self, process: i32, test: &str) -> Running {
+        let name = self.labelled(process, test);
+        let count = self.namesakes.entry(name.clone()).or_default();
+        let namesakes = std::mem::replace(count, *count + 1);
+        self.new_instance(Owner { name, subtest: String::new(), namesakes })
+    }
+
+    fn new_instance(&mut self, owner: Owner) -> Running {
+        self.instances += 1;
+        Running { owner, instance: self.instances }
+    }
+
+    fn begun_in(&mut self, process: i32) -> &mut Vec<Begun> {
+        self.processes.entry(process).or_default()
+    }
+
+    fn label_of(&mut self, process: i32) -> Option<&str> {
+        let look_up = || process_info::variable(process, variable::LABEL);
+        self.labels.entry(process).or_insert_with(look_up).as_deref()
+    }
+
+    fn labelled(&mut self, process: i32, name: &str) -> String {
+        match self.label_of(process) {
+            None | Some("") => name.to_owned(),
+            Some(label) => format!("{label}::{name}"),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Has the interpreters that a test command starts load the library taps.
+
+use std::path::Path;
+
+use anyhow::Result;
+use httpmut_protocol::variable;
+
+use super::hooks;
+use crate::capture::install_library_taps;
+use crate::execute::command::Program;
+
+/// Writes the taps into `scratch`. Several programs also get the labels that keep their responses apart.
+pub(in crate::execute) fn add_library_taps(programs: &mut [Program], scratch: &Path) -> Result<()> {
+    let (taps, are_several) = (install_library_taps(scratch)?, programs.len() > 1);
+    for Program { name, invocation } in programs {
+        hooks::prepend(invocation, "PYTHONPATH", &taps.python_path, ":");
+        taps.node_modules.iter().try_for_each(|tap| hooks::preload_in_node(invocation, tap))?;
+        if are_several {
+            invocation.env.push((variable::LABEL.into(), name.to_string().into()));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! The request that a recorded response answered.
+
+/// A request as it was recorded.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Request {
+    /// In upper case.
+    pub(crate) method: String,
+    /// Only a path in formats that keep no host.
+    pub(crate) url: String,
+    pub(crate) headers: Vec<(String, String)>,
+    /// Empty if there was none.
+    pub(crate) body: String,
+}
