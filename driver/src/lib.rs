@@ -33,6 +33,7 @@ mod run;
 mod sequence;
 mod source;
 mod stored_path;
+mod turns;
 mod whole_file;
 
 pub use cli::{main, main_with};

@@ -56,8 +56,19 @@ impl Drop for Tap {
     }
 }
 
+/// Whether the execution with this `folder` has a server that is to be tapped.
+pub(crate) fn has_tapped_server(folder: &Path) -> bool {
+    marked(folder, tap::TAPPED).next().is_some()
+}
+
+/// The ports of the services that the execution with this `folder` has used and didn't start.
+pub(crate) fn foreign_ports(folder: &Path) -> impl Iterator<Item = u16> + use<> {
+    let ports = marked(folder, tap::UNTAPPED).filter_map(|port| port.parse().ok());
+    ports.filter(|port| process_info::listener_on(std::process::id() as i32, *port).is_some())
+}
+
 /// What follows `prefix` in the name of each mark that an execution's `folder` has.
-pub(crate) fn marked(folder: &Path, prefix: &'static str) -> impl Iterator<Item = String> + use<> {
+fn marked(folder: &Path, prefix: &'static str) -> impl Iterator<Item = String> + use<> {
     let marks = fs::read_dir(folder.join(tap::FOLDER)).into_iter().flatten().flatten();
     marks.filter_map(move |mark| {
         let name = format!("{}/{}", tap::FOLDER, mark.file_name().to_string_lossy());
@@ -87,12 +98,7 @@ fn serve(listener: &UnixListener, session: &Arc<Session>) {
         }
     }
     relays.into_iter().for_each(Relay::end);
-    session.collect(|collected| {
-        let ports = marked(session.folder(), tap::UNTAPPED).filter_map(|port| port.parse().ok());
-        let driver = std::process::id() as i32;
-        let is_served = |port: &u16| process_info::listener_on(driver, *port).is_some();
-        collected.foreign_ports.extend(ports.filter(is_served));
-    });
+    session.collect(|collected| collected.foreign_ports.extend(foreign_ports(session.folder())));
 }
 
 /// Takes one message: a connection to relay, or a library tap's question.

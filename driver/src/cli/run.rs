@@ -66,6 +66,10 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         cancel: &cancel,
         schedule: flags.schedule,
         jobs: options.jobs(),
+        // Only the taps show that sleeping tests aren't waiting for a service that they all share.
+        may_exceed_jobs: flags.jobs.is_none()
+            && manifest.has_captured()
+            && environment.servers.is_empty(),
         deadline,
         resume: reuse.continues_journal,
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),

@@ -36,7 +36,8 @@ pub(crate) struct RunArgs {
     #[serde(skip)]
     pub mutants: Option<PathBuf>,
 
-    /// How many executions of the tests run at once [default: all cores]
+    /// How many executions of the tests run at once [default: all cores, and more while tests
+    /// with captured responses sleep]
     #[arg(long, short, value_name = "N")]
     #[serde(skip)]
     pub jobs: Option<NonZeroUsize>,

@@ -28,5 +28,6 @@ pub(crate) use planner::{Planner, Stop};
 pub(crate) use probe::{Change, Outcome, Probe};
 pub(crate) use suite::Suite;
 pub(crate) use worker::{
-    Request, Step, StepResult, StepTests, TestEnding, TestFailure, TestResult, Worker, Workers,
+    Jobs, Request, Step, StepResult, StepTests, TestEnding, TestFailure, TestResult, Worker,
+    Workers,
 };

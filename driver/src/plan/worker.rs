@@ -2,12 +2,14 @@
 //! them. It decides nothing.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::probe::Change;
 use crate::model::{MutantNo, Reason, Rung, TargetNo, TestName};
+use crate::turns::Turns;
 
 pub(crate) trait Worker: Send {
     /// Runs the steps one after another in one process, and gives a result for each step that began.
@@ -21,6 +23,12 @@ pub(crate) struct Workers<'a> {
     pub fresh: Box<dyn Worker + 'a>,
     /// Forks a waiting process for each request, where the tests allow that.
     pub forked: Box<dyn Worker + 'a>,
+}
+
+/// The workers of every job. There may be spare jobs, which work while another's tests sleep.
+pub(crate) struct Jobs<'a> {
+    pub workers: Vec<Workers<'a>>,
+    pub turns: Arc<Turns>,
 }
 
 impl<'a> Workers<'a> {

@@ -58,7 +58,7 @@ impl DryRun<'_> {
 
         let session = Session::new(index, &bed, None);
         let (mut verdicts, mut observer) = (Verdicts::new(index), Unwatched);
-        let workers = execute::workers(&session, &bed, jobs);
+        let workers = execute::workers(&session, &bed, jobs, false);
         let mut planner = Planner::new(
             &mut verdicts,
             &session.suite,

@@ -40,6 +40,8 @@ pub(crate) struct Run<'a> {
     pub cancel: &'a Cancel,
     pub schedule: Schedule,
     pub jobs: usize,
+    /// Whether more executions may start while those of the jobs are asleep.
+    pub may_exceed_jobs: bool,
     /// When the time budget ends.
     pub deadline: Option<Instant>,
     pub resume: bool,
@@ -117,7 +119,9 @@ impl<'a> Run<'a> {
             written: Ok(()),
             printed: Default::default(),
         };
-        let workers = execute::workers(&session, &bed, jobs);
+        // More executions at once are safe only if two were seen to pass side by side.
+        let lends_turns = self.may_exceed_jobs && jobs > 1 && steadiness == Steadiness::Steady;
+        let workers = execute::workers(&session, &bed, jobs, lends_turns);
         let mut planner = Planner::new(
             &mut verdicts,
             &session.suite,

@@ -24,6 +24,7 @@ use super::watch_list::{WatchList, inode_of};
 use super::workspace::Workspace;
 use super::{kept, memory};
 use crate::exit::Exit;
+use crate::turns::Turns;
 
 pub(crate) struct Environment {
     /// Fields drop in order, so the keepers end before the scratch folders are removed.
@@ -41,6 +42,8 @@ pub(crate) struct Environment {
     pub(super) first_copy: OnceLock<PathBuf>,
     /// How many copies of the working folder have gone to parked processes.
     pub(super) parked_copies: AtomicU64,
+    /// This is set if an execution that is asleep lends its job's turn.
+    pub(super) turns: OnceLock<Arc<Turns>>,
 }
 
 impl Environment {
@@ -117,7 +120,13 @@ impl Environment {
             baseline_memory: AtomicU64::new(0),
             first_copy: OnceLock::new(),
             parked_copies: AtomicU64::new(0),
+            turns: OnceLock::new(),
         })
+    }
+
+    /// From now on, every new process must be started by a job that has one of these `turns`.
+    pub(crate) fn lend_turns_while_asleep(&self, turns: Arc<Turns>) {
+        self.turns.get_or_init(|| turns);
     }
 
     /// Has the tests find the fixtures in the working folder as they are now, whatever the user

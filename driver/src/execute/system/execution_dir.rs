@@ -64,7 +64,12 @@ impl ExecutionDir {
 
     /// Whether a process of this execution has started a server that is to be tapped.
     pub(super) fn has_tapped_server(&self) -> bool {
-        capture::marked(&self.dir, tap::TAPPED).next().is_some()
+        capture::has_tapped_server(&self.dir)
+    }
+
+    /// Whether a process of this execution has connected to a service that the tests didn't start.
+    pub(super) fn has_used_foreign_service(&self) -> bool {
+        capture::foreign_ports(&self.dir).next().is_some()
     }
 
     /// Has the taps change the responses of a captured recording as the `plan` says.

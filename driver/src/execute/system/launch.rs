@@ -22,6 +22,7 @@ use super::output::{Output, time_until};
 use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
 use super::scratch::{self, unwritable};
+use super::sleep::SleepWatch;
 use super::workspace::Workspace;
 use super::writes::Writes;
 
@@ -112,9 +113,18 @@ impl Environment {
             let mut output = Output::new(reader.into(), writer.into())?;
             let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
             let started = Instant::now();
-            keeper.start_captured(request, &output)?;
+            let root = keeper.start_captured(request, &output)?;
             let deadline = timeout.and_then(|timeout| started.checked_add(timeout));
-            let given_up = output.wait(&[keeper.as_fd()], deadline, cancel)?.err();
+            let mut sleep =
+                self.turns.get().map(|turns| SleepWatch::new(turns, execution_dir, root));
+            let given_up = loop {
+                let next_look = sleep.as_ref().map(SleepWatch::next_look);
+                let until = deadline.into_iter().chain(next_look).min();
+                match (output.wait(&[keeper.as_fd()], until, cancel)?.err(), &mut sleep) {
+                    (Some(Ending::TimedOut), Some(sleep)) if until != deadline => sleep.look(),
+                    (given_up, _) => break given_up,
+                }
+            };
             if given_up.is_some() {
                 keeper.stop();
             }

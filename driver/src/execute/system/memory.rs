@@ -70,8 +70,19 @@ impl MemoryWatch {
 }
 
 fn resident_bytes(process: i32) -> Option<u64> {
+    resident_and_shared(process).map(|(resident, _)| resident)
+}
+
+/// The resident bytes of a process, without those of files, which other processes share.
+pub(super) fn own_bytes(process: i32) -> Option<u64> {
+    resident_and_shared(process).map(|(resident, shared)| resident.saturating_sub(shared))
+}
+
+fn resident_and_shared(process: i32) -> Option<(u64, u64)> {
     let sizes = fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
-    Some(sizes.split(' ').nth(1)?.parse::<u64>().ok()? * page_size())
+    let mut bytes =
+        sizes.split(' ').skip(1).map(|pages| Some(pages.parse::<u64>().ok()? * page_size()));
+    Some((bytes.next()??, bytes.next()??))
 }
 
 fn page_size() -> u64 {

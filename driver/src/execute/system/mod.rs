@@ -31,6 +31,7 @@ mod scratch;
 mod seccomp;
 mod setting;
 mod settle;
+mod sleep;
 mod snapshots;
 #[cfg(test)]
 mod tests;

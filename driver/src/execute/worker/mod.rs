@@ -8,21 +8,35 @@ mod fresh;
 mod session;
 mod step_result;
 
+use std::sync::Arc;
+
 use super::test_bed::TestBed;
-use crate::plan::Workers;
+use crate::plan::{Jobs, Workers};
+use crate::turns::Turns;
 use forked::ForkedWorker;
 use fresh::FreshWorker;
 pub(crate) use session::Session;
 
-/// The workers for so many `jobs`.
+/// How many executions may sleep at once, while others take their turns.
+const SPARE_JOBS: usize = 62;
+
+/// The workers for so many `jobs`. If `lends_turns`, more executions start while some are asleep.
 pub(crate) fn workers<'a>(
     session: &'a Session<'a>,
     bed: &'a TestBed,
     jobs: usize,
-) -> Vec<Workers<'a>> {
-    let of_one_job = |_| Workers {
-        fresh: Box::new(FreshWorker { session, launcher: bed.launcher() }),
+    lends_turns: bool,
+) -> Jobs<'a> {
+    let fresh = || Box::new(FreshWorker { session, launcher: bed.launcher() });
+    let usual = |_| Workers {
+        fresh: fresh(),
         forked: Box::new(ForkedWorker { session, launcher: bed.launcher().with_forks() }),
     };
-    (0..jobs).map(of_one_job).collect()
+    let (mut workers, turns) = (Vec::from_iter((0..jobs).map(usual)), Arc::new(Turns::new(jobs)));
+    if lends_turns {
+        bed.environment.lend_turns_while_asleep(Arc::clone(&turns));
+        // A spare job doesn't fork, because a parked process for each would take too much memory.
+        workers.extend((0..SPARE_JOBS).map(|_| Workers { fresh: fresh(), forked: fresh() }));
+    }
+    Jobs { workers, turns }
 }

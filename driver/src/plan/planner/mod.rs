@@ -17,7 +17,7 @@ use super::observer::{Monitor, Observer};
 use super::probe::{Change, Outcome, Probe, Tests};
 use super::probing::Prober;
 use super::suite::Suite;
-use super::worker::Workers;
+use super::worker::Jobs;
 use crate::model::{
     CheckKind, MutantIndex, MutantNo, RunEvent, Rung, TargetNo, TestName, Verdicts,
 };
@@ -59,16 +59,16 @@ pub(crate) struct Planner<'a, 'i> {
 }
 
 impl<'a, 'i: 'a> Planner<'a, 'i> {
-    /// Goes on from `verdicts`. `workers` has an entry for each job.
+    /// Goes on from `verdicts`.
     pub(crate) fn new(
         verdicts: &'a mut Verdicts<'i>,
         suite: &'a Suite,
-        workers: Vec<Workers<'a>>,
+        jobs: Jobs<'a>,
         (observer, monitor): (&'a mut dyn Observer, &'a dyn Monitor),
         pooled: bool,
     ) -> Result<Self> {
         let index = verdicts.index;
-        let mut prober = Prober::new(index, suite, workers, monitor)?;
+        let mut prober = Prober::new(index, suite, jobs, monitor)?;
         for target in index.targets() {
             prober.require(target, verdicts.required(target).rung);
             if suite.needs_exact.contains(&target) {

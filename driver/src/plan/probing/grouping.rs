@@ -41,6 +41,12 @@ pub(super) struct Batch {
     pub duration: Duration,
 }
 
+impl Batch {
+    pub(super) fn alone(position: usize, duration: Duration) -> Self {
+        Self { layout: Layout::Together, steps: vec![vec![position]], duration }
+    }
+}
+
 /// A probe that may share a process.
 struct Sharer<'a> {
     position: usize,
@@ -169,7 +175,7 @@ pub(super) fn group(ladder: &Ladder, probes: &[Prepared], jobs: usize) -> Vec<Ba
                 Rung::Exact => ladder.suite.exact_duration,
                 _ => ladder.suite.duration(&probe.tests),
             };
-            batches.push(Batch { layout: Layout::Together, steps: vec![vec![position]], duration });
+            batches.push(Batch::alone(position, duration));
         }
     }
     sharers.sort_by_key(|sharer| sharer.target);

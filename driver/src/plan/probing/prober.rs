@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::grouping::Batch;
 use super::job::{Job, PATIENT, step_of_all};
 use super::ladder::{Ladder, Prepared, UnmutatedResults};
 use super::proof::{self, Candidate, Proof};
@@ -15,7 +16,7 @@ use crate::model::{MutantIndex, Rung, TargetNo, TestName};
 use crate::plan::observer::Monitor;
 use crate::plan::probe::{Change, Outcome, Probe, Tests};
 use crate::plan::suite::Suite;
-use crate::plan::worker::{StepResult, Workers};
+use crate::plan::worker::{Jobs, StepResult};
 
 pub(in crate::plan) struct Prober<'a> {
     index: &'a MutantIndex,
@@ -36,13 +37,13 @@ impl<'a> Prober<'a> {
     pub(in crate::plan) fn new(
         index: &'a MutantIndex,
         suite: &'a Suite,
-        workers: Vec<Workers<'a>>,
+        Jobs { workers, turns }: Jobs<'a>,
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
         Ok(Self {
             index,
             suite,
-            jobs: JobPool::new(workers.into_iter().map(Job::new).collect())?,
+            jobs: JobPool::taking_turns(workers.into_iter().map(Job::new).collect(), turns)?,
             monitor,
             selections: Selections::default(),
             unmutated: UnmutatedResults::default(),
@@ -192,26 +193,31 @@ impl<'a> Prober<'a> {
         let prepared: Vec<_> = probes.iter().map(|probe| self.prepare(probe)).collect();
         let (index, suite, selections) = (self.index, self.suite, &self.selections);
         let ladder = Ladder { index, suite, selections, unmutated: &self.unmutated };
-        let batches = grouping::group(&ladder, &prepared, self.jobs.count());
-        let answers = self.jobs.map(&batches, |job, batch| {
-            if self.must_stop() {
-                return anyhow::Ok((BTreeMap::new(), Duration::ZERO));
-            }
-            let busy_before = job.busy;
-            let answered = sharing::run(&ladder, job, batch, &prepared)?;
-            let ended = answered.values().filter(|outcome| !matches!(outcome, Outcome::NotRun));
-            self.monitor.probes_ended(ended.count() as u64);
-            Ok((answered, job.busy - busy_before))
-        });
-
-        for answer in answers {
-            let (answered, busy) = answer?;
-            let time_each = busy / answered.len().max(1) as u32;
-            for (position, outcome) in answered {
-                if let [target] = prepared[position].targets[..] {
-                    *self.spent.entry(target).or_default() += time_each;
+        let mut batches = grouping::group(&ladder, &prepared, self.jobs.count());
+        while !batches.is_empty() {
+            let answers = self.jobs.map(&batches, |job, batch| {
+                if self.must_stop() {
+                    return anyhow::Ok(None);
                 }
-                outcomes[position] = outcome;
+                let busy_before = job.busy;
+                let answered = sharing::run(&ladder, job, batch, &prepared)?;
+                let ended = answered.values().filter(|outcome| !matches!(outcome, Outcome::NotRun));
+                self.monitor.probes_ended(ended.count() as u64);
+                Ok(Some((answered, job.busy - busy_before)))
+            });
+            // A probe that a shared process leaves in doubt gets a process of its own.
+            for (batch, answer) in std::mem::take(&mut batches).into_iter().zip(answers) {
+                let Some((mut answered, busy)) = answer? else { continue };
+                let positions = batch.steps.concat();
+                for &position in &positions {
+                    if let [target] = prepared[position].targets[..] {
+                        *self.spent.entry(target).or_default() += busy / positions.len() as u32;
+                    }
+                    match answered.remove(&position) {
+                        Some(outcome) => outcomes[position] = outcome,
+                        None => batches.push(Batch::alone(position, Duration::ZERO)),
+                    }
+                }
             }
         }
         for (probe, outcome) in prepared.iter().zip(&outcomes) {

@@ -10,7 +10,6 @@
 //! A probe that is left without such evidence is run again in a process of its own.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -25,7 +24,7 @@ use crate::plan::worker::{Request, Step, StepResult, StepTests};
 /// Outcomes by the position of their probe in the round.
 type Outcomes = BTreeMap<usize, Outcome>;
 
-/// The outcome of each probe of `batch`.
+/// The outcomes of the probes of `batch`, except those that a shared process leaves in doubt.
 pub(super) fn run(
     ladder: &Ladder,
     job: &mut Job,
@@ -33,18 +32,14 @@ pub(super) fn run(
     probes: &[Prepared],
 ) -> Result<Outcomes> {
     let positions = batch.steps.concat();
-    let mut shared = Shared { ladder, job, probes };
-    let mut outcomes = match batch.layout {
-        _ if positions.len() == 1 => Outcomes::new(),
-        Layout::Alternating => shared.run_alternating(&positions)?,
-        Layout::Together => shared.run_and_cross_check(&batch.steps)?,
-    };
-    for position in positions {
-        if let Entry::Vacant(in_doubt) = outcomes.entry(position) {
-            in_doubt.insert(ladder.run_alone(job, &probes[position])?);
-        }
+    if let [position] = positions[..] {
+        return Ok(Outcomes::from([(position, ladder.run_alone(job, &probes[position])?)]));
     }
-    Ok(outcomes)
+    let mut shared = Shared { ladder, job, probes };
+    match batch.layout {
+        Layout::Alternating => shared.run_alternating(&positions),
+        Layout::Together => shared.run_and_cross_check(&batch.steps),
+    }
 }
 
 /// Runs shared processes. Each method leaves a probe out of its answer if the outcome is in doubt.

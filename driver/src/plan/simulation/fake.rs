@@ -175,7 +175,8 @@ impl<'a> Simulated<'a> {
         let worker = |forks| Box::new(FakeWorker { suite: self, forks });
         let workers = |_| Workers { fresh: worker(false), forked: worker(self.has_steps) };
         let (suite, mut log) = (self.suite(), Log::default());
-        let workers = (0..self.jobs).map(workers).collect();
+        let turns = crate::turns::Turns::new(self.jobs).into();
+        let workers = crate::plan::Jobs { workers: (0..self.jobs).map(workers).collect(), turns };
         let result =
             work(&mut Planner::new(verdicts, &suite, workers, (&mut log, self), pooled).unwrap());
         Log { stop: result.err(), processes: self.processes.load(Ordering::Relaxed), ..log }
