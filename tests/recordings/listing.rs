@@ -16,7 +16,7 @@ fn a_row_says_where_the_value_is_written_even_inside_a_folded_string() {
     let expected = json!({
         "file": "data/c.yaml", "exchange": 0, "request": "GET https://api.test/a", "endpoint": "GET api.test/a",
         "part": "body", "path": "/a~1b/0", "operator": "BPR", "before": true, "after": false,
-        "line": 8, "column": 21, "offset": text.find("true"),
+        "line": 8, "column": 21, "offset": text.find("true"), "origin": "file",
     });
     assert_eq!(rows, [expected]);
 }

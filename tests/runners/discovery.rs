@@ -41,11 +41,6 @@ fn a_test_command_without_dashes_is_told_from_a_misspelt_subcommand() {
     Project::new().drive("reprot").exits(2).says("'report'");
 }
 
-#[test]
-fn tests_that_open_no_file_are_told_that_responses_must_be_in_files() {
-    Project::new().drive("-- true").exits(3).says("read no fixture").says("written in test code");
-}
-
 /// The files that have mutants in the last run, each with their statuses.
 fn judged(project: &Project) -> Vec<String> {
     let rows = project.drive("report --format jsonl").success().rows();

@@ -9,8 +9,9 @@ use super::execution_dir::ExecutionDir;
 use super::memory::own_bytes;
 use crate::turns::{Loan, Turns};
 
-/// Processes that have done no work for this long are taken to be asleep.
-const INTERVAL: Duration = Duration::from_millis(40);
+/// Processes are taken to be asleep once they have done no work for this many looks, this far apart.
+const IDLE_LOOKS: u32 = 2;
+const INTERVAL: Duration = Duration::from_millis(50);
 
 pub(super) struct SleepWatch<'a> {
     turns: &'a Turns,
@@ -19,17 +20,18 @@ pub(super) struct SleepWatch<'a> {
     root: i32,
     /// The processor time of the execution at the last look, unless a thread was running then.
     ticks: Option<u64>,
+    idle_looks: u32,
     loan: Option<Loan<'a>>,
 }
 
 impl<'a> SleepWatch<'a> {
     pub(super) fn new(turns: &'a Turns, execution_dir: &'a ExecutionDir, root: i32) -> Self {
-        Self { turns, execution_dir, root, ticks: None, loan: None }
+        Self { turns, execution_dir, root, ticks: None, idle_looks: 0, loan: None }
     }
 
     /// When to call [`Self::look`] next. A sleeper is looked at less often, since there may be many.
     pub(super) fn next_look(&self) -> Instant {
-        Instant::now() + if self.loan.is_some() { INTERVAL * 8 } else { INTERVAL }
+        Instant::now() + if self.loan.is_some() { INTERVAL * 5 } else { INTERVAL }
     }
 
     pub(super) fn look(&mut self) {
@@ -39,13 +41,26 @@ impl<'a> SleepWatch<'a> {
             processes.extend(children_of(process));
         }
         let ticks = processes.iter().map(|process| ticks_if_idle(*process)).sum();
-        let is_asleep = std::mem::replace(&mut self.ticks, ticks) == ticks && ticks.is_some();
-        if !is_asleep {
+        let is_idle = std::mem::replace(&mut self.ticks, ticks) == ticks && ticks.is_some();
+        self.idle_looks = if is_idle { self.idle_looks + 1 } else { 0 };
+        if !is_idle {
             self.loan = None;
-        } else if self.loan.is_none() && !self.execution_dir.has_used_foreign_service() {
+        } else if self.loan.is_none()
+            && self.idle_looks >= IDLE_LOOKS
+            && has_idle_core(self.turns.count())
+            && !self.execution_dir.has_used_foreign_service()
+        {
             self.loan = self.turns.lend(processes.iter().filter_map(|id| own_bytes(*id)).sum());
         }
     }
+}
+
+/// Whether fewer than `cores` threads want to run, apart from the caller. On a busy machine, tests also
+/// seem asleep while they wait for their keeper or for a tap.
+fn has_idle_core(cores: usize) -> bool {
+    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let runnable = load.split([' ', '/']).nth(3).and_then(|count| count.parse::<usize>().ok());
+    runnable.is_some_and(|runnable| runnable <= cores)
 }
 
 /// The processor time of a process's threads. None if one of them is running or waiting for a disk.
