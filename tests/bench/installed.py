@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import hashlib
 import json
+import math
 import os
 import re
 import shlex
@@ -24,21 +25,22 @@ class Suite:
         self.name, self.folder, self.driver = folder.name, folder, driver
         self.source = folder / "src"
         settings = dict(word.split("=", 1) for word in shlex.split((folder / "suite.env").read_text()))
-        self.fixtures = settings["FIXTURES"]
+        self.fixtures: str | None = settings["FIXTURES"]
+        self.environment = dict(os.environ)
         self.tests = [str(folder / "venv/bin/python"), "-m", "pytest", *settings["PYTEST_ARGS"].split()]
 
     def plain_run(self) -> float:
         """The seconds that the tests take by themselves."""
         start = time.monotonic()
-        subprocess.run([*OFFLINE, *self.tests], cwd=self.source, check=True, capture_output=True)
+        subprocess.run([*OFFLINE, *self.tests], cwd=self.source, env=self.environment, check=True, capture_output=True)
         return time.monotonic() - start
 
     def start(self, output: str, *flags: str) -> subprocess.Popen[bytes]:
         """Starts a run that leaves its results, its summary and its profile in the suite's folder."""
-        fixtures = [] if "--fixtures" in flags else ["--fixtures", self.fixtures]
+        fixtures = [] if self.fixtures is None or "--fixtures" in flags else ["--fixtures", self.fixtures]
         command = [str(self.driver), *fixtures, "--output", str(self.folder / output), *flags, "--", *self.tests]
         with open(self.folder / f"{output}.txt", "wb") as log:
-            environment = {**os.environ, "HTTPMUT_PROFILE": str(self.folder / f"{output}.profile")}
+            environment = {**self.environment, "HTTPMUT_PROFILE": str(self.folder / f"{output}.profile")}
             return subprocess.Popen([*OFFLINE, *command], cwd=self.source, env=environment, stdout=log, stderr=log)
 
     def await_success(self, run: subprocess.Popen[bytes], output: str) -> None:
@@ -73,11 +75,24 @@ class Suite:
         return faults
 
     def fingerprint(self) -> dict[Path, bytes]:
-        files = (path for path in (self.source / self.fixtures).rglob("*") if path.is_file())
+        files = (path for path in (self.source / (self.fixtures or "")).rglob("*") if path.is_file())
         return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
-def suites(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[Suite]]:
+def watch(pid: int, log: Path) -> tuple[float, int, float]:
+    """Until the driver ends: when it showed a finding, its own peak memory, and its own share of the CPU time."""
+    first, peak = math.inf, 0
+    while os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
+        if first == math.inf and re.search(rb"^(\w+-accepted|no-value-checked): ", log.read_bytes(), re.M):
+            first = time.monotonic()
+        found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+        peak = max(peak, int(found[1]) * 1024 if found else 0)
+        time.sleep(0.1)
+    ticks = [int(field) for field in Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]]
+    return first, peak, sum(ticks[:2]) / sum(ticks)
+
+
+def suites(parser: argparse.ArgumentParser, kind: type[Any] = Suite) -> tuple[argparse.Namespace, list[Any]]:
     """Reads the command line, builds the driver, and installs the suites that are asked for."""
     parser.add_argument("definitions", type=Path, help="a folder with `setup`, and a folder for each suite")
     parser.add_argument("names", nargs="*", help="the suites to run; by default all")
@@ -91,4 +106,4 @@ def suites(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[Su
     names = arguments.names or sorted(path.parent.name for path in definitions.glob("*/suite.env"))
     for name in names:
         subprocess.run([definitions / "setup", definitions / name, arguments.into / name], check=True)
-    return arguments, [Suite((arguments.into / name).resolve(), driver) for name in names]
+    return arguments, [kind((arguments.into / name).resolve(), driver) for name in names]

@@ -91,6 +91,8 @@ def connect(family, address):
         os.unlink(address)
     for end in (client, server):
         end.settimeout(10)
+        if family != socket.AF_UNIX:
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return client, server
 
 

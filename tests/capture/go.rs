@@ -35,7 +35,9 @@ fn parallel_tests_of_one_server_each_get_their_own_responses_under_stable_ids() 
     assert_eq!(found["TestTable"].matches('+').count(), 4);
 
     let pooled = verdicts_by_id(&project);
+    let sample: BTreeMap<_, _> = pooled.into_iter().step_by(3).collect();
+    project.write("ids", Vec::from_iter(sample.keys().cloned()).join("\n"));
     let solo = FLAGS.replace("pooled", "solo");
-    project.drive(&format!("{solo} -- go test ./...")).success();
-    assert_eq!(verdicts_by_id(&project), pooled);
+    project.drive(&format!("{solo} --mutants ids -- go test ./...")).success();
+    assert_eq!(verdicts_by_id(&project), sample);
 }

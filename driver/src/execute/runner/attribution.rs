@@ -15,6 +15,8 @@ use crate::model::TestName;
 
 /// Tests are first tried in groups of this size, because most of a suite may open no recording.
 const GROUP_SIZE: usize = 16;
+/// Go prints a test's time in hundredths of a second.
+const MOST_LOST_BY_ROUNDING: Duration = Duration::from_millis(5);
 
 /// Runs all the tests of `process`. Returns `None` if they fail when they are started directly.
 pub(super) fn run_all(
@@ -34,10 +36,21 @@ pub(super) fn run_all(
     if !results.passed() {
         return Ok(None);
     }
-    if matches!(process.adapter.reporting, Reporting::Printed(_)) && !results.opened.is_empty() {
-        attribute_by_running_alone(process, &mut results, launcher, timeout)?;
+    if let Reporting::Printed(_) = process.adapter.reporting {
+        restore_rounded_times(&mut results);
+        if !results.opened.is_empty() {
+            attribute_by_running_alone(process, &mut results, launcher, timeout)?;
+        }
     }
     Ok(Some(results))
+}
+
+/// Shares out the time that the printed times don't account for. Most quick tests are printed as
+/// taking none, which would make any number of them look cheaper than one more process.
+fn restore_rounded_times(results: &mut ProcessResults) {
+    let printed: Duration = results.tests.iter().map(|test| test.wall).sum();
+    let share = results.wall.saturating_sub(printed) / results.tests.len().max(1) as u32;
+    results.tests.iter_mut().for_each(|test| test.wall += share.min(MOST_LOST_BY_ROUNDING));
 }
 
 /// Runs each test alone to see which files it opens. A file that the process opens even when it

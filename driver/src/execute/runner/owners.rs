@@ -46,9 +46,10 @@ impl Owners for LoggedOwners {
 
     fn running_in(&mut self, process: i32) -> Option<Running> {
         // The client may be a program that a test has started.
-        let mut lineage =
-            std::iter::successors(Some(process), |child| process_info::parent_of(*child));
-        let runner = lineage.find(|ancestor| self.processes.contains_key(ancestor));
+        let mut runner = Some(process);
+        while let Some(child) = runner.filter(|candidate| !self.processes.contains_key(candidate)) {
+            runner = process_info::parent_of(child);
+        }
         let begun = runner.map_or(&[][..], |runner| &self.processes[&runner]);
         if begun.iter().filter(|begun| begun.is_test).count() > 1 {
             return None;

@@ -66,7 +66,9 @@ pub(super) fn prove(suite: &Suite, job: &mut Job, candidate: &Candidate) -> Resu
     };
     let in_tests = |result: &StepResult| result.tests.iter().map(|test| test.duration).sum();
     let complete = results.iter().filter(|result| result.passed_all(tests));
-    let duration: Duration = complete.map(in_tests).min().unwrap_or_default();
+    // A runner may round a quick test's time down to nothing.
+    let measured = complete.map(in_tests).min().filter(|time: &Duration| !time.is_zero());
+    let duration = measured.unwrap_or_else(|| suite.duration(tests));
     let wall: Duration = results.iter().map(|result| result.wall).sum();
     Ok(Proof::Holds(Selection {
         tests: tests.clone(),
