@@ -53,6 +53,8 @@ pub(crate) struct Planner<'a, 'i> {
     busy_at_last_check: Duration,
     /// The mutants that make a test skip itself, which hides whatever else is in their pool.
     skip_causes: BTreeSet<MutantNo>,
+    /// The places, by target and number, at which a mutant was seen to hide a kill in its pool.
+    hiding_places: BTreeSet<(TargetNo, u32)>,
     probes_since_control: u64,
     side_effects: usize,
     was_cut_short: bool,
@@ -90,6 +92,7 @@ impl<'a, 'i: 'a> Planner<'a, 'i> {
             checks_of_kills: 0,
             busy_at_last_check: Duration::ZERO,
             skip_causes: BTreeSet::new(),
+            hiding_places: BTreeSet::new(),
             probes_since_control: 0,
             side_effects: 0,
             was_cut_short: false,

@@ -2,7 +2,7 @@
 
 use super::stop::Stop;
 use super::{Planner, SINGLES_PER_ROUND};
-use crate::model::{Kill, MutantNo, Reason, RunEvent, Rung};
+use crate::model::{Kill, MutantNo, Reason, RunEvent, Rung, TargetNo};
 use crate::plan::probe::{Change, Failure, Outcome, Pass, Probe};
 
 const UNOPENED: &str = "the tests passed without opening the changed file";
@@ -13,8 +13,23 @@ impl Planner<'_, '_> {
         pass.skipped.iter().any(|test| !self.suite.skipped.contains(test))
     }
 
-    pub(in crate::plan) fn causes_skip(&self, mutant: MutantNo) -> bool {
+    fn causes_skip(&self, mutant: MutantNo) -> bool {
         self.skip_causes.contains(&mutant)
+    }
+
+    /// Whether there is a reason to think that `mutant` hides the kills of others in its pool.
+    pub(in crate::plan) fn may_hide(&self, mutant: MutantNo) -> bool {
+        self.causes_skip(mutant) || self.hiding_places.contains(&self.place_of(mutant))
+    }
+
+    /// Notes that `mutant` hid a kill, and says whether that is news of its place.
+    pub(in crate::plan) fn note_hiding_place(&mut self, mutant: MutantNo) -> bool {
+        tracing::debug!(mutant = %self.index.id(mutant), "a survivor hides a kill in its pool");
+        self.hiding_places.insert(self.place_of(mutant))
+    }
+
+    fn place_of(&self, mutant: MutantNo) -> (TargetNo, u32) {
+        (self.index.target_of(mutant), self.index.mutant(mutant).place)
     }
 
     /// Whether a pass with `pool` says nothing of some members, because another made a test skip.

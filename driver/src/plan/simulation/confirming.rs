@@ -67,6 +67,25 @@ fn a_kill_that_another_mutant_masks_is_found_by_a_later_pool() {
 }
 
 #[test]
+fn one_late_kill_leads_to_the_place_that_hides_the_others() {
+    let item = json!({ "id": 1, "of": numbered_keys("k", 30, json!(1)) });
+    let index = alike(1, item, Strategy::Exhaustive);
+    let kills = |seen: &Seen| seen.path.starts_with("/of/k") && seen.path.ends_with('7');
+    // With another id, the tests take their data from elsewhere.
+    let suite = Simulated::new(&index, |call| {
+        fails_if(call.has(kills) && !call.has(|seen| seen.path == "/id"))
+    });
+    for seed in 0..5 {
+        let mut verdicts = all_survived(&index);
+        suite.run_with(&mut verdicts, true, |planner| {
+            select::propose(planner, true)?;
+            confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(seed))
+        });
+        assert_eq!(with(&verdicts, Status::Killed), those(&index, kills), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_mutant_that_makes_a_test_skip_hides_no_kill() {
     let index = alike(2, numbered_keys("k", 200, json!(1)), Strategy::Exhaustive);
     let kills = |seen: &Seen| seen.path.ends_with("77");

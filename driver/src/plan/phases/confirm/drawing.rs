@@ -14,8 +14,8 @@ pub(super) type Pool = Vec<MutantNo>;
 #[derive(Default)]
 pub(super) struct Drawing {
     pools: Vec<Pool>,
-    /// The survivors that make a test skip are kept apart, so that they hide nothing but each other.
-    skipping: Vec<Pool>,
+    /// The survivors that may hide kills are kept apart, so that they hide nothing but each other.
+    hiding: Vec<Pool>,
 }
 
 impl IntoIterator for Drawing {
@@ -23,7 +23,7 @@ impl IntoIterator for Drawing {
     type IntoIter = std::vec::IntoIter<Pool>;
 
     fn into_iter(mut self) -> Self::IntoIter {
-        self.pools.append(&mut self.skipping);
+        self.pools.append(&mut self.hiding);
         self.pools.into_iter()
     }
 }
@@ -44,7 +44,7 @@ pub(super) fn draw_among(
 ) -> Drawing {
     let index = planner.index;
     // Statuses, headers and bodies are kept apart, since each can keep the next from being read.
-    let kind_of = |mutant: MutantNo| (index.place(mutant).part, planner.causes_skip(mutant));
+    let kind_of = |mutant: MutantNo| (index.place(mutant).part, planner.may_hide(mutant));
     let mut drawing = Drawing::default();
     while let Some(&first) = undrawn.first() {
         let kind = kind_of(first);
@@ -54,8 +54,8 @@ pub(super) fn draw_among(
         let mut drawn = pools.concat();
         drawn.sort_unstable();
         undrawn.retain(|mutant| drawn.binary_search(mutant).is_err());
-        if planner.causes_skip(first) {
-            drawing.skipping.extend(pools);
+        if planner.may_hide(first) {
+            drawing.hiding.extend(pools);
         } else {
             drawing.pools.extend(pools);
         }
@@ -67,8 +67,7 @@ pub(super) fn draw_among(
 pub(super) fn join(drawings: impl Iterator<Item = Drawing>) -> Vec<Pool> {
     let mut joined = Drawing::default();
     for drawing in drawings {
-        for (all, own) in
-            [(&mut joined.pools, drawing.pools), (&mut joined.skipping, drawing.skipping)]
+        for (all, own) in [(&mut joined.pools, drawing.pools), (&mut joined.hiding, drawing.hiding)]
         {
             all.resize(all.len().max(own.len()), Pool::new());
             for (joined_pool, pool) in all.iter_mut().zip(own) {

@@ -6,6 +6,7 @@
 mod conflicts;
 mod drawing;
 mod find_kills;
+mod hiding;
 mod run;
 
 pub(in crate::plan) use run::survivors;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::drawing::{draw, join};
 use super::find_kills::{find_kills, redraw};
-use crate::model::{Evidence, RunEvent, Rung, Status, TargetNo, Verdicts};
+use super::hiding::find_hiding_places;
+use crate::model::{Evidence, MutantNo, RunEvent, Rung, Status, TargetNo, Verdicts};
 use crate::mutation::MutantId;
 use crate::plan::phases::audit;
 use crate::plan::planner::{Planner, Stop};
@@ -40,23 +41,13 @@ pub(in crate::plan) fn survivors(
         planner.observer.pools_left(joined.len());
         let round = joined.drain(..round_size.min(joined.len())).collect();
         find_kills(planner, round, Rung::Exact, random)?;
+        follow_up_late_kills(planner, &mut known_kills, random)?;
+        planner.observer.phase("confirming");
         round_size = LARGEST_JOINED_ROUND.min(round_size * 4);
     }
     planner.observer.pools_left(0);
     audit::survivors(planner, &due, random)?;
-
-    // Where the first pools hid one kill they may hide more, so such a recording is drawn again, with
-    // its own tests, until a drawing shows nothing new.
-    loop {
-        let kills = planner.verdicts().kills().keys();
-        let new_kills = kills.filter(|mutant| known_kills.insert(**mutant));
-        let targets: BTreeSet<_> = new_kills.map(|mutant| index.target_of(*mutant)).collect();
-        if targets.is_empty() {
-            break;
-        }
-        planner.observer.phase("redrawing");
-        redraw(planner, &targets, random)?;
-    }
+    follow_up_late_kills(planner, &mut known_kills, random)?;
 
     for target in due {
         if let Some(confirmed) = confirmation(planner.verdicts(), target) {
@@ -64,6 +55,26 @@ pub(in crate::plan) fn survivors(
         }
     }
     Ok(())
+}
+
+/// Where the first pools hid one kill they may hide more, so the recording of each kill that is not
+/// yet `known` is drawn again, with its own tests, until a drawing shows nothing new.
+fn follow_up_late_kills(
+    planner: &mut Planner,
+    known: &mut FxHashSet<MutantNo>,
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<(), Stop> {
+    loop {
+        let kills = planner.verdicts().kills().keys().copied();
+        let late_kills: Vec<_> = kills.filter(|mutant| known.insert(*mutant)).collect();
+        if late_kills.is_empty() {
+            return Ok(());
+        }
+        planner.observer.phase("redrawing");
+        find_hiding_places(planner, &late_kills, random)?;
+        let targets = late_kills.iter().map(|mutant| planner.index.target_of(*mutant)).collect();
+        redraw(planner, &targets, random)?;
+    }
 }
 
 /// The evidence that would say that the present survivors of `target` are confirmed, if it has any.
