@@ -66,3 +66,36 @@ fn a_change_reaches_the_client_however_the_body_is_framed() {
         rows(&project).iter().map(|row| text(&row["status"]).to_owned()).collect();
     assert_eq!(statuses, ["survived", "survived"]);
 }
+
+const FOLLOWS_AND_RETRIES: &str = r#"
+import socket, json, threading
+
+server = socket.create_server(("127.0.0.1", 0))
+
+def answer(body):
+    with server.accept()[0] as connection:
+        connection.recv(1000)
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + body)
+
+def get(path, body):
+    for attempt in range(3):
+        threading.Thread(target=answer, args=[body]).start()
+        with socket.create_connection(server.getsockname()) as client:
+            client.sendall(b"GET %s HTTP/1.0\r\n\r\n" % path)
+            head, text = client.makefile("rb").read().split(b"\r\n\r\n")
+        if b" 200 " in head:
+            return json.loads(text)
+    raise SystemExit("gave up")
+
+if get(b"/first", b'{"more": true}')["more"]:
+    assert get(b"/second", b'{"unchecked": 2, "checked": 1}')["checked"] == 1
+"#;
+
+#[test]
+fn a_retry_meets_the_same_error_and_a_response_that_a_pool_prevents_is_judged_later() {
+    if toolchain(["python3"]) {
+        let project = project(FOLLOWS_AND_RETRIES);
+        project.drive(&format!("{FLAGS} --operators BPR -- python3 t.py")).success();
+        assert_verdicts(&project, &[("tests", "+status -/more +status -/unchecked +/checked")]);
+    }
+}

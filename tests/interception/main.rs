@@ -13,5 +13,6 @@ mod readers;
 mod sandboxes;
 mod scene;
 mod snapshots;
+mod taps;
 mod unruly_tests;
 mod writes;

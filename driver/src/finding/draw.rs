@@ -40,7 +40,10 @@ pub(crate) fn findings(
     }
 
     for &(number, exchange) in &verdicts.unreached {
-        if let Target::Recording(recording) = index.target(number) {
+        // A captured response that is not played again is no file for the user to delete.
+        if let Target::Recording(recording) = index.target(number)
+            && recording.recording().owner().is_none()
+        {
             findings.push(unused(recording, exchange));
         }
     }

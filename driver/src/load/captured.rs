@@ -105,19 +105,22 @@ impl TappedTests {
     }
 
     /// What a run of the recordings in `targets` must say of the responses that are in none of them.
-    pub(super) fn remark_on_others(&self, targets: &[Target]) -> Result<Option<String>> {
+    pub(super) fn remark_on_others(&self, targets: &[Target]) -> Option<String> {
         let recorded = Recorded::in_targets(targets);
         let count =
             |seen: &Collected| seen.responses.iter().filter(|one| !recorded.has(one)).count();
-        // The first look may have seen a response several times.
-        let others = if count(&self.first_look) > 0 { count(&self.collect()?) } else { 0 };
+        // The first look may have seen a response several times, but must do if the tests now fail.
+        let mut others = count(&self.first_look);
+        if others > 0 {
+            others = self.collect().map_or(others, |once| count(&once));
+        }
         let (responses, are) = if others == 1 { ("response", "is") } else { ("responses", "are") };
-        Ok((others > 0).then(|| {
+        (others > 0).then(|| {
             format!(
                 "Left out: {others} {responses} that the tests get and that {are} in no recording. \
                  --capture takes every response, those from recordings too."
             )
-        }))
+        })
     }
 }
 

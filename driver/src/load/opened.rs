@@ -38,7 +38,7 @@ pub(super) fn responses(
     };
     match opened_recordings(&tests.bed, suite, inputs, rules)? {
         Ok(mut loaded) => {
-            loaded.remarks.extend(tests.remark_on_others(&loaded.targets)?);
+            loaded.remarks.extend(tests.remark_on_others(&loaded.targets));
             Ok(loaded)
         }
         Err(none) => tests.capture(inputs, rules, &none),

@@ -118,7 +118,9 @@ impl<'a> Shared<'a, '_> {
     }
 
     fn run_and_cross_check(&mut self, steps: &[Vec<usize>]) -> Result<Outcomes> {
+        let busy_before = self.job.busy;
         let mut outcomes = self.run_together(steps, |_| true)?;
+        let time_each = (self.job.busy - busy_before) / steps.concat().len() as u32;
         let mut unproved = Vec::new();
         outcomes.retain(|position, outcome| {
             let needs_evidence = outcome.has_failed() && !self.probes[*position].probe.is_pool();
@@ -127,17 +129,18 @@ impl<'a> Shared<'a, '_> {
             }
             !needs_evidence
         });
-        outcomes.extend(self.cross_check(unproved)?);
+        outcomes.extend(self.cross_check(unproved, time_each)?);
         Ok(outcomes)
     }
 
     /// Proves the failures of the probes at `positions`, which change different targets, in a few
-    /// more shared processes. It does nothing if a process for each would be cheaper.
+    /// more shared processes. It does nothing if a process for each would be cheaper, given that
+    /// a probe has just taken `time_each` of a shared process.
     ///
     /// Every process runs all those probes' tests, and each change is served in half of the processes.
     /// No two changes get the same half, so for any two there is a process that has the one without
     /// the other. Tests that fail in just their own half therefore fail because of their own change.
-    fn cross_check(&mut self, positions: Vec<usize>) -> Result<Outcomes> {
+    fn cross_check(&mut self, positions: Vec<usize>, time_each: Duration) -> Result<Outcomes> {
         let (processes, halves) = distinct_halves(positions.len());
         let proved = &self.ladder.selections.proved;
         let selections =
@@ -145,7 +148,9 @@ impl<'a> Shared<'a, '_> {
         let overheads: Duration = selections.clone().map(|selection| selection.overhead).sum();
         let tests: Duration = selections.map(|selection| selection.duration).sum();
         let overhead = overheads / positions.len().max(1) as u32;
-        if (overhead + tests) * processes >= overheads + tests {
+        // Tests that fail can take longer than they did with their control.
+        let one_process = (overhead + tests).max(time_each * positions.len() as u32);
+        if one_process * processes >= overheads + tests {
             return Ok(Outcomes::new());
         }
 
