@@ -15,6 +15,7 @@ mod exit;
 mod export;
 mod finding;
 mod gate;
+mod injected;
 mod job_pool;
 mod journal;
 mod links;
@@ -33,6 +34,7 @@ mod run;
 mod sequence;
 mod source;
 mod stored_path;
+mod trace;
 mod turns;
 mod whole_file;
 

@@ -28,14 +28,18 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let index = index(&manifest, &args.output, context)?;
     let verdicts = journal::read(&args.output, &index)?.verdicts;
     let results = Results::new(&manifest, &verdicts);
-    let is_whole =
-        results.is_conclusive() && index.scope.files.is_none() && index.scope.only.is_none();
+    let is_whole = results.is_conclusive()
+        && !results.is_quick()
+        && index.scope.files.is_none()
+        && index.scope.only.is_none();
     let (added, dropped) = accepted.update(&results.findings, is_whole);
     accepted.write()?;
     let (path, count) = (args.baseline.to_string_lossy(), accepted.count());
     println!("{} has {count} findings: {added} added, {dropped} dropped.", printable(&path));
     if !is_whole {
-        eprintln!("The run was partial, so it may lack findings, and no entry was dropped.");
+        eprintln!(
+            "The run was partial or quick, so it may lack findings, and no entry was dropped."
+        );
     }
     Ok(Exit::Finished)
 }

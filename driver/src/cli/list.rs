@@ -56,7 +56,7 @@ struct FileRow {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let rules = args.inputs.rules(&context.mutants)?;
+    let rules = args.inputs.rules_to_list(&context.mutants)?;
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
     let loaded = loader.named_or_captured(&args.output, &context.mutants.operators)?;
     list_skipped(&loaded.skipped);
@@ -66,7 +66,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
             print(&mut out, args.format, &file_row(&target), file_line)?;
             continue;
         }
-        for &mutant in target.mutants() {
+        for mutant in target.mutants_for(&[]) {
             print(&mut out, args.format, &target.describe(mutant), line)?;
         }
     }
@@ -116,7 +116,7 @@ fn file_row(target: &Target) -> FileRow {
         responses: exchanges.len(),
         json_bodies,
         stream_bodies: bodies().count() - json_bodies,
-        mutants: target.mutants().len(),
+        mutants: target.mutants_for(&[]).count(),
     }
 }
 

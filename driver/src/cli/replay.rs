@@ -50,7 +50,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let rules = args.inputs.rules(&context.mutants)?;
+    let rules = args.inputs.rules_to_judge(&context.mutants)?;
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
     let command = (!args.print_env).then(|| loader.command(&args.suite)).transpose()?;
     // A run's captured responses save capturing them again.

@@ -23,6 +23,10 @@ pub(super) struct Args {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
+    /// Print the findings of the cause with this number in full
+    #[arg(long, value_name = "N", conflicts_with_all = ["endpoint", "format"])]
+    cause: Option<usize>,
+
     /// In the summary, show every field of the endpoints whose name has this text
     #[arg(long, value_name = "TEXT")]
     endpoint: Option<String>,
@@ -36,12 +40,19 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let gates = args.gates.gates()?;
     let index = index(&manifest, &args.output, context)?;
     let verdicts = journal::read(&args.output, &index)?.verdicts;
-    let results = Results { endpoint: args.endpoint, ..Results::new(&manifest, &verdicts) };
+    let results = Results {
+        endpoint: args.endpoint,
+        cause: args.cause,
+        ..Results::new(&manifest, &verdicts)
+    };
     // These formats have only rows, and so no place for a warning.
-    if matches!(args.format, Format::Jsonl | Format::Csv)
+    if matches!(args.format, Format::Jsonl | Format::Csv | Format::Lcov)
         && let Some(partial) = results.partial()
     {
         eprintln!("{}", printable(&partial));
+    }
+    if args.format == Format::Lcov && !results.uses.are_lines {
+        eprintln!("No tracer saw the client's lines in this run, so there are none to mark.");
     }
     let written =
         args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()));

@@ -17,7 +17,7 @@ use crate::options::Options;
 use crate::report::{Format, Results, printable, save_html};
 use crate::run::budget::unless_out_of_time;
 use crate::run::reuse::Reuse;
-use crate::run::{Run, Tracer};
+use crate::run::{ImpactFinder, Run, Started};
 
 /// `replay` is the start of the command that replays one of the run's mutants.
 pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
@@ -30,36 +30,44 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
 
     let folder = Folder::claim(&flags.output)?;
     folder.start_debug_log()?;
+    if flags.resume || flags.incremental {
+        // The earlier run's verdicts can be read only if its mutants are in this run too.
+        input.index.add_headers(
+            Manifest::read(folder.path()).map_or(Vec::new(), |earlier| earlier.scope.headers),
+        );
+    }
     let manifest_of = |RunInput { index, shard, skipped, .. }: &RunInput| {
         Manifest::new(options, index, replay.to_vec(), shard.clone(), skipped.clone())
     };
-    let mut manifest = manifest_of(&input)?;
+    let manifest = manifest_of(&input)?;
     let environment = &flags.suite.system.environment_options();
     let mut reuse = None;
     if input.index.targets().len() > 0 {
-        let tracer = Tracer {
+        let finder = ImpactFinder {
             skipped: &input.skipped,
             command: &input.command,
             environment,
             cancel: &cancel,
         };
-        let decided = Reuse::decide(options, &tracer, &folder, &manifest, &input.index);
+        let decided = Reuse::decide(options, &finder, &folder, &manifest, &input.index);
         reuse = unless_out_of_time(&cancel, decided)?;
     }
-    let reuse = match reuse {
-        Some(reuse) => reuse,
+    let (reuse, started) = match reuse {
+        Some(mut reuse) => {
+            let started = Started::new(&mut input, &mut reuse, environment, &cancel);
+            (reuse, unless_out_of_time(&cancel, started)?)
+        }
         None => {
             input = RunInput::without_files(options, input.command);
-            manifest = manifest_of(&input)?;
-            Reuse::undecided(options)
+            (Reuse::undecided(options), None)
         }
     };
+    let manifest = manifest_of(&input)?;
     let run = Run {
         index: &input.index,
         manifest: &manifest,
         folder: &folder,
         command: &input.command,
-        environment,
         snapshot: reuse.snapshot.as_ref(),
         reused: &reuse.events,
         remarks: &input.remarks,
@@ -74,7 +82,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         resume: reuse.continues_journal,
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),
     };
-    let verdicts = run.carry_out_within_budget()?;
+    let verdicts = run.carry_out_within_budget(started)?;
     if reuse.snapshot.is_some() {
         Snapshot::mark_edited(&folder)?;
     }

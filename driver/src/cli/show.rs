@@ -37,7 +37,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let rules = args.inputs.rules(&context.mutants)?;
+    let rules = args.inputs.rules_to_judge(&context.mutants)?;
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
     let loaded = loader.named_or_captured(&args.output, &context.mutants.operators)?;
     let (number, mutant) = loaded.find(args.id)?;

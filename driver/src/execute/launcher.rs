@@ -1,5 +1,6 @@
 //! Starts one worker's processes: new ones, or forks of a process that has started up and waits.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use super::overrides::Overrides;
 use super::system::{
     Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, TriggerOn, Zygote,
 };
+use crate::injected::Injected;
 
 /// Where a command may be forked.
 pub(super) struct ForkPoint<'a> {
@@ -50,16 +52,30 @@ pub(crate) struct Launcher<'a> {
     forks: Option<u64>,
     /// While a baseline may still change the back end: the notices of what it has changed.
     notices: Option<Vec<String>>,
+    /// Code that every Python and Node process loads first.
+    injected: Option<&'a Injected>,
 }
 
 impl<'a> Launcher<'a> {
     pub(crate) fn new(environment: &'a Environment, cancel: &'a Cancel) -> Self {
-        Self { environment, cancel, zygotes: FxHashMap::default(), forks: None, notices: None }
+        Self {
+            environment,
+            cancel,
+            zygotes: FxHashMap::default(),
+            forks: None,
+            notices: None,
+            injected: None,
+        }
     }
 
     /// Makes the launcher fork a waiting process wherever a launch names a fork point.
     pub(super) fn with_forks(self) -> Self {
         Self { forks: Some(0), ..self }
+    }
+
+    /// Makes the launcher's new processes load `code` first.
+    pub(super) fn injecting(self, code: &'a Injected) -> Self {
+        Self { injected: Some(code), ..self }
     }
 
     pub(super) fn forks_made(&self) -> u64 {
@@ -121,7 +137,11 @@ impl<'a> Launcher<'a> {
                 }
             }
         }
-        self.environment.launch(launch.invocation, &execution_dir, launch.timeout, cancel)
+        let mut invocation = Cow::Borrowed(launch.invocation);
+        if let Some(code) = self.injected {
+            invocation.to_mut().load_first(code)?;
+        }
+        self.environment.launch(&invocation, &execution_dir, launch.timeout, cancel)
     }
 
     fn zygote(

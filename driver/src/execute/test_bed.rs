@@ -1,5 +1,7 @@
 //! Tests that have passed unmutated under interception, and are ready to be run again.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
@@ -11,10 +13,14 @@ use super::process_results::ProcessResults;
 use super::runner::{LoggedOwners, TestRequest, announced_lines};
 use super::system::{Cancel, Environment, EnvironmentOptions, Tapping};
 use crate::exit::Exit;
+use crate::injected::Injected;
 use crate::model::{ReadMap, TargetNo, TestName};
 use crate::mutation::Target;
 use crate::plan::Suite;
 use crate::recording::Owner;
+
+/// With the tracer in them, the tests may take this many times as long.
+const SLOWDOWN_BY_INJECTED_CODE: u32 = 30;
 
 pub(crate) struct TestBed {
     pub watched: WatchedFiles,
@@ -108,11 +114,37 @@ impl TestBed {
             }
             None => runner.exact(launcher, overrides, Some(timeout))?,
         };
-        if results.cancelled {
-            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
-        }
-        Ok(results)
+        unless_cancelled(results)
     }
+
+    /// Runs the user's exact command unmutated, with `code` in every Python and Node process.
+    pub(crate) fn rerun_with(&self, code: &Injected) -> Result<ProcessResults> {
+        // The user's limit is for tests that run at their own speed.
+        let timeout =
+            self.baseline.ample_time().max(self.baseline.slowest * SLOWDOWN_BY_INJECTED_CODE);
+        let launcher = &mut self.launcher().injecting(code);
+        unless_cancelled(self.baseline.runner.exact(
+            launcher,
+            &Overrides::nothing(),
+            Some(timeout),
+        )?)
+    }
+
+    pub(crate) fn may_run_interpreters(&self) -> bool {
+        self.baseline.runner.may_run_interpreters()
+    }
+
+    /// A folder that the tests can read and write, and that goes when the run ends.
+    pub(crate) fn scratch_folder(&self) -> &Path {
+        self.environment.dir()
+    }
+}
+
+fn unless_cancelled(results: ProcessResults) -> Result<ProcessResults> {
+    if results.cancelled {
+        return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+    }
+    Ok(results)
 }
 
 fn owner_of(target: &Target) -> Option<&Owner> {

@@ -3,45 +3,32 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::value::RawValue;
 
-use super::advice;
-use super::{Finding, Kind, rank, replay};
-use crate::execute::assertion_style;
+use super::{Finding, Kind, of_uses, rank};
 use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
 use crate::model::{
-    Acceptance, CheckKind, Evidence, FieldNo, MutantNo, TargetNo, TestName, Verdicts, unchecked,
+    Acceptance, CheckKind, Class, Evidence, FieldNo, Score, TargetNo, UseState, Uses, Verdicts,
+    unchecked,
 };
-use crate::mutation::{self, Mutant, Part, RecordingTarget, Target};
+use crate::mutation::{Effect, Mutant, RecordingTarget, Target};
 
-/// Every finding, ranked. `shape_only` are the fields that the code needs and no test checks.
+/// Every finding, ranked.
 pub(crate) fn findings(
     manifest: &Manifest,
     verdicts: &Verdicts,
-    shape_only: impl Iterator<Item = FieldNo>,
+    score: &Score,
+    uses: &Uses,
 ) -> Vec<Finding> {
-    let index = verdicts.index;
-    let links = index.targets().map(|_| OnceCell::new()).collect();
-    let builder = Builder { manifest, verdicts, links };
-    let mut findings = Vec::new();
-
-    for (number, acceptance) in distinct_acceptances(verdicts) {
-        findings.extend(builder.acceptance(number, acceptance));
-    }
-
-    let readers = readers(verdicts);
-    let is_elsewhere = unchecked::is_also_elsewhere(index);
-    for mutant in unchecked::examples(verdicts, shape_only.filter(|field| !is_elsewhere(*field))) {
-        let readers = readers.get(&index.target_of(mutant)).copied().unwrap_or_default();
-        findings.push(builder.shape_only(mutant, readers));
-    }
-
+    let mut findings = of_single_tests(manifest, verdicts);
+    findings.extend(of_uses::findings(manifest, verdicts, uses));
+    findings.extend(shape_only(manifest, verdicts, score, uses));
     for &(number, exchange) in &verdicts.unreached {
         // A captured response that is not played again is no file for the user to delete.
-        if let Target::Recording(recording) = index.target(number)
+        if let Target::Recording(recording) = verdicts.index.target(number)
             && recording.recording().owner().is_none()
         {
             findings.push(unused(recording, exchange));
@@ -50,15 +37,77 @@ pub(crate) fn findings(
     rank::ranked(findings)
 }
 
-/// The tests that read each recording.
-fn readers<'a>(verdicts: &'a Verdicts) -> FxHashMap<TargetNo, &'a [TestName]> {
-    let mut readers = FxHashMap::default();
-    for (number, evidence) in &verdicts.evidence {
-        if let Evidence::Readers(tests) = evidence {
-            readers.insert(*number, tests.as_slice());
+/// The findings that are each about one test, which a run has long before the others.
+pub(crate) fn of_single_tests(manifest: &Manifest, verdicts: &Verdicts) -> Vec<Finding> {
+    let links = verdicts.index.targets().map(|_| OnceCell::new()).collect();
+    let builder = Builder { manifest, verdicts, links };
+    let acceptances = distinct_acceptances(verdicts).into_iter();
+    acceptances.filter_map(|(number, acceptance)| builder.acceptance(number, acceptance)).collect()
+}
+
+/// A finding for each field that must be there, and whose value no test checks.
+fn shape_only(
+    manifest: &Manifest,
+    verdicts: &Verdicts,
+    score: &Score,
+    uses: &Uses,
+) -> Vec<Finding> {
+    let index = verdicts.index;
+    // Of the lines that read a field, one that is unchecked stands for it.
+    let mut use_of_field = FxHashMap::default();
+    for (position, used) in uses.all.iter().enumerate().filter(|_| uses.are_lines) {
+        for field in &used.fields {
+            let known = use_of_field.entry(*field).or_insert(position);
+            if used.state == UseState::Unchecked && uses.all[*known].state != UseState::Unchecked {
+                *known = position;
+            }
         }
     }
-    readers
+    let name_of =
+        |field: FieldNo| (index.fields()[field.index()].target, index.field_name(field).path);
+    let pinned = score.classified().filter(|(_, class)| *class == Class::Pinned);
+    let pinned: FxHashSet<_> = pinned.map(|(field, _)| name_of(field)).collect();
+    let is_elsewhere = unchecked::is_also_elsewhere(index);
+    let is_checked_on_another_endpoint = |field: &FieldNo| match use_of_field.get(field) {
+        Some(position) => matches!(uses.all[*position].state, UseState::Checked | UseState::Weak),
+        None => verdicts.was_traced() && pinned.contains(&name_of(*field)),
+    };
+    let fields =
+        score.classified().filter(|(_, class)| *class == Class::ShapeOnly).map(|(field, _)| field);
+    let fields =
+        fields.filter(|field| !is_elsewhere(*field) && !is_checked_on_another_endpoint(field));
+
+    let caught: FxHashSet<_> = verdicts
+        .kills()
+        .keys()
+        .map(|mutant| (index.field_of(*mutant), index.effect(*mutant)))
+        .collect();
+    let readers = verdicts.readers();
+    let finding = |number| {
+        let (target, mutant, field) =
+            (index.target_of(number), index.mutant(number), index.field_of(number));
+        let recording = index.recording(target);
+        let test = readers.get(&target).filter(|tests| tests.len() == 1).map(|tests| &tests[0]);
+        let mut finding = Finding::of_mutant(Kind::ShapeOnly, manifest, (recording, mutant), test);
+        let path = mask::text(&recording.folded_path(mutant.place)).into_owned();
+        let name = if path.is_empty() { "the body" } else { &path };
+        let is_caught = |effect| caught.contains(&(field, effect));
+        finding.message = if is_caught(Effect::Retypes)
+            && !is_caught(Effect::Removes)
+            && !is_caught(Effect::Nulls)
+        {
+            format!("The code decodes {name}, and no test checks its value.")
+        } else {
+            format!("The code needs {name}, yet no test checks its value.")
+        };
+        finding.add_replay(manifest, recording.id(mutant), true, None);
+        let has_own_finding = |position: &usize| uses.all[*position].state == UseState::Unchecked;
+        finding.ties.about_use = use_of_field.get(&field).copied().filter(has_own_finding);
+        // A number that was caught only far from its value used to pin the field.
+        finding.ties.is_newer_than_format_1 = is_caught(Effect::OtherValue);
+        Finding { verified: !verdicts.is_pooled(number), mutant: Some(number), ..finding }
+    };
+    unchecked::examples(verdicts, fields).into_iter().map(finding).collect()
 }
 
 /// The changes that tests accepted, with only one for each kind of change, test and field.
@@ -82,7 +131,7 @@ fn distinct_acceptances<'a>(verdicts: &'a Verdicts) -> Vec<(TargetNo, &'a Accept
     distinct
 }
 
-/// Builds the findings that are about a mutant.
+/// Builds the findings that are about one test.
 struct Builder<'a> {
     manifest: &'a Manifest,
     verdicts: &'a Verdicts<'a>,
@@ -97,8 +146,12 @@ impl Builder<'_> {
         let recording = index.recording(number);
         let operator = index.rules.operator_with_code(&accepted.operator)?;
         let mutant = Mutant { place: accepted.place, operator };
-        let mut finding =
-            self.about(Kind::of(accepted.kind), recording, mutant, Some(&accepted.test));
+        let mut finding = Finding::of_mutant(
+            Kind::of(accepted.kind),
+            self.manifest,
+            (recording, mutant),
+            Some(&accepted.test),
+        );
         finding.mutant = index.number_of(number, mutant);
         let path = finding.path.clone().unwrap_or_default();
         let shown = |json: &Option<Box<RawValue>>| {
@@ -133,82 +186,37 @@ impl Builder<'_> {
         let id = accepted.pool.unwrap_or_else(|| recording.id(mutant));
         let is_one_file =
             accepted.pool.is_none_or(|id| id == Target::pool_id([index.target(number)]));
-        let file = is_one_file.then_some(finding.file.as_str());
         // The replay must pass, so it runs this test alone if another may fail on the change.
         let is_killed =
             finding.mutant.is_some_and(|mutant| self.verdicts.kills().contains_key(&mutant));
         let test = (accepted.contested || is_killed).then_some(&*accepted.test);
-        finding.replay = Some(replay::command(self.manifest, id, file, test));
-        finding.id = Some(id);
+        finding.add_replay(self.manifest, id, is_one_file, test);
+        finding.ties.ignores_file = accepted.ignores_file;
         if accepted.pool.is_some() {
             finding.field = "every value".to_owned();
+            self.explain_echo(number, accepted, &mut finding);
         }
         Some(finding)
     }
 
-    fn shape_only(&self, number: MutantNo, readers: &[TestName]) -> Finding {
-        let index = self.verdicts.index;
-        let (recording, mutant) = (index.recording(index.target_of(number)), index.mutant(number));
-        let test = match readers {
-            [only] => Some(only),
-            _ => None,
-        };
-        let finding = self.about(Kind::ShapeOnly, recording, mutant, test);
-        let path = mask::text(&recording.folded_path(mutant.place)).into_owned();
-        let name = if path.is_empty() { "the body" } else { &path };
-        let id = recording.id(mutant);
-        Finding {
-            message: format!("The code needs {name}, yet no test checks its value."),
-            id: Some(id),
-            replay: Some(replay::command(self.manifest, id, Some(&finding.file), None)),
-            verified: !self.verdicts.is_pooled(number),
-            mutant: Some(number),
-            ..finding
-        }
-    }
-
-    /// A finding with the fields that follow from `mutant` filled in. The caller adds the rest.
-    fn about(
-        &self,
-        kind: Kind,
-        recording: &RecordingTarget,
-        mutant: Mutant,
-        test: Option<&TestName>,
-    ) -> Finding {
-        let row = mask::row(recording, mutant);
-        let places = recording.places();
-        let place = places[mutant.place as usize];
-        let inside = places[mutant.place as usize..place.end as usize].iter();
-        let length = (place.kind == mutation::Kind::Array)
-            .then(|| inside.filter(|inner| inner.parent == Some(mutant.place)).count());
-        let words = self.manifest.tests.iter().map(String::as_str);
-        let style = assertion_style(test.map(|test| &**test).into_iter().chain(words));
-        let field = match row.part {
-            Part::Status => "status".to_owned(),
-            _ if row.path.is_empty() => "(root)".to_owned(),
-            _ => mask::text(&recording.folded_path(mutant.place)).into_owned(),
-        };
-        Finding {
-            kind,
-            test: test.map(|test| mask::text(test).into_owned()),
-            exact_test: test.map(|test| test.to_string()),
-            message: String::new(),
-            suggestion: advice::assertion(style, &row, length),
-            field: format!("{} {field}", row.endpoint),
-            request: row.request,
-            endpoint: Some(row.endpoint),
-            exchange: Some(row.exchange),
-            part: Some(row.part),
-            path: Some(row.path),
-            before: Some(row.before),
-            after: Some(row.after),
-            file: row.file,
-            line: row.line,
-            column: row.column,
-            id: None,
-            replay: None,
-            verified: true,
-            mutant: None,
+    /// A test that compares values, and yet passes with all of them changed, has both sides from the recording.
+    fn explain_echo(&self, number: TargetNo, accepted: &Acceptance, finding: &mut Finding) {
+        finding.ties.echo =
+            self.verdicts.evidence.iter().find_map(|(target, evidence)| match evidence {
+                Evidence::Echo { test, at }
+                    if *target == number
+                        && test.as_ref().is_none_or(|test| *test == accepted.test) =>
+                {
+                    Some(at.clone())
+                }
+                _ => None,
+            });
+        if finding.ties.echo.is_some() {
+            finding.message = "Passes with every value changed, since its expected value comes from the fixture that it serves.".into();
+            finding.suggestion = format!(
+                "run with --capture, which leaves the test's copy alone, or write the values out: {}",
+                finding.suggestion
+            );
         }
     }
 }
@@ -230,26 +238,14 @@ fn unused(recording: &RecordingTarget, index: Option<u32>) -> Finding {
         Some(endpoint) => format!("{file} {endpoint}"),
         None => file.clone(),
     };
+    let (line, column) = position.map_or((1, 1), |position| (position.line, position.column));
     Finding {
-        kind: Kind::Unused,
-        test: None,
-        exact_test: None,
         message,
         field,
         request,
         endpoint,
         exchange: index,
-        part: None,
-        path: None,
-        before: None,
-        after: None,
-        file,
-        line: position.map_or(1, |position| position.line),
-        column: position.map_or(1, |position| position.column),
         suggestion: format!("{suggestion}, or restore the test that it was recorded for"),
-        id: None,
-        replay: None,
-        verified: true,
-        mutant: None,
+        ..Finding::at(Kind::Unused, file, line, column)
     }
 }

@@ -1,17 +1,21 @@
 //! The short list of what to fix.
 
 mod advice;
+mod builder;
+mod causes;
 mod draw;
+mod of_uses;
 mod rank;
 mod replay;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::model::{CheckKind, MutantNo};
+use crate::model::{CheckKind, CodeLine, MutantNo};
 use crate::mutation::{MutantId, Part};
 
-pub(crate) use draw::findings;
+pub(crate) use causes::{Cause, causes};
+pub(crate) use draw::{findings, of_single_tests};
 
 /// What is wrong, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -21,16 +25,24 @@ pub(crate) enum Kind {
     EmptyAccepted,
     NoValueChecked,
     LinkIgnored,
+    NeverPresent,
+    ErrorUntested,
+    Unchecked,
+    Weak,
     ShapeOnly,
     Unused,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::ErrorAccepted,
         Self::EmptyAccepted,
         Self::NoValueChecked,
         Self::LinkIgnored,
+        Self::NeverPresent,
+        Self::ErrorUntested,
+        Self::Unchecked,
+        Self::Weak,
         Self::ShapeOnly,
         Self::Unused,
     ];
@@ -44,12 +56,21 @@ impl Kind {
         }
     }
 
+    /// Whether findings of this kind are about a line of the client, and not a place in a recording.
+    pub(crate) fn is_about_code(self) -> bool {
+        matches!(self, Self::NeverPresent | Self::ErrorUntested | Self::Unchecked | Self::Weak)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::ErrorAccepted => "error-accepted",
             Self::EmptyAccepted => "empty-accepted",
             Self::NoValueChecked => "no-value-checked",
             Self::LinkIgnored => "link-ignored",
+            Self::NeverPresent => "never-present",
+            Self::ErrorUntested => "error-untested",
+            Self::Unchecked => "unchecked",
+            Self::Weak => "weak",
             Self::ShapeOnly => "shape-only",
             Self::Unused => "unused",
         }
@@ -61,6 +82,12 @@ impl Kind {
             Self::EmptyAccepted => "a test passes when the list it fetched is empty",
             Self::NoValueChecked => "a test passes with every value in its responses changed",
             Self::LinkIgnored => "a later request carries a value, yet the value can change unseen",
+            Self::NeverPresent => "a line of the client looks up a key that no response has",
+            Self::ErrorUntested => "a line of the client handles a status, and no test checks that",
+            Self::Unchecked => "a line of the client reads a value, and no test checks it",
+            Self::Weak => {
+                "a line of the client could be wrong, and still give the value that is checked"
+            }
             Self::ShapeOnly => "the code needs a field, and no test checks its value",
             Self::Unused => "a recording is never opened, or an exchange is never played",
         }
@@ -88,7 +115,7 @@ pub(crate) struct Finding {
     pub path: Option<String>,
     pub before: Option<Box<RawValue>>,
     pub after: Option<Box<RawValue>>,
-    /// The recording, and the place in it from 1.
+    /// The recording or the client's file, and the place in it from 1.
     pub file: String,
     pub line: u32,
     pub column: u32,
@@ -106,11 +133,34 @@ pub(crate) struct Finding {
     /// The endpoint and the path with indices folded, which survive a re-recording. With the kind
     /// and the test, it tells the finding from all others.
     pub field: String,
+    #[serde(skip)]
+    pub ties: Ties,
+}
+
+/// What a finding has to do with uses, with other findings and with earlier releases.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ties {
+    /// The position of the use that the finding is about.
+    pub about_use: Option<usize>,
+    /// The line on which the test takes its expected value from the recording.
+    pub echo: Option<CodeLine>,
+    /// Whether the test also passes if the recording is unreadable.
+    pub ignores_file: bool,
+    /// Whether the release that wrote baseline files of format 1 could not have found this.
+    pub is_newer_than_format_1: bool,
 }
 
 impl Finding {
-    /// Whether it may be among those that a summary prints in full.
+    /// Whether it may be among those that a short report prints in full.
     pub(crate) fn may_lead(&self) -> bool {
-        self.verified && self.kind != Kind::Unused
+        self.verified
+            && self.kind != Kind::Unused
+            && !self.repeats_a_use()
+            && !self.ties.ignores_file
+    }
+
+    /// Whether it says of one field what another finding says of the line that reads the field.
+    pub(crate) fn repeats_a_use(&self) -> bool {
+        self.kind == Kind::ShapeOnly && self.ties.about_use.is_some()
     }
 }

@@ -30,7 +30,10 @@ fn sorted_by_kind(findings: Vec<Finding>) -> Vec<Finding> {
         // A list that is the whole body is surely what the test is about, so it goes first.
         let is_inner_list =
             finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
-        keyed.push(((finding.kind, !finding.verified, is_inner_list, earlier), finding));
+        keyed.push((
+            (finding.ties.ignores_file, finding.kind, !finding.verified, is_inner_list, earlier),
+            finding,
+        ));
     }
     keyed.sort_by_key(|&(key, _)| key);
     keyed.into_iter().map(|(_, finding)| finding).collect()

@@ -10,7 +10,8 @@ use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
 use crate::{mask, whole_file};
 
-const FORMAT: u32 = 1;
+/// Format 2 has the layout of format 1, and also the findings about lines of the client.
+const FORMAT: u32 = 2;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -32,13 +33,15 @@ type Key = (Kind, Option<String>, String);
 
 pub(crate) struct Accepted {
     path: PathBuf,
+    format: u32,
     /// With the reason for each.
     reasons: BTreeMap<Key, String>,
 }
 
-/// A `shape-only` finding is about every test, whichever it names as the place for the assertion.
+/// A finding about a field or a line is about every test, whichever it names as the place for the assertion.
 fn key(finding: &Finding) -> Key {
-    let test = finding.exact_test.clone().filter(|_| finding.kind != Kind::ShapeOnly);
+    let is_about_one_test = finding.kind != Kind::ShapeOnly && !finding.kind.is_about_code();
+    let test = finding.exact_test.clone().filter(|_| is_about_one_test);
     (finding.kind, test, finding.field.clone())
 }
 
@@ -51,10 +54,10 @@ impl Accepted {
                 "{error}. `httpmut-drive accept --baseline {name}` writes it after a run"
             ))
         })?;
-        let items = match text.trim_start_matches('\u{FEFF}') {
-            text if text.trim().is_empty() => Vec::new(),
+        let (format, items) = match text.trim_start_matches('\u{FEFF}') {
+            text if text.trim().is_empty() => (1, Vec::new()),
             text => match serde_json::from_str(text) {
-                Ok(Stored { format: ..=FORMAT, findings }) => findings,
+                Ok(Stored { format: format @ ..=FORMAT, findings }) => (format, findings),
                 Ok(_) => return Err(wrong("a later httpmut wrote it. Upgrade httpmut".into())),
                 Err(error) => {
                     return Err(wrong(format!("{error}. Correct it, or name another file")));
@@ -65,12 +68,12 @@ impl Accepted {
         let reasons = items.into_iter().map(|item| {
             ((item.kind, item.test, mask::text(&item.field).into_owned()), item.reason)
         });
-        Ok(Self { path: path.to_owned(), reasons: reasons.collect() })
+        Ok(Self { path: path.to_owned(), format, reasons: reasons.collect() })
     }
 
     /// As [`Self::read`], but the file need not exist.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let empty = || Ok(Self { path: path.to_owned(), reasons: BTreeMap::new() });
+        let empty = || Ok(Self { path: path.to_owned(), format: FORMAT, reasons: BTreeMap::new() });
         if path.exists() { Self::read(path) } else { empty() }
     }
 
@@ -82,8 +85,18 @@ impl Accepted {
         self.reasons.len()
     }
 
-    pub(super) fn has(&self, finding: &Finding) -> bool {
-        self.reasons.contains_key(&key(finding))
+    pub(super) fn is_of_format_1(&self) -> bool {
+        self.format <= 1
+    }
+
+    /// Whether the file has the finding, or is not meant to.
+    pub(super) fn lets_pass(&self, finding: &Finding) -> bool {
+        let is_outside = if self.is_of_format_1() {
+            finding.ties.is_newer_than_format_1
+        } else {
+            finding.repeats_a_use()
+        };
+        is_outside || self.reasons.contains_key(&key(finding))
     }
 
     /// Adds `findings` and, if they are `all` there are, drops the others. Gives the numbers added

@@ -1,6 +1,6 @@
 //! Finds the runs that show too little for a gate to pass, whatever their score and findings.
 
-use super::Failure;
+use super::{Accepted, Failure};
 use crate::model::Status;
 use crate::report::Results;
 
@@ -28,8 +28,27 @@ pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
     Some(Failure::new(format!("no fault was decided. {why}")))
 }
 
+pub(super) fn lacking_for_checked(results: &Results) -> Option<Failure> {
+    let (checked, scope) = (results.uses.checked(), &results.manifest.scope);
+    let why = if !scope.judges_uses() || scope.files.is_some() {
+        "a run with --mutants, --since or --strategy random doesn't judge every use".to_owned()
+    } else if checked.used == 0 {
+        "the client was not seen to read anything".to_owned()
+    } else if checked.undecided > 0 {
+        format!("{} of the {} uses are undecided", checked.undecided, checked.used)
+    } else {
+        return None;
+    };
+    Some(Failure::new(format!("there is no share for --min-checked: {why}")))
+}
+
 /// `--min-score` applies to both scores, so one of them can't stand in for the other.
 pub(super) fn lacking_for_score(results: &Results) -> Option<Failure> {
+    if results.is_quick() {
+        return Some(Failure::new(
+            "a run with --quick has no score for --min-score. Use --min-checked",
+        ));
+    }
     let source = results.source.as_ref()?;
     let of_sources: usize = source.counts.values().sum();
     let of_recordings = results.verdicts.index.mutants().len() - of_sources;
@@ -50,7 +69,14 @@ pub(super) fn lacking_for_score(results: &Results) -> Option<Failure> {
 }
 
 /// That a run has no new finding means nothing if the run did not look for findings.
-pub(super) fn lacking_for_findings(results: &Results) -> Option<Failure> {
+pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Option<Failure> {
+    if results.is_quick() && results.uses.are_lines && accepted.is_of_format_1() {
+        let path = accepted.path().display();
+        return Some(Failure::new(format!(
+            "{path} has format 1, whose shape-only findings --quick doesn't look for. Bring it up to \
+             date with `httpmut-drive accept --baseline {path}`"
+        )));
+    }
     if results.manifest.scope.only.is_some() {
         let cause =
             "a run with --mutants skips most kinds of finding, so --baseline can't judge it";

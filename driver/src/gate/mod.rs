@@ -4,12 +4,13 @@ mod accepted;
 mod evidence;
 
 use crate::finding::Finding;
-use crate::model::LEADING_FINDINGS;
+use crate::model::{Checked, LEADING_FINDINGS};
 use crate::report::Results;
 
 pub(crate) use accepted::Accepted;
 
 pub(crate) struct Gates {
+    pub min_checked: Option<f64>,
     pub min_score: Option<f64>,
     pub accepted: Option<Accepted>,
 }
@@ -43,23 +44,43 @@ impl Failure {
 impl Gates {
     /// Why the run doesn't pass. Nothing if it does.
     pub(crate) fn failures(&self, results: &Results) -> Vec<Failure> {
-        if self.min_score.is_none() && self.accepted.is_none() {
+        if self.min_checked.is_none() && self.min_score.is_none() && self.accepted.is_none() {
             return Vec::new();
         }
         let mut failures = Vec::from_iter(evidence::lacking_for_any_gate(results));
         if !failures.is_empty() {
             return failures;
         }
+        if let Some(least) = self.min_checked {
+            failures.extend(
+                evidence::lacking_for_checked(results)
+                    .or_else(|| too_little_checked(results, least)),
+            );
+        }
         if let Some(least) = self.min_score {
             failures
                 .extend(evidence::lacking_for_score(results).or_else(|| low_score(results, least)));
         }
         if let Some(accepted) = &self.accepted {
-            let lacking = evidence::lacking_for_findings(results);
+            let lacking = evidence::lacking_for_findings(results, accepted);
             failures.extend(lacking.or_else(|| new_findings(&results.findings, accepted)));
         }
         failures
     }
+}
+
+fn too_little_checked(results: &Results, least: f64) -> Option<Failure> {
+    let Checked { percent, checked, used, .. } = results.uses.checked();
+    let percent = percent.filter(|percent| *percent < least)?;
+    Some(Failure::new(format!(
+        "the tests check {checked} of the {used} things that the client reads, and {} is below --min-checked {least}",
+        rounded_down(percent)
+    )))
+}
+
+/// A figure that fails must never read as the limit itself.
+fn rounded_down(percent: f64) -> f64 {
+    (percent * 100.0).floor() / 100.0
 }
 
 fn low_score(results: &Results, least: f64) -> Option<Failure> {
@@ -67,8 +88,7 @@ fn low_score(results: &Results, least: f64) -> Option<Failure> {
     let scores = [("score", results.score.percent()), ("source score", source)];
     let scores = scores.into_iter().filter_map(|(name, score)| Some((name, score?)));
     let (name, lowest) = scores.min_by(|(_, one), (_, other)| one.total_cmp(other))?;
-    // Rounded down, so that a score that fails never reads as the limit itself.
-    let shown = (lowest * 100.0).floor() / 100.0;
+    let shown = rounded_down(lowest);
     (lowest < least)
         .then(|| Failure::new(format!("the {name}, {shown}, is below --min-score {least}")))
 }
@@ -79,7 +99,7 @@ fn new_findings(findings: &[Finding], accepted: &Accepted) -> Option<Failure> {
         format!("{}: {test}{message} ({file}:{line})", kind.name())
     };
     let items: Vec<_> =
-        findings.iter().filter(|finding| !accepted.has(finding)).map(describe).collect();
+        findings.iter().filter(|finding| !accepted.lets_pass(finding)).map(describe).collect();
     let path = accepted.path().display();
     let cause = match items.len() {
         0 => return None,

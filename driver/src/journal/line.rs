@@ -1,5 +1,6 @@
 //! A line of the journal. Mutants are named by id, and recordings by their place in the manifest.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub(super) enum Line {
     NeverRun { ids: Vec<MutantId> },
     Readers { recording: usize, tests: Vec<TestName> },
     Missed { id: MutantId, by: Vec<TestName> },
+    Passed { ids: Vec<MutantId>, tests: Vec<TestName> },
+    Code { file: Arc<str>, text: String },
     Error { ids: Vec<MutantId>, why: String },
     Unreached { recording: usize, exchange: Option<u32> },
     Evidence { recording: usize, shows: Evidence },
@@ -48,6 +51,10 @@ impl Line {
             RunEvent::Missed { mutant, tests } => {
                 Self::Missed { id: index.id(*mutant), by: tests.clone() }
             }
+            RunEvent::Passed { mutants, tests } => {
+                Self::Passed { ids: ids(mutants), tests: tests.clone() }
+            }
+            RunEvent::Code { file, text } => Self::Code { file: file.clone(), text: text.clone() },
             RunEvent::Error { mutants, why } => Self::Error { ids: ids(mutants), why: why.clone() },
             RunEvent::Unreached { target, exchange } => {
                 Self::Unreached { recording: target.index(), exchange: *exchange }
@@ -81,6 +88,8 @@ impl Line {
         Some(match self {
             Self::Survived { ids, pooled } => RunEvent::Survived { mutants: numbers(ids)?, pooled },
             Self::Killed { id, by } => RunEvent::Killed { mutant: number(id)?, kill: by },
+            Self::Passed { ids, tests } => RunEvent::Passed { mutants: numbers(ids)?, tests },
+            Self::Code { file, text } => RunEvent::Code { file, text },
             Self::Error { ids, why } => RunEvent::Error { mutants: numbers(ids)?, why },
             Self::Unreached { recording, exchange } => {
                 RunEvent::Unreached { target: target(recording)?, exchange }

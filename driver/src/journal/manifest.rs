@@ -12,7 +12,7 @@ use super::shard::Shard;
 use crate::capture;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
-use crate::mutation::{Rules, Target};
+use crate::mutation::{Choices, Rules, Target};
 use crate::options::{Identity, Options};
 use crate::recording::{self, Skipped};
 use crate::whole_file;
@@ -260,7 +260,8 @@ impl Manifest {
 
     /// Compares only what the manifests of all releases have, for one that lacks the options.
     fn difference_in_mutants_or_tests(&self, other: &Self) -> Option<String> {
-        let what = if serde_json::json!(self.rules) != serde_json::json!(other.rules) {
+        let scored = |rules: &Rules| Choices { unscored: Vec::new(), ..rules.choices().clone() };
+        let what = if scored(&self.rules) != scored(&other.rules) {
             "the operators or the seed have"
         } else if self.scope.strategy != other.scope.strategy {
             "the strategy has"

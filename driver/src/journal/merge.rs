@@ -1,5 +1,6 @@
 //! Joins the output folders of a run's shards into one.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -54,7 +55,10 @@ pub(crate) fn whole(folders: &[PathBuf]) -> Result<Manifest> {
             "shard {absent} {verb} missing. Name the folder of every shard"
         )));
     }
-    let (_, _, manifest) = shards.swap_remove(0);
+    let headers: BTreeSet<_> =
+        shards.iter().flat_map(|(.., manifest)| manifest.scope.headers.clone()).collect();
+    let (_, _, mut manifest) = shards.swap_remove(0);
+    manifest.scope.headers = headers.into_iter().collect();
     Ok(manifest)
 }
 

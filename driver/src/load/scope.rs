@@ -16,7 +16,7 @@ use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
 use crate::run::budget::unless_out_of_time;
-use crate::run::{Tracer, shard, since};
+use crate::run::{ImpactFinder, shard, since};
 
 pub(crate) struct RunInput {
     pub command: TestCommand,
@@ -41,7 +41,7 @@ impl RunInput {
     /// For a run whose time was up before it knew what to judge.
     pub(crate) fn without_files(options: &Options, command: TestCommand) -> Self {
         let Options { flags, rules, .. } = options;
-        let scope = Scope { strategy: flags.strategy, only: None, seed: rules.seed(), files: None };
+        let scope = Scope { quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
         let index = MutantIndex::new(Vec::new(), rules.clone(), scope);
         Self {
             command,
@@ -62,9 +62,9 @@ impl RunInput {
         let Loaded { targets, skipped, remarks } = loader.named_or_opened(&flags.suite, cancel)?;
 
         let environment = &flags.suite.system.environment_options();
-        let tracer = Tracer { skipped: &skipped, command: &command, environment, cancel };
+        let finder = ImpactFinder { skipped: &skipped, command: &command, environment, cancel };
         let changed = match &flags.since {
-            Some(reference) => Some(since::recordings(&tracer, &targets, reference, options)?),
+            Some(reference) => Some(since::recordings(&finder, &targets, reference, options)?),
             None => None,
         };
         let times = shard_times(flags.shard_weights.as_deref())?;
@@ -74,7 +74,8 @@ impl RunInput {
             flags.shard.clone().map(|shard| Shard { among: changed.clone(), weights, ..shard });
         let files = shard.as_ref().map(|shard| shard::share(&targets, shard, &times)).or(changed);
         let only = options.mutants.clone();
-        let scope = Scope { strategy: flags.strategy, only, seed: rules.seed(), files };
+        let scope =
+            Scope { only, files, quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
         let index = MutantIndex::new(targets, rules.clone(), scope);
         if index.scope.files.is_none() {
             check_mutants(&index)?;

@@ -1,5 +1,6 @@
 //! The things that a run can learn. Each is applied to the verdicts, and is one line of the journal.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::evidence::Evidence;
@@ -41,6 +42,16 @@ pub(crate) enum RunEvent {
         mutant: MutantNo,
         tests: Vec<TestName>,
     },
+    /// These tests passed with these mutants of one recording applied together. Others may not.
+    Passed {
+        mutants: Vec<MutantNo>,
+        tests: Vec<TestName>,
+    },
+    /// The text of one of the user's files that the tracer saw, or that holds a test.
+    Code {
+        file: Arc<str>,
+        text: String,
+    },
     /// The probe of these mutants gave no evidence either way.
     Error {
         mutants: Vec<MutantNo>,
@@ -81,6 +92,7 @@ impl RunEvent {
         match self {
             Self::Survived { mutants, .. }
             | Self::Error { mutants, .. }
+            | Self::Passed { mutants, .. }
             | Self::NeverRun { mutants } => mutants.first().map(|mutant| index.target_of(*mutant)),
             Self::Killed { mutant, .. }
             | Self::Reopened { mutant }
@@ -91,7 +103,11 @@ impl RunEvent {
             | Self::Required { target, .. }
             | Self::Spent { target, .. }
             | Self::Evidence(target, _) => Some(*target),
-            Self::Remark(_) | Self::Probes(_) | Self::Audit { .. } | Self::Finished => None,
+            Self::Code { .. }
+            | Self::Remark(_)
+            | Self::Probes(_)
+            | Self::Audit { .. }
+            | Self::Finished => None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::lookup::{CodeLine, Lookup};
 use super::verdict::TestName;
 use crate::mutation::MutantId;
 
@@ -32,6 +33,13 @@ pub(crate) enum Evidence {
     /// The recording's survivors have been confirmed. The value is the exclusive or of their ids, so
     /// that a different set of survivors is confirmed again.
     Confirmed(MutantId),
+    /// All that the tracer saw the client read of the recording.
+    Lookups(Vec<Lookup>),
+    /// On this line a test compares something with a value that it loaded from the recording itself.
+    Echo {
+        test: Option<TestName>,
+        at: CodeLine,
+    },
 }
 
 /// A test that plays an exchange passed, on its own, with that exchange changed.
@@ -47,4 +55,7 @@ pub(crate) struct Acceptance {
     /// Whether other tests may catch the change. The command that replays the finding then names this
     /// test, since the whole suite would fail.
     pub contested: bool,
+    /// Whether the test also passes if the file is unreadable, so that it may only load it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_file: bool,
 }

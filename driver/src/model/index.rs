@@ -67,9 +67,25 @@ pub(crate) struct Scope {
     /// If set, only the targets at these sorted positions have mutants in the run.
     #[serde(default)]
     pub files: Option<Vec<usize>>,
+    /// The sorted names of the less common headers that have mutants because the client reads them.
+    #[serde(default)]
+    pub headers: Vec<String>,
+    /// Whether the run stops once the uses and the findings are decided.
+    #[serde(default)]
+    pub quick: bool,
 }
 
 impl Scope {
+    /// The scope of a run that judges every target.
+    pub(crate) fn new(strategy: Strategy, seed: u64) -> Self {
+        Self { strategy, only: None, seed, files: None, headers: Vec::new(), quick: false }
+    }
+
+    /// Whether the run has all the mutants that it takes to judge a use.
+    pub(crate) fn judges_uses(&self) -> bool {
+        self.only.is_none() && self.strategy != Strategy::Random
+    }
+
     pub(crate) fn includes(&self, target: TargetNo) -> bool {
         self.files.as_ref().is_none_or(|files| files.binary_search(&target.index()).is_ok())
     }
@@ -84,6 +100,8 @@ pub(crate) struct Fault {
     /// Whether the fault is counted for one exchange and not for the whole endpoint. Then a kill
     /// by a careful test doesn't hide that a careless test misses the same change.
     pub per_exchange: bool,
+    /// Whether the fault counts towards the score.
+    pub scored: bool,
 }
 
 /// All places with the same endpoint and the same path, apart from array indices. `target` and
@@ -154,6 +172,7 @@ impl MutantIndex {
                         field,
                         plausible: target.is_plausible(mutant),
                         per_exchange,
+                        scored: rules.is_scored(operator),
                     });
                     FaultNo::new(faults.len() - 1)
                 });
@@ -163,6 +182,20 @@ impl MutantIndex {
         }
         members.shrink_to_fit();
         Self { targets, rules, scope, members, starts, faults, fields }
+    }
+
+    /// Gives mutants to these headers too. Says whether that has numbered the mutants anew.
+    pub(crate) fn add_headers(&mut self, names: impl IntoIterator<Item = String>) -> bool {
+        let mut scope = self.scope.clone();
+        scope.headers.extend(names);
+        scope.headers.sort();
+        scope.headers.dedup();
+        let has_grown = scope.headers != self.scope.headers;
+        if has_grown {
+            self.members = Vec::new();
+            *self = Self::new(std::mem::take(&mut self.targets), self.rules.clone(), scope);
+        }
+        has_grown
     }
 
     /// Whether killing one mutant of a fault spares the run from trying the fault's other mutants.
@@ -228,6 +261,19 @@ impl MutantIndex {
             range.start + members.partition_point(is_earlier)
         };
         (first_of(exchange)..first_of(exchange.saturating_add(1))).map(MutantNo::new)
+    }
+
+    /// The mutants at these places of `target`.
+    pub(crate) fn mutants_at(
+        &self,
+        target: TargetNo,
+        places: Range<u32>,
+    ) -> impl Iterator<Item = MutantNo> + Clone + use<> {
+        let range = self.range(target);
+        let members = &self.members[range.clone()];
+        let first_at =
+            |place| range.start + members.partition_point(|member| member.mutant.place < place);
+        (first_at(places.start)..first_at(places.end)).map(MutantNo::new)
     }
 
     fn range(&self, target: TargetNo) -> Range<usize> {
@@ -339,6 +385,6 @@ fn chosen(target: &Target, scope: &Scope, only: Option<&FxHashSet<&MutantId>>) -
             let by_place = all.chunk_by(|one, next| one.place == next.place);
             by_place.filter_map(|mutants| mutants.iter().copied().min_by_key(seeded_hash)).collect()
         }
-        (None, _) => all.to_vec(),
+        (None, _) => target.mutants_for(&scope.headers).collect(),
     }
 }

@@ -6,21 +6,25 @@
 mod event;
 mod evidence;
 mod index;
+mod lookup;
 mod read_map;
 mod score;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trust;
 pub(crate) mod unchecked;
+mod uses;
 mod verdict;
 mod verdicts;
 
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
 pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
+pub(crate) use lookup::{Access, CodeLine, Lookup, similarity};
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Class, Fate, Score};
 pub(crate) use trust::{Rung, Trust};
+pub(crate) use uses::{Catches, Checked, Mistake, Questions, Use, UseState, Uses};
 pub(crate) use verdict::{Kill, Reason, Status, TestName};
 pub(crate) use verdicts::Verdicts;
 

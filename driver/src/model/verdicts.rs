@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::event::RunEvent;
 use super::evidence::Evidence;
 use super::index::{FaultNo, MutantIndex, MutantNo, TargetNo};
+use super::lookup::{CodeLine, Lookup};
 use super::trust::Trust;
 use super::verdict::{Kill, Reason, Status, TestName, Verdict};
 
@@ -21,6 +24,10 @@ pub(crate) struct Verdicts<'a> {
     missed: BTreeMap<MutantNo, Vec<TestName>>,
     errors: BTreeMap<MutantNo, Arc<str>>,
     kills_of_fault: Vec<u32>,
+    /// For each mutant, the probes of named tests that passed with it.
+    passes: FxHashMap<MutantNo, Vec<Arc<Pass>>>,
+    /// The user's files by their paths, as they were during the run.
+    pub code: BTreeMap<Arc<str>, String>,
     /// Whether one kill settles the other mutants of its fault.
     covers: bool,
     pub unreached: BTreeSet<(TargetNo, Option<u32>)>,
@@ -30,6 +37,11 @@ pub(crate) struct Verdicts<'a> {
     pub audited: u64,
     pub audit_misses: u64,
     pub finished: bool,
+}
+
+struct Pass {
+    tests: Vec<TestName>,
+    is_pool: bool,
 }
 
 impl<'a> Verdicts<'a> {
@@ -44,6 +56,8 @@ impl<'a> Verdicts<'a> {
             missed: BTreeMap::new(),
             errors: BTreeMap::new(),
             kills_of_fault: vec![0; index.faults().len()],
+            passes: FxHashMap::default(),
+            code: BTreeMap::new(),
             covers: index.covers(),
             unreached: BTreeSet::new(),
             evidence: BTreeSet::new(),
@@ -69,6 +83,15 @@ impl<'a> Verdicts<'a> {
             }
             RunEvent::Missed { mutant, tests } => {
                 self.missed.insert(*mutant, tests.clone());
+            }
+            RunEvent::Passed { mutants, tests } => {
+                let pass = Arc::new(Pass { tests: tests.clone(), is_pool: mutants.len() > 1 });
+                for mutant in mutants {
+                    self.passes.entry(*mutant).or_default().push(Arc::clone(&pass));
+                }
+            }
+            RunEvent::Code { file, text } => {
+                self.code.insert(file.clone(), text.clone());
             }
             RunEvent::Error { mutants, why } => {
                 self.set_all(mutants, Verdict::Error);
@@ -217,6 +240,49 @@ impl<'a> Verdicts<'a> {
             _ => self.missed.get(&mutant),
         };
         tests.map(Vec::as_slice)
+    }
+
+    /// Whether `test` is known to pass with the mutant, if `alone` then with no other beside it.
+    /// Without a test, whether all do.
+    pub(crate) fn passes_with(
+        &self,
+        mutant: MutantNo,
+        test: Option<&TestName>,
+        alone: bool,
+    ) -> bool {
+        let mut passes = self.passes.get(&mutant).into_iter().flatten();
+        matches!(self.verdict(mutant), Verdict::Survived { pooled } if !(pooled && alone))
+            || test.is_some_and(|test| {
+                passes.any(|pass| !(pass.is_pool && alone) && pass.tests.contains(test))
+            })
+    }
+
+    /// The tests that read each recording.
+    pub(crate) fn readers(&self) -> FxHashMap<TargetNo, &[TestName]> {
+        let readers = self.evidence.iter().filter_map(|(target, evidence)| match evidence {
+            Evidence::Readers(tests) => Some((*target, tests.as_slice())),
+            _ => None,
+        });
+        readers.collect()
+    }
+
+    /// What the client reads of each recording. There is nothing unless the latest trace succeeded.
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = (TargetNo, &Lookup)> {
+        let lists = self.evidence.iter().filter_map(|(target, evidence)| match evidence {
+            Evidence::Lookups(lookups) => Some(lookups.iter().map(|lookup| (*target, lookup))),
+            _ => None,
+        });
+        lists.flatten().filter(|(_, lookup)| self.code.contains_key(&lookup.at.file))
+    }
+
+    /// Whether the tests passed under the tracer, whatever it saw.
+    pub(crate) fn was_traced(&self) -> bool {
+        !self.code.is_empty()
+    }
+
+    pub(crate) fn text_of(&self, at: &CodeLine) -> &str {
+        let lines = self.code.get(&at.file).map(|text| text.trim_start_matches('\u{FEFF}').lines());
+        lines.and_then(|mut lines| lines.nth(at.line.checked_sub(1)? as usize)).unwrap_or_default()
     }
 
     /// Why the mutant has the status `error`.

@@ -44,6 +44,10 @@ impl Known {
         }
     }
 
+    pub(super) fn is_scored(&self) -> bool {
+        !matches!(self, Self::BuiltIn(operator) if !operator.is_scored())
+    }
+
     /// Whether the operator is known to change only statuses.
     pub(super) fn changes_status(&self) -> bool {
         match self {
@@ -56,6 +60,7 @@ impl Known {
     pub(super) fn is_selected_by(&self, name: &str) -> bool {
         let sets: &[&str] = match self {
             Self::BuiltIn(operator) if operator.is_drift() => &["all", "drift"],
+            _ if !self.is_scored() => &[],
             Self::Source(_) => &["all", "default", "source"],
             _ if self.changes_status() => &["all", "default", "status"],
             _ => &["all", "default"],

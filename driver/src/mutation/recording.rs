@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
-use super::place::{self, Place};
+use super::operators::unscored::is_commonly_used;
+use super::place::{self, Part, Place};
 use super::{Change, Mutant, MutantId, Rules, Site, edits};
-use crate::recording::{Exchange, Position, Recording, Revision, Served};
+use crate::recording::{Exchange, Position, Recording, Revision, Served, Value};
 
 #[derive(Debug)]
 pub(crate) struct RecordingTarget {
@@ -96,6 +97,37 @@ impl RecordingTarget {
     /// Every mutant, ordered by place and then by operator.
     pub(crate) fn mutants(&self) -> &[Mutant] {
         &self.mutants
+    }
+
+    /// Whether a run has `mutant` only if the client is seen to read its header.
+    pub(crate) fn needs_reader(&self, mutant: Mutant) -> bool {
+        self.places[mutant.place as usize].part == Part::Header
+            && !self.rules.is_scored(mutant.operator)
+            && !is_commonly_used(&self.key(mutant.place))
+    }
+
+    /// Whether `mutant` is the plainest way to learn if a test checks the value at its place.
+    pub(crate) fn tests_value(&self, mutant: Mutant) -> bool {
+        self.rules.tests_value(mutant.operator, &self.site(mutant.place))
+    }
+
+    /// Whether `place` is in a body, and holds null or an empty string, array or object.
+    pub(crate) fn is_blank(&self, place: u32) -> bool {
+        self.site(place).is_blank()
+    }
+
+    /// The value at `place`, which must be in a body.
+    pub(crate) fn json(&self, place: u32) -> Value<'_> {
+        self.site(place).json()
+    }
+
+    /// The places of the properties or elements of the value at `place`.
+    pub(crate) fn children(&self, place: u32) -> impl Iterator<Item = u32> {
+        let end = self.places[place as usize].end;
+        let within = move |child: u32| (child < end).then_some(child);
+        std::iter::successors(within(place + 1), move |child| {
+            within(self.places[*child as usize].end)
+        })
     }
 
     /// The name of the property or header at `place`, or `*` for an array's element. It is empty

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::custom;
 use super::known::Known;
 use super::operators;
+use super::operators::unscored::{self, ANY_NUMBER, NEARBY_NUMBER};
 use super::table::path_glob;
 use super::{Change, Effect, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
 
@@ -22,6 +23,10 @@ pub(crate) struct Choices {
     pub(crate) endpoints: Vec<String>,
     pub(crate) ranges: Ranges,
     pub(crate) tables: Vec<TableOperator>,
+    /// The codes of the unscored operators that are on beside `operators`. No set holds these, so
+    /// that a stored run has the mutants that it had before they existed.
+    #[serde(default)]
+    pub(crate) unscored: Vec<String>,
 }
 
 impl Default for Choices {
@@ -34,6 +39,7 @@ impl Default for Choices {
             endpoints: Vec::new(),
             ranges: Ranges::default(),
             tables: Vec::new(),
+            unscored: Vec::new(),
         }
     }
 }
@@ -56,6 +62,26 @@ impl Choices {
         Ok(())
     }
 
+    /// Switches on the unscored operators if the default set is on.
+    pub(crate) fn add_unscored_to_default(&mut self) {
+        let is_whole_set =
+            |name: &String| ["default", "all"].contains(&&*name.to_ascii_lowercase());
+        if self.operators.is_empty() || self.operators.iter().any(is_whole_set) {
+            let unscored = operators::all().filter(|operator| !operator.is_scored());
+            self.unscored = unscored.map(|operator| operator.code.to_owned()).collect();
+        }
+    }
+
+    /// Switches on the operator for nearby numbers just if that for any numbers is on, since a run
+    /// can't tell a check of a range from a check of the value without it.
+    pub(crate) fn pair_number_operators(&mut self) {
+        let any_number = operators::all().find(|operator| operator.code == ANY_NUMBER);
+        self.unscored.retain(|code| code != NEARBY_NUMBER);
+        if any_number.is_some_and(|operator| self.selects(&Known::BuiltIn(operator))) {
+            self.unscored.insert(0, NEARBY_NUMBER.to_owned());
+        }
+    }
+
     fn selects(&self, operator: &Known) -> bool {
         let is_in = |names: &[String]| names.iter().any(|name| operator.is_selected_by(name));
         let is_wanted = if self.operators.is_empty() {
@@ -63,7 +89,8 @@ impl Choices {
         } else {
             is_in(&self.operators)
         };
-        is_wanted && !is_in(&self.skip_operators)
+        let is_added = !operator.is_scored() && is_in(&self.unscored);
+        (is_wanted || is_added) && !is_in(&self.skip_operators)
     }
 }
 
@@ -80,6 +107,9 @@ struct Compiled {
     chosen: Vec<OperatorId>,
     chosen_for_source: Vec<OperatorId>,
     ignored: GlobSet,
+    /// The operator that gives a number any value, if another one gives it a plausible value.
+    superseded: Option<OperatorId>,
+    changes_any_header: bool,
 }
 
 impl Rules {
@@ -130,7 +160,25 @@ impl Rules {
                 ));
             }
         }
-        Ok(Self(Arc::new(Compiled { choices, known, chosen, chosen_for_source, ignored })))
+        let built_in = || {
+            chosen.iter().filter_map(|id| match known[id.index()] {
+                Known::BuiltIn(operator) => Some((*id, operator)),
+                _ => None,
+            })
+        };
+        let with_code = |code| built_in().find(|(_, operator)| operator.code == code);
+        let superseded = with_code(NEARBY_NUMBER).and(with_code(ANY_NUMBER)).map(|(id, _)| id);
+        let changes_any_header =
+            built_in().any(|(_, operator)| !operator.is_scored() && operator.part == Part::Header);
+        Ok(Self(Arc::new(Compiled {
+            choices,
+            known,
+            chosen,
+            chosen_for_source,
+            ignored,
+            superseded,
+            changes_any_header,
+        })))
     }
 
     pub(crate) fn choices(&self) -> &Choices {
@@ -178,7 +226,16 @@ impl Rules {
     /// Whether `operator` always gives a wrong value that parses as well as the recorded one. A
     /// user's operator may do so only at some places: see [`super::Target::is_plausible`].
     pub(crate) fn is_plausible(&self, operator: OperatorId) -> bool {
-        self.known(operator).is_plausible()
+        self.known(operator).is_plausible() && self.0.superseded != Some(operator)
+    }
+
+    pub(crate) fn is_scored(&self, operator: OperatorId) -> bool {
+        self.known(operator).is_scored()
+    }
+
+    /// Whether the mutant of `operator` is the plainest way to learn if a test checks `site`'s value.
+    pub(super) fn tests_value(&self, operator: OperatorId, site: &Site) -> bool {
+        matches!(self.known(operator), Known::BuiltIn(operator) if (operator.tests_value)(site))
     }
 
     pub(super) fn extent(&self, operator: OperatorId) -> Extent {
@@ -197,6 +254,7 @@ impl Rules {
     /// built-in operators are known to apply to all values of their type.
     pub(crate) fn changes_every_value(&self) -> bool {
         operators::all()
+            .filter(|operator| operator.is_scored())
             .filter(|operator| operator.part == Part::Body && operator.effect == Effect::OtherValue)
             .all(|operator| self.operator_with_code(operator.code).is_some())
     }
@@ -204,7 +262,9 @@ impl Rules {
     /// Whether some operator may apply to the header with this lower-case name.
     pub(super) fn wants_header(&self, name: &str) -> bool {
         let has_custom_operator = matches!(self.0.known.last(), Some(Known::Custom(_)));
-        has_custom_operator || matches!(name, "content-type" | "location")
+        has_custom_operator
+            || matches!(name, "content-type" | "location")
+            || (self.0.changes_any_header && unscored::is_for_the_client(name))
     }
 
     pub(super) fn ignores(&self, site: &Site) -> bool {
@@ -245,6 +305,12 @@ fn known_operators(
         known.push(Known::Custom(Arc::new(table.compile()?)));
     }
     known.extend(added.iter().cloned().map(Known::Custom));
+    // A user's operator that is older than an unscored one keeps its code.
+    let is_custom = |operator: &&Known| matches!(operator, Known::Custom(_));
+    let custom: Vec<_> = known.iter().filter(is_custom).map(|it| it.code().to_owned()).collect();
+    known.retain(|operator| {
+        operator.is_scored() || !custom.iter().any(|code| code == operator.code())
+    });
     let is_allowed = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
     for (index, code) in known.iter().map(Known::code).enumerate() {
         if code.is_empty() || !code.bytes().all(is_allowed) {

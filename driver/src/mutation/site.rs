@@ -123,6 +123,17 @@ impl<'a> Site<'a> {
         self.place.kind == kind
     }
 
+    /// Whether the value in the body is null, or an empty string, array or object.
+    pub(super) fn is_blank(&self) -> bool {
+        match self.place.kind {
+            _ if self.place.part != Part::Body => false,
+            Kind::Null => true,
+            Kind::String => self.text().is_empty(),
+            Kind::Array | Kind::Object => self.json().children().next().is_none(),
+            Kind::Bool | Kind::Number => false,
+        }
+    }
+
     /// Whether a captured response had this place in only one of two runs.
     pub(super) fn is_unsteady(&self) -> bool {
         self.exchange().capture().is_some_and(|capture| self.is_among(&capture.unsteady))

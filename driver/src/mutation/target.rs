@@ -109,6 +109,18 @@ impl Target {
             || self.rules().is_plausible(mutant.operator)
     }
 
+    /// The mutants that a run has, if its client reads these `headers`.
+    pub(crate) fn mutants_for<'a>(
+        &'a self,
+        headers: &'a [String],
+    ) -> impl Iterator<Item = Mutant> + 'a {
+        let is_unwanted = |mutant: &Mutant| {
+            self.as_recording().is_some_and(|recording| recording.needs_reader(*mutant))
+                && !headers.iter().any(|name| *name == self.key(mutant.place))
+        };
+        self.mutants().iter().copied().filter(move |mutant| !is_unwanted(mutant))
+    }
+
     pub(crate) fn id(&self, mutant: Mutant) -> MutantId {
         match self {
             Self::Recording(recording) => recording.id(mutant),

@@ -9,6 +9,10 @@ use crate::gate::{Accepted, Gates};
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Gates")]
 pub(crate) struct GateArgs {
+    /// Exit with 1 if the tests check less than this share of what the client reads, from 0 to 100
+    #[arg(long, value_name = "N", value_parser = percent)]
+    min_checked: Option<f64>,
+
     /// Exit with 1 if the score, or the source score, is below this, from 0 to 100
     #[arg(long, value_name = "N", value_parser = percent)]
     min_score: Option<f64>,
@@ -20,12 +24,20 @@ pub(crate) struct GateArgs {
 
 impl GateArgs {
     pub(crate) fn any(&self) -> bool {
-        self.min_score.is_some() || self.baseline.is_some()
+        self.has_min_checked() || self.has_min_score() || self.baseline.is_some()
+    }
+
+    pub(super) fn has_min_checked(&self) -> bool {
+        self.min_checked.is_some()
+    }
+
+    pub(super) fn has_min_score(&self) -> bool {
+        self.min_score.is_some()
     }
 
     pub(crate) fn gates(&self) -> Result<Gates> {
         let accepted = self.baseline.as_deref().map(Accepted::read).transpose()?;
-        Ok(Gates { min_score: self.min_score, accepted })
+        Ok(Gates { min_checked: self.min_checked, min_score: self.min_score, accepted })
     }
 }
 

@@ -75,7 +75,25 @@ pub(crate) struct MutantSettings {
 }
 
 impl Inputs {
+    /// The rules with no unscored operators but those that are named.
     pub(crate) fn rules(&self, settings: &MutantSettings) -> Result<Rules> {
+        self.rules_with(settings, |_| {})
+    }
+
+    /// The rules for a listing, in which `--operators` gives just what it names.
+    pub(crate) fn rules_to_list(&self, settings: &MutantSettings) -> Result<Rules> {
+        self.rules_with(settings, Choices::add_unscored_to_default)
+    }
+
+    /// The rules of a run that judges uses.
+    pub(crate) fn rules_to_judge(&self, settings: &MutantSettings) -> Result<Rules> {
+        self.rules_with(settings, |choices| {
+            choices.add_unscored_to_default();
+            choices.pair_number_operators();
+        })
+    }
+
+    fn rules_with(&self, settings: &MutantSettings, adjust: fn(&mut Choices)) -> Result<Rules> {
         let tidy = |codes: &[String]| -> Vec<String> {
             codes.iter().map(|code| code.trim().to_owned()).collect()
         };
@@ -87,7 +105,9 @@ impl Inputs {
             endpoints: settings.endpoints.clone(),
             ranges: settings.ranges.clone(),
             tables: settings.tables.clone(),
+            unscored: Vec::new(),
         };
+        adjust(&mut choices);
         let usage = |cause| Exit::Usage.because(cause);
         if self.preset == Some(Preset::Graphql) {
             choices.skip_status_operators(&settings.operators).map_err(usage)?;

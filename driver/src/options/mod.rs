@@ -18,6 +18,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::exit::Exit;
+use crate::model::Strategy;
 use crate::mutation::{MutantId, Rules};
 pub(crate) use gates::GateArgs;
 pub(crate) use identity::Identity;
@@ -51,11 +52,30 @@ impl Options {
     ) -> Result<Self> {
         if flags.shard.is_some() && flags.gates.any() {
             return Err(Exit::Usage.because(
-                "a shard is a partial run, on which no gate passes. Give --min-score and --baseline \
-                 to `merge`; in httpmut.toml, put them under [merge].",
+                "a shard is a partial run, on which no gate passes. Give --min-checked, --min-score and \
+                 --baseline to `merge`; in httpmut.toml, put them under [merge].",
             ));
         }
-        let rules = flags.inputs.rules(settings)?;
+        if flags.quick && flags.gates.has_min_score() {
+            return Err(Exit::Usage.because(
+                "--quick gives no score for --min-score. Use --min-checked, or leave out --quick.",
+            ));
+        }
+        if flags.strategy == Strategy::Random && (flags.quick || flags.gates.has_min_checked()) {
+            return Err(Exit::Usage.because(
+                "--strategy random decides no uses, so it goes with neither --quick nor --min-checked.",
+            ));
+        }
+        if flags.since.is_some() && flags.gates.has_min_checked() {
+            return Err(Exit::Usage.because(
+                "--min-checked needs every recording, since one line may read them all. Use \
+                 --incremental in place of --since.",
+            ));
+        }
+        let rules = match flags.strategy {
+            Strategy::Random => flags.inputs.rules(settings)?,
+            Strategy::Fields | Strategy::Exhaustive => flags.inputs.rules_to_judge(settings)?,
+        };
         let operators = rules.operators().iter().map(|id| rules.code(*id).to_owned()).collect();
         let mutants = flags.mutants.as_deref().map(read_ids).transpose()?;
         Ok(Self { rules, operators, mutants, flags, settings_file })

@@ -23,6 +23,10 @@ pub(crate) struct RunArgs {
     #[serde(skip)]
     pub output: PathBuf,
 
+    /// Decide what the tests check of the things that the client reads, and the findings. Gives no score
+    #[arg(long, conflicts_with_all = ["mutants", "kill_matrix", "src_file", "bazel_sources"])]
+    pub quick: bool,
+
     /// Which mutants need a verdict
     #[arg(long, value_enum, default_value_t = Strategy::Fields)]
     pub strategy: Strategy,

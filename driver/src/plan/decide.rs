@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::phases::{
-    audit, checks, confirm, controls, examples, matrix, reach, recheck, search, select, solo,
+    audit, checks, confirm, controls, examples, matrix, reach, recheck, search, select, solo, uses,
 };
 use super::planner::{Planner, Stop};
 use crate::model::{Reason, RunEvent, Rung, TargetNo};
@@ -57,23 +57,35 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
     let mut audited = BTreeSet::new();
+    // Without a tracer the uses are fields, and only the search can tell which fields those are.
+    let needs_every_verdict = !index.scope.quick || planner.verdicts().lookups().next().is_none();
+    let is_all_decided = |planner: &Planner| {
+        let is_pending = |mutant| planner.verdicts().is_pending(mutant);
+        recheck::due(planner).is_empty()
+            && !(needs_every_verdict && index.mutants().any(is_pending))
+    };
     // Any phase can find a reason to doubt earlier kills. One that is then overturned leaves the
     // mutants that it covered pending or unconfirmed again.
     loop {
         recheck::doubted_kills(planner)?;
-        solo::decide_sources(planner)?;
-        if is_pooled {
-            search::decide(planner)?;
-            confirm::survivors(planner, &mut random)?;
-        } else {
-            solo::decide_all(planner)?;
+        if needs_every_verdict {
+            solo::decide_sources(planner)?;
+            if is_pooled {
+                // The headline comes before the score, for a run that is cut short.
+                uses::decide(planner)?;
+                search::decide(planner)?;
+                confirm::survivors(planner, &mut random)?;
+            } else {
+                solo::decide_all(planner)?;
+            }
+            examples::verify(planner, goals.is_shard)?;
         }
-        examples::verify(planner, goals.is_shard)?;
+        uses::decide(planner)?;
         let has_overturned = audit::kills(planner, &mut audited, &mut random)?;
         if has_overturned || !is_all_decided(planner) {
             continue;
         }
-        if wants_findings {
+        if wants_findings && needs_every_verdict {
             reach::find_unused(planner)?;
         }
         planner.let_kills_stand()?;
@@ -85,11 +97,6 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
             return planner.end_round();
         }
     }
-}
-
-fn is_all_decided(planner: &Planner) -> bool {
-    recheck::due(planner).is_empty()
-        && !planner.index.mutants().any(|mutant| planner.verdicts().is_pending(mutant))
 }
 
 /// Lets the last kills of a stopped run stand, and uses what is left of a budget to verify findings.

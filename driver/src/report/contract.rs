@@ -130,7 +130,7 @@ impl Need {
             Effect::Removes => self.present = true,
             Effect::Retypes => self.typed = true,
             // No operator gives a root another type, so any sign that it is read must do.
-            _ => self.typed |= trial.plausible || is_root,
+            _ => self.typed |= trial.plausible || trial.effect == Effect::OtherValue || is_root,
         }
     }
 

@@ -8,13 +8,12 @@ use serde::Serialize;
 use super::Results;
 use super::wording::{count, counted};
 use crate::mask;
-use crate::model::Fate;
-use crate::model::Status;
+use crate::model::{Fate, Status, UseState};
 
 /// How the remark of a run that ran out of time before its first verdict starts.
 pub(crate) const OUT_OF_TIME: &str = "No mutant was judged: the time budget";
 
-/// The faults of a run, among which each source mutant counts as one.
+/// The faults of a run, among which each source mutant counts as one. Of a quick run, the uses.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Extent {
     pub decided: usize,
@@ -30,7 +29,20 @@ impl Extent {
 }
 
 impl Results<'_> {
+    pub(crate) fn is_quick(&self) -> bool {
+        self.verdicts.index.scope.quick
+    }
+
+    /// Whether the run set out to decide only the uses that a tracer saw, and not every fault.
+    fn counts_uses(&self) -> bool {
+        self.is_quick() && self.uses.are_lines
+    }
+
     pub(crate) fn extent(&self) -> Extent {
+        if self.counts_uses() {
+            let total = self.uses.all.len();
+            return Extent { decided: total - self.uses.count(UseState::Undecided), total };
+        }
         let source = self.source.as_ref();
         let decided = self.score.decided() + source.map_or(0, |source| source.decided);
         let undecided =
@@ -40,8 +52,13 @@ impl Results<'_> {
 
     /// Whether the run finished, and every mutant that needs a verdict has one.
     pub(crate) fn is_conclusive(&self) -> bool {
+        self.verdicts.finished && self.missing_verdicts() == 0
+    }
+
+    /// How many mutants lack a verdict that the run needs.
+    fn missing_verdicts(&self) -> usize {
         let counts = &self.score.counts;
-        self.verdicts.finished && counts[&Status::Pending] == 0 && counts[&Status::Error] == 0
+        counts[&Status::Error] + if self.counts_uses() { 0 } else { counts[&Status::Pending] }
     }
 
     /// Unless the run is conclusive, how much was decided and why not more, such as
@@ -51,14 +68,14 @@ impl Results<'_> {
             return None;
         }
         let extent = self.extent();
-        let (decided, total) = (count(extent.decided), counted(extent.total, "fault", "faults"));
+        let (one, many) = if self.counts_uses() { ("use", "uses") } else { ("fault", "faults") };
+        let (decided, total) = (count(extent.decided), counted(extent.total, one, many));
         let verb = if extent.decided == 1 { "was" } else { "were" };
         let share = match extent.total {
             0 => "no fault was decided".to_owned(),
             _ => format!("{decided} of {total} ({}%) {verb} decided", extent.percent()),
         };
-        let counts = &self.score.counts;
-        let without_verdict = counts[&Status::Error] + counts[&Status::Pending];
+        let without_verdict = self.missing_verdicts();
         Some(if self.verdicts.finished {
             format!(
                 "{share}, and {} no verdict",

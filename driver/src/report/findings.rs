@@ -1,65 +1,64 @@
-//! The summary's list of findings.
+//! The findings of one cause in full, as `report --cause` prints them.
 
-use indicatif::HumanCount;
+use anyhow::Result;
 
 use super::Results;
+use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
-use crate::model::LEADING_FINDINGS;
+use crate::mask;
 use crate::mutation::Part;
 
 const LONGEST_VALUE: usize = 60;
-const MOST_UNUSED: usize = 5;
 
-pub(super) fn lines(results: &Results) -> Vec<String> {
-    let findings = &results.findings;
-    let count = |kind: &Kind| {
-        let count = findings.iter().filter(|it| it.kind == *kind).count() as u64;
-        (count > 0).then(|| format!("{} {}", HumanCount(count), kind.name()))
+/// `number` is the cause's, from 1.
+pub(super) fn lines(results: &Results, number: usize) -> Result<Vec<String>> {
+    let Some(cause) = number.checked_sub(1).and_then(|position| results.causes.get(position))
+    else {
+        let count = results.causes.len();
+        return Err(
+            Exit::Usage.because(format!("--cause {number}: the run has {count}, numbered from 1."))
+        );
     };
-    let counts: Vec<_> = Kind::ALL.iter().filter_map(count).collect();
-    if counts.is_empty() {
-        return Vec::new();
+    let mut lines = vec![format!("{number}. {}  {}", cause.kind, cause.message)];
+    let findings = cause.findings.iter().map(|position| &results.findings[*position]);
+    for finding in findings.filter(|finding| !finding.repeats_a_use()) {
+        lines.push(String::new());
+        lines.extend(in_full(results, finding));
     }
-    let mut lines = vec![String::new(), format!("Findings {}", counts.join(", ")), String::new()];
-    let lead: Vec<_> = findings.iter().filter(|it| it.may_lead()).take(LEADING_FINDINGS).collect();
-    lines.extend(lead.iter().zip(1..).flat_map(|(finding, number)| in_full(finding, number)));
+    Ok(lines)
+}
 
-    let unused: Vec<_> =
-        findings.iter().filter(|it| it.kind == Kind::Unused).take(MOST_UNUSED).collect();
-    lines.extend((!unused.is_empty()).then(String::new));
-    lines.extend(unused.iter().map(|it| match it.exchange {
-        Some(_) => format!("unused   {}:{}: {}", it.file, it.line, it.message),
-        None => format!("unused   {}: {}", it.file, it.message),
-    }));
-    let more = (findings.len() - lead.len() - unused.len()) as u64;
-    if more > 0 {
-        let findings = if more == 1 { "finding" } else { "findings" };
-        let line =
-            format!("{} more {findings}: httpmut-drive report --format json", HumanCount(more));
-        lines.extend([String::new(), line]);
-    }
+fn in_full(results: &Results, finding: &Finding) -> Vec<String> {
+    let Finding { message, file, line, column, suggestion, .. } = finding;
+    let mut lines = vec![format!("{}  {file}:{line}:{column}  {message}", finding.kind.name())];
+    let at = finding.ties.about_use.and_then(|position| results.uses.all[position].at.as_ref());
+    let code = at
+        .or(finding.ties.echo.as_ref())
+        .map(|at| mask::text(results.verdicts.text_of(at).trim()).into_owned());
+    let facts = [
+        ("code", code),
+        ("test", finding.test.clone()),
+        ("change", change(finding)),
+        ("fix", Some(suggestion.clone())),
+        ("replay", finding.replay.clone()),
+    ];
+    lines.extend(
+        facts.into_iter().filter_map(|(label, fact)| Some(format!("    {label:9}{}", fact?))),
+    );
     lines
 }
 
-fn in_full(finding: &Finding, number: usize) -> Vec<String> {
-    let place = match (finding.part, finding.path.as_deref()) {
-        (Some(Part::Status), _) => "status",
-        (_, None | Some("")) => "(root)",
-        (_, Some(path)) => path,
+fn change(finding: &Finding) -> Option<String> {
+    let place = match (finding.part?, finding.path.as_deref()?) {
+        (Part::Status, _) => "status",
+        (_, "") => "(root)",
+        (_, path) => path,
     };
-    let values = [&finding.before, &finding.after];
-    let [before, after] = shortened(values.map(|json| json.as_ref().map_or("", |it| it.get())));
+    let [before, after] =
+        shortened([finding.before.as_ref()?.get(), finding.after.as_ref()?.get()]);
     let example = if finding.kind == Kind::NoValueChecked { "such as " } else { "" };
-    let request = finding.request.as_ref().map_or(String::new(), |it| format!("{it}  "));
-    let about = finding.test.as_ref().or(finding.endpoint.as_ref()).map_or("", String::as_str);
-    let Finding { message, file, line, column, suggestion, .. } = finding;
-    let mut lines = vec![
-        format!("{number:2}. {}  {about}  {message}", finding.kind.name()),
-        format!("    change   {request}{example}{place}: {before} -> {after}"),
-        format!("    add      {suggestion}  ({file}:{line}:{column})"),
-    ];
-    lines.extend(finding.replay.iter().map(|command| format!("    replay   {command}")));
-    lines
+    let request = finding.request.as_ref().map_or(String::new(), |request| format!("{request}  "));
+    Some(format!("{request}{example}{place}: {before} -> {after}"))
 }
 
 /// Two values cut to fit a line, with the place where they part still in view.

@@ -21,11 +21,22 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let skipped = manifest.skipped.iter().map(
         |it| json!({ "file": it.path.to_string_lossy(), "reason": mask::message(&it.reason) }),
     );
+    let uses = results.uses.all.iter().map(|used| {
+        json!({
+            "file": used.at.as_ref().map(|at| &at.file),
+            "line": used.at.as_ref().map(|at| at.line),
+            "part": used.part,
+            "key": used.key.as_deref().map(mask::text),
+            "state": used.state,
+            "tests": Vec::from_iter(used.tests.iter().map(|test| mask::text(test))),
+        })
+    });
     let report = json!({
         "format": FORMAT,
         "complete": verdicts.finished,
         "partial": results.partial(),
         "progress": results.extent(),
+        "checked": results.uses.checked(),
         "score": score.percent(),
         "source": results.source,
         "faults": {
@@ -41,6 +52,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "skipped": skipped.collect::<Vec<_>>(),
         "fields": fields.collect::<Vec<_>>(),
         "links": super::links::all(results),
+        "uses": uses.collect::<Vec<_>>(),
+        "causes": results.causes,
         "findings": results.findings,
     });
     writeln!(out, "{report:#}")?;

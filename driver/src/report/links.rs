@@ -10,8 +10,6 @@ use crate::links::links;
 use crate::mask;
 use crate::mutation::Part;
 
-const MOST_LINES: usize = 3;
-
 #[derive(Serialize)]
 pub(super) struct Link {
     pub file: String,
@@ -67,21 +65,17 @@ pub(super) fn all(results: &Results) -> Vec<Link> {
     all
 }
 
-/// The links between endpoints, for the summary.
-pub(super) fn lines(results: &Results) -> Vec<String> {
+/// The links between endpoints whose description has `text`.
+pub(super) fn lines(results: &Results, text: &str) -> Vec<String> {
     let line = |Link { from, to, .. }: Link| {
         format!("  {} {} -> {} ({})", from.endpoint, from.field, to.endpoint, to.usage)
     };
     let mut links: BTreeSet<_> = all(results).into_iter().map(line).collect();
-    links.retain(|line| results.endpoint.as_ref().is_none_or(|text| line.contains(text)));
+    links.retain(|line| line.contains(text));
     if links.is_empty() {
         return Vec::new();
     }
-    let most = if results.endpoint.is_some() { usize::MAX } else { MOST_LINES };
-    let (count, more) = (HumanCount(links.len() as u64), links.len().saturating_sub(most));
-    let mut lines =
-        vec![String::new(), format!("Links    {count} from a response to a later request")];
-    lines.extend(links.into_iter().take(most));
-    lines.extend((more > 0).then(|| format!("  and {} more", HumanCount(more as u64))));
-    lines
+    let title =
+        format!("Links    {} from a response to a later request", HumanCount(links.len() as u64));
+    [String::new(), title].into_iter().chain(links).collect()
 }

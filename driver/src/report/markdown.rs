@@ -13,12 +13,14 @@ use crate::finding::Kind;
 use crate::mask;
 use crate::model::Class;
 
+const MOST_CAUSES: usize = 10;
 const MOST_ENDPOINTS: usize = 30;
 const MOST_REMARKS: usize = 8;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "## httpmut\n")?;
-    let score = wording::score(results);
+    let sentences = wording::checked(results).into_iter().chain([wording::score(results)]);
+    let score = sentences.collect::<Vec<_>>().join(" ").trim_end().to_owned();
     match results.shortfall() {
         Some(shortfall) => {
             writeln!(out, "**The run is partial: {shortfall}.**")?;
@@ -27,15 +29,33 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         }
         None => writeln!(out, "**{score}**")?,
     }
-    if !results.score.reasons.is_empty() {
+    if !results.score.reasons.is_empty() && !results.is_quick() {
         writeln!(out, "Caught by: {}.", results.score.split())?;
     }
     for remark in results.errors_and_remarks().iter().take(MOST_REMARKS) {
         writeln!(out, "\n> {}", text(remark))?;
     }
+    causes(results, out)?;
     findings(results, out)?;
     survivors(results.survivors(), out)?;
     Ok(endpoints(results, out)?)
+}
+
+fn causes(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    if !results.causes.is_empty() {
+        writeln!(out, "\n### Causes\n")?;
+    }
+    for (cause, rank) in results.causes.iter().take(MOST_CAUSES).zip(1..) {
+        let (shown, message) = (&cause.lines[0], text(&clipped(&cause.message)));
+        let place = code(&format!("{}:{}", shown.file, shown.line));
+        writeln!(
+            out,
+            "{rank}. **{}** {message} {place} {}",
+            cause.kind,
+            code(&clipped(&shown.text))
+        )?;
+    }
+    Ok(())
 }
 
 fn survivors(all: &[Survivor], out: &mut dyn Write) -> io::Result<()> {
@@ -72,7 +92,10 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         let facts = [
             ("Request", finding.request.as_deref().map(|it| clipped(it).into_owned())),
             ("Change", wording::change(finding)),
-            ("Recording", Some(format!("{}:{}", finding.file, finding.line))),
+            (
+                if finding.kind.is_about_code() { "Source" } else { "Recording" },
+                Some(format!("{}:{}", finding.file, finding.line)),
+            ),
             ("Suggestion", Some(finding.suggestion.clone())),
             ("Replay", finding.replay.clone()),
         ];

@@ -1,8 +1,10 @@
 //! Scores and findings, one file a format.
 
+mod causes;
 mod contract;
 mod csv;
 mod extent;
+mod fields;
 mod findings;
 mod formula;
 mod github;
@@ -10,6 +12,7 @@ mod html;
 mod json;
 mod jsonl;
 mod junit;
+mod lcov;
 mod links;
 mod markdown;
 mod outline;
@@ -24,10 +27,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::finding::Finding;
+use crate::finding::{self, Cause, Finding};
 use crate::journal::Manifest;
 use crate::mask;
-use crate::model::{Class, MutantNo, Score, Verdicts};
+use crate::model::{MutantNo, Score, Uses, Verdicts};
 use crate::mutation::{Row, Target};
 
 pub(crate) use crate::printable::printable;
@@ -42,24 +45,33 @@ pub(crate) struct Results<'a> {
     pub score: Score,
     /// None for a run without source files.
     pub source: Option<source::SourceScore>,
-    /// Ranked. A summary leads with the first [`crate::model::LEADING_FINDINGS`].
+    pub uses: Uses,
+    /// Ranked. A short report leads with the first [`crate::model::LEADING_FINDINGS`].
     pub findings: Vec<Finding>,
-    /// Show only the endpoints whose name has this text, and fold nothing.
+    /// Ranked.
+    pub causes: Vec<Cause>,
+    /// In place of the summary's causes, show the fields of the endpoints whose name has this text.
     pub endpoint: Option<String>,
+    /// In place of the summary, show the findings of the cause with this number, from 1.
+    pub cause: Option<usize>,
 }
 
 impl<'a> Results<'a> {
     pub(crate) fn new(manifest: &'a Manifest, verdicts: &'a Verdicts<'a>) -> Self {
         let score = Score::of(verdicts);
-        let shape_only = score.classified().filter(|it| it.1 == Class::ShapeOnly).map(|it| it.0);
-        let findings = crate::finding::findings(manifest, verdicts, shape_only);
+        let uses = Uses::of(verdicts, &score);
+        let findings = finding::findings(manifest, verdicts, &score, &uses);
+        let causes = finding::causes(verdicts, &uses, &findings);
         Self {
             manifest,
             verdicts,
             source: source::SourceScore::of(verdicts),
             score,
+            uses,
             findings,
+            causes,
             endpoint: None,
+            cause: None,
         }
     }
 
@@ -85,7 +97,7 @@ impl<'a> Results<'a> {
 pub(crate) enum Format {
     /// The summary
     Text,
-    /// One object with the score, the fields and the findings
+    /// One object with the uses, the causes, the findings, the score and the fields
     Json,
     /// One row a mutant
     Jsonl,
@@ -101,6 +113,8 @@ pub(crate) enum Format {
     Junit,
     /// The mutants, for Stryker's viewers
     Stryker,
+    /// The client's reading lines as coverage, for editors and coverage services
+    Lcov,
     /// One row a mutant, for a spreadsheet
     Csv,
     /// For each endpoint, a JSON Schema of what the client needs
@@ -119,6 +133,7 @@ impl Format {
             Self::Sarif => sarif::write(results, out),
             Self::Junit => junit::write(results, out),
             Self::Stryker => stryker::write(results, out),
+            Self::Lcov => lcov::write(results, out),
             Self::Csv => csv::write(results, out),
             Self::Contract => contract::write(results, out),
         }?;

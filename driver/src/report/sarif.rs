@@ -18,14 +18,15 @@ const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let findings = &results.findings;
+    let findings: Vec<_> =
+        results.findings.iter().filter(|finding| !finding.repeats_a_use()).collect();
     let cut = (findings.len() > MOST_RESULTS)
         .then(|| format!("Only the first {MOST_RESULTS} of {} findings are here.", findings.len()));
     let notes = results.partial().into_iter().chain(cut);
     let notes =
         notes.map(|text| json!({ "level": "warning", "message": { "text": literal(&text) } }));
     let rules = Kind::ALL.map(rule).into_iter().chain(results.source.iter().map(|_| source_rule()));
-    let all = findings.iter().map(result).chain(results.survivors().iter().map(survivor));
+    let all = findings.into_iter().map(result).chain(results.survivors().iter().map(survivor));
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -41,7 +42,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             }],
             "columnKind": "unicodeCodePoints",
             "results": all.take(MOST_RESULTS).collect::<Value>(),
-            "properties": { "progress": results.extent(), "score": results.score.percent() },
+            "properties": { "progress": results.extent(), "checked": results.uses.checked(), "score": results.score.percent() },
         }],
     });
     Ok(writeln!(out, "{log:#}")?)
@@ -67,7 +68,8 @@ fn rule(kind: Kind) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let key = json!([finding.kind, finding.exact_test, finding.field]).to_string();
+    let test = finding.exact_test.as_ref().filter(|_| !finding.kind.is_about_code());
+    let key = json!([finding.kind, test, finding.field]).to_string();
     let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()));
     json!({
         "ruleId": finding.kind.name(),

@@ -10,12 +10,14 @@ use crate::finding::{Finding, Kind};
 use crate::mask;
 use crate::model::Fate;
 use crate::model::LEADING_FINDINGS;
-use crate::model::{MutantNo, TestName, Verdicts};
+use crate::model::{Checked, MutantNo, TestName, Verdicts};
 use crate::mutation::Part;
-use crate::printable::without_controls;
+use crate::printable::{terminal_line, without_controls};
 
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 160;
+/// The columns of the summary.
+pub(super) const WIDTH: usize = 100;
 pub(super) const NO_SCORE: &str = "No fault was decided, so there is no score.";
 
 pub(super) fn count(number: usize) -> HumanCount {
@@ -39,10 +41,45 @@ pub(super) fn one_line(text: &str) -> String {
     without_controls(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
+/// `text` as one line of the terminal, cut to the summary's width.
+pub(super) fn fitted(text: &str) -> String {
+    console::truncate_str(&terminal_line(&text.replace('\t', " ")), WIDTH, "...").into_owned()
+}
+
+/// `text` in lines of the summary's width. The first starts with `label`, and the others are indented as far.
+pub(super) fn wrapped(label: &str, text: &str) -> Vec<String> {
+    let indent = " ".repeat(label.len());
+    let options = textwrap::Options::new(WIDTH).initial_indent(label).subsequent_indent(&indent);
+    let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&one_line(text), options).into_iter().map(Cow::into_owned).collect()
+}
+
+/// The headline, such as `Your tests check 61 of the 87 things that the client reads (70.1%).`
+pub(super) fn checked(results: &Results) -> Option<String> {
+    let Checked { percent, checked, used, undecided } = results.uses.checked();
+    if used == undecided {
+        return None;
+    }
+    let (one, many) =
+        if results.uses.are_lines { ("thing", "things") } else { ("field", "fields") };
+    let (checked, decided) = (count(checked), counted(used - undecided, one, many));
+    Some(match percent {
+        // The share is rounded down, so that 100 means all.
+        Some(percent) => format!(
+            "Your tests check {checked} of the {decided} that the client reads ({}%).",
+            (percent * 10.0).floor() / 10.0
+        ),
+        None => format!(
+            "Your tests check {checked} of {decided} that the client reads; {} undecided.",
+            counted(undecided, "more is", "more are")
+        ),
+    })
+}
+
 /// The sentences with which a short report starts: how much was decided unless that is everything,
-/// then the scores, and which recordings they are of.
+/// then what is checked, the scores, and which recordings they are of.
 pub(super) fn headline(results: &Results) -> String {
-    let sentences = results.partial().into_iter().chain([score(results)]);
+    let sentences = results.partial().into_iter().chain(checked(results)).chain([score(results)]);
     sentences.collect::<Vec<_>>().join(" ").trim_end().to_owned()
 }
 
@@ -55,7 +92,7 @@ pub(super) fn score(results: &Results) -> String {
         }
     } else {
         let so_far = if results.is_conclusive() { "" } else { " so far" };
-        if results.has_recordings() {
+        if results.has_recordings() && !results.is_quick() {
             let own = verdict(results).map(|verdict| format!("Score{so_far} {verdict}."));
             sentences.push(own.unwrap_or_else(|| NO_SCORE.to_owned()));
         }
@@ -77,18 +114,22 @@ pub(super) fn verdict(results: &Results) -> Option<String> {
 
 /// The findings for a short report. Like the summary's, each has been re-run on its own.
 pub(super) fn leading(findings: &[Finding]) -> Vec<&Finding> {
-    findings.iter().filter(|finding| finding.verified).take(LEADING_FINDINGS).collect()
+    findings
+        .iter()
+        .filter(|finding| finding.verified && !finding.repeats_a_use())
+        .take(LEADING_FINDINGS)
+        .collect()
 }
 
 /// SARIF and GitHub use different words for these two levels.
 pub(super) fn is_warning(kind: Kind) -> bool {
-    !matches!(kind, Kind::ShapeOnly | Kind::Unused)
+    !matches!(kind, Kind::Weak | Kind::ShapeOnly | Kind::Unused)
 }
 
 /// What the finding is about: its test, or else its field or file.
 pub(super) fn topic(finding: &Finding) -> &str {
     let field = if finding.field.is_empty() { &finding.file } else { &finding.field };
-    finding.test.as_ref().unwrap_or(field)
+    finding.test.as_ref().filter(|_| !finding.kind.is_about_code()).unwrap_or(field)
 }
 
 /// Such as `/items: [1,2] → []`.
@@ -110,7 +151,10 @@ pub(super) fn details(finding: &Finding) -> String {
         ("Test: ", finding.test.clone()),
         ("Request: ", finding.request.clone()),
         ("Change: ", change(finding)),
-        ("Recording: ", Some(format!("{}:{}", finding.file, finding.line))),
+        (
+            if finding.kind.is_about_code() { "Source: " } else { "Recording: " },
+            Some(format!("{}:{}", finding.file, finding.line)),
+        ),
         ("Suggestion: ", Some(finding.suggestion.clone())),
         ("Replay: ", finding.replay.clone()),
         (

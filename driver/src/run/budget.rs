@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Run;
+use super::{Run, Started};
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Journal, Snapshot};
@@ -20,11 +20,13 @@ pub(crate) fn unless_out_of_time<T>(cancel: &Cancel, step: Result<T>) -> Result<
 impl<'a> Run<'a> {
     /// Carries out the run. If the time is up before any mutant has a verdict, the run is still
     /// recorded, with the reason, so that no report takes an earlier run's results for this one's.
-    pub(crate) fn carry_out_within_budget(&self) -> Result<Verdicts<'a>> {
+    pub(crate) fn carry_out_within_budget(&self, started: Option<Started>) -> Result<Verdicts<'a>> {
         // A run has no files only if the time was up before they were chosen.
         let has_files = self.index.targets().len() > 0;
-        let verdicts =
-            if has_files { unless_out_of_time(self.cancel, self.carry_out())? } else { None };
+        let verdicts = match started {
+            Some(started) => unless_out_of_time(self.cancel, self.carry_out(started))?,
+            None => None,
+        };
         match verdicts {
             None if has_files => self.record_out_of_time(false, "while the tests ran unmutated"),
             None => {

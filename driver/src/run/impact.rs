@@ -17,7 +17,7 @@ use crate::mutation::Target;
 use crate::recording::{Skipped, normalised};
 
 /// What is needed to run the tests.
-pub(crate) struct Tracer<'a> {
+pub(crate) struct ImpactFinder<'a> {
     pub skipped: &'a [Skipped],
     pub command: &'a TestCommand,
     pub environment: &'a EnvironmentOptions,
@@ -86,7 +86,7 @@ pub(super) type OldContents<'a> = &'a dyn Fn(&Path) -> Result<Option<Vec<u8>>>;
 /// Contents to hand to the tests in place of some files.
 type Contents = [(FileIndex, Vec<u8>)];
 
-impl Tracer<'_> {
+impl ImpactFinder<'_> {
     /// The files and folders that the command may name, wherever they are.
     pub(super) fn named_paths(&self) -> Vec<PathBuf> {
         let invocations = self.command.programs.iter().map(|program| &program.invocation);
@@ -110,36 +110,36 @@ impl Tracer<'_> {
         let watched = WatchedFiles::of(targets, self.skipped).and(changes.files.iter().cloned());
         let bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
         let (watched, baseline, reads) = (&bed.watched, &bed.baseline, bed.read_map(targets));
-        let trace = Trace { command: self.command, targets, bed: &bed };
+        let experiments = Experiments { command: self.command, targets, bed: &bed };
 
         let mut edits = Vec::new();
         for path in &changes.files {
-            let tests = trace.tests_affected_by(path, &baseline.results)?;
+            let tests = experiments.tests_affected_by(path, &baseline.results)?;
             if !tests.is_empty() {
                 edits.push((path, tests));
             }
         }
-        let users = trace.users_of(&changes.targets, &reads)?;
+        let users = experiments.users_of(&changes.targets, &reads)?;
         let mut impact = Impact { targets: changes.targets.clone(), ..Impact::default() };
         if edits.is_empty() && users.is_empty() {
             return Ok(Impact { reads, ..impact });
         }
 
         let old_files = match old {
-            Some(old) => trace.old_files(changes, old)?,
+            Some(old) => experiments.old_files(changes, old)?,
             None => Vec::new(),
         };
         let mut old_run = None;
         for (path, tests) in edits {
-            let mut used = trace.used_alone(&tests, &[], None)?;
+            let mut used = experiments.used_alone(&tests, &[], None)?;
             if let Some((file, _)) = old_files.iter().find(|(file, _)| watched.path(*file) == path)
             {
                 let old_run = match &mut old_run {
                     Some(run) => run,
-                    None => old_run.insert(trace.run_as_before(&old_files)?),
+                    None => old_run.insert(experiments.run_as_before(&old_files)?),
                 };
-                let old_tests = trace.tests_affected_by(path, old_run)?;
-                used.extend(trace.used_alone(&old_tests, &old_files, Some(*file))?);
+                let old_tests = experiments.tests_affected_by(path, old_run)?;
+                used.extend(experiments.used_alone(&old_tests, &old_files, Some(*file))?);
             }
             // Such tests may still check data that other tests have left in memory.
             if used.is_empty() {
@@ -151,11 +151,11 @@ impl Tracer<'_> {
             impact.targets.extend(used);
             impact.tests.extend(tests);
         }
-        impact.targets.extend(trace.used_alone(&users, &[], None)?);
+        impact.targets.extend(experiments.used_alone(&users, &[], None)?);
         if !old_files.is_empty() {
             // A test that was edited too has run as it was above, perhaps under another name.
             let unedited = users.difference(&impact.tests).cloned().collect();
-            impact.targets.extend(trace.used_alone(&unedited, &old_files, None)?);
+            impact.targets.extend(experiments.used_alone(&unedited, &old_files, None)?);
         }
         impact.tests.extend(users);
 
@@ -170,13 +170,13 @@ impl Tracer<'_> {
 }
 
 /// The tests, ready to be run with the recordings and the changed files watched.
-struct Trace<'a> {
+struct Experiments<'a> {
     command: &'a TestCommand,
     targets: &'a [Target],
     bed: &'a TestBed,
 }
 
-impl Trace<'_> {
+impl Experiments<'_> {
     fn rerun(&self, tests: Option<&[TestName]>, files: &Contents) -> Result<ProcessResults> {
         self.bed.rerun(tests, &Overrides { files: files.to_vec(), ..Overrides::nothing() })
     }

@@ -14,29 +14,30 @@ mod schedule;
 pub(crate) mod shard;
 pub(crate) mod since;
 mod sources;
+mod start;
 
 use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::HumanCount;
 
-use crate::execute::system::{Cancel, EnvironmentOptions};
-use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
+use crate::execute::system::Cancel;
+use crate::execute::{self, Session, Steadiness, TestBed, TestCommand};
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
 use crate::model::{MutantIndex, RunEvent, Verdicts};
 use crate::plan::{self, Goals, Planner, Stop};
-pub(crate) use impact::Tracer;
+pub(crate) use impact::ImpactFinder;
 use observer::{RunMonitor, RunObserver};
 use progress::Progress;
 use reach::Reach;
 pub(crate) use schedule::Schedule;
+pub(crate) use start::Started;
 
 pub(crate) struct Run<'a> {
     pub index: &'a MutantIndex,
     pub manifest: &'a Manifest,
     pub folder: &'a Folder,
     pub command: &'a TestCommand,
-    pub environment: &'a EnvironmentOptions,
     pub cancel: &'a Cancel,
     pub schedule: Schedule,
     pub jobs: usize,
@@ -55,14 +56,8 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// Runs until every mutant has its verdict, the time is up or the user interrupts.
-    pub(crate) fn carry_out(&self) -> Result<Verdicts<'a>> {
+    fn carry_out(&self, Started { mut bed, reach, trace }: Started) -> Result<Verdicts<'a>> {
         let index = self.index;
-        let watched = WatchedFiles::of(index.all_targets(), &self.manifest.skipped);
-        let stamps = sources::Stamps::of(self.command);
-        let mut bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
-        stamps.check(self.command)?;
-        let reach = Reach::of(index, &bed, self.command)?;
-
         let open = if self.resume { Journal::resume } else { Journal::start };
         let (mut journal, mut verdicts) = open(self.folder, self.manifest, index)?;
         Snapshot::keep(self.snapshot, self.folder)?;
@@ -92,6 +87,7 @@ impl<'a> Run<'a> {
         progress.say(&outlook(index, &bed, &reach, pooled, jobs));
 
         let mut known = reach.events(index);
+        known.extend(trace.events(&verdicts));
         known.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         if steadiness == Steadiness::Colliding {
             let remark =

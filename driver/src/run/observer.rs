@@ -77,8 +77,10 @@ impl Observer for RunObserver<'_> {
         if printed.len() == EARLY_FINDINGS {
             return;
         }
-        let findings = finding::findings(self.manifest, verdicts, std::iter::empty());
-        for finding in findings.into_iter().filter(|finding| finding.kind == Kind::of(kind)) {
+        let findings = finding::of_single_tests(self.manifest, verdicts);
+        let is_due =
+            |finding: &finding::Finding| finding.kind == Kind::of(kind) && finding.may_lead();
+        for finding in findings.into_iter().filter(is_due) {
             let finding::Finding { kind, test, message, file, line, .. } = finding;
             let test = test.unwrap_or_default();
             if printed.len() < EARLY_FINDINGS && printed.insert(test.clone()) {

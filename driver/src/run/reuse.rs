@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::impact::{Changes, Doubt, Impact, Tracer};
+use super::impact::{Changes, Doubt, Impact, ImpactFinder};
 use crate::journal::{Earlier, Folder, Manifest, Snapshot};
 use crate::model::{Evidence, MutantIndex, RunEvent, TargetNo, TestName};
 use crate::options::Options;
@@ -29,7 +29,7 @@ impl Reuse {
     /// Runs the tests if any file changed. Tells the user how much is reused, or why nothing is.
     pub(crate) fn decide(
         options: &Options,
-        tracer: &Tracer,
+        finder: &ImpactFinder,
         folder: &Folder,
         manifest: &Manifest,
         index: &MutantIndex,
@@ -37,7 +37,7 @@ impl Reuse {
         let (flags, folder) = (&options.flags, folder.path());
         let resumes = flags.resume && manifest.can_resume(folder)?;
         let snapshot =
-            Snapshot::take(folder, &tracer.named_paths(), flags.resume || flags.incremental);
+            Snapshot::take(folder, &finder.named_paths(), flags.resume || flags.incremental);
         let mut reuse = Self { continues_journal: false, events: Vec::new(), snapshot };
         let Some(snapshot) = reuse.snapshot.as_ref().filter(|_| resumes || flags.incremental)
         else {
@@ -46,7 +46,7 @@ impl Reuse {
 
         let compare = || {
             let earlier = Earlier::read(folder, manifest, index).map_err(Doubt)?;
-            let stale = stale_targets(tracer, index, &earlier, snapshot)?;
+            let stale = stale_targets(finder, index, &earlier, snapshot)?;
             Ok((earlier, stale))
         };
         match Doubt::catch(compare())? {
@@ -66,7 +66,7 @@ impl Reuse {
 
 /// The recordings and source files whose earlier verdicts may no longer hold.
 fn stale_targets(
-    tracer: &Tracer,
+    finder: &ImpactFinder,
     index: &MutantIndex,
     earlier: &Earlier,
     snapshot: &Snapshot,
@@ -83,7 +83,7 @@ fn stale_targets(
         bail!(Doubt::changed(source.path()));
     }
 
-    let impact = tracer.impact(index.all_targets(), &changes, None)?;
+    let impact = finder.impact(index.all_targets(), &changes, None)?;
     let outdated = earlier.events.iter().filter(|event| is_outdated(event, &impact));
     let mut stale: BTreeSet<_> = outdated.filter_map(|event| event.target(index)).collect();
     stale.extend(impact.targets);

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
 use super::git::Difference;
-use super::impact::{Changes, Doubt, Tracer, from_here};
+use super::impact::{Changes, Doubt, ImpactFinder, from_here};
 use crate::exit::Exit;
 use crate::model::TargetNo;
 use crate::mutation::Target;
@@ -16,7 +16,7 @@ use crate::report::printable;
 
 /// The positions in `targets` of those to judge, in order.
 pub(crate) fn recordings(
-    tracer: &Tracer,
+    finder: &ImpactFinder,
     targets: &[Target],
     reference: &str,
     options: &Options,
@@ -27,7 +27,7 @@ pub(crate) fn recordings(
              history; a shallow clone may lack them."
         ))
     })?;
-    let mut chosen = match Doubt::catch(affected(tracer, targets, &difference, options))? {
+    let mut chosen = match Doubt::catch(affected(finder, targets, &difference, options))? {
         Ok(chosen) => chosen,
         Err(Doubt(why)) => {
             eprintln!("Everything is judged: {}.", printable(&why));
@@ -42,7 +42,7 @@ pub(crate) fn recordings(
 }
 
 fn affected(
-    tracer: &Tracer,
+    finder: &ImpactFinder,
     targets: &[Target],
     difference: &Difference,
     options: &Options,
@@ -58,7 +58,7 @@ fn affected(
         return Ok(BTreeSet::new());
     }
     let old = |path: &Path| Ok(difference.old_contents(path).map_err(Doubt)?);
-    let mut chosen = tracer.impact(targets, &changes, Some(&old))?.targets;
+    let mut chosen = finder.impact(targets, &changes, Some(&old))?.targets;
     // Nothing shows which responses the tests got before, and a field's findings may rest on those.
     if !chosen.is_empty() && targets.iter().any(|target| target.as_captured().is_some()) {
         bail!(Doubt("the tests changed, and their responses are captured".into()));

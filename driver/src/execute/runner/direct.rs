@@ -107,6 +107,12 @@ impl DirectRunner {
 }
 
 impl Runner for DirectRunner {
+    fn may_run_interpreters(&self) -> bool {
+        self.processes
+            .iter()
+            .any(|(process, _)| matches!(process.adapter.reporting, Reporting::Plugin("node")))
+    }
+
     fn name(&self) -> &'static str {
         let (process, _) = &self.processes[0];
         process.adapter.name

@@ -15,6 +15,7 @@ use anyhow::Result;
 
 use super::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
+use crate::injected::Injected;
 
 pub(super) const RECORDS: &str = "records";
 
@@ -51,6 +52,14 @@ pub(super) fn prepend(invocation: &mut Invocation, name: &str, first: &Path, sep
 pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Result<()> {
     append(invocation, "NODE_OPTIONS", &format!("--require {}", serde_json::to_string(module)?));
     Ok(())
+}
+
+impl Invocation {
+    /// Has every Python and Node process load `code` first.
+    pub(in crate::execute) fn load_first(&mut self, code: &Injected) -> Result<()> {
+        prepend(self, "PYTHONPATH", &code.python_path, ":");
+        code.node_modules.iter().try_for_each(|module| preload_in_node(self, module))
+    }
 }
 
 /// The processes that were recorded under `kind`. If one of them ran outside the working folder,

@@ -42,6 +42,11 @@ pub(in crate::execute) trait Runner: Sync {
     /// Whether one process can run the lists of several probes, with a result for each test.
     fn shares(&self) -> bool;
 
+    /// Whether the tests may be in Python or JavaScript.
+    fn may_run_interpreters(&self) -> bool {
+        true
+    }
+
     /// Runs several steps in one process, each with its own changed files, and returns a results
     /// for each step that began. A runner that can't swap files in a process runs only the first.
     fn in_steps(

@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::Result;
 use httpmut_protocol::variable;
 
-use super::hooks;
 use crate::capture::install_library_taps;
 use crate::execute::command::Program;
 
@@ -13,8 +12,7 @@ use crate::execute::command::Program;
 pub(in crate::execute) fn add_library_taps(programs: &mut [Program], scratch: &Path) -> Result<()> {
     let (taps, are_several) = (install_library_taps(scratch)?, programs.len() > 1);
     for Program { name, invocation } in programs {
-        hooks::prepend(invocation, "PYTHONPATH", &taps.python_path, ":");
-        taps.node_modules.iter().try_for_each(|tap| hooks::preload_in_node(invocation, tap))?;
+        invocation.load_first(&taps)?;
         if are_several {
             invocation.env.push((variable::LABEL.into(), name.to_string().into()));
         }

@@ -13,7 +13,7 @@ fn index(body: &str) -> MutantIndex {
     let recording = recording::read(Path::new("body.json"), &|_| Ok(body.into())).unwrap();
     let code = "int sum(int a, int b) { return a + b; }";
     let source = Target::of_source(Path::new("sum.c"), &|_| Ok(code.into()), &rules).unwrap();
-    let scope = Scope { strategy: Strategy::Fields, only: None, seed: 0, files: None };
+    let scope = Scope::new(Strategy::Fields, 0);
     MutantIndex::new(vec![Target::new(recording, &rules), source], rules, scope)
 }
 

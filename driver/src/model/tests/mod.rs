@@ -12,7 +12,7 @@ use crate::mutation::{Part, Rules, Target};
 use crate::recording;
 
 pub(crate) fn scope(strategy: Strategy) -> Scope {
-    Scope { strategy, only: None, seed: 42, files: None }
+    Scope::new(strategy, 42)
 }
 
 /// Recordings or, where the name ends in `.c`, source files.

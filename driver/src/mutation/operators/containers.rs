@@ -7,13 +7,17 @@ use crate::mutation::Kind;
 use crate::recording::Value;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements).only_adds(),
+    BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements)
+        .only_adds()
+        .tests_value(),
     BuiltIn::new("AER", Part::Body, |site| is_longer(site, site.ranges.removed.1), fewer_elements)
         .plausible(),
     BuiltIn::new("AEE", Part::Body, has_unequal_elements, moved_element).plausible(),
     BuiltIn::new("EAS", Part::Body, |site| is_longer(site, 0), |_, _| Change::json("[]"))
         .effect(Effect::EmptiesList),
-    BuiltIn::new("OPA", Part::Body, |site| site.is(Kind::Object), more_properties).only_adds(),
+    BuiltIn::new("OPA", Part::Body, |site| site.is(Kind::Object), more_properties)
+        .only_adds()
+        .tests_value_if(|site| site.is_blank()),
     BuiltIn::new(
         "OPR",
         Part::Body,

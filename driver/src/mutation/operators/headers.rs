@@ -8,7 +8,9 @@ use rand::RngExt;
 use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("CTC", Part::Header, has_media_type, other_media_type).header_piece("mediaType"),
+    BuiltIn::new("CTC", Part::Header, has_media_type, other_media_type)
+        .header_piece("mediaType")
+        .tests_value(),
     BuiltIn::new("CTD", Part::Header, has_media_type, no_media_type).header_piece("mediaType"),
     BuiltIn::new("CPC", Part::Header, has_media_type, other_charset).header_piece("charset"),
     BuiltIn::new(
@@ -19,7 +21,8 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
     )
     .header_piece("charset"),
     BuiltIn::new("LHC", Part::Header, |site| site.header().is("location"), longer_location)
-        .effect(Effect::OtherValue),
+        .effect(Effect::OtherValue)
+        .tests_value(),
     BuiltIn::new(
         "LHD",
         Part::Header,

@@ -8,6 +8,7 @@ mod headers;
 mod plausible;
 mod scalars;
 mod status;
+pub(super) mod unscored;
 
 use super::site::Random;
 use super::{Change, Effect, Extent, Part, Site};
@@ -27,6 +28,8 @@ pub(super) struct BuiltIn {
     pub(super) is_plausible: bool,
     /// The piece of a header's value that changes, if the rest of the value stays.
     pub(super) header_piece: Option<&'static str>,
+    /// Whether the operator's mutant is the plainest way to learn if a test checks the value here.
+    pub(super) tests_value: fn(&Site) -> bool,
 }
 
 impl BuiltIn {
@@ -45,6 +48,7 @@ impl BuiltIn {
             extent: Extent::Subtree,
             is_plausible: !matches!(part, Part::Body),
             header_piece: None,
+            tests_value: |_| false,
         }
     }
 
@@ -66,6 +70,18 @@ impl BuiltIn {
         Self { header_piece: Some(piece), ..self }
     }
 
+    const fn tests_value(self) -> Self {
+        self.tests_value_if(|_| true)
+    }
+
+    const fn tests_value_if(self, tests_value: fn(&Site) -> bool) -> Self {
+        Self { tests_value, ..self }
+    }
+
+    pub(super) fn is_scored(&self) -> bool {
+        unscored::OPERATORS.iter().all(|operator| operator.code != self.code)
+    }
+
     pub(super) fn is_drift(&self) -> bool {
         drift::OPERATORS.iter().any(|operator| operator.code == self.code)
     }
@@ -78,6 +94,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
         containers::OPERATORS,
         scalars::OPERATORS,
         drift::OPERATORS,
+        unscored::OPERATORS,
     ]
     .into_iter()
     .flatten()

@@ -7,7 +7,8 @@ use crate::mutation::Kind;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new("PTC", Part::Body, |site| !site.is_root_container(), other_type)
-        .effect(Effect::Retypes),
+        .effect(Effect::Retypes)
+        .tests_value_if(|site| site.is(Kind::Null)),
     BuiltIn::new(
         "NPS",
         Part::Body,
@@ -21,10 +22,12 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         |site| site.is(Kind::Bool),
         |site, _| Change::json((!site.json().is_true()).to_string()),
     )
-    .effect(Effect::OtherValue),
+    .effect(Effect::OtherValue)
+    .tests_value(),
     BuiltIn::new("NPR", Part::Body, |site| site.is(Kind::Number), other_number)
         .effect(Effect::OtherValue),
-    BuiltIn::new("SPR", Part::Body, |site| site.is(Kind::String), random_string),
+    BuiltIn::new("SPR", Part::Body, |site| site.is(Kind::String), random_string)
+        .tests_value_if(|site| site.is_blank()),
     BuiltIn::new("SCA", Part::Body, |site| site.is(Kind::String), special_characters),
     BuiltIn::new("SRE", Part::Body, |site| site.is(Kind::String), boundary_string),
     BuiltIn::new(
@@ -33,7 +36,8 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
         |site| site.is(Kind::String) && site.json().raw().len() > 2,
         |site, random| Change::string(plausible::another(&site.text(), random)),
     )
-    .effect(Effect::OtherValue),
+    .effect(Effect::OtherValue)
+    .tests_value(),
 ];
 
 /// The special characters to insert. Some recorders expand their files as ERB or Handlebars

@@ -3,9 +3,14 @@
 use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
-    BuiltIn::new("R2XX", Part::Status, |_| true, other_success),
-    BuiltIn::new("R4XX", Part::Status, |_| true, client_error).effect(Effect::ErrorStatus),
-    BuiltIn::new("R5XX", Part::Status, |_| true, server_error).effect(Effect::ErrorStatus),
+    BuiltIn::new("R2XX", Part::Status, |_| true, other_success)
+        .tests_value_if(|site| site.status() >= 300),
+    BuiltIn::new("R4XX", Part::Status, |_| true, client_error)
+        .effect(Effect::ErrorStatus)
+        .tests_value_if(|site| site.status() < 400),
+    BuiltIn::new("R5XX", Part::Status, |_| true, server_error)
+        .effect(Effect::ErrorStatus)
+        .tests_value_if(|site| site.status() < 400),
 ];
 
 /// A response with a body never gets 204. HTTP libraries would raise an error or drop the body,

@@ -11,3 +11,4 @@ pub(super) mod recheck;
 pub(super) mod search;
 pub(super) mod select;
 pub(super) mod solo;
+pub(super) mod uses;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::controls::failing_targets;
-use crate::model::{RunEvent, Status, TargetNo};
+use crate::model::{MutantNo, RunEvent, Status, TargetNo};
+use crate::mutation::Part;
+use crate::plan::bisect::{Bisection, Trial};
 use crate::plan::planner::{Planner, Stop};
 use crate::plan::probe::{Change, Outcome, Probe};
 
@@ -47,6 +49,12 @@ pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> 
         }
     }
 
+    // A test that catches every exception doesn't notice a broken request, but may notice another response.
+    for (target, exchange) in noticed_if_changed(planner, &unplayed)? {
+        unplayed.entry(target).or_default().retain(|other| *other != exchange);
+    }
+    unplayed.retain(|_, exchanges| !exchanges.is_empty());
+
     // A test outside the selection may play an exchange, which only the exact command shows.
     let break_all = |targets: &[TargetNo]| {
         let broken = targets.iter().map(|target| (*target, unplayed[target].clone()));
@@ -60,6 +68,42 @@ pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> 
         }
     }
     Ok(())
+}
+
+/// Those of `exchanges` with which a test fails if a success becomes an error, or an error a success.
+fn noticed_if_changed(
+    planner: &mut Planner,
+    exchanges: &BTreeMap<TargetNo, Vec<u32>>,
+) -> Result<Vec<(TargetNo, u32)>, Stop> {
+    let index = planner.index;
+    let mut bisection = Bisection::new();
+    for (&target, exchanges) in exchanges {
+        let turns_status = |mutant: &MutantNo| {
+            index.place(*mutant).part == Part::Status
+                && index.recording(target).tests_value(index.mutant(*mutant))
+        };
+        let turned =
+            |exchange: &u32| index.mutants_of_exchange(target, *exchange).find(turns_status);
+        bisection.add_untried(exchanges.iter().filter_map(turned).collect(), ());
+    }
+    let mut noticed = Vec::new();
+    loop {
+        let trials = bisection.next_trials(|_| true);
+        if trials.is_empty() {
+            return Ok(noticed);
+        }
+        let probe = |trial: &Trial<MutantNo, ()>| {
+            Probe::selected(Change::Mutants(trial.members.clone()), planner.rung)
+        };
+        let probes: Vec<_> = trials.iter().map(probe).collect();
+        for (trial, outcome) in trials.iter().zip(planner.run_whole(&probes)?) {
+            match trial.members[..] {
+                _ if !outcome.has_failed() => {}
+                [mutant] => noticed.push((index.target_of(mutant), index.place(mutant).exchange)),
+                _ => bisection.add_halves(&trial.members, ()),
+            }
+        }
+    }
 }
 
 fn break_each(planner: &mut Planner, all: &[(TargetNo, Vec<u32>)]) -> Result<Vec<bool>, Stop> {

@@ -229,6 +229,14 @@ impl<'i> Planner<'_, 'i> {
         Ok(targets.iter().map(|target| self.prober.selection(*target).to_vec()).collect())
     }
 
+    /// Only a proved selection can share a process, which a solo run never does.
+    pub(in crate::plan) fn prove_if_pooled(&mut self, targets: &[TargetNo]) -> Result<(), Stop> {
+        if self.rung != Rung::Exact {
+            self.proved_selections(targets)?;
+        }
+        Ok(())
+    }
+
     /// Runs a round whose answers are of no use unless it is complete.
     pub(in crate::plan) fn run_whole(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>, Stop> {
         let outcomes = self.run(probes)?;

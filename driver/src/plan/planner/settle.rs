@@ -9,7 +9,7 @@ const UNOPENED: &str = "the tests passed without opening the changed file";
 
 impl Planner<'_, '_> {
     /// Whether a test was skipped that runs when nothing is changed.
-    fn skips_more(&self, pass: &Pass) -> bool {
+    pub(in crate::plan) fn skips_more(&self, pass: &Pass) -> bool {
         pass.skipped.iter().any(|test| !self.suite.skipped.contains(test))
     }
 
@@ -57,6 +57,21 @@ impl Planner<'_, '_> {
             Outcome::NotRun => return,
         };
         self.record(event);
+    }
+
+    /// Records a failure of some tests with a mutant that others may have killed already.
+    pub(in crate::plan) fn settle_beside_other_killers(
+        &mut self,
+        mutant: MutantNo,
+        failure: &Failure,
+    ) {
+        let mut failure = failure.clone();
+        if let Some(earlier) = self.verdicts.kills().get(&mutant) {
+            failure.tests.retain(|test| !earlier.tests.contains(test));
+            failure.tests.splice(..0, earlier.tests.iter().cloned());
+            failure.reason = earlier.reason;
+        }
+        self.settle(mutant, &Outcome::Failed(failure));
     }
 
     /// Says whether a pool's outcome, which is not a clean pass, can be traced to a member. If even

@@ -121,7 +121,12 @@ impl Ladder<'_> {
         } else if !probe.probe.mutants().is_empty() && result.served_opens == 0 {
             Outcome::Error("the tests failed before they opened the changed file".to_owned())
         } else {
-            let complete = ran.len() >= self.suite.tests().len();
+            // Bazel's exact command runs only the tests that depend on the change.
+            let names: FxHashSet<_> = ran.iter().map(|test| &test.name).collect();
+            let complete = match probe.probe.named_tests() {
+                [] => ran.len() >= self.suite.tests().len(),
+                asked => asked.iter().all(|test| names.contains(test)),
+            };
             Outcome::Failed(self.failure(probe, &ran, result, Rung::Exact, complete))
         }
     }

@@ -1,5 +1,14 @@
-// A finding's row in the list.
+// The rows of causes and of findings.
 import { h, link, tag } from "./elements.mjs";
+
+/** @param {{ kind: string, message: string, lines: [string, string][] }} cause @param {number} rank */
+export function causeRow({ kind, message, lines }, rank) {
+  const rows = lines.flatMap(([place, text]) => [h("dt", {}, h("code", {}, place)), h("dd", {}, h("code", {}, text))]);
+  return h("details.cause", { open: rank === 1 ? "" : null },
+    h("summary", {}, h("b", {}, `${rank}.`), tag(kind), h("p", {}, message)),
+    h("dl.facts", {}, rows),
+  );
+}
 
 /** @param {object} report @param {object} finding @param {boolean} open */
 export function findingRow(report, finding, open) {
@@ -9,13 +18,13 @@ export function findingRow(report, finding, open) {
   const facts = [
     ["Request", code(request)],
     ["Change", change && [code(change), !verified && h("small", {}, " not re-run on its own")]],
-    ["Recording", [code(`${file}:${line} `), inResponse]],
+    [finding.is_about_code ? "Source" : "Recording", [code(`${file}:${line} `), inResponse]],
     ["Suggestion", code(suggestion)],
     ["Replay", replay && command(replay)],
   ];
   const rows = facts.filter(([, fact]) => fact).flatMap(([label, fact]) => [h("dt", {}, label), h("dd", {}, fact)]);
   return h("details.finding", { open: open ? "" : null },
-    h("summary", {}, tag(kind), code(test || field || file), h("p.faint", {}, message)),
+    h("summary", {}, tag(kind), code((!finding.is_about_code && test) || field || file), h("p.faint", {}, message)),
     h("dl.facts", {}, rows),
   );
 }

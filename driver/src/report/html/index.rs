@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::atlas::{Atlas, Endpoint};
-use crate::finding::{Finding, Kind};
+use crate::finding::{Cause, Finding, Kind};
 use crate::mask;
 use crate::model::FieldNo;
 use crate::model::LEADING_FINDINGS;
@@ -15,6 +15,7 @@ use crate::report::{Results, wording};
 #[derive(Serialize)]
 pub(super) struct Index<'a> {
     summary: Value,
+    causes: Vec<Value>,
     findings: Vec<Located<'a>>,
     endpoints: Vec<Listed>,
 }
@@ -24,6 +25,7 @@ struct Located<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
     change: Option<String>,
+    is_about_code: bool,
     /// The numbers of its endpoint, field and response.
     at: Option<[usize; 3]>,
 }
@@ -43,19 +45,36 @@ pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
             let (endpoint, field) = atlas.fields[&index.place(mutant).field];
             [endpoint, field, atlas.response_of(mutant)]
         });
-        Located { finding, change: wording::change(finding), at }
+        Located {
+            finding,
+            change: wording::change(finding),
+            is_about_code: finding.kind.is_about_code(),
+            at,
+        }
     };
     let states = states(results);
     Index {
         summary: summary(atlas),
+        causes: results.causes.iter().map(cause).collect(),
         findings: results.findings.iter().map(located).collect(),
         endpoints: atlas.endpoints.iter().map(|it| listed(atlas, it, &states)).collect(),
     }
 }
 
+fn cause(cause: &Cause) -> Value {
+    let lines = cause
+        .lines
+        .iter()
+        .map(|shown| json!([format!("{}:{}", shown.file, shown.line), shown.text]));
+    json!({ "kind": cause.kind, "message": cause.message, "lines": lines.collect::<Value>() })
+}
+
 fn summary(atlas: &Atlas) -> Value {
     let Results { verdicts, score, .. } = atlas.results;
     json!({
+        "checked": wording::checked(atlas.results),
+        "percent": atlas.results.uses.checked().percent,
+        "quick": atlas.results.is_quick(),
         "score": score.percent(),
         "source": atlas.results.source,
         "caught": score.faults(Fate::Caught),

@@ -1,9 +1,10 @@
 // Puts the page together, and ties the search, the filters and the keys to it.
 import { CLASSES, MEANINGS, bar, counted, h, number, paged, unpack } from "./elements.mjs";
 import { endpointOf, endpointRow } from "./endpoint.mjs";
-import { findingRow } from "./finding.mjs";
+import { causeRow, findingRow } from "./finding.mjs";
 import { mentions, sourceCard, survivorRow } from "./source.mjs";
 
+const CAUSES_AT_FIRST = 10;
 const ENDPOINTS_AT_FIRST = 40;
 
 const find = (selector) => document.querySelector(selector);
@@ -16,7 +17,7 @@ const totals = Object.fromEntries(CLASSES.map((name) => [name, ranked.reduce((su
 /** The rows that are drawn, by endpoint. */
 const drawnRows = new Map();
 
-function drawSummary({ source, score, caught, decided, reasons, counts, probes, partial, why, scope, remarks }) {
+function drawSummary({ checked, percent, quick, source, score, caught, decided, reasons, counts, probes, partial, why, scope, remarks }) {
   const statuses = Object.entries(counts).filter(([, count]) => count);
   const mutants = statuses.reduce((sum, [, count]) => sum + count, 0);
   const legend = (name) => [h("span.mark", { "data-tone": name }, name), h("b", {}, number(totals[name])), h("span.faint", {}, MEANINGS[name])];
@@ -25,22 +26,27 @@ function drawSummary({ source, score, caught, decided, reasons, counts, probes, 
   const [figure, lead] = partial
     ? [h("strong", { title: "Decided" }, `${partial.percent}%`, h("small", {}, "decided")), `The run is partial: ${partial.shortfall}`]
     : [h("strong", { title: "Score" }, score === null ? "–" : score.toFixed(1)), decided ? caughtOf.replace("the", "The") : "No fault was decided"];
-  find("#summary").append(
-    h(partial ? "div.card.score.partial" : "div.card.score", {},
+  const share = percent === null ? "–" : `${Math.floor(percent)}%`;
+  const checkedCard = checked && h("div.card.checked", {}, h("strong", { title: "Checked" }, share), h("p", {}, h("b", {}, checked)));
+  const cards = [
+    !partial && checkedCard,
+    (partial || !quick) && h(partial ? "div.card.score.partial" : "div.card.score", {},
       figure,
       h("div", {},
         h("p", {}, h("b", {}, lead)),
         why && h("p", {}, why),
-        partial && decided > 0 && h("p", {}, `Score so far ${score.toFixed(1)}: ${caughtOf}`),
+        partial && score !== null && h("p", {}, `Score so far ${score.toFixed(1)}: ${caughtOf}`),
         scope && h("p", {}, `The run covers only ${scope}`),
         reasons && h("p", {}, `Caught by: ${reasons}`),
         mutants > 0 && h("p.faint", {}, `${counted(mutants, "mutant")} in ${counted(probes, "probe")}: ${statuses.map(([name, count]) => `${number(count)} ${name}`).join(", ")}`),
       ),
     ),
-    ...(source ? [sourceCard(source, partial)] : []),
-    h("div.card", {}, h("b", {}, partial ? "Fields decided so far" : "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
+    partial && checkedCard,
+    source && sourceCard(source, partial),
+    h("div.card", {}, h("b", {}, partial || quick ? "Fields decided so far" : "Fields"), bar(totals), h("div.legend", {}, CLASSES.flatMap(legend))),
     ...remarks.map((remark) => h("p.card.remark", {}, remark)),
-  );
+  ];
+  find("#summary").append(...cards.filter(Boolean));
 }
 
 /** @param {string} section @param {Set<string>} set
@@ -73,6 +79,9 @@ function matching(endpoint, words) {
 
 function drawLists() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const causes = report.causes.filter((cause) => words.every((word) => JSON.stringify(cause).toLowerCase().includes(word)));
+  drawList("#causes", causes, report.causes.length, CAUSES_AT_FIRST, (cause) => causeRow(cause, report.causes.indexOf(cause) + 1));
+
   const isChosen = (finding) => !chosen.kinds.size || chosen.kinds.has(finding.kind);
   const findings = report.findings.filter((it) => isChosen(it) && words.every((word) => it.text.includes(word)));
   drawList("#findings", findings, report.findings.length, report.summary.leading, (it) => findingRow(report, it, it === findings[0]));

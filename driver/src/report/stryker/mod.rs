@@ -2,6 +2,7 @@
 
 mod code;
 mod transcript;
+mod uses;
 mod verbatim;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,6 +45,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         let name = json!(index.target(target).path().to_string_lossy());
         let file = file(results, target, mutants, sample.is_whole);
         write!(out, "{}\n{name}:{file}", if at > 0 { "," } else { "" })?;
+    }
+    // A use has mutants, so some recording has come before.
+    for (name, file) in uses::files(results).filter(|_| !sample.mutants.is_empty()) {
+        write!(out, ",\n{}:{file}", json!(name))?;
     }
     Ok(writeln!(out, "}}}}")?)
 }

@@ -47,9 +47,10 @@ function ask(message) {
 function callerOf(callee) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = {};
-  // Built-in functions such as `Reflect.get` have frames without a file.
-  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(Boolean);
-  Error.stackTraceLimit = 4;
+  // Built-in functions such as `Reflect.get` have frames without a file, and the tracer only passes calls on.
+  const isCaller = (file) => file && !file.includes("/_httpmut_tracer/");
+  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(isCaller);
+  Error.stackTraceLimit = 6;
   try {
     Error.captureStackTrace(holder, callee);
     return String(holder.stack ?? "");

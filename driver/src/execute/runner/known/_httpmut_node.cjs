@@ -22,6 +22,8 @@ const requested = readRequest();
 const requestedFiles = [...new Set([...(requested ?? [])].map((test) => test.split("::")[0]))];
 const MESSAGE_LIMIT = 1500;
 const VITEST_SETUP = "_httpmut_vitest_setup.mjs";
+/** The tests of this process that have started and not stopped. */
+const runningTests = new Set();
 
 /** @returns {Set<string> | null} the names of the tests to run, or null to run all */
 function readRequest() {
@@ -39,6 +41,8 @@ function isRequested(test) {
 
 /** @param {string} kind @param {object} [fields] */
 function note(kind, fields) {
+  if (kind === "start") runningTests.add(fields.test);
+  if (kind === "stop") runningTests.delete(fields.test);
   const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
   const line = stringify({ plugin: "node", process: process.pid, note: kind, ...fields }, wellFormed);
   const file = openSync(log, "a");
@@ -310,16 +314,28 @@ class VitestReporter {
   }
 }
 
+/** @param {any} task one of Vitest's tests, suites or files @returns {string[]} */
+function vitestTitles(task) {
+  return task && !task.filepath ? [...vitestTitles(task.suite), task.name] : [];
+}
+
+/** The test that this process is running, or null if that is none or several. The tracer calls this. */
+function runningTest() {
+  const task = globalThis.__vitest_worker__?.current;
+  if (task?.type === "test" && !task.concurrent) return testName(task.file.filepath, vitestTitles(task));
+  return runningTests.size === 1 ? [...runningTests][0] : null;
+}
+
 /** Notes each change of the task that one of Vitest's workers is running. The set-up file calls this. */
 function followVitestWorker() {
   const worker = globalThis.__vitest_worker__;
-  const titles = (task) => (task && !task.filepath ? [...titles(task.suite), task.name] : []);
   let current = worker.current;
   const follow = (task) => {
     current = task;
     const file = task?.file?.filepath ?? worker.filepath;
     noteOwner();
-    noteOwner(titles(task).length > 0 ? testName(file, titles(task)) : path.relative(startFolder, file));
+    const titles = vitestTitles(task);
+    noteOwner(titles.length > 0 ? testName(file, titles) : path.relative(startFolder, file));
   };
   Object.defineProperty(worker, "current", { get: () => current, set: follow, configurable: true });
   follow(current);
@@ -368,5 +384,7 @@ function start() {
 }
 
 module.exports = { mochaGlobalSetup, VitestReporter };
-if (isTapping) Object.defineProperty(process, Symbol.for("httpmut.vitest"), { value: followVitestWorker });
+// Vitest evaluates this file a second time as it loads the reporter, so both properties can be replaced.
+Object.defineProperty(process, Symbol.for("httpmut.vitest"), { value: followVitestWorker, configurable: true });
+Object.defineProperty(process, Symbol.for("httpmut.runningTest"), { value: runningTest, configurable: true });
 if (log) start();

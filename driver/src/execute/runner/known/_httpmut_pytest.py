@@ -39,6 +39,9 @@ _GC_THRESHOLD = int(os.environ.get("HTTPMUT_GC_THRESHOLD", "0"))
 _MESSAGE_LIMIT = 1500
 _MOST_CHAINED_ERRORS = 4
 
+# The tracer reads this. The last entry is the running test, or `None` while a wide fixture is set up.
+running: list[str | None] = [None]
+
 
 def _note(kind: str, **fields: object) -> None:
     line = _dumps({"plugin": "pytest", "process": _getpid(), "note": kind, **fields})
@@ -122,7 +125,9 @@ class Reporter:
         self.result = result = _Result()
         _note("start", test=item.nodeid)
         started = _clock()
+        running.append(item.nodeid)
         protocol = yield
+        running.pop()
         # After `pytest.exit` the test has no result of its own, and the exit code decides.
         if protocol.excinfo is None:
             self.note_result(item, result.outcome(), _clock() - started, result.first_failure)
@@ -151,6 +156,7 @@ class Reporter:
         is_wide = fixturedef.scope != "function"
         if is_wide:
             _note("shared", on=True)
+            running.append(None)
         if is_wide and _IS_TAPPING:
             # Each parameter of a fixture may fetch something else.
             parameter = f"[{request.param_index}]" if fixturedef.params else ""
@@ -159,6 +165,7 @@ class Reporter:
         if is_wide and _IS_TAPPING:
             _note("owner", name=None)
         if is_wide:
+            running.pop()
             _note("shared", on=False)
 
     def pytest_sessionfinish(self) -> None:

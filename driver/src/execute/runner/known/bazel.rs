@@ -234,6 +234,11 @@ impl Bazel {
 }
 
 impl Runner for Bazel {
+    /// Bazel hands its tests none of the variables that would load the tracer.
+    fn may_run_interpreters(&self) -> bool {
+        false
+    }
+
     fn name(&self) -> &'static str {
         "Bazel"
     }

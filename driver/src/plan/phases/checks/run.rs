@@ -108,10 +108,7 @@ impl Checker<'_, '_, '_> {
                 checks.extend(maker.checks(kind));
                 round.push(target);
             }
-            // Only a proved selection can share a process, which a solo run never does.
-            if self.planner.rung != Rung::Exact {
-                self.planner.proved_selections(&round)?;
-            }
+            self.planner.prove_if_pooled(&round)?;
             self.run_round(kind, &checks)?;
             // A later run that tries the errors again has to repeat their checks too.
             round.retain(|target| !self.unanswered.0.contains_key(target));
@@ -152,6 +149,15 @@ impl Checker<'_, '_, '_> {
             probes.iter().all(|probe| self.has_passed(probe, check.target, test))
         });
 
+        // Where opening a file is the only proof of use, a test may have loaded it for nothing.
+        let index = self.planner.index;
+        let unreadable = |check: &Check, test: &TestName| {
+            let is_file = index.target(check.target).as_captured().is_none();
+            let probe = Probe::named(Change::Corrupt(check.target), std::slice::from_ref(test));
+            (is_file && check.proofs_of_use.is_empty()).then_some(probe)
+        };
+        self.run_new(cases.iter().filter_map(|(check, _, test)| unreadable(check, test)))?;
+
         for &(check, probe, test) in &cases {
             let acceptance = Acceptance {
                 kind,
@@ -160,6 +166,8 @@ impl Checker<'_, '_, '_> {
                 operator: self.planner.index.rules.code(check.shown.operator).to_owned(),
                 pool: check.pool,
                 contested: check.contested || self.outcomes[probe].has_failed(),
+                ignores_file: unreadable(check, test)
+                    .is_some_and(|probe| self.has_passed(&probe, check.target, test)),
             };
             self.planner.record(RunEvent::Evidence(check.target, Evidence::Accepted(acceptance)));
             // Only now is it known that the exchange is played, and so that it is not `unreached`.

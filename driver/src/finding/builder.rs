@@ -1,0 +1,83 @@
+//! Fills in the parts of a finding that follow from the mutant that shows it.
+
+use super::advice::{self, Telling};
+use super::{Finding, Kind, Ties, replay};
+use crate::execute::assertion_style;
+use crate::journal::Manifest;
+use crate::mask;
+use crate::model::TestName;
+use crate::mutation::{Mutant, MutantId, Part, RecordingTarget};
+
+impl Finding {
+    /// A finding at a place in a file, about no response in particular.
+    pub(super) fn at(kind: Kind, file: String, line: u32, column: u32) -> Self {
+        Self {
+            kind,
+            test: None,
+            exact_test: None,
+            message: String::new(),
+            request: None,
+            endpoint: None,
+            exchange: None,
+            part: None,
+            path: None,
+            before: None,
+            after: None,
+            file,
+            line,
+            column,
+            suggestion: String::new(),
+            id: None,
+            replay: None,
+            verified: true,
+            mutant: None,
+            field: String::new(),
+            ties: Ties::default(),
+        }
+    }
+
+    /// A finding that `mutant` shows, with an assertion that would catch it. The caller adds the rest.
+    pub(super) fn of_mutant(
+        kind: Kind,
+        manifest: &Manifest,
+        (recording, mutant): (&RecordingTarget, Mutant),
+        test: Option<&TestName>,
+    ) -> Self {
+        let row = mask::row(recording, mutant);
+        let words = manifest.tests.iter().map(String::as_str);
+        let style = assertion_style(test.map(|test| &**test).into_iter().chain(words));
+        let field = match row.part {
+            Part::Status => "status".to_owned(),
+            _ if row.path.is_empty() => "(root)".to_owned(),
+            _ => mask::text(&recording.folded_path(mutant.place)).into_owned(),
+        };
+        Self {
+            test: test.map(|test| mask::text(test).into_owned()),
+            exact_test: test.map(|test| test.to_string()),
+            suggestion: advice::assertion(style, row.part, &Telling::of(recording, mutant, &row)),
+            field: format!("{} {field}", row.endpoint),
+            request: row.request,
+            endpoint: Some(row.endpoint),
+            exchange: Some(row.exchange),
+            part: Some(row.part),
+            path: Some(row.path),
+            before: Some(row.before),
+            after: Some(row.after),
+            ..Self::at(kind, row.file, row.line, row.column)
+        }
+    }
+
+    /// Adds the command that serves `id`. `is_one_file` says that it changes only the finding's own
+    /// recording, and `test` is given if only that test is to run.
+    pub(super) fn add_replay(
+        &mut self,
+        manifest: &Manifest,
+        id: MutantId,
+        is_one_file: bool,
+        test: Option<&str>,
+    ) {
+        let file = is_one_file.then_some(self.file.as_str());
+        self.replay = Some(replay::command(manifest, id, file, test));
+        self.id = Some(id);
+    }
+}

@@ -1,0 +1,69 @@
+//! Estimates how likely a real bug could hide behind a finding. Only the order of the numbers matters.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::grouping::looks_misspelt;
+use crate::finding::{Finding, Kind};
+use crate::model::{Mistake, Use, UseState};
+use crate::mutation::Part;
+
+/// Each doubling of the findings in a group adds this share of its riskiest one.
+const GAIN_BY_DOUBLING: f64 = 0.06;
+
+pub(super) fn of_group(risks: impl Iterator<Item = f64>) -> f64 {
+    let risks: Vec<_> = risks.filter(|risk| *risk > 0.0).collect();
+    let highest = risks.iter().copied().fold(0.0, f64::max);
+    highest * (1.0 + GAIN_BY_DOUBLING * (risks.len().max(1) as f64).log2())
+}
+
+/// `line` is the text of the line that reads the use.
+pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
+    match (finding.kind, used) {
+        _ if finding.repeats_a_use() => 0.0,
+        (_, Some(used)) => of_use(used, line),
+        _ if finding.ties.ignores_file => 1.0,
+        (Kind::ErrorAccepted, _) => 7.5,
+        (Kind::NoValueChecked, _) if finding.ties.echo.is_some() => 7.5,
+        // A list that is the whole body is surely what the test is about.
+        (Kind::EmptyAccepted, _) if finding.path.as_deref() == Some("") => 7.0,
+        (Kind::EmptyAccepted, _) => 6.0,
+        (Kind::LinkIgnored, _) => 5.0,
+        (Kind::NoValueChecked, _) => 4.5,
+        (Kind::Unused, _) => 0.5,
+        _ => 3.0,
+    }
+}
+
+fn of_use(used: &Use, line: &str) -> f64 {
+    static BRANCH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b(if|elif|while|switch|match)\b|[^=]==|\?[^.?]").expect("it is sound")
+    });
+    let key = used.key.as_deref().unwrap_or_default().to_lowercase();
+    let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    // A line that gives a value its own name, as in `self.name = body["name"]`, is right at a glance.
+    let keeps_name = !key.is_empty() && plain(line).matches(&plain(&key)).count() > 1;
+    let is_address = ["url", "uri", "href"].iter().any(|ending| key.ends_with(ending));
+    let of_value = [
+        (used.is_optional, 1.5),
+        (!keeps_name, 1.0),
+        (BRANCH.is_match(line), 1.0),
+        (is_address, -1.5),
+    ];
+    let of_value: f64 = of_value.iter().filter(|(applies, _)| *applies).map(|(_, risk)| risk).sum();
+    match (used.state, used.mistakes.first()) {
+        _ if looks_misspelt(used) => 12.0,
+        (UseState::NeverPresent, _) if used.is_paging() => 7.0,
+        (UseState::NeverPresent, _) if used.part == Part::Header => 5.5,
+        (UseState::NeverPresent, _) => 4.0,
+        (_, None) if used.is_paging() => 9.0,
+        (_, None) if used.part == Part::Status => 8.5,
+        (_, None) if used.part == Part::Header => 6.5,
+        (_, None) => 4.0 + of_value,
+        (_, Some(Mistake::IgnoresErrors)) => 8.0,
+        (_, Some(Mistake::IgnoresStatus(_) | Mistake::FirstElement)) => 6.5,
+        (_, Some(Mistake::Blank)) => 1.5 + of_value,
+        (_, Some(_)) => 3.0 + of_value,
+    }
+}

@@ -1,0 +1,102 @@
+//! Gives a cause its kind and its one sentence.
+
+use super::Member;
+use super::grouping::Group;
+use crate::finding::Kind;
+use crate::finding::of_uses::subject;
+use crate::mask;
+use crate::model::Uses;
+
+/// A message names this many keys or tests.
+const NAMED: usize = 3;
+
+/// `members` are the group's findings, with the riskiest first.
+pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'static str, String) {
+    let findings =
+        || members.iter().map(|member| member.finding).filter(|finding| !finding.repeats_a_use());
+    let first = members[0].finding;
+    let subjects = |kind: Kind| {
+        let of_kind = findings().filter(|finding| finding.kind == kind);
+        distinct(of_kind.filter_map(|finding| Some(subject(&uses.all[finding.ties.about_use?]))))
+    };
+    let short = |test: &String| test.rsplit("::").next().unwrap_or(test).to_owned();
+    let tests = distinct(findings().filter_map(|finding| finding.test.as_ref().map(short)));
+    let pass = if tests.len() == 1 { "passes" } else { "pass" };
+    let tests = listed(&tests);
+    let within = |file: &str, function: &str| {
+        mask::text(if function.is_empty() { file } else { function }).into_owned()
+    };
+    let is_alone = findings().count() <= 1;
+
+    match group {
+        Group::Misspelling { .. } => (first.kind.name(), first.message.clone()),
+        Group::Paging { file, function } => {
+            ("pagination", format!("{}: {}", within(file, function), first.message))
+        }
+        Group::Function { kind: Kind::NeverPresent, file, function } if !is_alone => {
+            let keys = listed(&subjects(Kind::NeverPresent));
+            (first.kind.name(), format!("{}: No response has {keys}.", within(file, function)))
+        }
+        Group::Function { kind: Kind::Unchecked, file, function }
+            if !is_alone && !subjects(Kind::Unchecked).is_empty() =>
+        {
+            let keys = listed(&subjects(Kind::Unchecked));
+            (Kind::Unchecked.name(), format!("{}: No test checks {keys}.", within(file, function)))
+        }
+        Group::Function { file, function, .. } => {
+            (first.kind.name(), format!("{}: {}", within(file, function), first.message))
+        }
+        Group::StatusUnread { file, function } => (
+            first.kind.name(),
+            format!(
+                "{} takes an error page for data: {tests} {pass} with an error status.",
+                within(file, function)
+            ),
+        ),
+        Group::Echo { .. } => (
+            "echoed-fixture",
+            format!(
+                "The expected value comes from the fixture, so {tests} can't fail. Run with --capture, or write the values out."
+            ),
+        ),
+        Group::Tests { kind, .. } => {
+            let when = match kind {
+                Kind::ErrorAccepted => "when a success becomes an error",
+                Kind::EmptyAccepted => "when the fetched list is empty",
+                _ if first.ties.ignores_file => "even if the recording is unreadable",
+                _ => "with every value changed",
+            };
+            (kind.name(), format!("{tests} {pass} {when}."))
+        }
+        Group::Response { kind: Kind::ShapeOnly, name } if !is_alone => {
+            let path = |field: &str| {
+                field.strip_prefix(name.as_str()).unwrap_or(field).trim_start().to_owned()
+            };
+            let paths = listed(&distinct(findings().map(|finding| path(&finding.field))));
+            (first.kind.name(), format!("{name}: No test checks the value of {paths}."))
+        }
+        Group::Response { .. } => (
+            first.kind.name(),
+            format!("{}: {}", first.endpoint.as_deref().unwrap_or_default(), first.message),
+        ),
+        Group::Unused if is_alone => (first.kind.name(), first.message.clone()),
+        Group::Unused => {
+            (first.kind.name(), format!("No test uses {} recordings or exchanges.", members.len()))
+        }
+    }
+}
+
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    names.filter(|name| seen.insert(name.clone())).collect()
+}
+
+/// Such as `a, b and c`, or `a, b, c and 4 more`.
+fn listed(names: &[String]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => only.clone(),
+        [before @ .., last] if names.len() <= NAMED => format!("{} and {last}", before.join(", ")),
+        _ => format!("{} and {} more", names[..NAMED].join(", "), names.len() - NAMED),
+    }
+}

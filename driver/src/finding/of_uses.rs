@@ -1,0 +1,129 @@
+//! The findings that are about a line of the client.
+
+use super::{Finding, Kind};
+use crate::journal::Manifest;
+use crate::mask;
+use crate::model::{Mistake, Use, UseState, Uses, Verdicts};
+use crate::mutation::Part;
+
+pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Finding> {
+    let finding = |(position, used): (usize, &Use)| {
+        let mut finding = finding(manifest, verdicts, used)?;
+        finding.ties.about_use = Some(position);
+        finding.ties.is_newer_than_format_1 = true;
+        Some(finding)
+    };
+    uses.all.iter().enumerate().filter_map(finding).collect()
+}
+
+/// What the line reads, as a sentence names it.
+pub(super) fn subject(used: &Use) -> String {
+    let key = mask::text(used.key.as_deref().unwrap_or_default());
+    match used.part {
+        Part::Status => "the status".to_owned(),
+        Part::Header => format!("the header {key}"),
+        Part::Body | Part::Source => key.into_owned(),
+    }
+}
+
+fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Finding> {
+    let (at, index) = (used.at.as_ref()?, verdicts.index);
+    let kind = match used.state {
+        UseState::Checked | UseState::Undecided => return None,
+        UseState::NeverPresent => Kind::NeverPresent,
+        UseState::Weak if used.part == Part::Status => Kind::ErrorUntested,
+        UseState::Weak => Kind::Weak,
+        UseState::Unchecked => Kind::Unchecked,
+    };
+    let mut finding = Finding::at(kind, String::new(), 0, 0);
+    if let Some((number, test)) = &used.example {
+        let (recording, mutant) =
+            (index.recording(index.target_of(*number)), index.mutant(*number));
+        finding = Finding::of_mutant(
+            kind,
+            manifest,
+            (recording, mutant),
+            test.as_ref().or(used.tests.first()),
+        );
+        finding.mutant = Some(*number);
+        if kind == Kind::Unchecked {
+            let only_test = test.as_deref().filter(|_| !verdicts.passes_with(*number, None, false));
+            finding.add_replay(manifest, recording.id(mutant), true, only_test);
+            finding.verified = verdicts.passes_with(*number, test.as_ref(), true);
+        } else {
+            // The example of a weak use is caught, so it shows the value and no change.
+            finding.after = None;
+        }
+    }
+    let (message, suggestion) = explanation(used);
+    let text = verdicts.text_of(at);
+    let field = [&at.file, &at.function, subject(used).as_str()]
+        .map(|word: &str| mask::text(word).into_owned());
+    Some(Finding {
+        message,
+        suggestion: suggestion.unwrap_or(finding.suggestion),
+        part: Some(used.part),
+        file: at.file.to_string(),
+        line: at.line,
+        column: 1 + text.chars().take_while(|letter| letter.is_whitespace()).count() as u32,
+        field: field.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "),
+        ..finding
+    })
+}
+
+/// The message and, unless an assertion of the example is what to add, the suggestion.
+fn explanation(used: &Use) -> (String, Option<String>) {
+    let name = subject(used);
+    let add = |what: &str| Some(format!("test a response {what}"));
+    match (used.state, used.mistakes.first()) {
+        (UseState::NeverPresent, _) => {
+            let nearest =
+                used.nearest.as_deref().map(|key| format!(" The nearest is {}.", mask::text(key)));
+            let suggestion = "correct the key, or test a response that has it".to_owned();
+            (format!("No response has {name}.{}", nearest.unwrap_or_default()), Some(suggestion))
+        }
+        (_, None) if used.is_paging() => (
+            format!("No test notices when {name} no longer leads to the next page."),
+            Some(
+                "assert something that only a later page has, such as the number of items"
+                    .to_owned(),
+            ),
+        ),
+        (_, None) => (format!("The client reads {name}, and no test checks it."), None),
+        (_, Some(Mistake::IgnoresErrors)) => (
+            "No test checks what the client does with an error status here.".to_owned(),
+            add("with a 4xx or 5xx status"),
+        ),
+        (_, Some(Mistake::IgnoresStatus(status))) => (
+            format!("No test checks what the client does with the status {status} here."),
+            add(&format!("with the status {status}")),
+        ),
+        (_, Some(Mistake::FirstElement)) => (
+            format!(
+                "Tests check {name} only in a list's first element, so taking the first would pass."
+            ),
+            add("in which a later element is the one that matches"),
+        ),
+        (_, Some(Mistake::Default)) => (
+            format!(
+                "Tests check {name} only where it equals the default, so a wrong key would pass."
+            ),
+            add("in which it has another value"),
+        ),
+        (_, Some(Mistake::Constant(value))) => (
+            format!("Tests check {name} only where it is {value}, so a constant would pass."),
+            add(&format!("in which it is {}", !value)),
+        ),
+        (_, Some(Mistake::Sibling(other))) => (
+            format!(
+                "Tests check {name} only where it equals {}, so a swap would pass.",
+                mask::text(other)
+            ),
+            add("in which the two differ"),
+        ),
+        (_, Some(Mistake::Blank)) => (
+            format!("Tests meet {name} only as null or empty, so a wrong key could pass."),
+            add("in which it has a value"),
+        ),
+    }
+}

@@ -1,0 +1,58 @@
+//! What the tracer saw the client read.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::verdict::TestName;
+use crate::mutation::Part;
+
+/// A line in one of the user's files.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct CodeLine {
+    /// The path from the working folder.
+    pub file: Arc<str>,
+    pub line: u32,
+    /// The function or class that the line is in. It is empty at the top of a file.
+    pub function: Arc<str>,
+}
+
+/// The way in which a line asked for a key, and what it got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Access {
+    /// The line takes the value, and would fail without the key.
+    Required,
+    /// The line takes the value, and would go on without the key.
+    Optional,
+    /// The same, and the value equals the one with which the line would go on.
+    Default,
+    /// The line asks only whether the key is there, and it is.
+    Presence,
+    /// The key is not there.
+    Missing,
+}
+
+/// All the reads of one key in one recording that one line made in one test, in one way.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Lookup {
+    #[serde(flatten)]
+    pub at: CodeLine,
+    pub part: Part,
+    /// The key, or a header's name in lower case. A status has none.
+    pub key: Option<Arc<str>>,
+    /// None if any test may depend on the read, as at import.
+    pub test: Option<TestName>,
+    pub access: Access,
+    /// The places that were read, in order. There are none for a key that is missing.
+    pub places: Vec<u32>,
+    /// For a key that is missing, the most similar one beside it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<String>,
+}
+
+/// How alike two keys are, from 0 to 1. Case and separators hardly count.
+pub(crate) fn similarity(one: &str, other: &str) -> f64 {
+    let plain = |key: &str| key.to_lowercase().replace(['_', '-'], "");
+    strsim::normalized_damerau_levenshtein(&plain(one), &plain(other))
+}

@@ -1,0 +1,78 @@
+//! One use, and what the probes have shown of it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use heck::ToSnakeCase;
+use serde::Serialize;
+
+use super::mistakes::Mistake;
+use crate::model::index::{FieldNo, MutantNo};
+use crate::model::lookup::CodeLine;
+use crate::model::verdict::TestName;
+use crate::mutation::Part;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum UseState {
+    /// Some test catches a plausible wrong value.
+    Checked,
+    /// The same, but only for values with which a [`Mistake`] in the line would not show.
+    Weak,
+    Unchecked,
+    /// The client looks the key up, and no response has it.
+    NeverPresent,
+    Undecided,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    /// None without a tracer.
+    pub at: Option<CodeLine>,
+    pub part: Part,
+    /// The last step of the path, or a header's name in lower case. A status has none.
+    pub key: Option<Arc<str>>,
+    pub state: UseState,
+    /// The tests in which the client makes the read.
+    pub tests: BTreeSet<TestName>,
+    pub fields: BTreeSet<FieldNo>,
+    /// Whether the line would go on without the key, so that a wrong key raises no error.
+    pub is_optional: bool,
+    /// For a weak use, the mistakes that no test would notice, with the gravest first.
+    pub mistakes: Vec<Mistake>,
+    /// For a key that is never present, the most similar one that is.
+    pub nearest: Option<String>,
+    /// A mutant that shows the state, with a test that it was tried on: one that is missed if the use
+    /// is unchecked, and otherwise one that is caught.
+    pub example: Option<(MutantNo, Option<TestName>)>,
+}
+
+impl Use {
+    pub(super) fn new(at: Option<CodeLine>, part: Part, key: Option<Arc<str>>) -> Self {
+        Self {
+            at,
+            part,
+            key,
+            state: UseState::Undecided,
+            tests: BTreeSet::new(),
+            fields: BTreeSet::new(),
+            is_optional: false,
+            mistakes: Vec::new(),
+            nearest: None,
+            example: None,
+        }
+    }
+
+    /// Whether the key says where the next page of a list is.
+    pub(crate) fn is_paging(&self) -> bool {
+        const LEADS_ON: [&str; 3] = ["next", "cursor", "continuation"];
+        const BESIDE: [&str; 11] = [
+            "x", "odata", "end", "page", "token", "marker", "offset", "url", "uri", "link", "href",
+        ];
+        let name = self.key.as_deref().unwrap_or_default().to_snake_case();
+        let (leading, others): (Vec<_>, Vec<_>) =
+            name.split('_').partition(|word| LEADS_ON.contains(word));
+        (self.part == Part::Header && name == "link")
+            || (!leading.is_empty() && others.iter().all(|word| BESIDE.contains(word)))
+    }
+}

@@ -1,0 +1,127 @@
+//! The tracer, which notes in one unmutated run which line of the client reads which part of which
+//! response.
+//!
+//! `brief` tells it what to look for, `notes` reads what it saw, and `matching` finds those
+//! responses among the recordings. The code that runs inside the tests is in `python` and `node`.
+
+mod brief;
+mod matching;
+mod notes;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::execute::TestBed;
+use crate::injected::{Injected, files};
+use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, Verdicts};
+use crate::mutation::{Mutant, Part};
+
+const FILES: [(&str, &str); 11] = files![
+    "python/_httpmut_tracer/__init__.py",
+    "python/_httpmut_tracer/bodies.py",
+    "python/_httpmut_tracer/callers.py",
+    "python/_httpmut_tracer/declarations.py",
+    "python/_httpmut_tracer/heads.py",
+    "python/_httpmut_tracer/notes.py",
+    "python/_httpmut_tracer/sources.py",
+    "node/bodies.cjs",
+    "node/callers.cjs",
+    "node/heads.cjs",
+    "node/notes.cjs",
+];
+/// The traced tests may fail this often by chance.
+const TRIES: usize = 2;
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    lookups: BTreeMap<TargetNo, Vec<Lookup>>,
+    /// The echoes, the user's files, and what the summary must say.
+    other_events: Vec<RunEvent>,
+}
+
+impl Trace {
+    /// Runs the tests under the tracer. The trace is empty if they fail, or if none is in Python or Node.
+    pub(crate) fn take(bed: &TestBed, index: &MutantIndex) -> Result<Self> {
+        if !index.scope.judges_uses()
+            || index.recordings().next().is_none()
+            || !bed.may_run_interpreters()
+        {
+            return Ok(Self::default());
+        }
+        let reads = bed.read_map(index.all_targets());
+        let test_files = brief::test_files(&reads);
+        let folder = bed.scratch_folder().join("_httpmut_tracer");
+        let tracer = Injected::write(&folder, &FILES, &["node/bodies.cjs", "node/heads.cjs"])?;
+        let containers = matching::Containers::of(index, &reads);
+        fs::write(folder.join("brief.json"), brief::text(containers.shapes(), &test_files)?)?;
+
+        let notes_folder = folder.join("notes");
+        let mut failed = Vec::new();
+        for _ in 0..TRIES {
+            fs::create_dir(&notes_folder)?;
+            let results = bed.rerun_with(&tracer)?;
+            let notes = notes::read(&notes_folder)?;
+            fs::remove_dir_all(&notes_folder)?;
+            if results.passed() {
+                let (lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);
+                return Ok(Self::with_code(lookups, echoes, test_files));
+            }
+            failed = results.failures().map(|test| test.name.clone()).take(1).collect();
+        }
+        let remark = format!(
+            "The tests fail under the tracer ({}), so uses are fields and not lines of the client.",
+            failed.join(", ")
+        );
+        Ok(Self { other_events: vec![RunEvent::Remark(remark)], ..Self::default() })
+    }
+
+    /// Reports show the user's code as it was during the run, so it is kept with the verdicts.
+    fn with_code(
+        lookups: BTreeMap<TargetNo, Vec<Lookup>>,
+        echoes: BTreeSet<(TargetNo, Evidence)>,
+        mut files: BTreeSet<Arc<str>>,
+    ) -> Self {
+        files.extend(lookups.values().flatten().map(|lookup| lookup.at.file.clone()));
+        files.extend(echoes.iter().filter_map(|(_, echo)| match echo {
+            Evidence::Echo { at, .. } => Some(at.file.clone()),
+            _ => None,
+        }));
+        let code = files.into_iter().filter_map(|file| {
+            let text = String::from_utf8_lossy(&fs::read(&*file).ok()?).into_owned();
+            Some(RunEvent::Code { file, text })
+        });
+        let echoes = echoes.into_iter().map(|(target, echo)| RunEvent::Evidence(target, echo));
+        Self { lookups, other_events: code.chain(echoes).collect() }
+    }
+
+    /// The names of the headers that the client reads, and that have mutants only for that reason.
+    pub(crate) fn headers(&self, index: &MutantIndex) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for (target, lookups) in &self.lookups {
+            let recording = index.recording(*target);
+            let headers = lookups.iter().filter(|lookup| lookup.part == Part::Header);
+            let places: BTreeSet<_> = headers.flat_map(|lookup| &lookup.places).collect();
+            let is_wanted = |mutant: &&Mutant| {
+                places.contains(&mutant.place) && recording.needs_reader(**mutant)
+            };
+            let wanted = recording.mutants().iter().filter(is_wanted);
+            names.extend(wanted.map(|mutant| recording.key(mutant.place).into_owned()));
+        }
+        names
+    }
+
+    /// What a run records of the trace, if it already has these `verdicts`.
+    pub(crate) fn events(self, verdicts: &Verdicts) -> Vec<RunEvent> {
+        let is_lookups =
+            |(_, evidence): &&(TargetNo, Evidence)| matches!(evidence, Evidence::Lookups(_));
+        let known: BTreeSet<_> =
+            verdicts.evidence.iter().filter(is_lookups).map(|(target, _)| *target).collect();
+        let new = self.lookups.into_iter().filter(|(target, _)| !known.contains(target));
+        let new =
+            new.map(|(target, lookups)| RunEvent::Evidence(target, Evidence::Lookups(lookups)));
+        self.other_events.into_iter().chain(new).collect()
+    }
+}

@@ -1,0 +1,157 @@
+// Finds the lines of the user's code that led to a read, through source maps where there are any.
+"use strict";
+
+const { readFileSync } = require("node:fs");
+const { SourceMap } = require("node:module");
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+const { BRIEF, FOLDER } = require("./notes.cjs");
+
+const { parse } = JSON;
+const WORKING_FOLDER = BRIEF.working_folder.replace(/\/?$/, "/");
+const TEST_PATH = new RegExp(BRIEF.test_path);
+const MOST_FRAMES = 12;
+const NOT_A_NAME = /^(if|for|while|switch|catch|return|function|await|async)$/;
+const DEFINITION = /(?:function\*? +|^\s*(?:(?:public|private|protected|static|async|get) +)*)#?([\w$]+) *(?:<.*>)?\((?:.*\{\s*|\s*)$|([\w$]+) *[:=] *(?:async *)?(?:function\b|\(.*\).*=>)/;
+
+/**
+ * @typedef {{ file: string, lines: string[], isTest: boolean }} Source
+ * @typedef {{ source: Source, number: number, text: string }} Line
+ */
+
+/** @template T @param {(key: string) => T} compute @returns {(key: string) => T} */
+function cached(compute) {
+  const known = new Map();
+  return (key) => (known.has(key) || known.set(key, compute(key)), known.get(key));
+}
+
+/** @param {string} name */
+function pathOf(name) {
+  return name.startsWith("file:") ? fileURLToPath(name) : name;
+}
+
+/** @param {string} file */
+function isLibrary(file) {
+  // The folder above the tracer's also holds the plugin and the taps.
+  return !path.isAbsolute(file) || file.includes("/node_modules/") || (file.startsWith(path.dirname(FOLDER)) && !file.includes(WORKING_FOLDER));
+}
+
+/** @param {string} file @returns {string | null} */
+function read(file) {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return null;
+  }
+}
+
+/** @type {(file: string) => Source | null} */
+const sourceOf = cached((absolute) => {
+  const text = isLibrary(absolute) ? null : read(absolute);
+  if (text === null) return null;
+  // The tests may run in a copy of the working folder, whose path ends with the original's.
+  const start = absolute.indexOf(WORKING_FOLDER);
+  const file = start < 0 ? path.relative(WORKING_FOLDER, absolute) : absolute.slice(start + WORKING_FOLDER.length);
+  const isTest = BRIEF.test_files.includes(file) || TEST_PATH.test(file) || absolute === process.argv[1];
+  return { file, lines: text.split(/\r?\n/), isTest };
+});
+
+/** The URL of each script's source map. Only the debugger knows them, whichever tool compiled the script. */
+const mapUrls = new Map();
+let debuggerSession;
+
+function listenToDebugger() {
+  debuggerSession = new (require("node:inspector").Session)();
+  debuggerSession.connect();
+  debuggerSession.on("Debugger.scriptParsed", ({ params: { url, sourceMapURL } }) => {
+    if (sourceMapURL && !isLibrary(pathOf(url))) mapUrls.set(pathOf(url), sourceMapURL);
+  });
+  debuggerSession.post("Debugger.enable");
+  debuggerSession.post("Debugger.setSkipAllPauses", { skip: true });
+}
+
+/** @type {(script: string) => { map: SourceMap, folder: string } | null} */
+const sourceMapOf = cached((script) => {
+  try {
+    if (!debuggerSession) listenToDebugger();
+    const url = mapUrls.get(script);
+    const isInline = url.startsWith("data:");
+    const file = isInline ? script : path.resolve(path.dirname(script), pathOf(url));
+    const payload = parse(isInline ? Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString() : read(file));
+    return { map: new SourceMap(payload), folder: path.resolve(path.dirname(file), pathOf(payload.sourceRoot ?? "")) };
+  } catch {
+    return null;
+  }
+});
+
+/** @param {NodeJS.CallSite} frame @returns {Line | null} */
+function lineOf(frame) {
+  const script = pathOf(frame.getFileName() ?? "");
+  if (isLibrary(script)) return null;
+  const mapped = sourceMapOf(script);
+  const entry = mapped?.map.findEntry(frame.getLineNumber() - 1, frame.getColumnNumber() - 1);
+  if (mapped && !entry.originalSource) return null;
+  // Some tools name the source by a path from another folder, but keep the script's own name.
+  const source = mapped ? (sourceOf(path.resolve(mapped.folder, pathOf(entry.originalSource))) ?? sameFile(script, entry)) : sourceOf(script);
+  const number = mapped ? entry.originalLine + 1 : frame.getLineNumber();
+  return source && { source, number, text: source.lines[number - 1] ?? "" };
+}
+
+/** @param {string} script @param {{ originalSource: string }} entry */
+function sameFile(script, entry) {
+  return path.basename(script) === path.basename(entry.originalSource) ? sourceOf(script) : null;
+}
+
+/**
+ * The frames above `callee`, the nearest first. A library's frame is null.
+ * @param {Function} callee @returns {(Line | null)[]}
+ */
+function linesAbove(callee) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = {};
+  let frames;
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.stackTraceLimit = MOST_FRAMES;
+  try {
+    Error.captureStackTrace(holder, callee);
+    frames = holder.stack;
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+  // A frame without a file is a built-in function, such as `Array.prototype.map`.
+  return Array.isArray(frames) ? frames.filter((frame) => frame.getFileName() && !frame.isAsync()).map(lineOf) : [];
+}
+
+/**
+ * The nearest line that names `key`, past libraries and helpers, or else the line that made the read.
+ * @param {string} key @param {(Line | null)[]} lines @returns {{ line: Line, namesKey: boolean } | null}
+ */
+function callerOf(key, lines) {
+  const escaped = key.replace(/[^\w]/g, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const [word, quoted] = [`(?<![\\w$])${escaped}(?![\\w$])`, `["'\`]${escaped}["'\`]`].map((text) => new RegExp(text, "i"));
+  const [own] = lines;
+  if (own && word.test(own.text)) return { line: own, namesKey: true };
+  const naming = lines.find((line) => line && quoted.test(line.text));
+  if (naming) return { line: naming, namesKey: true };
+  return own ? { line: own, namesKey: false } : null;
+}
+
+/** The name of the nearest function that starts above the line, and less deeply indented. @param {Line} line */
+function functionAround({ source, number }) {
+  let depth = Infinity;
+  for (const text of source.lines.slice(0, number).reverse()) {
+    const indent = text.search(/\S/);
+    if (indent < 0 || indent >= depth || /^\s*[)}]/.test(text)) continue;
+    const name = DEFINITION.exec(text)?.slice(1).find(Boolean);
+    if (name && !NOT_A_NAME.test(name) && (depth < Infinity || text.includes("=>") || text.includes("function"))) return name;
+    depth = indent;
+  }
+  return "";
+}
+
+/** @param {Line} line */
+function fieldsOf(line) {
+  return { file: line.source.file, line: line.number, function: functionAround(line) };
+}
+
+module.exports = { callerOf, fieldsOf, linesAbove };

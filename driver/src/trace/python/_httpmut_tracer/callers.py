@@ -1,0 +1,88 @@
+"""Finds the line that a read belongs to, by walking up the stack from it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .declarations import declaration
+from .sources import Line, source_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType, FrameType
+
+_CALLED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=\()")
+
+
+class Caller(NamedTuple):
+    line: Line
+    # Whether the line spells the key out. If not, it is only the nearest line of the user's.
+    names_key: bool
+
+
+def frames_from(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def line_of(frame: FrameType) -> Line | None:
+    source = source_of(frame.f_code.co_filename)
+    return source and Line(source, frame.f_lineno or 0)
+
+
+def caller_of(key: str, innermost: FrameType) -> Caller | None:
+    """The nearest line of the user's that names `key`, past libraries and helpers that are given the key."""
+    passed = []
+    for frame in frames_from(innermost):
+        passed.append(frame)
+        line = line_of(frame)
+        if line is None:
+            continue
+        naming = _naming_line(frame.f_code, frame.f_lasti, line, key)
+        if naming:
+            return Caller(naming, names_key=True)
+        if not any(type(value) is str and value == key for value in _arguments(frame).values()):
+            models = itertools.chain(models_called_in(frame), *map(_models_given_to, passed))
+            declared = next(filter(None, (declaration(model, key) for model in models)), None)
+            return Caller(declared or line, names_key=declared is not None)
+    return None
+
+
+@functools.lru_cache(maxsize=None)
+def _naming_line(code: CodeType, offset: int, line: Line, key: str) -> Line | None:
+    """The line that names `key`, among those of the expression that is being evaluated."""
+    positions = getattr(code, "co_positions", tuple)()
+    last = next(itertools.islice(positions, offset // 2, None), (None, None))[1] or line.number
+    pattern = re.compile(rf"""["']{re.escape(key)}["']|\.{re.escape(key)}\b""", re.IGNORECASE)
+    lines = (Line(line.source, number) for number in range(line.number, max(last, line.number) + 1))
+    return next((candidate for candidate in lines if pattern.search(candidate.text)), None)
+
+
+def _arguments(frame: FrameType) -> dict[str, Any]:
+    code, variables = frame.f_code, frame.f_locals
+    return {name: variables.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
+
+
+def _models_given_to(frame: FrameType) -> Iterator[type]:
+    for name, value in _arguments(frame).items():
+        if issubclass(type(value), type):
+            yield value
+        elif name == "self":
+            yield type(value)
+
+
+def models_called_in(frame: FrameType) -> Iterator[type]:
+    """The classes that the frame's line makes from unpacked keys, as in `Model(**body)`."""
+    line = line_of(frame)
+    for dotted in _CALLED_NAME.findall(line.text) if line and "**" in line.text else []:
+        first, *rest = dotted.split(".")
+        value = frame.f_locals.get(first, frame.f_globals.get(first))
+        for name in rest:
+            # `getattr` could run the user's code.
+            value = getattr(value, "__dict__", {}).get(name)
+        if issubclass(type(value), type):
+            yield value

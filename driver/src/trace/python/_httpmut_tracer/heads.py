@@ -1,0 +1,152 @@
+"""Notes the reads of a response's status and headers, for `requests`, `httpx` and `aiohttp`."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .callers import caller_of, frames_from, line_of
+from .notes import note, running_test
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+
+    from .sources import Line
+
+# These functions of a library, or of a wrapper in the client, read for their caller. Any other
+# function of a library reads for itself, as when it follows a redirect.
+_STATUS_ACCESSORS = {"status", "status_code", "ok", "__bool__", "raise_for_status", "is_success", "is_error"}
+_STATUS_ACCESSORS |= {"is_client_error", "is_server_error"}
+_HEADER_ACCESSORS = {"links", "get", "get_list", "getall", "getone", "__getitem__", "__contains__"}
+
+# For each mapping of headers by its id: the mapping, which keeps the id taken, and its response's fields.
+_responses: dict[int, tuple[object, dict[str, object]]] = {}
+_listed: set[int] = set()
+
+
+def _line_past(accessors: set[str], innermost: FrameType) -> tuple[Line, FrameType] | None:
+    for frame in frames_from(innermost):
+        line = line_of(frame)
+        is_accessor = frame.f_code.co_name in accessors
+        only_passes_on = line is None or (accessors is _STATUS_ACCESSORS and line.text.lstrip().startswith("return"))
+        if not (is_accessor and only_passes_on):
+            return (line, frame) if line else None
+    return None
+
+
+def _note_status(response: dict[str, object], innermost: FrameType) -> None:
+    found = _line_past(_STATUS_ACCESSORS, innermost)
+    if found and not found[0].source.is_test:
+        note("head", **found[0].fields(), test=running_test(), how="required", key=None, **response)
+
+
+def _note_header(headers: object, name: object, is_present: bool, method: str, innermost: FrameType) -> None:
+    found = _line_past(_HEADER_ACCESSORS, innermost) if id(headers) in _responses else None
+    caller = caller_of(name, found[1]) if found and isinstance(name, str) else None
+    if found is None or caller is None or caller.line.source.is_test:
+        return
+    methods = {method}
+    for frame in frames_from(innermost):
+        if frame is found[1]:
+            break
+        methods.add(frame.f_code.co_name)
+    if caller.names_key or "links" in methods or id(headers) not in _listed:
+        how = "presence" if "__contains__" in methods else "required" if methods == {"__getitem__"} else "optional"
+        fields = {"how": how if is_present else "missing", "key": str(name).lower(), **_responses[id(headers)][1]}
+        note("head", **caller.line.fields(), test=running_test(), **fields)
+
+
+def _watch_headers(kind: Any, methods: tuple[str, ...], has: Callable[[Any, str], bool]) -> None:
+    def watch(method: str) -> None:
+        original = getattr(kind, method)
+
+        @functools.wraps(original)
+        def watched(headers: Any, *arguments: Any, **options: Any) -> Any:
+            if method in ("keys", "__iter__"):
+                _listed.update({id(headers)} & _responses.keys())
+            elif id(headers) in _responses and arguments and isinstance(arguments[0], str):
+                _note_header(headers, arguments[0], has(headers, arguments[0]), method, sys._getframe(1))
+            return original(headers, *arguments, **options)
+
+        setattr(kind, method, watched)
+
+    for method in (*methods, "keys", "__iter__"):
+        watch(method)
+
+
+def _watch_attribute(kind: Any, name: str, on_read: Callable[[Any, Any, FrameType], None]) -> None:
+    """Makes a property of an attribute that instances keep in their `__dict__`."""
+
+    def read(response: Any) -> Any:
+        if name not in vars(response):
+            raise AttributeError(name)
+        on_read(response, vars(response)[name], sys._getframe(1))
+        return vars(response)[name]
+
+    def write(response: Any, value: Any) -> None:
+        vars(response)[name] = value
+
+    setattr(kind, name, property(read, write, lambda response: vars(response).pop(name)))
+
+
+def _fields(method: object, url: object, status: object) -> dict[str, object]:
+    code = int(status) if isinstance(status, int) and 0 < status < 1000 else 0
+    return {"method": str(method or ""), "url": str(url or ""), "status": code}
+
+
+def _watch_response(kind: Any, status_name: str, describe: Callable[[Any], dict[str, object]]) -> None:
+    _watch_attribute(kind, status_name, lambda response, _, frame: _note_status(describe(response), frame))
+
+    def remember(response: Any, headers: object, frame: FrameType) -> None:
+        if line_of(frame) or frame.f_code.co_name == "links":
+            _responses[id(headers)] = (headers, describe(response))
+
+    if "headers" not in vars(kind):
+        _watch_attribute(kind, "headers", remember)
+
+
+def watch_requests(requests: Any) -> None:
+    def describe(response: Any) -> dict[str, object]:
+        own = vars(response)
+        return _fields(getattr(own.get("request"), "method", ""), own.get("url"), own.get("status_code"))
+
+    if hasattr(requests, "structures"):
+        _watch_response(requests.Response, "status_code", describe)
+        kind = requests.structures.CaseInsensitiveDict
+        _watch_headers(kind, ("__getitem__",), lambda headers, name: name.lower() in headers._store)
+
+
+def watch_httpx(httpx: Any) -> None:
+    def describe(response: Any) -> dict[str, object]:
+        request = vars(response).get("_request")
+        return _fields(getattr(request, "method", ""), getattr(request, "url", ""), vars(response).get("status_code"))
+
+    if hasattr(httpx, "Headers"):
+        _watch_response(httpx.Response, "status_code", describe)
+        _watch_headers(httpx.Headers, ("__getitem__", "__contains__", "get_list"), httpx.Headers.__contains__)
+
+
+def watch_aiohttp(aiohttp: Any) -> None:
+    """Its headers are of a compiled class, so the client gets a view of them that can be watched."""
+
+    def describe(response: Any) -> dict[str, object]:
+        return _fields(vars(response).get("method"), vars(response).get("_url"), vars(response).get("status"))
+
+    plain = getattr(sys.modules.get("multidict"), "CIMultiDictProxy", None)
+    if plain is None or not hasattr(aiohttp, "ClientResponse"):
+        return
+    view = type(plain.__name__, (plain,), {})
+    _watch_headers(view, ("__getitem__", "__contains__", "get", "getone", "getall"), plain.__contains__)
+
+    def headers(response: Any) -> Any:
+        own, frame = response._headers, sys._getframe(1)
+        if type(own) is not plain or not (line_of(frame) or frame.f_code.co_name == "links"):
+            return own
+        watched = view(own)
+        _responses[id(watched)] = (watched, describe(response))
+        return watched
+
+    aiohttp.ClientResponse.headers = property(headers)
+    _watch_response(aiohttp.ClientResponse, "status", describe)
