@@ -192,6 +192,8 @@ impl Builder<'_> {
         let test = (accepted.contested || is_killed).then_some(&*accepted.test);
         finding.add_replay(self.manifest, id, is_one_file, test);
         finding.ties.ignores_file = accepted.ignores_file;
+        finding.ties.is_of_error =
+            recording.exchange_at(accepted.place).status().is_some_and(|status| status >= 400);
         if accepted.pool.is_some() {
             finding.field = "every value".to_owned();
             self.explain_echo(number, accepted, &mut finding);

@@ -146,6 +146,8 @@ pub(crate) struct Ties {
     pub echo: Option<CodeLine>,
     /// Whether the test also passes if the recording is unreadable.
     pub ignores_file: bool,
+    /// Whether the response is an error, of which tests seldom need more than the status.
+    pub is_of_error: bool,
     /// Whether the release that wrote baseline files of format 1 could not have found this.
     pub is_newer_than_format_1: bool,
 }

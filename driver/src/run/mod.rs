@@ -72,7 +72,7 @@ impl<'a> Run<'a> {
         // `auto` goes by measured times, but survivors that an earlier run pooled must be confirmed.
         let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index))
             || index.mutants().any(|mutant| verdicts.is_pooled(mutant));
-        let progress = Progress::new(pooled, exact_per_probe, self.deadline);
+        let progress = Progress::new(pooled || index.scope.quick, exact_per_probe, self.deadline);
         tracing::debug!(
             back_end = bed.describe_back_end(),
             runner = bed.baseline.runner(),

@@ -108,17 +108,18 @@ impl Progress {
             return;
         }
         let (spent, left) = (state.started.elapsed(), state.left());
-        let share = left.map_or(0.0, |left| spent.div_duration_f64(spent + left).min(0.99));
+        let share = left.map(|left| spent.div_duration_f64(spent + left).min(0.99));
         let left =
             left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
         let (probes, kills) = (HumanCount(state.probes), HumanCount(state.kills as u64));
         let message = format!("{}: {probes} probes, {kills} kills{left}", state.phase);
         if let Some(bar) = &self.bar {
-            bar.set_position((share * STEPS as f64) as u64);
+            bar.set_position((share.unwrap_or_default() * STEPS as f64) as u64);
             bar.set_message(message);
         } else {
             state.next_line = now + LINE_EVERY.max(spent / 20);
-            eprintln!("{:3.0}%  {message}", share * 100.0);
+            let percent = share.map_or(String::new(), |share| format!("{:.0}%", share * 100.0));
+            eprintln!("{percent:>4}  {message}");
         }
     }
 }

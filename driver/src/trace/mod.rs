@@ -64,6 +64,7 @@ impl Trace {
             fs::create_dir(&notes_folder)?;
             let results = bed.rerun_with(&tracer)?;
             let notes = notes::read(&notes_folder)?;
+            tracing::debug!(wall = ?results.wall, notes = notes.len(), passed = results.passed(), "the tests were traced");
             fs::remove_dir_all(&notes_folder)?;
             if results.passed() {
                 let (lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);

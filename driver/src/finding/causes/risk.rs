@@ -24,6 +24,7 @@ pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
         _ if finding.repeats_a_use() => 0.0,
         (_, Some(used)) => of_use(used, line),
         _ if finding.ties.ignores_file => 1.0,
+        _ if finding.ties.is_of_error => 2.0,
         (Kind::ErrorAccepted, _) => 7.5,
         (Kind::NoValueChecked, _) if finding.ties.echo.is_some() => 7.5,
         // A list that is the whole body is surely what the test is about.
@@ -37,19 +38,27 @@ pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
 }
 
 fn of_use(used: &Use, line: &str) -> f64 {
-    static BRANCH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(if|elif|while|switch|match)\b|[^=]==|\?[^.?]").expect("it is sound")
+    static LOGIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b(while|switch|match)\b|[!=<>]=| [<>*/+-] ").expect("it is sound")
     });
     let key = used.key.as_deref().unwrap_or_default().to_lowercase();
     let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     // A line that gives a value its own name, as in `self.name = body["name"]`, is right at a glance.
-    let keeps_name = !key.is_empty() && plain(line).matches(&plain(&key)).count() > 1;
+    // So is a model's field that is declared under the key's name.
+    let is_declared =
+        plain(line.trim_start().trim_start_matches(['"', '\''])).starts_with(&plain(&key));
+    let keeps_name =
+        !key.is_empty() && (is_declared || plain(line).matches(&plain(&key)).count() > 1);
+    // A line that only asks whether there is a value leaves the value itself to another line.
+    let is_guard = ["if ", "elif "].iter().any(|start| line.trim_start().starts_with(start))
+        && !LOGIC.is_match(line);
     let is_address = ["url", "uri", "href"].iter().any(|ending| key.ends_with(ending));
     let of_value = [
-        (used.is_optional, 1.5),
-        (!keeps_name, 1.0),
-        (BRANCH.is_match(line), 1.0),
+        (used.is_optional, 1.0),
+        (!keeps_name, 1.5),
+        (LOGIC.is_match(line), 1.0),
         (is_address, -1.5),
+        (is_guard, -2.0),
     ];
     let of_value: f64 = of_value.iter().filter(|(applies, _)| *applies).map(|(_, risk)| risk).sum();
     match (used.state, used.mistakes.first()) {

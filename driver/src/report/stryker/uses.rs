@@ -37,8 +37,11 @@ pub(super) fn files<'a>(results: &'a Results) -> impl Iterator<Item = (&'a str, 
 /// The use is at its key if `text` has that, and otherwise at the whole line.
 fn describe(used: &Use, line: u32, text: &str) -> Value {
     let key = used.key.as_deref().map(mask::text);
-    let at_key =
-        key.as_deref().and_then(|key| text.rfind(key).map(|start| start..start + key.len()));
+    let at_key = key.as_deref().and_then(|key| {
+        let start =
+            ['"', '\'', '.'].iter().find_map(|before| text.find(&format!("{before}{key}")))? + 1;
+        Some(start..start + key.len())
+    });
     let span = at_key.unwrap_or(text.len() - text.trim_start().len()..text.len());
     let position = |offset: usize| json!({ "line": line, "column": 1 + text[..offset].encode_utf16().count() });
     let status = match used.state {

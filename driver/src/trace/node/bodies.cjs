@@ -4,7 +4,7 @@
 const { createHash } = require("node:crypto");
 const Module = require("node:module");
 const vm = require("node:vm");
-const { callerOf, fieldsOf, linesAbove } = require("./callers.cjs");
+const { callerOf, fieldsOf, linesAbove, mayKnow } = require("./callers.cjs");
 const { BRIEF, note, runningTest } = require("./notes.cjs");
 
 const { stringify } = JSON;
@@ -38,10 +38,13 @@ class Document {
   }
 }
 
-/** Whether the line falls back on the very value that it has read, as in `body.count ?? 0`. */
+/**
+ * Whether the line falls back on the very value that it has read, as in `body.count ?? 0`.
+ * @param {string} text @param {string} key @param {any} value
+ */
 function isDefault(text, key, value) {
-  const literal = FALLBACK.exec(text.slice(text.lastIndexOf(key) + key.length))?.[1];
-  return literal !== undefined && literal.replaceAll("'", '"') === stringify(value);
+  const literals = text.split(key).slice(1).map((rest) => FALLBACK.exec(rest)?.[1]);
+  return literals.some((literal) => literal?.replaceAll("'", '"') === stringify(value));
 }
 
 /** @param {any} value @param {Document} document @param {string} pointer */
@@ -66,7 +69,7 @@ function traced(value, document, pointer) {
       return;
     }
     const caller = callerOf(key, isListed ? lines.slice(0, 1) : lines);
-    if (!caller || caller.line.source.isTest || !(caller.namesKey || (isPresent && !isListed))) return;
+    if (!caller || caller.line.source.isTest || !(caller.namesKey || (isPresent && !isListed && mayKnow(caller.line, key)))) return;
     if (!isPresent) how = "missing";
     else if (how === "optional" && isDefault(caller.line.text, key, value[key])) how = "default";
     note("value", { ...fieldsOf(caller.line), test: runningTest(), how, document: document.id, pointer, key });
@@ -105,7 +108,10 @@ function tracedIfResponse(value, text, parser) {
   return traced(value, new Document(text(), isLoadedByTest), "");
 }
 
-/** A proxy can't be cloned, so this gives a value with the proxies in it replaced by their targets. */
+/**
+ * A proxy can't be cloned, so this gives a value with the proxies in it replaced by their targets.
+ * @param {any} value @param {Map<any, any>} seen
+ */
 function withoutProxies(value, seen = new Map()) {
   if (seen.has(value)) return seen.get(value);
   const plain = targets.get(value) ?? value;

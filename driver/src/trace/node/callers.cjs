@@ -136,6 +136,14 @@ function callerOf(key, lines) {
   return own ? { line: own, namesKey: false } : null;
 }
 
+/**
+ * Whether a key that the line gets from a variable may be the client's own choice, and not the response's.
+ * @param {Line} line @param {string} key
+ */
+function mayKnow({ source, text }, key) {
+  return /\b[A-Z][A-Z_0-9]+\b/.test(text) || source.lines.some((line) => line.includes(`"${key}"`) || line.includes(`'${key}'`));
+}
+
 /** The name of the nearest function that starts above the line, and less deeply indented. @param {Line} line */
 function functionAround({ source, number }) {
   let depth = Infinity;
@@ -154,4 +162,4 @@ function fieldsOf(line) {
   return { file: line.source.file, line: line.number, function: functionAround(line) };
 }
 
-module.exports = { callerOf, fieldsOf, linesAbove };
+module.exports = { callerOf, fieldsOf, linesAbove, mayKnow };

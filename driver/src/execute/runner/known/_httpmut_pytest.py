@@ -35,6 +35,8 @@ _PROBE_FOLDER = os.path.dirname(_LOG)
 _PLUGIN_FOLDER = os.path.dirname(__file__)
 _IS_SELECTING = os.environ.get("HTTPMUT_SELECT") == "pytest"
 _IS_TAPPING = "HTTPMUT_TAPS" in os.environ
+# Nobody reads the output of a probe with changed responses.
+_IS_MUTATED = os.environ.get("HTTPMUT_MUTANT", "baseline") != "baseline"
 _GC_THRESHOLD = int(os.environ.get("HTTPMUT_GC_THRESHOLD", "0"))
 _MESSAGE_LIMIT = 1500
 _MOST_CHAINED_ERRORS = 4
@@ -123,6 +125,8 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.result = result = _Result()
+        if _IS_SELECTING or _IS_MUTATED:
+            vars(item).update(repr_failure=_no_traceback, _repr_failure_py=_no_traceback)
         _note("start", test=item.nodeid)
         started = _clock()
         running.append(item.nodeid)
@@ -335,7 +339,6 @@ class Selector:
         for position, item in enumerate(due):
             # pytest tears down the fixtures that the next test doesn't need, and all of them if there is none.
             next_item = due[position + 1] if position + 1 < len(due) else None
-            vars(item).update(repr_failure=_no_traceback, _repr_failure_py=_no_traceback)
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             _drop_instance(item)
             if self.reporter.result.failed and not keep_going and next_item is not None:

@@ -16,7 +16,9 @@ use crate::execute::launcher::Launcher;
 use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::kind::{
+    Announcements, AssertionStyle, Detection, FailureSigns, Hook, RunnerKind,
+};
 use crate::execute::runner::results::ReportedResults;
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::runner::{hooks, printed};
@@ -44,7 +46,14 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         before_subtest: Some('/'),
     }),
     folders: &[FolderRule::vendored("go.mod")],
-    ..RunnerKind::EMPTY
+    assertion_styles: &[AssertionStyle {
+        words: &["go"],
+        status: "resp.StatusCode",
+        equals: |actual, expected| {
+            format!("if {actual} != {expected} {{ t.Errorf(\"got %v\", {actual}) }}")
+        },
+        ..AssertionStyle::NEUTRAL
+    }],
 };
 
 static ADAPTER: Adapter =

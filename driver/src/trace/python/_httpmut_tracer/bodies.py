@@ -138,7 +138,7 @@ def _note_read(parent: TracedDict, key: Any, how: str, frame: FrameType, default
     if caller.line.source.is_test:
         if isinstance(value, (str, int, float)) and how != "presence":
             _note_if_echo(parent, caller.line)
-    elif caller.names_key or not (parent.is_listed or value is _ABSENT):
+    elif caller.names_key or (value is not _ABSENT and not parent.is_listed and caller.line.may_know(key)):
         falls_back = not value and " or " in caller.line.text
         is_default = type(value) is type(default) and value == default
         _note_value(parent, key, "default" if how == "optional" and (is_default or falls_back) else how, caller.line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
 
 _CALLED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=\()")
+# What `_naming_line` gave for each line, offset in its code, and key.
+_naming_lines: dict[tuple[Line, int, str], Line | None] = {}
 
 
 class Caller(NamedTuple):
@@ -42,7 +43,10 @@ def caller_of(key: str, innermost: FrameType) -> Caller | None:
         line = line_of(frame)
         if line is None:
             continue
-        naming = _naming_line(frame.f_code, frame.f_lasti, line, key)
+        read = (line, frame.f_lasti, key)
+        if read not in _naming_lines:
+            _naming_lines[read] = _naming_line(frame.f_code, frame.f_lasti, line, key)
+        naming = _naming_lines[read]
         if naming:
             return Caller(naming, names_key=True)
         if not any(type(value) is str and value == key for value in _arguments(frame).values()):
@@ -52,7 +56,6 @@ def caller_of(key: str, innermost: FrameType) -> Caller | None:
     return None
 
 
-@functools.lru_cache(maxsize=None)
 def _naming_line(code: CodeType, offset: int, line: Line, key: str) -> Line | None:
     """The line that names `key`, among those of the expression that is being evaluated."""
     positions = getattr(code, "co_positions", tuple)()

@@ -134,15 +134,17 @@ def watch_aiohttp(aiohttp: Any) -> None:
     def describe(response: Any) -> dict[str, object]:
         return _fields(vars(response).get("method"), vars(response).get("_url"), vars(response).get("status"))
 
-    plain = getattr(sys.modules.get("multidict"), "CIMultiDictProxy", None)
-    if plain is None or not hasattr(aiohttp, "ClientResponse"):
+    multidict = sys.modules.get("multidict")
+    if multidict is None or not hasattr(aiohttp, "ClientResponse"):
         return
+    plain, own_headers = multidict.CIMultiDictProxy, vars(aiohttp.ClientResponse)["headers"]
     view = type(plain.__name__, (plain,), {})
     _watch_headers(view, ("__getitem__", "__contains__", "get", "getone", "getall"), plain.__contains__)
 
     def headers(response: Any) -> Any:
-        own, frame = response._headers, sys._getframe(1)
-        if type(own) is not plain or not (line_of(frame) or frame.f_code.co_name == "links"):
+        own, frame = own_headers.__get__(response, type(response)), sys._getframe(1)
+        is_for_client = line_of(frame) or frame.f_code.co_name == "links"
+        if type(own) not in (plain, multidict.CIMultiDict) or not is_for_client:
             return own
         watched = view(own)
         _responses[id(watched)] = (watched, describe(response))

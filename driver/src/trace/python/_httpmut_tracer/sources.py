@@ -21,6 +21,7 @@ _WORKING_FOLDER: str = BRIEF["working_folder"].rstrip("/") + "/"
 _LIBRARY_FOLDERS = tuple(realpath(path) + "/" for path in (sysconfig.get_path("stdlib"), os.path.dirname(FOLDER)))
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
 _TEST_PATH = re.compile(BRIEF["test_path"])
+_CONSTANT = re.compile(r"\b[A-Z][A-Z_0-9]+\b")
 
 
 class Line(NamedTuple):
@@ -30,6 +31,10 @@ class Line(NamedTuple):
     @property
     def text(self) -> str:
         return "".join(self.source.lines[self.number - 1 : self.number])
+
+    def may_know(self, key: str) -> bool:
+        """Whether a key that the line gets from a variable may be the client's own choice, and not the response's."""
+        return bool(_CONSTANT.search(self.text)) or self.source.has_string(key)
 
     def fields(self) -> dict[str, object]:
         return {"file": self.source.path, "line": self.number, "function": self.source.definition_at(self.number)}
@@ -58,6 +63,9 @@ class Source:
                 found.append((name, node))
             pending += [(name, child) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
         return found
+
+    def has_string(self, text: str) -> bool:
+        return any(f"{quote}{text}{quote}".encode("utf-8", "replace") in self._text for quote in "'\"")
 
     def definition_at(self, number: int) -> str:
         if number not in self._names_by_line:

@@ -1,0 +1,69 @@
+//! The tracer for Python.
+
+use serde_json::Value;
+
+use crate::project::{DRIVER, Project, Ran, toolchain};
+use crate::results::{assert_uses_as_commented, list, pytest, report};
+
+#[test]
+fn captured_responses_are_traced_through_each_library_and_into_models() {
+    let Some(tests) = pytest() else { return };
+    let project = Project::copy_of("tests/uses/libraries");
+    project.drive(&format!("--quick --capture {tests}")).success();
+    assert_uses_as_commented(&project, &["shop.py"]);
+}
+
+pub const CLIENT: &str = r#"import json
+def pet(name):
+    body = json.load(open(f"data/{name}.json"))
+    return (
+        body["name"],  # => name checked
+        body["age"],  # => age unchecked
+    )
+"#;
+
+/// A project whose client is in the `file`, and whose one test is the script `check.py`.
+pub fn pets(file: &str) -> Option<Project> {
+    let project = toolchain(["python3"]).then(Project::new)?;
+    project.write(file, CLIENT).write("data/rex.json", r#"{"name": "Rex", "age": 3, "unread": 1}"#);
+    project.write("check.py", "import pets\nassert pets.pet('rex')[0] == 'Rex'\n");
+    Some(project)
+}
+
+#[test]
+fn an_installed_client_is_named_by_its_file_in_the_checkout() {
+    let Some(project) = pets("src/pets/__init__.py") else { return };
+    let environment = tempfile::tempdir().unwrap();
+    let installed = environment.path().join("site-packages");
+    project.shell(&format!("cp -R src {}", installed.display())).success();
+    let mut drive = project.command(DRIVER);
+    drive
+        .args(["--quick", "--fixtures", "data", "--", "python3", "check.py"])
+        .env("PYTHONPATH", installed);
+    Ran::of(&mut drive).success();
+    assert_uses_as_commented(&project, &["src/pets/__init__.py"]);
+}
+
+#[test]
+fn a_client_as_windows_saves_it_has_the_same_uses_and_lines() {
+    let Some(project) = pets("pets.py") else { return };
+    project.write("pets.py", format!("\u{FEFF}{}", CLIENT.replace('\n', "\r\n")));
+    let summary = project.drive("--quick --fixtures data -- python3 check.py").success().stdout;
+    assert_uses_as_commented(&project, &["pets.py"]);
+    assert!(summary.contains("pets.py:6  body[\"age\"],  # => age unchecked\n"), "{summary}");
+}
+
+#[test]
+fn tests_that_fail_under_the_tracer_get_fields_and_a_remark() {
+    let Some(project) = pets("pets.py") else { return };
+    let strict = "import json, marshal\nmarshal.dumps(json.load(open('data/rex.json')))\n";
+    project.write("check.py", project.read("check.py") + strict);
+    project
+        .drive("--fixtures data --operators PVR,NPR,OPR -- python3 check.py")
+        .success()
+        .says("fail under the tracer");
+    let report = report(&project);
+    let summary = |used: &Value| format!("{} {} {}", used["file"], used["key"], used["state"]);
+    let uses: Vec<_> = list(&report, "uses").iter().map(summary).collect();
+    assert_eq!(uses, [r#"null "name" "checked""#, r#"null "age" "unchecked""#]);
+}
