@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::project::Project;
 
 /// Every mutant of the numbers and of an error status gets a verdict, by the fastest means.
-pub const FLAGS: &str = "--operators NPR,R5XX --strategy exhaustive --schedule pooled";
+pub const FLAGS: &str =
+    "--operators NPR,R5XX --skip-operators NNR --strategy exhaustive --schedule pooled";
 
 pub fn rows(project: &Project) -> Vec<Value> {
     project.drive("report --format jsonl").success().rows()

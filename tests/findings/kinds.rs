@@ -48,7 +48,9 @@ fn a_careful_pytest_test_does_not_hide_a_careless_one() {
     project.shell(&careful).exits(1).says("AssertionError");
     paste(&project, find(&report, "error-accepted")).success();
 
-    assert!(ran.stdout.contains(empty["replay"].as_str().unwrap()), "{}", ran.stdout);
+    assert!(ran.stdout.contains("test_pets.py:4  def test_loop():"), "{}", ran.stdout);
+    let cause = project.drive("report --cause 2").success().stdout;
+    assert!(cause.contains(empty["replay"].as_str().unwrap()), "{cause}");
     let reasons = report["reasons"].as_object().unwrap();
     assert!(reasons["assertion"].as_u64() > Some(0) && reasons["exception"].as_u64() > Some(0));
     let sum: u64 = reasons.values().filter_map(Value::as_u64).sum();

@@ -39,7 +39,7 @@ fn each_kind_of_place_gets_the_operators_of_the_catalogue() {
     assert_eq!(at("status", ""), "R2XX R4XX R5XX");
     assert_eq!(
         ["content-type", "location", "etag"].map(|name| at("header", name)),
-        ["CTC CTD CPC CPD", "LHC LHD", ""]
+        ["CTC CTD CPC CPD", "LHC LHD", "HVR"]
     );
     for (path, operators) in [
         ("", "OPA"),

@@ -13,6 +13,8 @@ pub fn serve() -> Server {
     Server::start(|request| match request.line.contains(PATHS[0]) {
         true => Reply::bytes(201, ITEM.into())
             .header("Location", "/items/7?fresh=1")
+            .header("Link", r#"<http://items.test/?page=2>; rel="next""#)
+            .header("Retry-After", "30")
             .header("Content-Type", "application/json; charset=utf-8"),
         false => Reply::bytes(200, gzip(br#"[{"ok":true},2]"#))
             .header("Content-Encoding", "gzip")
@@ -28,6 +30,8 @@ pub fn essence(seen: &Value) -> Value {
         "status": seen["status"],
         "content-type": header("content-type"),
         "location": header("location"),
+        "link": header("link"),
+        "retry-after": header("retry-after"),
         "body": serde_json::from_str::<Value>(body).expect(body),
     })
 }

@@ -17,8 +17,10 @@ async function openUser(page) {
 }
 
 const small = {
-  async "findings come first, and lead to their field"(page) {
-    assert.deepEqual((await page.locator("h2:visible").allInnerTexts()).map((it) => it.split(" ")[0]), ["Findings", "Endpoints"]);
+  async "causes and findings come first, and a finding leads to its field"(page) {
+    assert.deepEqual((await page.locator("h2:visible").allInnerTexts()).map((it) => it.split(" ")[0]), ["Causes", "Findings", "Endpoints"]);
+    await has(page.locator(".checked"), /Your tests check \d+ of the \d+/);
+    await has(page.locator(".cause").first(), /error-accepted/, /when a success becomes an error/);
     const first = page.locator(".finding").first();
     await has(first, /error-accepted/, /status: 200 → [45]\d\d/, /httpmut-drive replay [0-9a-f]{16}/);
     await first.getByText("Show in the response").click();

@@ -76,7 +76,8 @@ fn annotations_are_one_command_a_line_whatever_the_text() {
     let form = regex::Regex::new(form).unwrap();
     let lines: Vec<_> = reports.text("github").lines().collect();
     let findings = leading(reports);
-    assert!(lines[0].starts_with("::notice title=httpmut::Score "));
+    assert!(lines[0].starts_with("::notice title=httpmut::Your tests check "));
+    assert!(lines[0].contains(" Score "));
     assert_eq!(lines.len(), 1 + findings.len());
     for (line, finding) in lines[1..].iter().zip(&findings) {
         let found = form.captures(line).unwrap_or_else(|| panic!("{line}"));
@@ -105,7 +106,7 @@ fn markdown_renders_no_markup_from_recordings_or_tests() {
     let Some(reports) = suite::small() else { return };
     let Some(tokens) = read("markdown", reports.text("markdown")) else { return };
     let tokens = tokens.as_array().unwrap();
-    let ours = ["", "code", "p", "h2", "h3", "h4", "strong", "ul", "li", "blockquote"];
+    let ours = ["", "code", "p", "h2", "h3", "h4", "strong", "ol", "ul", "li", "blockquote"];
     let table = ["table", "thead", "tbody", "tr", "th", "td"];
     for token in tokens {
         let is_ours = ours.iter().chain(&table).any(|tag| token["tag"] == *tag);

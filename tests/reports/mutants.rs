@@ -77,7 +77,10 @@ fn stryker_has_one_mutant_for_each_fault_of_a_large_run_and_the_same_score() {
     let Some(violations) = read("stryker", reports.text("stryker")) else { return };
     assert_eq!(violations, json!([]));
     let (stryker, faults) = (reports.json("stryker"), &reports.json("json")["faults"]);
-    let count = |status| mutants(&stryker).iter().filter(|it| it["status"] == status).count();
+    let count = |status| {
+        let is_scored = |mutant: &&&Value| mutant["mutatorName"] != "NNR";
+        mutants(&stryker).iter().filter(is_scored).filter(|it| it["status"] == status).count()
+    };
     assert_eq!(
         json!([count("Killed"), count("Survived")]),
         json!([faults["caught"], faults["missed"]])

@@ -36,7 +36,12 @@ fn keys_values_files_and_tests_stay_on_their_line() {
     let listed = project.drive(&format!("list {inputs} --exclude *unread*")).success();
     let show = format!("show {} {inputs}", &listed.stdout[..16]);
     assert_quoted(listed);
-    let commands = ["report --endpoint ''", "report --format markdown", "report --format github"];
+    let commands = [
+        "report --cause 1",
+        "report --endpoint ''",
+        "report --format markdown",
+        "report --format github",
+    ];
     for command in commands.into_iter().chain([&*show, &format!("doctor {run}")]) {
         assert_quoted(project.drive(command).success());
     }
@@ -44,7 +49,7 @@ fn keys_values_files_and_tests_stay_on_their_line() {
     // The replay command is on one line, and still names the same file and test.
     let report = project.drive("report --format json").success().json();
     let replay = report["findings"][0]["replay"].as_str().unwrap();
-    assert!(project.drive("report").stdout.contains(replay), "{replay}");
+    assert!(project.drive("report --cause 1").stdout.contains(replay), "{replay}");
     project.shell(replay).success();
 }
 

@@ -15,20 +15,20 @@ fn summary(endpoints: usize) -> (Project, String) {
 }
 
 #[test]
-fn a_large_summary_keeps_twenty_findings_in_two_screens_and_names_the_command_for_the_rest() {
+fn a_large_summary_keeps_ten_causes_on_one_screen_and_says_where_the_rest_is() {
     let (project, summary) = summary(30);
-    assert!(summary.lines().count() <= 100, "{summary}");
-    assert_eq!(summary.matches("httpmut-drive replay ").count(), 20, "{summary}");
-    assert!(summary.contains("report --endpoint TEXT, or '' for all"), "{summary}");
+    assert!(summary.lines().count() <= 40, "{summary}");
+    assert_eq!(summary.matches(". shape-only ").count(), 10, "{summary}");
+    assert!(summary.contains("20 more causes are in the HTML report"), "{summary}");
     let all = project.drive("report --endpoint ''").success().stdout;
     assert_eq!(all.matches("/spare").count(), 30, "{all}");
 }
 
 #[test]
-fn a_small_summary_folds_nothing() {
+fn a_small_summary_has_every_cause() {
     let (_, summary) = summary(3);
-    assert_eq!(summary.matches("/spare").count(), 3, "{summary}");
-    assert!(!summary.contains("--endpoint"), "{summary}");
+    assert_eq!(summary.matches(". shape-only ").count(), 3, "{summary}");
+    assert!(!summary.contains("more cause"), "{summary}");
 }
 
 #[test]

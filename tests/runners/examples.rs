@@ -16,7 +16,7 @@ fn forks(project: &Project, flags: &[&str]) -> Vec<String> {
         format!("-Dmaven.repo.local={} -XX:TieredStopAtLevel=1", installed("maven").display());
     let mut run = project.command("./run");
     Ran::of(
-        run.args(["--operators", "NPR", "--timeout", "300"])
+        run.args(["--operators", "NPR", "--skip-operators", "NNR", "--timeout", "300"])
             .args(flags)
             .env("PATH", path)
             .env("MAVEN_OPTS", maven),

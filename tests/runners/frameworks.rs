@@ -132,7 +132,8 @@ fn a_file_that_only_failsafe_reads_gets_true_verdicts_under_mvn_verify() {
         let project = Project::copy_of("tests/runners/failsafe");
         let options =
             format!("-Dmaven.repo.local={} -XX:TieredStopAtLevel=1", installed("maven").display());
-        let flags = "--fixtures src/test/resources --operators NPR --timeout 600";
+        let flags =
+            "--fixtures src/test/resources --operators NPR --skip-operators NNR --timeout 600";
         project.drive(&format!("{flags} -- env 'MAVEN_OPTS={options}' mvn -q -o verify")).success();
         let expected =
             ["a/n killed +UnitTest::checks", "b/n killed +ServiceIT::checks", "b/m survived"];

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::project::Project;
 
 /// A time limit derived from the baseline could be missed on a busy machine.
-pub const NUMBERS: &str = "--fixtures data --operators NPR --timeout 300";
+pub const NUMBERS: &str = "--fixtures data --operators NPR --skip-operators NNR --timeout 300";
 
 /// Tests are to check `n`, and leave `m` alone.
 pub fn project() -> Project {

@@ -68,7 +68,7 @@ fn a_report_outlives_the_recordings_and_a_torn_journal() {
 }
 
 #[test]
-fn a_summary_of_many_fields_is_folded_and_can_be_unfolded() {
+fn the_fields_of_an_endpoint_are_printed_on_demand_and_no_value_is_judged_untried() {
     let project = Project::new();
     for file in 0..40 {
         let keys: Vec<_> = (0..80).map(|key| format!("\"field_{key}\\u001b\": 1")).collect();
@@ -77,7 +77,7 @@ fn a_summary_of_many_fields_is_folded_and_can_be_unfolded() {
     project.script("test", r#"! grep -L '"id":' data/* | grep ."#);
     let summary =
         project.drive(&format!("{RUN} --operators OPR --schedule pooled")).success().stdout;
-    assert!(summary.lines().count() < 120 && summary.contains("more endpoints"), "{summary}");
+    assert!(summary.starts_with("Score ") && !summary.contains("/field_"), "{summary}");
     let unfolded = project.drive("report --endpoint data/17.json").success().stdout;
     assert!(unfolded.contains("/field_79") && !unfolded.contains('\u{1b}'), "{unfolded}");
 }

@@ -20,7 +20,8 @@ fn a_run_sorts_fields_into_pinned_shape_only_and_ignored() {
     assert_eq!(caught, 8.0);
     assert!((report["score"].as_f64().unwrap() - 100.0 * caught / (caught + missed)).abs() < 1e-9);
     assert_eq!((&report["format"], &report["counts"]["killed"]), (&1.into(), &8.into()));
-    assert!(summary.contains("/tags/**") && !summary.contains("/tags/* "), "{summary}");
+    let listed = project.drive("report --endpoint ''").success().stdout;
+    assert!(listed.contains("/tags/**") && !listed.contains("/tags/* "), "{listed}");
     assert_eq!(project.drive("report").success().stdout, summary);
     assert_eq!(project.read("data/user.json"), USER);
     assert!(project.read("httpmut.out/.gitignore").ends_with("*\n"));

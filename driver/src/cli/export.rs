@@ -32,7 +32,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let rules = args.inputs.rules(&context.mutants)?;
+    let rules = args.inputs.rules_to_list(&context.mutants)?;
     let Found { files, mut skipped, filtered } = load::find(&args.inputs, &args.inputs.fixtures)?;
     if let Some(file) = files.iter().find(|file| is_written(file, &args.output)) {
         return Err(Exit::Usage.because(format!(

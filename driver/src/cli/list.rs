@@ -66,7 +66,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
             print(&mut out, args.format, &file_row(&target), file_line)?;
             continue;
         }
-        for mutant in target.mutants_for(&[]) {
+        for mutant in target.listed_mutants() {
             print(&mut out, args.format, &target.describe(mutant), line)?;
         }
     }
@@ -116,7 +116,7 @@ fn file_row(target: &Target) -> FileRow {
         responses: exchanges.len(),
         json_bodies,
         stream_bodies: bodies().count() - json_bodies,
-        mutants: target.mutants_for(&[]).count(),
+        mutants: target.listed_mutants().count(),
     }
 }
 

@@ -61,7 +61,8 @@ impl Exporter {
 
     /// `first` is the number, in its file, of the target's first exchange.
     pub(crate) fn add(&mut self, target: &RecordingTarget, first: u32) -> anyhow::Result<()> {
-        let mut rest = target.mutants();
+        let listed: Vec<_> = target.listed_mutants().collect();
+        let mut rest = listed.as_slice();
         for (exchange, index) in target.exchanges().iter().zip(0..) {
             let mutants;
             (mutants, rest) = rest.split_at(

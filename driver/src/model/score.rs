@@ -99,7 +99,7 @@ impl Score {
         let mut fields = vec![none; index.fields().len()];
         for mutant in index.mutants() {
             let status = verdicts.status(mutant);
-            counts[status as usize] += 1;
+            counts[status as usize] += usize::from(verdicts.is_listed(mutant));
             let fate = match status {
                 _ if index.place(mutant).part == Part::Source => continue,
                 Status::Killed | Status::Timeout | Status::Covered => Fate::Caught,

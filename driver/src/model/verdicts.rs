@@ -198,6 +198,18 @@ impl<'a> Verdicts<'a> {
         }
     }
 
+    /// The mutants that reports list and count. If the run has any error, they include one.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = MutantNo> {
+        self.index.mutants().filter(|mutant| self.is_listed(*mutant))
+    }
+
+    pub(crate) fn is_listed(&self, mutant: MutantNo) -> bool {
+        let is_asked_for =
+            |mutant: &MutantNo| self.index.rules.is_listed(self.index.mutant(*mutant).operator);
+        is_asked_for(&mutant)
+            || (self.verdict(mutant) == Verdict::Error && !self.errors.keys().any(is_asked_for))
+    }
+
     /// Whether the mutant still needs its first verdict. A doubted kill has had one, so it is not
     /// pending in this sense, although its status is.
     pub(crate) fn is_pending(&self, mutant: MutantNo) -> bool {

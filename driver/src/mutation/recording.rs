@@ -99,6 +99,13 @@ impl RecordingTarget {
         &self.mutants
     }
 
+    /// The mutants that `list` and `export` give, which know of no client.
+    pub(crate) fn listed_mutants(&self) -> impl Iterator<Item = Mutant> {
+        let is_listed =
+            |mutant: &Mutant| self.rules.is_listed(mutant.operator) && !self.needs_reader(*mutant);
+        self.mutants.iter().copied().filter(is_listed)
+    }
+
     /// Whether a run has `mutant` only if the client is seen to read its header.
     pub(crate) fn needs_reader(&self, mutant: Mutant) -> bool {
         self.places[mutant.place as usize].part == Part::Header

@@ -64,9 +64,7 @@ impl Choices {
 
     /// Switches on the unscored operators if the default set is on.
     pub(crate) fn add_unscored_to_default(&mut self) {
-        let is_whole_set =
-            |name: &String| ["default", "all"].contains(&&*name.to_ascii_lowercase());
-        if self.operators.is_empty() || self.operators.iter().any(is_whole_set) {
+        if self.has_default_set() {
             let unscored = operators::all().filter(|operator| !operator.is_scored());
             self.unscored = unscored.map(|operator| operator.code.to_owned()).collect();
         }
@@ -80,6 +78,14 @@ impl Choices {
         if any_number.is_some_and(|operator| self.selects(&Known::BuiltIn(operator))) {
             self.unscored.insert(0, NEARBY_NUMBER.to_owned());
         }
+    }
+
+    fn has_default_set(&self) -> bool {
+        self.operators.is_empty() || self.names("default") || self.names("all")
+    }
+
+    fn names(&self, name: &str) -> bool {
+        self.operators.iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 
     fn selects(&self, operator: &Known) -> bool {
@@ -109,6 +115,8 @@ struct Compiled {
     ignored: GlobSet,
     /// The operator that gives a number any value, if another one gives it a plausible value.
     superseded: Option<OperatorId>,
+    /// The operator that is on only because the superseded one is.
+    unlisted: Option<OperatorId>,
     changes_any_header: bool,
 }
 
@@ -168,6 +176,8 @@ impl Rules {
         };
         let with_code = |code| built_in().find(|(_, operator)| operator.code == code);
         let superseded = with_code(NEARBY_NUMBER).and(with_code(ANY_NUMBER)).map(|(id, _)| id);
+        let is_asked_for = choices.has_default_set() || choices.names(NEARBY_NUMBER);
+        let unlisted = with_code(NEARBY_NUMBER).filter(|_| !is_asked_for).map(|(id, _)| id);
         let changes_any_header =
             built_in().any(|(_, operator)| !operator.is_scored() && operator.part == Part::Header);
         Ok(Self(Arc::new(Compiled {
@@ -177,6 +187,7 @@ impl Rules {
             chosen_for_source,
             ignored,
             superseded,
+            unlisted,
             changes_any_header,
         })))
     }
@@ -229,6 +240,22 @@ impl Rules {
         self.known(operator).is_plausible() && self.0.superseded != Some(operator)
     }
 
+    /// Whether reports list the mutants of `operator`. They list just those that were asked for.
+    pub(crate) fn is_listed(&self, operator: OperatorId) -> bool {
+        self.0.unlisted != Some(operator)
+    }
+
+    /// Whether the header with this lower-case name has mutants only if the client reads it.
+    pub(crate) fn needs_reader(&self, name: &str) -> bool {
+        !self.has_custom_operator()
+            && unscored::is_for_the_client(name)
+            && !unscored::is_commonly_used(name)
+    }
+
+    fn has_custom_operator(&self) -> bool {
+        matches!(self.0.known.last(), Some(Known::Custom(_)))
+    }
+
     pub(crate) fn is_scored(&self, operator: OperatorId) -> bool {
         self.known(operator).is_scored()
     }
@@ -261,8 +288,7 @@ impl Rules {
 
     /// Whether some operator may apply to the header with this lower-case name.
     pub(super) fn wants_header(&self, name: &str) -> bool {
-        let has_custom_operator = matches!(self.0.known.last(), Some(Known::Custom(_)));
-        has_custom_operator
+        self.has_custom_operator()
             || matches!(name, "content-type" | "location")
             || (self.0.changes_any_header && unscored::is_for_the_client(name))
     }

@@ -121,6 +121,14 @@ impl Target {
         self.mutants().iter().copied().filter(move |mutant| !is_unwanted(mutant))
     }
 
+    /// The mutants that `list` prints.
+    pub(crate) fn listed_mutants(&self) -> Box<dyn Iterator<Item = Mutant> + '_> {
+        match self {
+            Self::Recording(recording) => Box::new(recording.listed_mutants()),
+            Self::Source(source) => Box::new(source.mutants().iter().copied()),
+        }
+    }
+
     pub(crate) fn id(&self, mutant: Mutant) -> MutantId {
         match self {
             Self::Recording(recording) => recording.id(mutant),

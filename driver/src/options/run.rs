@@ -46,7 +46,7 @@ pub(crate) struct RunArgs {
     #[serde(skip)]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Stop after this time, such as 60s or 10m. Statuses and shallow fields come first
+    /// Stop after this time, such as 60s or 10m. Findings, uses and shallow fields come first
     #[arg(long, value_name = "TIME", value_parser = duration)]
     #[serde(skip)]
     pub time_budget: Option<Duration>,

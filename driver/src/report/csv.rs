@@ -31,7 +31,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let verdicts = results.verdicts;
     let mut sheet = csv::Writer::from_writer(out);
     sheet.write_record(COLUMNS).map_err(cause)?;
-    for mutant in verdicts.index.mutants() {
+    for mutant in verdicts.listed() {
         let row = results.row(mutant);
         let cells: [&str; COLUMNS.len()] = [
             &row.id.to_string(),

@@ -127,9 +127,7 @@ impl Results<'_> {
     pub(crate) fn errors(&self) -> Vec<String> {
         let mut counts = BTreeMap::<&str, usize>::new();
         if self.score.counts[&Status::Error] > 0 {
-            for cause in
-                self.verdicts.index.mutants().filter_map(|mutant| self.verdicts.error(mutant))
-            {
+            for cause in self.verdicts.listed().filter_map(|mutant| self.verdicts.error(mutant)) {
                 *counts.entry(cause).or_default() += 1;
             }
         }

@@ -24,7 +24,7 @@ struct Judged {
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let verdicts = results.verdicts;
     let mut line = Vec::new();
-    for number in verdicts.index.mutants() {
+    for number in verdicts.listed() {
         let judged = Judged {
             row: results.row(number),
             status: verdicts.status(number),

@@ -5,7 +5,8 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::mask;
-use crate::mutation::{Kind, RecordingTarget};
+use crate::model::Scope;
+use crate::mutation::{Kind, Part, RecordingTarget};
 use crate::recording::Spot;
 use crate::recording::syntax::render::compact;
 
@@ -14,6 +15,7 @@ const FIRST_ELEMENTS: usize = 2;
 
 pub(super) struct Outline<'a> {
     pub target: &'a RecordingTarget,
+    scope: &'a Scope,
     /// The places, in order, that must not be cut. None if nothing is.
     kept: Option<Vec<u32>>,
 }
@@ -25,9 +27,13 @@ pub(super) enum Child {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(target: &'a RecordingTarget, mut kept: Option<Vec<u32>>) -> Self {
+    pub(super) fn new(
+        target: &'a RecordingTarget,
+        scope: &'a Scope,
+        mut kept: Option<Vec<u32>>,
+    ) -> Self {
         kept.iter_mut().for_each(|places| places.sort_unstable());
-        Self { target, kept }
+        Self { target, scope, kept }
     }
 
     fn siblings(&self, run: Range<u32>) -> impl Iterator<Item = u32> {
@@ -39,6 +45,18 @@ impl<'a> Outline<'a> {
     pub(super) fn tops(&self, exchange: u32) -> impl Iterator<Item = u32> {
         let start = |it: u32| self.target.places().partition_point(|place| place.exchange < it);
         self.siblings(start(exchange) as u32..start(exchange + 1) as u32)
+            .filter(|place| self.shows(*place))
+    }
+
+    /// A header that has no mutants because the client doesn't read it is left out.
+    pub(super) fn shows(&self, place: u32) -> bool {
+        let is_unread = |name: &str| {
+            self.target.rules().needs_reader(name)
+                && !self.scope.headers.iter().any(|read| read == name)
+        };
+        self.target.places()[place as usize].part != Part::Header
+            || self.scope.only.is_some()
+            || !is_unread(&self.target.key(place))
     }
 
     pub(super) fn children(&self, place: u32) -> Vec<Child> {

@@ -16,10 +16,10 @@ impl Sample {
     pub(super) fn of(verdicts: &Verdicts) -> Self {
         let index = verdicts.index;
         if index.mutants().len() <= MOST_MUTANTS {
-            return Self { mutants: index.mutants().collect(), is_whole: true };
+            return Self { mutants: verdicts.listed().collect(), is_whole: true };
         }
         let mut best = vec![(u8::MAX, MutantNo::new(0)); index.faults().len()];
-        for mutant in index.mutants() {
+        for mutant in verdicts.listed() {
             // The order in which they decide a fault's fate, so that the sample has the run's score.
             let rank = match verdicts.status(mutant) {
                 Status::Killed => 0,
@@ -32,7 +32,8 @@ impl Sample {
             let slot = &mut best[index.fault_of(mutant).index()];
             *slot = (rank, mutant).min(*slot);
         }
-        let mut mutants: Vec<_> = best.into_iter().map(|it| it.1).collect();
+        let mut mutants: Vec<_> =
+            best.into_iter().filter(|it| it.0 < u8::MAX).map(|it| it.1).collect();
         mutants.sort_unstable();
         Self { mutants, is_whole: false }
     }

@@ -78,8 +78,7 @@ fn headline(results: &Results) -> Vec<String> {
         let statuses: Vec<_> = statuses
             .map(|(status, number)| format!("{} {}", count(*number), status.name()))
             .collect();
-        let (mutants, probes) =
-            (count(verdicts.index.mutants().len()), HumanCount(verdicts.probes));
+        let (mutants, probes) = (count(score.counts.values().sum()), HumanCount(verdicts.probes));
         rows.push(("Mutants", format!("{mutants} in {probes} probes: {}", statuses.join(", "))));
     }
     if verdicts.audited > 0 {

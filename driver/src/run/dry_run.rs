@@ -52,7 +52,8 @@ impl DryRun<'_> {
         let (index, started) = (self.index, Instant::now());
         let watched = WatchedFiles::of(index.all_targets(), self.skipped);
         let mut bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
-        let Reach { read, unread } = Reach::of(index, &bed, self.command)?;
+        let reach = Reach::of(index, &bed, self.command)?;
+        let (mutants, Reach { read, unread }) = (reach.mutants(index), reach);
         let steadiness = bed.check_steadiness(self.jobs)?;
         let (baseline, jobs) = (&bed.baseline, steadiness.jobs(self.jobs));
 
@@ -78,11 +79,9 @@ impl DryRun<'_> {
         controls_pass &= run_sample()?;
         let selected = (started.elapsed() - prepared) / sample.len().max(1) as u32;
 
-        let mutants = || read.iter().flat_map(|target| index.mutants_of(*target));
-        let faults: rustc_hash::FxHashSet<_> =
-            mutants().map(|mutant| index.fault_of(mutant)).collect();
-        let mutants = mutants().count();
-        let kills = if index.covers() { faults.len() } else { mutants };
+        let all = read.iter().flat_map(|target| index.mutants_of(*target));
+        let faults: rustc_hash::FxHashSet<_> = all.map(|mutant| index.fault_of(mutant)).collect();
+        let kills = if index.covers() { faults.len().min(mutants) } else { mutants };
         let exact = baseline.slowest / jobs as u32;
         let pooled = self.schedule.pools(exact, mutants);
         let times = |each: Duration, count: usize| each.mul_f64(count as f64);

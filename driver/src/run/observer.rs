@@ -78,8 +78,11 @@ impl Observer for RunObserver<'_> {
             return;
         }
         let findings = finding::of_single_tests(self.manifest, verdicts);
-        let is_due =
-            |finding: &finding::Finding| finding.kind == Kind::of(kind) && finding.may_lead();
+        // A test that only loads a fixture has no value to check, so that is no news.
+        let is_due = |finding: &finding::Finding| {
+            finding.kind == Kind::of(kind)
+                && !(kind == CheckKind::Values && finding.ties.ignores_file)
+        };
         for finding in findings.into_iter().filter(is_due) {
             let finding::Finding { kind, test, message, file, line, .. } = finding;
             let test = test.unwrap_or_default();

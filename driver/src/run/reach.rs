@@ -39,7 +39,8 @@ impl Reach {
 
     /// How many mutants the tests can meet.
     pub(super) fn mutants(&self, index: &MutantIndex) -> usize {
-        self.read.iter().map(|target| index.mutants_of(*target).len()).sum()
+        let mutants = self.read.iter().flat_map(|target| index.mutants_of(*target));
+        mutants.filter(|mutant| index.rules.is_listed(index.mutant(*mutant).operator)).count()
     }
 
     /// What a run records of the unread targets.

@@ -1,6 +1,6 @@
 //! The uses of a client that no tracer has seen. Each is a field in which the tests notice some change.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mistakes::{LineTraits, Mistake, MistakeFinder};
 use super::state::{Use, UseState};
@@ -17,10 +17,16 @@ pub(super) fn uses(verdicts: &Verdicts, score: &Score) -> Vec<Use> {
     {
         states[fault.field.index()] = Some(UseState::Undecided);
     }
+    let missed = index
+        .faults()
+        .iter()
+        .zip(&score.fates)
+        .filter(|(fault, fate)| fault.plausible && **fate == Fate::Missed);
+    let with_missed_value: FxHashSet<_> = missed.map(|(fault, _)| fault.field).collect();
     for (field, class) in score.classified() {
         states[field.index()] = match class {
             Class::Pinned => Some(UseState::Checked),
-            Class::ShapeOnly => Some(UseState::Unchecked),
+            Class::ShapeOnly => with_missed_value.contains(&field).then_some(UseState::Unchecked),
             Class::Ignored => None,
         };
     }

@@ -140,9 +140,17 @@ impl Asker<'_, '_, '_> {
             && !self.planner.skips_more(pass)
             && !members.iter().all(|mutant| pass.undelivered.contains(mutant))
         {
-            let (undelivered, mutants) =
+            let (undelivered, mut mutants): (_, Vec<_>) =
                 members.iter().partition(|mutant| pass.undelivered.contains(mutant));
             self.bisection.add_untried(undelivered, ());
+            // A pool that passes the whole selection may have hidden a kill, but takes none back.
+            let verdicts = self.planner.verdicts();
+            let is_hidden = |mutant: &mut MutantNo| {
+                probe.named_tests().is_empty() && verdicts.kill_or_doubted(*mutant).is_some()
+            };
+            for hidden in mutants.extract_if(.., is_hidden) {
+                self.bisection.add_untried(vec![hidden], ());
+            }
             self.planner.record(match probe.named_tests() {
                 [] => RunEvent::Survived { mutants, pooled: true },
                 tests => RunEvent::Passed { mutants, tests: tests.to_vec() },
@@ -187,7 +195,8 @@ fn record_single(planner: &mut Planner, probe: &Probe, outcome: &Outcome) {
             planner.settle_beside_other_killers(mutant, failure);
             record_passed_tests(planner, probe, outcome);
         }
-        // A test that is skipped, or that no longer gets the response, has not caught the mutant.
+        Outcome::Passed(pass) if !tests.is_empty() && !pass.unopened.is_empty() => {}
+        // A test that is skipped has not caught the mutant either.
         Outcome::Passed(_) if !tests.is_empty() => {
             planner.record(RunEvent::Passed { mutants: vec![mutant], tests: tests.to_vec() });
         }

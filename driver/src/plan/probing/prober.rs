@@ -139,7 +139,8 @@ impl<'a> Prober<'a> {
         let try_repeating = rung == Rung::Shared
             && !self.selections.learnt.contains(&target)
             && grouping::is_worth_sharing(self.suite, &tests, overhead);
-        Some(Candidate { target, tests, rung, try_repeating })
+        let must_open = self.index.target(target).as_recording().is_some();
+        Some(Candidate { target, tests, rung, try_repeating, must_open })
     }
 
     fn widen(&mut self, target: TargetNo, tests: &[TestName], why: &str) {

@@ -17,6 +17,9 @@ pub(super) struct Candidate {
     pub rung: Rung,
     /// Whether to find out if the tests can run more than once in a process.
     pub try_repeating: bool,
+    /// Whether the tests must be seen to open the control. That of a source file may be a build with
+    /// every switch off, which opens nothing.
+    pub must_open: bool,
 }
 
 pub(super) enum Proof {
@@ -46,7 +49,7 @@ pub(super) fn prove(suite: &Suite, job: &mut Job, candidate: &Candidate) -> Resu
     if skips_more(suite, first) {
         return Ok(Proof::Fails("one is skipped without the others"));
     }
-    if first.served_opens == 0 {
+    if candidate.must_open && first.served_opens == 0 {
         return Ok(Proof::Fails("they do not open the target by themselves"));
     }
 

@@ -64,13 +64,16 @@ impl<'a> Atlas<'a> {
             let mut links = links(target);
             links.sort_by_key(|link| link.place);
             kept.extend(links.iter().map(|link| link.place));
-            let outline = Outline::new(target, (!sample.is_whole).then_some(kept));
+            let outline = Outline::new(target, &index.scope, (!sample.is_whole).then_some(kept));
             recordings.insert(number, Recording { outline, links, responses });
         }
 
         let mut fields = FxHashMap::default();
         for (at, field) in index.fields().iter().enumerate() {
-            let Some(recording) = recordings.get(&field.target) else { continue };
+            let shown = recordings
+                .get(&field.target)
+                .filter(|recording| recording.outline.shows(field.place));
+            let Some(recording) = shown else { continue };
             let place = &index.target(field.target).places()[field.place as usize];
             let (endpoint, _) = recording.responses[place.exchange as usize];
             fields.insert(place.field, (endpoint, endpoints[endpoint].fields.len()));

@@ -71,7 +71,7 @@ fn file(results: &Results, target: TargetNo, mutants: &[MutantNo], is_whole: boo
         Target::Source(file) => code::listing(file.source()),
         Target::Recording(recording) => {
             let kept = (!is_whole).then(|| mutants.iter().map(place).collect());
-            let outline = Outline::new(recording, kept);
+            let outline = Outline::new(recording, &index.scope, kept);
             let verbatim = if is_whole { verbatim::listing(&outline) } else { None };
             verbatim.unwrap_or_else(|| transcript::listing(&outline))
         }

@@ -118,6 +118,9 @@ class _PlainTypeMeta(type):
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, type)
 
+    def __getitem__(cls, argument: Any) -> Any:
+        return type[argument]
+
 
 class _PlainType(type, metaclass=_PlainTypeMeta):
     """Stands in for `type` in the user's modules, so that `type(body) is dict` stays true."""
