@@ -43,7 +43,7 @@ fn each_kind_of_place_gets_the_operators_of_the_catalogue() {
     );
     for (path, operators) in [
         ("", "OPA"),
-        ("/n", "OPR PTC NPS NPR"),
+        ("/n", "OPR PTC NPS NPR NNR"),
         ("/s", "OPR PTC NPS SPR SCA SRE PVR"),
         ("/e", "OPR PTC NPS SPR SCA SRE"),
         ("/b", "OPR PTC NPS BPR"),
@@ -202,4 +202,27 @@ fn drift_operators_are_opt_in_and_do_what_real_apis_do() {
     let default = list(&project, "");
     assert!(rows.iter().all(|row| !default.contains(row)));
     assert_eq!(list(&project, "--operators default,drift").len(), default.len() + rows.len());
+}
+
+#[test]
+fn a_nearby_number_keeps_its_sign_and_size_and_differs_in_a_double() {
+    for number in
+        ["0", "1", "-1", "9", "10", "-250", "0.5", "0.0001", "1.5e-9", "9007199254740993123"]
+    {
+        let old: f64 = number.parse().unwrap();
+        all(results("body.json", &format!("[{number}]"), "NNR"), |new| {
+            let new = new.as_f64().unwrap();
+            new != old && (old == 0.0 || (0.5..=2.0).contains(&(new / old)))
+        });
+    }
+}
+
+#[test]
+fn a_page_is_made_the_last_one_and_a_common_header_gets_another_value() {
+    let link = r#"Link: ['<http://a/?next=1>; rel="prev", <http://a/?page=3>; rel="next"']"#;
+    let last = r#"<http://a/?next=1>; rel="prev", <http://a/?page=3>; rel="related""#;
+    all(of_header(link, "LND,HVR"), |value| value == last);
+    all(of_header("Retry-After: ['30']", "HVR"), |value| {
+        value != "30" && value.parse::<u8>().is_ok()
+    });
 }

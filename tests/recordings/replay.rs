@@ -42,7 +42,7 @@ fn replays_every_mutant(client: &[PathBuf], recorder: &str, extension: &str, pat
         expected[exchange] = intended(&seen[0][exchange], row);
         assert_eq!(got, &expected, "{row}");
     }
-    assert_eq!(BTreeSet::from_iter(column(&rows, "operator")).len(), 28);
+    assert_eq!(BTreeSet::from_iter(column(&rows, "operator")).len(), 27);
     assert_eq!(rows.last().unwrap()["part"], "body");
     assert_eq!(rows.last().unwrap()["exchange"], paths.len() - 1);
 }

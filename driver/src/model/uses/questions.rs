@@ -229,11 +229,7 @@ fn questions_about(
                 let mistakes = finder.at(*target, place, traits, lookup.access == Access::Default);
                 // Another address for the next page only makes the replay fail. The end of the list is what
                 // a client that ignores pages would see.
-                let ends_list = match used.part {
-                    _ if !is_paging || used.key.as_deref() == Some("link") => Vec::new(),
-                    Part::Header => with_effect(Effect::Removes),
-                    _ => with_effect(Effect::Nulls),
-                };
+                let ends_list = if is_paging { with_effect(Effect::Nulls) } else { Vec::new() };
                 (
                     if ends_list.is_empty() {
                         wrong_values(index, *target, place)

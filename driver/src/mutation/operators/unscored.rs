@@ -13,19 +13,12 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new(NEARBY_NUMBER, Part::Body, |site| site.is(Kind::Number), nearby_number)
         .effect(Effect::OtherValue)
         .tests_value(),
-    BuiltIn::new("LND", Part::Header, |site| next_link(site).is_some(), no_next_link).tests_value(),
+    BuiltIn::new("LND", Part::Header, leads_to_next_page, no_next_page).tests_value(),
     BuiltIn::new("HVR", Part::Header, has_plain_value, |site, random| {
         Change::Header(Some(plausible::another(&site.header().value, random)))
     })
     .effect(Effect::OtherValue)
     .tests_value(),
-    BuiltIn::new(
-        "HDR",
-        Part::Header,
-        |site| is_for_the_client(&site.key()) && site.header().is_removable(),
-        |_, _| Change::Header(None),
-    )
-    .effect(Effect::Removes),
 ];
 
 /// These headers frame the message, or have scored operators.
@@ -80,14 +73,23 @@ fn next_link(site: &Site) -> Option<std::ops::Range<usize>> {
     Some(NEXT.captures(&header.value)?.get(1)?.range())
 }
 
-/// Makes the page look like the last one. The link keeps its place under a relation that pages nothing.
-fn no_next_link(site: &Site, _: &mut Random) -> Change {
+fn leads_to_next_page(site: &Site) -> bool {
+    let (header, name) = (site.header(), site.key());
+    let names_next_page =
+        name.split('-').any(|word| ["next", "cursor", "continuation"].contains(&word));
+    next_link(site).is_some()
+        || (names_next_page && !header.value.is_empty() && !header.is_number())
+}
+
+/// Makes the page look like the last one. A link keeps its place under a relation that pages nothing.
+fn no_next_page(site: &Site, _: &mut Random) -> Change {
+    let Some(relation) = next_link(site) else { return Change::Header(Some(String::new())) };
     let mut value = site.header().value.clone();
-    value.replace_range(next_link(site).unwrap_or_default(), "related");
+    value.replace_range(relation, "related");
     Change::Header(Some(value))
 }
 
-/// Another URL for the next page would only make the replay fail, whatever the tests check.
+/// Another address for the next page would only make the replay fail, whatever the tests check.
 fn has_plain_value(site: &Site) -> bool {
-    is_for_the_client(&site.key()) && !site.header().value.is_empty() && next_link(site).is_none()
+    is_for_the_client(&site.key()) && !site.header().value.is_empty() && !leads_to_next_page(site)
 }
