@@ -84,16 +84,19 @@ def _python_sites(path: Path) -> Iterator[Site]:
     tree = ast.parse(path.read_text())
     in_strings = {inner for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for inner in ast.walk(node)}
     for node in (node for node in ast.walk(tree) if node not in in_strings):
-        match node:
-            case ast.Subscript(value=base, slice=ast.Constant(value=str(name)) as key, ctx=ast.Load()) | ast.Call(
-                func=ast.Attribute(value=base, attr="get"), args=[ast.Constant(value=str(name)) as key, *_]
-            ):
-                part = "header" if ast.unparse(base).endswith(".headers") else "body"
-                yield Site(path, key.lineno, part, name, span(node), span(base), span(key), isinstance(node, ast.Call))
-            case ast.Call(func=ast.Attribute(value=base, attr="raise_for_status")) as check:
-                yield Site(path, check.lineno, "status", "", span(check), span(base), span(check), False)
-            case ast.If(test=ast.Compare() as check) if "status_code" in ast.unparse(check):
-                yield Site(path, check.lineno, "status", "", span(check), span(check), span(check), False)
+        called = node.func if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
+        base = key = None
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+            base, key = node.value, node.slice
+        elif called and called.attr == "get" and node.args:
+            base, key = called.value, node.args[0]
+        elif called and called.attr == "raise_for_status":
+            yield Site(path, node.lineno, "status", "", span(node), span(called.value), span(node), False)
+        elif isinstance(node, ast.If) and re.fullmatch(r"[^()]*status_code [<>=!in].*", ast.unparse(node.test)):
+            yield Site(path, node.lineno, "status", "", span(node.test), span(node.test), span(node.test), False)
+        if base and isinstance(key, ast.Constant) and isinstance(key.value, str):
+            part = "header" if ast.unparse(base).endswith(".headers") else "body"
+            yield Site(path, key.lineno, part, key.value, span(node), span(base), span(key), called is not None)
 
 
 def _javascript_sites(path: Path) -> Iterator[Site]:

@@ -17,7 +17,7 @@ pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
 }
 
 /// What the line reads, as a sentence names it.
-pub(super) fn subject(used: &Use) -> String {
+fn subject(used: &Use) -> String {
     let key = mask::text(used.key.as_deref().unwrap_or_default());
     match used.part {
         Part::Status => "the status".to_owned(),
@@ -91,7 +91,8 @@ fn explanation(used: &Use) -> (String, Option<String>) {
         ),
         (_, None) => (format!("The client reads {name}, and no test checks it."), None),
         (_, Some(Mistake::IgnoresErrors)) => (
-            "No test checks what the client does with an error status here.".to_owned(),
+            "Tests check this read of the status only with successes, never with an error status."
+                .to_owned(),
             add("with a 4xx or 5xx status"),
         ),
         (_, Some(Mistake::IgnoresStatus(status))) => (

@@ -41,6 +41,9 @@ fn of_use(used: &Use, line: &str) -> f64 {
     static LOGIC: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\b(while|switch|match)\b|[!=<>]=| [<>*/+-] ").expect("it is sound")
     });
+    static ERROR_CHECK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)raise|throw|error|success|\bok\b|\b(200|[345]00)\b").expect("it is sound")
+    });
     let key = used.key.as_deref().unwrap_or_default().to_lowercase();
     let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     // A line that gives a value its own name, as in `self.name = body["name"]`, is right at a glance.
@@ -70,7 +73,8 @@ fn of_use(used: &Use, line: &str) -> f64 {
         (_, None) if used.part == Part::Status => 8.5,
         (_, None) if used.part == Part::Header => 6.5,
         (_, None) => 4.0 + of_value,
-        (_, Some(Mistake::IgnoresErrors)) => 8.0,
+        (_, Some(Mistake::IgnoresErrors)) if ERROR_CHECK.is_match(line) => 8.0,
+        (_, Some(Mistake::IgnoresErrors)) => 4.5,
         (_, Some(Mistake::IgnoresStatus(_) | Mistake::FirstElement)) => 6.5,
         (_, Some(Mistake::Blank)) => 1.5 + of_value,
         (_, Some(_)) => 3.0 + of_value,

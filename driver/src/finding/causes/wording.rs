@@ -3,7 +3,6 @@
 use super::Member;
 use super::grouping::Group;
 use crate::finding::Kind;
-use crate::finding::of_uses::subject;
 use crate::mask;
 use crate::model::Uses;
 
@@ -17,7 +16,10 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
     let first = members[0].finding;
     let subjects = |kind: Kind| {
         let of_kind = findings().filter(|finding| finding.kind == kind);
-        distinct(of_kind.filter_map(|finding| Some(subject(&uses.all[finding.ties.about_use?]))))
+        let used = of_kind.filter_map(|finding| Some(&uses.all[finding.ties.about_use?]));
+        distinct(
+            used.map(|used| mask::text(used.key.as_deref().unwrap_or("the status")).into_owned()),
+        )
     };
     let short = |test: &String| test.rsplit("::").next().unwrap_or(test).to_owned();
     let tests = distinct(findings().filter_map(|finding| finding.test.as_ref().map(short)));

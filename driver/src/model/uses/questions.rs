@@ -14,7 +14,7 @@ use crate::model::index::{MutantIndex, MutantNo, TargetNo};
 use crate::model::lookup::{Access, Lookup, similarity};
 use crate::model::verdict::{TestName, Verdict};
 use crate::model::verdicts::Verdicts;
-use crate::mutation::{Effect, Part};
+use crate::mutation::Effect;
 
 struct Question {
     mutant: MutantNo,

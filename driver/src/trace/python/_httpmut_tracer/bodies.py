@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import functools
 import json
 import re
@@ -14,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from .callers import caller_of, frames_from, line_of, models_called_in
 from .declarations import declaration
-from .notes import BRIEF, note, running_test
+from .notes import BRIEF, members, note, running_test
+from .sources import reader
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Document:
     def id(self) -> str:
         encoded = self.text.encode("utf-8", "replace")
         name = blake2b(encoded, digest_size=8).hexdigest()
-        note("document", id=name, text=encoded.decode())
+        note("document", members(id=name, text=encoded.decode()))
         return name
 
 
@@ -48,6 +48,9 @@ class TracedDict(dict):  # type: ignore[type-arg]
     pointer = ""
     # Once the keys have been listed, reading them all is only copying.
     is_listed = False
+    # These two are set at the first read: the notes' members for this object, and for each read so far.
+    place: str | None = None
+    readers: set[str]
 
     def __getitem__(self, key: Any) -> Any:
         _note_read(self, key, "required", sys._getframe(1))
@@ -127,37 +130,41 @@ class _PlainType(type, metaclass=_PlainTypeMeta):
 
 
 def _disguise_in(frame: FrameType) -> None:
-    if frame.f_builtins.get("type") is builtins.type:
-        frame.f_globals.setdefault("type", _PlainType)
+    if "type" not in frame.f_globals and line_of(frame):
+        frame.f_globals["type"] = _PlainType
 
 
 def _note_read(parent: TracedDict, key: Any, how: str, frame: FrameType, default: Any = _ABSENT) -> None:
     caller = caller_of(key, frame) if parent.document and type(key) is str else None
     if caller is None:
         return
-    if line_of(frame):
-        _disguise_in(frame)
+    _disguise_in(frame)
     value = dict.get(parent, key, _ABSENT)
     if caller.line.source.is_test:
         if isinstance(value, (str, int, float)) and how != "presence":
             _note_if_echo(parent, caller.line)
     elif caller.names_key or (value is not _ABSENT and not parent.is_listed and caller.line.may_know(key)):
-        falls_back = not value and " or " in caller.line.text
-        is_default = type(value) is type(default) and value == default
-        _note_value(parent, key, "default" if how == "optional" and (is_default or falls_back) else how, caller.line)
+        if how == "optional":
+            falls_back = not value and " or " in caller.line.text
+            how = "default" if falls_back or (type(value) is type(default) and value == default) else how
+        _note_value(parent, key, how, caller.line)
 
 
 def _note_value(parent: TracedDict, key: str, how: str, line: Line) -> None:
-    if parent.document:
-        how = how if dict.__contains__(parent, key) else "missing"
-        place = {"document": parent.document.id, "pointer": parent.pointer, "key": key}
-        note("value", **line.fields(), test=running_test(), how=how, **place)
+    if parent.document is None:
+        return
+    if parent.place is None:
+        parent.place, parent.readers = members(document=parent.document.id, pointer=parent.pointer), set()
+    read = reader(line, running_test(), how if dict.__contains__(parent, key) else "missing", key)
+    if read not in parent.readers:
+        parent.readers.add(read)
+        note("value", read, parent.place)
 
 
 def _note_if_echo(parent: TracedDict, line: Line) -> None:
     compares = _COMPARISON.search(line.text) and not _NOT_OF_THE_VALUE.search(line.text)
     if compares and line.source.is_test and parent.document and parent.document.is_loaded_by_test:
-        note("echo", **line.fields(), test=running_test(), document=parent.document.id)
+        note("echo", reader(line, running_test()), members(document=parent.document.id))
 
 
 def _note_model(model: Any, value: Any) -> None:
@@ -201,7 +208,7 @@ def _traced_if_response(value: Any, text: Any, parser: FrameType) -> Any:
     if type(first) is not dict or frozenset(first) not in _SHAPES:
         return value
     callers = [frame for frame in frames_from(parser) if "json" not in str(frame.f_globals.get("__package__"))]
-    for frame in filter(line_of, callers):
+    for frame in callers:
         _disguise_in(frame)
     loader = line_of(callers[0]) if callers else None
     decoded = text if isinstance(text, str) else bytes(text).decode("utf-8", "replace")

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
 
 _CALLED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=\()")
-# What `_naming_line` gave for each line, offset in its code, and key.
-_naming_lines: dict[tuple[Line, int, str], Line | None] = {}
+# For each file, line, offset in the code and key: the caller, if that expression names the key.
+_naming_callers: dict[tuple[str, int, int, str], Caller | None] = {}
 
 
 class Caller(NamedTuple):
@@ -32,23 +32,27 @@ def frames_from(frame: FrameType | None) -> Iterator[FrameType]:
 
 def line_of(frame: FrameType) -> Line | None:
     source = source_of(frame.f_code.co_filename)
-    return source and Line(source, frame.f_lineno or 0)
+    return Line(source, frame.f_lineno or 0) if source else None
 
 
 def caller_of(key: str, innermost: FrameType) -> Caller | None:
     """The nearest line of the user's that names `key`, past libraries and helpers that are given the key."""
+    # Most reads are on a line that names the key, and have been made before.
+    known = _naming_callers.get((innermost.f_code.co_filename, innermost.f_lineno, innermost.f_lasti, key))
+    if known:
+        return known
     passed = []
     for frame in frames_from(innermost):
         passed.append(frame)
         line = line_of(frame)
         if line is None:
             continue
-        read = (line, frame.f_lasti, key)
-        if read not in _naming_lines:
-            _naming_lines[read] = _naming_line(frame.f_code, frame.f_lasti, line, key)
-        naming = _naming_lines[read]
-        if naming:
-            return Caller(naming, names_key=True)
+        read = (frame.f_code.co_filename, frame.f_lineno, frame.f_lasti, key)
+        if read not in _naming_callers:
+            naming = _naming_line(frame.f_code, frame.f_lasti, line, key)
+            _naming_callers[read] = naming and Caller(naming, names_key=True)
+        if _naming_callers[read]:
+            return _naming_callers[read]
         if not any(type(value) is str and value == key for value in _arguments(frame).values()):
             models = itertools.chain(models_called_in(frame), *map(_models_given_to, passed))
             declared = next(filter(None, (declaration(model, key) for model in models)), None)
@@ -58,7 +62,7 @@ def caller_of(key: str, innermost: FrameType) -> Caller | None:
 
 def _naming_line(code: CodeType, offset: int, line: Line, key: str) -> Line | None:
     """The line that names `key`, among those of the expression that is being evaluated."""
-    positions = getattr(code, "co_positions", tuple)()
+    positions: Any = getattr(code, "co_positions", tuple)()
     last = next(itertools.islice(positions, offset // 2, None), (None, None))[1] or line.number
     pattern = re.compile(rf"""["']{re.escape(key)}["']|\.{re.escape(key)}\b""", re.IGNORECASE)
     lines = (Line(line.source, number) for number in range(line.number, max(last, line.number) + 1))
@@ -83,7 +87,7 @@ def models_called_in(frame: FrameType) -> Iterator[type]:
     line = line_of(frame)
     for dotted in _CALLED_NAME.findall(line.text) if line and "**" in line.text else []:
         first, *rest = dotted.split(".")
-        value = frame.f_locals.get(first, frame.f_globals.get(first))
+        value: Any = frame.f_locals.get(first, frame.f_globals.get(first))
         for name in rest:
             # `getattr` could run the user's code.
             value = getattr(value, "__dict__", {}).get(name)

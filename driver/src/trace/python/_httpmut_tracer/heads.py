@@ -7,7 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from .callers import caller_of, frames_from, line_of
-from .notes import note, running_test
+from .notes import members, note, running_test
+from .sources import reader
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -39,7 +40,7 @@ def _line_past(accessors: set[str], innermost: FrameType) -> tuple[Line, FrameTy
 def _note_status(response: dict[str, object], innermost: FrameType) -> None:
     found = _line_past(_STATUS_ACCESSORS, innermost)
     if found and not found[0].source.is_test:
-        note("head", **found[0].fields(), test=running_test(), how="required", key=None, **response)
+        note("head", reader(found[0], running_test(), "required"), members(**response))
 
 
 def _note_header(headers: object, name: object, is_present: bool, method: str, innermost: FrameType) -> None:
@@ -54,8 +55,8 @@ def _note_header(headers: object, name: object, is_present: bool, method: str, i
         methods.add(frame.f_code.co_name)
     if caller.names_key or "links" in methods or id(headers) not in _listed:
         how = "presence" if "__contains__" in methods else "required" if methods == {"__getitem__"} else "optional"
-        fields = {"how": how if is_present else "missing", "key": str(name).lower(), **_responses[id(headers)][1]}
-        note("head", **caller.line.fields(), test=running_test(), **fields)
+        read = reader(caller.line, running_test(), how if is_present else "missing", str(name).lower())
+        note("head", read, members(**_responses[id(headers)][1]))
 
 
 def _watch_headers(kind: Any, methods: tuple[str, ...], has: Callable[[Any, str], bool]) -> None:

@@ -7,7 +7,7 @@ import sys
 
 # Tests replace the names in `os` and `json` with mocks, so these are taken now.
 from json import dumps, load
-from os import O_APPEND, O_CREAT, O_WRONLY, close, getpid, write
+from os import O_APPEND, O_CREAT, O_WRONLY, getpid, write
 from os import open as open_descriptor
 from typing import Any
 
@@ -18,7 +18,7 @@ with open(os.path.join(FOLDER, "brief.json"), encoding="utf-8") as _file:
 # A program that a pytest test starts belongs to that test.
 INHERITED_TEST = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0] or None
 
-_written: set[tuple[object, ...]] = set()
+_descriptors_by_process: dict[int, int] = {}
 
 
 def running_test() -> str | None:
@@ -26,12 +26,15 @@ def running_test() -> str | None:
     return INHERITED_TEST or getattr(plugin, "running", [None])[-1]
 
 
-def note(kind: str, **fields: object) -> None:
-    """Writes a note at once, since the process may end without warning. A repeated note is left out."""
-    identity = (kind, *fields.values())
-    if identity in _written:
-        return
-    _written.add(identity)
-    descriptor = open_descriptor(f"{FOLDER}/notes/python-{getpid()}", O_WRONLY | O_APPEND | O_CREAT, 0o644)
-    write(descriptor, (dumps({kind: fields}) + "\n").encode())
-    close(descriptor)
+def members(**fields: object) -> str:
+    """The fields as the members of a JSON object. A client makes so many reads that it pays to keep these."""
+    return dumps(fields)[1:-1]
+
+
+def note(kind: str, *all_members: str) -> None:
+    """Writes a note at once, since the process may end without warning."""
+    process = getpid()
+    if process not in _descriptors_by_process:
+        path = f"{FOLDER}/notes/python-{process}"
+        _descriptors_by_process[process] = open_descriptor(path, O_WRONLY | O_APPEND | O_CREAT, 0o644)
+    write(_descriptors_by_process[process], f'{{"{kind}":{{{",".join(all_members)}}}}}\n'.encode())

@@ -14,7 +14,7 @@ from _io import FileIO
 from os.path import realpath
 from typing import NamedTuple
 
-from .notes import BRIEF, FOLDER, INHERITED_TEST
+from .notes import BRIEF, FOLDER, INHERITED_TEST, members
 
 _WORKING_FOLDER: str = BRIEF["working_folder"].rstrip("/") + "/"
 # The folder above the tracer's also holds the plugin and the taps.
@@ -36,8 +36,12 @@ class Line(NamedTuple):
         """Whether a key that the line gets from a variable may be the client's own choice, and not the response's."""
         return bool(_CONSTANT.search(self.text)) or self.source.has_string(key)
 
-    def fields(self) -> dict[str, object]:
-        return {"file": self.source.path, "line": self.number, "function": self.source.definition_at(self.number)}
+
+@functools.lru_cache(maxsize=None)
+def reader(line: Line, test: str | None, how: str | None = None, key: str | None = None) -> str:
+    """The members of a note that say who read what."""
+    function = line.source.definition_at(line.number)
+    return members(file=line.source.path, line=line.number, function=function, test=test, how=how, key=key)
 
 
 class Source:
