@@ -18,6 +18,7 @@ from typing import Any
 TOP = Path(__file__).resolve().parents[2]
 # `exec` all the way, so that the process which is started becomes the command.
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+UNSCORED = ("NNR", "LND", "HVR")
 
 
 class Suite:
@@ -63,11 +64,13 @@ class Suite:
             raise SystemExit(f"{self.name}: the report failed")
 
     def caught(self, output: str) -> set[str]:
-        """The caught faults. Which of their mutants was the one to be killed may differ."""
+        """The caught faults that count towards the score. Which of their mutants was the one to be killed may differ."""
         faults = set()
         for line in self.rows(output):
             if b'"status":"killed"' in line or b'"status":"timeout"' in line:
                 row = json.loads(line)
+                if row["operator"] in UNSCORED:
+                    continue
                 own = row["part"] == "status" or (row["operator"] == "EAS" and row["path"].count("/") <= 1)
                 folded = re.sub(r"/\d+(?=/|$)", "/*", row["path"])
                 place = (row["file"], row["exchange"]) if own else None

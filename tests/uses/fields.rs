@@ -67,5 +67,9 @@ fn a_field_that_go_only_decodes_is_not_needed_and_a_test_that_only_loads_comes_l
     assert_eq!(name["message"], "The code decodes /name, and no test checks its value.");
     assert_has(&name["suggestion"], "t.Errorf");
     assert_eq!(list(&report, "findings").last().unwrap()["test"], "TestURLOnly");
-    assert_eq!(list(&report, "causes").last().unwrap()["tests"][0], "TestURLOnly");
+    let last = list(&report, "causes").last().unwrap();
+    assert_eq!(
+        format!("{} {} {}", last["tests"], last["file"], last["line"]),
+        r#"["TestURLOnly"] "g_test.go" 4"#
+    );
 }

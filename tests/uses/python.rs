@@ -39,7 +39,8 @@ fn an_installed_client_is_named_by_its_file_in_the_checkout() {
     let mut drive = project.command(DRIVER);
     drive
         .args(["--quick", "--fixtures", "data", "--", "python3", "check.py"])
-        .env("PYTHONPATH", installed);
+        .env("PYTHONPATH", installed)
+        .env("PYTEST_CURRENT_TEST", "test_that_starts_httpmut (call)");
     Ran::of(&mut drive).success();
     assert_uses_as_commented(&project, &["src/pets/__init__.py"]);
 }

@@ -32,7 +32,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     folder.start_debug_log()?;
     if flags.resume || flags.incremental {
         // The earlier run's verdicts can be read only if its mutants are in this run too.
-        input.index.add_headers(
+        input.index.set_headers(
             Manifest::read(folder.path()).map_or(Vec::new(), |earlier| earlier.scope.headers),
         );
     }

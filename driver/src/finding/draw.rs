@@ -67,10 +67,10 @@ fn shape_only(
         |field: FieldNo| (index.fields()[field.index()].target, index.field_name(field).path);
     let pinned = score.classified().filter(|(_, class)| *class == Class::Pinned);
     let pinned: FxHashSet<_> = pinned.map(|(field, _)| name_of(field)).collect();
-    let is_elsewhere = unchecked::is_also_elsewhere(index);
+    let (is_elsewhere, was_traced) = (unchecked::is_also_elsewhere(index), verdicts.was_traced());
     let is_checked_on_another_endpoint = |field: &FieldNo| match use_of_field.get(field) {
         Some(position) => matches!(uses.all[*position].state, UseState::Checked | UseState::Weak),
-        None => verdicts.was_traced() && pinned.contains(&name_of(*field)),
+        None => was_traced && pinned.contains(&name_of(*field)),
     };
     let fields =
         score.classified().filter(|(_, class)| *class == Class::ShapeOnly).map(|(field, _)| field);

@@ -184,18 +184,16 @@ impl MutantIndex {
         Self { targets, rules, scope, members, starts, faults, fields }
     }
 
-    /// Gives mutants to these headers too. Says whether that has numbered the mutants anew.
-    pub(crate) fn add_headers(&mut self, names: impl IntoIterator<Item = String>) -> bool {
-        let mut scope = self.scope.clone();
-        scope.headers.extend(names);
-        scope.headers.sort();
-        scope.headers.dedup();
-        let has_grown = scope.headers != self.scope.headers;
-        if has_grown {
-            self.members = Vec::new();
-            *self = Self::new(std::mem::take(&mut self.targets), self.rules.clone(), scope);
+    /// Gives mutants to just these of the less common headers, whose names are sorted. Says whether
+    /// that has numbered the mutants anew.
+    pub(crate) fn set_headers(&mut self, headers: Vec<String>) -> bool {
+        if headers == self.scope.headers {
+            return false;
         }
-        has_grown
+        let scope = Scope { headers, ..self.scope.clone() };
+        self.members = Vec::new();
+        *self = Self::new(std::mem::take(&mut self.targets), self.rules.clone(), scope);
+        true
     }
 
     /// Whether killing one mutant of a fault spares the run from trying the fault's other mutants.

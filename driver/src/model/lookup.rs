@@ -56,3 +56,19 @@ pub(crate) fn similarity(one: &str, other: &str) -> f64 {
     let plain = |key: &str| key.to_lowercase().replace(['_', '-'], "");
     strsim::normalized_damerau_levenshtein(&plain(one), &plain(other))
 }
+
+/// The name of a test's function, such as `TestGet` in `api::TestGet/empty`, if its name has one.
+pub(crate) fn test_title(test: &str) -> Option<&str> {
+    let title = test.rsplit("::").next()?.split(['/', '(', '[']).next()?;
+    (!title.is_empty() && title.chars().all(is_in_name)).then_some(title)
+}
+
+/// The names in some code that are followed by a parenthesis.
+pub(crate) fn called_names(code: &str) -> impl Iterator<Item = &str> {
+    code.match_indices('(')
+        .filter_map(|(end, _)| code[..end].rsplit(|letter| !is_in_name(letter)).next())
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}

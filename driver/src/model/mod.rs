@@ -20,7 +20,7 @@ mod verdicts;
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
 pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
-pub(crate) use lookup::{Access, CodeLine, Lookup, similarity};
+pub(crate) use lookup::{Access, CodeLine, Lookup, called_names, similarity, test_title};
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Class, Fate, Score};
 pub(crate) use trust::{Rung, Trust};

@@ -289,7 +289,7 @@ impl<'a> Verdicts<'a> {
 
     /// Whether the tests passed under the tracer, whatever it saw.
     pub(crate) fn was_traced(&self) -> bool {
-        !self.code.is_empty()
+        self.evidence.iter().any(|(_, evidence)| matches!(evidence, Evidence::Lookups(_)))
     }
 
     pub(crate) fn text_of(&self, at: &CodeLine) -> &str {

@@ -32,13 +32,14 @@ impl Started {
         let bed = TestBed::start(watched, environment, command, cancel)?;
         stamps.check(command)?;
         let reach = Reach::of(index, &bed, command)?;
-        let is_finished = reuse.events.iter().any(|event| matches!(event, RunEvent::Finished));
-        let trace = if is_finished { Trace::default() } else { Trace::take(&bed, index)? };
-        if index.add_headers(trace.headers(index))
-            && (reuse.continues_journal || !reuse.events.is_empty())
-        {
+        if reuse.events.iter().any(|event| matches!(event, RunEvent::Finished)) {
+            return Ok(Self { bed, reach, trace: Trace::default() });
+        }
+        let trace = Trace::take(&bed, index)?;
+        let is_renumbered = index.set_headers(Vec::from_iter(trace.headers(index)));
+        if is_renumbered && (reuse.continues_journal || !reuse.events.is_empty()) {
             eprintln!(
-                "No verdict is reused after all: the client reads headers that it did not read before."
+                "No verdict is reused after all: the client reads other headers than before."
             );
             (reuse.continues_journal, reuse.events) = (false, Vec::new());
         }

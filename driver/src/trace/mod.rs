@@ -5,6 +5,7 @@
 //! responses among the recordings. The code that runs inside the tests is in `python` and `node`.
 
 mod brief;
+mod files;
 mod matching;
 mod notes;
 
@@ -15,11 +16,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::execute::TestBed;
-use crate::injected::{Injected, files};
+use crate::injected::{self, Injected};
 use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, Verdicts};
 use crate::mutation::{Mutant, Part};
 
-const FILES: [(&str, &str); 11] = files![
+const FILES: [(&str, &str); 11] = injected::files![
     "python/_httpmut_tracer/__init__.py",
     "python/_httpmut_tracer/bodies.py",
     "python/_httpmut_tracer/callers.py",
@@ -43,16 +44,18 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Runs the tests under the tracer. The trace is empty if they fail, or if none is in Python or Node.
+    /// Runs the tests under the tracer. The trace has no lookups if they fail, or if none is in Python or Node.
     pub(crate) fn take(bed: &TestBed, index: &MutantIndex) -> Result<Self> {
         if !index.scope.judges_uses()
-            || index.recordings().next().is_none()
-            || !bed.may_run_interpreters()
+            || !index.recordings().any(|target| index.scope.includes(target))
         {
             return Ok(Self::default());
         }
         let reads = bed.read_map(index.all_targets());
-        let test_files = brief::test_files(&reads);
+        let test_files = files::test_files(&reads);
+        if !bed.may_run_interpreters() {
+            return Ok(Self::with_code(BTreeMap::new(), BTreeSet::new(), test_files));
+        }
         let folder = bed.scratch_folder().join("_httpmut_tracer");
         let tracer = Injected::write(&folder, &FILES, &["node/bodies.cjs", "node/heads.cjs"])?;
         let containers = matching::Containers::of(index, &reads);
@@ -67,7 +70,13 @@ impl Trace {
             tracing::debug!(wall = ?results.wall, notes = notes.len(), passed = results.passed(), "the tests were traced");
             fs::remove_dir_all(&notes_folder)?;
             if results.passed() {
-                let (lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);
+                let (mut lookups, echoes) =
+                    matching::match_notes(index, &reads, &containers, notes);
+                // An empty list says that the tracer was in the tests, and saw nothing read.
+                if test_files.iter().any(|file| reads.tests().any(|test| test.starts_with(&**file)))
+                {
+                    index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
+                }
                 return Ok(Self::with_code(lookups, echoes, test_files));
             }
             failed = results.failures().map(|test| test.name.clone()).take(1).collect();
@@ -76,7 +85,9 @@ impl Trace {
             "The tests fail under the tracer ({}), so uses are fields and not lines of the client.",
             failed.join(", ")
         );
-        Ok(Self { other_events: vec![RunEvent::Remark(remark)], ..Self::default() })
+        let mut trace = Self::with_code(BTreeMap::new(), BTreeSet::new(), test_files);
+        trace.other_events.push(RunEvent::Remark(remark));
+        Ok(trace)
     }
 
     /// Reports show the user's code as it was during the run, so it is kept with the verdicts.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::definitions::TestDefinitions;
 use crate::finding::{Finding, Kind};
 use crate::model::{CodeLine, Lookup, TargetNo, Use, UseState, Uses, Verdicts, similarity};
 use crate::mutation::Part;
@@ -47,6 +48,8 @@ pub(super) enum Group {
         kind: Kind,
         name: String,
     },
+    /// The tests that check nothing in the body of an error.
+    ErrorBodies,
     Unused,
 }
 
@@ -60,6 +63,7 @@ pub(super) struct Grouper<'a> {
     verdicts: &'a Verdicts<'a>,
     uses: &'a Uses,
     lookups: FxHashMap<TargetNo, Vec<&'a Lookup>>,
+    definitions: TestDefinitions<'a>,
 }
 
 impl<'a> Grouper<'a> {
@@ -68,7 +72,7 @@ impl<'a> Grouper<'a> {
         verdicts
             .lookups()
             .for_each(|(target, lookup)| lookups.entry(target).or_default().push(lookup));
-        Self { verdicts, uses, lookups }
+        Self { verdicts, uses, lookups, definitions: TestDefinitions::new(verdicts) }
     }
 
     /// The finding's group, and the line of code to show for it.
@@ -100,14 +104,17 @@ impl<'a> Grouper<'a> {
         let kind = finding.kind;
         match (kind, &finding.exact_test) {
             (Kind::Unused, _) => (Group::Unused, None),
+            (_, Some(test)) if finding.ties.is_of_error && kind == Kind::NoValueChecked => {
+                (Group::ErrorBodies, self.definitions.of(test))
+            }
             (Kind::ShapeOnly, _) | (_, None) => {
                 (Group::Response { kind, name: finding.endpoint.clone().unwrap_or_default() }, None)
             }
             (Kind::LinkIgnored, Some(test)) => {
-                (Group::Response { kind, name: finding.field.clone() }, self.definition_of(test))
+                (Group::Response { kind, name: finding.field.clone() }, self.definitions.of(test))
             }
             (_, Some(test)) => {
-                let at = self.definition_of(test);
+                let at = self.definitions.of(test);
                 let holder = at.as_ref().map_or(test.as_str(), |at| &at.file).to_owned();
                 (Group::Tests { kind, holder, ignore_file: finding.ties.ignores_file }, at)
             }
@@ -130,27 +137,5 @@ impl<'a> Grouper<'a> {
             return None;
         }
         lookups.find(|lookup| lookup.part == Part::Body).map(|lookup| &lookup.at)
-    }
-
-    /// The line on which a test starts, found by the titles in its name, one after the other.
-    fn definition_of(&self, test: &str) -> Option<CodeLine> {
-        let (file, titles) = test.split_once("::")?;
-        let (file, text) = self.verdicts.code.get_key_value(file)?;
-        let is_python = file.ends_with(".py");
-        let titles = if is_python { titles.split('[').next()? } else { titles };
-        let mut lines = text.lines().zip(1..);
-        let mut found = 1;
-        for title in titles.split(if is_python { "::" } else { " > " }) {
-            let is_whole_in = |line: &str| {
-                let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-                let ends = line.match_indices(title).map(|(start, _)| &line[start + title.len()..]);
-                ends.into_iter().any(|rest| !rest.starts_with(is_word))
-            };
-            let mut ahead = lines.clone();
-            if let Some((_, number)) = ahead.find(|(line, _)| is_whole_in(line)) {
-                (found, lines) = (number, ahead);
-            }
-        }
-        Some(CodeLine { file: file.clone(), line: found, function: "".into() })
     }
 }

@@ -1,5 +1,6 @@
 //! Groups the findings by what one would fix, and ranks the groups.
 
+mod definitions;
 mod grouping;
 mod risk;
 mod wording;

@@ -81,6 +81,9 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
             first.kind.name(),
             format!("{}: {}", first.endpoint.as_deref().unwrap_or_default(), first.message),
         ),
+        Group::ErrorBodies => {
+            (first.kind.name(), format!("{tests} {pass} whatever the body of an error says."))
+        }
         Group::Unused if is_alone => (first.kind.name(), first.message.clone()),
         Group::Unused => {
             (first.kind.name(), format!("No test uses {} recordings or exchanges.", members.len()))

@@ -92,7 +92,8 @@ impl Ladder<'_> {
     }
 
     /// A derived time limit can be missed on a busy machine, so a timeout that would be taken as a
-    /// fact is tried again with more time.
+    /// fact must happen twice, once with more time. That try comes first, since it lets a client that
+    /// only backs off get to its end.
     fn run_patiently(&self, job: &mut Job, probe: &Prepared, rung: Rung) -> Result<StepResult> {
         let step = || Step {
             changes: vec![&probe.probe.change],
@@ -103,11 +104,14 @@ impl Ladder<'_> {
                 }
             },
         };
-        let result = job.run_step(rung, step(), 1)?;
-        if has_timed_out(&result) && !probe.probe.is_pool() && !self.suite.has_fixed_timeout {
-            return job.run_step(rung, step(), PATIENT);
+        let needs_patience = !probe.probe.is_pool() && !self.suite.has_fixed_timeout;
+        if needs_patience {
+            let result = job.run_step(rung, step(), PATIENT)?;
+            if !has_timed_out(&result) {
+                return Ok(result);
+            }
         }
-        Ok(result)
+        job.run_step(rung, step(), 1)
     }
 
     fn judge_exact(&self, probe: &Prepared, result: &StepResult) -> Outcome {

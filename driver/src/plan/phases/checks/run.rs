@@ -12,8 +12,10 @@ use crate::plan::phases::select::Readers;
 use crate::plan::planner::{Planner, Stop};
 use crate::plan::probe::{Change, Outcome, Probe};
 
-/// Few enough checks that the first findings come soon, and enough to keep every job busy.
-const CHECKS_PER_ROUND: usize = 96;
+/// A kind's first round has few checks, so that its first findings come soon. Each later one has twice
+/// as many, up to the largest, since every round waits for its slowest test.
+const FIRST_ROUND: usize = 96;
+const LARGEST_ROUND: usize = 768;
 /// This many of the lightest recordings get all their checks before any other recording gets one.
 const FIRST_RECORDINGS: usize = 48;
 /// The kinds in the order in which they are run.
@@ -101,15 +103,17 @@ impl Checker<'_, '_, '_> {
             !self.readers[target].is_empty() && !is_done(self.planner, *target, kind)
         });
         let mut due = due.into_iter().peekable();
+        let mut round_size = FIRST_ROUND;
         while due.peek().is_some() {
             let (mut round, mut checks) = (Vec::new(), Vec::new());
-            while let Some(target) = due.next_if(|_| checks.len() < CHECKS_PER_ROUND) {
+            while let Some(target) = due.next_if(|_| checks.len() < round_size) {
                 let maker = CheckMaker::new(index, &suite.reads, target, &self.readers[&target]);
                 checks.extend(maker.checks(kind));
                 round.push(target);
             }
             self.planner.prove_if_pooled(&round)?;
             self.run_round(kind, &checks)?;
+            round_size = LARGEST_ROUND.min(round_size * 2);
             // A later run that tries the errors again has to repeat their checks too.
             round.retain(|target| !self.unanswered.0.contains_key(target));
             for target in round {

@@ -15,8 +15,9 @@ FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 with open(os.path.join(FOLDER, "brief.json"), encoding="utf-8") as _file:
     BRIEF: dict[str, Any] = load(_file)
 
-# A program that a pytest test starts belongs to that test.
-INHERITED_TEST = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0] or None
+# A program that a pytest test starts belongs to that test, unless that test has started httpmut itself.
+_CURRENT_TEST = os.environ.get("PYTEST_CURRENT_TEST", "")
+INHERITED_TEST = None if _CURRENT_TEST == BRIEF["outer_test"] else _CURRENT_TEST.rpartition(" ")[0] or None
 
 _descriptors_by_process: dict[int, int] = {}
 
