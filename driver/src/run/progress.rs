@@ -135,6 +135,10 @@ impl State {
     /// each fault, and the rest to all the others.
     fn count(&mut self, verdicts: &Verdicts) {
         let index = verdicts.index;
+        if index.scope.quick && verdicts.lookups().next().is_some() {
+            // There will be no search, and nothing tells how many probes the uses will take.
+            return;
+        }
         let mut tried = vec![false; index.faults().len()];
         let mut needed = vec![None; index.fields().len()];
         let mut pending = 0;

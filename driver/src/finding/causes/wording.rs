@@ -21,7 +21,13 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
             used.map(|used| mask::text(used.key.as_deref().unwrap_or("the status")).into_owned()),
         )
     };
-    let short = |test: &String| test.rsplit("::").next().unwrap_or(test).to_owned();
+    let short = |test: &String| {
+        let titles = test.rsplit("::").next().unwrap_or(test);
+        match titles.rsplit(" > ").next() {
+            Some(title) if title.contains(' ') && titles != test => format!("\"{title}\""),
+            _ => titles.to_owned(),
+        }
+    };
     let tests = distinct(findings().filter_map(|finding| finding.test.as_ref().map(short)));
     let pass = if tests.len() == 1 { "passes" } else { "pass" };
     let tests = listed(&tests);

@@ -144,17 +144,23 @@ function mayKnow({ source, text }, key) {
   return /\b[A-Z][A-Z_0-9]+\b/.test(text) || source.lines.some((line) => line.includes(`"${key}"`) || line.includes(`'${key}'`));
 }
 
-/** The name of the nearest function that starts above the line, and less deeply indented. @param {Line} line */
+/**
+ * The name of the function that the line is in, after that of its class. Both are told by their indentation.
+ * @param {Line} line
+ */
 function functionAround({ source, number }) {
-  let depth = Infinity;
+  let [depth, found] = [Infinity, ""];
   for (const text of source.lines.slice(0, number).reverse()) {
     const indent = text.search(/\S/);
     if (indent < 0 || indent >= depth || /^\s*[)}]/.test(text)) continue;
+    const className = /^[\w\s]*\bclass +([\w$]+)/.exec(text)?.[1];
+    if (className) return [className, found].filter(Boolean).join(".");
     const name = DEFINITION.exec(text)?.slice(1).find(Boolean);
-    if (name && !NOT_A_NAME.test(name) && (depth < Infinity || text.includes("=>") || text.includes("function"))) return name;
+    const isAround = depth < Infinity || text.includes("=>") || text.includes("function");
+    if (!found && name && !NOT_A_NAME.test(name) && isAround) found = name;
     depth = indent;
   }
-  return "";
+  return found;
 }
 
 /** @param {Line} line */
