@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indicatif::HumanCount;
 
-use super::session::Running;
+use super::running::Running;
 use crate::recording::{Origin, Request};
 
 /// One response, as the client got it.

@@ -7,7 +7,8 @@ use httpmut_protocol::event::Line;
 use super::catalog::Known;
 use super::collected::Response;
 use super::plan::{Changes, Plan};
-use super::session::{Running, Session, without_port};
+use super::running::Running;
+use super::session::{Session, without_port};
 use crate::mutation::{LiveMutant, LiveTarget};
 use crate::recording::{Decoded, Framing, LiveResponse, Origin, Request, header, splice};
 

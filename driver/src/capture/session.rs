@@ -11,10 +11,11 @@ use rustc_hash::FxHashSet;
 
 use super::catalog::{Catalog, Known};
 use super::collected::Collected;
+use super::running::{Owners, Running};
 use crate::mutation::Target;
 use crate::process_info;
 use crate::recording::url::{parts, segments};
-use crate::recording::{Owner, Request};
+use crate::recording::Request;
 
 /// What the taps of all executions share.
 #[derive(Default)]
@@ -40,22 +41,6 @@ impl Taps {
     pub(crate) fn take_collected(&self) -> Collected {
         self.collected.as_ref().map(|all| std::mem::take(&mut *lock(all))).unwrap_or_default()
     }
-}
-
-/// One run of a test, or of a fixture or group.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Running {
-    pub owner: Owner,
-    /// This tells the run from every other in the execution. Ordinals start again with each.
-    pub instance: u64,
-}
-
-/// Follows an execution's log to know which test each process is running.
-pub(crate) trait Owners: Send {
-    fn take_line(&mut self, line: Line);
-
-    /// What `process` is running now. None if it is running several tests at once.
-    fn running_in(&mut self, process: i32) -> Option<Running>;
 }
 
 pub(super) struct Session {

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use super::body::{BodyReader, Length, Malformed};
 use super::head::parse_request;
 use crate::capture::collected::Protocol;
-use crate::capture::session::{Running, Session, lock};
+use crate::capture::running::Running;
+use crate::capture::session::{Session, lock};
 use crate::recording::Request;
 
 /// This much of a request's body is kept, to tell requests apart and to name GraphQL operations.
