@@ -25,6 +25,6 @@ pub(crate) use archive::{FOLDER, recordings};
 pub(crate) use collected::{Collected, Response};
 pub(crate) use library::install_library_taps;
 pub(crate) use plan::{Plan, plan_path};
-pub(crate) use server::{Tap, foreign_ports, has_tapped_server};
 pub(crate) use running::{Owners, Running};
+pub(crate) use server::{Tap, foreign_ports, has_tapped_server};
 pub(crate) use session::Taps;

@@ -14,8 +14,8 @@ use super::collected::Collected;
 use super::running::{Owners, Running};
 use crate::mutation::Target;
 use crate::process_info;
-use crate::recording::url::{parts, segments};
 use crate::recording::Request;
+use crate::recording::url::{parts, segments};
 
 /// What the taps of all executions share.
 #[derive(Default)]
