@@ -14,7 +14,8 @@ use httpmut_protocol::tap;
 use nix::sys::socket::{Shutdown, getsockopt, shutdown, sockopt};
 
 use super::library::LibraryTaps;
-use super::session::{Owners, Session, Taps};
+use super::running::Owners;
+use super::session::{Session, Taps};
 use super::socket::{self, Relay};
 use crate::process_info;
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Echoes;
 use super::notes::{Head, Note, Reader};
 use crate::model::{
     Access, CodeLine, Evidence, Lookup, MutantIndex, ReadMap, TargetNo, TestName, similarity,
@@ -112,7 +113,7 @@ pub(super) fn match_notes(
     reads: &ReadMap,
     containers: &Containers,
     notes: Vec<Note>,
-) -> (BTreeMap<TargetNo, Vec<Lookup>>, BTreeSet<(TargetNo, Evidence)>) {
+) -> (BTreeMap<TargetNo, Vec<Lookup>>, Echoes) {
     let documents = notes.iter().filter_map(|note| match note {
         Note::Document { id, text } => Some((id.clone(), Document::of(text)?)),
         _ => None,

@@ -36,6 +36,9 @@ const FILES: [(&str, &str); 11] = injected::files![
 /// The traced tests may fail this often by chance.
 const TRIES: usize = 2;
 
+/// The lines on which tests compare something with a recording's own value.
+type Echoes = BTreeSet<(TargetNo, Evidence)>;
+
 #[derive(Default)]
 pub(crate) struct Trace {
     lookups: BTreeMap<TargetNo, Vec<Lookup>>,
@@ -93,7 +96,7 @@ impl Trace {
     /// Reports show the user's code as it was during the run, so it is kept with the verdicts.
     fn with_code(
         lookups: BTreeMap<TargetNo, Vec<Lookup>>,
-        echoes: BTreeSet<(TargetNo, Evidence)>,
+        echoes: Echoes,
         mut files: BTreeSet<Arc<str>>,
     ) -> Self {
         files.extend(lookups.values().flatten().map(|lookup| lookup.at.file.clone()));

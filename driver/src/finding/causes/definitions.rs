@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{CodeLine, Verdicts, called_names, test_title};
 
+type FileAndLine<'a> = (&'a Arc<str>, u32);
+
 pub(super) struct TestDefinitions<'a> {
     verdicts: &'a Verdicts<'a>,
     /// For each name of a function, its first line in each file that has it.
-    by_name: OnceCell<FxHashMap<&'a str, Vec<(&'a Arc<str>, u32)>>>,
+    by_name: OnceCell<FxHashMap<&'a str, Vec<FileAndLine<'a>>>>,
 }
 
 impl<'a> TestDefinitions<'a> {
@@ -24,7 +26,7 @@ impl<'a> TestDefinitions<'a> {
     }
 
     /// Looks for each of the titles in the test's name below the one before it.
-    fn in_named_file(&self, test: &str) -> Option<(&'a Arc<str>, u32)> {
+    fn in_named_file(&self, test: &str) -> Option<FileAndLine<'a>> {
         let (file, titles) = test.split_once("::")?;
         let (file, text) = self.verdicts.code.get_key_value(file)?;
         let is_python = file.ends_with(".py");
@@ -47,7 +49,7 @@ impl<'a> TestDefinitions<'a> {
     }
 
     /// None if several files have a function of that title, and the test's name has none of their names.
-    fn by_title(&self, test: &str) -> Option<(&'a Arc<str>, u32)> {
+    fn by_title(&self, test: &str) -> Option<FileAndLine<'a>> {
         let mut places = self.by_name.get_or_init(|| self.index()).get(test_title(test)?)?.clone();
         if places.len() > 1 {
             let stem = |file: &'a Arc<str>| {
@@ -58,7 +60,7 @@ impl<'a> TestDefinitions<'a> {
         places.pop().filter(|_| places.is_empty())
     }
 
-    fn index(&self) -> FxHashMap<&'a str, Vec<(&'a Arc<str>, u32)>> {
+    fn index(&self) -> FxHashMap<&'a str, Vec<FileAndLine<'a>>> {
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         for (file, text) in &self.verdicts.code {
             for (line, number) in text.lines().zip(1..) {
