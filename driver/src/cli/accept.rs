@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use super::report::index;
+use super::last_run::LastRun;
 use crate::exit::Exit;
 use crate::gate::Accepted;
-use crate::journal::{self, DEFAULT_FOLDER, Manifest};
-use crate::report::{Results, printable};
+use crate::journal::DEFAULT_FOLDER;
+use crate::report::printable;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -24,11 +24,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut accepted = Accepted::open(&args.baseline)?;
-    let manifest = Manifest::read(&args.output)?;
-    let index = index(&manifest, &args.output, context)?;
-    let verdicts = journal::read(&args.output, &index)?.verdicts;
-    let results = Results::new(&manifest, &verdicts);
+    let last = LastRun::open(&args.output, context)?;
+    let (index, verdicts) = (&last.index, last.verdicts()?);
+    let results = last.results(&verdicts);
     let is_whole = results.is_conclusive()
+        && !verdicts.is_rechecked
         && !results.is_quick()
         && index.scope.files.is_none()
         && index.scope.only.is_none();
@@ -38,7 +38,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     println!("{} has {count} findings: {added} added, {dropped} dropped.", printable(&path));
     if !is_whole {
         eprintln!(
-            "The run was partial or quick, so it may lack findings, and no entry was dropped."
+            "The run was partial, quick or rechecked, so it may lack findings, and no entry was dropped."
         );
     }
     Ok(Exit::Finished)

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::gates;
-use super::report::index;
+use super::last_run::index;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, merge};
 use crate::options::GateArgs;

@@ -4,9 +4,11 @@ mod accept;
 mod doctor;
 mod export;
 mod gates;
+mod last_run;
 mod list;
 mod manuals;
 mod merge;
+mod recheck;
 mod replay;
 mod replay_command;
 mod report;
@@ -15,6 +17,7 @@ mod sequences;
 mod settings;
 mod show;
 mod skipped;
+mod suggest;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -62,6 +65,10 @@ enum Command {
     Replay(Box<replay::Args>),
     /// Print the results of the last run
     Report(Box<report::Args>),
+    /// Print a patch that adds proved assertions to the tests, for the findings of the last run
+    Suggest(Box<last_run::FollowUpArgs>),
+    /// Try the findings of the last run again, and tell which are fixed
+    Recheck(Box<last_run::FollowUpArgs>),
     /// Write the findings of the last run to a baseline file, for --baseline
     Accept(Box<accept::Args>),
     /// Join the results of a run's shards
@@ -145,6 +152,8 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
         Command::Show(args) => show::run(*args, context),
         Command::Replay(args) => replay::run(*args, context),
         Command::Report(args) => report::run(*args, context),
+        Command::Suggest(args) => suggest::run(&args, context),
+        Command::Recheck(args) => recheck::run(&args, context),
         Command::Accept(args) => accept::run(*args, context),
         Command::Merge(args) => merge::run(*args, context),
         Command::Export(args) => export::run(*args, context),

@@ -1,15 +1,15 @@
 //! The `report` subcommand.
 
 use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Context;
 use super::gates;
+use super::last_run::LastRun;
 use crate::exit::Exit;
-use crate::journal::{self, DEFAULT_FOLDER, Manifest};
-use crate::model::MutantIndex;
+use crate::journal::DEFAULT_FOLDER;
 use crate::options::GateArgs;
 use crate::report::{Format, Results, printable};
 
@@ -36,15 +36,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let manifest = Manifest::read(&args.output)?;
-    let gates = args.gates.gates()?;
-    let index = index(&manifest, &args.output, context)?;
-    let verdicts = journal::read(&args.output, &index)?.verdicts;
-    let results = Results {
-        endpoint: args.endpoint,
-        cause: args.cause,
-        ..Results::new(&manifest, &verdicts)
-    };
+    let last = LastRun::open(&args.output, context)?;
+    let (gates, verdicts) = (args.gates.gates()?, last.verdicts()?);
+    let results = Results { endpoint: args.endpoint, cause: args.cause, ..last.results(&verdicts) };
     // These formats have only rows, and so no place for a warning.
     if matches!(args.format, Format::Jsonl | Format::Csv | Format::Lcov)
         && let Some(partial) = results.partial()
@@ -57,11 +51,4 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let written =
         args.format.write(&results, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock()));
     gates::pass(&gates, &results, written)
-}
-
-/// The mutants of the run in `folder`.
-pub(super) fn index(manifest: &Manifest, folder: &Path, context: &Context) -> Result<MutantIndex> {
-    let rules =
-        manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
-    manifest.index(folder, rules)
 }

@@ -97,9 +97,19 @@ impl WatchedFiles {
         &self.paths[file]
     }
 
-    /// The numbers of a recording's files, which must be watched. A captured one has none.
+    pub(super) fn number_of(&self, path: &Path) -> FileIndex {
+        self.numbers[path]
+    }
+
+    /// Leaves out the files that have gone. Their recordings can no longer be changed.
+    pub(crate) fn without_missing(self) -> Self {
+        Self::new(self.paths.into_iter().filter(|path| path.is_file())).with_taps(self.taps)
+    }
+
+    /// The numbers of a recording's files that are watched. A captured one has none.
     pub(crate) fn files_of(&self, target: &Target) -> Vec<FileIndex> {
-        files_on_disk(target).iter().map(|file| self.numbers[&file.path]).collect()
+        let numbers = files_on_disk(target).iter().map(|file| self.numbers.get(&file.path));
+        numbers.flatten().copied().collect()
     }
 
     /// For each file, the positions in `targets` of those that it belongs to.

@@ -101,6 +101,8 @@ pub(crate) struct ProcessResults {
     /// Why interception failed, if it did. The execution then proves nothing.
     pub error: Option<String>,
     pub cancelled: bool,
+    /// What the watchers of `suggest` have noted of the tests' variables.
+    pub snapshots: Vec<String>,
     pub output: Vec<u8>,
     pub wall: Duration,
 }
@@ -138,7 +140,10 @@ impl ProcessResults {
             }
             Event::Entered => self.entered = true,
             Event::Error(why) => self.error = Some(why.clone()),
-            Event::Note(_) | Event::Printed => {}
+            Event::Note(text) => {
+                self.snapshots.extend(text.strip_prefix("watched ").map(Into::into))
+            }
+            Event::Printed => {}
         }
     }
 
@@ -188,6 +193,7 @@ impl ProcessResults {
         self.connections = self.connections.saturating_add(other.connections);
         self.written.extend(other.written);
         self.output.extend(other.output);
+        self.snapshots.extend(other.snapshots);
         self.entered |= other.entered;
         self.left_files |= other.left_files;
         self.cancelled |= other.cancelled;

@@ -1,6 +1,7 @@
 //! Tests that have passed unmutated under interception, and are ready to be run again.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -105,8 +106,30 @@ impl TestBed {
         tests: Option<&[TestName]>,
         overrides: &Overrides,
     ) -> Result<ProcessResults> {
-        let (runner, launcher) = (&self.baseline.runner, &mut self.launcher());
-        let timeout = self.baseline.ample_time();
+        self.run_once(&mut self.launcher(), tests, overrides, self.baseline.ample_time())
+    }
+
+    /// Runs `tests`, or else the user's exact command, unmutated and with `code` in every Python and
+    /// Node process.
+    pub(crate) fn rerun_with(
+        &self,
+        tests: Option<&[TestName]>,
+        code: &Injected,
+    ) -> Result<ProcessResults> {
+        // The user's limit is for tests that run at their own speed.
+        let timeout =
+            self.baseline.ample_time().max(self.baseline.slowest * SLOWDOWN_BY_INJECTED_CODE);
+        self.run_once(&mut self.launcher().injecting(code), tests, &Overrides::nothing(), timeout)
+    }
+
+    fn run_once(
+        &self,
+        launcher: &mut Launcher,
+        tests: Option<&[TestName]>,
+        overrides: &Overrides,
+        timeout: Duration,
+    ) -> Result<ProcessResults> {
+        let runner = &self.baseline.runner;
         let results = match tests {
             Some(tests) => {
                 let request = TestRequest { lists: vec![tests], keep_going: true, timeout };
@@ -114,20 +137,17 @@ impl TestBed {
             }
             None => runner.exact(launcher, overrides, Some(timeout))?,
         };
-        unless_cancelled(results)
+        if results.cancelled {
+            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+        }
+        Ok(results)
     }
 
-    /// Runs the user's exact command unmutated, with `code` in every Python and Node process.
-    pub(crate) fn rerun_with(&self, code: &Injected) -> Result<ProcessResults> {
-        // The user's limit is for tests that run at their own speed.
-        let timeout =
-            self.baseline.ample_time().max(self.baseline.slowest * SLOWDOWN_BY_INJECTED_CODE);
-        let launcher = &mut self.launcher().injecting(code);
-        unless_cancelled(self.baseline.runner.exact(
-            launcher,
-            &Overrides::nothing(),
-            Some(timeout),
-        )?)
+    /// Workers that are made from now on find these texts in these files, which must be watched.
+    pub(crate) fn serve_edited<'a>(&self, files: impl IntoIterator<Item = (&'a str, String)>) {
+        let numbered =
+            |(path, text): (&str, String)| (self.watched.number_of(path.as_ref()), text.into());
+        self.environment.serve_edited(files.into_iter().map(numbered).collect());
     }
 
     pub(crate) fn may_run_interpreters(&self) -> bool {
@@ -138,13 +158,6 @@ impl TestBed {
     pub(crate) fn scratch_folder(&self) -> &Path {
         self.environment.dir()
     }
-}
-
-fn unless_cancelled(results: ProcessResults) -> Result<ProcessResults> {
-    if results.cancelled {
-        return Err(Exit::Interrupted.because("interrupted before the first mutant"));
-    }
-    Ok(results)
 }
 
 fn owner_of(target: &Target) -> Option<&Owner> {

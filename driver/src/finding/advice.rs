@@ -1,9 +1,13 @@
 //! The assertion to suggest, in the style of the tests' runner where that is known.
 
+use std::path::Path;
+
 use serde_json::Value;
 
-use crate::execute::AssertionStyle;
+use crate::execute::{AssertionStyle, assertion_style};
+use crate::journal::Manifest;
 use crate::mask::{self, MASK};
+use crate::model::{TestName, Verdicts, test_file};
 use crate::mutation::{Change, Kind, Mutant, Part, RecordingTarget, Row};
 use crate::recording::syntax::pointer::keys;
 use crate::recording::syntax::render;
@@ -47,12 +51,31 @@ impl Telling {
     }
 }
 
+/// The style of the tests, from the first of these that shows it: the test's file, the command, the
+/// files that the run has kept, and the recorder.
+pub(super) fn style(
+    manifest: &Manifest,
+    verdicts: &Verdicts,
+    recording: &RecordingTarget,
+    test: Option<&TestName>,
+) -> &'static AssertionStyle {
+    fn extension(file: &str) -> Option<&str> {
+        Path::new(file).extension()?.to_str()
+    }
+    let own_file = test.and_then(|test| extension(test_file(test)?));
+    // The folders that a program or a test is in say nothing of its language.
+    let command = manifest.tests.iter().filter_map(|word| word.rsplit('/').next());
+    let kept_file = verdicts.code.keys().next().and_then(|file| extension(file));
+    let recorder = recording.recording().format();
+    assertion_style(own_file.into_iter().chain(command).chain(kept_file).chain([recorder]))
+}
+
 pub(super) fn assertion(style: &AssertionStyle, part: Part, telling: &Telling) -> String {
     let (Telling::Value(path, _) | Telling::Length(path, _)) = telling;
     let actual = match part {
         Part::Status => style.status.to_owned(),
-        Part::Header => format!("response.headers[{}]", Value::from(&**path)),
-        Part::Body | Part::Source => access(path),
+        Part::Header => (style.header)(&style.string(path)),
+        Part::Body | Part::Source => access(style, path),
     };
     let json = match telling {
         Telling::Length(_, length) => {
@@ -60,20 +83,23 @@ pub(super) fn assertion(style: &AssertionStyle, part: Part, telling: &Telling) -
         }
         Telling::Value(_, json) => json.as_str(),
     };
-    let expected = match json {
-        "true" => style.true_literal,
-        "false" => style.false_literal,
-        json if json.contains(MASK) || json.len() > LONGEST_VALUE => "expected",
-        json => json,
+    let [if_true, if_false, if_null] = style.constants;
+    let expected = match serde_json::from_str(json) {
+        _ if json.contains(MASK) || json.len() > LONGEST_VALUE => style.variable("expected"),
+        Ok(Value::Bool(flag)) => if flag { if_true } else { if_false }.to_owned(),
+        Ok(Value::Null) => if_null.to_owned(),
+        Ok(Value::Number(_)) => json.to_owned(),
+        Ok(Value::String(text)) => style.string(&text),
+        _ => style.variable("expected"),
     };
-    (style.equals)(&actual, expected)
+    (style.equals)(&actual, &expected)
 }
 
-/// A JSON pointer as subscripts.
-fn access(pointer: &str) -> String {
-    let subscript = |key: String| match key.parse::<u16>() {
-        Ok(index) if index.to_string() == key => format!("[{index}]"),
-        _ => format!("[{}]", Value::from(key)),
+/// The expression for the value at a JSON pointer.
+fn access(style: &AssertionStyle, pointer: &str) -> String {
+    let step = |key: String| match key.parse::<u16>() {
+        Ok(index) if index.to_string() == key => (style.element)(index),
+        _ => (style.member)(&key).unwrap_or_else(|| format!("[{}]", style.string(&key))),
     };
-    "result".to_owned() + &keys(pointer).map(subscript).collect::<String>()
+    style.variable(style.result) + &keys(pointer).map(step).collect::<String>()
 }

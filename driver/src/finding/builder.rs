@@ -2,10 +2,9 @@
 
 use super::advice::{self, Telling};
 use super::{Finding, Kind, Ties, replay};
-use crate::execute::assertion_style;
 use crate::journal::Manifest;
 use crate::mask;
-use crate::model::TestName;
+use crate::model::{TestName, Verdicts};
 use crate::mutation::{Mutant, MutantId, Part, RecordingTarget};
 
 impl Finding {
@@ -39,13 +38,12 @@ impl Finding {
     /// A finding that `mutant` shows, with an assertion that would catch it. The caller adds the rest.
     pub(super) fn of_mutant(
         kind: Kind,
-        manifest: &Manifest,
+        (manifest, verdicts): (&Manifest, &Verdicts),
         (recording, mutant): (&RecordingTarget, Mutant),
         test: Option<&TestName>,
     ) -> Self {
         let row = mask::row(recording, mutant);
-        let words = manifest.tests.iter().map(String::as_str);
-        let style = assertion_style(test.map(|test| &**test).into_iter().chain(words));
+        let style = advice::style(manifest, verdicts, recording, test);
         let field = match row.part {
             Part::Status => "status".to_owned(),
             _ if row.path.is_empty() => "(root)".to_owned(),

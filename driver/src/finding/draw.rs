@@ -31,7 +31,9 @@ pub(crate) fn findings(
         if let Target::Recording(recording) = verdicts.index.target(number)
             && recording.recording().owner().is_none()
         {
-            findings.push(unused(recording, exchange));
+            let mut finding = unused(recording, exchange);
+            finding.ties.unused = Some(number);
+            findings.push(finding);
         }
     }
     rank::ranked(findings)
@@ -41,8 +43,14 @@ pub(crate) fn findings(
 pub(crate) fn of_single_tests(manifest: &Manifest, verdicts: &Verdicts) -> Vec<Finding> {
     let links = verdicts.index.targets().map(|_| OnceCell::new()).collect();
     let builder = Builder { manifest, verdicts, links };
-    let acceptances = distinct_acceptances(verdicts).into_iter();
-    acceptances.filter_map(|(number, acceptance)| builder.acceptance(number, acceptance)).collect()
+    let acceptances = grouped_acceptances(verdicts).into_iter();
+    let finding = |acceptances: Vec<(TargetNo, Acceptance)>| {
+        let (number, shown) = acceptances.last()?;
+        let mut finding = builder.acceptance(*number, shown)?;
+        finding.ties.acceptances = acceptances;
+        Some(finding)
+    };
+    acceptances.filter_map(finding).collect()
 }
 
 /// A finding for each field that must be there, and whose value no test checks.
@@ -88,7 +96,8 @@ fn shape_only(
             (index.target_of(number), index.mutant(number), index.field_of(number));
         let recording = index.recording(target);
         let test = readers.get(&target).filter(|tests| tests.len() == 1).map(|tests| &tests[0]);
-        let mut finding = Finding::of_mutant(Kind::ShapeOnly, manifest, (recording, mutant), test);
+        let mut finding =
+            Finding::of_mutant(Kind::ShapeOnly, (manifest, verdicts), (recording, mutant), test);
         let path = mask::text(&recording.folded_path(mutant.place)).into_owned();
         let name = if path.is_empty() { "the body" } else { &path };
         let is_caught = |effect| caught.contains(&(field, effect));
@@ -110,12 +119,12 @@ fn shape_only(
     unchecked::examples(verdicts, fields).into_iter().map(finding).collect()
 }
 
-/// The changes that tests accepted, with only one for each kind of change, test and field.
+/// The changes that tests accepted, in a group for each kind of change, test and field.
 ///
-/// The evidence is sorted, and the last of each group is kept. That is the last exchange, which is
+/// The evidence is sorted, and the last of each group is shown. That is the last exchange, which is
 /// most likely what the test is about, and a 5xx rather than a 4xx, which is the clearer error.
-fn distinct_acceptances<'a>(verdicts: &'a Verdicts) -> Vec<(TargetNo, &'a Acceptance)> {
-    let mut distinct = BTreeMap::new();
+fn grouped_acceptances(verdicts: &Verdicts) -> Vec<Vec<(TargetNo, Acceptance)>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (number, evidence) in &verdicts.evidence {
         let Evidence::Accepted(acceptance) = evidence else { continue };
         let place = verdicts.index.target(*number).places()[acceptance.place as usize];
@@ -124,11 +133,14 @@ fn distinct_acceptances<'a>(verdicts: &'a Verdicts) -> Vec<(TargetNo, &'a Accept
         }
         // A pool changes every field, so its acceptance is not about any one of them.
         let field = acceptance.pool.is_none().then_some(place.field);
-        distinct.insert((acceptance.kind, &acceptance.test, field), (*number, acceptance));
+        let group = groups.entry((acceptance.kind, &acceptance.test, field)).or_default();
+        group.push((*number, acceptance.clone()));
     }
-    let mut distinct: Vec<_> = distinct.into_values().collect();
-    distinct.sort_by_key(|&(number, acceptance)| (number, acceptance.place, acceptance));
-    distinct
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_cached_key(|group| {
+        group.last().map(|(number, shown)| (*number, shown.place, shown.clone()))
+    });
+    groups
 }
 
 /// Builds the findings that are about one test.
@@ -148,7 +160,7 @@ impl Builder<'_> {
         let mutant = Mutant { place: accepted.place, operator };
         let mut finding = Finding::of_mutant(
             Kind::of(accepted.kind),
-            self.manifest,
+            (self.manifest, self.verdicts),
             (recording, mutant),
             Some(&accepted.test),
         );

@@ -11,7 +11,8 @@ mod replay;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::model::{CheckKind, CodeLine, MutantNo};
+use crate::journal::Suggestion;
+use crate::model::{Acceptance, CheckKind, CodeLine, MutantNo, TargetNo};
 use crate::mutation::{MutantId, Part};
 
 pub(crate) use causes::{Cause, causes};
@@ -142,6 +143,12 @@ pub(crate) struct Finding {
 pub(crate) struct Ties {
     /// The position of the use that the finding is about.
     pub about_use: Option<usize>,
+    /// The changes that the test accepts, of which the finding shows the last.
+    pub acceptances: Vec<(TargetNo, Acceptance)>,
+    /// The recording that is unused, or that has the unused exchange.
+    pub unused: Option<TargetNo>,
+    /// What `suggest` has found.
+    pub suggestion: Option<Suggestion>,
     /// The line on which the test takes its expected value from the recording.
     pub echo: Option<CodeLine>,
     /// Whether the test also passes if the recording is unreadable.
@@ -153,6 +160,26 @@ pub(crate) struct Ties {
 }
 
 impl Finding {
+    /// What tells the finding from others, also after lines have moved or another example was chosen.
+    pub(crate) fn identity(&self) -> (Kind, Option<&str>, &str, Option<u32>) {
+        let test = self.exact_test.as_deref().filter(|_| !self.ties.acceptances.is_empty());
+        (self.kind, test, &self.field, self.exchange.filter(|_| self.kind == Kind::Unused))
+    }
+
+    /// The name under which its suggestion is stored. Two lines of one function may read the same key.
+    pub(crate) fn key(&self) -> String {
+        serde_json::json!([self.identity(), self.line]).to_string()
+    }
+
+    /// The kind, the place or else the test, and the message.
+    pub(crate) fn in_one_line(&self) -> String {
+        let place = match self.test.as_ref().filter(|_| !self.ties.acceptances.is_empty()) {
+            Some(test) => test.clone(),
+            None => format!("{}:{}", self.file, self.line),
+        };
+        format!("{}  {place}  {}", self.kind.name(), self.message)
+    }
+
     /// Whether it may be among those that a short report prints in full.
     pub(crate) fn may_lead(&self) -> bool {
         self.verified

@@ -41,7 +41,7 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
             (index.recording(index.target_of(*number)), index.mutant(*number));
         finding = Finding::of_mutant(
             kind,
-            manifest,
+            (manifest, verdicts),
             (recording, mutant),
             test.as_ref().or(used.tests.first()),
         );

@@ -4,8 +4,13 @@ use super::{Accepted, Failure};
 use crate::model::Status;
 use crate::report::Results;
 
-/// No gate passes on part of a run, on mutants without a verdict, or on no verdict at all.
+/// No gate passes on a recheck, on part of a run, on mutants without a verdict, or on no verdict at all.
 pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
+    if results.verdicts.is_rechecked {
+        let cause =
+            "a recheck has updated these results, and it tries only findings. Make a new run";
+        return Some(Failure::new(cause));
+    }
     if let Some(shard) = &results.manifest.shard {
         let (index, count) = (shard.index, shard.count);
         let cause = format!("shard {index}/{count} is a partial run. Give the gate to `merge`");

@@ -50,7 +50,7 @@ impl Earlier {
             number.filter(|number| index.scope.includes(*number))
         };
         let mut events = Vec::new();
-        reader::visit(folder, index, renumber, |event| {
+        reader::visit(&folder.join(super::line::FILE), index, renumber, |event| {
             events.extend(event);
             true
         })

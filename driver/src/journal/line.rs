@@ -25,6 +25,10 @@ pub(super) enum Line {
     Error { ids: Vec<MutantId>, why: String },
     Unreached { recording: usize, exchange: Option<u32> },
     Evidence { recording: usize, shows: Evidence },
+    NoLongerUnused { recording: usize, exchange: Option<u32> },
+    Retracted { recording: usize, showed: Evidence },
+    Tests(Vec<TestName>),
+    Rechecked,
     Required { recording: usize, trust: Trust },
     Spent { recording: usize, milliseconds: u64 },
     Remark(String),
@@ -62,6 +66,14 @@ impl Line {
             RunEvent::Evidence(target, shows) => {
                 Self::Evidence { recording: target.index(), shows: shows.clone() }
             }
+            RunEvent::NoLongerUnused { target, exchange } => {
+                Self::NoLongerUnused { recording: target.index(), exchange: *exchange }
+            }
+            RunEvent::Retracted(target, showed) => {
+                Self::Retracted { recording: target.index(), showed: showed.clone() }
+            }
+            RunEvent::Tests(tests) => Self::Tests(tests.clone()),
+            RunEvent::Rechecked => Self::Rechecked,
             RunEvent::Reopened { mutant } => Self::Reopened { id: index.id(*mutant) },
             RunEvent::Required { target, trust } => {
                 Self::Required { recording: target.index(), trust: *trust }
@@ -101,6 +113,14 @@ impl Line {
             }
             Self::Missed { id, by } => RunEvent::Missed { mutant: number(id)?, tests: by },
             Self::Evidence { recording, shows } => RunEvent::Evidence(target(recording)?, shows),
+            Self::NoLongerUnused { recording, exchange } => {
+                RunEvent::NoLongerUnused { target: target(recording)?, exchange }
+            }
+            Self::Retracted { recording, showed } => {
+                RunEvent::Retracted(target(recording)?, showed)
+            }
+            Self::Tests(tests) => RunEvent::Tests(tests),
+            Self::Rechecked => RunEvent::Rechecked,
             Self::Reopened { id } => RunEvent::Reopened { mutant: number(id)? },
             Self::Required { recording, trust } => {
                 RunEvent::Required { target: target(recording)?, trust }

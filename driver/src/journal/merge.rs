@@ -72,7 +72,7 @@ pub(crate) fn join<'a>(
     // All are read first, so that a damaged one leaves the output as it was.
     let (mut events, mut finished) = (Vec::new(), 0);
     for shard in shards {
-        reader::visit_own(shard, index, |event| match event {
+        reader::visit_own(&shard.join(super::line::FILE), index, |event| match event {
             RunEvent::Finished => finished += 1,
             event => events.push(event),
         })?;

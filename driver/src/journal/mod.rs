@@ -9,8 +9,10 @@ mod line;
 mod manifest;
 pub(crate) mod merge;
 mod reader;
+pub(crate) mod rechecks;
 mod shard;
 mod snapshot;
+mod suggestions;
 mod times;
 mod writer;
 
@@ -20,5 +22,6 @@ pub(crate) use manifest::Manifest;
 pub(crate) use reader::read;
 pub(crate) use shard::Shard;
 pub(crate) use snapshot::{Snapshot, is_in_cache};
+pub(crate) use suggestions::{Suggestion, Suggestions};
 pub(crate) use times::{Times, read_times};
 pub(crate) use writer::Journal;

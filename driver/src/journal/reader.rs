@@ -19,45 +19,44 @@ pub(crate) struct Record<'a> {
 
 pub(crate) fn read<'a>(folder: &Path, index: &'a MutantIndex) -> Result<Record<'a>> {
     let mut verdicts = Verdicts::new(index);
-    let length = visit_own(folder, index, |event| verdicts.apply(&event))?;
+    let length = visit_own(&folder.join(line::FILE), index, |event| verdicts.apply(&event))?;
     Ok(Record { verdicts, length })
 }
 
 /// As [`visit`], for a journal of the very recordings of `index`.
 pub(super) fn visit_own(
-    folder: &Path,
+    path: &Path,
     index: &MutantIndex,
     mut take: impl FnMut(RunEvent),
 ) -> Result<u64> {
     let target = |at| (at < index.targets().len()).then(|| TargetNo::new(at));
-    visit(folder, index, target, |event| event.map(&mut take).is_some())
+    visit(path, index, target, |event| event.map(&mut take).is_some())
 }
 
 /// Gives `take` each line's event, or none if it names what `index` or `target` doesn't have.
 /// A line that `take` refuses is damage. Returns the bytes in whole lines.
 pub(super) fn visit(
-    folder: &Path,
+    path: &Path,
     index: &MutantIndex,
     target: impl Fn(usize) -> Option<TargetNo>,
     mut take: impl FnMut(Option<RunEvent>) -> bool,
 ) -> Result<u64> {
     let numbers: FxHashMap<_, _> =
         index.mutants().map(|mutant| (index.id(mutant), mutant)).collect();
-    visit_lines(folder, |line| take(line.event(&target, |id| numbers.get(&id).copied())))
+    visit_lines(path, |line| take(line.event(&target, |id| numbers.get(&id).copied())))
 }
 
 /// Gives `take` each whole line, and returns their bytes. A line that `take` refuses is damage.
-pub(super) fn visit_lines(folder: &Path, mut take: impl FnMut(Line) -> bool) -> Result<u64> {
-    let path = folder.join(line::FILE);
-    let mut file = BufReader::new(File::open(&path).map_err(|error| damaged(&path, error))?);
+pub(super) fn visit_lines(path: &Path, mut take: impl FnMut(Line) -> bool) -> Result<u64> {
+    let mut file = BufReader::new(File::open(path).map_err(|error| damaged(path, error))?);
     let (mut text, mut length) = (Vec::new(), 0);
     for number in 1.. {
         text.clear();
-        file.read_until(b'\n', &mut text).map_err(|error| damaged(&path, error))?;
+        file.read_until(b'\n', &mut text).map_err(|error| damaged(path, error))?;
         if !text.ends_with(b"\n") {
             break;
         }
-        let bad = |cause: &dyn std::fmt::Display| damaged(&path, format!("line {number}: {cause}"));
+        let bad = |cause: &dyn std::fmt::Display| damaged(path, format!("line {number}: {cause}"));
         let line: Line = serde_json::from_slice(&text).map_err(|error| bad(&error))?;
         if !take(line) {
             return Err(bad(&"it names what the run doesn't have"));

@@ -19,7 +19,7 @@ pub(crate) fn read_times(folder: &Path) -> Result<Times> {
         return Ok(times);
     }
     let manifest = Manifest::read(folder)?;
-    reader::visit_lines(folder, |line| {
+    reader::visit_lines(&folder.join(super::line::FILE), |line| {
         let Line::Spent { recording, milliseconds } = line else { return true };
         let Some(path) = manifest.path_of(recording) else { return false };
         *times.entry(path.to_owned()).or_default() += milliseconds;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -26,9 +27,7 @@ impl<'a> Journal<'a> {
     ) -> Result<(Self, Verdicts<'a>)> {
         let path = folder.path();
         let start = || {
-            let ignore_absence = |error: io::Error| {
-                if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
-            };
+            forget_follow_ups(path)?;
             for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
                 fs::remove_file(path.join(name)).or_else(ignore_absence)?;
             }
@@ -54,6 +53,7 @@ impl<'a> Journal<'a> {
         }
         let record = reader::read(path, index)?;
         let reopen = || {
+            forget_follow_ups(path)?;
             let file = File::options().append(true).open(path.join(line::FILE))?;
             file.set_len(record.length).map(|()| BufWriter::new(file))
         };
@@ -80,4 +80,14 @@ impl<'a> Journal<'a> {
     pub(crate) fn flush(&mut self) -> Result<()> {
         self.file.flush().map_err(|error| unwritable(self.folder.path(), &error))
     }
+}
+
+/// Removes what `recheck` and `suggest` have added to a run, which holds only for that run as it was.
+fn forget_follow_ups(folder: &Path) -> io::Result<()> {
+    let names = [super::rechecks::FILE, super::suggestions::FILE];
+    names.iter().try_for_each(|name| fs::remove_file(folder.join(name)).or_else(ignore_absence))
+}
+
+fn ignore_absence(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
 }

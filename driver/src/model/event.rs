@@ -62,7 +62,18 @@ pub(crate) enum RunEvent {
         target: TargetNo,
         exchange: Option<u32>,
     },
+    /// The tests now open the target or, if an exchange is named, play that exchange. Or it has gone.
+    NoLongerUnused {
+        target: TargetNo,
+        exchange: Option<u32>,
+    },
     Evidence(TargetNo, Evidence),
+    /// The evidence no longer holds.
+    Retracted(TargetNo, Evidence),
+    /// Every test that the command runs.
+    Tests(Vec<TestName>),
+    /// The events that follow are from a recheck, which has tried only some mutants on other tests.
+    Rechecked,
     /// From now on the target's kills, earlier ones included, need at least this evidence.
     Required {
         target: TargetNo,
@@ -102,8 +113,12 @@ impl RunEvent {
             | Self::Readers { target, .. }
             | Self::Required { target, .. }
             | Self::Spent { target, .. }
+            | Self::NoLongerUnused { target, .. }
+            | Self::Retracted(target, _)
             | Self::Evidence(target, _) => Some(*target),
             Self::Code { .. }
+            | Self::Tests(_)
+            | Self::Rechecked
             | Self::Remark(_)
             | Self::Probes(_)
             | Self::Audit { .. }

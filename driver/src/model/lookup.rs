@@ -57,6 +57,11 @@ pub(crate) fn similarity(one: &str, other: &str) -> f64 {
     strsim::normalized_damerau_levenshtein(&plain(one), &plain(other))
 }
 
+/// The file that a test's name starts with, as under pytest and Node's runners.
+pub(crate) fn test_file(test: &str) -> Option<&str> {
+    test.split_once("::").map(|(file, _)| file)
+}
+
 /// The name of a test's function, such as `TestGet` in `api::TestGet/empty`, if its name has one.
 pub(crate) fn test_title(test: &str) -> Option<&str> {
     let title = test.rsplit("::").next()?.split(['/', '(', '[']).next()?;

@@ -20,7 +20,9 @@ mod verdicts;
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
 pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
-pub(crate) use lookup::{Access, CodeLine, Lookup, called_names, similarity, test_title};
+pub(crate) use lookup::{
+    Access, CodeLine, Lookup, called_names, similarity, test_file, test_title,
+};
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Class, Fate, Score};
 pub(crate) use trust::{Rung, Trust};
@@ -30,3 +32,6 @@ pub(crate) use verdicts::Verdicts;
 
 /// How many findings a summary leads with.
 pub(crate) const LEADING_FINDINGS: usize = 20;
+
+/// Where every value changes, one stands for all. These names tell a reader best which response is meant.
+pub(crate) const DESCRIPTIVE_KEYS: &[&str] = &["name", "title", "status", "state", "id"];

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::index::TargetNo;
+use super::index::{MutantIndex, TargetNo};
 use super::verdict::TestName;
 
 #[derive(Default)]
@@ -55,6 +55,13 @@ impl ReadMap {
     /// Whether `test` opens `target` itself.
     pub(crate) fn opens(&self, test: &TestName, target: TargetNo) -> bool {
         self.opened_by.get(test).is_some_and(|targets| targets.contains(&target))
+    }
+
+    /// Those of the targets within reach of `test` that are recordings.
+    pub(crate) fn recordings_of(&self, test: &TestName, index: &MutantIndex) -> Vec<TargetNo> {
+        let mut targets = self.within_reach_of(test);
+        targets.retain(|target| index.target(*target).as_recording().is_some());
+        targets
     }
 
     /// The targets that `test` opens, or that are opened on its behalf, in order.

@@ -40,23 +40,24 @@ pub(crate) fn examples(
 /// to one that was only run in a pool, and then one from a recording that is cheap to probe.
 fn choose(verdicts: &Verdicts, fields: impl Iterator<Item = FieldNo>) -> Vec<MutantNo> {
     let index = verdicts.index;
-    let fields: FxHashSet<_> = fields.collect();
-    let mut best = FxHashMap::default();
-    for recording in index.recordings() {
-        let weight = index.weight(recording);
-        for mutant in index.mutants_of(recording) {
-            let fault = &index.faults()[index.fault_of(mutant).index()];
-            if fault.plausible
-                && fields.contains(&fault.field)
-                && verdicts.status(mutant) == Status::Survived
-            {
-                let candidate = (verdicts.is_pooled(mutant), weight, mutant);
-                let best = best.entry(fault.field).or_insert(candidate);
-                *best = candidate.min(*best);
-            }
+    let survivors = survivors(verdicts);
+    let weights: Vec<_> = index.targets().map(|target| index.weight(target)).collect();
+    let rank = |mutant: &MutantNo| {
+        (verdicts.is_pooled(*mutant), weights[index.target_of(*mutant).index()])
+    };
+    fields.filter_map(|field| survivors.get(&field)?.iter().copied().min_by_key(rank)).collect()
+}
+
+/// Every plausible wrong value that survived, by its field.
+pub(crate) fn survivors(verdicts: &Verdicts) -> FxHashMap<FieldNo, Vec<MutantNo>> {
+    let (index, mut by_field) = (verdicts.index, FxHashMap::<_, Vec<_>>::default());
+    for mutant in index.recordings().flat_map(|recording| index.mutants_of(recording)) {
+        let fault = &index.faults()[index.fault_of(mutant).index()];
+        if fault.plausible && verdicts.status(mutant) == Status::Survived {
+            by_field.entry(fault.field).or_default().push(mutant);
         }
     }
-    best.into_values().map(|(_, _, mutant)| mutant).collect()
+    by_field
 }
 
 /// Returns a test of whether a field also occurs in a recording that the run leaves out. The tests

@@ -12,6 +12,7 @@ use super::lookup::{CodeLine, Lookup};
 use super::trust::Trust;
 use super::verdict::{Kill, Reason, Status, TestName, Verdict};
 
+#[derive(Clone)]
 pub(crate) struct Verdicts<'a> {
     pub index: &'a MutantIndex,
     /// One verdict for each mutant, by its number.
@@ -37,6 +38,9 @@ pub(crate) struct Verdicts<'a> {
     pub audited: u64,
     pub audit_misses: u64,
     pub finished: bool,
+    /// The tests that the command ran. The first release did not record them.
+    pub tests: BTreeSet<TestName>,
+    pub is_rechecked: bool,
 }
 
 struct Pass {
@@ -66,6 +70,8 @@ impl<'a> Verdicts<'a> {
             audited: 0,
             audit_misses: 0,
             finished: false,
+            tests: BTreeSet::new(),
+            is_rechecked: false,
         }
     }
 
@@ -99,9 +105,21 @@ impl<'a> Verdicts<'a> {
                 self.errors.extend(mutants.iter().map(|mutant| (*mutant, Arc::clone(&why))));
             }
             RunEvent::Unreached { target, exchange } => self.set_unreached(*target, *exchange),
+            RunEvent::NoLongerUnused { target, exchange } => {
+                self.unreached.remove(&(*target, *exchange));
+            }
             RunEvent::Evidence(target, evidence) => {
+                if let Evidence::Lookups(_) = evidence {
+                    self.evidence
+                        .retain(|(own, old)| own != target || !matches!(old, Evidence::Lookups(_)));
+                }
                 self.evidence.insert((*target, evidence.clone()));
             }
+            RunEvent::Retracted(target, evidence) => {
+                self.evidence.remove(&(*target, evidence.clone()));
+            }
+            RunEvent::Tests(tests) => self.tests = tests.iter().cloned().collect(),
+            RunEvent::Rechecked => self.is_rechecked = true,
             RunEvent::Required { target, trust } => self.require(*target, *trust),
             RunEvent::Spent { .. } => {}
             RunEvent::Remark(text) => {
@@ -116,6 +134,17 @@ impl<'a> Verdicts<'a> {
             }
             RunEvent::Finished => self.finished = true,
         }
+    }
+
+    /// The same without any survival, so that a planner asks again about all that was missed.
+    pub(crate) fn without_passes(&self) -> Self {
+        let mut open = Self { passes: FxHashMap::default(), ..self.clone() };
+        for verdict in &mut open.verdicts {
+            if let Verdict::Survived { .. } = verdict {
+                *verdict = Verdict::Open;
+            }
+        }
+        open
     }
 
     /// Replaces a mutant's verdict, and forgets the details of its last one.

@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::phases::{
-    audit, checks, confirm, controls, examples, matrix, reach, recheck, search, select, solo, uses,
+    audit, checks, confirm, controls, doubts, examples, matrix, reach, search, select, solo, uses,
 };
 use super::planner::{Planner, Stop};
 use crate::model::{Reason, RunEvent, Rung, TargetNo};
@@ -44,10 +44,7 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     // A run of listed mutants wants their verdicts, and no findings about whole recordings.
     let wants_findings = index.scope.only.is_none();
 
-    recheck::take_over_doubts(planner);
-    if goals.baseline_failed_once {
-        planner.explain_failed_control("they failed unmutated, having passed")?;
-    }
+    doubts::take_over_flakiness(planner, goals.baseline_failed_once)?;
     controls::check(planner)?;
     let readers = select::propose(planner, is_pooled || wants_findings || goals.kill_matrix)?;
     let unanswered = checks::run(planner, &readers, wants_findings)?;
@@ -61,13 +58,12 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     let needs_every_verdict = !index.scope.quick || planner.verdicts().lookups().next().is_none();
     let is_all_decided = |planner: &Planner| {
         let is_pending = |mutant| planner.verdicts().is_pending(mutant);
-        recheck::due(planner).is_empty()
-            && !(needs_every_verdict && index.mutants().any(is_pending))
+        doubts::due(planner).is_empty() && !(needs_every_verdict && index.mutants().any(is_pending))
     };
     // Any phase can find a reason to doubt earlier kills. One that is then overturned leaves the
     // mutants that it covered pending or unconfirmed again.
     loop {
-        recheck::doubted_kills(planner)?;
+        doubts::doubted_kills(planner)?;
         if needs_every_verdict {
             solo::decide_sources(planner)?;
             if is_pooled {

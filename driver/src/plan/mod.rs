@@ -10,12 +10,14 @@ mod decide;
 mod depth;
 pub(crate) mod dry_run;
 mod mutate_all;
+pub(crate) mod named;
 mod observer;
 mod pack;
 mod phases;
 mod planner;
 mod probe;
 mod probing;
+pub(crate) mod retry;
 #[cfg(test)]
 mod simulation;
 mod suite;
@@ -24,6 +26,7 @@ mod worker;
 
 pub(crate) use decide::{Goals, decide};
 pub(crate) use observer::{Monitor, Observer, Unwatched};
+pub(crate) use phases::doubts::take_over_flakiness;
 pub(crate) use planner::{Planner, Stop};
 pub(crate) use probe::{Change, Outcome, Probe};
 pub(crate) use suite::Suite;

@@ -1,6 +1,8 @@
 //! A probe, which is a question that the planner puts to the tests, and its answer.
 
-use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
+use crate::model::{
+    Acceptance, MutantIndex, MutantNo, ReadMap, Reason, Rung, TargetNo, TestName, Trust,
+};
 use crate::mutation::Mutant;
 
 /// What the tests are served in place of the files on disk. Every list is in order.
@@ -21,6 +23,22 @@ pub(crate) enum Change {
 }
 
 impl Change {
+    /// The change of an acceptance in `target`, for a test that now reads as `reads` say. None if this
+    /// program lacks the user's operator that made it.
+    pub(crate) fn of_acceptance(
+        index: &MutantIndex,
+        reads: &ReadMap,
+        (target, accepted): &(TargetNo, Acceptance),
+        test: &TestName,
+    ) -> Option<Self> {
+        if accepted.pool.is_some() {
+            return Some(Self::OtherValues(reads.recordings_of(test, index)));
+        }
+        let operator = index.rules.operator_with_code(&accepted.operator)?;
+        let mutant = index.number_of(*target, Mutant { place: accepted.place, operator })?;
+        Some(Self::Mutants(vec![mutant]))
+    }
+
     pub(crate) fn targets(&self, index: &MutantIndex) -> Vec<TargetNo> {
         match self {
             Self::Nothing => Vec::new(),

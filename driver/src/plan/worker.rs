@@ -88,12 +88,14 @@ pub(crate) struct StepResult {
     pub cancelled: bool,
     /// What the user should know of the step's side effects.
     pub remarks: Vec<String>,
+    /// What the watchers of `suggest` have noted of the tests' variables.
+    pub snapshots: Vec<String>,
     pub output: Vec<u8>,
     pub wall: Duration,
 }
 
 impl StepResult {
-    pub(super) fn failures(&self) -> impl Iterator<Item = &TestResult> {
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().chain(&self.outside).filter(|test| test.failure().is_some())
     }
 
@@ -130,7 +132,7 @@ pub(crate) struct TestFailure {
 }
 
 impl TestResult {
-    pub(super) fn failure(&self) -> Option<&TestFailure> {
+    pub(crate) fn failure(&self) -> Option<&TestFailure> {
         match &self.ending {
             TestEnding::Failed(failure) => Some(failure),
             TestEnding::Passed | TestEnding::Skipped => None,

@@ -28,7 +28,7 @@ pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
     let mut head = wrapped("Findings ", &counts.join(", "));
     head.push(String::new());
 
-    let room = room.saturating_sub(head.len() + 2);
+    let room = room.saturating_sub(head.len() + 3);
     let blocks = |code_lines| {
         causes
             .iter()
@@ -55,7 +55,11 @@ pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
     [
         head,
         body,
-        vec![String::new(), format!("{more}For a cause in full: httpmut-drive report --cause N")],
+        vec![
+            String::new(),
+            format!("{more}For a cause in full: httpmut-drive report --cause N"),
+            "For a patch: httpmut-drive suggest. After a fix: httpmut-drive recheck".to_owned(),
+        ],
     ]
     .concat()
 }

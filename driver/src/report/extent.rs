@@ -12,6 +12,8 @@ use crate::model::{Fate, Status, UseState};
 
 /// How the remark of a run that ran out of time before its first verdict starts.
 pub(crate) const OUT_OF_TIME: &str = "No mutant was judged: the time budget";
+const RECHECKED: &str = "A recheck has updated these results. It tries only findings, so all else is as \
+    the run left it, and no gate passes.";
 
 /// The faults of a run, among which each source mutant counts as one. Of a quick run, the uses.
 #[derive(Clone, Copy, Serialize)]
@@ -145,7 +147,11 @@ impl Results<'_> {
     pub(super) fn remarks(&self) -> Vec<String> {
         let remarks =
             self.verdicts.remarks.iter().filter(|remark| !remark.starts_with(OUT_OF_TIME));
-        remarks.map(|remark| mask::message(remark).into_owned()).collect()
+        let rechecked = self.verdicts.is_rechecked.then(|| RECHECKED.to_owned());
+        rechecked
+            .into_iter()
+            .chain(remarks.map(|remark| mask::message(remark).into_owned()))
+            .collect()
     }
 
     /// [`Self::remarks`], after the causes of errors.

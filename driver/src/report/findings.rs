@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::Results;
-use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
 use crate::mask;
 use crate::mutation::Part;
@@ -12,16 +11,9 @@ const LONGEST_VALUE: usize = 60;
 
 /// `number` is the cause's, from 1.
 pub(super) fn lines(results: &Results, number: usize) -> Result<Vec<String>> {
-    let Some(cause) = number.checked_sub(1).and_then(|position| results.causes.get(position))
-    else {
-        let count = results.causes.len();
-        return Err(
-            Exit::Usage.because(format!("--cause {number}: the run has {count}, numbered from 1."))
-        );
-    };
+    let cause = results.cause_with(number)?;
     let mut lines = vec![format!("{number}. {}  {}", cause.kind, cause.message)];
-    let findings = cause.findings.iter().map(|position| &results.findings[*position]);
-    for finding in findings.filter(|finding| !finding.repeats_a_use()) {
+    for (_, finding) in results.findings_by_cause(Some(number))? {
         lines.push(String::new());
         lines.extend(in_full(results, finding));
     }

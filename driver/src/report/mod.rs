@@ -27,8 +27,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use crate::exit::Exit;
 use crate::finding::{self, Cause, Finding};
-use crate::journal::Manifest;
+use crate::journal::{Manifest, Suggestion, Suggestions};
 use crate::mask;
 use crate::model::{MutantNo, Score, Uses, Verdicts};
 use crate::mutation::{Row, Target};
@@ -37,6 +38,7 @@ pub(crate) use crate::printable::printable;
 pub(crate) use extent::OUT_OF_TIME;
 pub(crate) use formula::disarmed;
 pub(crate) use html::save as save_html;
+pub(crate) use wording::counted;
 
 /// A run, as every format sees it.
 pub(crate) struct Results<'a> {
@@ -73,6 +75,41 @@ impl<'a> Results<'a> {
             endpoint: None,
             cause: None,
         }
+    }
+
+    /// Gives the findings the assertions that `suggest` has proved, in place of general advice.
+    pub(crate) fn with_suggestions(mut self, suggestions: &Suggestions) -> Self {
+        for finding in self.findings.iter_mut().filter(|_| !suggestions.0.is_empty()) {
+            finding.ties.suggestion = suggestions.0.get(&finding.key()).cloned();
+            if let Some(Suggestion::Proved { statements, test, .. }) = &finding.ties.suggestion {
+                finding.suggestion =
+                    format!("in {}: {}", mask::text(test), statements.join(" and "));
+            }
+        }
+        self
+    }
+
+    /// The cause with this number, from 1.
+    pub(crate) fn cause_with(&self, number: usize) -> Result<&Cause> {
+        number.checked_sub(1).and_then(|position| self.causes.get(position)).ok_or_else(|| {
+            let count = self.causes.len();
+            Exit::Usage.because(format!("--cause {number}: the run has {count}, numbered from 1."))
+        })
+    }
+
+    /// The findings of one cause or of all, with the leading cause's first. Each has its cause's number.
+    pub(crate) fn findings_by_cause(&self, only: Option<usize>) -> Result<Vec<(usize, &Finding)>> {
+        only.map(|number| self.cause_with(number)).transpose()?;
+        let mut findings = Vec::new();
+        for (number, cause) in (1..).zip(&self.causes) {
+            if only.is_none_or(|only| only == number) {
+                findings.extend(
+                    cause.findings.iter().map(|position| (number, &self.findings[*position])),
+                );
+            }
+        }
+        findings.retain(|(_, finding)| !finding.repeats_a_use());
+        Ok(findings)
     }
 
     fn survivors(&self) -> &[source::Survivor] {

@@ -25,7 +25,7 @@ pub(super) fn count(number: usize) -> HumanCount {
 }
 
 /// A number, and the words that agree with it.
-pub(super) fn counted(number: usize, one: &str, many: &str) -> String {
+pub(crate) fn counted(number: usize, one: &str, many: &str) -> String {
     format!("{} {}", count(number), if number == 1 { one } else { many })
 }
 

@@ -10,6 +10,7 @@ mod observer;
 mod progress;
 mod reach;
 pub(crate) mod reuse;
+pub(crate) mod revisit;
 mod schedule;
 pub(crate) mod shard;
 pub(crate) mod since;
@@ -87,6 +88,9 @@ impl<'a> Run<'a> {
         progress.say(&outlook(index, &bed, &reach, pooled, jobs));
 
         let mut known = reach.events(index);
+        known.push(RunEvent::Tests(
+            bed.baseline.results.tests.iter().map(|test| test.name.clone()).collect(),
+        ));
         known.extend(trace.events(&verdicts));
         known.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         if steadiness == Steadiness::Colliding {

@@ -35,7 +35,7 @@ impl Started {
         if reuse.events.iter().any(|event| matches!(event, RunEvent::Finished)) {
             return Ok(Self { bed, reach, trace: Trace::default() });
         }
-        let trace = Trace::take(&bed, index)?;
+        let trace = Trace::take(&bed, index, None)?;
         let is_renumbered = index.set_headers(Vec::from_iter(trace.headers(index)));
         if is_renumbered && (reuse.continues_journal || !reuse.events.is_empty()) {
             eprintln!(

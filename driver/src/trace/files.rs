@@ -12,7 +12,7 @@ use crate::execute::{Contents, folder_filter};
 use crate::model::{ReadMap, called_names, test_title};
 
 /// The paths of the files under the working folder, without those of tools and libraries.
-pub(super) fn own_files() -> impl Iterator<Item = String> {
+pub(crate) fn own_files() -> impl Iterator<Item = String> {
     let foreign = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
     let entries =
         WalkDir::new(".").into_iter().filter_entry(move |entry| !foreign.skips(entry)).flatten();

@@ -17,8 +17,9 @@ use anyhow::Result;
 
 use crate::execute::TestBed;
 use crate::injected::{self, Injected};
-use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, Verdicts};
+use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, TestName, Verdicts};
 use crate::mutation::{Mutant, Part};
+pub(crate) use files::own_files;
 
 const FILES: [(&str, &str); 11] = injected::files![
     "python/_httpmut_tracer/__init__.py",
@@ -47,8 +48,13 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Runs the tests under the tracer. The trace has no lookups if they fail, or if none is in Python or Node.
-    pub(crate) fn take(bed: &TestBed, index: &MutantIndex) -> Result<Self> {
+    /// Runs `tests`, or else all, under the tracer. The trace has no lookups if they fail, or if none is
+    /// in Python or Node.
+    pub(crate) fn take(
+        bed: &TestBed,
+        index: &MutantIndex,
+        tests: Option<&[TestName]>,
+    ) -> Result<Self> {
         if !index.scope.judges_uses()
             || !index.recordings().any(|target| index.scope.includes(target))
         {
@@ -68,7 +74,7 @@ impl Trace {
         let mut failed = Vec::new();
         for _ in 0..TRIES {
             fs::create_dir(&notes_folder)?;
-            let results = bed.rerun_with(&tracer)?;
+            let results = bed.rerun_with(tests, &tracer)?;
             let notes = notes::read(&notes_folder)?;
             tracing::debug!(wall = ?results.wall, notes = notes.len(), passed = results.passed(), "the tests were traced");
             fs::remove_dir_all(&notes_folder)?;
@@ -128,15 +134,35 @@ impl Trace {
         names
     }
 
+    /// The events that put the trace in place of the one in `verdicts`, of which the lookups that
+    /// `still_hold` stay. There are none if the tracer saw nothing.
+    pub(crate) fn replacing(
+        mut self,
+        verdicts: &Verdicts,
+        still_holds: impl Fn(&Lookup) -> bool,
+    ) -> Vec<RunEvent> {
+        if self.lookups.is_empty() {
+            return Vec::new();
+        }
+        for (target, lookup) in verdicts.lookups() {
+            let lookups = self.lookups.entry(target).or_default();
+            lookups.extend(still_holds(lookup).then(|| lookup.clone()));
+        }
+        self.into_events()
+    }
+
     /// What a run records of the trace, if it already has these `verdicts`.
-    pub(crate) fn events(self, verdicts: &Verdicts) -> Vec<RunEvent> {
+    pub(crate) fn events(mut self, verdicts: &Verdicts) -> Vec<RunEvent> {
         let is_lookups =
             |(_, evidence): &&(TargetNo, Evidence)| matches!(evidence, Evidence::Lookups(_));
         let known: BTreeSet<_> =
             verdicts.evidence.iter().filter(is_lookups).map(|(target, _)| *target).collect();
-        let new = self.lookups.into_iter().filter(|(target, _)| !known.contains(target));
-        let new =
-            new.map(|(target, lookups)| RunEvent::Evidence(target, Evidence::Lookups(lookups)));
-        self.other_events.into_iter().chain(new).collect()
+        self.lookups.retain(|target, _| !known.contains(target));
+        self.into_events()
+    }
+
+    fn into_events(self) -> Vec<RunEvent> {
+        let event = |(target, lookups)| RunEvent::Evidence(target, Evidence::Lookups(lookups));
+        self.other_events.into_iter().chain(self.lookups.into_iter().map(event)).collect()
     }
 }

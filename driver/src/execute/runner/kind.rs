@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::assertion_style::AssertionStyle;
 use super::build_tool::BuildTool;
 use super::first_run::FirstRun;
 use super::folders::FolderRule;
@@ -88,30 +89,4 @@ pub(in crate::execute) struct FailureSigns {
 impl FailureSigns {
     pub(super) const NONE: Self =
         Self { assertions: &[], exceptions: &[], certain_exceptions: &[] };
-}
-
-/// How to write the assertion that a finding suggests.
-pub(crate) struct AssertionStyle {
-    /// The words in a test's name or in the command that point to this style.
-    pub words: &'static [&'static str],
-    /// The expression for a response's status.
-    pub status: &'static str,
-    pub true_literal: &'static str,
-    pub false_literal: &'static str,
-    /// Makes the expression for the length of a list.
-    pub length: fn(&str) -> String,
-    /// Makes the statement that an actual value equals an expected one.
-    pub equals: fn(&str, &str) -> String,
-}
-
-impl AssertionStyle {
-    /// The style for tests whose language is unknown.
-    pub(super) const NEUTRAL: Self = Self {
-        words: &[],
-        status: "response.status",
-        true_literal: "true",
-        false_literal: "false",
-        length: |list| format!("len({list})"),
-        equals: |actual, expected| format!("assert {actual} == {expected}"),
-    };
 }

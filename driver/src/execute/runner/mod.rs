@@ -17,6 +17,7 @@
 //! `known/mod.rs`. No other file needs to change, unless the runner needs a plugin or flags of its
 //! own. `known/googletest.rs` is a short example.
 
+mod assertion_style;
 mod attribution;
 mod build_tool;
 pub(super) mod caches;
@@ -40,10 +41,10 @@ mod test_process;
 mod tests;
 mod whole_command;
 
+pub(crate) use assertion_style::AssertionStyle;
 pub(super) use detect::detect;
 pub(crate) use folders::{Contents, FolderFilter};
 pub(super) use interface::{Detected, Runner, TestRequest};
-pub(crate) use kind::AssertionStyle;
 pub(super) use kind::FailureSigns;
 pub(super) use known::{Bazel, announced_lines, failure_signs};
 pub(crate) use known::{assertion_style, folder_filter};

@@ -44,6 +44,8 @@ pub(crate) struct Environment {
     pub(super) parked_copies: AtomicU64,
     /// This is set if an execution that is asleep lends its job's turn.
     pub(super) turns: OnceLock<Arc<Turns>>,
+    /// The contents that every execution is served in place of some files.
+    edited_files: Mutex<Vec<(FileIndex, Vec<u8>)>>,
 }
 
 impl Environment {
@@ -121,6 +123,7 @@ impl Environment {
             first_copy: OnceLock::new(),
             parked_copies: AtomicU64::new(0),
             turns: OnceLock::new(),
+            edited_files: Mutex::default(),
         })
     }
 
@@ -196,7 +199,16 @@ impl Environment {
 
     /// A private folder for one execution. `name` is what `HTTPMUT_MUTANT` shows.
     pub(crate) fn execution_dir(&self, name: &str) -> Result<ExecutionDir> {
-        self.slot_with(name, self.setting())
+        let execution_dir = self.slot_with(name, self.setting())?;
+        for (file, bytes) in &*self.edited_files.lock().unwrap_or_else(PoisonError::into_inner) {
+            execution_dir.serve(*file, bytes)?;
+        }
+        Ok(execution_dir)
+    }
+
+    /// Every process that starts from now on finds these contents in these files.
+    pub(crate) fn serve_edited(&self, files: Vec<(FileIndex, Vec<u8>)>) {
+        *self.edited_files.lock().unwrap_or_else(PoisonError::into_inner) = files;
     }
 
     pub(super) fn slot_with(&self, name: &str, setting: Arc<Setting>) -> Result<ExecutionDir> {

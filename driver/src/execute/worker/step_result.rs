@@ -30,8 +30,10 @@ impl<'a> Translator<'a> {
         &self,
         step: &Step,
         overrides: &Overrides,
-        results: ProcessResults,
+        mut results: ProcessResults,
     ) -> StepResult {
+        // An edited test file is served too, but is no changed target.
+        results.opened.retain(|opening| self.owners.contains_key(&opening.file));
         let owners = results.opened.iter().filter_map(|opening| self.owners.get(&opening.file));
         let served = results.opened.iter().filter(|opening| opening.served);
         let served_files = served.map(|opening| opening.file).collect();
@@ -61,6 +63,7 @@ impl<'a> Translator<'a> {
             remarks: side_effects(&results, self.watched).collect(),
             error: results.error,
             cancelled: results.cancelled,
+            snapshots: results.snapshots,
             output: results.output,
             wall: results.wall,
         }

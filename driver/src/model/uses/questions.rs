@@ -16,14 +16,14 @@ use crate::model::verdict::{TestName, Verdict};
 use crate::model::verdicts::Verdicts;
 use crate::mutation::Effect;
 
-struct Question {
-    mutant: MutantNo,
+pub(crate) struct Question {
+    pub mutant: MutantNo,
     /// The position of the use.
-    about: u32,
+    pub about: u32,
     /// None if a catch by any test counts.
-    test: Option<TestName>,
+    pub test: Option<TestName>,
     /// The mistakes that a catch leaves possible.
-    mistakes: Arc<[Mistake]>,
+    pub mistakes: Arc<[Mistake]>,
     /// Whether the mutant is inside the value that the line reads, and not at it.
     is_inside: bool,
 }
@@ -112,6 +112,16 @@ impl Questions {
         }
         all.questions.sort_by_key(|question| question.mutant);
         Some(all)
+    }
+
+    /// Keeps only the questions that are `wanted`, by their use and their mutant.
+    pub(crate) fn retain(&mut self, wanted: impl Fn(&Use, MutantNo) -> bool) {
+        let uses = &self.uses;
+        self.questions.retain(|question| wanted(&uses[question.about as usize], question.mutant));
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Question> {
+        self.questions.iter()
     }
 
     fn about(&self, mutant: MutantNo) -> impl Iterator<Item = &Question> {

@@ -63,6 +63,11 @@ impl Use {
         }
     }
 
+    /// What tells the use from those of other functions and keys, also after its line has moved.
+    pub(crate) fn identity(&self) -> (Option<(&str, &str)>, Part, Option<&str>) {
+        (self.at.as_ref().map(|at| (&*at.file, &*at.function)), self.part, self.key.as_deref())
+    }
+
     /// Whether the key says where the next page of a list is.
     pub(crate) fn is_paging(&self) -> bool {
         const LEADS_ON: [&str; 3] = ["next", "cursor", "continuation"];

@@ -24,19 +24,29 @@ pub(in crate::plan) fn decide(planner: &mut Planner) -> Result<(), Stop> {
     let index = planner.index;
     let mut recordings: Vec<_> = index.recordings().collect();
     recordings.sort_by_key(|target| index.target(*target).places().len());
+    ask(planner, &questions, &recordings)?;
+    verify_examples(planner, &questions)
+}
+
+/// Asks the open `questions` about `recordings`, in that order.
+pub(in crate::plan) fn ask(
+    planner: &mut Planner,
+    questions: &Questions,
+    recordings: &[TargetNo],
+) -> Result<(), Stop> {
     let mut asker = Asker {
         planner,
-        questions: &questions,
+        questions,
         bisection: Bisection::new(),
         open_when_alone: FxHashMap::default(),
     };
-    let (mut rest, mut size) = (recordings.as_slice(), FIRST_BATCH);
+    let (mut rest, mut size) = (recordings, FIRST_BATCH);
     while !rest.is_empty() {
         let (batch, later) = rest.split_at(size.min(rest.len()));
         asker.ask(batch)?;
         (rest, size) = (later, LARGEST_BATCH.min(size * 2));
     }
-    verify_examples(planner, &questions)
+    Ok(())
 }
 
 /// Mutants share a pool only with those of their group, since any other could keep them from being read.
@@ -211,7 +221,16 @@ fn verify_examples(planner: &mut Planner, questions: &Questions) -> Result<(), S
     let verdicts = planner.verdicts();
     let unchecked =
         questions.uses(verdicts).into_iter().filter(|used| used.state == UseState::Unchecked);
-    let mut examples: Vec<_> = unchecked.filter_map(|used| used.example).collect();
+    let examples = unchecked.filter_map(|used| used.example).collect();
+    try_singly(planner, examples)
+}
+
+/// Runs each mutant alone, with its test or else with its selection, unless that is known to pass.
+pub(in crate::plan) fn try_singly(
+    planner: &mut Planner,
+    mut examples: Vec<(MutantNo, Option<TestName>)>,
+) -> Result<(), Stop> {
+    let verdicts = planner.verdicts();
     examples.retain(|(mutant, test)| !verdicts.passes_with(*mutant, test.as_ref(), true));
     examples.sort();
     examples.dedup();

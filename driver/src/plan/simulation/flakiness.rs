@@ -55,7 +55,7 @@ fn flakiness_that_shows_late_has_the_first_kills_checked_again() {
     for pooled in [true, false] {
         let (verdicts, log) = failing_twice(&index).decide(pooled);
         assert!(has_remark(&verdicts, "meaning was unchanged"));
-        assert_eq!(log.probes(|phase| phase == "rechecking").last().unwrap().rung, Rung::Exact);
+        assert_eq!(log.probes(|phase| phase == "repeating").last().unwrap().rung, Rung::Exact);
         assert_eq!(with(&verdicts, Status::Survived).len(), index.mutants().len());
     }
 }

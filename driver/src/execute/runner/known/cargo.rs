@@ -5,9 +5,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{FailureSigns, RunnerKind};
+use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     build_tool: Some(BuildTool {
@@ -20,6 +22,16 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         ..FailureSigns::NONE
     },
     folders: &[FolderRule::vendored("Cargo.toml")],
+    assertion_styles: &[AssertionStyle {
+        words: &["cargo"],
+        status: "response.status()",
+        header: |name| format!("response.headers()[{name}]"),
+        constants: ["true", "false", "Value::Null"],
+        escapes: Escapes::Braced,
+        length: |list| format!("{list}.len()"),
+        equals: |actual, expected| format!("assert_eq!({actual}, {expected});"),
+        ..AssertionStyle::NEUTRAL
+    }],
     ..RunnerKind::EMPTY
 };
 

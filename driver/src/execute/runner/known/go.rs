@@ -8,21 +8,22 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use heck::{ToSnakeCase, ToUpperCamelCase};
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
 use crate::execute::launcher::Launcher;
+use crate::execute::runner::assertion_style::{AssertionStyle, member_name};
 use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::kind::{
-    Announcements, AssertionStyle, Detection, FailureSigns, Hook, RunnerKind,
-};
+use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::results::ReportedResults;
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::runner::{hooks, printed};
 use crate::execute::system::Invocation;
+use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: WRAPPER_NAME, inject }),
@@ -48,13 +49,31 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     folders: &[FolderRule::vendored("go.mod")],
     assertion_styles: &[AssertionStyle {
         words: &["go"],
+        result: "got",
         status: "resp.StatusCode",
+        header: |name| format!("resp.Header.Get({name})"),
+        member: |key| member_name(key).map(|name| format!(".{}", with_initialisms(&name))),
+        constants: ["true", "false", "nil"],
+        escapes: Escapes::FixedWidth,
+        length: |list| format!("len({list})"),
         equals: |actual, expected| {
-            format!("if {actual} != {expected} {{ t.Errorf(\"got %v\", {actual}) }}")
+            format!(
+                r#"if {actual} != {expected} {{ t.Errorf("got %v, want %v", {actual}, {expected}) }}"#
+            )
         },
         ..AssertionStyle::NEUTRAL
     }],
 };
+
+/// Go's names have some words in capitals.
+fn with_initialisms(name: &str) -> String {
+    const INITIALISMS: [&str; 9] = ["id", "ip", "api", "url", "uri", "uuid", "html", "http", "ssh"];
+    let spelt = |word: &str| match INITIALISMS.contains(&word) {
+        true => word.to_uppercase(),
+        false => word.to_upper_camel_case(),
+    };
+    name.to_snake_case().split('_').map(spelt).collect()
+}
 
 static ADAPTER: Adapter =
     Adapter { name: "Go test binaries", select, reporting: Reporting::Printed(read), for_taps };

@@ -6,11 +6,13 @@ use anyhow::Result;
 use regex::bytes::Regex;
 
 use crate::execute::launcher::Launcher;
+use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, RunnerKind};
 use crate::execute::runner::printed;
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::system::Invocation;
+use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     detection: Detection::Processes { find, reports: None },
@@ -24,6 +26,14 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         ends: &["[       OK ] ", "[  SKIPPED ] ", "[  FAILED  ] "],
         before_subtest: None,
     }),
+    assertion_styles: &[AssertionStyle {
+        words: &["cc", "cpp", "ctest"],
+        constants: ["true", "false", "nullptr"],
+        escapes: Escapes::FixedWidth,
+        length: |list| format!("{list}.size()"),
+        equals: |actual, expected| format!("EXPECT_EQ({actual}, {expected});"),
+        ..AssertionStyle::NEUTRAL
+    }],
     ..RunnerKind::EMPTY
 };
 

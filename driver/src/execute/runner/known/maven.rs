@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use crate::execute::launcher::{Launch, Launcher};
 use crate::execute::overrides::Overrides;
+use crate::execute::runner::assertion_style::{AssertionStyle, member_name};
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::hooks;
@@ -27,6 +28,19 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         exceptions: &["Exception in thread"],
         ..FailureSigns::NONE
     },
+    assertion_styles: &[AssertionStyle {
+        words: &["java", "kt", "mvn", "mvnw", "gradle", "gradlew"],
+        status: "response.statusCode()",
+        header: |name| format!("response.headers().firstValue({name}).get()"),
+        member: |key| Some(format!(".get{}()", member_name(key)?)),
+        element: |index| format!(".get({index})"),
+        length: |list| format!("{list}.size()"),
+        equals: |actual, expected| {
+            let is_long = expected.parse::<i64>().is_ok() && expected.parse::<i32>().is_err();
+            format!("assertEquals({expected}{}, {actual});", if is_long { "L" } else { "" })
+        },
+        ..AssertionStyle::NEUTRAL
+    }],
     ..RunnerKind::EMPTY
 };
 

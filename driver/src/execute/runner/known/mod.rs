@@ -7,12 +7,15 @@ mod googletest;
 mod maven;
 mod node;
 mod others;
+mod php;
 mod pytest;
+mod ruby;
 
 pub(in crate::execute) use bazel::Bazel;
 
+use super::assertion_style::AssertionStyle;
 use super::folders::{Contents, FolderFilter};
-use super::kind::{Announcements, AssertionStyle, FailureSigns, RunnerKind};
+use super::kind::{Announcements, FailureSigns, RunnerKind};
 
 /// Every runner that httpmut knows, in the order in which they are asked.
 pub(super) static REGISTRY: &[&RunnerKind] = &[
@@ -23,6 +26,8 @@ pub(super) static REGISTRY: &[&RunnerKind] = &[
     &node::RUNNER,
     &maven::RUNNER,
     &cargo::RUNNER,
+    &ruby::RUNNER,
+    &php::RUNNER,
     &others::RUNNER,
 ];
 

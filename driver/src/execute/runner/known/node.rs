@@ -5,13 +5,15 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::execute::launcher::Launcher;
+use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::{Contents, FolderRule};
 use crate::execute::runner::hooks;
-use crate::execute::runner::kind::{AssertionStyle, Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
 use crate::execute::system::Invocation;
+use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: PLUGIN_FILE, inject }),
@@ -27,17 +29,19 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     assertion_styles: &[
         AssertionStyle {
             words: &["jest", "vitest"],
-            length: |list| format!("{list}.length"),
             equals: |actual, expected| format!("expect({actual}).toBe({expected})"),
-            ..AssertionStyle::NEUTRAL
+            ..STYLE
         },
-        AssertionStyle {
-            words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha"],
-            length: |list| format!("{list}.length"),
-            equals: |actual, expected| format!("assert.strictEqual({actual}, {expected})"),
-            ..AssertionStyle::NEUTRAL
-        },
+        STYLE,
     ],
+};
+
+const STYLE: AssertionStyle = AssertionStyle {
+    words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],
+    escapes: Escapes::Braced,
+    length: |list| format!("{list}.length"),
+    equals: |actual, expected| format!("assert.strictEqual({actual}, {expected})"),
+    ..AssertionStyle::NEUTRAL
 };
 
 const PLUGIN_FILE: &str = "_httpmut_node.cjs";

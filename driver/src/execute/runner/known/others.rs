@@ -17,11 +17,8 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         )
     }),
     signs: FailureSigns {
-        assertions: &[
-            "Assertion `",           // C
-            "Failure:\n",            // Minitest
-            "Failed asserting that", // PHPUnit
-        ],
+        // This is how C's `assert` fails.
+        assertions: &["Assertion `"],
         ..FailureSigns::NONE
     },
     folders: &[
@@ -30,8 +27,6 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         // These are the results of a run that was given another output folder.
         FolderRule::containing(ToolState, &["run.json", "journal.jsonl"]),
         FolderRule::containing(BuildOutput, &["CACHEDIR.TAG"]),
-        FolderRule::vendored("composer.json"),
-        FolderRule::vendored("Gemfile"),
     ],
     ..RunnerKind::EMPTY
 };

@@ -10,14 +10,16 @@ use anyhow::Result;
 use crate::execute::launcher::{ForkPoint, Launch, Launcher};
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::ProcessResults;
+use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::Contents::{Dependencies, ToolState};
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::hooks;
 use crate::execute::runner::interface::{Detected, Runner, TestRequest};
-use crate::execute::runner::kind::{AssertionStyle, Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::protocol::{self, Step, StepFiles};
 use crate::execute::system::{Ending, Execution, FileIndex, Invocation, TriggerOn, prepend};
+use crate::literal::Escapes;
 use crate::model::TestName;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
@@ -37,13 +39,24 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         FolderRule::named(Dependencies, "site-packages"),
         FolderRule::containing(Dependencies, &["pyvenv.cfg"]),
     ],
-    assertion_styles: &[AssertionStyle {
-        words: &["py", "pytest", "python", "python3", "tox"],
-        status: "response.status_code",
-        true_literal: "True",
-        false_literal: "False",
-        ..AssertionStyle::NEUTRAL
-    }],
+    assertion_styles: &[
+        AssertionStyle {
+            words: &["unittest"],
+            equals: |actual, expected| format!("self.assertEqual({actual}, {expected})"),
+            ..STYLE
+        },
+        STYLE,
+    ],
+};
+
+const STYLE: AssertionStyle = AssertionStyle {
+    words: &["py", "pytest", "python", "python3", "tox", "vcrpy"],
+    status: "response.status_code",
+    constants: ["True", "False", "None"],
+    escapes: Escapes::FixedWidth,
+    length: |list| format!("len({list})"),
+    equals: |actual, expected| format!("assert {actual} == {expected}"),
+    ..AssertionStyle::NEUTRAL
 };
 
 /// The plugin's name in the protocol.

@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 
 use super::lists::{self, Role};
 use crate::links::{Link, links};
-use crate::model::{CheckKind, MutantIndex, MutantNo, ReadMap, TargetNo, TestName};
+use crate::model::{
+    CheckKind, DESCRIPTIVE_KEYS, MutantIndex, MutantNo, ReadMap, TargetNo, TestName,
+};
 use crate::mutation::{Effect, Mutant, MutantId, RecordingTarget, Target};
 use crate::plan::mutate_all::MutateAll;
 use crate::plan::probe::Change;
-
-/// Where every value changes, a finding shows one as an example. These names tell a reader best which
-/// response is meant.
-const DESCRIPTIVE_KEYS: &[&str] = &["name", "title", "status", "state", "id"];
 
 /// The question whether any of some tests passes with a change that it should notice.
 pub(super) struct Check {
@@ -106,8 +104,7 @@ impl<'a> CheckMaker<'a> {
         }
         let mut tests_by_recordings = BTreeMap::<Vec<TargetNo>, Vec<TestName>>::new();
         for test in self.tests {
-            let mut recordings = reads.within_reach_of(test);
-            recordings.retain(|target| index.target(*target).as_recording().is_some());
+            let recordings = reads.recordings_of(test, index);
             tests_by_recordings.entry(recordings).or_default().push(test.clone());
         }
         tests_by_recordings.retain(|recordings, _| {

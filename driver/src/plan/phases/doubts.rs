@@ -4,13 +4,20 @@ use crate::model::{MutantNo, Rung, Status};
 use crate::plan::planner::{Planner, REPEATS, SINGLES_PER_ROUND, Stop};
 use crate::plan::probe::Probe;
 
-/// If the run that is resumed or reused found the tests flaky, so does this one, for every target.
-pub(in crate::plan) fn take_over_doubts(planner: &mut Planner) {
+/// If an earlier run or the baseline found the tests flaky, so does the planner, for every target.
+pub(crate) fn take_over_flakiness(
+    planner: &mut Planner,
+    baseline_failed_once: bool,
+) -> Result<(), Stop> {
     let (index, verdicts) = (planner.index, planner.verdicts());
     let was_flaky = index.targets().any(|target| verdicts.required(target).repeats >= REPEATS);
     if was_flaky {
         planner.suspect_flakiness("an earlier run found them to be");
     }
+    if baseline_failed_once {
+        planner.explain_failed_control("they failed unmutated, having passed")?;
+    }
+    Ok(())
 }
 
 /// The doubted kills that still matter, since no other kill covers them.
@@ -23,7 +30,7 @@ pub(in crate::plan) fn due(planner: &Planner) -> Vec<(MutantNo, Rung)> {
 
 /// A kill that repeats stands again. Only the exact command can overturn one.
 pub(in crate::plan) fn doubted_kills(planner: &mut Planner) -> Result<(), Stop> {
-    planner.observer.phase("rechecking");
+    planner.observer.phase("repeating");
     for round in due(planner).chunks(SINGLES_PER_ROUND) {
         let probe = |(mutant, found_on): &(MutantNo, Rung)| {
             Probe::single(*mutant, planner.rung.max(*found_on))

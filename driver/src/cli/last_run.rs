@@ -1,0 +1,130 @@
+//! Opens the results in an output folder, for the subcommands that go on from a run.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Parser;
+
+use super::Context;
+use crate::execute::system::Cancel;
+use crate::exit::Exit;
+use crate::journal::{self, DEFAULT_FOLDER, Manifest, Suggestions};
+use crate::load::Loader;
+use crate::model::{MutantIndex, Verdicts};
+use crate::options::{Inputs, SourceArgs, SuiteArgs};
+use crate::report::{Results, printable};
+use crate::run::revisit::TestSetup;
+
+pub(super) struct LastRun {
+    folder: PathBuf,
+    manifest: Manifest,
+    pub index: MutantIndex,
+    pub suggestions: Suggestions,
+}
+
+/// The flags of `suggest` and `recheck`.
+#[derive(clap::Args, Debug)]
+pub(super) struct FollowUpArgs {
+    /// The folder with the results of a run
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    pub output: PathBuf,
+
+    /// Only the cause with this number in the report
+    #[arg(long, value_name = "N")]
+    pub cause: Option<usize>,
+
+    /// How many executions of the tests run at once [default: the number of cores, or 1 with --cause]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// The test command [default: that of the run]
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+/// The flags that a run keeps for `replay`, which say how its tests were run.
+#[derive(Parser)]
+struct StoredFlags {
+    #[arg(long)]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
+    suite: SuiteArgs,
+}
+
+impl LastRun {
+    pub(super) fn open(folder: &Path, context: &Context) -> Result<Self> {
+        let manifest = Manifest::read(folder)?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            index: index(&manifest, folder, context)?,
+            manifest,
+            suggestions: Suggestions::read(folder)?,
+        })
+    }
+
+    /// The verdicts as the run left them.
+    pub(super) fn own_verdicts(&self) -> Result<Verdicts<'_>> {
+        Ok(journal::read(&self.folder, &self.index)?.verdicts)
+    }
+
+    /// The verdicts with what rechecks have learnt since.
+    pub(super) fn verdicts(&self) -> Result<Verdicts<'_>> {
+        let mut verdicts = self.own_verdicts()?;
+        journal::rechecks::apply(&self.folder, &mut verdicts)?;
+        Ok(verdicts)
+    }
+
+    pub(super) fn results<'a>(&'a self, verdicts: &'a Verdicts<'a>) -> Results<'a> {
+        Results::new(&self.manifest, verdicts).with_suggestions(&self.suggestions)
+    }
+
+    /// Runs the tests as the run did, but with the command in `args` if there is one.
+    pub(super) fn test_setup(&self, args: &FollowUpArgs) -> Result<TestSetup> {
+        let Manifest { replay, tests, .. } = &self.manifest;
+        let stored: Vec<_> = tests.iter().map(OsString::from).collect();
+        let mut named = stored.clone();
+        if !args.command.is_empty() {
+            let is_program = |word: &OsString| word.as_encoded_bytes().starts_with(b"--test-exe=");
+            let replaces_programs = !args.command[0].as_encoded_bytes().starts_with(b"-");
+            named.truncate(named.iter().position(|word| word == "--").unwrap_or(named.len()));
+            named.retain(|word| !(replaces_programs && is_program(word)));
+            named.extend([OsString::from("--")].into_iter().chain(args.command.iter().cloned()));
+        }
+        let flags = replay.iter().skip(1).map(OsString::from).chain(named.iter().cloned());
+        let flags = StoredFlags::try_parse_from([OsString::new()].into_iter().chain(flags))
+            .map_err(|error| {
+                Exit::Usage.because(format!("the run's flags can't be used again: {error}"))
+            })?;
+        let command =
+            Loader::new(&flags.inputs, &flags.sources, &self.index.rules).command(&flags.suite)?;
+        if args.command.is_empty() {
+            eprintln!(
+                "The tests are those of the run: {}",
+                printable(tests.join(" ").trim_start_matches("-- "))
+            );
+        }
+        // Several jobs cost a run of the tests side by side, which is more than one cause gains by them.
+        let cores = std::thread::available_parallelism().ok().filter(|_| args.cause.is_none());
+        Ok(TestSetup {
+            command,
+            is_same_command: named == stored,
+            environment: flags.suite.system.environment_options(),
+            skipped: self.manifest.skipped.clone(),
+            jobs: args.jobs.or(cores).unwrap_or(NonZeroUsize::MIN),
+            cancel: Cancel::on_interrupt()?,
+        })
+    }
+}
+
+/// The mutants of the run in `folder`.
+pub(super) fn index(manifest: &Manifest, folder: &Path, context: &Context) -> Result<MutantIndex> {
+    let rules =
+        manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
+    manifest.index(folder, rules)
+}

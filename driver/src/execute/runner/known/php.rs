@@ -1,0 +1,31 @@
+//! PHPUnit and Pest, whose tests run as one plain program.
+
+use crate::execute::runner::assertion_style::AssertionStyle;
+use crate::execute::runner::folders::FolderRule;
+use crate::execute::runner::kind::{FailureSigns, RunnerKind};
+use crate::literal::Escapes;
+
+pub(super) static RUNNER: RunnerKind = RunnerKind {
+    signs: FailureSigns { assertions: &["Failed asserting that"], ..FailureSigns::NONE },
+    folders: &[FolderRule::vendored("composer.json")],
+    assertion_styles: &[
+        AssertionStyle {
+            words: &["pest"],
+            equals: |actual, expected| format!("expect({actual})->toBe({expected});"),
+            ..STYLE
+        },
+        STYLE,
+    ],
+    ..RunnerKind::EMPTY
+};
+
+const STYLE: AssertionStyle = AssertionStyle {
+    words: &["php", "phpunit", "composer"],
+    sigil: "$",
+    status: "$response->getStatusCode()",
+    header: |name| format!("$response->getHeaderLine({name})"),
+    escapes: Escapes::BracedAnd('$'),
+    length: |list| format!("count({list})"),
+    equals: |actual, expected| format!("$this->assertSame({expected}, {actual});"),
+    ..AssertionStyle::NEUTRAL
+};

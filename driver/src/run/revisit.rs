@@ -1,0 +1,85 @@
+//! Runs the tests, as they are now, on the recordings of an earlier run. `suggest` and `recheck` do that.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::execute::system::{Cancel, EnvironmentOptions};
+use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
+use crate::model::{MutantIndex, ReadMap, TargetNo, Verdicts};
+use crate::plan::{self, Observer, Planner, Stop, Unwatched};
+use crate::recording::Skipped;
+
+/// How to run the tests.
+pub(crate) struct TestSetup {
+    pub command: TestCommand,
+    /// Whether the command is the earlier run's, so that a test which it doesn't run no longer exists.
+    pub is_same_command: bool,
+    pub environment: EnvironmentOptions,
+    pub skipped: Vec<Skipped>,
+    pub jobs: NonZeroUsize,
+    pub cancel: Cancel,
+}
+
+pub(crate) struct Revisit<'a> {
+    pub index: &'a MutantIndex,
+    pub bed: TestBed,
+    pub reads: ReadMap,
+    pub jobs: usize,
+    steadiness: Steadiness,
+    /// Whether each target's files are as the earlier run found them.
+    is_current: Vec<bool>,
+}
+
+impl<'a> Revisit<'a> {
+    /// Takes the baseline. The `test_files` can later be served edited.
+    pub(crate) fn start(
+        index: &'a MutantIndex,
+        setup: &TestSetup,
+        test_files: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self> {
+        let watched = WatchedFiles::of(index.all_targets(), &setup.skipped).and(test_files);
+        let TestSetup { command, environment, cancel, .. } = setup;
+        let mut bed = TestBed::start(watched.without_missing(), environment, command, cancel)?;
+        let steadiness = match setup.jobs.get() {
+            1 => Steadiness::Steady,
+            jobs => bed.check_steadiness(jobs)?,
+        };
+        let is_current = index.all_targets().iter().map(|target| {
+            let mut files = target.files().iter();
+            target.as_captured().is_some()
+                || files.all(|file| fs::read(&file.path).is_ok_and(|bytes| bytes == *file.bytes))
+        });
+        Ok(Self {
+            index,
+            reads: bed.read_map(index.all_targets()),
+            bed,
+            jobs: steadiness.jobs(setup.jobs.get()),
+            steadiness,
+            is_current: is_current.collect(),
+        })
+    }
+
+    /// The mutants of a recording that has changed would be made from its old contents, and prove nothing.
+    pub(crate) fn is_current(&self, target: TargetNo) -> bool {
+        self.is_current[target.index()]
+    }
+
+    /// Gives `work` a planner with new workers, which goes on from `verdicts`.
+    pub(crate) fn with_planner<T>(
+        &self,
+        verdicts: &mut Verdicts,
+        observer: &mut dyn Observer,
+        work: impl FnOnce(&mut Planner) -> Result<T, Stop>,
+    ) -> Result<T> {
+        let session = Session::new(self.index, &self.bed, None);
+        let workers = execute::workers(&session, &self.bed, self.jobs, false);
+        let mut planner =
+            Planner::new(verdicts, &session.suite, workers, (observer, &Unwatched), true)?;
+        plan::take_over_flakiness(&mut planner, self.steadiness == Steadiness::Flaky)
+            .and_then(|()| work(&mut planner))
+            .map_err(Stop::into_error)
+    }
+}

@@ -1,0 +1,277 @@
+//! Looks for the assertions that would meet each goal, in as few tests as will do.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::expression::{Assertion, Scalar, Step};
+use super::goal::{Attempt, Goal, Obstacle};
+use super::test_file::Origin;
+use super::watch::{Altered, Watcher, single};
+use crate::finding::Kind;
+use crate::mask::{self, MASK};
+use crate::model::{DESCRIPTIVE_KEYS, MutantIndex, TargetNo, TestName, Verdicts};
+use crate::plan::{Change, Planner, Stop};
+
+/// A goal is given up when so many of its tests have no variable that holds the value.
+const MOST_TESTS: usize = 4;
+/// A longer string is not written out.
+const LONGEST_VALUE: usize = 200;
+/// A shorter secret would be found in other strings by chance.
+const SHORTEST_SECRET: usize = 6;
+
+/// A test, with one of the recordings that it reads.
+type Visit = (TestName, TargetNo);
+
+/// Fills in each goal's options, or else its obstacle.
+pub(super) fn all(
+    goals: &mut [Goal],
+    (watcher, planner): (&mut Watcher, &mut Planner),
+    verdicts: &Verdicts,
+) -> Result<(), Stop> {
+    for _ in 0..MOST_TESTS {
+        let visits = fewest_visits(goals);
+        watcher.learn_unmutated(planner, visits.keys().map(|(test, _)| test))?;
+        let mut cases = Vec::new();
+        for (visit, members) in &visits {
+            let attempts = members.iter().map(|member| attempts_of(&goals[*member], visit));
+            let changes = fewest_changes(verdicts.index, watcher, &visit.0, attempts.collect());
+            cases.extend(changes.into_iter().map(|change| (visit.0.clone(), change)));
+        }
+        watcher.watch(planner, verdicts, cases)?;
+        for (visit, members) in &visits {
+            for &member in members {
+                let judge = Judge { index: verdicts.index, watcher, goal: &goals[member], visit };
+                let (found, goal) = (judge.options(), &mut goals[member]);
+                match found {
+                    Ok(options) => goal.options = options,
+                    Err(obstacle) => _ = goal.obstacle.get_or_insert(obstacle),
+                }
+                goal.attempts
+                    .retain(|attempt| (&attempt.test, attempt.target) != (&visit.0, visit.1));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn attempts_of<'a>(goal: &'a Goal, (test, target): &Visit) -> Vec<&'a Attempt> {
+    goal.attempts
+        .iter()
+        .filter(|attempt| attempt.target == *target && attempt.test == *test)
+        .collect()
+}
+
+/// Gives each open goal one of the visits that suit it best, and takes the visits that suit most goals.
+fn fewest_visits(goals: &[Goal]) -> BTreeMap<Visit, Vec<usize>> {
+    let mut suited = BTreeMap::<Visit, BTreeSet<usize>>::new();
+    for (position, goal) in goals.iter().enumerate().filter(|(_, goal)| goal.options.is_empty()) {
+        let rank = |attempt: &Attempt| (attempt.is_weak, attempt.depth);
+        let best = goal.attempts.iter().map(rank).min();
+        for attempt in goal.attempts.iter().filter(|attempt| Some(rank(attempt)) == best) {
+            suited.entry((attempt.test.clone(), attempt.target)).or_default().insert(position);
+        }
+    }
+    let mut taken = BTreeMap::new();
+    while let Some((visit, members)) =
+        suited.iter().min_by_key(|(_, members)| Reverse(members.len()))
+    {
+        let (visit, members) = (visit.clone(), members.clone());
+        suited.retain(|_, others| {
+            others.retain(|goal| !members.contains(goal));
+            !others.is_empty()
+        });
+        taken.insert(visit, members.into_iter().collect());
+    }
+    taken
+}
+
+/// One change for each goal, given as its attempts. A goal with a choice shares another's if it can.
+fn fewest_changes(
+    index: &MutantIndex,
+    watcher: &Watcher,
+    test: &TestName,
+    mut goals: Vec<Vec<&Attempt>>,
+) -> Vec<Change> {
+    let scalars = watcher.points_of(test).flat_map(|(_, point)| point.scalars());
+    let held: FxHashSet<_> =
+        scalars.filter_map(|(_, value, is_steady)| is_steady.then_some(value)).collect();
+    let mut changes = Vec::new();
+    goals.sort_by_key(Vec::len);
+    for attempts in goals {
+        let ranked = attempts.into_iter().filter_map(|attempt| {
+            let value = recorded(index, &attempt.change).ok()?;
+            let is_held = value.is_some_and(|value| held.contains(&value));
+            Some((
+                (attempt.is_weak, !is_held, !changes.contains(&attempt.change), attempt.depth),
+                attempt,
+            ))
+        });
+        let best = ranked.min_by_key(|(rank, _)| *rank).map(|(_, attempt)| attempt.change.clone());
+        changes.extend(best.filter(|change| !changes.contains(change)));
+    }
+    changes
+}
+
+/// The recorded value that a change replaces, if that is one scalar.
+fn recorded(index: &MutantIndex, change: &Change) -> Result<Option<Scalar>, Obstacle> {
+    let Some(mutant) = single(change) else { return Ok(None) };
+    let row = mask::row(index.recording(index.target_of(mutant)), index.mutant(mutant));
+    match Scalar::of_json(row.before.get()) {
+        Some(Scalar::String(text)) if text.contains(MASK) => Err(Obstacle::Secret),
+        value => Ok(value),
+    }
+}
+
+/// Turns what the watchers saw in one visit into the options of one goal.
+struct Judge<'a> {
+    index: &'a MutantIndex,
+    watcher: &'a Watcher<'a>,
+    goal: &'a Goal,
+    visit: &'a Visit,
+}
+
+impl Judge<'_> {
+    fn options(&self) -> Result<Vec<(Assertion, Attempt)>, Obstacle> {
+        let test = &self.visit.0;
+        let (mut ranked, mut obstacle) = (Vec::new(), None);
+        let attempts = attempts_of(self.goal, self.visit);
+        for &attempt in &attempts {
+            let Some(seen) = self.watcher.seen.get(&(test.clone(), attempt.change.clone())) else {
+                continue;
+            };
+            let value = recorded(self.index, &attempt.change)?;
+            for altered in seen.as_ref().ok_or_else(|| Obstacle::AlreadyCaught(test.clone()))? {
+                let assertion = self.watcher.unmutated[&altered.at].assertion(altered.node);
+                match (self.objection(&assertion), self.origin(&assertion)) {
+                    (Some(objection), _) => obstacle = Some(objection),
+                    (None, None) => {}
+                    (None, Some(origin)) => {
+                        let rank = (
+                            attempt.is_weak,
+                            self.rank(&assertion, altered, value.as_ref(), origin),
+                        );
+                        ranked.push((rank, assertion, attempt));
+                    }
+                }
+            }
+        }
+        ranked.sort_by_key(|(rank, assertion, _)| {
+            (*rank, assertion.steps.len(), assertion.at, assertion.node)
+        });
+        let Some(best) = ranked.first().map(|(rank, ..)| *rank) else {
+            let value = recorded(self.index, &attempts[0].change)?;
+            return Err(obstacle.unwrap_or_else(|| self.why_not_held(value.as_ref())));
+        };
+        // When every value changes, any assertion that the test gets for another goal will do.
+        ranked.retain(|(rank, _, attempt)| *rank == best || single(&attempt.change).is_none());
+        Ok(ranked.into_iter().map(|(_, assertion, attempt)| (assertion, attempt.clone())).collect())
+    }
+
+    /// The least is best. An attribute that the client's line sets comes before another with that value.
+    fn rank(
+        &self,
+        assertion: &Assertion,
+        altered: &Altered,
+        recorded: Option<&Scalar>,
+        origin: Origin,
+    ) -> [bool; 5] {
+        let assigned = self.goal.code.split(['=', ':']).next().unwrap_or_default();
+        let mut words = assigned.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let is_apt = match recorded {
+            _ if !self.goal.code.is_empty() => {
+                words.any(|word| assertion.steps[1..].iter().any(|step| step.name() == Some(word)))
+            }
+            None if self.goal.kind == Kind::EmptyAccepted => {
+                assertion.steps.last() == Some(&Step::Length)
+            }
+            _ => DESCRIPTIVE_KEYS.contains(&assertion.last_name()),
+        };
+        let is_recorded = recorded.is_some_and(|value| value.is_same(&assertion.value));
+        [
+            altered.after.is_none(),
+            !is_apt,
+            origin == Origin::Given,
+            !is_recorded,
+            origin != Origin::Own,
+        ]
+    }
+
+    /// None if the expression may be in the test's own copy of a response, which checks no client.
+    fn origin(&self, assertion: &Assertion) -> Option<Origin> {
+        let origin = self.watcher.files.get(assertion.at.file)?.origin(assertion)?;
+        let is_copy = || {
+            let keys = self.watcher.unmutated[&assertion.at].keys_beside(assertion.node);
+            let recording = self.index.recording(self.visit.1);
+            let has_these_keys = |place: u32| {
+                recording.children(place).count() == keys.len()
+                    && recording.children(place).all(|child| keys.contains(&*recording.key(child)))
+            };
+            let is_plain = assertion.steps[1..]
+                .iter()
+                .all(|step| matches!(step, Step::Key(_) | Step::Index(_) | Step::Length));
+            if keys.is_empty() {
+                return is_plain && assertion.steps.len() > 1;
+            }
+            (0..recording.places().len() as u32).any(has_these_keys)
+        };
+        (origin != Origin::Given || !is_copy()).then_some(origin)
+    }
+
+    /// Why the assertion must not be written, if it must not.
+    fn objection(&self, assertion: &Assertion) -> Option<Obstacle> {
+        let names = || assertion.steps.iter().filter_map(Step::name);
+        if names().any(|name| mask::is_secret(name) || mask::message(name) != name) {
+            return Some(Obstacle::Secret);
+        }
+        let Scalar::String(text) = &assertion.value else { return None };
+        let holds_secret = |(step, value, _): (&Step, &Scalar, bool)| {
+            matches!(value, Scalar::String(secret) if secret.len() >= SHORTEST_SECRET && text.contains(secret))
+                && step.name().is_some_and(mask::is_secret)
+        };
+        let has_own_path = || {
+            std::env::current_dir().is_ok_and(|folder| {
+                folder.parent().is_some() && text.contains(&*folder.to_string_lossy())
+            })
+        };
+        if text.len() > LONGEST_VALUE {
+            Some(Obstacle::TooLong)
+        } else if mask::message(text) != **text
+            || self.watcher.unmutated[&assertion.at].scalars().any(holds_secret)
+        {
+            Some(Obstacle::Secret)
+        } else {
+            has_own_path().then(|| Obstacle::Unsteady(self.visit.0.clone()))
+        }
+    }
+
+    fn why_not_held(&self, recorded: Option<&Scalar>) -> Obstacle {
+        let test = &self.visit.0;
+        let mut scalars = self.watcher.points_of(test).flat_map(|(_, point)| point.scalars());
+        let is_in_it = |value: &Scalar| match (recorded, value) {
+            (Some(Scalar::String(part)), Scalar::String(whole)) => {
+                !part.is_empty() && whole.contains(part)
+            }
+            _ => recorded == Some(value),
+        };
+        if scalars.any(|(_, value, is_steady)| !is_steady && is_in_it(value)) {
+            return Obstacle::Unsteady(test.clone());
+        }
+        let name = self.goal.function.rsplit('.').next().filter(|name| !name.is_empty());
+        let mut functions = self
+            .watcher
+            .points_of(test)
+            .map(|(at, _)| self.watcher.files[at.file].function(at.point));
+        Obstacle::NotHeld(
+            test.clone(),
+            name.and_then(|name| functions.find_map(|text| call_of(name, text))),
+        )
+    }
+}
+
+/// A call of the function `name` in a test's `text`, such as `client.repo(...)`.
+fn call_of(name: &str, text: &str) -> Option<String> {
+    let pattern = regex::Regex::new(&format!(r"[\w.]*\b{}\(", regex::escape(name))).ok()?;
+    Some(format!("{}...)", pattern.find(text)?.as_str()))
+}

@@ -1,0 +1,140 @@
+//! Finds assertions that would fix a run's findings, and proves them.
+//!
+//! Each finding gives a `goal`. The tests are served with watchers in their `test_file`s, and `locate`
+//! sees in their `snapshot`s where a changed value turns up. `choose` takes the fewest assertions that
+//! cover the goals, and `prove` runs the tests with those.
+
+mod choose;
+mod diff;
+mod expression;
+mod goal;
+mod locate;
+mod prove;
+mod snapshot;
+mod test_file;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use crate::finding::Finding;
+use crate::journal::Suggestion;
+use crate::mask;
+use crate::model::{TestName, Verdicts, test_file};
+use crate::plan::Unwatched;
+use crate::report::Results;
+use crate::run::revisit::{Revisit, TestSetup};
+use crate::trace::own_files;
+use goal::{Goal, GoalMaker};
+use prove::Claim;
+use test_file::TestFile;
+use watch::Watcher;
+
+/// Where the runner doesn't name its tests, files with such paths are searched for them.
+static USUAL_TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(^|/)(tests?|spec|__tests__)(/|[^/]*$)|[._-](test|spec)\.\w+$")
+        .expect("it is sound")
+});
+
+#[derive(Default)]
+pub(crate) struct Patch {
+    pub diff: String,
+    pub assertions: usize,
+    pub tests: usize,
+    /// For each finding that an assertion in a language with patches could fix, by its position.
+    pub suggestions: BTreeMap<usize, Suggestion>,
+}
+
+/// `findings` are some of those in `results`, with the most important first.
+pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup) -> Result<Patch> {
+    let verdicts = results.verdicts;
+    let mut goals = GoalMaker::new(results).goals(findings);
+    let paths = test_files(verdicts, &goals);
+    if paths.is_empty() {
+        return Ok(Patch::default());
+    }
+    let revisit = Revisit::start(verdicts.index, setup, paths.iter().map(Into::into))?;
+    let (mut files, mut unpatchable) = (Vec::new(), BTreeMap::new());
+    for path in &paths {
+        match TestFile::read(path, revisit.bed.baseline.runner()) {
+            Ok(file) => files.push(file),
+            Err(why) => _ = unpatchable.insert(path.as_str(), why),
+        }
+    }
+    goals.iter_mut().for_each(|goal| goal.fit_to(&revisit, &unpatchable));
+
+    let mut watcher = Watcher::install(&revisit, &files)?;
+    revisit.with_planner(&mut verdicts.clone(), &mut Unwatched, |planner| {
+        locate::all(&mut goals, (&mut watcher, planner), verdicts)
+    })?;
+    let (mut claims, tests_by_point) = (choose::fewest(&goals), watcher.into_tests_by_point());
+    prove::keep_proved(&mut claims, &mut files, &tests_by_point, (&revisit, verdicts))?;
+    Ok(written(verdicts, &goals, &claims, &files))
+}
+
+/// The files that hold the goals' tests, in the order of the goals, and that may get a patch.
+fn test_files(verdicts: &Verdicts, goals: &[Goal]) -> Vec<String> {
+    let tests = goals.iter().flat_map(|goal| &goal.attempts).map(|attempt| &attempt.test);
+    let tests: BTreeSet<&TestName> = tests.collect();
+    let named: BTreeSet<_> = tests.iter().filter_map(|test| test_file(test)).collect();
+    let mut paths: Vec<_> = named.into_iter().map(str::to_owned).collect();
+    if paths.is_empty() && tests.len() == 1 && verdicts.tests.len() <= 1 {
+        paths = own_files().filter(|path| USUAL_TEST_FILE.is_match(path)).collect();
+        paths.sort();
+    }
+    paths.retain(|path| TestFile::has_known_language(path));
+    paths
+}
+
+fn written(verdicts: &Verdicts, goals: &[Goal], claims: &[Claim], files: &[TestFile]) -> Patch {
+    // The claims are in the order of their goals, so the leading cause's files come first.
+    let diff_of = |claims: &[&Claim]| {
+        let mut done = BTreeSet::new();
+        let numbers = claims.iter().map(|claim| claim.assertion.at.file);
+        let diffs = numbers.filter(|number| done.insert(*number)).map(|number| {
+            let (file, own) =
+                (&files[number], prove::assertions_in(number, claims.iter().copied()));
+            diff::unified(&file.path, &file.text, &file.with_assertions(&own))
+        });
+        diffs.collect::<String>()
+    };
+    let claim_of: BTreeMap<_, _> = claims.iter().map(|claim| (claim.goal, claim)).collect();
+    let numbered: Vec<_> = goals.iter().enumerate().collect();
+    let mut suggestions = BTreeMap::new();
+    for own in numbered.chunk_by(|(_, one), (_, next)| one.finding == next.finding) {
+        let claim = |(number, goal): &(usize, &Goal)| {
+            claim_of.get(number).copied().ok_or_else(|| goal.why_no_patch(verdicts))
+        };
+        let suggestion = match own.iter().map(claim).collect::<Result<Vec<_>, _>>() {
+            Ok(claims) => {
+                let statement =
+                    |claim: &&Claim| files[claim.assertion.at.file].statement(&claim.assertion);
+                let mut statements: Vec<_> = claims.iter().map(statement).collect();
+                statements.dedup();
+                Suggestion::Proved {
+                    statements,
+                    diff: mask::message(&diff_of(&claims)).into_owned(),
+                    test: claims[0].test.clone(),
+                    mutant: claims[0].mutant().map(|mutant| verdicts.index.id(mutant)),
+                }
+            }
+            Err(why) => Suggestion::None(mask::message(&why).into_owned()),
+        };
+        suggestions.insert(own[0].1.finding, suggestion);
+    }
+    let places = |claim: &Claim| (claim.assertion.at, claim.assertion.node);
+    let places: BTreeSet<_> = claims.iter().map(places).collect();
+    let tests: BTreeSet<_> =
+        places.iter().map(|(at, _)| files[at.file].function(at.point).as_ptr()).collect();
+    Patch {
+        diff: diff_of(&Vec::from_iter(claims)),
+        assertions: places.len(),
+        tests: tests.len(),
+        suggestions,
+    }
+}

@@ -1,0 +1,123 @@
+//! What a test's variables held at one point, as a watcher has noted it.
+//!
+//! A watcher appends a line to `$HTTPMUT_LOG`: `N watched ` and a JSON object. `file` and `point` are
+//! the numbers that it was called with, and `test` is the running test, if that is known. Each of the
+//! `nodes` is a list of three: the position of an earlier node or null, the [`Step`] from there, and
+//! the [`Scalar`] that the step leads to, or null if it leads to an object.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::Deserialize;
+
+use super::expression::{Assertion, PointNo, Scalar, Step};
+use crate::model::TestName;
+
+#[derive(Deserialize)]
+pub(super) struct Snapshot {
+    file: usize,
+    point: usize,
+    pub test: Option<TestName>,
+    nodes: Vec<Node>,
+}
+
+#[derive(Deserialize)]
+struct Node(Option<usize>, Step, Option<Scalar>);
+
+impl Snapshot {
+    /// None for a note that was cut short.
+    pub(super) fn parse(note: &str) -> Option<Self> {
+        let snapshot: Self = serde_json::from_str(note).ok()?;
+        let mut nodes = snapshot.nodes.iter().enumerate();
+        nodes.all(|(own, Node(parent, ..))| *parent < Some(own)).then_some(snapshot)
+    }
+
+    pub(super) fn at(&self) -> PointNo {
+        PointNo { file: self.file, point: self.point }
+    }
+
+    /// For each node, a number that its expression has in every snapshot.
+    fn identities(&self) -> Vec<u64> {
+        let mut identities = Vec::with_capacity(self.nodes.len());
+        for Node(parent, step, _) in &self.nodes {
+            identities.push(FxBuildHasher.hash_one((parent.map(|at| identities[at]), step)));
+        }
+        identities
+    }
+}
+
+/// What the variables at one point hold when no response is changed.
+pub(super) struct Unmutated {
+    first: Snapshot,
+    identities: Vec<u64>,
+    /// Whether each node had the same scalar every time that the point was passed.
+    is_steady: Vec<bool>,
+    /// The tests that pass the point. There are none if the runner doesn't name its tests.
+    pub tests: BTreeSet<TestName>,
+}
+
+impl Unmutated {
+    pub(super) fn new(first: Snapshot) -> Self {
+        Self {
+            identities: first.identities(),
+            is_steady: first.nodes.iter().map(|Node(.., value)| value.is_some()).collect(),
+            tests: first.test.iter().cloned().collect(),
+            first,
+        }
+    }
+
+    pub(super) fn add(&mut self, another: &Snapshot) {
+        for (node, _) in self.changes(another) {
+            self.is_steady[node] = false;
+        }
+        self.tests.extend(another.test.clone());
+    }
+
+    pub(super) fn is_passed_by(&self, test: &TestName) -> bool {
+        self.tests.is_empty() || self.tests.contains(test)
+    }
+
+    /// The steady nodes that have another scalar in `other`, or none, with what they have there.
+    pub(super) fn changes(&self, other: &Snapshot) -> Vec<(usize, Option<Scalar>)> {
+        let values = other.nodes.iter().map(|Node(.., value)| value.as_ref());
+        let values: FxHashMap<_, _> = other.identities().into_iter().zip(values).collect();
+        let change = |node: usize| {
+            let value = values.get(&self.identities[node]).copied().flatten();
+            (value != self.first.nodes[node].2.as_ref()).then(|| (node, value.cloned()))
+        };
+        (0..self.is_steady.len()).filter(|node| self.is_steady[*node]).filter_map(change).collect()
+    }
+
+    /// Each scalar of the first snapshot with the step that leads to it, and whether it is steady.
+    pub(super) fn scalars(&self) -> impl Iterator<Item = (&Step, &Scalar, bool)> {
+        let nodes = self.first.nodes.iter().zip(&self.is_steady);
+        nodes.filter_map(|(Node(_, step, value), is_steady)| {
+            Some((step, value.as_ref()?, *is_steady))
+        })
+    }
+
+    /// `node` must be steady.
+    pub(super) fn scalar(&self, node: usize) -> &Scalar {
+        self.first.nodes[node].2.as_ref().expect("a steady node has a scalar")
+    }
+
+    /// `node` must be steady.
+    pub(super) fn assertion(&self, node: usize) -> Assertion {
+        let nodes = &self.first.nodes;
+        let upwards = std::iter::successors(Some(node), |node| nodes[*node].0);
+        let mut steps: Vec<_> = upwards.map(|node| nodes[node].1.clone()).collect();
+        steps.reverse();
+        Assertion { at: self.first.at(), node, steps, value: self.scalar(node).clone() }
+    }
+
+    /// The keys of the dictionary that holds `node`. There are none if something else holds it.
+    pub(super) fn keys_beside(&self, node: usize) -> BTreeSet<&str> {
+        let nodes = &self.first.nodes;
+        let keys = nodes.iter().filter_map(|Node(parent, step, _)| match step {
+            Step::Key(key) if *parent == nodes[node].0 => Some(key.as_str()),
+            _ => None,
+        });
+        keys.collect()
+    }
+}

@@ -1,0 +1,290 @@
+//! Runs the tests with watchers in them, and tells which expressions each change alters.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::expression::{PointNo, Scalar};
+use super::snapshot::{Snapshot, Unmutated};
+use super::test_file::{JAVASCRIPT_WATCHER, PYTHON_WATCHER, TestFile};
+use crate::mask;
+use crate::model::{MutantIndex, MutantNo, TargetNo, TestName, Verdicts, test_file};
+use crate::mutation::{Effect, Part};
+use crate::plan::{Change, Planner, StepResult, Stop, named};
+use crate::run::revisit::Revisit;
+
+/// The second unmutated run starts at least this long after the first, so that a time in seconds differs.
+const BETWEEN_RUNS: Duration = Duration::from_millis(1100);
+
+pub(super) struct Watcher<'a> {
+    revisit: &'a Revisit<'a>,
+    pub files: &'a [TestFile],
+    pub unmutated: BTreeMap<PointNo, Unmutated>,
+    /// The files whose tests have run unmutated. None stands for a command whose tests have no names.
+    known_files: BTreeSet<Option<String>>,
+    /// What each test has shown with each change. None if the test fails with it.
+    pub seen: FxHashMap<(TestName, Change), Option<Vec<Altered>>>,
+}
+
+/// A steady expression that has another value with some change.
+#[derive(Clone)]
+pub(super) struct Altered {
+    pub at: PointNo,
+    pub node: usize,
+    /// None if the expression no longer has a scalar.
+    pub after: Option<Scalar>,
+}
+
+/// Changes that one test gets together.
+struct Pool {
+    test: TestName,
+    /// If there are several, each is one mutant that replaces a scalar.
+    changes: Vec<Change>,
+    /// Whether the pool was in a process that failed as a whole.
+    needs_own_process: bool,
+}
+
+impl<'a> Watcher<'a> {
+    /// Has the tests find watchers in `files` from now on.
+    pub(super) fn install(revisit: &'a Revisit<'a>, files: &'a [TestFile]) -> Result<Self> {
+        let folder = revisit.bed.scratch_folder().join(PYTHON_WATCHER);
+        fs::create_dir(&folder)?;
+        fs::write(
+            folder.join(format!("{PYTHON_WATCHER}.py")),
+            include_str!("watcher/_httpmut_watcher.py"),
+        )?;
+        fs::write(folder.join(JAVASCRIPT_WATCHER), include_str!("watcher/watcher.cjs"))?;
+        let folder = folder.to_str().context("the path of the temporary folder is not UTF-8")?;
+        let texts = files
+            .iter()
+            .enumerate()
+            .map(|(number, file)| (&*file.path, file.with_watchers(number, folder)));
+        revisit.bed.serve_edited(texts);
+        Ok(Self {
+            revisit,
+            files,
+            unmutated: BTreeMap::new(),
+            known_files: BTreeSet::new(),
+            seen: FxHashMap::default(),
+        })
+    }
+
+    /// For each point, the tests that pass it.
+    pub(super) fn into_tests_by_point(self) -> BTreeMap<PointNo, BTreeSet<TestName>> {
+        self.unmutated.into_iter().map(|(at, unmutated)| (at, unmutated.tests)).collect()
+    }
+
+    /// The points that `test` passes.
+    pub(super) fn points_of(&self, test: &TestName) -> impl Iterator<Item = (PointNo, &Unmutated)> {
+        let points = self.unmutated.iter().filter(|(_, point)| point.is_passed_by(test));
+        points.map(|(at, point)| (*at, point))
+    }
+
+    /// Runs every test in the files of `tests` twice, since other tests may pass the same points.
+    pub(super) fn learn_unmutated<'t>(
+        &mut self,
+        planner: &mut Planner,
+        tests: impl Iterator<Item = &'t TestName>,
+    ) -> Result<(), Stop> {
+        let files = tests.map(|test| test_file(test).map(str::to_owned));
+        let new: Vec<_> = files.filter(|file| self.known_files.insert(file.clone())).collect();
+        let run = |file: &Option<String>| {
+            let own = self.revisit.reads.tests().filter(|test| test_file(test) == file.as_deref());
+            (Change::Nothing, own.cloned().collect())
+        };
+        let (runs, started) = (Vec::from_iter(new.iter().map(run)), Instant::now());
+        for delay in [Duration::ZERO, BETWEEN_RUNS].into_iter().filter(|_| !runs.is_empty()) {
+            std::thread::sleep(delay.saturating_sub(started.elapsed()));
+            for snapshot in named::observe(planner, runs.clone())?.iter().flat_map(snapshots) {
+                match self.unmutated.get_mut(&snapshot.at()) {
+                    Some(known) => known.add(&snapshot),
+                    None => _ = self.unmutated.insert(snapshot.at(), Unmutated::new(snapshot)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills in `seen` for each of `cases`. Changes are pooled as long as their values tell them apart.
+    pub(super) fn watch(
+        &mut self,
+        planner: &mut Planner,
+        verdicts: &Verdicts,
+        mut cases: Vec<(TestName, Change)>,
+    ) -> Result<(), Stop> {
+        let index = verdicts.index;
+        cases.retain(|case| {
+            let is_new = !self.seen.contains_key(case);
+            self.seen.entry(case.clone()).or_insert(Some(Vec::new()));
+            is_new
+        });
+        let mut pools = first_pools(index, cases);
+        while !pools.is_empty() {
+            let processes = self.combine(verdicts, std::mem::take(&mut pools));
+            let run = |pools: &Vec<Pool>| {
+                let changes: Vec<_> = pools.iter().flat_map(|pool| &pool.changes).collect();
+                (joined(&changes), pools.iter().map(|pool| pool.test.clone()).collect())
+            };
+            let results = named::observe(planner, processes.iter().map(run).collect())?;
+            for (process, result) in processes.into_iter().zip(results) {
+                let (is_shared, snapshots) =
+                    (process.len() > 1, Vec::from_iter(snapshots(&result)));
+                for pool in process {
+                    let own = result.tests.iter().find(|test| test.name == pool.test);
+                    if is_shared && (result.outside.is_some() || own.is_none()) {
+                        pools.push(Pool { needs_own_process: true, ..pool });
+                        continue;
+                    }
+                    let has_passed = own.is_some_and(|test| test.failure().is_none());
+                    let altered = has_passed.then(|| self.altered(&pool.test, &snapshots));
+                    pools.extend(self.share_out(index, pool, altered));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn altered(&self, test: &TestName, snapshots: &[Snapshot]) -> Vec<Altered> {
+        let mut all = Vec::new();
+        for snapshot in
+            snapshots.iter().filter(|one| one.test.as_ref().is_none_or(|own| own == test))
+        {
+            let at = snapshot.at();
+            let changes =
+                self.unmutated.get(&at).map_or(Vec::new(), |point| point.changes(snapshot));
+            all.extend(changes.into_iter().map(|(node, after)| Altered { at, node, after }));
+        }
+        all
+    }
+
+    /// Gives each change of the pool the expressions that show its very values. If other expressions
+    /// are left, returns the halves of the changes that may have altered them.
+    fn share_out(
+        &mut self,
+        index: &MutantIndex,
+        pool: Pool,
+        mut altered: Option<Vec<Altered>>,
+    ) -> Vec<Pool> {
+        let Pool { test, mut changes, .. } = pool;
+        if let [change] = &changes[..] {
+            self.seen.insert((test, change.clone()), altered);
+            return Vec::new();
+        }
+        if let Some(altered) = &mut altered {
+            changes.retain(|change| {
+                let Some((before, after)) = replaced(index, change) else { return true };
+                let shows_it = |one: &mut Altered| {
+                    one.after.as_ref().is_some_and(|own| own.is_same(&after))
+                        && self.unmutated[&one.at].scalar(one.node).is_same(&before)
+                };
+                let own: Vec<_> = altered.extract_if(.., shows_it).collect();
+                let is_open = own.is_empty();
+                self.seen.insert((test.clone(), change.clone()), Some(own));
+                is_open
+            });
+        }
+        if altered.is_some_and(|left| left.is_empty()) {
+            return Vec::new();
+        }
+        let halves = changes.chunks(changes.len().div_ceil(2).max(1));
+        halves
+            .map(|half| Pool {
+                test: test.clone(),
+                changes: half.to_vec(),
+                needs_own_process: false,
+            })
+            .collect()
+    }
+
+    /// Puts pools whose tests read none of each other's recordings into one process, with at least one
+    /// process for each job.
+    fn combine(&self, verdicts: &Verdicts, pools: Vec<Pool>) -> Vec<Vec<Pool>> {
+        let (index, readers) = (verdicts.index, verdicts.readers());
+        let can_share =
+            |pool: &Pool| !pool.needs_own_process && matches!(pool.changes[0], Change::Mutants(_));
+        let reaches = |pool: &Pool, other: &Pool| {
+            let is_read =
+                |target: TargetNo| readers.get(&target).is_none_or(|all| all.contains(&other.test));
+            pool.changes.iter().flat_map(|change| change.targets(index)).any(is_read)
+        };
+        let mut processes = Vec::from_iter((0..self.revisit.jobs).map(|_| Vec::new()));
+        for pool in pools {
+            let fits = |other: &Pool| {
+                can_share(&pool)
+                    && can_share(other)
+                    && pool.test != other.test
+                    && !reaches(&pool, other)
+                    && !reaches(other, &pool)
+            };
+            match processes
+                .iter_mut()
+                .filter(|others| others.iter().all(fits))
+                .min_by_key(|others| others.len())
+            {
+                Some(others) => others.push(pool),
+                None => processes.push(vec![pool]),
+            }
+        }
+        processes.retain(|process| !process.is_empty());
+        processes
+    }
+}
+
+fn snapshots(result: &StepResult) -> impl Iterator<Item = Snapshot> {
+    result.snapshots.iter().filter_map(|note| Snapshot::parse(note))
+}
+
+/// The mutant of a change that has exactly one.
+pub(super) fn single(change: &Change) -> Option<MutantNo> {
+    match change {
+        Change::Mutants(mutants) if mutants.len() == 1 => Some(mutants[0]),
+        _ => None,
+    }
+}
+
+/// The old and the new value, if the change replaces one scalar in a body with another.
+fn replaced(index: &MutantIndex, change: &Change) -> Option<(Scalar, Scalar)> {
+    let mutant = single(change).filter(|mutant| {
+        index.effect(*mutant) == Effect::OtherValue && index.place(*mutant).part == Part::Body
+    })?;
+    let row = mask::row(index.recording(index.target_of(mutant)), index.mutant(mutant));
+    Scalar::of_json(row.before.get()).zip(Scalar::of_json(row.after.get()))
+}
+
+/// No two changes in a pool are at one place, or turn the same value into the same other one.
+fn first_pools(index: &MutantIndex, cases: Vec<(TestName, Change)>) -> Vec<Pool> {
+    let mut pools = Vec::<(Pool, Vec<_>)>::new();
+    for (test, change) in cases {
+        let place =
+            single(&change).map(|mutant| (index.target_of(mutant), index.mutant(mutant).place));
+        let member = (place, replaced(index, &change));
+        let fits = |(pool, members): &&mut (Pool, Vec<(_, Option<_>)>)| {
+            let differs = |other: &(_, Option<_>)| {
+                other.0 != member.0 && other.1.is_some() && other.1 != member.1
+            };
+            pool.test == test && member.1.is_some() && members.iter().all(differs)
+        };
+        match pools.iter_mut().find(fits) {
+            Some((pool, members)) => {
+                pool.changes.push(change);
+                members.push(member);
+            }
+            None => pools.push((
+                Pool { test, changes: vec![change], needs_own_process: false },
+                vec![member],
+            )),
+        }
+    }
+    pools.into_iter().map(|(pool, _)| pool).collect()
+}
+
+fn joined(changes: &[&Change]) -> Change {
+    if let [only] = changes {
+        return (*only).clone();
+    }
+    let mutants: BTreeSet<_> = changes.iter().filter_map(|change| single(change)).collect();
+    Change::Mutants(mutants.into_iter().collect())
+}
