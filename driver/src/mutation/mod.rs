@@ -27,6 +27,7 @@ pub use custom::Operator;
 pub use effect::Effect;
 pub(crate) use live::{LiveMutant, LiveTarget};
 pub(crate) use mutant::{Extent, Mutant, MutantId, OperatorId};
+pub(crate) use operators::words::in_words;
 pub use place::Part;
 pub(crate) use place::Place;
 pub(crate) use ranges::Ranges;

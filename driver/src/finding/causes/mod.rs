@@ -35,8 +35,9 @@ pub(crate) struct Cause {
     pub lines: Vec<ShownLine>,
 }
 
-#[derive(PartialEq)]
 pub(crate) struct ShownLine {
+    /// The position of the first finding that is at the line.
+    pub finding: usize,
     pub file: String,
     pub line: u32,
     /// The line of code or, in a recording, what the finding is about.
@@ -63,12 +64,9 @@ pub(crate) fn causes(verdicts: &Verdicts, uses: &Uses, findings: &[Finding]) -> 
     for (group, mut members) in groups {
         members.sort_by(|one, other| other.risk.total_cmp(&one.risk));
         let (kind, message) = wording::describe(&group, &members, uses);
-        let mut lines = Vec::new();
-        for line in members.iter().map(|member| member.shown_line(verdicts)) {
-            if !lines.contains(&line) {
-                lines.push(line);
-            }
-        }
+        let mut lines: Vec<_> = members.iter().map(|member| member.shown_line(verdicts)).collect();
+        let mut seen = BTreeSet::new();
+        lines.retain(|shown| seen.insert((shown.file.clone(), shown.line, shown.text.clone())));
         let of_uses = members
             .iter()
             .filter_map(|member| member.finding.ties.about_use)
@@ -111,23 +109,17 @@ struct Member<'a> {
 
 impl Member<'_> {
     fn shown_line(&self, verdicts: &Verdicts) -> ShownLine {
-        let Finding { file, line, test, field, .. } = self.finding;
-        match &self.at {
-            Some(at) => {
-                let text = mask::text(verdicts.text_of(at).trim()).into_owned();
-                ShownLine { file: at.file.to_string(), line: at.line, text }
-            }
-            None if self.finding.kind == super::Kind::Unused => {
-                ShownLine { file: file.clone(), line: *line, text: self.finding.message.clone() }
-            }
-            None if self.finding.kind == super::Kind::ShapeOnly => {
-                ShownLine { file: file.clone(), line: *line, text: self.finding.suggestion.clone() }
-            }
-            None => ShownLine {
-                file: file.clone(),
-                line: *line,
-                text: test.as_ref().unwrap_or(field).clone(),
-            },
+        let (finding, Finding { kind, file, line, test, field, message, suggestion, .. }) =
+            (self.position, self.finding);
+        if let Some(at) = &self.at {
+            let text = mask::text(verdicts.text_of(at).trim()).into_owned();
+            return ShownLine { finding, file: at.file.to_string(), line: at.line, text };
         }
+        let text = match kind {
+            super::Kind::Unused => message,
+            super::Kind::ShapeOnly => suggestion,
+            _ => test.as_ref().unwrap_or(field),
+        };
+        ShownLine { finding, file: file.clone(), line: *line, text: text.clone() }
     }
 }

@@ -12,7 +12,7 @@ use crate::model::lookup::CodeLine;
 use crate::model::verdict::TestName;
 use crate::mutation::Part;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum UseState {
     /// Some test catches a plausible wrong value.

@@ -9,6 +9,7 @@ mod plausible;
 mod scalars;
 mod status;
 pub(super) mod unscored;
+pub(super) mod words;
 
 use super::site::Random;
 use super::{Change, Effect, Extent, Part, Site};

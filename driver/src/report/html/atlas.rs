@@ -1,9 +1,11 @@
 //! Numbers the endpoints, and each one's fields and responses, as the page refers to them.
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use crate::links::{Link, links};
 use crate::model::{FieldNo, MutantNo, TargetNo};
+use crate::mutation::MutantId;
 use crate::report::Results;
 use crate::report::outline::Outline;
 use crate::report::sample::Sample;
@@ -20,6 +22,19 @@ pub(super) struct Endpoint<'a> {
 
 /// An endpoint's number, and that of a response or a field in it.
 pub(super) type Address = (usize, usize);
+
+/// One value in one response.
+#[derive(Serialize)]
+pub(super) struct Location {
+    endpoint: usize,
+    pub response: usize,
+    field: usize,
+    /// Which of a stream's values it is in, and then its index in each list that holds it.
+    pub indices: Vec<u32>,
+    /// The mutant to show first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mutant: Option<MutantId>,
+}
 
 pub(super) struct Recording<'a> {
     pub outline: Outline<'a>,
@@ -40,12 +55,16 @@ pub(super) struct Atlas<'a> {
 
 impl<'a> Atlas<'a> {
     pub(super) fn of(results: &'a Results<'a>) -> Self {
-        let (index, sample) = (results.verdicts.index, Sample::of(results.verdicts));
+        let (index, mut sample) = (results.verdicts.index, Sample::of(results.verdicts));
         let mut kept = vec![Vec::new(); index.targets().len()];
         let found = results.findings.iter().filter_map(|finding| finding.mutant);
-        for mutant in results.verdicts.kills().keys().copied().chain(found) {
+        let examples = results.uses.all.iter().filter_map(|used| Some(used.example.as_ref()?.0));
+        for mutant in results.verdicts.kills().keys().copied().chain(found).chain(examples) {
             kept[index.target_of(mutant).index()].push(index.mutant(mutant).place);
+            sample.mutants.push(mutant);
         }
+        sample.mutants.sort_unstable();
+        sample.mutants.dedup();
 
         let (mut endpoints, mut numbers) = (Vec::<Endpoint>::new(), FxHashMap::default());
         let mut recordings = FxHashMap::default();
@@ -89,10 +108,33 @@ impl<'a> Atlas<'a> {
         Self { results, is_whole: sample.is_whole, endpoints, recordings, fields }
     }
 
-    /// The number, in its endpoint, of the response that `mutant` changes.
-    pub(super) fn response_of(&self, mutant: MutantNo) -> usize {
+    /// None for a place that the page leaves out, such as a header that the client doesn't read.
+    pub(super) fn location(&self, target: TargetNo, place: u32) -> Option<Location> {
+        let recording = self.recordings.get(&target)?;
+        let (outline, places) = (&recording.outline, recording.outline.target.places());
+        let own = &places[place as usize];
+        let upwards = std::iter::successors(Some(place), |at| places[*at as usize].parent);
+        let index_of = |at: u32| match places[at as usize].parent {
+            Some(_) => places[at as usize].position(),
+            None => {
+                let earlier = outline.tops(own.exchange).take_while(|top| *top < at);
+                Some(
+                    earlier
+                        .filter(|top| places[*top as usize].field == places[at as usize].field)
+                        .count() as u32,
+                )
+            }
+        };
+        let mut indices: Vec<_> = upwards.filter_map(index_of).collect();
+        indices.reverse();
+        let (endpoint, field) = *self.fields.get(&own.field)?;
+        let response = recording.responses[own.exchange as usize].1;
+        Some(Location { endpoint, response, field, indices, mutant: None })
+    }
+
+    pub(super) fn location_of(&self, mutant: MutantNo) -> Option<Location> {
         let index = self.results.verdicts.index;
-        let recording = &self.recordings[&index.target_of(mutant)];
-        recording.responses[index.place(mutant).exchange as usize].1
+        let location = self.location(index.target_of(mutant), index.mutant(mutant).place)?;
+        Some(Location { mutant: Some(index.id(mutant)), ..location })
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::atlas::{Address, Atlas, Recording};
 use crate::mask;
 use crate::model::{MutantNo, Status, TargetNo};
-use crate::mutation::{Kind, MutantId};
+use crate::mutation::{Kind, MutantId, in_words};
 use crate::report::outline::Child;
 use crate::report::wording::{self, clipped};
 
@@ -59,9 +59,13 @@ struct Link {
 struct Mutant {
     id: MutantId,
     operator: String,
+    /// What the operator does.
+    words: &'static str,
     status: Status,
     response: usize,
+    indices: Vec<u32>,
     line: u32,
+    column: u32,
     before: String,
     /// None if it is removed.
     after: Option<String>,
@@ -85,10 +89,15 @@ pub(super) fn of(atlas: &Atlas, endpoint: usize) -> Detail {
 
 fn mutant(atlas: &Atlas, number: MutantNo) -> Mutant {
     let (verdicts, row) = (atlas.results.verdicts, atlas.results.row(number));
+    let location =
+        atlas.location_of(number).expect("the page has the field of every mutant that it shows");
     Mutant {
         id: row.id,
+        words: in_words(&row.operator).unwrap_or("your own operator"),
         status: verdicts.status(number),
-        response: atlas.response_of(number),
+        response: location.response,
+        indices: location.indices,
+        column: row.column,
         line: row.line,
         before: clipped(row.before.get()).into_owned(),
         after: (!row.removed).then(|| clipped(row.after.get()).into_owned()),

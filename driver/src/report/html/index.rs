@@ -1,10 +1,13 @@
-//! What the page needs at once: the score, the findings, and the names of endpoints and fields.
+//! What the page needs at once: the headline, the causes, the findings, and the names of files,
+//! endpoints and fields.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::atlas::{Atlas, Endpoint};
+use super::atlas::{Atlas, Endpoint, Location};
+use super::code;
 use crate::finding::{Cause, Finding, Kind};
+use crate::journal::Suggestion;
 use crate::mask;
 use crate::model::FieldNo;
 use crate::model::LEADING_FINDINGS;
@@ -17,6 +20,7 @@ pub(super) struct Index<'a> {
     summary: Value,
     causes: Vec<Value>,
     findings: Vec<Located<'a>>,
+    files: Vec<code::Listed<'a>>,
     endpoints: Vec<Listed>,
 }
 
@@ -26,8 +30,10 @@ struct Located<'a> {
     finding: &'a Finding,
     change: Option<String>,
     is_about_code: bool,
-    /// The numbers of its endpoint, field and response.
-    at: Option<[usize; 3]>,
+    at: Option<Location>,
+    /// What `suggest` has found: a diff, or the reason why there is none.
+    patch: Option<&'a str>,
+    why_no_patch: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -39,17 +45,20 @@ struct Listed {
 }
 
 pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
-    let (results, index) = (atlas.results, atlas.results.verdicts.index);
+    let results = atlas.results;
     let located = |finding: &'a Finding| {
-        let at = finding.mutant.map(|mutant| {
-            let (endpoint, field) = atlas.fields[&index.place(mutant).field];
-            [endpoint, field, atlas.response_of(mutant)]
-        });
+        let (patch, why_no_patch) = match &finding.ties.suggestion {
+            Some(Suggestion::Proved { diff, .. }) => (Some(diff.as_str()), None),
+            Some(Suggestion::None(why)) => (None, Some(why.as_str())),
+            None => (None, None),
+        };
         Located {
             finding,
             change: wording::change(finding),
             is_about_code: finding.kind.is_about_code(),
-            at,
+            at: finding.mutant.and_then(|mutant| atlas.location_of(mutant)),
+            patch,
+            why_no_patch,
         }
     };
     let states = states(results);
@@ -57,16 +66,17 @@ pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
         summary: summary(atlas),
         causes: results.causes.iter().map(cause).collect(),
         findings: results.findings.iter().map(located).collect(),
+        files: code::files(results),
         endpoints: atlas.endpoints.iter().map(|it| listed(atlas, it, &states)).collect(),
     }
 }
 
 fn cause(cause: &Cause) -> Value {
-    let lines = cause
-        .lines
-        .iter()
-        .map(|shown| json!([format!("{}:{}", shown.file, shown.line), shown.text]));
-    json!({ "kind": cause.kind, "message": cause.message, "lines": lines.collect::<Value>() })
+    let lines = cause.lines.iter().map(|shown| {
+        json!({ "file": shown.file, "line": shown.line, "text": shown.text, "finding": shown.finding })
+    });
+    let Cause { kind, message, tests, findings, .. } = cause;
+    json!({ "kind": kind, "message": message, "lines": lines.collect::<Value>(), "tests": tests.len(), "findings": findings })
 }
 
 fn summary(atlas: &Atlas) -> Value {
@@ -74,6 +84,7 @@ fn summary(atlas: &Atlas) -> Value {
     json!({
         "checked": wording::checked(atlas.results),
         "percent": atlas.results.uses.checked().percent,
+        "uses": code::counts(atlas.results.uses.all.iter()),
         "quick": atlas.results.is_quick(),
         "score": score.percent(),
         "source": atlas.results.source,

@@ -1,9 +1,11 @@
 //! The report as one page that works offline.
 //!
-//! The page opens on an index of findings, endpoints and fields. Each endpoint's responses and
-//! mutants are packed apart, and unpacked only when it is opened.
+//! The page opens on an index of causes, findings and fields. Each endpoint and each of the client's
+//! files is packed apart, and unpacked only when it is opened. The page's own code is in `page`.
 
 mod atlas;
+mod catalog;
+mod code;
 mod detail;
 mod index;
 
@@ -23,17 +25,26 @@ use crate::journal::PAGE_FILE;
 use crate::whole_file;
 use atlas::Atlas;
 
-const PAGE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
+const PAGE: &str = include_str!("page/page.html");
+const STYLE: &str = include_str!("page/page.css");
 /// One module, in which each file may use what those before it export.
-const SCRIPTS: [&str; 7] = [
-    include_str!("elements.mjs"),
-    include_str!("tree.mjs"),
-    include_str!("panel.mjs"),
-    include_str!("endpoint.mjs"),
-    include_str!("finding.mjs"),
-    include_str!("source.mjs"),
-    include_str!("page.mjs"),
+const SCRIPTS: [&str; 16] = [
+    include_str!("page/elements.mjs"),
+    include_str!("page/address.mjs"),
+    include_str!("page/list.mjs"),
+    include_str!("page/summary.mjs"),
+    include_str!("page/finding.mjs"),
+    include_str!("page/cause.mjs"),
+    include_str!("page/code.mjs"),
+    include_str!("page/survivor.mjs"),
+    include_str!("page/tree.mjs"),
+    include_str!("page/branches.mjs"),
+    include_str!("page/panel.mjs"),
+    include_str!("page/endpoint.mjs"),
+    include_str!("page/search.mjs"),
+    include_str!("page/catalog.mjs"),
+    include_str!("page/keys.mjs"),
+    include_str!("page/page.mjs"),
 ];
 
 /// Puts the report into an output folder, and gives its path.
@@ -60,6 +71,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 
     let atlas = Atlas::of(results);
     pack("index", &index::of(&atlas), out)?;
+    pack("catalog", &catalog::of(&atlas), out)?;
+    for (number, file) in code::details(&atlas).iter().enumerate() {
+        pack(&format!("file-{number}"), file, out)?;
+    }
     for endpoint in 0..atlas.endpoints.len() {
         pack(&format!("endpoint-{endpoint}"), &detail::of(&atlas, endpoint), out)?;
     }

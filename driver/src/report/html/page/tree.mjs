@@ -9,7 +9,8 @@ import { h, number } from "./elements.mjs";
  * @property {boolean} open Whether it starts open.
  * @property {boolean} [wanted] Whether it starts selected.
  * @property {boolean} [leads] Whether it is, or holds, the wanted one.
- * @property {() => void} [select] */
+ * @property {(how: "start" | "click" | "key") => void} [select]
+ * @property {(isOpen: boolean) => void} [toggle] Called when the user opens or closes it. */
 
 const SIBLINGS_AT_ONCE = 300;
 /** Rows that are drawn unasked. */
@@ -46,25 +47,30 @@ export function tree(roots, label) {
     item.ariaExpanded = open;
   }
 
-  function select(item) {
-    for (const old of root.querySelectorAll("[aria-selected]")) Object.assign(old, { ariaSelected: null, tabIndex: -1 });
-    Object.assign(item, { ariaSelected: true, tabIndex: 0 });
-    branches.get(item).select?.();
+  function toggle(item, open) {
+    expand(item, open);
+    branches.get(item).toggle?.(open);
   }
 
-  function move(item) {
+  function select(item, how) {
+    for (const old of root.querySelectorAll("[aria-selected]")) Object.assign(old, { ariaSelected: null, tabIndex: -1 });
+    Object.assign(item, { ariaSelected: true, tabIndex: 0 });
+    branches.get(item).select?.(how);
+  }
+
+  function move(item, how = "key") {
     if (!item) return;
-    select(item);
     item.focus({ preventScroll: true });
     item.firstChild.scrollIntoView({ block: "nearest" });
+    select(item, how);
   }
 
   function click({ target }) {
     const item = target.closest(".row")?.parentElement;
     if (!item) return;
     const open = item.ariaExpanded === "true";
-    expand(item, !open || !(item.ariaSelected || target.matches(".twist")));
-    move(item);
+    toggle(item, !open || !(item.ariaSelected || target.matches(".twist")));
+    move(item, "click");
   }
 
   function keydown(event) {
@@ -75,9 +81,9 @@ export function tree(roots, label) {
     const action = {
       ArrowDown: () => move(shown[at + 1]),
       ArrowUp: () => move(shown[at - 1]),
-      ArrowRight: () => (open ? move(shown[at + 1]) : expand(item, true)),
-      ArrowLeft: () => (open ? expand(item, false) : move(item.parentElement.closest("li"))),
-      Enter: () => expand(item, !open),
+      ArrowRight: () => (open ? move(shown[at + 1]) : toggle(item, true)),
+      ArrowLeft: () => (open ? toggle(item, false) : move(item.parentElement.closest("li"))),
+      Enter: () => toggle(item, !open),
       Home: () => move(shown[0]),
       End: () => move(shown.at(-1)),
     }[event.key];
@@ -86,6 +92,6 @@ export function tree(roots, label) {
   }
 
   fill(root, roots);
-  if (root.firstChild) select(wanted ?? root.firstChild);
-  return { element: root, focus: () => move(root.querySelector("[aria-selected]")) };
+  if (root.firstChild) select(wanted ?? root.firstChild, "start");
+  return root;
 }

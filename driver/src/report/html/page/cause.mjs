@@ -1,0 +1,25 @@
+// A cause: its lines, and the commands that fix it.
+import { addressed, link } from "./address.mjs";
+import { code, command, counted, disclosure, facts, h, shortList, tag } from "./elements.mjs";
+import { findingLink } from "./finding.mjs";
+
+const LINES_AT_FIRST = 8;
+
+/** @param {object} report @param {object} cause */
+export function causeRow(report, { number: rank, kind, message, lines, findings, tests }) {
+  const drawLine = ({ file, line, text, finding: position }) => {
+    const [finding, place] = [report.findings[position], code(`${file}:${line}`)];
+    const target = finding.is_about_code ? link({ section: "source", file, line }, place) : findingLink(finding, place);
+    return h("div.place", {}, target, h("div", {}, code(text), finding.patch && h("div.added", {}, code(finding.suggestion))));
+  };
+  const contents = () => [
+    shortList(lines, LINES_AT_FIRST, drawLine),
+    facts([
+      ["Get a patch", command(`httpmut-drive suggest --cause ${rank}`)],
+      ["After a fix", command(`httpmut-drive recheck --cause ${rank}`)],
+    ]),
+  ];
+  const size = [counted(findings.length, "finding"), tests > 0 && counted(tests, "test")].filter(Boolean).join(", ");
+  const summary = [h("b", {}, `${rank}.`), tag(kind), h("span", {}, message, h("small", {}, ` ${size}`))];
+  return addressed(disclosure("details.cause", summary, contents), { section: "causes", cause: rank });
+}
