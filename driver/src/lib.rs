@@ -34,6 +34,8 @@ mod recording;
 mod report;
 mod run;
 mod sequence;
+#[cfg(test)]
+mod skipping;
 mod source;
 mod stored_path;
 mod suggest;

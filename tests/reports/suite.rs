@@ -141,7 +141,8 @@ pub fn small() -> Option<&'static Reports> {
     toolchain([&pytest]).then(|| REPORTS.get_or_init(run))
 }
 
-/// More mutants than a page shows, of which only the last element's `name` is checked.
+/// More mutants than a page shows, of which only the last element's `name` is checked. And two
+/// responses of one endpoint, of which only one has a test that notices an empty list.
 pub fn large() -> &'static Reports {
     static REPORTS: OnceLock<Reports> = OnceLock::new();
     REPORTS.get_or_init(|| {
@@ -149,7 +150,16 @@ pub fn large() -> &'static Reports {
         let project = Project::new();
         project.write("data/items.json", (0..800).map(item).collect::<Value>().to_string());
         project.script("check", "grep -q '\"item 799\"' data/items.json");
-        project.drive("--fixtures data --schedule pooled --test-exe ./check").success();
+        for (name, check) in [("careful", "grep -q 7"), ("careless", "grep -q more")] {
+            let body = json!({"page": {"items": [7]}, "more": false}).to_string();
+            let entry = json!({
+                "request": {"method": "GET", "url": "https://api.test/pages", "headers": []},
+                "response": {"status": 200, "headers": [], "content": {"mimeType": "application/json", "text": body}},
+            });
+            project.write(&format!("data/{name}.har"), json!({"log": {"entries": [entry]}}).to_string());
+            project.script(name, &format!("grep -q GET.*/pages data/{name}.har && {check} data/{name}.har"));
+        }
+        project.drive("--fixtures data --schedule pooled --test-exe ./check ./careful ./careless").success();
         Reports::of(&project)
     })
 }

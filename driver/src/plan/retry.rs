@@ -41,10 +41,10 @@ impl Retry<'_> {
             }
             self.try_fields(planner)?;
             let outcomes = self.try_checks(planner)?;
-            if outcomes.iter().any(Outcome::has_failed) {
-                planner.check_unmutated()?;
-            }
-            planner.let_kills_stand()?;
+            let failed =
+                self.checks.iter().zip(&outcomes).filter(|(_, outcome)| outcome.has_failed());
+            let tests = failed.flat_map(|((_, tests), _)| tests.iter().cloned());
+            planner.let_kills_stand_by_their_tests(tests.collect())?;
             // Once the tests turn out to be flaky, every failure has to be repeated.
             if planner.is_flaky() == was_flaky {
                 return Ok(outcomes);

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::expression::{Assertion, Scalar, Step};
+use super::expression::{Assertion, PointNo, Scalar, Step};
 use super::goal::{Attempt, Goal, Obstacle};
+use super::snapshot::Unmutated;
 use super::test_file::Origin;
 use super::watch::{Altered, Watcher, single};
 use crate::finding::Kind;
@@ -200,7 +201,11 @@ impl Judge<'_> {
 
     /// None if the expression may be in the test's own copy of a response, which checks no client.
     fn origin(&self, assertion: &Assertion) -> Option<Origin> {
-        let origin = self.watcher.files.get(assertion.at.file)?.origin(assertion)?;
+        let origin = self
+            .watcher
+            .files
+            .get(assertion.at.file)?
+            .origin(assertion.at.point, assertion.variable())?;
         let is_copy = || {
             let keys = self.watcher.unmutated[&assertion.at].keys_beside(assertion.node);
             let recording = self.index.recording(self.visit.1);
@@ -255,7 +260,14 @@ impl Judge<'_> {
             }
             _ => recorded == Some(value),
         };
-        if scalars.any(|(_, value, is_steady)| !is_steady && is_in_it(value)) {
+        let differs_by_case = |(at, point): (PointNo, &Unmutated)| {
+            let is_result =
+                |name| self.watcher.files[at.file].origin(at.point, name) != Some(Origin::Given);
+            point.tests.len() > 1 && point.unsteady_variables().any(is_result)
+        };
+        if scalars.any(|(_, value, is_steady)| !is_steady && is_in_it(value))
+            || self.watcher.points_of(test).any(differs_by_case)
+        {
             return Obstacle::Unsteady(test.clone());
         }
         let name = self.goal.function.rsplit('.').next().filter(|name| !name.is_empty());

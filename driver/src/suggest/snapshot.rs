@@ -97,6 +97,16 @@ impl Unmutated {
         })
     }
 
+    /// The variables that hold a scalar which is not steady.
+    pub(super) fn unsteady_variables(&self) -> impl Iterator<Item = &str> {
+        let nodes = &self.first.nodes;
+        let unsteady =
+            (0..nodes.len()).filter(|node| nodes[*node].2.is_some() && !self.is_steady[*node]);
+        let roots =
+            unsteady.filter_map(|node| std::iter::successors(Some(node), |at| nodes[*at].0).last());
+        roots.filter_map(|root| nodes[root].1.name())
+    }
+
     /// `node` must be steady.
     pub(super) fn scalar(&self, node: usize) -> &Scalar {
         self.first.nodes[node].2.as_ref().expect("a steady node has a scalar")

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
@@ -16,8 +16,8 @@ use crate::mutation::{Effect, Part};
 use crate::plan::{Change, Planner, StepResult, Stop, named};
 use crate::run::revisit::Revisit;
 
-/// The second unmutated run starts at least this long after the first, so that a time in seconds differs.
-const BETWEEN_RUNS: Duration = Duration::from_millis(1100);
+/// The second unmutated run starts this long after the first has ended, so that a time in seconds differs.
+const BETWEEN_RUNS: Duration = Duration::from_secs(1);
 
 pub(super) struct Watcher<'a> {
     revisit: &'a Revisit<'a>,
@@ -95,9 +95,9 @@ impl<'a> Watcher<'a> {
             let own = self.revisit.reads.tests().filter(|test| test_file(test) == file.as_deref());
             (Change::Nothing, own.cloned().collect())
         };
-        let (runs, started) = (Vec::from_iter(new.iter().map(run)), Instant::now());
+        let runs: Vec<_> = new.iter().map(run).collect();
         for delay in [Duration::ZERO, BETWEEN_RUNS].into_iter().filter(|_| !runs.is_empty()) {
-            std::thread::sleep(delay.saturating_sub(started.elapsed()));
+            std::thread::sleep(delay);
             for snapshot in named::observe(planner, runs.clone())?.iter().flat_map(snapshots) {
                 match self.unmutated.get_mut(&snapshot.at()) {
                     Some(known) => known.add(&snapshot),

@@ -1,7 +1,6 @@
 //! Real runners behind the [`Runner`] trait.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -55,10 +54,7 @@ fn with_suite(
 
     let test = std::thread::current().name().unwrap().to_owned();
     if !needs.as_ref().exists() && which::which(needs.as_ref()).is_err() {
-        let line = format!("skipped {test}: {} is missing\n", needs.as_ref().display());
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{line}");
-        // The test harness would swallow what `eprint!` writes.
-        return std::io::stderr().write_all(line.as_bytes()).unwrap();
+        return crate::skipping::skip(&format!("{} is missing", needs.as_ref().display()));
     }
     let project = tempfile::tempdir().unwrap();
     for (name, text) in files.iter().chain(&[("n.json", "1")]) {

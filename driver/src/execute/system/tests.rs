@@ -1,7 +1,6 @@
 //! Real processes in an environment.
 
 use std::fs;
-use std::io::Write;
 use std::process::Command;
 use std::time::Duration;
 
@@ -64,11 +63,7 @@ fn has_namespaces() -> bool {
     let tried = Command::new("unshare").args(["-rm", "true"]).output();
     let allowed = tried.is_ok_and(|output| output.status.success());
     if !allowed {
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        let line = format!("skipped {test}: user namespaces are refused\n");
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{line}");
-        // The harness would swallow what `eprint!` writes.
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        crate::skipping::skip("user namespaces are refused");
     }
     allowed
 }

@@ -2,7 +2,7 @@
 
 use super::stop::Stop;
 use super::{Planner, REPEATS};
-use crate::model::{Kill, MutantNo, RunEvent};
+use crate::model::{Kill, MutantNo, RunEvent, TestName};
 use crate::plan::probe::{Change, Failure, Outcome, Probe};
 
 /// The time from one check of the unmutated tests to the next, in runs of the exact command. It
@@ -45,6 +45,23 @@ impl Planner<'_, '_> {
 
     pub(in crate::plan) fn let_kills_stand(&mut self) -> Result<(), Stop> {
         if self.provisional.is_empty() { Ok(()) } else { self.check_unmutated() }
+    }
+
+    /// The same for a few kills, which stand if the tests that made them, and `others`, still pass.
+    pub(in crate::plan) fn let_kills_stand_by_their_tests(
+        &mut self,
+        others: Vec<TestName>,
+    ) -> Result<(), Stop> {
+        let kills =
+            self.provisional.iter().filter_map(|mutant| self.verdicts.kill_or_doubted(*mutant));
+        let tests: Vec<_> = kills.flat_map(|kill| kill.tests.clone()).chain(others).collect();
+        if !tests.is_empty()
+            && !self.execute(&[Probe::named(Change::Nothing, &tests)])?[0].has_passed()
+        {
+            return self.check_unmutated();
+        }
+        self.keep_provisional_kills();
+        Ok(())
     }
 
     /// Gives kills that stand the tests of a newer, fuller failure. They keep the stronger evidence.

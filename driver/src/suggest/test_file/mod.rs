@@ -101,9 +101,9 @@ impl TestFile {
     }
 
     /// None for a variable that the point doesn't have.
-    pub(super) fn origin(&self, assertion: &Assertion) -> Option<Origin> {
-        let mut variables = self.points.get(assertion.at.point)?.variables.iter();
-        Some(variables.find(|variable| variable.name == assertion.variable())?.origin)
+    pub(super) fn origin(&self, point: usize, name: &str) -> Option<Origin> {
+        let mut variables = self.points.get(point)?.variables.iter();
+        Some(variables.find(|variable| variable.name == name)?.origin)
     }
 
     /// Makes later assertions ask less of TypeScript's types, and says whether that was still possible.
@@ -151,7 +151,9 @@ impl TestFile {
             edits.push(self.points[assertion.at.point].insertion.of(&self.statement(assertion)));
         }
         for (position, collector) in self.collectors.iter().enumerate() {
-            if assertions.iter().any(|one| self.origin(one) == Some(Origin::Collected(position))) {
+            if assertions.iter().any(|one| {
+                self.origin(one.at.point, one.variable()) == Some(Origin::Collected(position))
+            }) {
                 edits.extend(self.collecting(collector));
             }
         }

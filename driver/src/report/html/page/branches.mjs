@@ -40,7 +40,6 @@ function branch(view, field, indices, { label, tone, value, feeds, children }) {
   const isLaterElement = field.label === "*" && indices.at(-1) > 0;
   return {
     tone,
-    label: `${label}, ${tone}`,
     draw: () => [h("span.key.mark", {}, label), h("span.value", {}, value), marks()],
     children,
     open: opened.get(key) ?? (!isLaterElement && (!!view.kept || isWorthOpening(field))),
@@ -104,7 +103,7 @@ export function valueBranches(view, response, parent = null, above = []) {
   return withIndices((parent ?? response).nodes, parent, above).flatMap(([node, indices]) => {
     if (typeof node === "number") {
       const text = `… ${counted(node, "element")} not shown`;
-      return { tone: "", label: text, draw: () => [h("span.value", {}, text)], children: null };
+      return { tone: "", draw: () => [h("span.value", {}, text)], children: null };
     }
     const field = view.endpoint.fields[node.field];
     if (view.kept && !view.kept.has(field)) return [];

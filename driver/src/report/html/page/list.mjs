@@ -52,8 +52,8 @@ export function sectionList(id, step, draw) {
   };
 }
 
-/** @param {HTMLDetailsElement} row @param {ScrollLogicalPosition} block */
-export function goTo(row, block = "start") {
+/** @param {HTMLDetailsElement} row */
+export function goTo(row) {
   row.firstChild.focus({ preventScroll: true });
-  row.scrollIntoView({ block });
+  row.scrollIntoView();
 }

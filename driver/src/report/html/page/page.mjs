@@ -104,7 +104,7 @@ async function drawLists() {
   const [isSearch, searched] = [words.length > 0, (items) => items.filter((item) => hasAll(item.text, words))];
   for (const row of openedBySearch) row.open = false;
   openedBySearch.clear();
-  for (const anchor of document.querySelectorAll("nav a")) anchor.hash = hashOf(withSearch({ section: anchor.hash.match(/\w+/)[0] }));
+  for (const anchor of document.querySelectorAll("nav a")) anchor.setAttribute("href", hashOf(withSearch({ section: anchor.hash.match(/\w+/)[0] })));
   find("#summary").hidden = isSearch;
 
   const findings = searched(report.findings);
@@ -155,7 +155,7 @@ async function followAddress() {
   const row = Object.hasOwn(lists, section) && (await lists[section].open(item));
   const marked = row?.marked?.get(Number(line));
   openedBySearch.delete(row);
-  if (marked) marked.show().then(() => goTo(marked, "center"));
+  if (marked) marked.show().then(() => goTo(marked));
   else if (row?.select) row.select(address);
   else if (row) goTo(row);
   else if (!Object.hasOwn(lists, section)) scrollTo(0, 0);

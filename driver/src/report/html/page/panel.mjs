@@ -43,7 +43,8 @@ export function mutantBlock({ id, operator, words, status, before, after, pooled
     id,
   ];
   return h(isWanted ? "div.mutant.wanted" : "div.mutant", {},
-    tag(status),
+    // A mutant is covered once another of its fault is killed, which says nothing of the test that misses it.
+    tag(status === "covered" && missing.length ? "survived" : status),
     h("span", {}, words, h("small", {}, ` (${operator})`)),
     h("code", {}, h("span.faint", {}, `${before} → `), after ?? h("i", {}, "removed")),
     h("small", {}, notes.filter(Boolean).join(" · ")),

@@ -3,7 +3,6 @@ import { h, number } from "./elements.mjs";
 
 /** @typedef {object} Branch
  * @property {string} tone
- * @property {string} label For screen readers.
  * @property {() => Node[]} draw
  * @property {(() => Branch[]) | null} children
  * @property {boolean} open Whether it starts open.
@@ -27,12 +26,12 @@ export function tree(roots, label) {
     const length = Math.max(SIBLINGS_AT_ONCE, all.findIndex((branch) => branch.leads) + 1);
     const [now, later] = [all.slice(0, length), all.slice(length)];
     const draw = () => [h("span.value", {}, `… ${number(later.length)} more`)];
-    if (later.length) now.push({ tone: "", label: "more", draw, children: () => later });
+    if (later.length) now.push({ tone: "", draw, children: () => later });
     rows += now.length;
     for (const branch of now) {
       const row = h("div.row", { "data-tone": branch.tone }, h("span.twist"), branch.draw());
       const expanded = branch.children ? "false" : null;
-      const item = h("li", { role: "treeitem", tabindex: -1, "aria-label": branch.label, "aria-expanded": expanded }, row);
+      const item = h("li", { role: "treeitem", tabindex: -1, "aria-description": branch.tone, "aria-expanded": expanded }, row);
       branches.set(item, branch);
       list.append(item);
       if (branch.wanted) wanted ??= item;
