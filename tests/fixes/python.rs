@@ -15,6 +15,7 @@ class Owner:
 
 class Repo:
     def __init__(self, body):
+        self.raw = body
         self.name = body["name"]
         self.forks = body["forks_count"]
         self._private = body["private"]

@@ -91,7 +91,7 @@ impl<'a> Edits<'a> {
         recordings
     }
 
-    /// The events that replace what the changed tests were seen to read, unless all were traced anew.
+    /// The events that add what the changed tests read now, unless all tests were traced anew.
     pub(super) fn trace_changed_tests(&self, verdicts: &Verdicts) -> Result<Vec<RunEvent>> {
         if self.has_changed_client || self.changed_tests.is_empty() {
             return Ok(Vec::new());
@@ -99,9 +99,6 @@ impl<'a> Edits<'a> {
         let Revisit { bed, index, .. } = self.revisit;
         let in_order = bed.baseline.results.tests.iter().map(|test| test.name.clone());
         let tests: Vec<_> = in_order.filter(|test| self.changed_tests.contains(test)).collect();
-        let trace = Trace::take(bed, index, Some(&tests))?;
-        Ok(trace.replacing(verdicts, |lookup| {
-            lookup.test.as_ref().is_none_or(|test| !self.changed_tests.contains(test))
-        }))
+        Ok(Trace::take(bed, index, Some(&tests))?.with_earlier(verdicts).replacing(verdicts))
     }
 }

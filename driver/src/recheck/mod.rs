@@ -52,9 +52,7 @@ pub(crate) fn recheck(
     recheck.events.extend(edits.of_tests.iter().cloned());
     let is_about_code = findings.iter().any(|finding| finding.kind.is_about_code());
     if is_about_code && edits.has_changed_client && edits.runs_every_test {
-        recheck
-            .events
-            .extend(Trace::take(&revisit.bed, index, None)?.replacing(verdicts, |_| false));
+        recheck.events.extend(Trace::take(&revisit.bed, index, None)?.replacing(verdicts));
     }
     let mut working = verdicts.without_passes();
     recheck.events.iter().for_each(|event| working.apply(event));

@@ -20,8 +20,10 @@ pub(super) struct Goal {
     pub finding: usize,
     pub kind: Kind,
     pub attempts: Vec<Attempt>,
-    /// The client's line that reads the value, and the name of its function. Both may be empty.
+    /// The client's line that reads the value, the key that it reads, and the name of its function.
+    /// They are empty unless the finding is about a line.
     pub code: String,
+    pub key: String,
     pub function: String,
     /// The acceptance whose change depends on which recordings the test reads now.
     acceptance: Option<(TargetNo, Acceptance)>,
@@ -180,12 +182,14 @@ impl<'a> GoalMaker<'a> {
 
     fn goals_of(&mut self, position: usize, finding: &Finding) -> Vec<Goal> {
         let (verdicts, about_use) = (self.results.verdicts, finding.ties.about_use);
-        let at = about_use.and_then(|position| self.results.uses.all[position].at.as_ref());
+        let used = about_use.map(|position| &self.results.uses.all[position]);
+        let at = used.and_then(|used| used.at.as_ref());
         let goal = |attempts, acceptance| Goal {
             finding: position,
             kind: finding.kind,
             attempts,
             code: at.map_or("", |at| verdicts.text_of(at)).to_owned(),
+            key: used.and_then(|used| used.key.as_deref()).unwrap_or_default().to_owned(),
             function: at.map_or("", |at| &at.function).to_owned(),
             acceptance,
             options: Vec::new(),

@@ -199,29 +199,32 @@ impl Judge<'_> {
         ]
     }
 
-    /// None if the expression may be in the test's own copy of a response, which checks no client.
+    /// None if the expression is in a mere copy of the response, and so checks nothing of the client.
     fn origin(&self, assertion: &Assertion) -> Option<Origin> {
-        let origin = self
-            .watcher
-            .files
-            .get(assertion.at.file)?
-            .origin(assertion.at.point, assertion.variable())?;
-        let is_copy = || {
-            let keys = self.watcher.unmutated[&assertion.at].keys_beside(assertion.node);
-            let recording = self.index.recording(self.visit.1);
+        let Assertion { at, steps, node, .. } = assertion;
+        let origin = self.watcher.files.get(at.file)?.origin(at.point, assertion.variable())?;
+        let (point, recording) = (&self.watcher.unmutated[at], self.index.recording(self.visit.1));
+        let is_in_copy = |node: usize| {
+            let keys = point.keys_beside(node);
             let has_these_keys = |place: u32| {
                 recording.children(place).count() == keys.len()
                     && recording.children(place).all(|child| keys.contains(&*recording.key(child)))
             };
-            let is_plain = assertion.steps[1..]
-                .iter()
-                .all(|step| matches!(step, Step::Key(_) | Step::Index(_) | Step::Length));
-            if keys.is_empty() {
-                return is_plain && assertion.steps.len() > 1;
-            }
-            (0..recording.places().len() as u32).any(has_these_keys)
+            !keys.is_empty() && (0..recording.places().len() as u32).any(has_these_keys)
         };
-        (origin != Origin::Given || !is_copy()).then_some(origin)
+        let is_attribute = |step: &Step| matches!(step, Step::Attribute(_));
+        let is_kept_by_test = origin == Origin::Given
+            && match steps.last() {
+                Some(Step::Key(_)) => is_in_copy(*node),
+                _ => steps.len() > 1 && !steps.iter().any(is_attribute),
+            };
+        // An object may keep the whole response beside the attributes that its lines set.
+        let of_use =
+            steps.iter().position(|step| matches!(step, Step::Key(key) if *key == self.goal.key));
+        let is_kept_by_client = of_use.is_some_and(|step| {
+            steps[..step].iter().any(is_attribute) && is_in_copy(point.path(*node)[step])
+        });
+        (!is_kept_by_test && !is_kept_by_client).then_some(origin)
     }
 
     /// Why the assertion must not be written, if it must not.

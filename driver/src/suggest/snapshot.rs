@@ -97,14 +97,20 @@ impl Unmutated {
         })
     }
 
+    /// The nodes from a variable down to `node`.
+    pub(super) fn path(&self, node: usize) -> Vec<usize> {
+        let mut path: Vec<_> =
+            std::iter::successors(Some(node), |at| self.first.nodes[*at].0).collect();
+        path.reverse();
+        path
+    }
+
     /// The variables that hold a scalar which is not steady.
     pub(super) fn unsteady_variables(&self) -> impl Iterator<Item = &str> {
         let nodes = &self.first.nodes;
         let unsteady =
             (0..nodes.len()).filter(|node| nodes[*node].2.is_some() && !self.is_steady[*node]);
-        let roots =
-            unsteady.filter_map(|node| std::iter::successors(Some(node), |at| nodes[*at].0).last());
-        roots.filter_map(|root| nodes[root].1.name())
+        unsteady.filter_map(|node| nodes[self.path(node)[0]].1.name())
     }
 
     /// `node` must be steady.
@@ -115,9 +121,7 @@ impl Unmutated {
     /// `node` must be steady.
     pub(super) fn assertion(&self, node: usize) -> Assertion {
         let nodes = &self.first.nodes;
-        let upwards = std::iter::successors(Some(node), |node| nodes[*node].0);
-        let mut steps: Vec<_> = upwards.map(|node| nodes[node].1.clone()).collect();
-        steps.reverse();
+        let steps = self.path(node).into_iter().map(|node| nodes[node].1.clone()).collect();
         Assertion { at: self.first.at(), node, steps, value: self.scalar(node).clone() }
     }
 

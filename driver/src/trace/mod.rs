@@ -134,20 +134,27 @@ impl Trace {
         names
     }
 
-    /// The events that put the trace in place of the one in `verdicts`, of which the lookups that
-    /// `still_hold` stay. There are none if the tracer saw nothing.
-    pub(crate) fn replacing(
-        mut self,
-        verdicts: &Verdicts,
-        still_holds: impl Fn(&Lookup) -> bool,
-    ) -> Vec<RunEvent> {
+    /// Adds the lookups in `verdicts`, unless the tracer saw nothing. The client must be the same.
+    pub(crate) fn with_earlier(mut self, verdicts: &Verdicts) -> Self {
+        if !self.lookups.is_empty() {
+            for (target, lookup) in verdicts.lookups() {
+                self.lookups.entry(target).or_default().push(lookup.clone());
+            }
+        }
+        for lookups in self.lookups.values_mut() {
+            lookups.sort_unstable();
+            lookups.dedup();
+        }
+        self
+    }
+
+    /// The events that put the trace in place of the one in `verdicts`. There are none if the tracer
+    /// saw nothing.
+    pub(crate) fn replacing(mut self, verdicts: &Verdicts) -> Vec<RunEvent> {
         if self.lookups.is_empty() {
             return Vec::new();
         }
-        for (target, lookup) in verdicts.lookups() {
-            let lookups = self.lookups.entry(target).or_default();
-            lookups.extend(still_holds(lookup).then(|| lookup.clone()));
-        }
+        verdicts.lookups().for_each(|(target, _)| _ = self.lookups.entry(target).or_default());
         self.into_events()
     }
 

@@ -15,7 +15,7 @@ module.exports = {
     const finding = await open(page, "finding", "empty-accepted");
     const [id] = (await finding.innerText()).match(/[0-9a-f]{16}/);
     await follow(finding, "Show in the response");
-    await has(page.locator(".mutant.wanted"), new RegExp(`^survived\\s+emptied.*${id}`, "s"));
+    await has(page.locator(".mutant.wanted"), new RegExp(`^(survived|missed)\\s+emptied.*${id}`, "s"));
     assert.equal(await page.locator(".mutant", { hasText: /killed\s*emptied/ }).count(), 1);
   },
 };

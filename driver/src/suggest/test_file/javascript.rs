@@ -134,9 +134,7 @@ impl<'a> Finder<'a> {
             && !syntax::is_loaded(field_text(statement, "right", text), &self.loaded);
         let Some(element) = element.filter(|_| is_over_results) else { return };
         let (element, others) = (&text[element.byte_range()], &self.collectors[first_of_test..]);
-        if let Some(collector) =
-            Collector::of_loop((statement, element), (&text[test.byte_range()], text), others)
-        {
+        if let Some(collector) = Collector::of_loop((statement, element), (test, text), others) {
             self.collectors.push(collector);
             self.loops.push(statement.id());
         }

@@ -69,7 +69,7 @@ fn points_of(function: Node, text: &str, collectors: &mut Vec<Collector>) -> Vec
         {
             let element = &text[element.byte_range()];
             variables.retain(|(known, _)| known != element);
-            let texts = (&text[function.byte_range()], text);
+            let texts = (function, text);
             if let Some(collector) =
                 Collector::of_loop((statement, element), texts, &collectors[first_collector..])
             {
@@ -127,10 +127,14 @@ fn assignments<'a>(statement: Node, text: &'a str) -> Vec<(&'a str, &'a str)> {
 /// New assertions follow the test's last ones, also if those are in a `with` block.
 fn end_of(node: Node, text: &str) -> Option<Insertion> {
     let last = *body(node).last()?;
-    let ends_in_assertion =
-        |block| statements(block).last().is_some_and(|it| syntax::is_assertion(*it, text));
+    let header = text[last.byte_range()].lines().next().unwrap_or_default();
+    let goes_on_to_assert = || {
+        let mut inner =
+            descendants(last, |_| true).into_iter().filter(|it| it.kind().ends_with("_statement"));
+        !header.to_lowercase().contains("raises") && inner.any(|it| syntax::is_assertion(it, text))
+    };
     match last.kind() {
-        "with_statement" if ends_in_assertion(last) => {
+        "with_statement" if goes_on_to_assert() => {
             end_of(last, text).or_else(|| Insertion::below(last, text))
         }
         "return_statement" => Insertion::above(last, text),

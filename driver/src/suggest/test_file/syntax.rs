@@ -117,19 +117,20 @@ impl Collector {
     /// A collector for a loop over `element`. Its name is in neither the `function` nor the `others`.
     pub(super) fn of_loop(
         (statement, element): (Node, &str),
-        (function, text): (&str, &str),
+        (function, text): (Node, &str),
         others: &[Self],
     ) -> Option<Self> {
         let body =
             statement.child_by_field_name("body").filter(|it| it.kind().ends_with("block"))?;
-        let is_free = |name: &String| {
-            let mut words =
-                function.split(|letter: char| !letter.is_alphanumeric() && !"._$".contains(letter));
-            !words.any(|word| word.split('.').next() == Some(name))
-                && others.iter().all(|other| other.name != *name)
+        let is_variable = |node: &Node| {
+            node.kind().contains("identifier") && !text[..node.start_byte()].ends_with('.')
         };
-        let is_noun = element.len() > 2 && !element.ends_with(['s', 'y', 'h', 'x', '_']);
-        let plural = is_noun.then(|| format!("{element}s"));
+        let names = descendants(function, |_| true).into_iter().filter(is_variable);
+        let names: Vec<_> = names.map(|name| &text[name.byte_range()]).collect();
+        let is_free = |name: &String| {
+            !names.contains(&name.as_str()) && others.iter().all(|other| other.name != *name)
+        };
+        let plural = (element.len() > 2).then(|| plural(element));
         let numbered = (2..).map(|number| format!("items{number}"));
         Some(Self {
             name: plural.into_iter().chain(["items".to_owned()]).chain(numbered).find(is_free)?,
@@ -137,5 +138,13 @@ impl Collector {
             before_loop: Insertion::above(statement, text)?,
             in_loop: Insertion::above(*children(body).first()?, text)?,
         })
+    }
+}
+
+fn plural(noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "ch", "sh"].iter().any(|end| noun.ends_with(end)) => format!("{noun}es"),
+        _ => format!("{noun}s"),
     }
 }

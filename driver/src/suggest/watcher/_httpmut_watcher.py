@@ -34,6 +34,7 @@ TEST_TOOLS = {
     *("_pytest", "pytest", "unittest", "mock", "pytest_mock", "logging", "threading"),
     *("betamax", "vcr", "responses", "respx", "requests_mock", "aioresponses", "pytest_httpx", "pytest_httpserver"),
 }
+WITHOUT_FIELDS = ("builtins", "datetime", "decimal", "uuid", "pathlib")
 NOT_DATA = (type, types.ModuleType, types.FunctionType, types.MethodType, types.BuiltinFunctionType, bytes)
 _ABSENT = object()
 
@@ -89,6 +90,10 @@ def _getters(kind: type) -> list[str]:
     return [name for name, member in members if isinstance(member, descriptors) and _is_public(name)]
 
 
+def _is_response(value: object) -> bool:
+    return hasattr(type(value), "raise_for_status") and hasattr(type(value), "iter_lines")
+
+
 def _attributes(value: Any) -> Iterator[tuple[object, object]]:
     kind, own = type(value), _cheaply(lambda: dict(vars(value)))
     own = own if isinstance(own, dict) else {}
@@ -100,7 +105,7 @@ def _attributes(value: Any) -> Iterator[tuple[object, object]]:
     for name in dict.fromkeys(names):
         if name not in own:
             yield {"attribute": name}, _cheaply(functools.partial(getattr, value, name))
-    if hasattr(kind, "raise_for_status") and hasattr(kind, "iter_lines"):
+    if _is_response(value):
         yield {"call": "json"}, _cheaply(value.json)
 
 
@@ -125,7 +130,7 @@ def _members(value: Any) -> Iterator[tuple[object, object]]:
                 yield {"index": key}, value[key]
     elif issubclass(kind, (list, tuple)) and not hasattr(kind, "_fields"):
         yield from (({"index": index}, element) for index, element in enumerate(islice(value, MOST_ELEMENTS)))
-    elif kind.__module__ not in ("builtins", "datetime", "decimal", "uuid", "pathlib") and not issubclass(kind, enum.Enum):
+    elif kind.__module__ not in WITHOUT_FIELDS and not issubclass(kind, enum.Enum):
         yield from _attributes(value)
 
 
@@ -139,11 +144,13 @@ def _nodes(variables: list[tuple[object, object]]) -> list[list[object]]:
     def add(parent: int | None, cost: int, members: list[tuple[object, object]]) -> None:
         for position, (step, member) in enumerate(members):
             scalar = _scalar(member)
-            if scalar is None and member is not _ABSENT and cost < DEEPEST:
-                is_element = isinstance(step, dict) and "index" in step
-                heapq.heappush(waiting, (cost + (min(position, MOST_ELEMENTS) if is_element else 1), len(nodes), member))
-            if member is not _ABSENT:
-                nodes.append([parent, step, scalar])
+            # A response that a result has kept says nothing of what the client made of it.
+            if member is _ABSENT or (parent is not None and _is_response(member)):
+                continue
+            if scalar is None and cost < DEEPEST:
+                own_cost = min(position, MOST_ELEMENTS) if isinstance(step, dict) and "index" in step else 1
+                heapq.heappush(waiting, (cost + own_cost, len(nodes), member))
+            nodes.append([parent, step, scalar])
 
     add(None, 0, variables)
     while waiting and len(nodes) < MOST_NODES:

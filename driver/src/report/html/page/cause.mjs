@@ -4,6 +4,8 @@ import { code, command, counted, disclosure, facts, h, shortList, tag } from "./
 import { findingLink } from "./finding.mjs";
 
 const LINES_AT_FIRST = 8;
+/** No assertion fixes a finding of these kinds. */
+const NEVER_PATCHED = ["never-present", "error-untested", "weak", "unused"];
 
 /** @param {object} report @param {object} cause */
 export function causeRow(report, { number: rank, kind, message, lines, findings, tests }) {
@@ -12,14 +14,15 @@ export function causeRow(report, { number: rank, kind, message, lines, findings,
     const target = finding.is_about_code ? link({ section: "source", file, line }, place) : findingLink(finding, place);
     return h("div.place", {}, target, h("div", {}, code(text), finding.patch && h("div.added", {}, code(finding.suggestion))));
   };
+  const mayGetPatch = findings.some((position) => !NEVER_PATCHED.includes(report.findings[position].kind));
   const contents = () => [
     shortList(lines, LINES_AT_FIRST, drawLine),
     facts([
-      ["Get a patch", command(`httpmut-drive suggest --cause ${rank}`)],
+      mayGetPatch ? ["Get a patch", command(`httpmut-drive suggest --cause ${rank}`)] : ["To fix it", report.findings[findings[0]].suggestion],
       ["After a fix", command(`httpmut-drive recheck --cause ${rank}`)],
     ]),
   ];
   const size = [counted(findings.length, "finding"), tests > 0 && counted(tests, "test")].filter(Boolean).join(", ");
-  const summary = [h("b", {}, `${rank}.`), tag(kind), h("span", {}, message, h("small", {}, ` ${size}`))];
+  const summary = [h("b", {}, `${rank}.`), tag(kind), h("span", {}, message, " ", h("small", {}, size))];
   return addressed(disclosure("details.cause", summary, contents), { section: "causes", cause: rank });
 }

@@ -43,8 +43,8 @@ export function mutantBlock({ id, operator, words, status, before, after, pooled
     id,
   ];
   return h(isWanted ? "div.mutant.wanted" : "div.mutant", {},
-    // A mutant is covered once another of its fault is killed, which says nothing of the test that misses it.
-    tag(status === "covered" && missing.length ? "survived" : status),
+    // A finding's mutant needs no verdict of the whole suite, since one test is known to miss it.
+    tag(["covered", "pending"].includes(status) && missing.length ? "missed" : status),
     h("span", {}, words, h("small", {}, ` (${operator})`)),
     h("code", {}, h("span.faint", {}, `${before} → `), after ?? h("i", {}, "removed")),
     h("small", {}, notes.filter(Boolean).join(" · ")),
