@@ -64,7 +64,7 @@ class Suite:
             raise SystemExit(f"{self.name}: the report failed")
 
     def caught(self, output: str) -> set[str]:
-        """The caught faults that count towards the score. Which of their mutants was the one to be killed may differ."""
+        """The caught faults that count towards the score. Which of their mutants was killed may differ."""
         faults = set()
         for line in self.rows(output):
             if b'"status":"killed"' in line or b'"status":"timeout"' in line:

@@ -95,7 +95,8 @@ def _is_response(value: object) -> bool:
 
 
 def _attributes(value: Any) -> Iterator[tuple[object, object]]:
-    kind, own = type(value), _cheaply(lambda: dict(vars(value)))
+    kind: type = type(value)
+    own = _cheaply(lambda: dict(vars(value)))
     own = own if isinstance(own, dict) else {}
     yield from (({"attribute": name}, member) for name, member in own.items() if _is_public(name))
     names = [*_getters(kind), *filter(_is_public, getattr(kind, "_fields", ()) if issubclass(kind, tuple) else ())]
