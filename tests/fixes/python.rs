@@ -1,7 +1,7 @@
 //! Patches for pytest and unittest.
 
 use crate::project::Project;
-use crate::steps::{added, apply_suggested, findings, labelled, python};
+use crate::steps::{PYTEST, added, apply_suggested, findings, labelled, python};
 
 const CLIENT: &str = r#"import dataclasses, datetime, json, time
 
@@ -57,7 +57,7 @@ fn a_patch_speaks_in_the_terms_of_a_pytest_test_and_recheck_clears_what_it_claim
          def test_tags():\n    for tag in forge.tags():\n        assert tag\n\n\
          def test_stars():\n    assert forge.stars() is not None",
     );
-    project.drive(&format!("--quick --fixtures data -- {python} -m pytest -q")).success();
+    project.drive(&format!("--quick --fixtures data -- {python} {PYTEST}")).success();
     let ran = apply_suggested(&project, "", &["test_forge.py", "forge.py"]);
     let expected = [
         r#"assert found.name == "it's \"tea\"""#,
@@ -119,7 +119,7 @@ fn nothing_is_asserted_of_a_test_s_own_copy_or_of_a_value_that_differs_between_c
          tag = list(forge.tags())[position]\n    assert tag\n",
     );
     let fixtures = "--fixtures data/stars.json --fixtures data/tags.json";
-    project.drive(&format!("--quick {fixtures} -- {python} -m pytest -q")).success();
+    project.drive(&format!("--quick {fixtures} -- {python} {PYTEST}")).success();
     let ran = project.drive("suggest").success().says("expects the very fixture that it serves");
     assert_eq!(ran.says("from case to case").stdout, "");
 }
@@ -142,7 +142,7 @@ fn a_captured_response_gets_a_patch_for_one_cause() {
         "test_pets.py",
         format!("import responses, pets\n{}{}", test("age", "pet"), test("size", "box")),
     );
-    project.drive(&format!("--quick --operators NPR -- {python} -m pytest -q")).success();
+    project.drive(&format!("--quick --operators NPR -- {python} {PYTEST}")).success();
     let causes = project.drive("report --format json").success().json()["causes"].clone();
     let position = causes
         .as_array()

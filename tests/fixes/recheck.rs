@@ -1,7 +1,7 @@
 //! What a recheck calls fixed, and what it leaves of the run.
 
 use crate::project::Project;
-use crate::steps::{findings, labelled, python};
+use crate::steps::{PYTEST, findings, labelled, python};
 
 const CLIENT: &str = "import json\n\ndef pet():\n    body = json.load(open('data/pet.json'))\n    \
                       return body['name'], body['age']\n\ndef owner():\n    \
@@ -16,7 +16,7 @@ fn project() -> Option<(Project, String)> {
     project
         .write("data/pet.json", r#"{"name": "Rex", "age": 3}"#)
         .write("data/owner.json", r#"{"login": "ada"}"#);
-    let run = format!("--fixtures data --operators NPR,PVR,BPR -- {python} -m pytest -q");
+    let run = format!("--fixtures data --operators NPR,PVR,BPR -- {python} {PYTEST}");
     project.drive(&run).success();
     Some((project, run))
 }

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::project::{Project, Ran, installed, toolchain};
 
+/// Loading the plugins that are installed would take most of each start.
+pub const PYTEST: &str = "-m pytest -q --disable-plugin-autoload";
+
 /// The Python that has pytest, unless the test must be skipped.
 pub fn python() -> Option<String> {
     let python = installed("capture/python/bin/python");

@@ -9,7 +9,8 @@ use crate::project::{Project, installed, toolchain};
 /// The command that runs pytest with the HTTP libraries and their mocks, unless the test must be skipped.
 pub fn pytest() -> Option<String> {
     let python = installed("capture/python/bin/python");
-    toolchain([&python]).then(|| format!("-- {} -m pytest -q", python.display()))
+    toolchain([&python])
+        .then(|| format!("-- {} -m pytest -q --disable-plugin-autoload", python.display()))
 }
 
 pub fn report(project: &Project) -> Value {

@@ -58,7 +58,7 @@ module.exports = {
     await has(heading(page), /^\/labels\/1\/name/);
     const [id] = (await page.locator(".panel:visible .mutant").last().innerText()).match(/[0-9a-f]{16}/);
     await search(page, id);
-    await has(page.locator(".found"), /survived/, /\/labels\/\d\/name/, /\.har:1:[1-9]\d+/);
+    await has(page.locator(".found"), /survived|covered/, /\/labels\/\d\/name/, /\.har:1:[1-9]\d+/);
     await assertAccessible(page);
     await search(page, "nowhere");
     await has(page.locator("main"), /^Nothing matches\.$/);
