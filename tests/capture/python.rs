@@ -14,7 +14,9 @@ fn every_mock_is_tapped_once_under_pytest() {
     let Some(python) = python() else { return };
     let project = Project::new();
     project.write("test_mocks.py", include_str!("mocks_test.py"));
-    project.drive(&format!("{FLAGS} -- {python} -m pytest")).success();
+    project
+        .drive(&format!("{FLAGS} -- {python} -m pytest --disable-plugin-autoload -p requests_mock"))
+        .success();
     assert_usual_verdicts(
         &project,
         "test_responses test_requests_mock test_respx test_respx_async test_mock_transport \

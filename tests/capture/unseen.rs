@@ -71,7 +71,7 @@ fn a_run_of_recordings_says_how_many_responses_it_left_out_and_capture_takes_the
     let Some(python) = python() else { return };
     let project = Project::new();
     project.write("cassette.yaml", CASSETTE).write("test_mixed.py", MIXED);
-    let run = format!("--operators NPR -- {python} -m pytest");
+    let run = format!("--operators NPR -- {python} -m pytest --disable-plugin-autoload");
     let summary = project.drive(&run).success().stdout;
     assert!(summary.contains("Left out: 1 response") && summary.contains("--capture"), "{summary}");
     assert!(rows(&project).iter().all(|row| row["origin"] == "file"));
