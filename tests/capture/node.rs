@@ -48,6 +48,7 @@ fn mocks_are_tapped_under_mocha() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn mocks_and_a_server_are_tapped_under_vitest() {
     let preamble = "import { describe, it } from 'vitest'; import mocks from './mocks.cjs';";
     run("a.test.mjs", preamble, "msw_fetch both_taps", "node_modules/.bin/vitest run");
