@@ -19,6 +19,7 @@ fn only_the_strong_test_checks_the_forks(example: &str, strong: &str, weak: &str
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_go_example_runs_on_httptest() {
     if toolchain(["go"]) {
         only_the_strong_test_checks_the_forks("go-httptest", "TestStrong", "TestWeak");

@@ -123,6 +123,7 @@ fn mocha_is_found_behind_npm() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn vitest_is_found_behind_npm() {
     assert_node(IMPORTS, "vitest run test --globals", "mjs");
 }

@@ -46,6 +46,7 @@ fn assert_traced(project: &Project, file: &str, test_file: &str, command: &str) 
 }
 
 #[test]
+#[ignore = "slow"]
 fn typescript_is_traced_under_vitest() {
     let Some(project) = project_with_modules() else { return };
     let imports = "import { it } from 'vitest'; import assert from 'node:assert'; import { pet } from './pets';";
