@@ -55,7 +55,7 @@ impl Retry<'_> {
     /// Asks about the wanted uses, and says whether any is still not checked.
     fn leaves_uses_unchecked(&self, planner: &mut Planner) -> Result<bool, Stop> {
         let Some(mut questions) = Questions::of(planner.verdicts()) else { return Ok(false) };
-        questions.retain(|used, _| (self.is_wanted)(used));
+        questions.retain(self.is_wanted);
         let index = planner.index;
         let asked: BTreeSet<_> = questions.iter().map(|one| index.target_of(one.mutant)).collect();
         let recordings = self.recordings.iter().map(|(target, _)| *target);

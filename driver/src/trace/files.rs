@@ -9,7 +9,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::execute::{Contents, folder_filter};
-use crate::model::{ReadMap, called_names, test_title};
+use crate::model::{ReadMap, called_names, test_file, test_title};
 
 /// The paths of the files under the working folder, without those of tools and libraries.
 pub(crate) fn own_files() -> impl Iterator<Item = String> {
@@ -23,9 +23,9 @@ pub(crate) fn own_files() -> impl Iterator<Item = String> {
 pub(super) fn test_files(reads: &ReadMap) -> BTreeSet<Arc<str>> {
     let (mut files, mut titles) = (BTreeSet::new(), BTreeSet::new());
     for test in reads.tests() {
-        match test.split_once("::") {
-            Some((file, _)) if files.contains(file) => {}
-            Some((file, _)) if Path::new(file).is_file() => _ = files.insert(Arc::from(file)),
+        match test_file(test) {
+            Some(file) if files.contains(file) => {}
+            Some(file) if Path::new(file).is_file() => _ = files.insert(Arc::from(file)),
             _ => titles.extend(test_title(test)),
         }
     }

@@ -114,10 +114,10 @@ impl Questions {
         Some(all)
     }
 
-    /// Keeps only the questions that are `wanted`, by their use and their mutant.
-    pub(crate) fn retain(&mut self, wanted: impl Fn(&Use, MutantNo) -> bool) {
+    /// Keeps only the questions about the uses that are `wanted`.
+    pub(crate) fn retain(&mut self, wanted: impl Fn(&Use) -> bool) {
         let uses = &self.uses;
-        self.questions.retain(|question| wanted(&uses[question.about as usize], question.mutant));
+        self.questions.retain(|question| wanted(&uses[question.about as usize]));
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Question> {

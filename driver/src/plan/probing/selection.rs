@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{FieldNo, TargetNo, TestName};
+use crate::model::{FieldNo, TargetNo, TestName, test_file};
 use crate::plan::suite::Suite;
 
 /// Tests that depend on a target, and that were proved to pass by themselves with its control.
@@ -102,5 +102,5 @@ pub(super) fn widen(suite: &Suite, tests: &[TestName]) -> Option<Vec<TestName>> 
 }
 
 fn file_of(test: &str) -> &str {
-    test.split_once("::").map_or(test, |(file, _)| file)
+    test_file(test).unwrap_or(test)
 }
