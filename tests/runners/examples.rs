@@ -61,7 +61,7 @@ fn the_ruby_example_runs_on_vcr() {
     if project.shell("ruby -rvcr -rwebmock -e 1").code != Some(0) {
         return crate::project::skip("ruby, vcr or webmock is missing");
     }
-    assert_eq!(forks(&project, &[]), expected("ruby forge_test.rb"));
+    assert_eq!(forks(&project, &[]), expected("forge_test.rb::RepositoryTest > test_strong"));
 }
 
 #[test]

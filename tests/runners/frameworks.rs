@@ -6,7 +6,8 @@ use crate::verdicts::{NUMBERS, assert_matrix, project, verdicts};
 fn go_test(package: &str, body: &str) -> String {
     format!(
         r#"package {package}
-import ("encoding/json"; "os"; "testing")
+import ("encoding/json"; "os"; "testing"; "time")
+var _ = time.Second
 func n(name string) int {{
     var body struct{{ N int }}
     text, _ := os.ReadFile("../data/" + name + ".json")
@@ -42,7 +43,12 @@ fn go_test_selects_across_packages_despite_a_cached_pass_and_a_panic() {
                 .contains("(cached)")
         );
         let tests = ["one::TestA", "one::TestAGlance", "one::TestSame", "two::TestSame"];
-        assert_matrix(&project, "-- go test ./...", tests);
+        // A program that `go run` starts is no test binary.
+        project.write(
+            "generate/main.go",
+            "package main\nimport \"flag\"\nfunc main() { flag.Parse() }",
+        );
+        assert_matrix(&project, "-- sh -c 'go run ./generate && go test ./...'", tests);
     }
 }
 
@@ -86,7 +92,7 @@ fn node_project(prelude: &str, script: &str, extension: &str) -> Project {
 fn assert_node(prelude: &str, script: &str, extension: &str) {
     let runners = installed("node/node_modules/.bin");
     if toolchain(["npm".into(), runners.clone()]) {
-        let script = if script.starts_with("node") { script.into() } else { runners.join(script) };
+        let script = if script.contains("node ") { script.into() } else { runners.join(script) };
         let project = node_project(prelude, script.to_str().unwrap(), extension);
         let tests = [
             ("one", "a (1) > checks"),
@@ -103,10 +109,10 @@ const REQUIRES: &str = "const fs = require('fs'), assert = require('assert');";
 const IMPORTS: &str = "import fs from 'fs'; import assert from 'assert';";
 
 #[test]
-fn node_test_is_found_behind_npm() {
+fn node_test_is_found_behind_an_npm_script_that_sets_node_options() {
     assert_node(
         &format!("{IMPORTS} import {{ describe, test }} from 'node:test';"),
-        "node --test",
+        "NODE_OPTIONS=--no-warnings node --test",
         "mjs",
     );
 }
@@ -152,6 +158,8 @@ fn one_process_judges_a_mutant_in_each_of_many_recordings() {
             r#"func TestMain(m *testing.M) {
                 log, _ := os.OpenFile("processes", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
                 log.WriteString(os.Getenv("HTTPMUT_MUTANT") + "\n")
+                // Sharing pays only if a process costs more to start than its tests do to run.
+                time.Sleep(60 * time.Millisecond)
                 os.Exit(m.Run())
             }"#,
         );

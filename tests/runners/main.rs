@@ -6,7 +6,10 @@ mod doctor;
 mod early_exits;
 mod examples;
 mod frameworks;
+mod jvm;
+mod languages;
 #[path = "../project.rs"]
 mod project;
 mod scripts;
 mod verdicts;
+mod warm;

@@ -24,8 +24,10 @@ pub fn verdicts(project: &Project) -> Vec<String> {
         let file = text("file").rsplit('/').next().unwrap().split('.').next().unwrap();
         let mut line = format!("{file}{} {}", text("path"), text("status"));
         for (key, sign) in [("killed_by", '+'), ("missed_by", '-')] {
-            for test in row[key].as_array().into_iter().flatten() {
-                line += &format!(" {sign}{}", test.as_str().unwrap());
+            // Some runners choose the order of their tests at random.
+            let tests = row[key].as_array().into_iter().flatten().flat_map(Value::as_str);
+            for test in std::collections::BTreeSet::from_iter(tests) {
+                line += &format!(" {sign}{test}");
             }
         }
         line

@@ -49,8 +49,9 @@ fn overview(diagnosis: &Diagnosis) -> Vec<String> {
         Steadiness::Colliding => "but not side by side",
         Steadiness::Flaky => "but not every time, so each kill will be repeated",
     };
-    let forking = match &diagnosis.forking {
+    let forking = match &diagnosis.reuse {
         _ if !diagnosis.pooled => "no: the solo schedule starts the exact command".to_owned(),
+        Some(Ok(())) if diagnosis.is_warm => "no need: a warm process runs the probes".to_owned(),
         Some(Ok(())) => "yes".to_owned(),
         Some(Err(why)) => format!("no: {why}"),
         None => "no: these tests are started afresh".to_owned(),

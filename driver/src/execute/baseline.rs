@@ -62,7 +62,7 @@ impl Baseline {
             detected =
                 launcher.settling(&mut notices, |launcher| runner::detect(command, launcher))?;
         }
-        let Detected { runner, results } = detected;
+        let Detected { runner, results, fallback } = detected;
         if results.cancelled {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
@@ -73,6 +73,7 @@ impl Baseline {
         if !results.passed() {
             return Err(Exit::Baseline.because(why_it_failed(command, &results)));
         }
+        notices.extend(fallback.map(|why| fallback_notice(why, &results)));
         Ok(Self {
             runner,
             slowest: results.wall,
@@ -178,6 +179,22 @@ impl Baseline {
     pub(super) fn ample_time(&self) -> Duration {
         self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10))
     }
+}
+
+/// Says `why` every probe runs the whole command and, as far as its `results` tell, what that costs.
+fn fallback_notice(why: &str, results: &ProcessResults) -> String {
+    let in_tests: Duration = results.tests.iter().map(|test| test.wall).sum();
+    let cost = match results.tests.len() as u32 {
+        count @ 2.. if !in_tests.is_zero() => {
+            let times = results.wall.div_duration_f64(in_tests / count);
+            format!("{times:.0} times what one of its tests takes on average")
+        }
+        _ => "however few of its tests read the changed response".to_owned(),
+    };
+    format!(
+        "Every probe runs the whole command, because {why}. That takes {:.2?}, {cost}.",
+        results.wall
+    )
 }
 
 /// The connections that were refused, and the writes that were kept from the disk.

@@ -1,4 +1,4 @@
-//! Starts one worker's processes: new ones, or forks of a process that has started up and waits.
+//! Starts one worker's processes: new ones, or by way of a process that has started up and waits.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -7,12 +7,23 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::overrides::Overrides;
+use super::servers::Servers;
 use super::system::{
     Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, TriggerOn, Zygote,
 };
 use crate::injected::Injected;
 
-/// Where a command may be forked.
+/// How the tests' start-up is saved for later probes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reuse {
+    Never,
+    /// Each probe runs in a fork of a process that has started up.
+    Forks,
+    /// One process runs probe after probe, and loads the user's code afresh for each.
+    Warm,
+}
+
+/// Where the shim may fork a command.
 pub(super) struct ForkPoint<'a> {
     /// Tells the fork points of one runner apart.
     pub key: (usize, Option<FileIndex>),
@@ -31,6 +42,8 @@ pub(super) struct Launch<'a> {
     /// The request to a plugin, which finds it in the file `tests.json` beside its log.
     pub request: Option<&'a [u8]>,
     pub fork: Option<ForkPoint<'a>>,
+    /// A command whose plugin can take the request as one of many steps, and how it runs those.
+    pub server: Option<(Reuse, &'a Invocation)>,
 }
 
 impl<'a> Launch<'a> {
@@ -39,7 +52,7 @@ impl<'a> Launch<'a> {
         overrides: &'a Overrides,
         timeout: Option<Duration>,
     ) -> Self {
-        Self { invocation, overrides, timeout, request: None, fork: None }
+        Self { invocation, overrides, timeout, request: None, fork: None, server: None }
     }
 }
 
@@ -48,8 +61,10 @@ pub(crate) struct Launcher<'a> {
     cancel: &'a Cancel,
     /// For each fork point tried: the waiting process, or why there is none.
     zygotes: FxHashMap<(usize, Option<FileIndex>), Result<Zygote, String>>,
-    /// How many forks have been made. None if every process is to be a new one.
-    forks: Option<u64>,
+    servers: Servers,
+    reuse: Reuse,
+    /// How many forks have been made.
+    forks: u64,
     /// While a baseline may still change the back end: the notices of what it has changed.
     notices: Option<Vec<String>>,
     /// Code that every Python and Node process loads first.
@@ -62,15 +77,18 @@ impl<'a> Launcher<'a> {
             environment,
             cancel,
             zygotes: FxHashMap::default(),
-            forks: None,
+            servers: Servers::default(),
+            reuse: Reuse::Never,
+            forks: 0,
             notices: None,
             injected: None,
         }
     }
 
-    /// Makes the launcher fork a waiting process wherever a launch names a fork point.
-    pub(super) fn with_forks(self) -> Self {
-        Self { forks: Some(0), ..self }
+    /// Makes the launcher use a waiting process wherever a launch offers this kind of `reuse`. Where
+    /// one doesn't, a launcher for forks starts a new process, and a warm one gives an error.
+    pub(super) fn with_reuse(self, reuse: Reuse) -> Self {
+        Self { reuse, ..self }
     }
 
     /// Makes the launcher's new processes load `code` first.
@@ -79,7 +97,11 @@ impl<'a> Launcher<'a> {
     }
 
     pub(super) fn forks_made(&self) -> u64 {
-        self.forks.unwrap_or(0)
+        self.forks
+    }
+
+    pub(super) fn retire_servers(&mut self) -> Result<()> {
+        self.servers.retire_all(self.environment)
     }
 
     pub(super) fn environment(&self) -> &'a Environment {
@@ -120,14 +142,28 @@ impl<'a> Launcher<'a> {
         if let Some(notices) = &mut self.notices {
             return environment.settle(launch.invocation, prepare, launch.timeout, cancel, notices);
         }
+        let served = match launch.server.filter(|(reuse, _)| *reuse == self.reuse) {
+            Some(server) => self.servers.run((environment, cancel), server, launch)?,
+            None => Err("the runner has no warm process".to_owned()),
+        };
+        match served {
+            Ok(execution) => {
+                self.forks += u64::from(self.reuse == Reuse::Forks);
+                return Ok(execution);
+            }
+            Err(why) if self.reuse == Reuse::Warm => {
+                return Ok(Execution { events: vec![Event::Error(why)], ..Execution::default() });
+            }
+            Err(_) => {}
+        }
         let execution_dir = prepare()?;
-        if let (Some(point), Some(forks)) = (&launch.fork, self.forks)
+        if let (Some(point), Reuse::Forks) = (&launch.fork, self.reuse)
             && let Ok(zygote) = self.zygote(launch.invocation, point)?
-            && !has_read(zygote, launch.overrides)
+            && !has_read(zygote.events(), launch.overrides)
         {
             match zygote.fork(&execution_dir, launch.timeout, cancel) {
                 Ok(execution) => {
-                    self.forks = Some(forks + 1);
+                    self.forks += 1;
                     return Ok(execution);
                 }
                 Err(error) => {
@@ -188,16 +224,16 @@ impl<'a> Launcher<'a> {
         Ok(Ok(zygote))
     }
 
-    /// Whether any process waits to be forked or, if all that were tried refused, why.
-    pub(super) fn fork_status(&self) -> Option<Result<(), &str>> {
+    /// Whether any process waits for probes or, if all that were tried refused, why.
+    pub(super) fn reuse_status(&self) -> Option<Result<(), &str>> {
         let tried = self.zygotes.values().map(|zygote| zygote.as_ref().map_err(String::as_str));
         // `Ok` sorts before `Err`.
-        tried.map(|zygote| zygote.map(drop)).min()
+        tried.map(|zygote| zygote.map(drop)).chain(self.servers.status()).min()
     }
 }
 
-/// A file that was read before the fork can't be changed in it.
-fn has_read(zygote: &Zygote, overrides: &Overrides) -> bool {
+/// A file that a waiting process has read, as the `events` of its start-up show, can't be changed in it.
+pub(super) fn has_read(events: &[Event], overrides: &Overrides) -> bool {
     let changed = |opened: &FileIndex| overrides.files.iter().any(|(file, _)| file == opened);
-    zygote.events().iter().any(|event| matches!(event, Event::Opened { file, .. } if changed(file)))
+    events.iter().any(|event| matches!(event, Event::Opened { file, .. } if changed(file)))
 }

@@ -15,6 +15,7 @@ mod profile;
 mod reason;
 mod replay;
 mod runner;
+mod servers;
 mod switches;
 pub(crate) mod system;
 mod test_bed;

@@ -90,6 +90,7 @@ impl TestBed {
         let mut suite = Suite::new(timed, self.read_map(targets), *slowest);
         suite.skipped = skipped.map(|test| test.name.clone()).collect();
         suite.can_share = runner.shares();
+        suite.can_stay_warm = runner.stays_warm();
         if runner.shares() {
             let is_unowned =
                 |number: &usize| owner_of(&targets[*number]).is_some_and(Owner::is_unknown);

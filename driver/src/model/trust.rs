@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Rung {
-    /// Selected tests, in a process that runs other probes too.
+    /// Selected tests, in a process that stays for probe after probe.
     #[default]
+    Warm,
+    /// Selected tests, in a process that runs other probes too.
     Shared,
     /// Selected tests, in a fork of a process that has started up unmutated.
     Forked,

@@ -29,6 +29,7 @@ pub(crate) fn decide(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     }
     planner.withdraw_provisional_kills();
     remark_on_timeouts(planner);
+    remark_on_lost_selections(planner);
     for (target, time) in std::mem::take(&mut planner.prober.spent) {
         planner.record(RunEvent::Spent { target, time });
     }
@@ -47,10 +48,13 @@ fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     doubts::take_over_flakiness(planner, goals.baseline_failed_once)?;
     controls::check(planner)?;
     let readers = select::propose(planner, is_pooled || wants_findings || goals.kill_matrix)?;
+    // The checks ask about each exchange, so those of a large recording that aren't played go first.
+    let reached = index.recordings().filter(|_| wants_findings);
+    let (large, small): (Vec<_>, Vec<_>) =
+        reached.partition(|target| reach::is_large(index, *target));
+    reach::find_unplayed(planner, &large)?;
     let unanswered = checks::run(planner, &readers, wants_findings)?;
-    if wants_findings {
-        reach::find_unplayed(planner)?;
-    }
+    reach::find_unplayed(planner, &small)?;
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
     let mut audited = BTreeSet::new();
@@ -117,5 +121,21 @@ fn remark_on_timeouts(planner: &mut Planner) {
         "Some mutants, such as {example}, were caught only by a timeout. If the client backs off and \
          retries, the tests may pass in the end. To find out, run again with a limit that outlasts \
          the back-off, such as --timeout 2m."
+    )));
+}
+
+fn remark_on_lost_selections(planner: &mut Planner) {
+    let (suite, lost) = (planner.suite, &planner.prober.without_selection);
+    let Some(&(target, why)) = lost.first().filter(|_| suite.can_share) else { return };
+    let others = match lost.len() - 1 {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    planner.record(RunEvent::Remark(format!(
+        "Each probe of {}{others} ran the whole command, because of the tests that read it: {why}. \
+         That took {:.2?} each time, where those tests take {:.2?}.",
+        planner.index.target(target).path().display(),
+        suite.exact_duration,
+        suite.duration(suite.reads.openers(target)),
     )));
 }

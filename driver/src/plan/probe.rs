@@ -95,7 +95,7 @@ impl Probe {
 
     /// A probe of the named tests, by the fastest means that the run still trusts.
     pub(super) fn named(change: Change, tests: &[TestName]) -> Self {
-        Self { change, tests: Tests::Named(tests.to_vec()), rung: Rung::Shared }
+        Self { change, tests: Tests::Named(tests.to_vec()), rung: Rung::Warm }
     }
 
     pub(crate) fn mutants(&self) -> &[MutantNo] {

@@ -26,6 +26,8 @@ pub(crate) struct Suite {
     pub exact_duration: Duration,
     /// Whether one process can run the tests of several probes, with a result for each test.
     pub can_share: bool,
+    /// Whether the runner can keep a process warm.
+    pub can_stay_warm: bool,
     /// Whether the user set the time limit. A limit that was derived is stretched after a timeout.
     pub has_fixed_timeout: bool,
 }
@@ -55,6 +57,7 @@ impl Suite {
             needs_exact: BTreeSet::new(),
             exact_duration,
             can_share: false,
+            can_stay_warm: false,
             has_fixed_timeout: false,
         }
     }

@@ -15,6 +15,11 @@ pub(crate) trait Worker: Send {
     /// Runs the steps one after another in one process, and gives a result for each step that began.
     /// That is only the first if the runner cannot change the served files within a process.
     fn run(&mut self, request: &Request) -> Result<Vec<StepResult>>;
+
+    /// Ends any process that still has the state of earlier requests.
+    fn start_afresh(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The workers of one job, which is one of the `--jobs` that run side by side.
@@ -23,6 +28,8 @@ pub(crate) struct Workers<'a> {
     pub fresh: Box<dyn Worker + 'a>,
     /// Forks a waiting process for each request, where the tests allow that.
     pub forked: Box<dyn Worker + 'a>,
+    /// Runs each request, which has one step, in the process that ran the one before.
+    pub warm: Box<dyn Worker + 'a>,
 }
 
 /// The workers of every job. There may be spare jobs, which work while another's tests sleep.
@@ -34,6 +41,7 @@ pub(crate) struct Jobs<'a> {
 impl<'a> Workers<'a> {
     pub(super) fn for_rung(&mut self, rung: Rung) -> &mut (dyn Worker + 'a) {
         match rung {
+            Rung::Warm => &mut *self.warm,
             Rung::Shared | Rung::Forked => &mut *self.forked,
             Rung::Fresh | Rung::Exact => &mut *self.fresh,
         }

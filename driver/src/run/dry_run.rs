@@ -38,8 +38,10 @@ pub(crate) struct Diagnosis {
     /// The recordings that are opened, with their readers where those are known.
     pub read: Vec<(TargetNo, Vec<TestName>)>,
     pub unread: Vec<TargetNo>,
-    /// None if no fork was tried.
-    pub forking: Option<Result<(), String>>,
+    /// Whether a process waits for probes, or why not. None if that was not tried.
+    pub reuse: Option<Result<(), String>>,
+    /// Whether such a process runs the probes itself, and is not forked.
+    pub is_warm: bool,
     pub mutants: usize,
     pub pooled: bool,
     /// The time of the run if the tests catch nothing, and if they catch everything, the shorter first.
@@ -110,7 +112,8 @@ impl DryRun<'_> {
             jobs,
             read: read.iter().copied().zip(readers).collect(),
             unread,
-            forking: session.forking(),
+            reuse: session.reuse(),
+            is_warm: session.suite.can_stay_warm,
             mutants,
             pooled,
             expected: expected.map(|time| prepared + time),

@@ -5,6 +5,7 @@
 
 mod patterns;
 mod suite;
+mod warm;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
@@ -27,7 +28,7 @@ fn pooled_verdicts_equal_solo_verdicts_on_suites_that_keep_state() {
     if !toolchain([&pytest]) {
         return;
     }
-    let seeds = seeds();
+    let seeds = seeds_or(&DEFAULT_SEEDS);
     let mut failed = Vec::new();
     let mut totals = BTreeMap::<String, usize>::new();
     for &seed in &seeds {
@@ -49,8 +50,8 @@ fn pooled_verdicts_equal_solo_verdicts_on_suites_that_keep_state() {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
-fn seeds() -> Vec<u64> {
-    let Ok(range) = env::var("STATEFUL_SEEDS") else { return DEFAULT_SEEDS.to_vec() };
+fn seeds_or(default: &[u64]) -> Vec<u64> {
+    let Ok(range) = env::var("STATEFUL_SEEDS") else { return default.to_vec() };
     let number =
         |text: &str| text.parse().expect("STATEFUL_SEEDS is a seed, or a range such as 0..200");
     let seeds: Vec<u64> = match range.split_once("..") {

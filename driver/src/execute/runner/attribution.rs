@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::results::Aliases;
 use super::test_process::{Reporting, TestProcess};
 use crate::execute::build::through_shell;
 use crate::execute::launcher::{Launch, Launcher};
@@ -18,12 +19,13 @@ const GROUP_SIZE: usize = 16;
 /// Go prints a test's time in hundredths of a second.
 const MOST_LOST_BY_ROUNDING: Duration = Duration::from_millis(5);
 
-/// Runs all the tests of `process`. Returns `None` if they fail when they are started directly.
+/// Runs all the tests of `process`, and gives their results and aliases. Returns `None` if they fail
+/// when they are started directly.
 pub(super) fn run_all(
     process: &TestProcess,
     launcher: &mut Launcher,
     timeout: Duration,
-) -> Result<Option<ProcessResults>> {
+) -> Result<Option<(ProcessResults, Aliases)>> {
     // The output goes to a file, because the launcher cuts out the middle of a long one.
     let output = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
     let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
@@ -31,8 +33,9 @@ pub(super) fn run_all(
     let mut execution =
         launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), Some(timeout)))?;
     execution.output = std::fs::read(output.path())?;
-    let mut results =
-        process.results(&execution).into_process_results(&process.full_name(""), &execution);
+    let mut reported = process.results(&execution);
+    let aliases = std::mem::take(&mut reported.aliases);
+    let mut results = reported.into_process_results(&process.full_name(""), &execution);
     if !results.passed() {
         return Ok(None);
     }
@@ -42,7 +45,7 @@ pub(super) fn run_all(
             attribute_by_running_alone(process, &mut results, launcher, timeout)?;
         }
     }
-    Ok(Some(results))
+    Ok(Some((results, aliases)))
 }
 
 /// Shares out the time that the printed times don't account for. Most quick tests are printed as

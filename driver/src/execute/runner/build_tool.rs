@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 
 use crate::execute::command::TestCommand;
+use crate::execute::system::Invocation;
 
 pub(super) type Variables = Vec<(OsString, OsString)>;
 
@@ -38,15 +39,17 @@ impl BuildTool {
 
     /// Whether the command or its `--build-cmd` names the tool, even inside an `sh -c`.
     pub(super) fn is_named_by(&self, command: &TestCommand) -> bool {
-        let mut texts = Vec::new();
-        if let Some(program) = command.programs.first() {
-            texts.push(program.invocation.program.to_string_lossy());
-            texts.extend(program.invocation.args.iter().map(|arg| arg.to_string_lossy()));
-        }
-        if let Some(build) = &command.extras.build {
-            texts.push(build.0.as_str().into());
-        }
-        let words = texts.iter().flat_map(|text| text.split([' ', '\t', '\n', ';', '&', '|', '(']));
+        command.programs.first().is_some_and(|program| self.is_named_in(&program.invocation))
+            || command.extras.build.as_ref().is_some_and(|build| self.is_word_of(&build.0))
+    }
+
+    pub(super) fn is_named_in(&self, invocation: &Invocation) -> bool {
+        let mut texts = [&invocation.program].into_iter().chain(&invocation.args);
+        texts.any(|text| self.is_word_of(&text.to_string_lossy()))
+    }
+
+    fn is_word_of(&self, text: &str) -> bool {
+        let words = text.split([' ', '\t', '\n', ';', '&', '|', '(']);
         let mut names = words.filter_map(|word| word.rsplit('/').next());
         names.any(|name| self.programs.contains(&name))
     }

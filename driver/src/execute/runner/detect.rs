@@ -1,6 +1,7 @@
 //! Finds the runner of the user's command. It asks each entry of the registry, and falls back on
 //! JUnit XML or on exit codes.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -40,6 +41,7 @@ pub(in crate::execute) fn detect(
     fs::create_dir(hook_folder.join(RECORDS))?;
     let mut hooks = applicable_hooks(&command);
     let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
+    let obstacle = OnceCell::new();
     let started = hook_folder.metadata()?.modified()?;
     let mut executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
     let first_run = FirstRun {
@@ -49,6 +51,7 @@ pub(in crate::execute) fn detect(
         hook_folder: &hook_folder,
         built: launcher.environment().baseline_build(),
         skipped_folders: &skipped_folders,
+        obstacle: &obstacle,
     };
     for kind in REGISTRY {
         if let Detection::InCommand(detect) = kind.detection
@@ -75,6 +78,7 @@ pub(in crate::execute) fn detect(
         hook_folder: &hook_folder,
         built: launcher.environment().baseline_build(),
         skipped_folders: &skipped_folders,
+        obstacle: &obstacle,
     };
     let found = find_processes(&first_run, launcher)?;
     fs::remove_dir_all(hook_folder.join(RECORDS))?;
@@ -90,17 +94,24 @@ pub(in crate::execute) fn detect(
             exact = programs::transcript_of(&command, &programs::launch_all(&command, launcher)?);
         }
     }
-    if exact.passed() {
-        let hooked = inject(&command, &found.hooks, &hook_folder)?;
-        let reports = found.reports.clone();
-        if let Some(detect) = direct::detect(&hooked, found.processes, reports, &exact, launcher)? {
-            return Ok(detect);
-        }
+    let hooked = inject(&command, &found.hooks, &hook_folder)?;
+    if exact.passed() && !found.processes.is_empty() {
+        match direct::detect(&hooked, found.processes, found.reports.clone(), &exact, launcher)? {
+            Ok(detected) => return Ok(detected),
+            Err(why) => obstacle.get_or_init(|| why),
+        };
     }
-    match named_reports.or(found.reports) {
-        Some(reports) => whole_command::detect(&command, reports, launcher),
-        None => Ok(programs::detect(&command, exact)),
-    }
+    let detected = match named_reports.or(found.reports) {
+        Some(reports) => whole_command::detect(&hooked, reports, launcher)?,
+        None => programs::detect(&command, exact),
+    };
+    let why = match obstacle.get() {
+        Some(why) => why,
+        None if command.extras.build.is_some() => "it needs --build-cmd",
+        None => "it starts no test runner that httpmut can choose tests in",
+    };
+    // Several programs are tests of their own, and a probe runs only those that open its file.
+    Ok(Detected { fallback: (command.programs.len() == 1).then_some(why), ..detected })
 }
 
 /// Whether test processes may be started without the rest of the command. With `--build-cmd` each
@@ -135,7 +146,7 @@ fn inject(command: &TestCommand, hooks: &[&Hook], hook_folder: &Path) -> Result<
 #[derive(Default)]
 struct FoundProcesses {
     processes: Vec<TestProcess>,
-    /// The hooks of the runners that the processes belong to.
+    /// The hooks of the runners that the processes or the reports belong to.
     hooks: Vec<&'static Hook>,
     reports: Option<ReportPaths>,
 }
@@ -144,12 +155,12 @@ fn find_processes(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Found
     let mut found = FoundProcesses::default();
     for kind in REGISTRY {
         let Detection::Processes { find, reports } = kind.detection else { continue };
-        if let Some(find_reports) = reports {
-            found.reports = found.reports.or_else(|| find_reports(first_run));
-        }
+        let reports = reports.and_then(|find_reports| find_reports(first_run));
+        let has_reports = reports.is_some();
+        found.reports = found.reports.or(reports);
         if can_start_directly(first_run.command) {
             let processes = find(first_run, launcher)?;
-            if !processes.is_empty() {
+            if !processes.is_empty() || has_reports {
                 found.hooks.extend(&kind.hook);
             }
             found.processes.extend(processes);

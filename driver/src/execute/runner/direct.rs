@@ -11,7 +11,7 @@ use super::interface::{Detected, Runner, TestRequest};
 use super::junit_xml::ReportPaths;
 use super::test_process::{Reporting, TestProcess};
 use crate::execute::command::{Program, TestCommand};
-use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::launcher::{Launch, Launcher, Reuse};
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::Ending;
@@ -28,15 +28,15 @@ struct DirectRunner {
     full_names: FxHashMap<TestName, Option<TestName>>,
 }
 
-/// Runs each process by itself, unmutated. Returns `None` if the processes can't stand in for the
-/// command, of which `exact` is an unmutated run.
+/// Runs each process by itself, unmutated. The inner error says why the processes can't stand in for
+/// the command, of which `exact` is an unmutated run.
 pub(super) fn detect(
     command: &TestCommand,
     mut processes: Vec<TestProcess>,
     reports: Option<ReportPaths>,
     exact: &ProcessResults,
     launcher: &mut Launcher,
-) -> Result<Option<Detected>> {
+) -> Result<Result<Detected, &'static str>> {
     let mut runner = DirectRunner {
         programs: command.programs.clone(),
         reports,
@@ -50,17 +50,20 @@ pub(super) fn detect(
     let timeout = exact.wall * 10 + Duration::from_secs(30);
     let mut results = ProcessResults::default();
     for process in processes {
-        let Some(run) = attribution::run_all(&process, launcher, timeout)? else { return Ok(None) };
+        let Some((run, aliases)) = attribution::run_all(&process, launcher, timeout)? else {
+            return Ok(Err("its tests fail when they are started without the rest of it"));
+        };
         let tests: FxHashSet<_> = run.tests.iter().map(|test| test.name.clone()).collect();
-        for test in &tests {
-            let entry = runner.full_names.entry(process.short_name(test).into());
-            entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test.clone()));
+        let short_names = tests.iter().map(|test| (process.short_name(test).into(), test.clone()));
+        for (name, test) in short_names.chain(aliases).collect::<FxHashSet<_>>() {
+            let entry = runner.full_names.entry(name);
+            entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test));
         }
         results.append(run);
         runner.processes.push((process, tests));
     }
     if (results.opened.is_empty() && !is_tapping) || results.tests.is_empty() {
-        return Ok(None);
+        return Ok(Err("its tests open no fixture when they are started without the rest of it"));
     }
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
@@ -71,7 +74,7 @@ pub(super) fn detect(
         results.opened.extend(others.map(|opening| Opening { by: None, ..*opening }));
     }
     results.wall = exact.wall;
-    Ok(Some(Detected { runner: Box::new(runner), results }))
+    Ok(Ok(Detected { runner: Box::new(runner), results, fallback: None }))
 }
 
 /// Makes the processes, and the user's `programs` too, say which test is running.
@@ -100,7 +103,9 @@ impl DirectRunner {
             return process.full_name(reported);
         }
         // An XML report adds the arguments of a parameterised test to its name.
-        let without_arguments = reported.split(['(', '[']).next().unwrap_or(reported);
+        let method = reported.find("::").unwrap_or(0);
+        let arguments = reported[method..].find(['(', '[']).map(|offset| method + offset);
+        let without_arguments = &reported[..arguments.unwrap_or(reported.len())];
         let known = |name: &str| self.full_names.get(name)?.clone();
         known(reported).or_else(|| known(without_arguments)).unwrap_or_else(|| reported.into())
     }
@@ -108,9 +113,12 @@ impl DirectRunner {
 
 impl Runner for DirectRunner {
     fn may_run_interpreters(&self) -> bool {
-        self.processes
-            .iter()
-            .any(|(process, _)| matches!(process.adapter.reporting, Reporting::Plugin("node")))
+        let mut reporting = self.processes.iter().map(|(process, _)| &process.adapter.reporting);
+        reporting.any(|reporting| matches!(reporting, Reporting::Plugin("node" | "unittest")))
+    }
+
+    fn stays_warm(&self) -> bool {
+        self.processes.iter().all(|(process, _)| process.adapter.reuse == Reuse::Warm)
     }
 
     fn name(&self) -> &'static str {
@@ -177,7 +185,7 @@ impl Runner for DirectRunner {
                 let has_new_result = !run.tests.is_empty();
                 results.append(run);
                 let was_stopped = matches!(execution.ending, Ending::TimedOut | Ending::Cancelled);
-                if was_stopped || results.outside.is_some() {
+                if was_stopped || results.outside.is_some() || results.error.is_some() {
                     return Ok(results);
                 }
                 if !has_new_result {

@@ -1,5 +1,6 @@
 //! The first, unmutated run of the user's command, from which its runner is detected.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -19,9 +20,17 @@ pub(super) struct FirstRun<'a> {
     pub built: PathBuf,
     /// The folders that a search for the run's reports can skip.
     pub skipped_folders: &'a FolderFilter,
+    /// Why a runner that was recognised can't be started directly.
+    pub obstacle: &'a OnceCell<&'static str>,
 }
 
 impl FirstRun<'_> {
+    /// Gives no processes, and keeps the reason for the user.
+    pub(super) fn give_up<T>(&self, why: &'static str) -> anyhow::Result<Vec<T>> {
+        self.obstacle.get_or_init(|| why);
+        Ok(Vec::new())
+    }
+
     pub(super) fn printed(&self, text: &str) -> bool {
         let mut outputs = self.executions.iter().map(|execution| &execution.output);
         outputs.any(|output| memchr::memmem::find(output, text.as_bytes()).is_some())

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::first_run::FirstRun;
 use super::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
 use crate::injected::Injected;
@@ -50,7 +51,10 @@ pub(super) fn prepend(invocation: &mut Invocation, name: &str, first: &Path, sep
 
 /// Has every Node process load `module` first.
 pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Result<()> {
-    append(invocation, "NODE_OPTIONS", &format!("--require {}", serde_json::to_string(module)?));
+    let option = format!("--require {}", serde_json::to_string(module)?);
+    append(invocation, "NODE_OPTIONS", &option);
+    // `known/node/node` puts these back if a script replaces the options.
+    append(invocation, "HTTPMUT_NODE_OPTIONS", &option);
     Ok(())
 }
 
@@ -65,13 +69,13 @@ impl Invocation {
 /// The processes that were recorded under `kind`. If one of them ran outside the working folder,
 /// where a sandbox can't follow it, none is returned.
 pub(super) fn recorded_processes(
-    hook_folder: &Path,
+    first_run: &FirstRun,
     kind: &str,
     adapter: &'static Adapter,
 ) -> Result<Vec<TestProcess>> {
     // The first run is repeated when the back end changes, so a process may be recorded twice.
     let mut processes = BTreeMap::new();
-    for record in fs::read_dir(hook_folder.join(RECORDS))? {
+    for record in fs::read_dir(first_run.hook_folder.join(RECORDS))? {
         let record = record?;
         if !record.file_name().as_bytes().starts_with(format!("{kind}.").as_bytes()) {
             continue;
@@ -79,12 +83,15 @@ pub(super) fn recorded_processes(
         let mut start = read_strings(&record.path().join("start")).into_iter();
         let (Some(folder), Some(program)) = (start.next(), start.next()) else { continue };
         let Some(folder) = inside_working_folder(Path::new(&folder)) else {
-            return Ok(Vec::new());
+            return first_run.give_up("its tests start outside the working folder");
         };
         let environment = read_strings(&record.path().join("environment"));
         let env = environment.iter().filter_map(|assignment| added_variable(assignment)).collect();
         let invocation = Invocation { program, args: start.collect(), env };
-        let key = (folder.clone(), invocation.args.clone());
+        // A hook may keep a copy of the program under a new name each time.
+        let program = Path::new(&invocation.program);
+        let name = program.file_name().filter(|_| !program.starts_with(first_run.hook_folder));
+        let key = (folder.clone(), name.map(OsStr::to_owned), invocation.args.clone());
         processes.insert(key, TestProcess { adapter, label: String::new(), invocation, folder });
     }
     Ok(processes.into_values().collect())
@@ -108,4 +115,16 @@ fn added_variable(assignment: &OsStr) -> Option<(OsString, OsString)> {
     }
     let is_inherited = std::env::var_os(name).as_deref() == Some(value);
     (!is_inherited).then(|| (name.into(), value.into()))
+}
+
+/// The processes that were recorded under the names of `adapters`.
+pub(super) fn processes_of(
+    first_run: &FirstRun,
+    adapters: &'static [Adapter],
+) -> Result<Vec<TestProcess>> {
+    let mut processes = Vec::new();
+    for adapter in adapters {
+        processes.extend(recorded_processes(first_run, adapter.name, adapter)?);
+    }
+    Ok(processes)
 }

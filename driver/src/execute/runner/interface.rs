@@ -42,6 +42,11 @@ pub(in crate::execute) trait Runner: Sync {
     /// Whether one process can run the lists of several probes, with a result for each test.
     fn shares(&self) -> bool;
 
+    /// Whether the runner can keep a process warm, and run probe after probe in it.
+    fn stays_warm(&self) -> bool {
+        false
+    }
+
     /// Whether the tests may be in Python or JavaScript.
     fn may_run_interpreters(&self) -> bool {
         true
@@ -63,4 +68,6 @@ pub(in crate::execute) trait Runner: Sync {
 pub(in crate::execute) struct Detected {
     pub runner: Box<dyn Runner>,
     pub results: ProcessResults,
+    /// Why every probe has to run the whole command, if it has.
+    pub fallback: Option<&'static str>,
 }

@@ -57,7 +57,7 @@ pub(super) fn detect(command: &TestCommand, results: ProcessResults) -> Detected
         files.dedup();
     }
     let runner = Programs { programs: command.programs.clone(), fork_triggers };
-    Detected { runner: Box::new(runner), results }
+    Detected { runner: Box::new(runner), results, fallback: None }
 }
 
 impl Programs {

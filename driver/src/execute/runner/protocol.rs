@@ -2,8 +2,8 @@
 //!
 //! # The request
 //!
-//! A plugin only watches, unless the variable `HTTPMUT_SELECT` has its name (`pytest`, `node` or
-//! `junit`). Then it turns the runner's parallelism off and reads the file `tests.json`, which is in
+//! A plugin only watches, unless the variable `HTTPMUT_SELECT` has its name (`pytest`, `unittest`,
+//! `node`, `ruby` or `junit`). Then it turns the runner's parallelism off and reads the file `tests.json`, which is in
 //! the same folder as `$HTTPMUT_LOG`. Without that file it runs all the tests, or waits to be forked
 //! if `HTTPMUT_FORK_POINT` is set. Each line of the file is one *step*, a JSON object:
 //!
@@ -11,12 +11,19 @@
 //! |---|---|
 //! | `files` | Null, or `{folder, prefix}`: before the step, delete the files whose names start with `prefix` from the log's folder, and move in those of `folder`. That swaps the mutants |
 //! | `keep_going` | Whether the rest of a list still runs after one of its tests has failed |
+//! | `name` | What `HTTPMUT_MUTANT` should be, for a process that was started before the step was known |
 //! | `lists` | For each probe, the names of its tests, in order. This field comes last |
 //!
 //! A plugin must run the tests of the first step. Where its runner gives it no such control, it may
-//! run them in another order, go on after a failure, and run other tests too. Only a plugin that
-//! writes `done` is given more than one step. A step needs nothing from the lines after it, so a
-//! warm process can take steps one at a time from a pipe, and answer each with `done`.
+//! run them in another order, go on after a failure, and run other tests too. Only pytest's plugin
+//! finds more than one step in the file.
+//!
+//! # Step servers
+//!
+//! If `HTTPMUT_STEPS` and `HTTPMUT_REPLIES` name two pipes, the plugin lets its runner start up, and
+//! replies with a line that has its process id, or else the reason why it can take no steps. For each
+//! line that it then reads, it runs the one step in `tests.json`, notes `done`, and replies with the
+//! exit code that a process of its own would have had. It runs the step in a fork, or in a warm process.
 //!
 //! # The notes
 //!
@@ -35,6 +42,7 @@
 //! | `start` | `test` | The test begins |
 //! | `stop` | `test` | The test is over. Its result comes later or, if it is in doubt, never |
 //! | `result` | `test`, `outcome`, and optionally `seconds`, `raised`, `code` | The test is over, and has `passed`, `failed` or was `skipped`. `raised` is the error, and `code` the lines that raised it |
+//! | `alias` | `test`, `reported` | The build tool's report has another name for the test |
 //! | `broken` | `group`, `raised` | A file or class failed as a whole |
 //! | `done` | | The step is over, and its results stand whatever the exit code is |
 //! | `preload` | `modules` | The tests imported these libraries as they ran, so a fork server should import them first |
@@ -64,6 +72,7 @@ pub(super) fn select_variable(plugin: &str) -> (OsString, OsString) {
 pub(super) struct Step<'a> {
     pub files: Option<StepFiles<'a>>,
     pub keep_going: bool,
+    pub name: &'a str,
     pub lists: Vec<Vec<&'a str>>,
 }
 
@@ -126,6 +135,10 @@ pub(super) enum Note {
         seconds: Option<f64>,
         raised: Option<String>,
         code: Option<String>,
+    },
+    Alias {
+        test: TestName,
+        reported: TestName,
     },
     Broken {
         group: TestName,
@@ -258,6 +271,7 @@ impl Reader {
                 let failure = test_run(group, TestOutcome::failed(raised), 0.0);
                 self.notes.results.broken_group.get_or_insert(failure);
             }
+            Note::Alias { test, reported } => self.notes.results.aliases.push((reported, test)),
             Note::Done => self.notes.results.outweighs_exit_code = true,
             Note::Preload { modules } => self.notes.modules_to_preload = modules,
         }
@@ -369,13 +383,18 @@ mod tests {
     fn a_request_has_a_line_for_each_step_with_its_lists_last() {
         let files = Some(StepFiles::in_folder(Path::new("/next")));
         let steps = [
-            Step { files: None, keep_going: true, lists: vec![vec!["a", "b\n"], vec!["c"]] },
-            Step { files, keep_going: false, lists: vec![] },
+            Step {
+                files: None,
+                keep_going: true,
+                name: "pool",
+                lists: vec![vec!["a", "b\n"], vec!["c"]],
+            },
+            Step { files, keep_going: false, name: "control", lists: vec![] },
         ];
         let request = String::from_utf8(encode_request(&steps).unwrap()).unwrap();
         let expected = [
-            r#"{"files":null,"keep_going":true,"lists":[["a","b\n"],["c"]]}"#,
-            r#"{"files":{"folder":"/next","prefix":"served-"},"keep_going":false,"lists":[]}"#,
+            r#"{"files":null,"keep_going":true,"name":"pool","lists":[["a","b\n"],["c"]]}"#,
+            r#"{"files":{"folder":"/next","prefix":"served-"},"keep_going":false,"name":"control","lists":[]}"#,
         ];
         assert_eq!(Vec::from_iter(request.lines()), expected);
     }

@@ -8,6 +8,9 @@ use crate::execute::process_results::{FailureDetail, ProcessResults, TestRun, fa
 use crate::execute::system::{Ending, Execution};
 use crate::model::TestName;
 
+/// Each name that a build tool's report has for a test, with the test's own name.
+pub(super) type Aliases = Vec<(TestName, TestName)>;
+
 #[derive(Default)]
 pub(super) struct ReportedResults {
     /// A name may come more than once, for example once for each of the test's parameters.
@@ -18,6 +21,7 @@ pub(super) struct ReportedResults {
     pub broken_group: Option<TestRun>,
     /// The tests that an event belongs to, by the event's position in the execution.
     pub event_owners: FxHashMap<usize, Vec<TestName>>,
+    pub aliases: Aliases,
     /// Whether the reported failures stand even if the exit code is zero.
     pub outweighs_exit_code: bool,
 }

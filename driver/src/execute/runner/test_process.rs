@@ -10,7 +10,7 @@ use super::protocol::{self, Step};
 use super::results::ReportedResults;
 use crate::execute::build::through_shell;
 use crate::execute::command::TestCommand;
-use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::launcher::{Launch, Launcher, Reuse};
 use crate::execute::overrides::Overrides;
 use crate::execute::system::{Execution, Invocation};
 use crate::model::TestName;
@@ -31,6 +31,10 @@ pub(super) struct Adapter {
     /// If responses are captured, this changes a process and the user's command so that both say
     /// which test is running.
     pub for_taps: fn(&mut TestProcess, &mut Invocation),
+    /// How the plugin runs steps as a step server.
+    pub reuse: Reuse,
+    /// Changes a command line that runs all the process's tests into that of its step server.
+    pub for_steps: fn(&mut Invocation),
 }
 
 pub(super) enum Reporting {
@@ -41,6 +45,26 @@ pub(super) enum Reporting {
 }
 
 impl Adapter {
+    /// The adapter of a runner whose `plugin` needs no change to the command line.
+    pub(super) const fn with_plugin(
+        name: &'static str,
+        plugin: &'static str,
+        reuse: Reuse,
+    ) -> Self {
+        let reporting = Reporting::Plugin(plugin);
+        Self { name, select: |_, _| {}, reporting, for_taps: |_, _| {}, reuse, for_steps: |_| {} }
+    }
+
+    /// The adapter of a test binary, whose output `read` parses.
+    pub(super) const fn printing(
+        name: &'static str,
+        select: fn(&mut Invocation, Option<&[&str]>),
+        read: fn(&[u8]) -> ReportedResults,
+    ) -> Self {
+        let (reporting, for_taps) = (Reporting::Printed(read), TestProcess::announce_in);
+        Self { name, select, reporting, for_taps, reuse: Reuse::Never, for_steps: |_| {} }
+    }
+
     pub(super) fn read(&self, execution: &Execution) -> ReportedResults {
         match self.reporting {
             Reporting::Plugin(plugin) => protocol::read_notes(plugin, execution).results,
@@ -133,13 +157,19 @@ impl TestProcess {
             .collect();
         let invocation = self.command_line(Some(&lists.concat()));
         let request = match self.adapter.reporting {
-            Reporting::Plugin(_) => {
-                Some(protocol::encode_request(&[Step { files: None, keep_going, lists }])?)
-            }
+            Reporting::Plugin(_) => Some(protocol::encode_request(&[Step {
+                files: None,
+                keep_going,
+                name: &overrides.name,
+                lists,
+            }])?),
             Reporting::Printed(_) => None,
         };
         let launch = Launch::fresh(&invocation, overrides, Some(timeout));
-        launcher.run(&Launch { request: request.as_deref(), ..launch })
+        let mut server = self.command_line(None);
+        (self.adapter.for_steps)(&mut server);
+        let server = (self.adapter.reuse != Reuse::Never).then_some((self.adapter.reuse, &server));
+        launcher.run(&Launch { request: request.as_deref(), server, ..launch })
     }
 
     /// The results of an execution of this process, under the tests' full names.

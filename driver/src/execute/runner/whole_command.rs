@@ -36,7 +36,7 @@ pub(super) fn detect(
         )));
     }
     runner.extra_time = results.wall * 3;
-    Ok(Detected { runner: Box::new(runner), results })
+    Ok(Detected { runner: Box::new(runner), results, fallback: None })
 }
 
 impl Runner for WholeCommand {

@@ -13,6 +13,7 @@ use anyhow::Result;
 use httpmut_protocol::{LOG, SERVED, WRITTEN, tap, variable};
 
 use super::execution::{Event, FileIndex, Invocation};
+use super::layers;
 use super::options::Intercept;
 use super::products::Products;
 use super::request::{Namespaces, Request, Traps};
@@ -93,6 +94,22 @@ impl ExecutionDir {
             });
             written.map_err(|error| unwritable(&path, &error))
         })
+    }
+
+    /// Serves the changes of `other` from now on, in place of this folder's own.
+    pub(super) fn take_changes_from(&self, other: &Self) -> Result<()> {
+        let names = |dir: &Path, prefix: &str| {
+            let mut names = layers::names_in(dir);
+            names.retain(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
+            names
+        };
+        for name in names(&self.dir, SERVED).into_iter().chain(names(&self.dir, WRITTEN)) {
+            layers::remove(&self.dir.join(name))?;
+        }
+        for name in names(&other.dir, SERVED) {
+            fs::rename(other.dir.join(&name), self.dir.join(&name))?;
+        }
+        Ok(())
     }
 
     pub(super) fn served(&self, number: usize) -> PathBuf {

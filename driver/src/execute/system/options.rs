@@ -34,6 +34,8 @@ pub(crate) struct EnvironmentOptions {
     pub intercept: Intercept,
     /// Each execution gets a loopback of its own, where overlays are in use.
     pub sandbox: bool,
+    /// The user has asked for sandboxes, so no two probes may have the same one.
+    pub sandboxes_each_probe: bool,
     /// Sandboxes keep the machine's loopback, because the tests need a service there.
     pub share_loopback: bool,
     /// Forks of one process may run in turn in one sandbox, as the tests pass one after another.
@@ -90,6 +92,7 @@ impl SystemArgs {
             allow_network: self.allow_network,
             intercept: self.intercept,
             sandbox: self.sandbox,
+            sandboxes_each_probe: self.sandbox,
             memory_limit: self.memory_limit,
             servers: self.server.clone(),
             ..EnvironmentOptions::default()

@@ -1,7 +1,8 @@
-//! The working folder of a parked process, which is put back after each of its forks.
+//! The working folder of a process that waits, which is put back after each of its forks or steps.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -22,7 +23,8 @@ pub(super) struct ParkedFolder {
     view: PathBuf,
     /// The working folder as it was when the process was parked.
     layers: Layers,
-    open_files: Vec<PathBuf>,
+    /// What the process changed as it started.
+    changed_at_start: Vec<PathBuf>,
 }
 
 impl ParkedFolder {
@@ -58,12 +60,12 @@ impl ParkedFolder {
         }
         layers.folders.insert(0, start_up);
         folder.tracker().reset();
-        Ok(Self { folder, open_files: open_files(&process)?, process, view, layers })
+        Ok(Self { folder, process, view, layers, changed_at_start: changed })
     }
 
-    /// Notes a fork's changes in its `execution`, and undoes them. After an error, the next fork
-    /// would not find what the first did.
-    pub(super) fn after_fork(
+    /// Notes the changes of a fork or step in its `execution`, and undoes them. After an error, the
+    /// next one would not find what the first did.
+    pub(super) fn put_back(
         &mut self,
         execution: &mut Execution,
         execution_dir: &ExecutionDir,
@@ -81,17 +83,32 @@ impl ParkedFolder {
         }
         self.layers.restore(&self.view, &changed)?;
         self.folder.tracker().reset();
+        let is_in_use = |open: &PathBuf| changed.iter().any(|path| is_removed(open, path));
         ensure!(
-            open_files(&self.process)? == self.open_files,
-            "a fork removed a file or folder that the parked process has open"
+            !open_files(&self.process).iter().any(is_in_use),
+            "a file or folder was removed that the waiting process has open"
         );
         Ok(())
     }
+
+    /// The folder, with all that has changed in it since the process was started.
+    pub(super) fn into_changed(mut self) -> (PrivateFolder, Vec<PathBuf>) {
+        self.changed_at_start.extend(self.folder.tracker().changed());
+        self.changed_at_start.sort();
+        self.changed_at_start.dedup();
+        (self.folder, self.changed_at_start)
+    }
 }
 
-/// The kernel marks the path of a file that has been removed.
-fn open_files(process: &Path) -> io::Result<Vec<PathBuf>> {
+fn open_files(process: &Path) -> Vec<PathBuf> {
     let descriptors = process.join("fd");
     let links = names_in(&descriptors).into_iter().map(|number| descriptors.join(number));
-    links.chain([process.join("cwd")]).map(fs::read_link).collect()
+    links.chain([process.join("cwd")]).flat_map(fs::read_link).collect()
+}
+
+/// Whether the `open` file has been removed, and was at or below `path` in the working folder. The
+/// kernel marks the path of such a file.
+fn is_removed(open: &Path, path: &Path) -> bool {
+    let former = open.as_os_str().as_bytes().strip_suffix(b" (deleted)").map(OsStr::from_bytes);
+    former.is_some_and(|former| Path::new(former).ancestors().any(|part| part.ends_with(path)))
 }

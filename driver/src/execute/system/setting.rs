@@ -46,6 +46,14 @@ impl Setting {
         self.uses_shim() && (!self.options.sandbox || self.options.forks_share_sandbox)
     }
 
+    /// Why one process can't be given one probe after another, if it can't.
+    pub(super) fn obstacle_to_steps(&self) -> Option<&'static str> {
+        if self.options.intercept == Intercept::Overlay {
+            return Some("the overlay back end can't change what a running process is served");
+        }
+        self.options.sandboxes_each_probe.then_some("--sandbox gives each probe its own loopback")
+    }
+
     pub(super) fn has_private_loopback(&self) -> bool {
         let options = &self.options;
         let wanted = options.sandbox

@@ -1,25 +1,24 @@
 //! The driver's end of a fork server.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufReader, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{OpenOptionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use httpmut_protocol::fork::{ORDERS, OUTPUT, REPLIES, Reply, TRIGGERS, TriggerOn};
 use httpmut_protocol::variable;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::signal::{Signal, kill};
-use nix::sys::stat::Mode;
-use nix::unistd::{Pid, mkfifo};
+use nix::unistd::Pid;
 
 use super::cancel::Cancel;
 use super::environment::Environment;
 use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
 use super::execution_dir::{self, ExecutionDir};
+use super::fifo::{fifo, read_line};
 use super::keeper_handle::KeeperHandle;
 use super::output::Output;
 use super::parked_folder::ParkedFolder;
@@ -86,7 +85,7 @@ impl Environment {
 
         let sources = [replies.get_ref().as_fd(), keeper.as_fd()];
         let parked = match output.wait(&sources, deadline, cancel)? {
-            Ok(0) => match Reply::parse(&read_reply(&mut replies)?) {
+            Ok(0) => match Reply::parse(&read_line(&mut replies)?) {
                 Some(Reply::Parked(_)) if execution_dir.has_tapped_server() => {
                     Err("the forks would share a server that the tests have started".into())
                 }
@@ -160,7 +159,7 @@ impl Zygote {
         let started = Instant::now();
         let dir = execution_dir.dir().as_os_str().as_encoded_bytes();
         self.orders.write_all(&[dir, b"\0", execution_dir.name().as_bytes(), b"\0"].concat())?;
-        let Some(Reply::Forked(child)) = Reply::parse(&read_reply(&mut self.replies)?) else {
+        let Some(Reply::Forked(child)) = Reply::parse(&read_line(&mut self.replies)?) else {
             bail!(LOST)
         };
         let mut given_up = None;
@@ -172,33 +171,17 @@ impl Zygote {
             // The fork server kills whatever the fork has started.
             let _ = kill(Pid::from_raw(child), Signal::SIGKILL);
         }
-        let Some(Reply::Ended(status)) = Reply::parse(&read_reply(&mut self.replies)?) else {
+        let Some(Reply::Ended(status)) = Reply::parse(&read_line(&mut self.replies)?) else {
             bail!(LOST)
         };
         let ending = given_up.unwrap_or(Ending::of_wait_status(status));
         let wall = started.elapsed();
         let (output, events) = (self.output.take(), log.events()?);
         let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
-        if let Err(why) = folder.after_fork(&mut execution, execution_dir) {
+        if let Err(why) = folder.put_back(&mut execution, execution_dir) {
             self.folder =
                 Err(format!("the working folder can't be put back between forks: {why:#}"));
         }
         Ok(execution)
     }
-}
-
-/// Empty once the server has gone.
-fn read_reply(replies: &mut BufReader<File>) -> Result<String> {
-    let mut line = String::new();
-    replies.read_line(&mut line).context(LOST)?;
-    line.pop();
-    Ok(line)
-}
-
-/// Makes a FIFO and opens it without waiting for the other end.
-fn fifo(path: &Path, write: bool) -> io::Result<File> {
-    mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
-    let file = File::options().read(true).write(write).custom_flags(libc::O_NONBLOCK).open(path)?;
-    fcntl(&file, FcntlArg::F_SETFL(OFlag::empty()))?;
-    Ok(file)
 }

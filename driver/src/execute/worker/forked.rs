@@ -22,7 +22,7 @@ impl Worker for ForkedWorker<'_> {
         for result in &mut results {
             result.was_forked = self.launcher.forks_made() > forks_before;
         }
-        self.session.note_forking(self.launcher.fork_status());
+        self.session.note_reuse(self.launcher.reuse_status());
         Ok(results)
     }
 }

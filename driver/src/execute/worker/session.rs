@@ -27,7 +27,7 @@ pub(crate) struct Session<'a> {
     switches: Option<Switches>,
     translator: Translator<'a>,
     pub profile: Profile,
-    forking: Mutex<Option<Result<(), String>>>,
+    reuse: Mutex<Option<Result<(), String>>>,
 }
 
 impl<'a> Session<'a> {
@@ -43,19 +43,19 @@ impl<'a> Session<'a> {
             switches,
             translator: Translator::new(index, &bed.watched),
             profile: Profile::new(),
-            forking: Mutex::default(),
+            reuse: Mutex::default(),
         }
     }
 
-    /// Whether any process was forked or, if that was tried, why not.
-    pub(crate) fn forking(&self) -> Option<Result<(), String>> {
-        self.forking.lock().expect("no job panics").clone()
+    /// Whether any process was forked or kept warm or, if that was tried, why not.
+    pub(crate) fn reuse(&self) -> Option<Result<(), String>> {
+        self.reuse.lock().expect("no job panics").clone()
     }
 
-    pub(super) fn note_forking(&self, status: Option<Result<(), &str>>) {
-        let mut forking = self.forking.lock().expect("no job panics");
-        if status.is_some() && *forking != Some(Ok(())) {
-            *forking = status.map(|status| status.map_err(str::to_owned));
+    pub(super) fn note_reuse(&self, status: Option<Result<(), &str>>) {
+        let mut reuse = self.reuse.lock().expect("no job panics");
+        if status.is_some() && *reuse != Some(Ok(())) {
+            *reuse = status.map(|status| status.map_err(str::to_owned));
         }
     }
 

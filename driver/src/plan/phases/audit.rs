@@ -195,6 +195,8 @@ fn distrust_the_cause(planner: &mut Planner, mutant: MutantNo, found_on: Rung) -
         )));
     } else if found_on < Rung::Fresh && kills_on(Rung::Forked)? {
         planner.require_of_all(at_least(Rung::Fresh));
+    } else if found_on == Rung::Warm && kills_on(Rung::Warm)? {
+        planner.require_of_all(at_least(Rung::Shared));
     } else {
         // Chance explains any kill. A shared process does too, and flaky tests get none.
         planner.suspect_flakiness(DID_NOT_REPEAT);

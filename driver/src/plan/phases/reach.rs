@@ -3,51 +3,57 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::controls::failing_targets;
-use crate::model::{MutantNo, RunEvent, Status, TargetNo};
+use crate::model::{MutantIndex, MutantNo, RunEvent, Status, TargetNo};
 use crate::mutation::Part;
 use crate::plan::bisect::{Bisection, Trial};
+use crate::plan::mutate_all::MutateAll;
 use crate::plan::planner::{Planner, Stop};
 use crate::plan::probe::{Change, Outcome, Probe};
 
-/// Marks the exchanges whose requests can be broken, all at once, with no test noticing.
-pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> {
+/// Exchanges are broken one by one once a group that was noticed has no more than this many. Most of
+/// a cassette's are played, so halving it would only add probes.
+const SMALL_GROUP: usize = 8;
+
+/// Whether a recording has so many exchanges that [`find_unplayed`] should come before its checks.
+pub(in crate::plan) fn is_large(index: &MutantIndex, target: TargetNo) -> bool {
+    index.recording(target).exchanges().len() > SMALL_GROUP
+}
+
+/// Marks those exchanges of `targets` whose requests can be broken, all at once, with no test noticing.
+pub(in crate::plan) fn find_unplayed(
+    planner: &mut Planner,
+    targets: &[TargetNo],
+) -> Result<(), Stop> {
     planner.observer.phase("reach");
     let index = planner.index;
     // A kill shows that its exchange is played, also by a player that ignores the requests.
     let killed = planner.verdicts().kills().keys();
     let with_kill: BTreeSet<_> =
         killed.map(|m| (index.target_of(*m), index.place(*m).exchange)).collect();
-    let mut exchanges = Vec::new();
-    for target in index.recordings() {
+    let mut groups = Vec::new();
+    for &target in targets {
         let recording = index.recording(target).recording();
         if recording.can_break_requests() && planner.verdicts().has_any(target, Status::Pending) {
             let numbers = (0..).take(recording.exchanges().len());
             let numbers = numbers.filter(|exchange| !with_kill.contains(&(target, *exchange)));
-            exchanges.extend(numbers.map(|exchange| (target, vec![exchange])));
+            groups.extend(parts_of(target, &Vec::from_iter(numbers)));
         }
     }
     let mut unplayed: BTreeMap<TargetNo, Vec<u32>> = BTreeMap::new();
-    for ((target, exchange), unnoticed) in exchanges.iter().zip(break_each(planner, &exchanges)?) {
-        if unnoticed {
-            unplayed.entry(*target).or_default().extend(exchange);
+    while !groups.is_empty() {
+        let unnoticed = break_each(planner, &groups)?;
+        for ((target, exchanges), unnoticed) in
+            std::mem::take(&mut groups).into_iter().zip(unnoticed)
+        {
+            if unnoticed {
+                unplayed.entry(target).or_default().extend(exchanges);
+            } else if exchanges.len() > 1 {
+                groups.extend(parts_of(target, &exchanges));
+            }
         }
     }
-
-    // Of two equal requests either can be broken, since the other stands in for it. So a recording's
-    // candidates are broken together, and while that is noticed the first is taken to be played.
-    let mut doubtful: Vec<_> = unplayed.clone().into_iter().collect();
-    loop {
-        doubtful.retain(|(_, exchanges)| exchanges.len() > 1);
-        if doubtful.is_empty() {
-            break;
-        }
-        let mut unnoticed = break_each(planner, &doubtful)?.into_iter();
-        doubtful.retain(|_| unnoticed.next() == Some(false));
-        for (target, exchanges) in &mut doubtful {
-            exchanges.remove(0);
-            unplayed.insert(*target, exchanges.clone());
-        }
-    }
+    unplayed.values_mut().for_each(|exchanges| exchanges.sort_unstable());
+    leave_out_stand_ins(planner, &mut unplayed)?;
 
     // A test that catches every exception doesn't notice a broken request, but may notice another response.
     for (target, exchange) in noticed_if_changed(planner, &unplayed)? {
@@ -70,7 +76,44 @@ pub(in crate::plan) fn find_unplayed(planner: &mut Planner) -> Result<(), Stop> 
     Ok(())
 }
 
+/// The groups in which `exchanges` are tried next: their halves, or each by itself.
+fn parts_of(target: TargetNo, exchanges: &[u32]) -> Vec<(TargetNo, Vec<u32>)> {
+    let size = if exchanges.len() > SMALL_GROUP { exchanges.len().div_ceil(2) } else { 1 };
+    exchanges.chunks(size).map(|part| (target, part.to_vec())).collect()
+}
+
+/// Of two equal requests either can be broken, since the other stands in for it. So a recording's
+/// `candidates` are broken together. While that is noticed, the last one from which on it is still
+/// noticed is taken to be played.
+fn leave_out_stand_ins(
+    planner: &mut Planner,
+    candidates: &mut BTreeMap<TargetNo, Vec<u32>>,
+) -> Result<(), Stop> {
+    let mut doubtful: Vec<_> = candidates.clone().into_iter().collect();
+    loop {
+        doubtful.retain(|(_, exchanges)| exchanges.len() > 1);
+        if doubtful.is_empty() {
+            return Ok(());
+        }
+        let mut unnoticed = break_each(planner, &doubtful)?.into_iter();
+        doubtful.retain(|_| unnoticed.next() == Some(false));
+        for (target, exchanges) in &mut doubtful {
+            let (mut noticed_from, mut unnoticed_from) = (0, exchanges.len() - 1);
+            while unnoticed_from - noticed_from > 1 {
+                let middle = noticed_from.midpoint(unnoticed_from);
+                match break_each(planner, &[(*target, exchanges[middle..].to_vec())])?[0] {
+                    true => unnoticed_from = middle,
+                    false => noticed_from = middle,
+                }
+            }
+            exchanges.remove(noticed_from);
+            candidates.insert(*target, exchanges.clone());
+        }
+    }
+}
+
 /// Those of `exchanges` with which a test fails if a success becomes an error, or an error a success.
+/// A large recording has had no checks yet that could show more, so its bodies are emptied too.
 fn noticed_if_changed(
     planner: &mut Planner,
     exchanges: &BTreeMap<TargetNo, Vec<u32>>,
@@ -82,13 +125,20 @@ fn noticed_if_changed(
             index.place(*mutant).part == Part::Status
                 && index.recording(target).tests_value(index.mutant(*mutant))
         };
+        let mutants_of = |exchange: &u32| index.mutants_of_exchange(target, *exchange);
         let turned =
-            |exchange: &u32| index.mutants_of_exchange(target, *exchange).find(turns_status);
-        bisection.add_untried(exchanges.iter().filter_map(turned).collect(), ());
+            exchanges.iter().filter_map(|exchange| mutants_of(exchange).find(turns_status));
+        bisection.add_untried(turned.collect(), ());
+        if is_large(index, target) {
+            let mut in_bodies: Vec<_> = exchanges.iter().flat_map(mutants_of).collect();
+            in_bodies.retain(|mutant| index.place(*mutant).part == Part::Body);
+            bisection.add_untried(MutateAll::Top.pool(index, &in_bodies), ());
+        }
     }
+    let exchange_of = |mutant: MutantNo| (index.target_of(mutant), index.place(mutant).exchange);
     let mut noticed = Vec::new();
     loop {
-        let trials = bisection.next_trials(|_| true);
+        let trials = bisection.next_trials(|mutant| !noticed.contains(&exchange_of(mutant)));
         if trials.is_empty() {
             return Ok(noticed);
         }
@@ -97,10 +147,13 @@ fn noticed_if_changed(
         };
         let probes: Vec<_> = trials.iter().map(probe).collect();
         for (trial, outcome) in trials.iter().zip(planner.run_whole(&probes)?) {
-            match trial.members[..] {
-                _ if !outcome.has_failed() => {}
-                [mutant] => noticed.push((index.target_of(mutant), index.place(mutant).exchange)),
-                _ => bisection.add_halves(&trial.members, ()),
+            let first = exchange_of(trial.members[0]);
+            if !outcome.has_failed() {
+                continue;
+            } else if trial.members.iter().all(|mutant| exchange_of(*mutant) == first) {
+                noticed.push(first);
+            } else {
+                bisection.add_halves(&trial.members, ());
             }
         }
     }

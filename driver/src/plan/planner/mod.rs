@@ -40,7 +40,7 @@ pub(crate) struct Planner<'a, 'i> {
     pub(in crate::plan) observer: &'a mut dyn Observer,
     /// Only [`record`](Self::record) changes the verdicts.
     verdicts: &'a mut Verdicts<'i>,
-    /// The rung of most probes: [`Rung::Shared`] if they are pooled, and [`Rung::Exact`] if not.
+    /// The rung of most probes: [`Rung::Warm`] if they are pooled, and [`Rung::Exact`] if not.
     pub(in crate::plan) rung: Rung,
     /// How often a failure must happen in a row.
     repeats: u32,
@@ -86,7 +86,7 @@ impl<'a, 'i: 'a> Planner<'a, 'i> {
             prober,
             observer,
             verdicts,
-            rung: if pooled { Rung::Shared } else { Rung::Exact },
+            rung: if pooled { Rung::Warm } else { Rung::Exact },
             repeats: 1,
             provisional: BTreeSet::new(),
             checks_of_kills: 0,

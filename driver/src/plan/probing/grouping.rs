@@ -55,6 +55,7 @@ struct Sharer<'a> {
     layout: Layout,
     /// Whether every test opens the target, so that its readers had to be learnt.
     is_learnt: bool,
+    rung: Rung,
     /// The targets whose changes the probe's tests could meet.
     meets: Vec<TargetNo>,
     duration: Duration,
@@ -64,6 +65,7 @@ struct Sharer<'a> {
 struct OpenBatch {
     batch: Batch,
     is_learnt: bool,
+    rung: Rung,
     bytes: usize,
     /// How many probes change each target.
     changed: BTreeMap<TargetNo, usize>,
@@ -76,6 +78,7 @@ impl OpenBatch {
         Self {
             batch: Batch { layout: sharer.layout, steps: Vec::new(), duration: Duration::ZERO },
             is_learnt: sharer.is_learnt,
+            rung: sharer.rung,
             bytes: 0,
             changed: BTreeMap::new(),
             opened: BTreeSet::new(),
@@ -85,7 +88,9 @@ impl OpenBatch {
 
     /// Whether no test would meet another probe's change, or run twice when it cannot.
     fn admits(&self, sharer: &Sharer) -> bool {
-        if self.batch.layout != sharer.layout || self.is_learnt != sharer.is_learnt {
+        if (self.batch.layout, self.is_learnt, self.rung)
+            != (sharer.layout, sharer.is_learnt, sharer.rung)
+        {
             return false;
         }
         if self.changed.contains_key(&sharer.target) {
@@ -126,7 +131,9 @@ pub(super) fn is_worth_sharing(suite: &Suite, tests: &[TestName], overhead: Dura
 
 /// None if the probe needs a process of its own, or is cheaper in one.
 fn as_sharer<'a>(ladder: &Ladder<'a>, position: usize, probe: &Prepared) -> Option<Sharer<'a>> {
-    let (Rung::Shared, [target]) = (probe.rung, probe.targets.as_slice()) else { return None };
+    let (Rung::Warm | Rung::Shared, [target]) = (probe.rung, probe.targets.as_slice()) else {
+        return None;
+    };
     let selection = ladder.selections.proved.get(target)?;
     let runs_the_selection = match probe.probe.tests {
         Tests::Selected => true,
@@ -144,6 +151,8 @@ fn as_sharer<'a>(ladder: &Ladder<'a>, position: usize, probe: &Prepared) -> Opti
         _ if probe.probe.is_pool() => (Layout::Together, 1),
         // A learnt selection may lack a reader. Only pools can afford that: they are confirmed later.
         _ if is_learnt => return None,
+        // The evidence for a failure would take more steps of a warm process than it saves.
+        _ if probe.rung == Rung::Warm => return None,
         // Any other failure needs more runs of its tests as evidence, which must beat a new process.
         Sharing::WithAny if selection.duration < selection.overhead => (Layout::Alternating, 2),
         Sharing::WithOtherTargets if selection.duration * CROSS_CHECK_RUNS < selection.overhead => {
@@ -158,6 +167,7 @@ fn as_sharer<'a>(ladder: &Ladder<'a>, position: usize, probe: &Prepared) -> Opti
         selection,
         layout,
         is_learnt,
+        rung: probe.rung,
         meets: meets.copied().collect(),
         duration: ladder.suite.duration(&probe.tests) * runs,
     })

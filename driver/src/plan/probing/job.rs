@@ -34,6 +34,11 @@ impl<'a> Job<'a> {
         Ok(results)
     }
 
+    /// Replaces the warm process, in which something has stayed behind.
+    pub(super) fn start_afresh(&mut self) -> Result<()> {
+        self.workers.warm.start_afresh()
+    }
+
     pub(super) fn run_step(&mut self, rung: Rung, step: Step, patience: u32) -> Result<StepResult> {
         let results = self.run(rung, &Request { steps: vec![step], patience })?;
         results.into_iter().next().context("a worker gave no result")

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::{Job, PATIENT, step_of_all};
 use super::selection::Selections;
+use super::warm;
 use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
 use crate::plan::probe::{Change, Failure, Outcome, Pass, Probe, Tests};
 use crate::plan::suite::Suite;
@@ -30,6 +31,15 @@ pub(super) struct Prepared<'a> {
 impl Prepared<'_> {
     fn keeps_going(&self) -> bool {
         matches!(self.probe.tests, Tests::Named(_))
+    }
+
+    /// The step that runs this probe by itself on `rung`.
+    pub(super) fn step(&self, rung: Rung) -> Step<'_> {
+        let tests = match rung {
+            Rung::Exact => StepTests::Exact,
+            _ => StepTests::Lists { lists: vec![&self.tests], keep_going: self.keeps_going() },
+        };
+        Step { changes: vec![&self.probe.change], tests }
     }
 }
 
@@ -59,11 +69,17 @@ pub(super) struct Ladder<'a> {
 pub(super) type Unclear = &'static str;
 
 impl Ladder<'_> {
-    /// Answers a probe in a process of its own: with its tests if they give a clear answer, and
-    /// otherwise with the exact command.
+    /// Answers a probe by itself, on the first rung that gives a clear answer: in the warm process,
+    /// with its tests in a process of their own, or with the exact command.
     pub(super) fn run_alone(&self, job: &mut Job, probe: &Prepared) -> Result<Outcome> {
+        if probe.rung == Rung::Warm {
+            match warm::run(self, job, probe)? {
+                Ok(outcome) => return Ok(outcome),
+                Err(doubt) => self.log_descent(probe, Rung::Warm, doubt),
+            }
+        }
         if probe.rung < Rung::Exact {
-            let result = self.run_patiently(job, probe, probe.rung)?;
+            let result = self.run_patiently(job, probe, probe.rung.max(Rung::Shared))?;
             let rung = if result.was_forked { Rung::Forked } else { Rung::Fresh };
             match self.judge_tests(job, probe, &result, rung)? {
                 Ok(outcome) => return Ok(outcome),
@@ -95,15 +111,7 @@ impl Ladder<'_> {
     /// fact must happen twice, once with more time. That try comes first, since it lets a client that
     /// only backs off get to its end.
     fn run_patiently(&self, job: &mut Job, probe: &Prepared, rung: Rung) -> Result<StepResult> {
-        let step = || Step {
-            changes: vec![&probe.probe.change],
-            tests: match rung {
-                Rung::Exact => StepTests::Exact,
-                _ => {
-                    StepTests::Lists { lists: vec![&probe.tests], keep_going: probe.keeps_going() }
-                }
-            },
-        };
+        let step = || probe.step(rung);
         let needs_patience = !probe.probe.is_pool() && !self.suite.has_fixed_timeout;
         if needs_patience {
             let result = job.run_step(rung, step(), PATIENT)?;
@@ -147,7 +155,7 @@ impl Ladder<'_> {
             return Ok(Ok(Outcome::NotRun));
         }
         if result.error.is_some() {
-            return Ok(Err("interception failed"));
+            return Ok(Err("interception failed, or the warm process did"));
         }
         let own: FxHashSet<_> = probe.tests.iter().collect();
         let ran: Vec<_> = result.tests.iter().filter(|test| own.contains(&test.name)).collect();
@@ -165,7 +173,7 @@ impl Ladder<'_> {
                 return Ok(Err("the tests passed without opening the changed file"));
             }
             let connections = match rung {
-                Rung::Shared => ran.iter().map(|test| test.connections).sum(),
+                Rung::Warm | Rung::Shared => ran.iter().map(|test| test.connections).sum(),
                 _ => result.connections,
             };
             return Ok(Ok(Outcome::Passed(pass(probe, &ran, result, connections))));
@@ -178,7 +186,8 @@ impl Ladder<'_> {
         }
         let is_first_and_only = first_failed.name == probe.tests[0] && !probe.keeps_going();
         let tried = if is_first_and_only { &probe.tests[..1] } else { &probe.tests };
-        if !self.passes_unmutated(job, tried, probe.rung)? {
+        // In a warm process, the step before this one has shown that.
+        if rung != Rung::Warm && !self.passes_unmutated(job, tried, probe.rung.max(Rung::Shared))? {
             return Ok(Err("the same tests, in the same order, fail unmutated"));
         }
         let complete = complete && probe.keeps_going();

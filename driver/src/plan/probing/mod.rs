@@ -11,5 +11,6 @@ mod prober;
 mod proof;
 mod selection;
 mod sharing;
+mod warm;
 
 pub(super) use prober::Prober;

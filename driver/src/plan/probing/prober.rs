@@ -29,6 +29,8 @@ pub(in crate::plan) struct Prober<'a> {
     least_rungs: Vec<Rung>,
     /// The time that each target's own probes have taken.
     pub spent: BTreeMap<TargetNo, Duration>,
+    /// The targets for which no tests could stand for the suite, each with the reason.
+    pub without_selection: Vec<(TargetNo, &'static str)>,
     /// Whether probes are started although the monitor says that time is short.
     pub is_wrapping_up: bool,
 }
@@ -40,6 +42,11 @@ impl<'a> Prober<'a> {
         Jobs { workers, turns }: Jobs<'a>,
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
+        // A source file is compiled or imported once, so its mutants never get into a warm process.
+        let least_rung = |target| match index.target(target).as_recording() {
+            Some(_) if suite.can_stay_warm => Rung::Warm,
+            _ => Rung::Shared,
+        };
         Ok(Self {
             index,
             suite,
@@ -47,8 +54,9 @@ impl<'a> Prober<'a> {
             monitor,
             selections: Selections::default(),
             unmutated: UnmutatedResults::default(),
-            least_rungs: vec![Rung::Shared; index.targets().len()],
+            least_rungs: index.targets().map(least_rung).collect(),
             spent: BTreeMap::new(),
+            without_selection: Vec::new(),
             is_wrapping_up: false,
         })
     }
@@ -109,14 +117,17 @@ impl<'a> Prober<'a> {
             }
             let proofs = self.jobs.map(&candidates, |job, candidate| match self.must_stop() {
                 true => Ok(Proof::Cancelled),
-                false => proof::prove(self.suite, job, candidate),
+                false => proof::prove((self.index, self.suite), job, candidate),
             });
             let mut was_cancelled = false;
             for (candidate, proof) in candidates.into_iter().zip(proofs) {
                 let (target, tests) = (candidate.target, candidate.tests);
                 match proof? {
                     Proof::Holds(selection) => {
-                        self.unmutated.insert(&tests, true);
+                        // Tests may pass in a warm process only thanks to those that ran there before.
+                        if !selection.is_warm {
+                            self.unmutated.insert(&tests, true);
+                        }
                         self.selections.unproved.remove(&target);
                         self.selections.proved.insert(target, selection);
                     }
@@ -136,14 +147,14 @@ impl<'a> Prober<'a> {
         let any_proved = self.selections.proved.values().next();
         let overhead = any_proved.map_or(self.suite.start_up(), |proved| proved.overhead);
         // A recording that is opened for all tests is not opened again by running a test again.
-        let try_repeating = rung == Rung::Shared
+        let try_repeating = rung <= Rung::Shared
             && !self.selections.learnt.contains(&target)
             && grouping::is_worth_sharing(self.suite, &tests, overhead);
         let must_open = self.index.target(target).as_recording().is_some();
         Some(Candidate { target, tests, rung, try_repeating, must_open })
     }
 
-    fn widen(&mut self, target: TargetNo, tests: &[TestName], why: &str) {
+    fn widen(&mut self, target: TargetNo, tests: &[TestName], why: &'static str) {
         let wider = selection::widen(self.suite, tests);
         tracing::debug!(
             path = ?self.index.target(target).path(),
@@ -154,7 +165,10 @@ impl<'a> Prober<'a> {
         self.selections.proved.remove(&target);
         match wider {
             Some(wider) => self.selections.unproved.insert(target, wider),
-            None => self.selections.unproved.remove(&target),
+            None => {
+                self.without_selection.push((target, why));
+                self.selections.unproved.remove(&target)
+            }
         };
     }
 
@@ -168,7 +182,8 @@ impl<'a> Prober<'a> {
             if self.must_stop() {
                 return Ok(StepResult { cancelled: true, ..StepResult::default() });
             }
-            let rung = self.least_rung(&change.targets(self.index)).min(Rung::Fresh);
+            let rung =
+                self.least_rung(&change.targets(self.index)).clamp(Rung::Shared, Rung::Fresh);
             job.run_step(rung, step_of_all(change, tests), PATIENT)
         });
         let results = results.into_iter().collect::<Result<Vec<_>>>()?;
@@ -240,7 +255,11 @@ impl<'a> Prober<'a> {
             (Tests::Selected, [target], _) => self.selections.tests(*target).to_vec(),
             (Tests::Selected, ..) => Vec::new(),
         };
-        let rung = if tests.is_empty() { Rung::Exact } else { rung };
+        let rung = match rung {
+            _ if tests.is_empty() => Rung::Exact,
+            Rung::Warm if !self.selections.are_warm(&targets, &tests) => Rung::Shared,
+            _ => rung,
+        };
         Prepared { probe, targets, tests, rung }
     }
 

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::job::{Job, PATIENT, step_of_all};
 use super::selection::{Selection, Sharing};
-use crate::model::{Rung, TargetNo, TestName};
+use super::warm;
+use crate::model::{MutantIndex, Rung, TargetNo, TestName};
 use crate::plan::probe::Change;
 use crate::plan::suite::Suite;
 use crate::plan::worker::{Request, StepResult, TestEnding};
@@ -31,14 +32,28 @@ pub(super) enum Proof {
 
 /// Runs the candidate's tests by themselves, with the target's control. To see whether they can be
 /// repeated, the same process then runs them with nothing changed, and with the control again.
-pub(super) fn prove(suite: &Suite, job: &mut Job, candidate: &Candidate) -> Result<Proof> {
+pub(super) fn prove(
+    (index, suite): (&MutantIndex, &Suite),
+    job: &mut Job,
+    candidate: &Candidate,
+) -> Result<Proof> {
+    if candidate.rung == Rung::Warm {
+        match warm::prove((index, suite), job, candidate)? {
+            Ok(selection) => return Ok(Proof::Holds(selection)),
+            Err(why) => tracing::debug!(
+                path = ?index.target(candidate.target).path(),
+                "the selected tests get no warm process: {why}"
+            ),
+        }
+    }
     let tests = &candidate.tests;
     let control = Change::Control(vec![candidate.target]);
     let mut steps = vec![step_of_all(&control, tests)];
     if candidate.try_repeating {
         steps.extend([step_of_all(&Change::Nothing, tests), step_of_all(&control, tests)]);
     }
-    let results = job.run(candidate.rung, &Request { steps, patience: PATIENT })?;
+    let results =
+        job.run(candidate.rung.max(Rung::Shared), &Request { steps, patience: PATIENT })?;
 
     let Some(first) = results.first().filter(|first| !first.cancelled) else {
         return Ok(Proof::Cancelled);
@@ -77,13 +92,14 @@ pub(super) fn prove(suite: &Suite, job: &mut Job, candidate: &Candidate) -> Resu
         tests: tests.clone(),
         opens: first.opened.clone(),
         sharing,
+        is_warm: false,
         duration,
         overhead: wall.saturating_sub(duration * results.len() as u32),
     }))
 }
 
 /// Whether a test was skipped that the exact command runs.
-fn skips_more(suite: &Suite, result: &StepResult) -> bool {
+pub(super) fn skips_more(suite: &Suite, result: &StepResult) -> bool {
     let mut skipped = result.tests.iter().filter(|test| matches!(test.ending, TestEnding::Skipped));
     skipped.any(|test| !suite.skipped.contains(&test.name))
 }

@@ -15,6 +15,8 @@ pub(super) struct Selection {
     /// The targets that the tests open when they run by themselves.
     pub opens: BTreeSet<TargetNo>,
     pub sharing: Sharing,
+    /// Whether the tests were proved in a warm process, and may run in one.
+    pub is_warm: bool,
     /// The time that the tests take in a process that has run them before.
     pub duration: Duration,
     /// The time that a process of their own adds to that.
@@ -53,6 +55,13 @@ impl Selections {
     /// The target's proved tests. There are none if only the exact command will do.
     pub(super) fn tests(&self, target: TargetNo) -> &[TestName] {
         self.proved.get(&target).map_or(&[], |selection| &selection.tests)
+    }
+
+    /// Whether each of `targets` has a warm selection, and each of `tests` is in one of those.
+    pub(super) fn are_warm(&self, targets: &[TargetNo], tests: &[TestName]) -> bool {
+        let is_warm = |target| self.proved.get(target).is_some_and(|selection| selection.is_warm);
+        let is_selected = |test| targets.iter().any(|target| self.tests(*target).contains(test));
+        targets.iter().all(is_warm) && tests.iter().all(is_selected)
     }
 
     /// The target's tests for a mutant of `field`, with the test that is likeliest to fail first.

@@ -35,7 +35,7 @@ pub(super) fn run(
     if let [position] = positions[..] {
         return Ok(Outcomes::from([(position, ladder.run_alone(job, &probes[position])?)]));
     }
-    let mut shared = Shared { ladder, job, probes };
+    let mut shared = Shared { ladder, job, probes, rung: probes[positions[0]].rung };
     match batch.layout {
         Layout::Alternating => shared.run_alternating(&positions),
         Layout::Together => shared.run_and_cross_check(&batch.steps),
@@ -47,6 +47,8 @@ struct Shared<'a, 'j> {
     ladder: &'a Ladder<'a>,
     job: &'a mut Job<'j>,
     probes: &'a [Prepared<'a>],
+    /// This is [`Rung::Warm`] if the probes are pools that share one step of a warm process.
+    rung: Rung,
 }
 
 impl<'a> Shared<'a, '_> {
@@ -63,7 +65,7 @@ impl<'a> Shared<'a, '_> {
 
     /// Gives no result if a test wrote a file, which a later one may have read in place of its change.
     fn run_process(&mut self, steps: Vec<Step>) -> Result<Vec<StepResult>> {
-        let results = self.job.run(Rung::Shared, &Request { steps, patience: 1 })?;
+        let results = self.job.run(self.rung, &Request { steps, patience: 1 })?;
         if results.iter().any(|result| result.left_files || result.target_writes > 0) {
             tracing::debug!("a shared process wrote files, so its probes go down the ladder");
             return Ok(Vec::new());
@@ -77,12 +79,12 @@ impl<'a> Shared<'a, '_> {
             return Ok(None);
         }
         let probe = &self.probes[position];
-        let judged = self.ladder.judge_tests(self.job, probe, result, Rung::Shared)?;
+        let judged = self.ladder.judge_tests(self.job, probe, result, self.rung)?;
         Ok(judged.inspect_err(|doubt| self.log_descent(position, doubt)).ok())
     }
 
     fn log_descent(&self, position: usize, doubt: Unclear) {
-        self.ladder.log_descent(&self.probes[position], Rung::Shared, doubt);
+        self.ladder.log_descent(&self.probes[position], self.rung, doubt);
     }
 
     /// Runs each probe after a step in which its tests are served nothing. The first needs none.

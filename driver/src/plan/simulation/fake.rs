@@ -56,6 +56,8 @@ pub(super) struct Simulated<'a> {
     pub skipped: Vec<usize>,
     /// Whether a process can change its files between steps, and can be forked, as under pytest.
     pub has_steps: bool,
+    /// Whether each job has a warm process, whose state stays from one request to the next.
+    pub stays_warm: bool,
     /// Whether the rule alone says what a broken request or a corrupt file does. If not, they fail.
     pub rule_judges_all: bool,
     pub jobs: usize,
@@ -124,6 +126,7 @@ impl<'a> Simulated<'a> {
             opens_at_import: false,
             skipped: Vec::new(),
             has_steps: true,
+            stays_warm: false,
             rule_judges_all: false,
             jobs: 1,
             goals: Goals::default(),
@@ -173,7 +176,11 @@ impl<'a> Simulated<'a> {
     ) -> Log {
         self.processes.store(0, Ordering::Relaxed);
         let worker = |forks| Box::new(FakeWorker { suite: self, forks });
-        let workers = |_| Workers { fresh: worker(false), forked: worker(self.has_steps) };
+        let workers = |_| Workers {
+            fresh: worker(false),
+            forked: worker(self.has_steps),
+            warm: Box::new(WarmWorker { suite: self, state: BTreeSet::new() }),
+        };
         let (suite, mut log) = (self.suite(), Log::default());
         let turns = crate::turns::Turns::new(self.jobs).into();
         let workers = crate::plan::Jobs { workers: (0..self.jobs).map(workers).collect(), turns };
@@ -193,7 +200,7 @@ impl<'a> Simulated<'a> {
         let timed = tests().map(|test| (test, TEST_TIME));
         let mut suite = Suite::new(timed, ReadMap::new(tests(), opens), exact);
         suite.skipped = self.skipped.iter().copied().map(test_name).collect();
-        suite.can_share = true;
+        (suite.can_share, suite.can_stay_warm) = (true, self.stays_warm);
         suite
     }
 
@@ -324,5 +331,21 @@ impl Worker for FakeWorker<'_, '_> {
         results.iter_mut().for_each(|result| result.was_forked = self.forks);
         results[0].wall += if self.forks { START_UP / 10 } else { START_UP };
         Ok(results)
+    }
+}
+
+struct WarmWorker<'s, 'a> {
+    suite: &'s Simulated<'a>,
+    state: BTreeSet<String>,
+}
+
+impl Worker for WarmWorker<'_, '_> {
+    fn run(&mut self, request: &Request) -> anyhow::Result<Vec<StepResult>> {
+        Ok(vec![self.suite.run_step(&request.steps[0], Rung::Warm, &mut self.state)])
+    }
+
+    fn start_afresh(&mut self) -> anyhow::Result<()> {
+        self.state.clear();
+        Ok(())
     }
 }

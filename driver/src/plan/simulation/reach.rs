@@ -100,3 +100,30 @@ fn an_exchange_with_a_kill_is_played_though_its_request_is_ignored() {
         |call: &mut Call| fails_if(call.has(|seen| seen.exchange == 1 && seen.code == "R5XX"));
     assert_eq!(unplayed(|_, call| kills(call)), [0, 2]);
 }
+
+/// The probes of a run on one recording with so many `exchanges`, of which the test plays three.
+fn probes_with_unplayed(exchanges: usize, matches_requests: bool) -> usize {
+    let played = [1, exchanges as u32 / 3, exchanges as u32 - 2];
+    let index = of_cassettes(&[vec![json!({ "n": 1 }); exchanges]], Strategy::Fields);
+    let mut suite = Simulated::new(&index, |call| match call.change {
+        Change::BreakRequests(broken) => {
+            fails_if(matches_requests && broken[0].1.iter().any(|one| played.contains(one)))
+        }
+        _ => fails_if(call.has(|seen| played.contains(&seen.exchange) && seen.path == "/n")),
+    });
+    suite.rule_judges_all = true;
+    let (verdicts, log) = suite.pooled();
+    assert_eq!(
+        with(&verdicts, Status::Unreached),
+        those(&index, |seen| !played.contains(&seen.exchange))
+    );
+    log.rounds.iter().map(|(_, probes)| probes.len()).sum()
+}
+
+#[test]
+fn ten_times_the_unplayed_exchanges_take_at_most_twice_the_probes() {
+    for matches_requests in [true, false] {
+        let [few, many] = [200, 2000].map(|count| probes_with_unplayed(count, matches_requests));
+        assert!(many <= 2 * few && many < 400, "{few} and {many}");
+    }
+}

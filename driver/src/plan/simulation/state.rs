@@ -148,3 +148,36 @@ fn the_readers_of_files_that_are_opened_at_import_are_learnt() {
         assert!(verdicts.evidence.contains(&(TargetNo::new(2), readers)));
     }
 }
+
+#[test]
+fn what_stays_in_a_warm_process_kills_no_later_mutant() {
+    let index = alike(1, numbered_keys("k", 30, json!(1)), Strategy::Exhaustive);
+    // A new number in the first key alone is not noticed, but spoils the process for good.
+    let mut suite = Simulated::new(&index, |call| {
+        let was_spoilt = call.state.contains("spoilt");
+        if call.has(|seen| seen.is("/k0", "NPR")) {
+            call.state.insert("spoilt".into());
+        }
+        fails_if(was_spoilt || call.has(|seen| seen.path.ends_with('5')))
+    });
+    suite.stays_warm = true;
+    let found = kills_of_the_search(&suite, &index);
+    assert!(found.iter().any(|(rung, _)| *rung == Rung::Warm), "{found:?}");
+    assert!(found.iter().all(|(_, path)| path.ends_with('5')), "{found:?}");
+    assert_agreement(suite);
+}
+
+#[test]
+fn tests_that_keep_their_first_response_get_no_warm_process() {
+    let index = alike(1, numbered_keys("k", 5, json!(1)), Strategy::Exhaustive);
+    // The file is opened each time, but a mock answers with what it was given first.
+    let mut suite = Simulated::new(&index, |call| {
+        if call.state.is_empty() {
+            call.state.insert(call.has(|seen| seen.changes("/k1")).to_string());
+        }
+        fails_if(call.state.contains("true"))
+    });
+    (suite.stays_warm, suite.has_steps) = (true, false);
+    let found = kills_of_the_search(&suite, &index);
+    assert!(!found.is_empty() && found.iter().all(|(rung, _)| *rung > Rung::Warm), "{found:?}");
+}

@@ -263,9 +263,14 @@ class Selector:
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         return None
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        name = collection_path.name
+    # Before version 7, pytest refuses a hook with this argument. It then loads every module.
+    if hasattr(pytest, "version_tuple"):
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            return self.ignores(collection_path.name)
+
+    def ignores(self, name: str) -> bool | None:
         is_module = name.endswith(".py") and name != "__init__.py"
         # A test outside the root folder has no file in its id, so it could be in any module.
         is_wanted = self.steps is None or name in self.wanted_files or "" in self.wanted_files

@@ -67,7 +67,7 @@ fn detect(command: &TestCommand, launcher: &mut Launcher) -> Result<Option<Detec
             }
         }
     }
-    Ok(Some(Detected { runner: Box::new(runner), results }))
+    Ok(Some(Detected { runner: Box::new(runner), results, fallback: None }))
 }
 
 /// The command that starts a target in the environment that `bazel test` would give it.

@@ -1,21 +1,29 @@
-//! Cargo, whose tests run as one plain program.
+//! Cargo, and the test binaries that it builds.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::bytes::Regex;
 
+use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
+use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::kind::{FailureSigns, RunnerKind};
+use crate::execute::runner::hooks;
+use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::results::{ReportedResults, TestOutcome, test_run};
+use crate::execute::runner::test_process::{Adapter, TestProcess};
+use crate::execute::system::Invocation;
 use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
-    build_tool: Some(BuildTool {
-        cache_variables,
-        ..BuildTool::new(&["cargo"], Builds::FromFixtures)
-    }),
+    hook: Some(Hook { name: WRAPPER_NAME, inject }),
+    detection: Detection::Processes { find, reports: None },
+    build_tool: Some(CARGO),
     signs: FailureSigns {
         assertions: &["assertion failed", "assertion `left"],
         exceptions: &["panicked at"],
@@ -34,6 +42,28 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     }],
     ..RunnerKind::EMPTY
 };
+
+const CARGO: BuildTool =
+    BuildTool { cache_variables, ..BuildTool::new(&["cargo"], Builds::FromFixtures) };
+
+static ADAPTER: Adapter = Adapter::printing("Cargo's test binaries", select, read);
+
+const WRAPPER_NAME: &str = "record-cargo-test";
+
+/// Cargo is made to start its programs through this script, which records how a test binary was started.
+/// Those are in a folder `deps`, unlike the programs of `cargo run` and of the examples in the docs.
+const WRAPPER: &str = r#"case $1 in */deps/*)
+  if record=$(mktemp -d "${0%/*}/records/cargo.XXXXXX" 2>/dev/null); then
+    printf '%s\0' "$(pwd -P)" "$@" >"$record/start"
+    cat /proc/$$/environ >"$record/environment"
+  fi
+esac
+exec "$@"
+"#;
+
+/// The flags of a test binary that are followed by a value. Any other word without a dash is a filter.
+const FLAGS_WITH_VALUES: [&str; 6] =
+    ["--skip", "--test-threads", "--format", "--color", "--logfile", "-Z"];
 
 /// Cargo is made to build here if the user's target folder is outside the working folder, where
 /// nothing would keep a mutant out of it.
@@ -54,4 +84,85 @@ fn cache_variables(_scratch: &Path) -> Result<Variables> {
         return Ok(Vec::new());
     }
     Ok(vec![("CARGO_TARGET_DIR".into(), relative.into())])
+}
+
+fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
+    let variable =
+        format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", std::env::consts::ARCH.to_uppercase());
+    let wrapper = hook_folder.join(WRAPPER_NAME);
+    let is_free = std::env::var_os(&variable).is_none() && !wrapper.to_string_lossy().contains(' ');
+    if is_free && CARGO.is_named_in(invocation) && hook_folder.join(hooks::RECORDS).exists() {
+        fs::write(&wrapper, WRAPPER)?;
+        invocation.env.push((variable.into(), format!("/bin/sh {}", wrapper.display()).into()));
+    }
+    Ok(())
+}
+
+fn find(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Vec<TestProcess>> {
+    let mut processes = hooks::recorded_processes(first_run, "cargo", &ADAPTER)?;
+    if !processes.is_empty() && launcher.environment().options().tapping.is_some() {
+        return first_run.give_up("Cargo's tests don't say which of them gets a response");
+    }
+    for process in &mut processes {
+        // A binary is named after its crate, with a hash behind it.
+        let name = Path::new(&process.invocation.program)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let name = name.rsplit_once('-').map_or(&*name, |(name, _hash)| name);
+        process.label = process.folder.join(name).to_string_lossy().into_owned();
+    }
+    Ok(processes)
+}
+
+/// The tests run one at a time and print nothing between their results.
+fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
+    let mut words = std::mem::take(&mut invocation.args).into_iter();
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        let value = FLAGS_WITH_VALUES.contains(&&*text).then(|| words.next()).flatten();
+        let is_kept = match text.split('=').next().unwrap_or_default() {
+            "--ignored" | "--include-ignored" | "-Z" => true,
+            "--skip" | "--exact" => tests.is_none(),
+            other => tests.is_none() && !other.starts_with('-'),
+        };
+        if is_kept {
+            invocation.args.extend([word].into_iter().chain(value));
+        }
+    }
+    invocation.args.extend(["--test-threads=1", "--color=never"].map(Into::into));
+    invocation.env.push(("RUST_TEST_NOCAPTURE".into(), "0".into()));
+    if let Some(tests) = tests {
+        // With no filter at all, every test would run.
+        invocation.args.extend(["--exact", "-"].iter().chain(tests).map(Into::into));
+    }
+}
+
+/// What a failed test has printed comes after all the results, under its name.
+fn read(output: &[u8]) -> ReportedResults {
+    static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^test (\S+)(?: - should panic)? \.\.\. (ok$|FAILED$|ignored|)")
+            .expect("the pattern is valid")
+    });
+    let (mut results, text) = (ReportedResults::default(), String::from_utf8_lossy(output));
+    for line in RESULT_LINES.captures_iter(output) {
+        let name = String::from_utf8_lossy(&line[1]);
+        let outcome = match &line[2] {
+            b"ok" => TestOutcome::Passed,
+            b"ignored" => TestOutcome::Skipped,
+            b"FAILED" => {
+                let printed =
+                    text.split_once(&format!("---- {name} stdout ----")).unwrap_or_default().1;
+                TestOutcome::failed(printed.split("\n---- ").next().unwrap_or_default().into())
+            }
+            // Something else was printed before the result, unless the process ended there.
+            _ if text.contains("\ntest result: ") => continue,
+            _ => {
+                results.unfinished = vec![name.into()];
+                continue;
+            }
+        };
+        results.tests.push(test_run(name.into(), outcome, 0.0));
+    }
+    results
 }

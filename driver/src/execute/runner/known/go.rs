@@ -20,7 +20,7 @@ use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::results::ReportedResults;
-use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
+use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::runner::{hooks, printed};
 use crate::execute::system::Invocation;
 use crate::literal::Escapes;
@@ -76,7 +76,7 @@ fn with_initialisms(name: &str) -> String {
 }
 
 static ADAPTER: Adapter =
-    Adapter { name: "Go test binaries", select, reporting: Reporting::Printed(read), for_taps };
+    Adapter { for_taps, ..Adapter::printing("Go test binaries", select, read) };
 
 /// A subtest has a slash in its name, so it doesn't match. It counts as part of its test.
 static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
@@ -107,7 +107,10 @@ const WRAPPER_NAME: &str = "keep-go-test";
 ///
 /// If responses are captured, the script also does what [`for_taps`] does, and takes the lines that
 /// the user didn't ask for out of the output again.
-const WRAPPER: &str = r#"if record=$(mktemp -d "${0%/*}/records/go.XXXXXX" 2>/dev/null); then
+///
+/// `go run` starts its programs through the script too. Only a test binary's name ends in `.test`.
+const WRAPPER: &str = r#"case $1 in *.test) ;; *) exec "$@" ;; esac
+if record=$(mktemp -d "${0%/*}/records/go.XXXXXX" 2>/dev/null); then
   kept=${0%/*}/${record##*/}
   (cp "$1" "$kept" && shift && printf '%s\0' "$(pwd -P)" "$kept" "$@") >"$record/start"
   cat /proc/$$/environ >"$record/environment"
@@ -184,7 +187,7 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
 }
 
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
-    let mut processes = hooks::recorded_processes(first_run.hook_folder, "go", &ADAPTER)?;
+    let mut processes = hooks::recorded_processes(first_run, "go", &ADAPTER)?;
     if processes.is_empty() {
         // Every test binary has this flag.
         return Ok(TestProcess::of_binaries(first_run.command, "test.paniconexit0", &ADAPTER));
@@ -199,12 +202,37 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
     let args = &mut invocation.args;
     args.retain(|word| !DROPPED_FLAGS.iter().any(|flag| word.to_string_lossy().starts_with(flag)));
     if let Some(tests) = tests {
-        // The part of the user's pattern from the first slash on chooses subtests, and is kept.
-        let users_pattern = take_flag(args, "-test.run");
-        let subtests = users_pattern.find('/').map_or("", |slash| &users_pattern[slash..]);
-        args.insert(0, format!("-test.run=^({})${subtests}", tests.join("|")).into());
+        let pattern = narrowed_pattern(&take_flag(args, "-test.run"), tests);
+        args.insert(0, format!("-test.run={pattern}").into());
     }
     args.insert(0, "-test.v".into());
+}
+
+/// A pattern for `tests`, with those of their subtests that the user's pattern chooses. To Go, a `|`
+/// parts whole patterns, and a `/` parts a test's pattern from that of its subtests.
+fn narrowed_pattern(users_pattern: &str, tests: &[&str]) -> String {
+    let mut alternatives = Vec::new();
+    for alternative in split_outside_brackets(users_pattern, '|') {
+        let first = split_outside_brackets(alternative, '/')[0];
+        let chooses = Regex::new(first).ok();
+        let mut chosen = tests.to_vec();
+        chosen.retain(|test| chooses.as_ref().is_none_or(|regex| regex.is_match(test.as_bytes())));
+        alternatives.push(format!("^({})${}", chosen.join("|"), &alternative[first.len()..]));
+    }
+    alternatives.join("|")
+}
+
+fn split_outside_brackets(pattern: &str, separator: char) -> Vec<&str> {
+    let (mut depth, mut is_escaped) = (0, false);
+    let is_separator = |letter: char| {
+        if std::mem::take(&mut is_escaped) {
+            return false;
+        }
+        is_escaped = letter == '\\';
+        depth += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
+        letter == separator && depth == 0
+    };
+    pattern.split(is_separator).collect()
 }
 
 /// Has the tests take turns, so that each response has one test.
@@ -242,4 +270,17 @@ fn read(output: &[u8]) -> ReportedResults {
         test.skipped |= all_subtests_skipped.get(&*test.name) == Some(&true);
     }
     results
+}
+
+#[cfg(test)]
+mod tests {
+    use super::narrowed_pattern;
+
+    #[test]
+    fn each_alternative_of_the_users_pattern_keeps_its_own_subtests() {
+        let narrowed = |pattern| narrowed_pattern(pattern, &["TestA", "TestB"]);
+        assert_eq!(narrowed(""), "^(TestA|TestB)$");
+        assert_eq!(narrowed("TestA|TestB/x"), "^(TestA)$|^(TestB)$/x");
+        assert_eq!(narrowed("Test(A|C)/[/|]|Nothing"), "^(TestA)$/[/|]|^()$");
+    }
 }

@@ -10,7 +10,7 @@ use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, RunnerKind};
 use crate::execute::runner::printed;
-use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
+use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
 use crate::literal::Escapes;
 
@@ -37,12 +37,8 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     ..RunnerKind::EMPTY
 };
 
-static ADAPTER: Adapter = Adapter {
-    name: "GoogleTest",
-    select,
-    reporting: Reporting::Printed(|output| printed::read(&RESULT_LINES, output)),
-    for_taps: TestProcess::announce_in,
-};
+static ADAPTER: Adapter =
+    Adapter::printing("GoogleTest", select, |output| printed::read(&RESULT_LINES, output));
 
 /// The summary at the end names failed and skipped tests again. It has no times, so it doesn't match.
 static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,9 +62,15 @@ fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
 fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
     let plain_output = ["--gtest_color=no", "--gtest_print_time=1", "--gtest_output="];
     invocation.args.extend(plain_output.map(Into::into));
+    // An older GoogleTest would refuse these two flags, so they are taken out and not overridden.
+    let hides_results =
+        |word: &str| word.starts_with("--gtest_brief") || word.starts_with("--gtest_fail_fast");
+    invocation.args.retain(|word| !hides_results(&word.to_string_lossy()));
     invocation.env.extend(["GTEST_BRIEF", "GTEST_FAIL_FAST"].map(|name| (name.into(), "0".into())));
     if let Some(tests) = tests {
-        let filter = if tests.is_empty() { "-*".to_owned() } else { tests.join(":") };
+        // In a filter, `-` begins the tests to leave out and `:` parts names. `?` matches either.
+        let patterns: Vec<_> = tests.iter().map(|test| test.replace(['-', ':'], "?")).collect();
+        let filter = if tests.is_empty() { "-*".to_owned() } else { patterns.join(":") };
         invocation.args.push(format!("--gtest_filter={filter}").into());
     }
 }
@@ -76,6 +78,15 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_selection_shows_its_results_and_can_name_a_test_with_a_hyphen() {
+        let mut invocation =
+            Invocation { args: vec!["--gtest_brief=1".into()], ..Default::default() };
+        select(&mut invocation, Some(&["Api.get-user", "Api.List"]));
+        assert!(!invocation.args.contains(&"--gtest_brief=1".into()));
+        assert_eq!(invocation.args.last().unwrap(), "--gtest_filter=Api.get?user:Api.List");
+    }
 
     #[test]
     fn a_skipped_test_is_read_once_and_is_not_a_pass() {

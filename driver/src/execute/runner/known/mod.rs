@@ -4,12 +4,13 @@ mod bazel;
 mod cargo;
 mod go;
 mod googletest;
-mod maven;
+mod jvm;
 mod node;
 mod others;
 mod php;
 mod pytest;
 mod ruby;
+mod unittest;
 
 pub(in crate::execute) use bazel::Bazel;
 
@@ -21,10 +22,12 @@ use super::kind::{Announcements, FailureSigns, RunnerKind};
 pub(super) static REGISTRY: &[&RunnerKind] = &[
     &bazel::RUNNER,
     &pytest::RUNNER,
+    &unittest::RUNNER,
     &go::RUNNER,
     &googletest::RUNNER,
     &node::RUNNER,
-    &maven::RUNNER,
+    &jvm::maven::RUNNER,
+    &jvm::gradle::RUNNER,
     &cargo::RUNNER,
     &ruby::RUNNER,
     &php::RUNNER,

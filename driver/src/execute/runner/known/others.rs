@@ -11,10 +11,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         // Any command may compile through ccache.
         may_be_hidden: || true,
         cache_variables: |_| Ok(vec![("CCACHE_DISABLE".into(), "1".into())]),
-        ..BuildTool::new(
-            &["make", "gmake", "ninja", "cmake", "gradle", "gradlew"],
-            Builds::FromFixtures,
-        )
+        ..BuildTool::new(&["make", "gmake", "ninja", "cmake"], Builds::FromFixtures)
     }),
     signs: FailureSigns {
         // This is how C's `assert` fails.

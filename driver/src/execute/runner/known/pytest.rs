@@ -134,7 +134,7 @@ fn detect(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Option<Detect
         opened_while_loading: notes.opened_while_loading,
         start_up_limit: results.wall * 4 + Duration::from_secs(10),
     };
-    Ok(Some(Detected { runner: Box::new(runner), results }))
+    Ok(Some(Detected { runner: Box::new(runner), results, fallback: None }))
 }
 
 /// Reads a run of the whole command. If a script around pytest tolerated a test's failure, that
@@ -149,9 +149,13 @@ fn read_exact(command_name: &TestName, execution: &Execution) -> ProcessResults 
     results.into_process_results(command_name, execution)
 }
 
-fn step<'a>(request: &TestRequest<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
+fn step<'a>(
+    overrides: &'a Overrides,
+    request: &TestRequest<'a>,
+    files: Option<StepFiles<'a>>,
+) -> Step<'a> {
     let lists = request.lists.iter().map(|list| list.iter().map(|test| &**test).collect());
-    Step { files, keep_going: request.keep_going, lists: lists.collect() }
+    Step { files, keep_going: request.keep_going, name: &overrides.name, lists: lists.collect() }
 }
 
 impl Pytest {
@@ -167,9 +171,9 @@ impl Pytest {
         let folders =
             later.iter().map(|(overrides, _)| overrides.execution_dir(launcher.environment()));
         let folders = folders.collect::<Result<Vec<_>>>()?;
-        let mut steps = vec![step(request, None)];
-        for ((_, request), folder) in later.iter().zip(&folders) {
-            steps.push(step(request, Some(StepFiles::in_folder(folder.dir()))));
+        let mut steps = vec![step(overrides, request, None)];
+        for ((overrides, request), folder) in later.iter().zip(&folders) {
+            steps.push(step(overrides, request, Some(StepFiles::in_folder(folder.dir()))));
         }
         let encoded = protocol::encode_request(&steps)?;
 

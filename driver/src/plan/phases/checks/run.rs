@@ -111,6 +111,11 @@ impl Checker<'_, '_, '_> {
                 checks.extend(maker.checks(kind));
                 round.push(target);
             }
+            let verdicts = self.planner.verdicts();
+            checks.retain(|check| {
+                let shown = index.number_of(check.target, check.shown);
+                shown.is_none_or(|mutant| verdicts.status(mutant) != Status::Unreached)
+            });
             self.planner.prove_if_pooled(&round)?;
             self.run_round(kind, &checks)?;
             round_size = LARGEST_ROUND.min(round_size * 2);

@@ -38,7 +38,7 @@ pub(super) fn set_aside<'a>(
         let probe = |search: &Search| Probe {
             change: Change::Mutants(search.pool[..search.next_length()].to_vec()),
             tests: search.tests.clone(),
-            rung: Rung::Shared,
+            rung: Rung::Warm,
         };
         let outcomes = planner.run_whole(&Vec::from_iter(searches.iter().map(probe)))?;
         for (search, outcome) in searches.iter_mut().zip(outcomes) {

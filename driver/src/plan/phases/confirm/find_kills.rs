@@ -135,7 +135,7 @@ fn only_failed_tests(planner: &Planner, outcome: &Outcome) -> Option<TestsOnRung
     let Outcome::Failed(failure) = outcome else { return None };
     let tests = planner.suite.in_order(failure.tests.iter().cloned());
     let is_cheaper = failure.trust.rung == Rung::Exact && !tests.is_empty();
-    is_cheaper.then_some(TestsOnRung { tests: Tests::Named(tests), rung: Rung::Shared })
+    is_cheaper.then_some(TestsOnRung { tests: Tests::Named(tests), rung: Rung::Warm })
 }
 
 fn retain_survivors(planner: &Planner, pool: &mut Pool) {

@@ -1,22 +1,25 @@
 //! node:test, Jest, Mocha and Vitest, through a plugin that every Node process loads.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::execute::launcher::Launcher;
+use crate::execute::launcher::{Launcher, Reuse};
 use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::{Contents, FolderRule};
 use crate::execute::runner::hooks;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
-use crate::execute::runner::test_process::{Adapter, Reporting, TestProcess};
+use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
+use crate::injected::files;
 use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
-    hook: Some(Hook { name: PLUGIN_FILE, inject }),
+    hook: Some(Hook { name: PLUGIN_FOLDER, inject }),
     detection: Detection::Processes { find, reports: None },
     build_tool: Some(BuildTool::new(&["npm", "pnpm", "yarn", "tsc"], Builds::CodeOnly)),
     signs: FailureSigns {
@@ -44,47 +47,57 @@ const STYLE: AssertionStyle = AssertionStyle {
     ..AssertionStyle::NEUTRAL
 };
 
-const PLUGIN_FILE: &str = "_httpmut_node.cjs";
-const PLUGIN: Reporting = Reporting::Plugin("node");
+const PLUGIN_FOLDER: &str = "_httpmut_node";
+const FILES: [(&str, &str); 11] = files![
+    "start.cjs",
+    "flags.cjs",
+    "jest.cjs",
+    "mocha.cjs",
+    "modules.cjs",
+    "node_test.cjs",
+    "notes.cjs",
+    "steps.cjs",
+    "vitest.cjs",
+    "vitest_reporter.mjs",
+    "vitest_setup.mjs",
+];
+const NAME_PATTERN: &str = "--test-name-pattern=";
 
 /// The plugin records each process under the name of its adapter. Only node:test needs a flag to
 /// select tests; for the others the plugin does it.
 static ADAPTERS: [Adapter; 4] = [
-    Adapter {
-        name: "node:test",
-        select: select_by_pattern,
-        reporting: PLUGIN,
-        for_taps: |_, _| {},
-    },
-    Adapter { name: "Jest", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
-    Adapter { name: "Mocha", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
-    Adapter { name: "Vitest", select: |_, _| {}, reporting: PLUGIN, for_taps: |_, _| {} },
+    Adapter { select: select_by_pattern, for_steps: without_file, ..adapter("node:test") },
+    adapter("Jest"),
+    adapter("Mocha"),
+    adapter("Vitest"),
 ];
 
+const fn adapter(name: &'static str) -> Adapter {
+    Adapter::with_plugin(name, "node", Reuse::Warm)
+}
+
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    let plugin = hook_folder.join(PLUGIN_FILE);
-    std::fs::write(&plugin, include_str!("_httpmut_node.cjs"))?;
-    // Vitest takes a reporter only as the default export of an ES module.
-    let reporter =
-        format!("import plugin from './{PLUGIN_FILE}'; export default plugin.VitestReporter;");
-    std::fs::write(hook_folder.join("_httpmut_vitest.mjs"), reporter)?;
-    let setup = "process[Symbol.for('httpmut.vitest')]?.();";
-    std::fs::write(hook_folder.join("_httpmut_vitest_setup.mjs"), setup)?;
-    hooks::preload_in_node(invocation, &plugin)
+    let folder = hook_folder.join(PLUGIN_FOLDER);
+    let programs = folder.join("bin");
+    if !folder.exists() {
+        fs::create_dir_all(&programs)?;
+        FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        fs::write(programs.join("node"), include_str!("node"))?;
+        fs::set_permissions(programs.join("node"), fs::Permissions::from_mode(0o755))?;
+    }
+    if which::which("node").is_ok() {
+        hooks::prepend(invocation, "PATH", &programs, ":");
+    }
+    hooks::preload_in_node(invocation, &folder.join(FILES[0].0))
 }
 
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
-    let mut processes = Vec::new();
-    for adapter in &ADAPTERS {
-        processes.extend(hooks::recorded_processes(first_run.hook_folder, adapter.name, adapter)?);
-    }
-    Ok(processes)
+    hooks::processes_of(first_run, &ADAPTERS)
 }
 
 /// node:test has no hook that can leave a test out, so tests are selected by a pattern. The pattern
 /// has only the last title of each name, because older versions of Node match nothing more.
 fn select_by_pattern(invocation: &mut Invocation, tests: Option<&[&str]>) {
-    const FLAG: &str = "--test-name-pattern=";
     // Without `node --test` in front, the plugin can't tell by itself that this is a test file.
     invocation.env.push(("HTTPMUT_NODE_TEST".into(), "1".into()));
     let last_title = |test: &&str| {
@@ -93,7 +106,14 @@ fn select_by_pattern(invocation: &mut Invocation, tests: Option<&[&str]>) {
     };
     let titles: Vec<_> = tests.into_iter().flatten().filter_map(last_title).collect();
     if !titles.is_empty() {
-        invocation.args.retain(|word| !word.to_string_lossy().starts_with(FLAG));
-        invocation.args.insert(0, format!("{FLAG}(?:^| )(?:{})$", titles.join("|")).into());
+        invocation.args.retain(|word| !word.to_string_lossy().starts_with(NAME_PATTERN));
+        invocation.args.insert(0, format!("{NAME_PATTERN}(?:^| )(?:{})$", titles.join("|")).into());
     }
+}
+
+/// One warm process runs all of node:test's files, each of which had a process with it as the last word.
+fn without_file(invocation: &mut Invocation) {
+    invocation.args.pop();
+    invocation.args.retain(|word| !word.to_string_lossy().starts_with(NAME_PATTERN));
+    invocation.args.push("--eval=process[Symbol.for('httpmut.takeSteps')]()".into());
 }

@@ -1,0 +1,236 @@
+# frozen_string_literal: true
+
+# httpmut's plugin for RSpec and Minitest, which every Ruby process loads first. It notes what each test
+# did and, when httpmut has started the runner directly, runs only the requested tests.
+# `runner/protocol.rs` describes its requests and notes.
+#
+# The plugin requires no library, since Bundler has yet to choose their versions.
+module Httpmut
+  LOG = ENV.fetch("HTTPMUT_LOG", nil)
+  SELECTING = ENV["HTTPMUT_SELECT"] == "ruby"
+  TAPPING = ENV.key?("HTTPMUT_TAPS")
+  MESSAGE_LIMIT = 1500
+  # These are saved now, because tests replace them with fakes.
+  FILE = File
+  CLOCK = Process.method(:clock_gettime)
+  # Bundler gives the process another title, which overwrites its command line.
+  START = [Dir.pwd, File.readlink("/proc/self/exe"), *File.binread("/proc/self/cmdline").split("\0", -1)[1...-1]].freeze
+  START_ENVIRONMENT = ENV.map { |name, value| "#{name}=#{value.b}" }.freeze
+
+  # Writes notes.
+  module Notes
+    module_function
+
+    def note(kind, fields = {})
+      pairs = { plugin: "ruby", process: Process.pid, note: kind, **fields }.map do |name, value|
+        "\"#{name}\":#{value.is_a?(String) ? quoted(value) : value || "null"}"
+      end
+      FILE.binwrite(LOG, "N {#{pairs.join(",")}}\n", mode: "ab")
+    end
+
+    def result(test, outcome, started, raised = nil)
+      note("result", test: test, outcome: outcome, seconds: (now - started).round(6), raised: raised&.slice(0, MESSAGE_LIMIT))
+    end
+
+    def name(file, titles)
+      clean("#{FILE.expand_path(file.to_s, START.first).delete_prefix("#{START.first}/")}::#{titles.join(" > ")}")
+    end
+
+    def now
+      CLOCK.call(Process::CLOCK_MONOTONIC)
+    end
+
+    def clean(text)
+      text.dup.force_encoding("UTF-8").scrub.gsub(/[\x00-\x1f]/, " ")
+    end
+
+    def quoted(text)
+      "\"#{clean(text).gsub(/["\\]/) { |letter| "\\#{letter}" }}\""
+    end
+  end
+
+  # Runs the requested tests, once or in a fork for each step.
+  module Steps
+    module_function
+
+    # The block runs the tests, and gives an exit code.
+    def run(runner, &tests)
+      ENV["HTTPMUT_RUNNER"] = runner
+      unless SELECTING
+        record_start(runner)
+        return tests.call
+      end
+      ENV.key?("HTTPMUT_STEPS") ? serve(&tests) : run_and_exit(&tests)
+    end
+
+    def requested?(test)
+      @requested.nil? || @requested.key?(test)
+    end
+
+    # Nothing that is left to do at the exit matters, and a coverage limit would fail a selection.
+    def run_and_exit
+      read_step
+      code = yield
+      [$stdout, $stderr].each(&:flush)
+      exit!(code)
+    end
+
+    # The names came from `Notes`, so they have no escapes but those of quotes and backslashes.
+    def read_step
+      file = FILE.join(FILE.dirname(LOG), "tests.json")
+      return unless FILE.exist?(file)
+
+      head, lists = FILE.read(file, encoding: "UTF-8").lines.first.split('"lists":', 2)
+      ENV["HTTPMUT_MUTANT"] = head[/"name":"(.*?)"/, 1]
+      @requested = lists.scan(/"((?:[^"\\]|\\.)*)"/).to_h { |(name)| [name.gsub(/\\(.)/, '\1'), true] }
+    end
+
+    def serve(&tests)
+      steps = FILE.open(ENV.delete("HTTPMUT_STEPS"))
+      replies = ENV.delete("HTTPMUT_REPLIES")
+      ready = Thread.list.one? ? Process.pid : "where it would be forked, the test process has several threads"
+      # Without this, the first collection in every fork would go through all that has been loaded.
+      3.times { GC.start }
+      FILE.write(replies, "#{ready}\n")
+      FILE.write(replies, "#{run_in_fork(&tests)}\n") while steps.gets
+      exit!(0)
+    end
+
+    def run_in_fork(&tests)
+      child = fork do
+        Process.setpgid(0, 0)
+        run_and_exit(&tests)
+      rescue Exception => e # rubocop:disable Lint/RescueException -- The parent's exit handlers must not run here.
+        exit!(e.is_a?(SystemExit) ? e.status : 1)
+      end
+      status = Process.wait2(child).last
+      end_group(child)
+      Notes.note("done")
+      status.exitstatus || (128 + status.termsig)
+    end
+
+    def end_group(leader)
+      Process.kill(:KILL, -leader)
+    rescue Errno::ESRCH
+      nil
+    end
+
+    # `runner/hooks.rs` describes the record.
+    def record_start(runner)
+      folder = FILE.join(__dir__, "../records/#{runner}.#{Process.pid}.#{Notes.now}")
+      return unless FILE.directory?(FILE.dirname(folder))
+
+      Dir.mkdir(folder)
+      FILE.binwrite("#{folder}/start", START.map { |word| "#{word.b}\0" }.join)
+      FILE.binwrite("#{folder}/environment", START_ENVIRONMENT.map { |pair| "#{pair.b}\0" }.join)
+    end
+  end
+
+  # Hears from RSpec's reporter.
+  class RSpecListener
+    EVENTS = %i[example_group_started example_group_finished example_started example_finished].freeze
+
+    # RSpec describes an example without a title only once it has run, so the names are taken before.
+    attr_reader :names
+
+    def initialize(examples)
+      @names = examples.to_h do |example|
+        title = example.metadata[:description].to_s
+        title = "example #{example.metadata[:scoped_id]}" if title.empty?
+        [example, Notes.name(example.metadata[:rerun_file_path], titles(example.example_group) << title)]
+      end
+    end
+
+    def example_group_started(event)
+      Notes.note("enter")
+      Notes.note("owner", name: Notes.name(event.group.metadata[:file_path], titles(event.group))) if TAPPING
+    end
+
+    def example_group_finished(_event)
+      Notes.note("owner", name: nil) if TAPPING
+      Notes.note("leave")
+    end
+
+    def example_started(event)
+      @started = Notes.now
+      Notes.note("start", test: @names.fetch(event.example, event.example.id))
+    end
+
+    def example_finished(event)
+      result = event.example.execution_result
+      outcome = result.status == :pending ? "skipped" : result.status.to_s
+      error = result.exception
+      Notes.result(@names.fetch(event.example, event.example.id), outcome, @started, error && "#{error.class}: #{error.message}")
+    end
+
+    private
+
+    def titles(group)
+      group.parent_groups.reverse.map(&:description)
+    end
+  end
+
+  # Goes before RSpec's runner, which has loaded the files when it gets to `run_specs`.
+  module RSpecRunner
+    def run_specs(groups)
+      return super if ENV.key?("HTTPMUT_RUNNER")
+
+      examples = groups.flat_map(&:descendants).map(&:filtered_examples)
+      listener = RSpecListener.new(examples.flatten)
+      configuration.force(fail_fast: false) if SELECTING
+      configuration.reporter.register_listener(listener, *RSpecListener::EVENTS)
+      Steps.run("RSpec") do
+        examples.each { |list| list.select! { |example| Steps.requested?(listener.names[example]) } }
+        super(groups.select { |group| group.descendants.any? { |inner| inner.filtered_examples.any? } })
+      end
+    end
+  end
+
+  # Goes before `Minitest.run`, which is called once the files are loaded.
+  module MinitestRunner
+    def run(*)
+      return super if ENV.key?("HTTPMUT_RUNNER") || !defined?(::Minitest::Test)
+
+      ::Minitest::Test.prepend(MinitestTest)
+      ::Minitest::Test.singleton_class.prepend(MinitestClass)
+      Steps.run("Minitest") { super ? 0 : 1 }.zero?
+    end
+  end
+
+  # Chooses the tests of a class.
+  module MinitestClass
+    def runnable_methods
+      super.select { |method| Steps.requested?(httpmut_name(method)) }
+    end
+
+    def httpmut_name(method)
+      Notes.name(instance_method(method).source_location&.first, [name, method])
+    end
+  end
+
+  # Notes what one test does.
+  module MinitestTest
+    def run
+      test = self.class.httpmut_name(name)
+      started = Notes.now
+      Notes.note("start", test: test)
+      super.tap do |result|
+        outcome = result.passed? ? "passed" : "failed"
+        raised = result.failure && "#{result.failure.error.class}: #{result.failure.error.message}"
+        Notes.result(test, result.skipped? ? "skipped" : outcome, started, raised)
+      end
+    end
+  end
+
+  # A runner is changed as soon as its class or module has been defined.
+  name_of = Module.instance_method(:name)
+  watch = TracePoint.new(:end) do |point|
+    case name_of.bind(point.self).call
+    when "RSpec::Core::Runner" then point.self.prepend(RSpecRunner)
+    when "Minitest" then point.self.singleton_class.prepend(MinitestRunner)
+    end
+  end
+  watch.enable if LOG && !ENV.key?("HTTPMUT_RUNNER")
+  # These make Minitest and Rails run one test at a time, so that the log tells which test did what.
+  ENV.update("MT_CPU" => "1", "PARALLEL_WORKERS" => "1") if SELECTING || TAPPING
+end

@@ -1,0 +1,183 @@
+"""Notes what each test did and, when httpmut has started unittest directly, runs only the requested tests.
+
+`runner/protocol.rs` describes the requests and notes.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import signal
+import sys
+import tempfile
+import threading
+import unittest
+
+# Tests replace the names in these modules with mocks, so they are taken now.
+from json import dumps, loads
+from os import O_APPEND, O_WRONLY, _exit, close, environ, fork, fsencode, getpid, killpg, path, setpgid, waitpid, write
+from os import open as open_descriptor
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+_LOG = environ["HTTPMUT_LOG"]
+_RECORDS = path.join(path.dirname(__file__), "../../../records")
+_MESSAGE_LIMIT = 1500
+
+
+def _note(kind: str, **fields: object) -> None:
+    line = dumps({"plugin": "unittest", "process": getpid(), "note": kind, **fields})
+    log = open_descriptor(_LOG, O_WRONLY | O_APPEND)
+    write(log, f"N {line}\n".encode())
+    close(log)
+
+
+def _tests_in(suite: Any) -> Iterator[Any]:
+    if isinstance(suite, unittest.BaseTestSuite):
+        for member in suite:
+            yield from _tests_in(member)
+    else:
+        yield suite
+
+
+def _describe(error: Any) -> str:
+    return f"{error[0].__name__}: {error[1]}"[:_MESSAGE_LIMIT].encode("utf-8", "backslashreplace").decode()
+
+
+class Run:
+    def __init__(self, start_folder: str, start_environment: dict[str, str]) -> None:
+        self.start_folder, self.start_environment = start_folder, start_environment
+        self.running: Any = None
+        self.outcome, self.raised, self.started = "passed", "", 0.0
+        self.present_class: type[object] | None = None
+
+    def start(self, program: Any, run_tests: Callable[[Any], None]) -> None:
+        self.watch()
+        if environ.get("HTTPMUT_SELECT") != "unittest":
+            self.record_start()
+            run_tests(program)
+        elif "HTTPMUT_STEPS" in environ:
+            self.serve(lambda: self.run_step(program, run_tests))
+        else:
+            self.run_step(program, run_tests)
+
+    def name(self, test: Any) -> str:
+        module = type(test).__module__
+        file = getattr(sys.modules.get(module), "__file__", None)
+        if file is None or not test.id().startswith(f"{module}."):
+            return str(test.id())
+        return "::".join([path.relpath(file, self.start_folder), *test.id()[len(module) + 1 :].split(".", 1)])
+
+    def record_start(self) -> None:
+        """Writes the record that `runner/hooks.rs` describes."""
+        if not path.isdir(_RECORDS):
+            return
+        with open("/proc/self/cmdline", "rb") as command:
+            arguments = command.read().split(b"\0")[1:-1]
+        start = [fsencode(self.start_folder), fsencode(sys.executable), *arguments]
+        environment = [fsencode(f"{name}={value}") for name, value in self.start_environment.items()]
+        folder = tempfile.mkdtemp(prefix="unittest.", dir=_RECORDS)
+        for name, words in (("start", start), ("environment", environment)):
+            with open(path.join(folder, name), "wb") as file:
+                file.write(b"".join(word + b"\0" for word in words))
+
+    def watch(self) -> None:
+        """Has every result object pass on what it hears. Any test runner's own class is based on this one."""
+
+        def listen(method: str, listener: Callable[..., None]) -> None:
+            original = getattr(unittest.TestResult, method)
+
+            def both(result: Any, test: Any, *details: Any) -> Any:
+                listener(test, *details)
+                return original(result, test, *details)
+
+            setattr(unittest.TestResult, method, both)
+
+        listen("startTest", self.start_test)
+        listen("stopTest", self.stop_test)
+        listen("addError", self.fail)
+        listen("addFailure", self.fail)
+        listen("addSubTest", lambda test, _, error: error and self.fail(test, error))
+        listen("addUnexpectedSuccess", lambda test: self.fail(test, (AssertionError, "it was expected to fail")))
+        listen("addSkip", self.skip)
+        listen("addExpectedFailure", self.skip)
+
+        # What `setUpClass` opens is opened for all the tests of its class.
+        set_up_class = unittest.TestSuite._handleClassSetUp  # type: ignore[attr-defined]
+
+        def enter_class(suite: Any, test: Any, result: Any) -> None:
+            if type(test) is not self.present_class:
+                self.present_class = type(test)
+                _note("leave")
+                _note("enter")
+            set_up_class(suite, test, result)
+
+        unittest.TestSuite._handleClassSetUp = enter_class  # type: ignore[attr-defined]
+        listen_for_end = unittest.TestResult.stopTestRun
+        setattr(unittest.TestResult, "stopTestRun", lambda result: (_note("leave"), listen_for_end(result)))  # noqa: B010
+
+    def start_test(self, test: Any) -> None:
+        if self.running is None:
+            self.running, self.outcome, self.raised, self.started = test, "passed", "", perf_counter()
+            _note("start", test=self.name(test))
+
+    def stop_test(self, test: Any) -> None:
+        if test is self.running:
+            self.running, seconds = None, perf_counter() - self.started
+            _note("result", test=self.name(test), outcome=self.outcome, seconds=seconds, raised=self.raised)
+
+    def fail(self, test: Any, error: Any) -> None:
+        if self.running is None:
+            _note("broken", group=str(test), raised=_describe(error))
+        elif test is self.running:
+            self.outcome, self.raised = "failed", self.raised or _describe(error)
+
+    def skip(self, test: Any, _reason: object) -> None:
+        if test is self.running and self.outcome == "passed":
+            self.outcome = "skipped"
+        elif self.running is None and isinstance(test, unittest.TestCase):
+            # Python 3.12.1 doesn't start a test that is declared as skipped.
+            _note("result", test=self.name(test), outcome="skipped")
+
+    def run_step(self, program: Any, run_tests: Callable[[Any], None]) -> NoReturn:
+        """Runs the requested tests, or without a request all of them, and ends the process."""
+        code = 1
+        try:
+            with contextlib.suppress(FileNotFoundError), open(path.join(path.dirname(_LOG), "tests.json"), "rb") as file:
+                step = loads(file.readline())
+                environ["HTTPMUT_MUTANT"] = step["name"]
+                wanted = {test for tests in step["lists"] for test in tests}
+                # A module that failed to load is a test of unittest's own, and must still fail the run.
+                tests = _tests_in(program.test)
+                program.test = unittest.TestSuite(
+                    test for test in tests if self.name(test) in wanted or type(test).__name__ == "_FailedTest"
+                )
+            program.failfast = program.exit = False
+            run_tests(program)
+            code = 0 if program.result.wasSuccessful() else 1
+            sys.stdout.flush()
+        finally:
+            _exit(code)
+
+    def serve(self, run_step: Callable[[], NoReturn]) -> NoReturn:
+        """Runs each step in a fork."""
+        with open(environ.pop("HTTPMUT_STEPS"), "rb") as steps, open(environ.pop("HTTPMUT_REPLIES"), "wb", 0) as replies:
+            has_threads = threading.active_count() > 1
+            ready = "where it would be forked, the test process has several threads" if has_threads else getpid()
+            replies.write(f"{ready}\n".encode())
+            # Without this, a garbage collection in a fork would write to, and so copy, every shared page.
+            gc.freeze()
+            for _ in steps:
+                child = fork()
+                if child == 0:
+                    setpgid(0, 0)
+                    run_step()
+                _, status = waitpid(child, 0)
+                with contextlib.suppress(ProcessLookupError):
+                    killpg(child, signal.SIGKILL)
+                _note("done")
+                replies.write(b"1\n" if status else b"0\n")
+        _exit(0)
