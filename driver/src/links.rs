@@ -98,8 +98,12 @@ mod tests {
             entry("http://a/pets/4711/toys?age=3", "/queue/next", json!({"id": 4711})),
             entry("http://a/queue/next", "/", json!({})),
         ]}});
-        let recording =
-            crate::recording::read("a.har".as_ref(), &|_| Ok(har.to_string().into())).unwrap();
+        let recording = crate::recording::read(
+            "a.har".as_ref(),
+            &|_| Ok(har.to_string().into()),
+            &Default::default(),
+        )
+        .unwrap();
         let target = RecordingTarget::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
         let described = |link: &Link| {
             let rivals: Vec<_> =

@@ -99,7 +99,8 @@ impl Mutator {
         response: &Response,
     ) -> Result<impl Iterator<Item = MutatedResponse> + Send + use<>, Error> {
         let message = response.to_message()?;
-        let recording = recording::read(Path::new("response"), &|_| Ok(message.clone()));
+        let recording =
+            recording::read(Path::new("response"), &|_| Ok(message.clone()), &Default::default());
         let recording = recording.map_err(|skipped| Error(skipped.reason))?;
         let target = RecordingTarget::new(recording, &self.0);
         Ok((0..target.mutants().len())

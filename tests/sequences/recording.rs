@@ -196,3 +196,50 @@ fn factories_supply_typed_values_and_a_command_runs_once_a_sequence() {
     project.shell("rm -r hars").success();
     project.drive(&server.record("--allow-writes")).exits(1).says("factory `nick` failed");
 }
+
+#[test]
+fn parameters_and_servers_are_spelt_as_the_specification_says() {
+    let pair = json!({"type": "object", "example": {"page": 1, "size": 2}});
+    let get = |name: &str, place: &str, mut parameter: Value| {
+        for (key, value) in [("name", json!("p")), ("in", json!(place)), ("required", json!(true))]
+        {
+            parameter[key] = value;
+        }
+        json!({"get": {"operationId": name, "parameters": [parameter]}})
+    };
+    let five = json!({"const": 5});
+    let body = json!({"content": {"application/json": {
+        "schema": {"required": ["name"], "properties": {"name": {"type": "string"}}},
+        "example": {"name": "Rex"},
+    }}});
+    let specification = json!({"openapi": "3.1.0", "servers": [{"url": "v1"}], "paths": {
+        "/form": get("form", "query", json!({"schema": pair})),
+        "/deep": get("deep", "query", json!({"schema": pair, "style": "deepObject"})),
+        "/json": get("json", "query", json!({"content": {"application/json": {"example": {"a": 1}}}})),
+        "/matrix/{p}": get("matrix", "path", json!({"schema": five, "style": "matrix"})),
+        "/label/{p}": get("label", "path", json!({"schema": pair, "style": "label", "explode": true})),
+        "/anchor": get("anchor", "query", json!({"schema": {"$ref": "#five"}})),
+        "/id": get("id", "query", json!({"schema": {"$ref": "https://api.test/six"}})),
+        "/own": {"servers": [{"url": "/v2"}], "post": {"operationId": "own", "requestBody": body}},
+    }, "components": {"schemas": {
+        "Five": {"$anchor": "five", "const": 5},
+        "Six": {"$id": "https://api.test/six", "$ref": "#/$defs/n", "$defs": {"n": {"const": 6}}},
+    }}});
+    let (project, server) = (Project::new(), Server::start(|_| Reply::json(200, json!({}))));
+    project.write("api.json", specification.to_string());
+    project.drive(&server.record("--allow-writes")).success();
+    let mut lines = server.lines();
+    lines.sort();
+    let expected = [
+        "GET /v1/anchor?p=5",
+        "GET /v1/deep?p%5Bpage%5D=1&p%5Bsize%5D=2",
+        "GET /v1/form?page=1&size=2",
+        "GET /v1/id?p=6",
+        "GET /v1/json?p=%7B%22a%22%3A1%7D",
+        "GET /v1/label/.page=1.size=2",
+        "GET /v1/matrix/;p=5",
+        "POST /v2/own",
+    ];
+    assert_eq!(lines, expected);
+    assert_eq!(entries(&project, "own")[0]["request"]["postData"]["text"], r#"{"name":"Rex"}"#);
+}

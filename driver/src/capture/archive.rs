@@ -54,7 +54,7 @@ pub(crate) fn recordings(first: Vec<Response>, second: Vec<Response>) -> Result<
 
 fn entry(response: Response, capture: &Capture) -> Value {
     let Response { request, status, headers, mut body, .. } = response;
-    if Decoded::of(&body, "").values().1.is_empty() && body.len() > KEPT_WITHOUT_JSON {
+    if Decoded::of(&body, "").values(&headers).1.is_empty() && body.len() > KEPT_WITHOUT_JSON {
         // The mark keeps the start of a stream from being read as a whole one.
         body.splice(KEPT_WITHOUT_JSON.., *b"[cut]");
     }

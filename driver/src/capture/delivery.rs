@@ -10,7 +10,9 @@ use super::plan::{Changes, Plan};
 use super::running::Running;
 use super::session::{Session, without_port};
 use crate::mutation::{LiveMutant, LiveTarget};
-use crate::recording::{Decoded, Framing, LiveResponse, Origin, Request, header, splice};
+use crate::recording::{
+    Decoded, Framing, LiveResponse, Origin, Request, header, is_checksum_header, splice,
+};
 
 /// A larger body is passed on, and gets no mutants.
 const LARGEST_BODY: usize = 32 << 20;
@@ -103,7 +105,16 @@ impl Delivery {
         self.changes = self.changes.take().filter(|_| status == known.status);
         let changed = self.change_head(&known, headers);
         self.log(changed.as_ref().map(|_| LiveMutant::HEAD));
-        changed.unwrap_or_default()
+        let mut changed = changed.unwrap_or_default();
+        if self.may_change_body() {
+            // The head may go out before the body is known, so a checksum of that can only be left out.
+            let checksums = (0..headers.len()).filter(|at| is_checksum_header(&headers[*at].0));
+            let is_kept = |at: &usize| changed.headers.iter().all(|(other, _)| other != at);
+            let removals: Vec<_> = checksums.filter(is_kept).map(|at| (at, None)).collect();
+            changed.headers.extend(removals);
+            changed.headers.sort();
+        }
+        changed
     }
 
     fn change_head(&mut self, known: &Known, headers: &[(String, String)]) -> Option<HeadChanges> {
@@ -152,12 +163,13 @@ impl Delivery {
     /// The changed form of what has become complete since the last call.
     fn change_complete_values(&mut self, is_last: bool) -> Option<Vec<u8>> {
         let known = self.known.clone()?;
-        let may_be_complete = matches!(self.received.trim_ascii_end(), [.., b'}' | b']']);
-        if known.framing == Framing::Json && !is_last && !may_be_complete {
+        let may_be_complete = known.framing != Framing::Form
+            && matches!(self.received.trim_ascii_end(), [.., b'}' | b']' | b'>']);
+        if !known.framing.is_stream() && !is_last && !may_be_complete {
             return None;
         }
         let decoded = Decoded::of(&self.received, &self.coding);
-        let is_whole = is_last || known.framing == Framing::Json;
+        let is_whole = is_last || !known.framing.is_stream();
         let has_plain_start = || {
             let error = std::str::from_utf8(&self.received).err();
             self.handed_on > 0 || error.is_none_or(|error| error.error_len().is_none())

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::collected::Response;
 use crate::recording::syntax::pointer;
-use crate::recording::{Decoded, Framing, Kind, Value, header};
+use crate::recording::{Decoded, Kind, Value, header};
 
 /// These headers follow from the time or from the whole body, so two runs may agree on them by chance.
 const VOLATILE_HEADERS: [&str; 5] = ["date", "content-length", "etag", "expires", "last-modified"];
@@ -40,13 +40,13 @@ impl Differences {
 
     fn compare_bodies(&mut self, first: &Response, second: &Response) {
         let [own, other] = [first, second].map(|response| Decoded::of(&response.body, ""));
-        let ((framing, tree), (other_framing, other_tree)) = (own.values(), other.values());
+        let ((framing, tree), (other_framing, other_tree)) =
+            (own.values(&first.headers), other.values(&second.headers));
         let is_comparable =
             first.has_usable_body && second.has_usable_body && framing == other_framing;
         let mut others = other_tree.roots(&other.text).filter(|_| is_comparable);
         for (position, root) in tree.roots(&own.text).enumerate() {
-            let path =
-                if framing == Framing::Json { String::new() } else { format!("/{position}") };
+            let path = if framing.is_stream() { format!("/{position}") } else { String::new() };
             self.compare(path, root, others.next());
         }
     }

@@ -13,7 +13,7 @@ use crate::load::Loader;
 use crate::mutation::{Row, Target};
 use crate::options::{Inputs, SourceArgs};
 use crate::printable::terminal_line;
-use crate::recording::{Exchange, Framing, Origin};
+use crate::recording::{Exchange, Origin};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -46,7 +46,7 @@ enum Format {
 struct FileRow {
     file: String,
     origin: Origin,
-    format: &'static str,
+    format: String,
     responses: usize,
     /// Bodies that are one JSON value.
     json_bodies: usize,
@@ -108,11 +108,11 @@ fn file_row(target: &Target) -> FileRow {
         Target::Source(_) => &[],
     };
     let bodies = || exchanges.iter().filter_map(|exchange| exchange.own_json());
-    let json_bodies = bodies().filter(|body| body.framing() == Framing::Json).count();
+    let json_bodies = bodies().filter(|body| !body.framing().is_stream()).count();
     FileRow {
         file: target.path().to_string_lossy().into_owned(),
         origin: exchanges.first().map_or(Origin::File, Exchange::origin),
-        format: target.format(),
+        format: target.format().to_owned(),
         responses: exchanges.len(),
         json_bodies,
         stream_bodies: bodies().count() - json_bodies,

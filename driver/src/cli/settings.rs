@@ -12,6 +12,7 @@ use super::Context;
 use crate::exit::Exit;
 use crate::mutation::{Ranges, TableOperator};
 use crate::options::MutantSettings;
+use crate::recording::Layout;
 
 pub(super) const FILE: &str = "httpmut.toml";
 
@@ -223,10 +224,13 @@ fn context(table: &mut Table, path: &Path) -> Result<Context, String> {
             .try_into()
             .map_err(|error| format!("`{name}` is wrong: {}", error.to_string().trim_end()))
     }
+    // With a text as its value, `format` is the flag of that name.
+    let has_formats = table.get("format").is_some_and(Value::is_array);
     let mutants = MutantSettings {
         ranges: take(table, "ranges", &Ranges::KEYS)?,
         tables: take(table, "operator", &TableOperator::KEYS)?,
         endpoints: take(table, "endpoints", &[])?,
+        formats: if has_formats { take(table, "format", &Layout::KEYS)? } else { Vec::new() },
         operators: Vec::new(),
     };
     let factories = take(table, "factories", &[])?;

@@ -38,7 +38,7 @@ pub(crate) fn rows(path: &Path) -> impl Iterator<Item = Result<Recording, Skippe
                 Err(cause) => return Some(Err(skipped(path, number, &cause))),
             }
         }
-        Some(match recording::read(path, &|_| Ok(line.clone())) {
+        Some(match recording::read(path, &|_| Ok(line.clone()), &Default::default()) {
             Ok(row) if row.format() == FORMAT && !row.is_list() => Ok(row),
             Ok(_) => Err(skipped(path, number, "a response has no status")),
             Err(one) => Err(skipped(path, number, one.reason.trim_start_matches("line 1: "))),

@@ -164,7 +164,8 @@ impl Manifest {
                 targets.push(Target::of_source(&main.path, &read, rules).map_err(unreadable)?);
                 continue;
             }
-            let mut recording = recording::read(&main.path, &read).map_err(unreadable)?;
+            let mut recording =
+                recording::read(&main.path, &read, rules.reading()).map_err(unreadable)?;
             recording.claim_body_files(&mut claimed);
             targets.push(Target::new(recording, rules));
         }
@@ -260,7 +261,11 @@ impl Manifest {
 
     /// Compares only what the manifests of all releases have, for one that lacks the options.
     fn difference_in_mutants_or_tests(&self, other: &Self) -> Option<String> {
-        let scored = |rules: &Rules| Choices { unscored: Vec::new(), ..rules.choices().clone() };
+        let scored = |rules: &Rules| Choices {
+            unscored: Vec::new(),
+            reading: Default::default(),
+            ..rules.choices().clone()
+        };
         let what = if scored(&self.rules) != scored(&other.rules) {
             "the operators or the seed have"
         } else if self.scope.strategy != other.scope.strategy {

@@ -89,7 +89,7 @@ impl TappedTests {
         let filter = Filter::new(&inputs.include, &inputs.exclude)?;
         let mut loaded = Loaded { remarks, ..Loaded::default() };
         for path in recordings.files.keys().filter(|path| filter.admits(path)) {
-            match recording::read(path, &read) {
+            match recording::read(path, &read, rules.reading()) {
                 Ok(recording) => loaded.targets.push(Target::new(recording, rules)),
                 Err(unreadable) => loaded.skipped.push(unreadable),
             }
@@ -151,7 +151,7 @@ impl<'a> Recorded<'a> {
 
     fn has(&self, response: &Response) -> bool {
         let body = Decoded::of(&response.body, "");
-        match body.values().1.roots(&body.text).next() {
+        match body.values(&response.headers).1.roots(&body.text).next() {
             Some(value) => self.json_values.contains(&value.meaning()),
             None => self.paths.contains(parts(&response.request.url).path),
         }

@@ -26,7 +26,8 @@ pub(crate) fn find(inputs: &Inputs, paths: &[PathBuf]) -> Result<Found> {
 /// Reads the recordings at and under `paths`, and fails if there is none.
 pub(crate) fn recordings(inputs: &Inputs, paths: &[PathBuf], rules: &Rules) -> Result<Loaded> {
     let Found { files, mut skipped, filtered } = find(inputs, paths)?;
-    let results: Vec<_> = files.par_iter().map(|path| recording::read(path, &read_file)).collect();
+    let results: Vec<_> =
+        files.par_iter().map(|path| recording::read(path, &read_file, rules.reading())).collect();
     let mut recordings = Vec::new();
     for result in results {
         match result {

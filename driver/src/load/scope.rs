@@ -1,5 +1,6 @@
 //! Loads what a run is about: its tests, and the mutants that `--since` and `--shard` leave.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{self, Shard, Times};
 use crate::model::{MutantIndex, Scope};
+use crate::mutation::Target;
 use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
@@ -59,7 +61,9 @@ impl RunInput {
         cancel: &Cancel,
     ) -> Result<Self> {
         let Options { flags, rules, .. } = options;
-        let Loaded { targets, skipped, remarks } = loader.named_or_opened(&flags.suite, cancel)?;
+        let Loaded { targets, skipped, mut remarks } =
+            loader.named_or_opened(&flags.suite, cancel)?;
+        remarks.extend(remark_on_opaque_bodies(&targets));
 
         let environment = &flags.suite.system.environment_options();
         let finder = ImpactFinder { skipped: &skipped, command: &command, environment, cancel };
@@ -82,6 +86,23 @@ impl RunInput {
         }
         Ok(Self { command, index, skipped, remarks, shard })
     }
+}
+
+/// Counts the bodies that have no values to change, by their media types.
+fn remark_on_opaque_bodies(targets: &[Target]) -> Option<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for exchange in
+        targets.iter().filter_map(Target::as_recording).flat_map(|file| file.exchanges())
+    {
+        if exchange.body().is_some_and(|body| body.value_count() == 0 && !body.is_empty()) {
+            let media = exchange.header("content-type").and_then(|value| value.split(';').next());
+            *counts
+                .entry(media.unwrap_or("of no type").trim().to_ascii_lowercase())
+                .or_default() += 1;
+        }
+    }
+    let counts: Vec<_> = counts.iter().map(|(media, count)| format!("{count} {media}")).collect();
+    (!counts.is_empty()).then(|| format!("Some bodies get no mutants: {}.", counts.join(", ")))
 }
 
 /// The first run of a pipeline has no earlier one, so a folder without times is no error.

@@ -32,7 +32,7 @@ pub(crate) fn one_at_a_time(
             }
             continue;
         }
-        match recording::read(path, &read_file) {
+        match recording::read(path, &read_file, rules.reading()) {
             Ok(recording) if recording.is_bare() => bare.push(path),
             Ok(mut recording) => {
                 duplicates.note(&recording);
@@ -44,7 +44,7 @@ pub(crate) fn one_at_a_time(
         }
     }
     for path in bare {
-        match recording::read(path, &read_file) {
+        match recording::read(path, &read_file, rules.reading()) {
             Ok(mut recording) => {
                 if duplicates.keep(&mut recording, skipped) {
                     visit(&RecordingTarget::new(recording, rules), 0)?;

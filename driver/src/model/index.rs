@@ -172,7 +172,7 @@ impl MutantIndex {
                         field,
                         plausible: target.is_plausible(mutant),
                         per_exchange,
-                        scored: rules.is_scored(operator),
+                        scored: rules.is_scored(operator) && target.is_scored_at(mutant.place),
                     });
                     FaultNo::new(faults.len() - 1)
                 });

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::recording::syntax::strings::{Escapes, quoted};
+use super::xml_edits;
+use crate::recording::syntax::form;
+use crate::recording::syntax::strings::{Escapes, lossy, quoted, unquote};
 use crate::recording::{Edit, Kind, Value};
 
 /// One change at one place. New JSON is always ASCII on one line, so that it is valid in any
@@ -42,6 +44,11 @@ impl Change {
     }
 }
 
+/// A JSON string's text, or the spelling of another scalar.
+pub(super) fn as_text(json: &[u8]) -> String {
+    lossy(unquote(json)).into_owned()
+}
+
 /// The members that one array or object loses and gains. They are collected before any edit is
 /// made, because which commas stay depends on all of them.
 struct Members<'a> {
@@ -69,6 +76,10 @@ pub(crate) fn edits<'a>(
         let span = value.span();
         let elements = || value.children().collect::<Vec<_>>();
         match change {
+            change if value.is_xml() => edits.extend(xml_edits::edits(text, value, change)),
+            Change::Replace(json) if value.is_url_encoded() => {
+                edits.push(Edit::new(span, form::escaped(&as_text(&json))))
+            }
             Change::Replace(json) => edits.push(Edit::new(span, json)),
             Change::Remove => note(parent.unwrap_or(value), &[value.index()], Vec::new()),
             Change::Rename(key) => {
@@ -119,6 +130,11 @@ pub(crate) fn edits<'a>(
 }
 
 impl Members<'_> {
+    fn has_last_comma(&self, end_of_members: usize) -> bool {
+        let rest = &self.container.raw()[end_of_members - self.container.span().start..];
+        rest.trim_ascii_start().starts_with(b",")
+    }
+
     fn push_edits(mut self, edits: &mut Vec<Edit>) {
         self.removed.sort_unstable();
         let members: Vec<_> = self.container.children().collect();
@@ -144,6 +160,10 @@ impl Members<'_> {
             let span = match members.get(position + 1) {
                 _ if any_kept => members[position - 1].span().end..own.end,
                 Some(next) => own.start..next.entry_span().start,
+                // JSON5 may have a comma after the last member too, which can't stay by itself.
+                None if self.appended.is_empty() && self.has_last_comma(own.end) => {
+                    own.start..self.container.span().end - 1
+                }
                 None => own,
             };
             edits.push(Edit::new(span, ""));

@@ -40,5 +40,9 @@ pub fn check_recording(bytes: &[u8]) {
 
 fn read(bytes: &[u8]) -> Result<Recording, Skipped> {
     let main = Path::new("recording");
-    recording::read(main, &|path| Ok(if path == main { bytes } else { b"[1]" }.to_vec()))
+    recording::read(
+        main,
+        &|path| Ok(if path == main { bytes } else { b"[1]" }.to_vec()),
+        &Default::default(),
+    )
 }

@@ -21,6 +21,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod values;
+mod xml_edits;
 
 pub(crate) use change::{Change, edits};
 pub use custom::Operator;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::recording::{Exchange, Framing, Kind, Recording, Spot, Value};
+use crate::recording::{Exchange, Kind, Recording, Spot, Value};
 
 /// A part of a response.
 #[derive(
@@ -128,7 +128,7 @@ pub(super) fn places(
         let Some(body) = exchange.own_json() else { continue };
         for (root, position) in body.roots().zip(0..) {
             let place = top(Part::Body, root.kind());
-            let is_stream = body.framing() != Framing::Json;
+            let is_stream = body.framing().is_stream();
             add(
                 &mut places,
                 if is_stream { place.below(b"", Some(position)) } else { place },

@@ -102,6 +102,8 @@ fn after(site: &Site, change: Change, is_shown: bool) -> Option<String> {
     let string = |text: &str| serde_json::Value::from(text).to_string();
     let list =
         |positions: &[usize]| positions.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    // The members of XML can't be shown by reading its edited text as JSON.
+    let is_shown = is_shown && !site.is_untyped();
     Some(match change {
         Change::Status(status) => status.to_string(),
         Change::Header(value) => string(&value?),

@@ -11,6 +11,7 @@ use super::operators;
 use super::operators::unscored::{self, ANY_NUMBER, NEARBY_NUMBER};
 use super::table::path_glob;
 use super::{Change, Effect, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
+use crate::recording::Reading;
 
 /// [`Rules`] as the user gave them, and as they are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,8 @@ pub(crate) struct Choices {
     /// that a stored run has the mutants that it had before they existed.
     #[serde(default)]
     pub(crate) unscored: Vec<String>,
+    #[serde(default = "Reading::first_edition")]
+    pub(crate) reading: Reading,
 }
 
 impl Default for Choices {
@@ -40,6 +43,7 @@ impl Default for Choices {
             ranges: Ranges::default(),
             tables: Vec::new(),
             unscored: Vec::new(),
+            reading: Reading::default(),
         }
     }
 }
@@ -149,6 +153,7 @@ impl Rules {
 
     fn compile(choices: Choices, added: &[Arc<dyn Operator>]) -> Result<Self, String> {
         choices.ranges.check()?;
+        choices.reading.check()?;
         let known = known_operators(&choices.tables, added)?;
         let (mut chosen, mut chosen_for_source) = (Vec::new(), Vec::new());
         for (operator, index) in known.iter().zip(0..) {
@@ -194,6 +199,10 @@ impl Rules {
 
     pub(crate) fn choices(&self) -> &Choices {
         &self.0.choices
+    }
+
+    pub(crate) fn reading(&self) -> &Reading {
+        &self.0.choices.reading
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -301,8 +310,13 @@ impl Rules {
 
     pub(super) fn applies(&self, operator: OperatorId, site: &Site) -> bool {
         match self.known(operator) {
-            Known::BuiltIn(operator) => operator.part == site.part() && (operator.applies)(site),
+            Known::BuiltIn(operator) => {
+                operator.part == site.part()
+                    && (operator.applies)(site)
+                    && (!site.is_untyped() || operator.fits_untyped(site))
+            }
             Known::Source(_) => false,
+            Known::Custom(_) if site.is_untyped() => false,
             Known::Custom(operator) => custom::change(&**operator, site).is_some(),
         }
     }

@@ -119,6 +119,22 @@ impl<'a> Site<'a> {
         self.json().text().unwrap_or_default()
     }
 
+    /// The string at this place, parted after its last template. A mutant that keeps the first part
+    /// as it is breaks no template. That part is empty if there is none.
+    pub(super) fn around_templates(&self) -> (String, String) {
+        let mut text = self.text().into_owned();
+        let end =
+            text.rfind("}}").filter(|_| self.exchange().has_templates() && text.contains("{{"));
+        let rest = text.split_off(end.map_or(0, |end| end + 2));
+        (text, rest)
+    }
+
+    /// Whether the place is in a body of XML or a form.
+    pub(super) fn is_untyped(&self) -> bool {
+        self.part() == Part::Body
+            && self.exchange().body().is_some_and(|body| body.framing().is_untyped())
+    }
+
     pub(super) fn is(&self, kind: Kind) -> bool {
         self.place.kind == kind
     }

@@ -58,7 +58,7 @@ impl Target {
     }
 
     /// The name of the recording's format, or of the source file's language.
-    pub(crate) fn format(&self) -> &'static str {
+    pub(crate) fn format(&self) -> &str {
         match self {
             Self::Recording(recording) => recording.recording().format(),
             Self::Source(source) => source.source().language.name(),
@@ -107,6 +107,13 @@ impl Target {
     pub(crate) fn is_plausible(&self, mutant: Mutant) -> bool {
         self.places()[mutant.place as usize].part != Part::Body
             || self.rules().is_plausible(mutant.operator)
+    }
+
+    /// Whether faults at `place` count towards the score.
+    pub(crate) fn is_scored_at(&self, place: u32) -> bool {
+        let body = self.as_recording().and_then(|recording| recording.exchange_at(place).body());
+        self.places()[place as usize].part != Part::Body
+            || body.is_none_or(|body| body.framing().is_scored())
     }
 
     /// The mutants that a run has, if its client reads these `headers`.

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::exit::Exit;
 use crate::mutation::{Choices, Operator, Ranges, Rules, TableOperator};
+use crate::recording::{Layout, Reading};
 
 // These flags are skipped in the run's identity because runs compare what comes of them: the
 // recordings, and the `Rules`.
@@ -28,6 +29,11 @@ pub(crate) struct Inputs {
     #[arg(long, value_name = "GLOB")]
     #[serde(skip)]
     pub exclude: Vec<String>,
+
+    /// The files that fit this glob are one response's body, whatever they look like; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    #[serde(skip)]
+    body: Vec<String>,
 
     /// Decides the mutants' values
     #[arg(long, default_value_t = Choices::default().seed)]
@@ -72,6 +78,8 @@ pub(crate) struct MutantSettings {
     /// The operators that the program was built with.
     pub operators: Vec<Arc<dyn Operator>>,
     pub endpoints: Vec<String>,
+    /// The `[[format]]` tables.
+    pub formats: Vec<Layout>,
 }
 
 impl Inputs {
@@ -106,6 +114,7 @@ impl Inputs {
             ranges: settings.ranges.clone(),
             tables: settings.tables.clone(),
             unscored: Vec::new(),
+            reading: Reading::new(settings.formats.clone(), self.body.clone()),
         };
         adjust(&mut choices);
         let usage = |cause| Exit::Usage.because(cause);

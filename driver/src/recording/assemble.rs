@@ -5,21 +5,23 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 
 use super::body::{Body, Measure};
+use super::checksum::Checksums;
 use super::draft::{Draft, Stored};
 use super::endpoint::Endpoint;
 use super::exchange::Exchange;
 use super::framing::{self, Framing};
-use super::layer::{self, Allowance};
+use super::layer::{self, Allowance, Layer};
 use super::slot::{Slot, Style};
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
 use super::syntax::{Flaw, Form, Tree, Value};
-use super::{Files, Original, Skipped, normalised};
+use super::{Files, Original, Reading, Skipped, normalised};
 
 pub(super) struct Assembler<'a> {
     pub(super) path: &'a Path,
     pub(super) text: &'a Arc<Vec<u8>>,
     pub(super) read: Files<'a>,
+    pub(super) reading: &'a Reading,
     pub(super) allowance: &'a Allowance,
     /// Body files, which follow the main file in the recording's list.
     pub(super) sidecars: Vec<Original>,
@@ -33,6 +35,9 @@ impl Assembler<'_> {
         let repeats = draft.headers.iter().find(|header| header.is("status"));
         if let Some(header) = repeats.filter(|header| header.value.starts_with(char::is_numeric)) {
             draft.repeat_status_at(header.slots[0].clone(), &header.value.clone());
+        }
+        if draft.has_templates && !self.reading.is_first_edition() {
+            draft.headers.retain(|header| !header.value.contains("{{"));
         }
         let known = self.sidecars.len();
         let body = self.body(&draft)?;
@@ -49,6 +54,7 @@ impl Assembler<'_> {
             ),
             request: draft.request,
             label: draft.label,
+            has_templates: draft.has_templates && !self.reading.is_first_edition(),
             capture: draft.capture.map(Box::new),
             matched_by: draft.matched_by,
             status: draft.status,
@@ -94,6 +100,7 @@ impl Assembler<'_> {
             framing: Framing::Opaque,
             tree: Tree::default(),
             lengths: Vec::new(),
+            checksums: Vec::new(),
         };
         self.decode(&mut body, stored, draft).map_err(|flaw| Flaw {
             offset: mention,
@@ -119,31 +126,44 @@ impl Assembler<'_> {
             }
         }
         body.packing = body.layers.len();
-        let wire = text.len();
+        let (media, mut inner) = (draft.header("content-type").unwrap_or_default(), None);
         if body.packing > 0 || matches!(body.slot.style, Style::Raw | Style::YamlBinary) {
             let coding = draft.header("content-encoding").unwrap_or_default();
-            text = layer::unpack(&text, coding, self.allowance, &mut body.layers)?
-                .map_or(text, Cow::Owned);
+            inner = layer::unpack(&text, coding, self.allowance, &mut body.layers)?;
+            // A tap changes the bytes of the moment, which it doesn't decode.
+            let is_decoded = !self.reading.is_first_edition() && draft.capture.is_none();
+            let bytes = inner.as_deref().unwrap_or(&text);
+            if let Some(charset) = Layer::of_charset(bytes, media).filter(|_| is_decoded)
+                && let Some(decoded) = charset.decode(bytes, self.allowance)?
+            {
+                body.layers.push(charset);
+                inner = Some(decoded);
+            }
         }
+        let (wire, content) = (&*text, inner.as_deref().unwrap_or(&text));
         let syntax = if body.can_be_text() { Syntax::Strict } else { Syntax::Loose };
-        (body.framing, body.tree) = framing::frame(&text, syntax)?;
+        (body.framing, body.tree) = match self.reading.is_first_edition() {
+            true => framing::frame(content, syntax)?,
+            false => framing::frame_any(content, syntax, media)?,
+        };
 
         if !body.tree.is_empty() {
+            let measures =
+                Vec::from_iter(draft.measure.into_iter().chain([Measure::Wire, Measure::Decoded]));
             let headers = draft.headers.iter().filter(|header| header.is("content-length"));
             let headers =
                 headers.map(|header| (header.slots[0].clone(), header.value.trim().parse().ok()));
             let fields =
                 draft.lengths.iter().map(|field| (Slot::of(*field), field.number::<usize>()));
             body.lengths.extend(headers.chain(fields).filter_map(|(slot, length)| {
-                let mut measures =
-                    draft.measure.into_iter().chain([Measure::Wire, Measure::Decoded]);
-                Some((
-                    slot,
-                    measures
-                        .find(|measure| length.is_some() && measure.of(&text, wire) == length)?,
-                ))
+                let is_right =
+                    |measure: &&Measure| length.is_some() && measure.of(content, wire) == length;
+                Some((slot, *measures.iter().find(is_right)?))
             }));
+            let checksums = |header| Checksums::find(header, &measures, content, wire);
+            body.checksums.extend(draft.headers.iter().filter_map(checksums));
         }
+        let text = inner.map_or(text, Cow::Owned);
         let is_in_slot = body.layers.is_empty()
             && match body.slot.style {
                 Style::Raw | Style::JsonTree => true,
@@ -161,6 +181,7 @@ impl Assembler<'_> {
     /// The index of a body file in the recording's files.
     fn sidecar(&mut self, folder: &Path, name: Value) -> Option<usize> {
         let name = name.text()?;
+        let is_template = name.contains("{{");
         let name = Path::new(name.trim_start_matches('/'));
         let path = normalised(&self.path.parent()?.join(folder).join(name));
         if let Some(known) = self.sidecars.iter().position(|sidecar| sidecar.path == path) {
@@ -168,6 +189,11 @@ impl Assembler<'_> {
         }
         let bytes = match name.components().any(|part| part == Component::ParentDir) {
             true => Err("it is outside the folder for bodies".to_owned()),
+            false if is_template => {
+                Err("that name is a template. To mutate the files that it can stand for, \
+                                         give their folder with --fixtures too"
+                    .to_owned())
+            }
             false => (self.read)(&path).map_err(|error| error.to_string()),
         };
         match bytes {

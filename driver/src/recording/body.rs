@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::checksum::Checksums;
 use super::edit::{Edit, splice};
 use super::framing::Framing;
 use super::layer::{self, Layer};
@@ -13,7 +14,7 @@ use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
 use super::syntax::{Tree, Value, strings};
 
-/// What a recorded length counts.
+/// What a recorded length or checksum is of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Measure {
     /// Bytes as they were sent, perhaps compressed.
@@ -26,19 +27,28 @@ pub(super) enum Measure {
 }
 
 impl Measure {
-    pub(super) fn of(self, text: &[u8], wire: usize) -> Option<usize> {
+    /// The bytes that are meant, for a body with this `text` that was sent as `wire`.
+    pub(super) fn bytes<'a>(self, text: &'a [u8], wire: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         Some(match self {
-            Self::Wire => wire,
-            Self::Decoded => text.len(),
-            Self::In(charset) if charset.is_single_byte() => {
-                String::from_utf8_lossy(text).chars().count()
+            Self::Wire => wire.into(),
+            Self::Decoded => text.into(),
+            Self::In(charset) => {
+                charset.encode(&String::from_utf8_lossy(text)).0.into_owned().into()
             }
-            Self::In(charset) => charset.encode(&String::from_utf8_lossy(text)).0.len(),
-            Self::Rendered(dialect) => match json::parse(text, Syntax::Loose) {
-                Ok(tree) => rendered(tree.value(text, 0), dialect).len(),
-                Err(_) => return None,
-            },
+            Self::Rendered(dialect) => {
+                rendered(json::parse(text, Syntax::Loose).ok()?.value(text, 0), dialect).into()
+            }
         })
+    }
+
+    pub(super) fn of(self, text: &[u8], wire: &[u8]) -> Option<usize> {
+        match self {
+            // A character that the charset lacks takes one byte all the same.
+            Self::In(charset) if charset.is_single_byte() => {
+                Some(String::from_utf8_lossy(text).chars().count())
+            }
+            _ => self.bytes(text, wire).map(|bytes| bytes.len()),
+        }
     }
 }
 
@@ -59,6 +69,7 @@ pub(crate) struct Body {
     pub(super) tree: Tree,
     /// The lengths in the main file that were right, and so must stay right.
     pub(super) lengths: Vec<(Slot, Measure)>,
+    pub(super) checksums: Vec<Checksums>,
 }
 
 impl Body {
@@ -119,20 +130,24 @@ impl Body {
             self.layers.is_empty().then(|| self.slot.carry(&self.source, edits)).flatten();
         let is_carried = carried.is_some();
         files[self.file].extend(carried.into_iter().flatten());
-        if is_carried && self.lengths.is_empty() {
+        if is_carried && self.lengths.is_empty() && self.checksums.is_empty() {
             return Ok(());
         }
         let text = splice(self.text(), edits)?;
-        let mut wire_length = text.len();
+        let mut wire = Cow::Borrowed(&text[..]);
         if !is_carried {
             let (packing, compression) = self.layers.split_at(self.packing);
-            let wire = layer::pack(text.clone(), compression)?;
-            wire_length = wire.len();
-            files[self.file].push(self.slot.write(&self.source, &layer::pack(wire, packing)?)?);
+            wire = layer::pack(text.clone(), compression)?.into();
+            files[self.file]
+                .push(self.slot.write(&self.source, &layer::pack(wire.to_vec(), packing)?)?);
         }
         for (slot, measure) in &self.lengths {
-            let length = measure.of(&text, wire_length).unwrap_or(text.len());
+            let length = measure.of(&text, &wire).unwrap_or(text.len());
             files[0].push(slot.write(main, length.to_string().as_bytes())?);
+        }
+        for checksums in &self.checksums {
+            files[0]
+                .push(checksums.slot.write(main, checksums.value_for(&text, &wire).as_bytes())?);
         }
         Ok(())
     }

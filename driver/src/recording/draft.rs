@@ -51,16 +51,29 @@ pub(super) struct Draft<'a> {
     pub(super) measure: Option<Measure>,
     /// The recorder finds its records by counting braces.
     pub(super) counts_braces: bool,
+    /// The recorder may expand `{{…}}` in the response.
+    pub(super) has_templates: bool,
     pub(super) capture: Option<Capture>,
 }
 
 impl<'a> Draft<'a> {
     /// Starts from an object that has `method`, `headers` and, under `url_key`, the URL.
     pub(super) fn answering(request: Option<Value>, url_key: &str, body: Option<Value>) -> Self {
+        let Some(request) = request else { return Self::default() };
+        let mut draft = Self::requested(request.get("method"), request.get(url_key), body);
+        draft.request.iter_mut().for_each(|own| own.headers = pairs(request.get("headers")));
+        draft
+    }
+
+    /// Starts from the parts of a request.
+    pub(super) fn requested(
+        method: Option<Value>,
+        url: Option<Value>,
+        body: Option<Value>,
+    ) -> Self {
         let mut draft = Self::default();
-        let Some(request) = request else { return draft };
-        let [method, url] = ["method", url_key].map(|key| {
-            let value = request.get(key).filter(|value| value.is(Kind::String))?;
+        let [method, url] = [method, url].map(|value| {
+            let value = value.filter(|value| value.is(Kind::String))?;
             Some((Slot::of(value), value.text()?.into_owned()))
         });
 
@@ -69,7 +82,7 @@ impl<'a> Draft<'a> {
                 .as_ref()
                 .map_or("GET".into(), |(_, method)| method.trim().to_uppercase()),
             url: url.as_ref().map(|(_, url)| url.clone()).unwrap_or_default(),
-            headers: pairs(request.get("headers")),
+            headers: Vec::new(),
             body: body.map(body_text).unwrap_or_default(),
         });
         draft.matched_by.extend(method.map(|(slot, method)| {

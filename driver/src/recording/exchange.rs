@@ -70,6 +70,7 @@ pub(crate) struct Exchange {
     pub(super) body: Option<Body>,
     /// An earlier exchange has the same body file, and the mutants of it.
     pub(super) borrows_body: bool,
+    pub(super) has_templates: bool,
 }
 
 impl Exchange {
@@ -102,6 +103,11 @@ impl Exchange {
         self.capture.as_deref()
     }
 
+    /// Whether the recorder may expand `{{…}}` in the response.
+    pub(crate) fn has_templates(&self) -> bool {
+        self.has_templates
+    }
+
     pub(crate) fn origin(&self) -> Origin {
         self.capture().map_or(Origin::File, |capture| capture.origin)
     }
@@ -123,7 +129,7 @@ impl Exchange {
         self.body.as_ref()
     }
 
-    /// The body, if it has JSON whose mutants belong to this exchange.
+    /// The body, if it has values whose mutants belong to this exchange.
     pub(crate) fn own_json(&self) -> Option<&Body> {
         self.body().filter(|body| !self.borrows_body && !body.tree.is_empty())
     }
@@ -132,7 +138,9 @@ impl Exchange {
     pub(super) fn slots(&self) -> impl Iterator<Item = &Slot> {
         let body = self.body.iter().flat_map(|body| {
             let lengths = body.lengths.iter().map(|(slot, _)| slot);
-            lengths.chain((body.file == 0).then_some(&body.slot))
+            lengths
+                .chain(body.checksums.iter().map(|checksums| &checksums.slot))
+                .chain((body.file == 0).then_some(&body.slot))
         });
         (self.matched_by.iter().map(|(slot, _)| slot))
             .chain(self.status_slots.iter().map(|(slot, _)| slot))

@@ -13,7 +13,7 @@ pub(super) fn header(name: &str, value: Value) -> Option<Header> {
 }
 
 /// Reads every layout that recorders use: a map from a name to a value or to several, or a list
-/// of pairs, of `{name, value}` objects, or of names and values in turn.
+/// of pairs, of objects with a name or key and its values, or of names and values in turn.
 pub(super) fn headers(list: Value) -> Vec<Header> {
     let items: Vec<_> = list.children().collect();
     let is_flat = list.is(Kind::Array) && items.iter().all(|item| !item.kind().is_container());
@@ -24,7 +24,10 @@ pub(super) fn headers(list: Value) -> Vec<Header> {
         let (first, last) = (entry[0], entry[width - 1]);
         let (name, values) = match first.kind() {
             _ if list.is(Kind::Object) => (Some(first.key()), Some(first)),
-            Kind::Object => (first.get("name").and_then(Value::text), first.get("value")),
+            Kind::Object => {
+                let name = first.get("key").or(first.get("name")).and_then(Value::text);
+                (name, first.get("value").or(first.get("values")))
+            }
             Kind::Array => (first.children().next().and_then(Value::text), first.children().nth(1)),
             _ => (first.text(), Some(last)),
         };
@@ -36,7 +39,10 @@ pub(super) fn headers(list: Value) -> Vec<Header> {
             Kind::Array => found.extend(values.children().filter_map(|value| header(&name, value))),
             _ => found.extend(header(&name, values)),
         }
-        if let Some(header) = found.get_mut(start).filter(|header| header.is("location")) {
+        if let Some(header) = found.get_mut(start).filter(|header| header.is("location"))
+            // A key that is written as a tagged list starts before its span.
+            && (list.is(Kind::Array) || first.form() == Form::Json || first.key_span().len() <= name.len() + 2)
+        {
             header.removal = Some(removal(list, &items, position * width..(position + 1) * width));
         }
     }

@@ -2,6 +2,9 @@
 
 use std::cell::Cell;
 use std::io::{self, Read, Write};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::MAX_BYTES;
 use super::compression::Compression;
@@ -22,6 +25,9 @@ pub(super) enum Layer {
     Utf16 {
         big_endian: bool,
     },
+    /// Text in a charset other than UTF-8 and UTF-16.
+    Charset(&'static encoding_rs::Encoding),
+    ZippedHar,
 }
 
 /// How many bytes one file may still decompress to.
@@ -33,7 +39,7 @@ impl Allowance {
     }
 
     /// None if the stream is damaged, or is not one.
-    fn read(&self, reader: impl Read) -> Result<Option<Vec<u8>>, Flaw> {
+    pub(super) fn read(&self, reader: impl Read) -> Result<Option<Vec<u8>>, Flaw> {
         let mut bytes = Vec::new();
         let is_whole = reader.take(self.0.get() as u64 + 1).read_to_end(&mut bytes).is_ok();
         self.0.set(self.0.get().checked_sub(bytes.len()).ok_or_else(|| {
@@ -72,6 +78,13 @@ impl Layer {
                 Ok(reader) => left.read(reader)?,
                 Err(_) => None,
             },
+            Self::Charset(charset) => {
+                let text = charset.decode_without_bom_handling_and_without_replacement(stored);
+                // Some charsets have two spellings for one character, and the other one must not be lost.
+                text.filter(|text| *charset.encode(text).0 == *stored)
+                    .map(|text| text.into_owned().into_bytes())
+            }
+            Self::ZippedHar => super::zipped_har::unpack(stored, left)?,
             Self::Utf16 { big_endian } => {
                 let encoding =
                     if big_endian { encoding_rs::UTF_16BE } else { encoding_rs::UTF_16LE };
@@ -95,6 +108,10 @@ impl Layer {
                 out.extend_from_slice(bytes);
                 out.extend_from_slice(b"\r\n0\r\n\r\n");
             }
+            Self::Charset(charset) => {
+                out = charset.encode(&String::from_utf8_lossy(bytes)).0.into()
+            }
+            Self::ZippedHar => out = super::zipped_har::pack(bytes)?,
             Self::Compressed(how) => out = how.compress(bytes)?,
             Self::Utf16 { big_endian } => {
                 let order = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
@@ -102,6 +119,27 @@ impl Layer {
             }
         }
         Ok(out)
+    }
+
+    /// The layer of `text` in the charset that `media`, its Content-Type, or else its XML declaration names.
+    pub(super) fn of_charset(text: &[u8], media: &str) -> Option<Self> {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?i-u)(?:;\s*charset|^<\?xml[^>]*encoding)\s*=\s*["']?([\w:.-]+)"#)
+                .expect("the pattern is valid")
+        });
+        let declaration = text.starts_with(b"<?xml").then(|| &text[..text.len().min(100)]);
+        let name = NAME.captures(media.as_bytes()).or_else(|| NAME.captures(declaration?))?;
+        match encoding_rs::Encoding::for_label_no_replacement(&name[1])? {
+            charset if charset == encoding_rs::UTF_8 => None,
+            // Servers and recorders often label UTF-8 wrongly, and other text is seldom valid as that.
+            charset if charset == charset.output_encoding() => (!text.is_ascii()
+                || !charset.is_ascii_compatible())
+            .then_some(Self::Charset(charset)),
+            // JSON and XML in UTF-16 have zero bytes, which text that a recorder has decoded lacks.
+            charset => text
+                .contains(&0)
+                .then_some(Self::Utf16 { big_endian: charset == encoding_rs::UTF_16BE }),
+        }
     }
 
     /// The layer that the first bytes announce. Brotli and bare deflate have no signature, so for

@@ -43,9 +43,11 @@ impl<'a> Decoded<'a> {
         Ok(layer::pack(text, &self.layers)?)
     }
 
-    /// How the text holds its JSON, and the values.
-    pub(crate) fn values(&self) -> (Framing, Tree) {
-        framing::frame(&self.text, Syntax::Strict).unwrap_or((Framing::Opaque, Tree::default()))
+    /// How the text holds its values, and those. `headers` are the response's.
+    pub(crate) fn values(&self, headers: &[(String, String)]) -> (Framing, Tree) {
+        let media = super::header(headers, "content-type").unwrap_or_default();
+        framing::frame_any(&self.text, Syntax::Strict, media)
+            .unwrap_or((Framing::Opaque, Tree::default()))
     }
 }
 
@@ -82,6 +84,7 @@ impl From<LiveResponse<'_>> for Recording {
             framing: live.framing,
             tree: live.framing.values(&text),
             lengths: Vec::new(),
+            checksums: Vec::new(),
         };
         let exchange = Exchange {
             request_line: String::new(),
@@ -95,10 +98,11 @@ impl From<LiveResponse<'_>> for Recording {
             headers: live.headers.iter().map(header).collect(),
             body: Some(body),
             borrows_body: false,
+            has_templates: false,
         };
         Self {
-            format: "",
-            shape: Shape::RawHttp,
+            format: String::new(),
+            shape: Shape::Lines,
             files: vec![Original { path: PathBuf::new(), bytes: Arc::clone(&text) }],
             text,
             layers: Vec::new(),

@@ -5,11 +5,13 @@ mod assemble;
 mod body;
 mod call;
 mod captured;
+mod checksum;
 mod compression;
 mod detect;
 mod draft;
 mod edit;
 mod endpoint;
+mod envelope;
 mod exchange;
 mod formats;
 mod framing;
@@ -19,12 +21,14 @@ mod live;
 mod path;
 mod position;
 mod reader;
+mod reading;
 mod request;
 mod rewrite;
 mod slot;
 mod stand_ins;
 pub(crate) mod syntax;
 pub(crate) mod url;
+mod zipped_har;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,14 +36,17 @@ use std::sync::Arc;
 
 pub(crate) use body::Body;
 pub(crate) use captured::{CAPTURE_FORMAT, CAPTURE_KEY, Capture, Origin, Owner, VOLATILE_SEGMENT};
+pub(crate) use checksum::is_checksum_header;
 pub(crate) use compression::Compression;
 pub(crate) use edit::{Edit, splice, splice_part};
 pub(crate) use exchange::{Exchange, Header, header, reason};
+pub(crate) use formats::Layout;
 pub(crate) use framing::Framing;
 pub(crate) use live::{Decoded, LiveResponse};
 pub(crate) use path::normalised;
 pub(crate) use position::{Position, Spot};
 pub(crate) use reader::read;
+pub(crate) use reading::Reading;
 pub(crate) use request::Request;
 pub(crate) use rewrite::{Revision, Served};
 pub(crate) use syntax::{Kind, Value};
@@ -68,7 +75,7 @@ pub(crate) struct Skipped {
 /// A fixture file that holds one or more exchanges, or just a body.
 #[derive(Debug)]
 pub(crate) struct Recording {
-    format: &'static str,
+    format: String,
     shape: Shape,
     files: Vec<Original>,
     /// The main file's text, to which every slot refers: without `layers`, and with the aliases
@@ -84,7 +91,8 @@ pub(crate) struct Recording {
 enum Shape {
     Json,
     Yaml,
-    RawHttp,
+    /// Lines of text, with a status and headers among them.
+    Lines,
     Bare,
 }
 
@@ -94,8 +102,8 @@ impl Recording {
         &self.files[0].path
     }
 
-    pub(crate) fn format(&self) -> &'static str {
-        self.format
+    pub(crate) fn format(&self) -> &str {
+        &self.format
     }
 
     /// Whether the file is only a body, and so may be mere configuration.

@@ -95,6 +95,7 @@ fn value_offsets(body: &Body) -> Vec<usize> {
     let exact = match slot.style {
         _ if body.file > 0 || !body.layers.is_empty() => None,
         Style::Raw | Style::JsonTree => Some(starts.map(|start| slot.span.start + start).collect()),
+        _ if body.framing.is_untyped() => None,
         Style::JsonString | Style::JsonStringWithoutBraces | Style::YamlString => {
             align(body, starts)
         }

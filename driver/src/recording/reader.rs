@@ -8,14 +8,14 @@ use super::detect::{Detected, Refusal, detect};
 use super::draft::{Draft, Stored};
 use super::edit::{Edit, splice};
 use super::exchange::Exchange;
-use super::formats::raw_http;
+use super::formats::{Source, pygithub, raw_http};
 use super::framing::{self, Framing};
-use super::layer::{self, Allowance};
+use super::layer::{self, Allowance, Layer};
 use super::syntax::{Flaw, aliases};
-use super::{Files, MAX_BYTES, Original, Recording, Shape, Skipped, normalised};
+use super::{Files, MAX_BYTES, Original, Reading, Recording, Shape, Skipped, normalised};
 
 /// Reads the recording at `path`, asking `files` for it and for any body file that it names.
-pub(crate) fn read(path: &Path, files: Files) -> Result<Recording, Skipped> {
+pub(crate) fn read(path: &Path, files: Files, reading: &Reading) -> Result<Recording, Skipped> {
     let path = normalised(path);
     let skip = |reason: String| Skipped { path: path.clone(), reason };
     let bytes = Arc::new(files(&path).map_err(|error| skip(error.to_string()))?);
@@ -23,10 +23,15 @@ pub(crate) fn read(path: &Path, files: Files) -> Result<Recording, Skipped> {
         return Err(skip(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
     }
     let mut layers = Vec::new();
-    let unpacked = layer::unpack(&bytes, "", &Allowance::new(), &mut layers);
+    let unpacked = if bytes.starts_with(b"PK\x03\x04") {
+        let har = Layer::ZippedHar.decode(&bytes, &Allowance::new());
+        har.inspect(|har| layers.extend(har.as_ref().map(|_| Layer::ZippedHar)))
+    } else {
+        layer::unpack(&bytes, "", &Allowance::new(), &mut layers)
+    };
     let unpacked = unpacked.map_err(|flaw| skip(flaw.cause))?;
     let mut recording = Recording {
-        format: "",
+        format: String::new(),
         shape: Shape::Bare,
         text: unpacked.map_or_else(|| Arc::clone(&bytes), Arc::new),
         files: vec![Original { path: path.clone(), bytes }],
@@ -36,7 +41,7 @@ pub(crate) fn read(path: &Path, files: Files) -> Result<Recording, Skipped> {
         missing: Vec::new(),
     };
     loop {
-        let aliases = recording.fill(files).map_err(|refusal| match refusal {
+        let aliases = recording.fill(files, reading).map_err(|refusal| match refusal {
             Refusal::Flawed(flaw) => {
                 skip(format!("line {}: {}", recording.line_of(flaw.offset), flaw.cause))
             }
@@ -53,26 +58,28 @@ pub(crate) fn read(path: &Path, files: Files) -> Result<Recording, Skipped> {
 
 impl Recording {
     /// Reads the exchanges from the text. Returns the aliases that must be spelt out first, if any.
-    fn fill(&mut self, files: Files) -> Result<Vec<Edit>, Refusal> {
+    fn fill(&mut self, files: Files, reading: &Reading) -> Result<Vec<Edit>, Refusal> {
         let (path, text) = (self.path().to_owned(), Arc::clone(&self.text));
-        let detected = detect(&path, &text)?;
-        let drafts;
-        (self.format, self.shape, drafts) = match &detected {
+        let detected = detect(&path, &text, reading)?;
+        let (format, shape, drafts) = match &detected {
             Detected::Document { format, tree, is_yaml } => {
                 let mut drafts = Vec::new();
                 for root in tree.roots(&text).filter(|root| !is_yaml || root.kind().is_container())
                 {
-                    (format.read)(root, &path, &mut drafts)?;
+                    format.read(root, &Source { path: &path, reading }, &mut drafts)?;
                 }
-                (format.name, if *is_yaml { Shape::Yaml } else { Shape::Json }, drafts)
+                (format.name(), if *is_yaml { Shape::Yaml } else { Shape::Json }, drafts)
             }
-            Detected::RawHttp => ("raw HTTP", Shape::RawHttp, vec![raw_http::read(&text)?]),
+            Detected::RawHttp => ("raw HTTP", Shape::Lines, vec![raw_http::read(&text)?]),
+            Detected::PyGithub => ("PyGithub", Shape::Lines, pygithub::read(&text)),
             Detected::Bare(framing) => {
                 let name = match framing {
                     Framing::JsonLines => "JSON Lines",
                     Framing::Events => "server-sent events",
                     Framing::SomeLines => "text with JSON lines",
-                    Framing::Json | Framing::Opaque => "JSON",
+                    Framing::Xml => "XML",
+                    Framing::Form => "form",
+                    Framing::Json | Framing::Prefixed | Framing::Opaque => "JSON",
                 };
                 (
                     name,
@@ -81,6 +88,7 @@ impl Recording {
                 )
             }
         };
+        (self.format, self.shape) = (format.to_owned(), shape);
         if drafts.is_empty() {
             return Err(Refusal::Other("it is a recorder's file, but holds no HTTP response"));
         }
@@ -88,6 +96,7 @@ impl Recording {
             path: &path,
             text: &text,
             read: files,
+            reading,
             allowance: &Allowance::new(),
             sidecars: Vec::new(),
             missing: Vec::new(),
@@ -113,7 +122,14 @@ impl Recording {
         match (&detected, &mut self.exchanges[0].body) {
             (Detected::Bare(Framing::SomeLines), Some(body)) => {
                 body.framing = Framing::SomeLines;
-                body.tree = framing::containers(&text, framing::lines(&text))?;
+                body.tree = match reading.is_first_edition() {
+                    true => framing::containers(&text, framing::lines(&text))?,
+                    false => framing::containers(&text, framing::lines_of_responses(&text))?,
+                };
+            }
+            // Without a header, only the file's name has said that it is XML.
+            (Detected::Bare(Framing::Xml), Some(body)) if body.tree.is_empty() => {
+                (body.framing, body.tree) = (Framing::Xml, Framing::Xml.values(&text));
             }
             (Detected::Document { tree, is_yaml: true, .. }, _) => {
                 let slots = self.exchanges.iter().flat_map(Exchange::slots);
@@ -127,14 +143,18 @@ impl Recording {
         Ok(Vec::new())
     }
 
-    /// Has the first exchange with a body file keep the lengths of the later ones right too.
+    /// Has the first exchange with a body file keep the lengths and checksums of the later ones right too.
     fn share_lengths(&mut self) {
-        let mut later = vec![Vec::new(); self.files.len()];
+        let mut later = vec![(Vec::new(), Vec::new()); self.files.len()];
         for exchange in self.exchanges.iter_mut().rev() {
-            match &mut exchange.body {
-                Some(body) if exchange.borrows_body => later[body.file].append(&mut body.lengths),
-                Some(body) => body.lengths.append(&mut later[body.file]),
-                None => {}
+            let Some(body) = &mut exchange.body else { continue };
+            let (lengths, checksums) = &mut later[body.file];
+            if exchange.borrows_body {
+                lengths.append(&mut body.lengths);
+                checksums.append(&mut body.checksums);
+            } else {
+                body.lengths.append(lengths);
+                body.checksums.append(checksums);
             }
         }
     }

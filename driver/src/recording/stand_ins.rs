@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::edit::Edit;
 use super::syntax::json;
-use super::{Body, Recording, Revision, Served, Shape};
+use super::{Body, Framing, Recording, Revision, Served, Shape};
 
 impl Recording {
     /// Every file with the same meaning and, where it holds JSON or is a recorder's, another
@@ -30,7 +30,9 @@ impl Recording {
     fn padded(&self, padding: usize) -> Result<Vec<Served>> {
         let spaces = |at: usize| Edit::new(at..at, " ".repeat(padding));
         let revise = |(exchange, body): (usize, &Body)| {
-            let is_own_file = body.file > 0 || self.shape == Shape::Bare;
+            // A space at the end of a form would be part of its last value.
+            let is_own_file =
+                (body.file > 0 || self.shape == Shape::Bare) && body.framing != Framing::Form;
             let edits = is_own_file.then(|| spaces(body.value(0).span().end)).into_iter().collect();
             Revision { exchange, body: Some(edits), ..Revision::default() }
         };
@@ -45,8 +47,10 @@ impl Recording {
             Shape::Yaml => Some(Edit::new(start..start, "\n".repeat(padding))),
             // Not at either end, where php-vcr seeks to append a record.
             Shape::Json => memchr::memchr(b'{', &self.text).map(|brace| spaces(brace + 1)),
-            Shape::RawHttp => Some(spaces(match first.headers.first() {
-                Some(header) => header.slots[0].span.start,
+            Shape::Lines => Some(spaces(match first.headers.first() {
+                // Where requests are kept, a header's value is in quotes and the status has its own line.
+                Some(header) if first.request.is_none() => header.slots[0].span.start,
+                Some(header) => header.slots[0].span.start - 1,
                 None => first.status_slots[0].0.span.start,
             })),
         });

@@ -20,6 +20,8 @@ pub(super) struct Operation {
     pub(super) method: String,
     /// With `{name}` for each path input.
     pub(super) path: String,
+    /// The path of the operation's own server, if it has one in place of [`Api::prefixes`].
+    pub(super) prefix: Option<String>,
     pub(super) inputs: Vec<Input>,
     /// The media type of the request body, if one is sent.
     pub(super) sends: Option<String>,
@@ -38,12 +40,28 @@ pub(super) struct Input {
     pub(super) kind: Kind,
     /// What joins a list's elements outside a JSON body. Without it, the name is repeated.
     pub(super) separator: Option<char>,
+    pub(super) style: Style,
     /// What a value is generated from.
     pub(super) schema: Value,
     /// The [`names::key`]s by which a factory may name it, most exact first.
     pub(super) aliases: Vec<String>,
     /// One for each operation that can produce it, most promising first.
     pub(super) feeds: Vec<Feed>,
+}
+
+/// How a parameter's value is spelt.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Style {
+    /// OpenAPI's `simple` or `form`, whichever the parameter's place has by default.
+    #[default]
+    Plain,
+    /// `.value` in a path.
+    Label,
+    /// `;name=value` in a path.
+    Matrix,
+    /// `name[key]=value` in a query.
+    DeepObject,
+    Json,
 }
 
 /// Where a request carries a value.
@@ -151,7 +169,17 @@ impl Input {
             other => other.leaf().to_owned(),
         };
         let aliases = vec![names::key(&name), names::key(slot.leaf())];
-        Self { name, slot, required, kind, separator: None, schema, aliases, feeds: Vec::new() }
+        Self {
+            name,
+            slot,
+            required,
+            kind,
+            separator: None,
+            style: Style::Plain,
+            schema,
+            aliases,
+            feeds: Vec::new(),
+        }
     }
 
     /// Adds a feed, unless its producer has one already.

@@ -325,7 +325,7 @@ fn junit_tells_skips_from_passes() {
     let command = format!("mvn -q -o '-Dmaven.repo.local={}' test", installed("maven").display());
     let files = [("pom.xml", pom), ("src/test/java/ItTest.java", tests)];
     with_suite(installed("maven/complete"), &files, &command, |suite| {
-        assert_eq!(suite.runner.name(), "JUnit under Maven");
+        assert_eq!(suite.runner.name(), "the JVM under Maven");
         assert_skips(suite, "?Whole");
     });
 }

@@ -10,7 +10,8 @@ use crate::recording;
 /// A bare body and, after it, a source file with one mutant.
 fn index(body: &str) -> MutantIndex {
     let rules = Rules::default();
-    let recording = recording::read(Path::new("body.json"), &|_| Ok(body.into())).unwrap();
+    let recording =
+        recording::read(Path::new("body.json"), &|_| Ok(body.into()), &Default::default()).unwrap();
     let code = "int sum(int a, int b) { return a + b; }";
     let source = Target::of_source(Path::new("sum.c"), &|_| Ok(code.into()), &rules).unwrap();
     let scope = Scope::new(Strategy::Fields, 0);

@@ -23,7 +23,9 @@ pub(crate) fn of_files(files: &[(impl AsRef<str>, impl AsRef<str>)], scope: Scop
         let (path, read) = (Path::new(name.as_ref()), |_: &Path| Ok(text.as_ref().into()));
         targets.push(match name.as_ref().ends_with(".c") {
             true => Target::of_source(path, &read, &rules).unwrap(),
-            false => Target::new(recording::read(path, &read).unwrap(), &rules),
+            false => {
+                Target::new(recording::read(path, &read, &Default::default()).unwrap(), &rules)
+            }
         });
     }
     MutantIndex::new(targets, rules, scope)
@@ -42,7 +44,8 @@ pub(crate) fn of_cassettes(cassettes: &[Vec<Value>], strategy: Strategy) -> Muta
         })
     };
     let file = |(number, bodies): (usize, &Vec<Value>)| {
-        let exchanges: Vec<_> = bodies.iter().zip(["a", "b", "c"]).map(exchange).collect();
+        let exchanges: Vec<_> =
+            bodies.iter().zip(["a", "b", "c"].into_iter().cycle()).map(exchange).collect();
         (format!("{number}.json"), json!({ "version": 1, "interactions": exchanges }).to_string())
     };
     of_files(&Vec::from_iter(cassettes.iter().enumerate().map(file)), scope(strategy))

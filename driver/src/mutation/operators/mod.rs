@@ -83,6 +83,17 @@ impl BuiltIn {
         unscored::OPERATORS.iter().all(|operator| operator.code != self.code)
     }
 
+    /// Whether the operator applies at `site`, which is in XML or a form. Those have no null and no other
+    /// types, and a document can't do without its root element.
+    pub(super) fn fits_untyped(&self, site: &Site) -> bool {
+        match self.effect {
+            _ if self.is_drift() => false,
+            Effect::Removes => site.place.depth > 1 || !site.json().is_xml(),
+            Effect::Nulls | Effect::Retypes => false,
+            _ => !site.is(super::Kind::Object),
+        }
+    }
+
     pub(super) fn is_drift(&self) -> bool {
         drift::OPERATORS.iter().any(|operator| operator.code == self.code)
     }

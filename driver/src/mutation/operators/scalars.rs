@@ -33,8 +33,8 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new(
         "PVR",
         Part::Body,
-        |site| site.is(Kind::String) && site.json().raw().len() > 2,
-        |site, random| Change::string(plausible::another(&site.text(), random)),
+        |site| site.is(Kind::String) && has_text(site),
+        plausible_string,
     )
     .effect(Effect::OtherValue)
     .tests_value(),
@@ -61,28 +61,40 @@ fn other_number(site: &Site, random: &mut Random) -> Change {
     }
 }
 
+/// A JSON literal is not decoded for this, since it may be long.
+fn has_text(site: &Site) -> bool {
+    if site.is_untyped() { !site.is_blank() } else { site.json().raw().len() > 2 }
+}
+
+fn plausible_string(site: &Site, random: &mut Random) -> Change {
+    let (templates, rest) = site.around_templates();
+    let rest = if rest.is_empty() { "1".to_owned() } else { plausible::another(&rest, random) };
+    Change::string(templates + &rest)
+}
+
 fn random_string(site: &Site, random: &mut Random) -> Change {
     let old = site.text();
     Change::string(draw::until(|| draw::string(site.ranges, random), |new| *new != old))
 }
 
 fn special_characters(site: &Site, random: &mut Random) -> Change {
-    let mut text = site.text().into_owned();
+    let (templates, mut text) = site.around_templates();
     let before = random.random_range(0..=text.chars().count());
     let at = text.char_indices().nth(before).map_or(text.len(), |(at, _)| at);
     text.insert_str(at, draw::one_of(SPECIAL, random));
-    Change::string(text)
+    Change::string(templates + &text)
 }
 
 fn boundary_string(site: &Site, random: &mut Random) -> Change {
     let old = site.text();
+    let (templates, rest) = site.around_templates();
     let (shortest, longest) = site.ranges.string_length;
     let boundary = || match random.random_range(0..5) {
         0 => String::new(),
         1 => draw::string_of(shortest, random),
         2 => draw::string_of(longest, random),
-        3 => old.to_lowercase(),
-        _ => old.to_uppercase(),
+        3 => format!("{templates}{}", rest.to_lowercase()),
+        _ => format!("{templates}{}", rest.to_uppercase()),
     };
     Change::string(draw::until(boundary, |new| *new != old))
 }

@@ -46,9 +46,9 @@ fn load(cassette: &Cassette, served: &[Served]) -> Recording {
         let original = if file == 0 { &cassette.bytes } else { cassette.sidecar.as_ref().unwrap() };
         Ok(served.iter().find(|one| one.file == file).map_or(original, |one| &one.bytes).clone())
     };
-    recording::read(Path::new(cassette.name), &read).unwrap_or_else(|skipped| {
-        panic!("{skipped:?}\n{}", String::from_utf8_lossy(&read(Path::new("")).unwrap()))
-    })
+    recording::read(Path::new(cassette.name), &read, &Default::default()).unwrap_or_else(
+        |skipped| panic!("{skipped:?}\n{}", String::from_utf8_lossy(&read(Path::new("")).unwrap())),
+    )
 }
 
 fn target(cassette: &Cassette, seed: u64) -> RecordingTarget {
@@ -199,7 +199,7 @@ proptest! {
             prop_assert_eq!(control.len(), files.len());
             prop_assert!(control.iter().all(|one| one.bytes.len() != files[one.file].bytes.len()));
             let corrupt = target.recording().corrupt();
-            prop_assert!(recording::read(Path::new(cassette.name), &|_| Ok(corrupt[0].bytes.clone())).is_err());
+            prop_assert!(recording::read(Path::new(cassette.name), &|_| Ok(corrupt[0].bytes.clone()), &Default::default()).is_err());
         }
     }
 }

@@ -14,7 +14,7 @@ pub(super) const FORMAT: Format = Format {
         Some(first) => first.has("request") && first.has("response"),
         None => root.at(&["log", "entries"]).is_some() && root.at(&["log", "creator"]).is_some(),
     },
-    read: |root, _, drafts| {
+    read: |root, source, drafts| {
         for entry in entries(root.at(&["log", "entries"])) {
             let response = response_of(entry)?;
             // A request that failed has 0, and one that hangs has -1.
@@ -40,6 +40,14 @@ pub(super) const FORMAT: Format = Format {
                     None => {
                         draft.body = Stored::text(content.get("text"));
                         draft.packing.extend(packing(content, draft.header("content-encoding")));
+                        let is_hex = content
+                            .get("encoding")
+                            .and_then(Value::text)
+                            .is_some_and(|name| name == "hex");
+                        if is_hex && draft.packing.is_empty() && !source.reading.is_first_edition()
+                        {
+                            draft.packing.push(Layer::Hex);
+                        }
                     }
                 }
             }

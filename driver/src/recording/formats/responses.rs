@@ -2,6 +2,7 @@
 
 use super::{Format, entries, response_of};
 use crate::recording::draft::{Draft, Stored};
+use crate::recording::syntax::Value;
 
 pub(super) const FORMAT: Format = Format {
     name: "responses",
@@ -19,7 +20,12 @@ pub(super) const FORMAT: Format = Format {
             draft.request.iter_mut().for_each(|request| request.headers.clear());
             draft.set_status_from(response)?;
             draft.set_headers(response.get("headers"));
-            draft.content_type_from(response.get("content_type"));
+            // Where the two differ, `responses` serves this field and not the header.
+            let served = response.get("content_type");
+            if let Some(served) = served.and_then(Value::text) {
+                draft.headers.retain(|header| !header.is("content-type") || header.value == served);
+            }
+            draft.content_type_from(served);
             draft.body = Stored::text(response.get("body"));
             drafts.push(draft);
         }

@@ -12,8 +12,10 @@ use super::{Flaw, MAX_DEPTH};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Syntax {
     Strict,
-    /// Also comments and single quotes, as WireMock reads them.
+    /// Also comments, single quotes, bare keys and a last comma, as WireMock and JSON5 have them.
     Loose,
+    /// Strict, but each further line of a server-sent event starts with `data:`.
+    Event,
 }
 
 /// Where the text starts, after any byte-order mark.
@@ -77,6 +79,12 @@ impl Parser<'_> {
     fn peek(&mut self) -> Option<u8> {
         loop {
             let comment_end: &[u8] = match &self.source[self.at..] {
+                [b'\n' | b'\r', b'd', b'a', b't', b'a', b':', ..]
+                    if self.syntax == Syntax::Event =>
+                {
+                    self.at += "\ndata:".len();
+                    continue;
+                }
                 [b' ' | b'\n' | b'\r' | b'\t', ..] => {
                     self.at += 1;
                     continue;
@@ -152,16 +160,25 @@ impl Parser<'_> {
             if !self.eat(b',') {
                 return Err(self.expected(wanted));
             }
+            if self.syntax == Syntax::Loose && self.eat(close) {
+                return Ok(kind);
+            }
         }
     }
 
     fn key(&mut self) -> Result<Range<usize>, Flaw> {
         let first = self.peek();
-        if !self.is_quote(first) {
+        let start = self.at;
+        if self.is_quote(first) {
+            self.string()?;
+        } else if self.syntax == Syntax::Loose {
+            let is_in_name =
+                |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+            self.at += self.source[start..].iter().take_while(is_in_name).count();
+        }
+        if self.at == start {
             return Err(self.expected("a key in double quotes"));
         }
-        let start = self.at;
-        self.string()?;
         let key = start..self.at;
         if self.eat(b':') { Ok(key) } else { Err(self.expected("':'")) }
     }

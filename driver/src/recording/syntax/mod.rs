@@ -1,12 +1,14 @@
-//! JSON and YAML, read into one tree that remembers where each value is written.
+//! JSON, YAML, XML and forms, read into one tree that remembers where each value is written.
 
 pub(super) mod aliases;
+pub(crate) mod form;
 pub(crate) mod json;
 mod owned;
 pub(crate) mod pointer;
 pub(crate) mod render;
 pub(crate) mod strings;
 mod tree;
+pub(crate) mod xml;
 pub(crate) mod yaml;
 
 pub(super) use tree::Form;

@@ -42,6 +42,9 @@ pub(in crate::recording) enum Form {
     Flow,
     /// A YAML reference to an earlier node.
     Alias,
+    Xml,
+    /// A URL-encoded form, or one of its fields.
+    UrlEncoded,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +60,7 @@ pub(super) struct Node {
     pub(super) form: Form,
 }
 
-/// What a YAML node means, which its span alone doesn't tell.
+/// What a node that is not JSON means, which its span alone doesn't tell.
 #[derive(Debug, Default)]
 pub(super) struct Decoded {
     pub(super) key: String,
@@ -70,7 +73,7 @@ pub(super) struct Decoded {
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
     pub(super) nodes: Vec<Node>,
-    /// One a node for YAML; empty for JSON.
+    /// One for each node, except that it is empty for JSON.
     pub(super) decoded: Vec<Decoded>,
 }
 
@@ -93,6 +96,46 @@ impl Tree {
 
     pub(crate) fn roots<'a>(&'a self, source: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
         self.siblings(source, 0..self.nodes.len() as u32)
+    }
+
+    /// Adds a node under a key, which is written at a span. Its members follow, up to [`Self::close`].
+    pub(super) fn open(
+        &mut self,
+        form: Form,
+        kind: Kind,
+        key: (&str, Range<usize>),
+        span: Range<usize>,
+    ) -> usize {
+        let [start, end, key_start, key_end] =
+            [span.start, span.end, key.1.start, key.1.end].map(|at| at as u32);
+        let next = self.nodes.len() as u32 + 1;
+        self.nodes.push(Node { start, end, key_start, key_end, next, kind, form });
+        self.decoded.push(Decoded { key: key.0.to_owned(), ..Decoded::default() });
+        self.nodes.len() - 1
+    }
+
+    pub(super) fn close(&mut self, node: usize) {
+        self.nodes[node].next = self.nodes.len() as u32;
+    }
+
+    /// Adds text that has no type of its own. What is spelt like a number or a boolean counts as one,
+    /// so that its mutants still parse.
+    pub(super) fn add_text(
+        &mut self,
+        form: Form,
+        key: (&str, Range<usize>),
+        (text, span): (String, Range<usize>),
+    ) {
+        let kind = match text.as_str() {
+            _ if text.len() != span.len() => Kind::String,
+            "true" | "false" => Kind::Bool,
+            // A hash such as 12e45 is no number.
+            _ if text.contains(['e', 'E']) => Kind::String,
+            _ if super::json::number_length(text.as_bytes()) == Some(text.len()) => Kind::Number,
+            _ => Kind::String,
+        };
+        let node = self.open(form, kind, key, span);
+        self.decoded[node].text = text;
     }
 
     fn siblings<'a>(
@@ -136,6 +179,14 @@ impl<'a> Value<'a> {
 
     pub(in crate::recording) fn form(self) -> Form {
         self.node().form
+    }
+
+    pub(crate) fn is_xml(self) -> bool {
+        self.form() == Form::Xml
+    }
+
+    pub(crate) fn is_url_encoded(self) -> bool {
+        self.form() == Form::UrlEncoded
     }
 
     pub(super) fn tag(self) -> Option<&'a str> {

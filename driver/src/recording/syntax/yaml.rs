@@ -53,6 +53,8 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: FxHashMap<usize, (u32, Bulk)>,
     aliased: u64,
+    /// The start and the text of a key that is written as a list, until that list ends.
+    key_in_list: Option<(Range<usize>, String)>,
     /// Where the last token that was seen ends.
     reached: usize,
 }
@@ -68,6 +70,10 @@ impl Builder<'_> {
                     range = self.omitted();
                 }
                 self.reached = range.end;
+                if let Some((_, text)) = &mut self.key_in_list {
+                    text.push_str(&value);
+                    return Ok(());
+                }
                 if let Some(key) = self.awaited_key() {
                     let tag_start = span.tag_start().and_then(|start| start.byte_offset());
                     *key = Some((tag_start.unwrap_or(range.start)..range.end, value.into_owned()));
@@ -81,6 +87,16 @@ impl Builder<'_> {
                 self.finish(index, anchor_id, Bulk { values: 1, height: 0 });
             }
             Event::Alias { anchor_id, .. } => self.alias(range, anchor_id)?,
+            // PyYAML writes a key of a subclass of `str`, such as aiohttp's, as a tagged list of its text.
+            Event::SequenceStart { tag: Some(_), .. } if self.awaited_key().is_some() => {
+                self.key_in_list = Some((range, String::new()));
+            }
+            Event::SequenceEnd { .. } if self.key_in_list.is_some() => {
+                let (key, end) = (self.key_in_list.take(), self.reached);
+                if let Some(awaited) = self.awaited_key() {
+                    *awaited = key.map(|(span, text)| (span.start..end.max(span.start), text));
+                }
+            }
             Event::SequenceStart { style, anchor_id, tag, .. } => {
                 self.begin(range, Kind::Array, style, anchor_id, tag.as_deref())?;
             }

@@ -21,6 +21,7 @@ impl Document {
         while let Some(path) = paths.get(files.len()).cloned() {
             let mut contents = parse(&path);
             if let Ok(value) = &mut contents {
+                super::identifiers::to_pointers(value);
                 number_references(value, files.len(), &mut paths);
             }
             files.push((path, contents));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::schema::{Branches, Schema};
 use super::{Document, preferred_media};
-use crate::sequence::api::{Input, Kind, Operation, Slot};
+use crate::sequence::api::{Input, Kind, Operation, Slot, Style};
 use crate::sequence::names;
 use crate::sequence::route::{Route, Turn};
 
@@ -30,7 +30,8 @@ pub(super) fn read(
     }
     let consumes = definition.get("consumes").unwrap_or(&document.root()["consumes"]);
     let consumes = || consumes.as_array().into_iter().flatten().filter_map(Value::as_str);
-    let mut reader = Reader { document, operation, ancestors: Vec::new(), guesses: false };
+    let mut reader =
+        Reader { document, operation, ancestors: Vec::new(), guesses: false, example: Value::Null };
     for parameter in parameters.iter().filter(|parameter| parameter["in"] != "body") {
         reader.parameter(parameter)?;
     }
@@ -50,7 +51,10 @@ pub(super) fn read(
     let body = document.resolve(&definition["requestBody"])?;
     let offered = body["content"].as_object().into_iter().flat_map(|content| content.keys());
     match preferred_media(offered.map(String::as_str)) {
-        Some(media) => reader.body(body, media, &body["content"][media]["schema"]),
+        Some(media) => {
+            reader.example = reader.example(&body["content"][media]).unwrap_or_default();
+            reader.body(body, media, &body["content"][media]["schema"])
+        }
         None => Ok(()),
     }
 }
@@ -62,6 +66,8 @@ struct Reader<'a> {
     ancestors: Vec<*const Value>,
     /// Whether an object that requires no property is taken to need them all.
     guesses: bool,
+    /// The example of the whole body, or null.
+    example: Value,
 }
 
 impl Reader<'_> {
@@ -87,18 +93,33 @@ impl Reader<'_> {
         let declared = in_content.unwrap_or(parameter).get("schema").unwrap_or(parameter);
         let kind = Schema::new(self.document, &[declared], Branches::First)?.kind();
         let mut schema = json!({ "allOf": [declared] });
-        let named_example = parameter["examples"].as_object().and_then(|all| all.values().next());
-        let named_example = named_example.and_then(|e| self.document.resolve(e).ok()?.get("value"));
         if let Some(example) =
-            parameter.get("example").or(parameter.get("x-example")).or(named_example)
+            self.example(parameter).or(in_content.and_then(|media| self.example(media)))
         {
-            schema["example"] = example.clone();
+            schema["example"] = example;
         }
         let mut input =
             Input::new(slot, place == "path" || parameter["required"] == true, kind, schema);
         input.separator = separator(parameter, self.document.root().get("swagger").is_some());
+        let is_json = parameter["content"]
+            .as_object()
+            .is_some_and(|all| all.keys().any(|media| media.contains("json")));
+        input.style = match parameter["style"].as_str() {
+            _ if is_json => Style::Json,
+            Some("label") => Style::Label,
+            Some("matrix") => Style::Matrix,
+            Some("deepObject") => Style::DeepObject,
+            _ => Style::Plain,
+        };
         self.operation.add(input);
         Ok(())
+    }
+
+    /// The example of a parameter or of a media type.
+    fn example(&self, owner: &Value) -> Option<Value> {
+        let named = owner["examples"].as_object().and_then(|all| all.values().next());
+        let named = named.and_then(|example| self.document.resolve(example).ok()?.get("value"));
+        owner.get("example").or(owner.get("x-example")).or(named).cloned()
     }
 
     fn undeclared_path_parameters(&mut self) {
@@ -130,7 +151,9 @@ impl Reader<'_> {
         if schema.is("readOnly") && !route.0.is_empty() {
             return Ok(());
         }
-        let element = Schema::new(self.document, &schema.items(), Branches::First)?;
+        // A list with a schema for each position is one input.
+        let items = if schema.get("prefixItems").is_some() { Vec::new() } else { schema.items() };
+        let element = Schema::new(self.document, &items, Branches::First)?;
         let (object, inner) = match schema.kind() {
             Kind::List => (&element, route.then(Turn::Element)),
             _ => (&schema, route.clone()),
@@ -168,7 +191,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn leaf(&mut self, schema: Value, route: Route, required: bool, kind: Kind) {
+    fn leaf(&mut self, mut schema: Value, route: Route, required: bool, kind: Kind) {
+        let example = route.0.iter().try_fold(&self.example, |value, turn| match turn {
+            Turn::Key(key) => value.get(key),
+            _ => value.get(0),
+        });
+        if let Some(example) = example.filter(|example| !example.is_null()) {
+            schema["example"] = example.clone();
+        }
         self.operation.add(Input::new(Slot::Body(route), required, kind, schema));
     }
 }
@@ -180,6 +210,8 @@ fn separator(parameter: &Value, swagger: bool) -> Option<char> {
         Some("ssv" | "spaceDelimited") => Some(' '),
         Some("pipes" | "pipeDelimited") => Some('|'),
         Some("tsv") => Some('\t'),
+        // Only a query and a cookie are exploded by default.
+        _ if parameter["in"] == "path" || parameter["in"] == "header" => Some(','),
         _ => (swagger || parameter["explode"] == false).then_some(','),
     }
 }

@@ -2,6 +2,7 @@
 
 mod declared;
 mod document;
+mod identifiers;
 mod inputs;
 mod matching;
 mod narrowing;
@@ -49,7 +50,9 @@ impl Document {
         }
         let warnings = declared::connect(self, &definitions, &mut operations)?;
         matching::connect(self, &definitions, &mut operations)?;
-        Ok((Api { operations, prefixes: prefixes(root) }, warnings))
+        let base_path = root["basePath"].as_str().map(|path| path.trim_end_matches('/').to_owned());
+        let prefixes = server_paths(root).chain(base_path).collect();
+        Ok((Api { operations, prefixes }, warnings))
     }
 
     fn operation(
@@ -72,6 +75,7 @@ impl Document {
                 .map_or(format!("{method} {path}"), str::to_owned),
             method,
             path: path.to_owned(),
+            prefix: server_paths(definition).chain(server_paths(item)).next(),
             inputs: Vec::new(),
             sends: None,
             accepts: preferred_media(media).map(str::to_owned),
@@ -88,16 +92,23 @@ fn preferred_media<'a>(offered: impl Iterator<Item = &'a str>) -> Option<&'a str
     offered.min_by_key(|media| preferences.iter().position(|part| media.contains(part)))
 }
 
-fn prefixes(root: &Value) -> Vec<String> {
-    let of_server = |server: &Value| {
+/// The path of each server that the specification, a path item or an operation has.
+fn server_paths(owner: &Value) -> impl Iterator<Item = String> {
+    owner["servers"].as_array().into_iter().flatten().filter_map(|server| {
         let mut url = server["url"].as_str()?.to_owned();
         for (name, variable) in server["variables"].as_object().into_iter().flatten() {
             url = url.replace(&format!("{{{name}}}"), variable["default"].as_str().unwrap_or(""));
         }
-        let path = url.split_once("//").map_or(url.as_str(), |(_, rest)| rest);
-        Some(path.find('/').map_or("", |start| &path[start..]).to_owned())
-    };
-    let servers = root["servers"].as_array().into_iter().flatten().filter_map(of_server);
-    let all = servers.chain(root["basePath"].as_str().map(str::to_owned));
-    all.map(|prefix| prefix.trim_end_matches('/').to_owned()).collect()
+        let path = match url.split_once("//") {
+            Some((_, rest)) => rest.split_once('/').map_or("", |(_, path)| path),
+            // Some specifications give a host without its scheme, which is no relative path.
+            None if url.split('/').next()?.trim_matches('.').contains(['.', ':'])
+                && !url.starts_with('v') =>
+            {
+                url.split_once('/').map_or("", |(_, path)| path)
+            }
+            None => url.trim_start_matches('.'),
+        };
+        Some(format!("/{}", path.trim_matches('/')).trim_end_matches('/').to_owned())
+    })
 }

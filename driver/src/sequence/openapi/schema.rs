@@ -67,7 +67,7 @@ impl<'a> Schema<'a> {
         self.every(keyword).next()
     }
 
-    fn every(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+    pub(in crate::sequence) fn every(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
         self.parts.iter().filter_map(move |part| part.get(keyword))
     }
 
@@ -91,7 +91,7 @@ impl<'a> Schema<'a> {
             Some("array") => Kind::List,
             Some("object") => Kind::Object,
             _ if self.get("properties").is_some() => Kind::Object,
-            _ if self.get("items").is_some() => Kind::List,
+            _ if self.get("items").or(self.get("prefixItems")).is_some() => Kind::List,
             _ => Kind::Unknown,
         }
     }

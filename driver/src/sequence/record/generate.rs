@@ -11,6 +11,8 @@ use crate::sequence::openapi::schema::{Branches, Schema};
 
 /// Bounds a schema's demand for elements or characters.
 const LARGEST: u64 = 10_000;
+/// Beyond one for each element so far, this many values are drawn in search of a new one.
+const OTHER_VALUE_TRIES: usize = 20;
 
 pub(super) struct Generator<'a> {
     document: &'a Document,
@@ -35,8 +37,13 @@ impl<'a> Generator<'a> {
             return Ok(value.clone());
         }
         Ok(match schema.kind() {
+            _ if schema.type_name() == Some("null")
+                || schema.get("type") == Some(&serde_json::json!(["null"])) =>
+            {
+                Value::Null
+            }
             Kind::Boolean => true.into(),
-            Kind::Number => self.number(&schema),
+            Kind::Number => self.number(&schema, 0),
             Kind::Text | Kind::Unknown => self.text(name, &schema).into(),
             Kind::List | Kind::Object => self.nested(name, &schema)?,
         })
@@ -50,8 +57,7 @@ impl<'a> Generator<'a> {
             let element = Schema::new(self.document, &schema.items(), Branches::First)?;
             let ends = repeats
                 || (element.kind() == Kind::Object && self.ancestors.contains(&element.identity()));
-            let count = size(schema, "minItems", "maxItems", 1) * u64::from(!ends);
-            (0..count).map(|_| self.value(name, &schema.items())).collect::<Result<_, _>>()?
+            if ends { Vec::new() } else { self.elements(name, schema, &element)? }.into()
         } else {
             let required = schema.required();
             let mut object = Map::new();
@@ -67,15 +73,70 @@ impl<'a> Generator<'a> {
         Ok(value)
     }
 
-    fn number(&mut self, schema: &Schema) -> Value {
+    fn elements(
+        &mut self,
+        name: &str,
+        list: &Schema,
+        element: &Schema,
+    ) -> Result<Vec<Value>, String> {
+        let positional =
+            list.get("prefixItems").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        let mut elements = Vec::new();
+        for position in
+            0..size(list, "minItems", "maxItems", positional.len().max(1) as u64) as usize
+        {
+            let declarations =
+                positional.get(position).map_or_else(|| list.items(), |own| vec![own]);
+            let mut value = self.value(name, &declarations)?;
+            if list.is("uniqueItems") && elements.contains(&value) {
+                value = self.other_than(&elements, name, element)?.unwrap_or(value);
+            }
+            elements.push(value);
+        }
+        Ok(elements)
+    }
+
+    /// A value that fits `schema` and is not `taken`, if one is found.
+    fn other_than(
+        &mut self,
+        taken: &[Value],
+        name: &str,
+        schema: &Schema,
+    ) -> Result<Option<Value>, String> {
+        if let Some(choices) = schema.get("enum").and_then(Value::as_array) {
+            return Ok(choices.iter().find(|choice| !taken.contains(choice)).cloned());
+        }
+        for attempt in 0..taken.len() + OTHER_VALUE_TRIES {
+            let value = match schema.kind() {
+                Kind::Boolean => (attempt == 0).into(),
+                Kind::Number => self.number(schema, attempt as u32),
+                Kind::Text | Kind::Unknown => self.text(name, schema).into(),
+                Kind::List | Kind::Object => self.nested(name, schema)?,
+            };
+            if !taken.contains(&value) {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The number is so many `steps` above the one that would be chosen, as far as the bounds allow.
+    fn number(&mut self, schema: &Schema, steps: u32) -> Value {
         let get = |keyword| schema.get(keyword).and_then(Value::as_f64);
         // Before OpenAPI 3.1, `exclusiveMinimum` is a flag on `minimum`.
-        let bound = |inclusive, exclusive| match get(exclusive) {
-            Some(bound) => Some((bound, true)),
-            None => get(inclusive).map(|bound| (bound, schema.is(exclusive))),
+        let bound = |inclusive, exclusive, sign: f64| {
+            let open = schema.every(exclusive).filter_map(Value::as_f64).map(|bound| (bound, true));
+            let closed = schema
+                .every(inclusive)
+                .filter_map(Value::as_f64)
+                .map(|bound| (bound, schema.is(exclusive)));
+            // Every part of an `allOf` holds, so the tightest bound counts.
+            open.chain(closed).max_by(|one, other| {
+                (one.0 * sign).total_cmp(&(other.0 * sign)).then(one.1.cmp(&other.1))
+            })
         };
         let (low, high) =
-            (bound("minimum", "exclusiveMinimum"), bound("maximum", "exclusiveMaximum"));
+            (bound("minimum", "exclusiveMinimum", 1.0), bound("maximum", "exclusiveMaximum", -1.0));
         let unit = get("multipleOf").filter(|unit| *unit > 0.0).unwrap_or(1.0);
         let least = low.map_or(f64::MIN, |(bound, open)| match open {
             true => (bound / unit).floor() + 1.0,
@@ -87,7 +148,10 @@ impl<'a> Generator<'a> {
         });
         let number = match (low, high) {
             (Some((low, _)), Some((high, _))) if least > most => f64::midpoint(low, high),
-            _ => f64::from(self.rng.random_range(1..=9)).max(least).min(most) * unit,
+            _ => {
+                (f64::from(self.rng.random_range(1..=9)).max(least) + f64::from(steps)).min(most)
+                    * unit
+            }
         };
         if number.fract() == 0.0 { (number as i64).into() } else { number.into() }
     }
@@ -178,8 +242,8 @@ impl<'a> Generator<'a> {
 
 /// The size nearest to `wanted` between the schema's keywords `least` and `most`.
 fn size(schema: &Schema, least: &str, most: &str, wanted: u64) -> u64 {
-    let get = |keyword| schema.get(keyword).and_then(Value::as_u64);
-    wanted.min(get(most).unwrap_or(LARGEST)).max(get(least).unwrap_or(0)).min(LARGEST)
+    let all = |keyword| schema.every(keyword).filter_map(Value::as_u64);
+    all(least).fold(all(most).fold(wanted, u64::min), u64::max).min(LARGEST)
 }
 
 #[cfg(test)]
@@ -200,6 +264,18 @@ mod tests {
             made(json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1})),
             0.5
         );
+    }
+
+    #[test]
+    fn the_keywords_of_json_schema_2020_are_followed() {
+        let number = json!({"type": "integer", "minimum": 3, "maximum": 3});
+        assert_eq!(made(json!({"type": "array", "prefixItems": [number, number]})), json!([3, 3]));
+        let unique = |items| made(json!({"items": items, "minItems": 2, "uniqueItems": true}));
+        assert_eq!(unique(json!({"enum": ["a", "b"]})), json!(["a", "b"]));
+        assert_eq!(unique(json!({"type": "integer", "minimum": 50})), json!([50, 51]));
+        assert_eq!(made(json!({"type": "null"})), Value::Null);
+        let bounds = json!({"type": "integer", "allOf": [{"minimum": 0}, {"minimum": 100}]});
+        assert_eq!(made(bounds), 100);
     }
 
     #[test]

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
-use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::answer::{Answer, Sent, text};
@@ -54,7 +53,7 @@ pub(crate) struct Recorder<'a> {
     document: &'a Document,
     factories: &'a Factories,
     options: &'a Options,
-    base: Url,
+    base: request::Base,
     client: Client,
     secrets: Secrets,
     /// In lower case, as some file systems don't tell cases apart.
@@ -80,7 +79,7 @@ impl<'a> Recorder<'a> {
     ) -> Result<Self, String> {
         let base = request::base(&options.base_url, api)
             .map_err(|cause| format!("--base-url: {cause}"))?;
-        let client = Client::new(&base, options.timeout)?;
+        let client = Client::new(&base.url, options.timeout)?;
         // Before any request, so that no write is made whose record can't be kept.
         std::fs::create_dir_all(&options.folder)
             .and_then(|()| tempfile::tempfile_in(&options.folder))

@@ -6,13 +6,21 @@ use url::{Url, form_urlencoded};
 
 use super::client::{Header, Request};
 use crate::sequence::answer::text;
-use crate::sequence::api::{Api, Input, Kind, Operation, Slot};
+use crate::sequence::api::{Api, Input, Kind, Operation, Slot, Style};
 
 /// All but the characters that mean nothing in a URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// The URL under which the paths of `api` are, from what the user wrote.
-pub(super) fn base(text: &str, api: &Api) -> Result<Url, String> {
+/// Where the requests go.
+pub(super) struct Base {
+    /// The URL under which the paths of the API are.
+    pub url: Url,
+    /// Whether the user gave a path, which then goes before that of every operation.
+    has_own_path: bool,
+}
+
+/// `text` is what the user wrote.
+pub(super) fn base(text: &str, api: &Api) -> Result<Base, String> {
     let advice = "Write it as in http://localhost:8080";
     let mut url = Url::parse(text).map_err(|cause| format!("{cause}. {advice}"))?;
     if !matches!(url.scheme(), "http" | "https")
@@ -27,15 +35,15 @@ pub(super) fn base(text: &str, api: &Api) -> Result<Url, String> {
                 .into(),
         );
     }
-    if let Some(prefix) = api.prefixes.first().filter(|_| url.path() == "/" && !text.ends_with('/'))
-    {
+    let has_own_path = url.path() != "/" || text.ends_with('/');
+    if let Some(prefix) = api.prefixes.first().filter(|_| !has_own_path) {
         url.set_path(prefix);
     }
-    Ok(url)
+    Ok(Base { url, has_own_path })
 }
 
 pub(super) fn build(
-    base: &Url,
+    base: &Base,
     operation: &Operation,
     values: &[(&Input, Value)],
     given: &[Header],
@@ -49,17 +57,33 @@ pub(super) fn build(
         ("Accept".to_owned(), operation.accepts.clone().unwrap_or_else(|| "*/*".to_owned())),
     ];
     for (input, value) in values {
-        let escaped = || utf8_percent_encode(&joined(value, ','), RESERVED).to_string();
+        let as_json = (input.style == Style::Json).then(|| Value::String(value.to_string()));
+        let (value, explodes) = (as_json.as_ref().unwrap_or(value), input.separator.is_none());
         match &input.slot {
-            Slot::Path(name) => match escaped().as_str() {
+            Slot::Path(name) => match segment(name, value, input).as_str() {
                 odd @ ("" | "." | "..") => {
                     return Err(format!("`{name}` is \"{odd}\", which would make it another path"));
                 }
                 segment => path = path.replace(&format!("{{{name}}}"), segment),
             },
-            Slot::Query(name) => fields(name, value, input.separator, &mut query),
-            Slot::Header(name) => headers.push((name.clone(), joined(value, ','))),
-            Slot::Cookie(name) => cookies.push(format!("{name}={}", escaped())),
+            Slot::Query(name) => match (value, input.separator) {
+                (Value::Object(_), _) if input.style == Style::DeepObject => {
+                    fields(name, value, &mut query)
+                }
+                (Value::Object(_), None) => fields("", value, &mut query),
+                (_, None) => fields(name, value, &mut query),
+                (_, Some(separator)) => query.push((
+                    name.clone(),
+                    pieces(value, false, str::to_owned).join(&separator.to_string()),
+                )),
+            },
+            Slot::Header(name) => {
+                headers.push((name.clone(), pieces(value, explodes, str::to_owned).join(",")))
+            }
+            Slot::Cookie(name) => cookies.push(format!(
+                "{name}={}",
+                escaped(&pieces(value, false, str::to_owned).join(","))
+            )),
             Slot::Body(route) => route.put(document.get_or_insert_default(), value.clone()),
         }
     }
@@ -80,12 +104,10 @@ pub(super) fn build(
     let path = path.split('#').next().unwrap_or_default();
     let (path, fixed) =
         path.split_once('?').map_or((path, None), |(path, fixed)| (path, Some(fixed)));
-    let mut url = base.clone();
-    url.set_path(&format!(
-        "{}/{}",
-        base.path().trim_end_matches('/'),
-        path.trim_start_matches('/')
-    ));
+    let mut url = base.url.clone();
+    let prefix =
+        operation.prefix.as_deref().filter(|_| !base.has_own_path).unwrap_or(base.url.path());
+    url.set_path(&format!("{}/{}", prefix.trim_end_matches('/'), path.trim_start_matches('/')));
     url.set_query(fixed);
     if !query.is_empty() {
         url.query_pairs_mut().extend_pairs(query);
@@ -111,33 +133,61 @@ pub(super) fn fitted(value: Value, input: &Input) -> Value {
     }
 }
 
-fn joined(value: &Value, separator: char) -> String {
+fn escaped(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// A list's elements, or an object's keys and values, which are joined by `=` if it `explodes`.
+fn pieces(value: &Value, explodes: bool, spell: fn(&str) -> String) -> Vec<String> {
+    let spelt = |value: &Value| spell(&text(value));
     match value {
-        Value::Array(elements) => {
-            elements.iter().map(text).collect::<Vec<_>>().join(&separator.to_string())
+        Value::Array(elements) => elements.iter().map(spelt).collect(),
+        Value::Object(all) if explodes => {
+            all.iter().map(|(key, value)| format!("{}={}", spell(key), spelt(value))).collect()
         }
-        single => text(single),
+        Value::Object(all) => {
+            all.iter().flat_map(|(key, value)| [spell(key), spelt(value)]).collect()
+        }
+        single => vec![spelt(single)],
     }
 }
 
-/// Adds `value` to a query or a form. Properties are spelt `name[key]`.
-fn fields(name: &str, value: &Value, separator: Option<char>, out: &mut Vec<(String, String)>) {
-    match (value, separator) {
-        (Value::Object(properties), _) => {
+/// What stands for the parameter `name` in a path.
+fn segment(name: &str, value: &Value, input: &Input) -> String {
+    let explodes = input.separator.is_none();
+    let pieces = pieces(value, explodes, escaped);
+    match input.style {
+        Style::Label => format!(".{}", pieces.join(if explodes { "." } else { "," })),
+        Style::Matrix if explodes && value.is_object() => format!(";{}", pieces.join(";")),
+        Style::Matrix if explodes => {
+            pieces.iter().map(|piece| format!(";{name}={piece}")).collect()
+        }
+        Style::Matrix => format!(";{name}={}", pieces.join(",")),
+        _ => pieces.join(","),
+    }
+}
+
+/// Adds `value` to a query or a form. Properties are spelt `name[key]`, or just `key` without a name.
+fn fields(name: &str, value: &Value, out: &mut Vec<(String, String)>) {
+    match value {
+        Value::Object(properties) => {
             for (key, value) in properties {
-                let name = if name.is_empty() { key.clone() } else { format!("{name}[{key}]") };
-                fields(&name, value, separator, out);
+                fields(
+                    &if name.is_empty() { key.clone() } else { format!("{name}[{key}]") },
+                    value,
+                    out,
+                );
             }
         }
-        (Value::Array(elements), None) => elements.iter().for_each(|e| fields(name, e, None, out)),
-        _ => out.push((name.to_owned(), joined(value, separator.unwrap_or(',')))),
+        Value::Array(elements) => elements.iter().for_each(|element| fields(name, element, out)),
+        _ => out.push((name.to_owned(), text(value))),
     }
 }
 
 /// The Content-Type and the bytes of a body.
 fn encode(media: &str, document: &Value) -> Result<(String, Vec<u8>), String> {
     let mut form = Vec::new();
-    fields("", document, None, &mut form);
+    fields("", document, &mut form);
     let body = if media.contains("json") {
         document.to_string()
     } else if media.contains("urlencoded") {

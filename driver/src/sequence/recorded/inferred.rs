@@ -108,6 +108,7 @@ fn new_operation(
         whole => values.push((Slot::Body(Route::default()), whole)),
     }
     let mut operation = Operation {
+        prefix: None,
         name,
         method: request.method.clone(),
         path,

@@ -22,8 +22,13 @@ impl<'a> Router<'a> {
         let mut templates: Vec<_> =
             api.operations.iter().map(|op| Template::new(&op.path)).enumerate().collect();
         templates.sort_by_cached_key(|(_, template)| std::cmp::Reverse(template.exactness()));
-        let prefixes =
-            api.prefixes.iter().map(|prefix| segments(prefix)).chain([Vec::new()]).collect();
+        let prefixes = api
+            .prefixes
+            .iter()
+            .chain(api.operations.iter().flat_map(|operation| &operation.prefix))
+            .map(|prefix| segments(prefix))
+            .chain([Vec::new()])
+            .collect();
         Self { api, templates, prefixes }
     }
 

@@ -19,7 +19,8 @@ fn outcomes_within(ranges: Ranges, code: &str, name: &str, file: &str) -> BTreeS
     for seed in 0..64 {
         let operators = vec![code.to_owned()];
         let choices = Choices { seed, operators, ranges: ranges.clone(), ..Choices::default() };
-        let recording = recording::read(Path::new(name), &|_| Ok(file.into())).unwrap();
+        let recording =
+            recording::read(Path::new(name), &|_| Ok(file.into()), &Default::default()).unwrap();
         let target = Target::new(recording, &Rules::new(choices, &[]).unwrap());
         for &mutant in target.mutants() {
             let after = target.describe(mutant).after;
