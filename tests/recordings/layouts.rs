@@ -74,7 +74,10 @@ fn an_unknown_layout_is_refused_with_the_ways_on() {
     let whole = json!({"statusCode": 200, "headers": {"a": "b"}, "body": "{}"});
     let lines = "{\"request\": \"GET /a\", \"response\": {\"id\": 1}}\n".repeat(2);
     let by_url = json!({"GET https://api.test/a": {"status": 200, "data": [1]}});
-    for text in [whole.to_string(), lines, by_url.to_string()] {
+    let wrapped = json!({"stubs": [{"predicates": [{"equals": {"method": "GET"}}], "responses": [{"is": {"body": "a"}}]}]});
+    let like_wiremock = json!({"request": {"method": "GET", "path": "/a"}, "response": {"statusCode": 404, "body": "{}"}});
+    let documents = [whole, by_url, wrapped, like_wiremock].map(|document| document.to_string());
+    for text in documents.into_iter().chain([lines]) {
         assert!(refusal(&with_file("a.json", &text), "").contains("[[format]]"), "{text}");
     }
     let rows = list(&home_made(), "--body calls.json --operators NPR");

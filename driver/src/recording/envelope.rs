@@ -9,6 +9,8 @@ use super::syntax::{Kind, Value};
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 /// Recorders put their exchanges no deeper than this.
 const DEEPEST: usize = 6;
+/// A stub wraps its request and its response in no more lists and objects than this.
+const WRAPPERS: usize = 3;
 /// The exchanges must be at least one part in this many of the file. An API's body may quote one.
 const LEAST_SHARE: usize = 4;
 
@@ -37,7 +39,29 @@ fn is_exchange(value: Value) -> bool {
     // Elements of one list are separate things, unless they are a pair.
     let is_one_thing = value.is(Kind::Object) || value.children().count() == 2;
     let has_response = |part| (has_status(part) && has_body(part)) || is_named_response(part);
-    is_one_thing && parts().any(is_request) && parts().any(has_response)
+    is_one_thing && (parts().any(is_request) && parts().any(has_response) || is_stub(value))
+}
+
+/// A mock server's stub may wrap its request in conditions, and leave out its address or its body.
+fn is_stub(value: Value) -> bool {
+    let has_part = |names: &[&str], holds: fn(Value) -> bool| {
+        has_key(value, |key, member| {
+            names.contains(&key.trim_end_matches('s')) && is_within(member, holds, WRAPPERS)
+        })
+    };
+    has_part(&["request", "predicate", "matcher"], has_method)
+        && has_part(&["response"], |part| has_status(part) || has_body(part))
+}
+
+fn is_within(value: Value, holds: fn(Value) -> bool, depth: usize) -> bool {
+    holds(value) || (depth > 0 && value.children().any(|child| is_within(child, holds, depth - 1)))
+}
+
+fn has_method(value: Value) -> bool {
+    has_key(value, |key, member| {
+        (key.contains("method") || key == "verb")
+            && member.text().is_some_and(|text| is_method(&text))
+    })
 }
 
 fn is_request(value: Value) -> bool {
@@ -45,15 +69,11 @@ fn is_request(value: Value) -> bool {
         text.split_once([' ', ':', '|'])
             .is_some_and(|(method, rest)| is_method(method) && rest.contains('/'))
     };
-    let has_method = has_key(value, |key, member| {
-        (key.contains("method") || key == "verb")
-            && member.text().is_some_and(|text| is_method(&text))
-    });
     let has_address = has_key(value, |key, _| {
         ["url", "uri", "path", "endpoint", "route", "href"].iter().any(|end| key.ends_with(end))
     });
     let name = plain_key(value);
-    (has_address && (has_method || name.ends_with("request") || name == "req"))
+    (has_address && (has_method(value) || name.ends_with("request") || name == "req"))
         || (value.kind().is_container()
             && (starts_with_method(&value.key()) || value.key().starts_with("http")))
         || (name.contains("req") && value.text().is_some_and(|text| starts_with_method(&text)))

@@ -132,7 +132,7 @@ impl Layer {
         match encoding_rs::Encoding::for_label_no_replacement(&name[1])? {
             charset if charset == encoding_rs::UTF_8 => None,
             // Servers and recorders often label UTF-8 wrongly, and other text is seldom valid as that.
-            charset if charset == charset.output_encoding() => (!text.is_ascii()
+            charset if charset == charset.output_encoding() => (std::str::from_utf8(text).is_err()
                 || !charset.is_ascii_compatible())
             .then_some(Self::Charset(charset)),
             // JSON and XML in UTF-16 have zero bytes, which text that a recorder has decoded lacks.

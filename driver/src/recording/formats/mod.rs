@@ -97,7 +97,13 @@ pub(super) fn recognise<'r>(root: Value, reading: &'r Reading) -> Option<Known<'
         |layout: &&Layout| !reading.is_first_edition() || FIRST_LAYOUTS.contains(&&*layout.name);
     let mut layouts = reading.formats.iter().chain(LAYOUTS.iter().filter(is_known));
     let by_code = || FORMATS.iter().find(|format| (format.recognises)(root)).map(Known::Code);
-    layouts.find(|layout| layout.recognises(root)).map(Known::Data).or_else(by_code)
+    let is_mistaken = |format: &Known| {
+        format.name() == wiremock::FORMAT.name
+            && !reading.is_first_edition()
+            && wiremock::is_another_servers(root)
+    };
+    let by_data = layouts.find(|layout| layout.recognises(root)).map(Known::Data);
+    by_data.or_else(|| by_code().filter(|format| !is_mistaken(format)))
 }
 
 /// The elements of what should be a list.

@@ -67,6 +67,14 @@ pub(super) const FORMAT: Format = Format {
     },
 };
 
+/// Whether a stub has keys that other mock servers use, and that WireMock would refuse.
+pub(super) fn is_another_servers(root: Value) -> bool {
+    let first = entries(root.get("mappings")).next().unwrap_or(root);
+    [["request", "path"], ["response", "statusCode"], ["response", "status_code"]]
+        .iter()
+        .any(|keys| first.at(keys).is_some())
+}
+
 /// `__files` is beside `mappings`, which may have folders of its own.
 fn body_folder(stub: &Path) -> PathBuf {
     let depth = stub.ancestors().skip(1).position(|folder| folder.ends_with("mappings"));
