@@ -1,4 +1,4 @@
-//! Estimates the chance that a mutant will be killed, from the verdicts so far.
+//! Estimates the chance that a mutant will be killed, from the trace and the verdicts so far.
 //!
 //! The search uses the estimates to choose which mutants run alone and which share a pool. A wrong
 //! estimate costs probes; it is never taken for a verdict.
@@ -19,6 +19,8 @@
 //! | A sibling at a place with an unexpected kill | the chain: all such siblings, with its operator |
 //! | Any other sibling | the kill rate of all such siblings, times its [`novelty`] |
 //!
+//! Representatives and the last row's siblings are counted apart for each [`Read`] of their places.
+//!
 //! `docs/figures.md` says how many probes each term saves. Measure a new term with
 //! `tests/bench/search`, on suites other than those that suggested it.
 
@@ -26,6 +28,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::reads::{Read, Reads};
 use crate::model::{FaultNo, FieldNo, MutantIndex, MutantNo, TargetNo};
 
 /// From about this chance of a kill on, pooling needs more probes than running each mutant alone.
@@ -37,6 +40,8 @@ const LEAST_CHANCE: f64 = 1e-6;
 
 /// A representative's chance before any verdict. It is below [`LIKELY`], so a run starts with pools.
 const REPRESENTATIVE_PRIOR: f64 = 0.25;
+/// The same for one that the client never reads. It is below [`UNLIKELY`], so no quota holds those back.
+const NEVER_READ_PRIOR: f64 = 0.01;
 /// The first chance of a sibling at a place with an unexpected kill. It is above [`LIKELY`], since a
 /// test probably checks that very value.
 const SAME_PLACE_PRIOR: f64 = 0.5;
@@ -49,6 +54,8 @@ const CAUGHT_FAULT_SMOOTHING: f64 = 0.25;
 /// Other siblings start at [`LEAST_CHANCE`], which counts as this many verdicts. There can be
 /// millions of them, and a few early kills must not split them into thousands of pools.
 const OTHER_SIBLINGS_SMOOTHING: f64 = 10_000.0;
+/// The same for the siblings that the client reads, which are far fewer.
+const READ_SIBLINGS_SMOOTHING: f64 = 100.0;
 
 /// In a failed pool, a mutant gains this share of the kill rate of its operator and key. That puts
 /// it ahead of the [`UNLIKELY`] members, but not of those that were at real risk.
@@ -94,9 +101,11 @@ impl KillRate {
     }
 }
 
-/// What has become of the earlier representatives of a field, which had other operators.
+/// What has become of the earlier representatives of a field, which had other operators, and how the
+/// client reads the place of the next.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct History {
+    read: Read,
     kills: u32,
     has_survivor: bool,
 }
@@ -105,8 +114,8 @@ struct History {
 /// is the name of a property or header, by its hash.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {
-    /// The representatives with one operator.
-    Operator { operator: usize },
+    /// The representatives with one operator, at places that are read in the same way.
+    Operator { operator: usize, read: Read },
     /// The representatives with one operator, in fields with the same history.
     OperatorAndHistory { operator: usize, history: History },
     /// The representatives with one operator, in a parent's children with the same history.
@@ -115,6 +124,8 @@ enum Group {
     OperatorHistoryAndKey { operator: usize, history: History, key: u64 },
     /// The representatives and the killed siblings with one operator and key.
     OperatorAndKey { operator: usize, key: u64 },
+    /// The siblings in [`SiblingCase::Other`], each weighted by its novelty.
+    OtherSiblings { read: Read },
     /// The siblings at places with an unexpected kill.
     AfterUnexpectedKill,
     /// The siblings with one operator, at places with an unexpected kill.
@@ -154,13 +165,12 @@ enum SiblingCase {
 
 pub(super) struct Forecast<'a> {
     index: &'a MutantIndex,
+    reads: Reads,
     groups: FxHashMap<Group, KillRate>,
     /// The verdicts of each field's representatives.
     fields: Vec<KillRate>,
     /// The verdicts of each fault's mutants.
     faults: Vec<KillRate>,
-    /// The verdicts of the siblings in [`SiblingCase::Other`], each weighted by its novelty.
-    other_siblings: KillRate,
     /// The places, in their recordings, at which a mutant was killed that was expected to survive.
     unexpected_kills: FxHashSet<(TargetNo, u32)>,
     /// The representatives that await a verdict, each with the estimate that it was planned with.
@@ -168,21 +178,24 @@ pub(super) struct Forecast<'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub(super) fn new(index: &'a MutantIndex) -> Self {
+    pub(super) fn new(index: &'a MutantIndex, reads: Reads) -> Self {
         Self {
             index,
+            reads,
             groups: FxHashMap::default(),
             fields: vec![KillRate::default(); index.fields().len()],
             faults: vec![KillRate::default(); index.faults().len()],
-            other_siblings: KillRate::default(),
             unexpected_kills: FxHashSet::default(),
             planned: FxHashMap::default(),
         }
     }
 
     /// Tells whether `mutant` is inside a value that could be destroyed with no test noticing. The
-    /// nearest enclosing value with a verdict decides.
+    /// nearest enclosing value with a verdict decides, unless the client was seen to read the place.
     pub(super) fn is_unread(&self, mutant: MutantNo) -> bool {
+        if self.read(mutant) < Read::Unknown {
+            return false;
+        }
         let parent = self.parent(self.index.field_of(mutant));
         let nearest_tried = std::iter::successors(parent, |field| self.parent(*field))
             // A body's root is left out, because no operator destroys it.
@@ -196,14 +209,16 @@ impl<'a> Forecast<'a> {
     pub(super) fn estimate_representative(&self, mutant: MutantNo) -> Estimate {
         let (operator, key) = (self.operator(mutant), self.key(mutant));
         let field = self.index.field_of(mutant);
-        let (history, parent) = (self.history(field), self.parent(field));
+        let read = self.read(mutant);
+        let (history, parent) = (self.history(field, read), self.parent(field));
         let chain = [
-            Group::Operator { operator },
+            Group::Operator { operator, read },
             Group::OperatorAndHistory { operator, history },
             Group::OperatorHistoryAndParent { operator, history, parent },
             Group::OperatorHistoryAndKey { operator, history, key },
         ];
-        Estimate { chance: self.along_chain(REPRESENTATIVE_PRIOR, &chain) as f32, chain }
+        let prior = if read == Read::Never { NEVER_READ_PRIOR } else { REPRESENTATIVE_PRIOR };
+        Estimate { chance: self.along_chain(prior, &chain) as f32, chain }
     }
 
     /// Returns a sibling's chance of being killed. `ahead` is the number of its fault's mutants that
@@ -214,7 +229,13 @@ impl<'a> Forecast<'a> {
             SiblingCase::InCaughtFault => fault.smoothed(0.0, CAUGHT_FAULT_SMOOTHING),
             SiblingCase::AfterUnexpectedKill(chain) => self.along_chain(SAME_PLACE_PRIOR, &chain),
             SiblingCase::Other => {
-                let rate = self.other_siblings.smoothed(LEAST_CHANCE, OTHER_SIBLINGS_SMOOTHING);
+                let read = self.read(mutant);
+                let smoothing = match read {
+                    Read::Required | Read::Optional => READ_SIBLINGS_SMOOTHING,
+                    Read::Unknown | Read::Never => OTHER_SIBLINGS_SMOOTHING,
+                };
+                let rate =
+                    self.rate(Group::OtherSiblings { read }).smoothed(LEAST_CHANCE, smoothing);
                 rate * novelty(fault.verdicts + f64::from(ahead))
             }
         };
@@ -282,7 +303,8 @@ impl<'a> Forecast<'a> {
             SiblingCase::AfterUnexpectedKill(chain) => self.count(&chain, killed),
             SiblingCase::Other => {
                 let earlier = self.faults[self.index.fault_of(mutant).index()].verdicts;
-                self.other_siblings.add(killed, novelty(earlier));
+                let group = Group::OtherSiblings { read: self.read(mutant) };
+                self.groups.entry(group).or_default().add(killed, novelty(earlier));
                 if killed {
                     self.unexpected_kills.insert(self.place(mutant));
                 }
@@ -307,14 +329,15 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    fn history(&self, field: FieldNo) -> History {
+    fn history(&self, field: FieldNo, read: Read) -> History {
         // A status, a header and a body's root have no parent. Their operators change unrelated
         // things, so one verdict says little about the next.
         if self.parent(field).is_none() {
-            return History::default();
+            return History { read, ..History::default() };
         }
         let KillRate { kills, verdicts } = self.fields[field.index()];
         History {
+            read,
             kills: kills.min(MOST_KILLS_IN_A_HISTORY),
             has_survivor: verdicts > f64::from(kills),
         }
@@ -339,6 +362,10 @@ impl<'a> Forecast<'a> {
 
     fn same_key(&self, mutant: MutantNo) -> Group {
         Group::OperatorAndKey { operator: self.operator(mutant), key: self.key(mutant) }
+    }
+
+    fn read(&self, mutant: MutantNo) -> Read {
+        self.reads.of(self.index, mutant)
     }
 
     fn operator(&self, mutant: MutantNo) -> usize {

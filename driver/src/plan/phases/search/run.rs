@@ -1,7 +1,7 @@
 //! Goes through the pending mutants depth by depth, until each has a verdict.
 //!
-//! One mutant of each fault, its *representative*, goes first, from the lightest recording that has
-//! one. The fault's other mutants are its *siblings*. They mostly end as their representative did, so
+//! One mutant of each fault, its *representative*, goes first. It is one that the client reads, if there
+//! is one, and from the lightest such recording. The fault's other mutants are its *siblings*. They mostly end as their representative did, so
 //! they only fill up pools.
 
 use std::collections::BTreeSet;
@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::forecast::Forecast;
+use super::reads::Reads;
 use super::round::{Queue, Round};
 use crate::model::{FaultNo, MutantIndex, MutantNo, RunEvent, Status, TargetNo};
 use crate::mutation::{Effect, Extent};
@@ -36,10 +37,11 @@ struct Search<'p, 'a, 'i> {
 
 pub(in crate::plan) fn decide(planner: &mut Planner) -> Result<(), Stop> {
     let index = planner.index;
-    let (mut representatives, mut siblings) = divide_pending(planner);
+    let reads = Reads::new(index, planner.verdicts().lookups());
+    let (mut representatives, mut siblings) = divide_pending(planner, &reads);
     let mut search = Search {
         planner,
-        forecast: Forecast::new(index),
+        forecast: Forecast::new(index, reads),
         queues: index.targets().map(|_| Queue::default()).collect(),
         bisection: Bisection::new(),
         faults_in_failed_pools: FxHashSet::default(),
@@ -65,16 +67,24 @@ pub(in crate::plan) fn decide(planner: &mut Planner) -> Result<(), Stop> {
 }
 
 /// Divides the pending mutants of the recordings into representatives and siblings.
-fn divide_pending(planner: &Planner) -> (Vec<MutantNo>, Vec<MutantNo>) {
+fn divide_pending(planner: &Planner, reads: &Reads) -> (Vec<MutantNo>, Vec<MutantNo>) {
     let index = planner.index;
     let mut recordings: Vec<_> = index.recordings().collect();
     recordings
         .sort_by_cached_key(|target| (index.weight(*target), index.mutants_of(*target).len()));
-    let mut is_represented = vec![false; index.faults().len()];
-    let mutants = recordings.into_iter().flat_map(|target| index.mutants_of(target));
-    mutants.filter(|mutant| planner.verdicts().is_pending(*mutant)).partition(|mutant| {
-        let is_first =
-            !std::mem::replace(&mut is_represented[index.fault_of(*mutant).index()], true);
+    let pending = || {
+        let mutants = recordings.iter().flat_map(|target| index.mutants_of(*target));
+        mutants.filter(|mutant| planner.verdicts().is_pending(*mutant))
+    };
+    let mut firsts = vec![None; index.faults().len()];
+    for mutant in pending() {
+        let first = firsts[index.fault_of(mutant).index()].get_or_insert(mutant);
+        if reads.of(index, mutant) < reads.of(index, *first) {
+            *first = mutant;
+        }
+    }
+    pending().partition(|mutant| {
+        let is_first = firsts[index.fault_of(*mutant).index()] == Some(*mutant);
         // A header never fills a pool of a body, which a changed Content-Type could keep from being read.
         is_first || Depth::of(index.place(*mutant)) == Depth::Header
     })

@@ -100,7 +100,7 @@ class Run:
         listen("stopTest", self.stop_test)
         listen("addError", self.fail)
         listen("addFailure", self.fail)
-        listen("addSubTest", lambda test, _, error: error and self.fail(test, error))
+        listen("addSubTest", lambda test, _, error: self.fail(test, error) if error else None)
         listen("addUnexpectedSuccess", lambda test: self.fail(test, (AssertionError, "it was expected to fail")))
         listen("addSkip", self.skip)
         listen("addExpectedFailure", self.skip)
@@ -116,8 +116,13 @@ class Run:
             set_up_class(suite, test, result)
 
         unittest.TestSuite._handleClassSetUp = enter_class  # type: ignore[attr-defined]
-        listen_for_end = unittest.TestResult.stopTestRun
-        setattr(unittest.TestResult, "stopTestRun", lambda result: (_note("leave"), listen_for_end(result)))  # noqa: B010
+        stop_run = unittest.TestResult.stopTestRun
+
+        def leave_last_class(self: unittest.TestResult) -> None:
+            _note("leave")
+            stop_run(self)
+
+        unittest.TestResult.stopTestRun = leave_last_class  # type: ignore[method-assign]
 
     def start_test(self, test: Any) -> None:
         if self.running is None:
@@ -146,7 +151,8 @@ class Run:
         """Runs the requested tests, or without a request all of them, and ends the process."""
         code = 1
         try:
-            with contextlib.suppress(FileNotFoundError), open(path.join(path.dirname(_LOG), "tests.json"), "rb") as file:
+            request = path.join(path.dirname(_LOG), "tests.json")
+            with contextlib.suppress(FileNotFoundError), open(request, "rb") as file:
                 step = loads(file.readline())
                 environ["HTTPMUT_MUTANT"] = step["name"]
                 wanted = {test for tests in step["lists"] for test in tests}
@@ -164,7 +170,8 @@ class Run:
 
     def serve(self, run_step: Callable[[], NoReturn]) -> NoReturn:
         """Runs each step in a fork."""
-        with open(environ.pop("HTTPMUT_STEPS"), "rb") as steps, open(environ.pop("HTTPMUT_REPLIES"), "wb", 0) as replies:
+        steps_pipe, replies_pipe = environ.pop("HTTPMUT_STEPS"), environ.pop("HTTPMUT_REPLIES")
+        with open(steps_pipe, "rb") as steps, open(replies_pipe, "wb", 0) as replies:
             has_threads = threading.active_count() > 1
             ready = "where it would be forked, the test process has several threads" if has_threads else getpid()
             replies.write(f"{ready}\n".encode())
