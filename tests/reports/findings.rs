@@ -37,7 +37,11 @@ fn sarif_is_valid_and_points_at_each_finding() {
         let message = text(&result["message"]["text"]);
         assert!(!message.replace("\\]", "").contains("]("), "{message}");
         assert!(!message.replace("{{", "").contains('{'), "{message}");
-        assert!(fingerprints.insert(result["partialFingerprints"].to_string()));
+        assert!(
+            fingerprints.insert(text(&result["partialFingerprints"]["primaryLocationLineHash"]))
+        );
+        assert_eq!(place["region"]["endLine"], place["region"]["startLine"]);
+        assert!(place["region"]["endColumn"].as_u64() > place["region"]["startColumn"].as_u64());
     }
 }
 

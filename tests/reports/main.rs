@@ -3,8 +3,10 @@
 #[path = "../project.rs"]
 mod project;
 
+mod action;
 mod contract;
 mod findings;
+mod init;
 mod manual;
 mod masking;
 mod mutants;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::project::{DRIVER, Ran, checkout};
+use crate::project::{DRIVER, Project, Ran, checkout, installed, toolchain};
 
 /// The first block of code on a page.
 fn first_block(page: &str) -> &str {
@@ -55,5 +55,43 @@ fn every_link_leads_to_a_page_and_a_heading() {
             };
             assert!(target.exists() && (heading.is_empty() || has_heading()), "{page:?}: {link}");
         }
+    }
+}
+
+/// Runs the commands of a page's first block in the Python example. Each other line must be printed.
+fn assert_console_is_real(page: &str) {
+    let pytest = installed("pytest/bin/pytest");
+    if !toolchain([&pytest]) {
+        return;
+    }
+    let project = Project::copy_of("examples/python");
+    let folders = [Path::new(DRIVER), &pytest].map(|it| it.parent().unwrap().display().to_string());
+    let path = format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap());
+    let mut printed = String::new();
+    for line in first_block(page).lines() {
+        if let Some(command) = line.strip_prefix("$ ") {
+            let ran = Ran::of(project.command("sh").args(["-c", command]).env("PATH", &path));
+            printed = ran.stdout + &ran.stderr;
+        } else {
+            assert!(printed.lines().any(|it| it == line), "no {line:?} in:\n{printed}");
+        }
+    }
+}
+
+#[test]
+fn the_readme_shows_a_real_run() {
+    assert_console_is_real(include_str!("../../README.md"));
+}
+
+#[test]
+fn getting_started_shows_a_real_proposal_and_the_commands_of_the_examples() {
+    let page = include_str!("../../docs/getting-started.md");
+    assert_console_is_real(page);
+    for example in ["node", "go", "java", "ruby", "c"] {
+        let section = page.split_once(&format!("cd examples/{example}\n")).unwrap().1;
+        let command = section.lines().find(|line| line.starts_with("httpmut-drive")).unwrap();
+        let script =
+            fs::read_to_string(checkout().join(format!("examples/{example}/run"))).unwrap();
+        assert!(script.replace(" \"$@\"", "").contains(command), "{command}");
     }
 }

@@ -1,10 +1,10 @@
-//! The tarball and the wheel, installed and used outside the checkout.
+//! The tarball, the wheel and the npm package, installed and used outside the checkout.
 
 use crate::project::{DRIVER, Project, Ran, checkout, toolchain};
 
 #[test]
-fn the_tarball_and_the_wheel_each_install_a_working_program_with_its_manuals() {
-    if !toolchain(["python3", "tar", "man", "bash"]) {
+fn each_package_installs_a_working_program() {
+    if !toolchain(["python3", "tar", "man", "bash", "npm"]) {
         return;
     }
     let project = Project::new();
@@ -16,6 +16,12 @@ fn the_tarball_and_the_wheel_each_install_a_working_program_with_its_manuals() {
     assert!(project.read("tar/share/doc/httpmut/docs/install.md").contains("wheel"));
 
     project.write("a.json", r#"{"a": 7, "b": 8}"#).script("check", "grep -q 7 a.json");
+    project
+        .shell("npm install --offline --ignore-scripts --no-audit --prefix npm ./dist/*.tgz")
+        .success();
+    project.shell("npm/node_modules/.bin/httpmut-drive --fixtures a.json --operators NPR --test-exe ./check").success();
+    assert_eq!(project.drive("report --format json").json()["counts"]["killed"], 1);
+
     for prefix in ["tar", "wheel"] {
         let shell = |line: &str| {
             let mut bash = project.command("/bin/bash");

@@ -14,12 +14,22 @@ fn recipe(heading: &str) -> &'static str {
 }
 
 #[test]
-fn the_github_workflow_passes_actionlint() {
+fn the_github_workflows_pass_actionlint_which_also_checks_their_use_of_the_action() {
     let actionlint = installed("reports/actionlint/bin/actionlint");
-    if toolchain([&actionlint]) {
+    if toolchain([&actionlint, Path::new("git")]) {
         let project = Project::new();
-        project.write("httpmut.yml", recipe("GitHub Actions"));
-        Ran::of(project.command(actionlint).arg("httpmut.yml")).success();
+        project.write("vendor/httpmut/action.yml", include_str!("../../action.yml"));
+        project.write(
+            ".github/workflows/release.yml",
+            include_str!("../../.github/workflows/release.yml"),
+        );
+        let recipe_with_action =
+            |heading| recipe(heading).replace("OWNER/httpmut@TAG", "./vendor/httpmut");
+        project.write(".github/workflows/one.yml", recipe_with_action("GitHub Actions"));
+        project.write(".github/workflows/shards.yml", recipe("Shards on GitHub"));
+        project.write("go.mod", "").drive("init --ci").success();
+        project.shell("git init -q").success();
+        Ran::of(&mut project.command(actionlint)).success();
     }
 }
 

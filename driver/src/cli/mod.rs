@@ -4,6 +4,7 @@ mod accept;
 mod doctor;
 mod export;
 mod gates;
+mod init;
 mod last_run;
 mod list;
 mod manuals;
@@ -37,7 +38,7 @@ use crate::mutation::Operator;
 use crate::options::{MutantSettings, Options, RunArgs};
 use crate::report::printable;
 
-/// Finds the changes to recorded HTTP responses that no test notices.
+/// Finds the changes to HTTP responses that no test notices.
 ///
 /// `run` is the default subcommand: `httpmut-drive -- pytest` is `httpmut-drive run -- pytest`.
 #[derive(clap::Parser, Debug)]
@@ -55,6 +56,8 @@ struct Cli {
 enum Command {
     /// Run the tests against the mutants, and report what they miss
     Run(Box<RunArgs>),
+    /// Write httpmut.toml and, with --ci, a workflow for GitHub Actions
+    Init(Box<init::Args>),
     /// Tell how a run with the same arguments would go, without trying a mutant
     Doctor(Box<RunArgs>),
     /// List the mutants without running anything
@@ -134,7 +137,10 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
                      tests, as in `httpmut-drive -- {program}`"
                 )));
             }
-            error.print()?;
+            match (arguments.len() == 1).then(init::advice).flatten() {
+                Some(advice) => eprintln!("{advice}"),
+                None => error.print()?,
+            }
             return Ok(if error.use_stderr() { Exit::Usage } else { Exit::Finished });
         }
     };
@@ -147,6 +153,7 @@ fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
             let given = matches.subcommand_matches("run").expect("`run` was parsed");
             run::run(&resolve(*args)?, &replay_command::words(&arguments[0], replay, given))
         }
+        Command::Init(args) => init::run(*args, context),
         Command::Doctor(args) => doctor::run(&resolve(*args)?),
         Command::List(args) => list::run(*args, context),
         Command::Show(args) => show::run(*args, context),

@@ -14,6 +14,10 @@ use crate::finding::{Finding, Kind};
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;
+/// GitHub shows no more than this many of them, the warnings first.
+const MOST_SHOWN: usize = 5_000;
+/// GitHub tells alerts apart by this fingerprint alone. Without one it hashes the text of the line.
+const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -22,7 +26,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         results.findings.iter().filter(|finding| !finding.repeats_a_use()).collect();
     let cut = (findings.len() > MOST_RESULTS)
         .then(|| format!("Only the first {MOST_RESULTS} of {} findings are here.", findings.len()));
-    let notes = results.partial().into_iter().chain(cut);
+    let hidden = (findings.len() + results.survivors().len() > MOST_SHOWN)
+        .then(|| format!("GitHub shows only {MOST_SHOWN} of these results."));
+    let notes = results.partial().into_iter().chain(cut).chain(hidden);
     let notes =
         notes.map(|text| json!({ "level": "warning", "message": { "text": literal(&text) } }));
     let rules = Kind::ALL.map(rule).into_iter().chain(results.source.iter().map(|_| source_rule()));
@@ -77,7 +83,7 @@ fn result(finding: &Finding) -> Value {
         "level": level(finding.kind),
         "message": { "text": literal(&wording::details(finding)) },
         "locations": locations(&finding.file, finding.line, finding.column),
-        "partialFingerprints": { "httpmutFinding/v1": fingerprint },
+        "partialFingerprints": { "httpmutFinding/v1": fingerprint, GITHUB_FINGERPRINT: format!("{fingerprint}:1") },
         "properties": { "test": finding.test, "field": finding.field, "replay": finding.replay },
     })
 }
@@ -101,17 +107,19 @@ fn survivor(survivor: &Survivor) -> Value {
         "level": "warning",
         "message": { "text": literal(&survivor.message()) },
         "locations": locations(&survivor.file, survivor.line, survivor.column),
+        "partialFingerprints": { GITHUB_FINGERPRINT: format!("{}:1", survivor.id) },
     })
 }
 
 fn locations(file: &str, line: u32, column: u32) -> Value {
     let file = wording::in_checkout(file);
     let scheme = if file.starts_with('/') { "file://" } else { "" };
+    let (line, column) = (line.max(1), column.max(1));
     json!([{ "physicalLocation": {
         "artifactLocation": {
             "uri": format!("{scheme}{}", utf8_percent_encode(&file, NOT_IN_A_PATH)),
         },
-        "region": { "startLine": line.max(1), "startColumn": column.max(1) },
+        "region": { "startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1 },
     } }])
 }
 

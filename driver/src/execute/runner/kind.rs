@@ -10,6 +10,7 @@ use super::first_run::FirstRun;
 use super::folders::FolderRule;
 use super::interface::Detected;
 use super::junit_xml::ReportPaths;
+use super::proposal::Proposal;
 use super::test_process::TestProcess;
 use crate::execute::command::TestCommand;
 use crate::execute::launcher::Launcher;
@@ -25,6 +26,8 @@ pub(super) struct RunnerKind {
     pub folders: &'static [FolderRule],
     /// How its users write an assertion. Where several styles fit, the first one is used.
     pub assertion_styles: &'static [AssertionStyle],
+    /// The runner's usual command, if the working folder has the files of a project that uses it.
+    pub propose: fn() -> Option<Proposal>,
 }
 
 impl RunnerKind {
@@ -37,6 +40,7 @@ impl RunnerKind {
         announcements: None,
         folders: &[],
         assertion_styles: &[],
+        propose: || None,
     };
 }
 

@@ -6,6 +6,7 @@
 //! | `kind` | `RunnerKind`: everything that httpmut can know about one runner |
 //! | `known/` | One file for each runner, and in `known/mod.rs` the registry that lists them |
 //! | `detect` | Goes through the registry to find the runner of the user's command |
+//! | `proposal` | The command that a project's files suggest |
 //! | `protocol` | What httpmut and the plugins of all runners say to each other |
 //! | `direct`, `test_process`, `attribution` | Start test processes without the build tool |
 //! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
@@ -33,6 +34,7 @@ mod known;
 mod owners;
 mod printed;
 mod programs;
+mod proposal;
 mod protocol;
 mod results;
 mod tapping;
@@ -47,6 +49,7 @@ pub(crate) use folders::{Contents, FolderFilter};
 pub(super) use interface::{Detected, Runner, TestRequest};
 pub(super) use kind::FailureSigns;
 pub(super) use known::{Bazel, announced_lines, failure_signs};
-pub(crate) use known::{assertion_style, folder_filter};
+pub(crate) use known::{assertion_style, folder_filter, proposals};
 pub(super) use owners::LoggedOwners;
+pub(crate) use proposal::Proposal;
 pub(super) use tapping::add_library_taps;

@@ -15,6 +15,7 @@ use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::hooks;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing};
 use crate::execute::runner::results::{ReportedResults, TestOutcome, test_run};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
@@ -40,8 +41,13 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         equals: |actual, expected| format!("assert_eq!({actual}, {expected});"),
         ..AssertionStyle::NEUTRAL
     }],
+    propose,
     ..RunnerKind::EMPTY
 };
+
+fn propose() -> Option<Proposal> {
+    existing(&["Cargo.toml"]).map(|_| Proposal::new("cargo test", "cargo fetch"))
+}
 
 const CARGO: BuildTool =
     BuildTool { cache_variables, ..BuildTool::new(&["cargo"], Builds::FromFixtures) };

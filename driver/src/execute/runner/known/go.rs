@@ -19,6 +19,7 @@ use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_sett
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{Announcements, Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing};
 use crate::execute::runner::results::ReportedResults;
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::runner::{hooks, printed};
@@ -63,7 +64,12 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         },
         ..AssertionStyle::NEUTRAL
     }],
+    propose,
 };
+
+fn propose() -> Option<Proposal> {
+    existing(&["go.mod"]).map(|_| Proposal::new("go test ./...", "go mod download"))
+}
 
 /// Go's names have some words in capitals.
 fn with_initialisms(name: &str) -> String {

@@ -9,6 +9,7 @@ mod node;
 mod others;
 mod php;
 mod pytest;
+mod python_project;
 mod ruby;
 mod unittest;
 
@@ -17,6 +18,7 @@ pub(in crate::execute) use bazel::Bazel;
 use super::assertion_style::AssertionStyle;
 use super::folders::{Contents, FolderFilter};
 use super::kind::{Announcements, FailureSigns, RunnerKind};
+use super::proposal::Proposal;
 
 /// Every runner that httpmut knows, in the order in which they are asked.
 pub(super) static REGISTRY: &[&RunnerKind] = &[
@@ -46,6 +48,11 @@ pub(super) fn announcements() -> impl Iterator<Item = &'static Announcements> {
 pub(in crate::execute) fn announced_lines() -> Vec<String> {
     let starts = announcements().flat_map(|known| [known.starts, known.resumes, known.ends]);
     starts.flatten().map(|start| start.to_string()).collect()
+}
+
+/// The test commands that the files in the working folder suggest.
+pub(crate) fn proposals() -> Vec<Proposal> {
+    REGISTRY.iter().filter_map(|kind| (kind.propose)()).collect()
 }
 
 /// A filter that skips every runner's folders with these contents.

@@ -3,6 +3,7 @@
 use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::kind::{FailureSigns, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing};
 use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
@@ -16,8 +17,14 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         },
         STYLE,
     ],
+    propose,
     ..RunnerKind::EMPTY
 };
+
+fn propose() -> Option<Proposal> {
+    existing(&["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"])?;
+    Some(Proposal::new("vendor/bin/phpunit", "composer install"))
+}
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["php", "phpunit", "composer"],

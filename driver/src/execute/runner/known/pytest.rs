@@ -47,6 +47,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         },
         STYLE,
     ],
+    propose: super::python_project::propose,
 };
 
 const STYLE: AssertionStyle = AssertionStyle {

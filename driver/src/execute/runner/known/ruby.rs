@@ -11,6 +11,7 @@ use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::hooks;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing, text_of};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
 use crate::literal::Escapes;
@@ -31,8 +32,21 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         },
         STYLE,
     ],
+    propose,
     ..RunnerKind::EMPTY
 };
+
+fn propose() -> Option<Proposal> {
+    let runner = match existing(&[".rspec", "spec/spec_helper.rb"]) {
+        Some(_) => "rspec",
+        None if text_of("Rakefile").contains("TestTask") => "rake test",
+        None => return None,
+    };
+    Some(match existing(&["Gemfile"]) {
+        Some(_) => Proposal::new(format!("bundle exec {runner}"), "bundle install"),
+        None => Proposal::new(runner, "true"),
+    })
+}
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["rb", "ruby", "Ruby", "rake", "rails", "bundle"],

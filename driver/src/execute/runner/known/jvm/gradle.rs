@@ -14,6 +14,7 @@ use crate::execute::runner::folders::{Contents, FolderRule};
 use crate::execute::runner::hooks;
 use crate::execute::runner::junit_xml::ReportPaths;
 use crate::execute::runner::kind::{Detection, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
 
@@ -23,8 +24,15 @@ pub(in super::super) static RUNNER: RunnerKind = RunnerKind {
     detection: Detection::Processes { find, reports: Some(report_folders) },
     build_tool: Some(GRADLE),
     folders: &[FolderRule::named(Contents::ToolState, ".gradle")],
+    propose,
     ..RunnerKind::EMPTY
 };
+
+fn propose() -> Option<Proposal> {
+    existing(&["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"])?;
+    let gradle = existing(&["./gradlew"]).unwrap_or("gradle");
+    Some(Proposal::new(format!("{gradle} --offline test"), format!("{gradle} test")))
+}
 
 const GRADLE: BuildTool = BuildTool {
     may_be_hidden: || {

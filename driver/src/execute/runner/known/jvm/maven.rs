@@ -16,6 +16,7 @@ use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::hooks;
 use crate::execute::runner::junit_xml::ReportPaths;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
 
@@ -41,8 +42,16 @@ pub(in super::super) static RUNNER: RunnerKind = RunnerKind {
         },
         ..AssertionStyle::NEUTRAL
     }],
+    propose,
     ..RunnerKind::EMPTY
 };
+
+fn propose() -> Option<Proposal> {
+    existing(&["pom.xml"])?;
+    let maven = existing(&["./mvnw"]).unwrap_or("mvn");
+    // Maven fetches some of its plugins only when it runs the tests.
+    Some(Proposal::new(format!("{maven} -q -o test"), format!("{maven} -B test")))
+}
 
 const MAVEN: BuildTool = BuildTool::new(&["mvn", "mvnw"], Builds::FromFixtures);
 

@@ -13,6 +13,7 @@ use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::{Contents, FolderRule};
 use crate::execute::runner::hooks;
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
+use crate::execute::runner::proposal::{Proposal, existing, text_of};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
 use crate::injected::files;
@@ -37,7 +38,22 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
         },
         STYLE,
     ],
+    propose,
 };
+
+fn propose() -> Option<Proposal> {
+    let manifest: serde_json::Value =
+        serde_json::from_str(text_of("package.json").trim_start_matches('\u{feff}')).ok()?;
+    // `npm init` writes a script that only says that there are no tests.
+    manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+    let install = match existing(&["package-lock.json", "pnpm-lock.yaml", "yarn.lock"]) {
+        Some("package-lock.json") => "npm ci",
+        Some("pnpm-lock.yaml") => "corepack pnpm install",
+        Some(_) => "corepack yarn install",
+        None => "npm install",
+    };
+    Some(Proposal::new("npm test", install).traced())
+}
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],
