@@ -20,6 +20,7 @@
 //! | Any other sibling | the kill rate of all such siblings, times its [`novelty`] |
 //!
 //! Representatives and the last row's siblings are counted apart for each [`Read`] of their places.
+//! They all start from the same chance, since tests may check a value that the client never reads.
 //!
 //! `docs/figures.md` says how many probes each term saves. Measure a new term with
 //! `tests/bench/search`, on suites other than those that suggested it.
@@ -40,8 +41,6 @@ const LEAST_CHANCE: f64 = 1e-6;
 
 /// A representative's chance before any verdict. It is below [`LIKELY`], so a run starts with pools.
 const REPRESENTATIVE_PRIOR: f64 = 0.25;
-/// The same for one that the client never reads. It is below [`UNLIKELY`], so no quota holds those back.
-const NEVER_READ_PRIOR: f64 = 0.01;
 /// The first chance of a sibling at a place with an unexpected kill. It is above [`LIKELY`], since a
 /// test probably checks that very value.
 const SAME_PLACE_PRIOR: f64 = 0.5;
@@ -217,8 +216,7 @@ impl<'a> Forecast<'a> {
             Group::OperatorHistoryAndParent { operator, history, parent },
             Group::OperatorHistoryAndKey { operator, history, key },
         ];
-        let prior = if read == Read::Never { NEVER_READ_PRIOR } else { REPRESENTATIVE_PRIOR };
-        Estimate { chance: self.along_chain(prior, &chain) as f32, chain }
+        Estimate { chance: self.along_chain(REPRESENTATIVE_PRIOR, &chain) as f32, chain }
     }
 
     /// Returns a sibling's chance of being killed. `ahead` is the number of its fault's mutants that

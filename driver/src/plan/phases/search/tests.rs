@@ -126,7 +126,8 @@ fn a_place_is_never_read_only_where_the_client_looks_into_what_is_around_it() {
     assert_eq!(found, [Read::Required, Read::Never, Read::Never, Read::Unknown]);
     assert_eq!(reads.of(&index, at::<2>(&index, "/b", "NPS")[1]), Read::Unknown);
 
-    let forecast = Forecast::new(&index, reads);
+    let mut forecast = Forecast::new(&index, reads);
+    learn_as_representative(&mut forecast, first("/a"), true);
     let chance = |path| forecast.estimate_representative(first(path)).chance;
-    assert!(chance("/b") < UNLIKELY && chance("/a") > UNLIKELY);
+    assert!(chance("/b") < LIKELY && chance("/whole") >= LIKELY);
 }
