@@ -25,6 +25,16 @@ impl<T: Copy + Ord> Suspects<T> {
         self.weight_of(fit) > self.weight_of(|_| true) / 2.0
     }
 
+    /// The position that halves the weight of the members `from..to`, of which there are at least two.
+    pub(super) fn middle(&self, from: usize, to: usize) -> usize {
+        let mut left: f32 = self.0[from..to].iter().map(|(_, weight)| weight / 2.0).sum();
+        let is_past_half = |position: &usize| {
+            left -= self.0[position - 1].1;
+            left <= 0.0
+        };
+        (from + 1..to).find(is_past_half).unwrap_or(to - 1)
+    }
+
     fn weight_of(&self, fit: impl Fn(T) -> bool) -> f32 {
         self.0.iter().filter(|(member, _)| fit(*member)).map(|(_, weight)| weight).sum()
     }

@@ -18,11 +18,13 @@ pub(super) struct Job<'a> {
     pub busy: Duration,
     /// The remarks of the job's processes that have not been passed on yet.
     pub remarks: BTreeSet<String>,
+    /// Whether the last probe that had the warm process to itself passed.
+    pub expects_pass: bool,
 }
 
 impl<'a> Job<'a> {
     pub(super) fn new(workers: Workers<'a>) -> Self {
-        Self { workers, busy: Duration::ZERO, remarks: BTreeSet::new() }
+        Self { workers, busy: Duration::ZERO, remarks: BTreeSet::new(), expects_pass: false }
     }
 
     pub(super) fn run(&mut self, rung: Rung, request: &Request) -> Result<Vec<StepResult>> {

@@ -4,66 +4,59 @@ use std::collections::BTreeSet;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::conflicts;
 use super::drawing::{Pool, draw, draw_among, join};
-use crate::model::{MutantNo, Rung, Status, TargetNo};
+use super::narrowing::Narrowing;
+use crate::model::{MutantNo, Rung, Status, TargetNo, TestName};
 use crate::plan::bisect::Bisection;
 use crate::plan::clues;
 use crate::plan::planner::{Planner, Stop};
-use crate::plan::probe::{Change, Outcome, Probe, Tests};
+use crate::plan::probe::{Change, Outcome, Probe};
 
 /// How many pools of single recordings are run in one round.
 const POOLS_PER_ROUND: usize = 2048;
 
 struct FailedPool {
-    members: Pool,
+    narrowing: Narrowing,
     /// How many members it had when it failed.
     size: usize,
     outcome: Outcome,
-    cheaper: Option<TestsOnRung>,
 }
 
 /// Runs `pools` of survivors on `rung`, and finds the kills in those that fail.
 ///
-/// A failed pool is first bisected with only the tests that failed, which is far cheaper, and members
-/// that fail them only together are parted. That proves nothing of the members that pass there, so
-/// they are all run on `rung` again. If the cheaper way has explained nothing, the pool is bisected on
-/// `rung` itself.
+/// A pool that fails the exact command is first narrowed with only the tests that failed. That proves
+/// nothing of the members that pass there, so they are all run on `rung` again. If narrowing has
+/// explained nothing, the pool is bisected on `rung` itself.
 pub(super) fn find_kills(
     planner: &mut Planner,
     mut pools: Vec<Pool>,
     rung: Rung,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<(), Stop> {
-    let full = TestsOnRung { tests: Tests::Selected, rung };
     let mut unexplained = Bisection::new();
     while !pools.is_empty() {
         pools.iter_mut().for_each(|pool| retain_survivors(planner, pool));
         pools.retain(|pool| !pool.is_empty());
-        let probes: Vec<_> = pools.drain(..).map(|pool| full.probe(pool)).collect();
+        let probes: Vec<_> = pools.drain(..).map(|pool| probe_of(pool, rung)).collect();
 
-        let (mut cheaply, mut failed) = (Bisection::new(), Vec::new());
+        let mut failed = Vec::new();
         for (probe, outcome) in probes.iter().zip(planner.run(&probes)?) {
             if must_be_split(planner, probe, &outcome, &mut pools)? {
-                let (members, cheaper) = (probe.mutants(), only_failed_tests(planner, &outcome));
-                if let Some(way) = &cheaper {
-                    split(planner, &mut cheaply, members, &outcome, way.clone());
-                }
-                let size = members.len();
-                failed.push(FailedPool { members: members.to_vec(), size, outcome, cheaper });
+                let members = probe.mutants();
+                let narrowing = Narrowing::new(members.to_vec(), failed_tests(planner, &outcome));
+                failed.push(FailedPool { narrowing, size: members.len(), outcome });
             }
         }
-        bisect(planner, &mut cheaply, random)?;
-        pools.extend(part_conflicts(planner, &mut failed, random)?);
+        pools.extend(narrow(planner, &mut failed, random)?);
 
-        let is_explained = |pool: &mut FailedPool| pool.members.len() < pool.size;
-        pools.extend(failed.extract_if(.., is_explained).map(|pool| pool.members));
+        let is_explained = |pool: &mut FailedPool| pool.narrowing.members.len() < pool.size;
+        pools.extend(failed.extract_if(.., is_explained).map(|pool| pool.narrowing.members));
         if rung == Rung::Exact {
             drop_failures_by_chance(planner, &mut failed)?;
         }
-        for FailedPool { members, size, outcome, .. } in failed {
+        for FailedPool { narrowing, size, outcome } in failed {
             tracing::debug!(size, ?rung, "no narrower probe explains a failed pool");
-            split(planner, &mut unexplained, &members, &outcome, full.clone());
+            split(planner, &mut unexplained, &narrowing.members, &outcome, rung);
         }
     }
     bisect(planner, &mut unexplained, random)
@@ -82,19 +75,40 @@ pub(super) fn redraw(
     Ok(())
 }
 
-/// Takes the kills and the conflicting members out of the `failed` pools, and gives pools of the latter.
-fn part_conflicts(
+/// Narrows the `failed` pools side by side, and gives pools of the members that were set aside.
+fn narrow(
     planner: &mut Planner,
     failed: &mut [FailedPool],
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<Vec<Pool>, Stop> {
-    failed.iter_mut().for_each(|pool| retain_survivors(planner, &mut pool.members));
-    let cheap = failed
-        .iter_mut()
-        .filter_map(|pool| Some((&mut pool.members, &pool.cheaper.as_ref()?.tests)));
-    let aside = conflicts::set_aside(planner, cheap)?;
+    loop {
+        redraw_widened(planner, random)?;
+        let (mut open, mut probes) = (Vec::new(), Vec::new());
+        for FailedPool { narrowing, .. } in failed.iter_mut() {
+            narrowing.drop_decided(planner);
+            if let Some(probe) = narrowing.probe() {
+                open.push(narrowing);
+                probes.push(probe);
+            }
+        }
+        if probes.is_empty() {
+            break;
+        }
+        let outcomes = planner.run_whole(&probes)?;
+        for ((narrowing, probe), outcome) in open.into_iter().zip(&probes).zip(outcomes) {
+            narrowing.take_in(planner, probe, outcome);
+        }
+    }
+    let mut aside: Pool = failed.iter().flat_map(|pool| pool.narrowing.set_aside.clone()).collect();
+    aside.sort_unstable();
     let by_target = planner.index.by_target(&aside);
     Ok(join(by_target.map(|(_, mutants)| draw_among(planner, mutants.to_vec(), random))))
+}
+
+/// A test that a selection lacked may kill much more, which the recording's own pools find sooner.
+fn redraw_widened(planner: &mut Planner, random: &mut Xoshiro256PlusPlus) -> Result<(), Stop> {
+    let widened = planner.prober.take_widened();
+    redraw(planner, &widened, random)
 }
 
 /// Runs the pools that have failed the exact command once again, and drops those that pass now. In a
@@ -105,7 +119,7 @@ fn drop_failures_by_chance(
 ) -> Result<(), Stop> {
     let failed_once = |pool: &mut FailedPool| matches!(&pool.outcome, Outcome::Failed(failure) if failure.trust.repeats == 1);
     let doubted: Vec<_> = failed.extract_if(.., failed_once).collect();
-    let probe = |pool: &FailedPool| Probe::exact(Change::Mutants(pool.members.clone()));
+    let probe = |pool: &FailedPool| probe_of(pool.narrowing.members.clone(), Rung::Exact);
     let outcomes = planner.run_whole(&Vec::from_iter(doubted.iter().map(probe)))?;
     for (pool, outcome) in doubted.into_iter().zip(outcomes) {
         if outcome.has_passed() {
@@ -117,25 +131,18 @@ fn drop_failures_by_chance(
     Ok(())
 }
 
-/// The tests and the rung with which a pool is run.
-#[derive(Clone)]
-struct TestsOnRung {
-    tests: Tests,
-    rung: Rung,
+fn probe_of(pool: Pool, rung: Rung) -> Probe {
+    Probe::selected(Change::Mutants(pool), rung)
 }
 
-impl TestsOnRung {
-    fn probe(&self, pool: Pool) -> Probe {
-        Probe { change: Change::Mutants(pool), tests: self.tests.clone(), rung: self.rung }
+/// The tests to narrow a pool with. There are none if it failed selected tests, which are cheap already.
+fn failed_tests(planner: &Planner, outcome: &Outcome) -> Vec<TestName> {
+    match outcome {
+        Outcome::Failed(failure) if failure.trust.rung == Rung::Exact => {
+            planner.suite.in_order(failure.tests.iter().cloned())
+        }
+        _ => Vec::new(),
     }
-}
-
-/// None if the failure names no test, or came from selected tests, which are cheap already.
-fn only_failed_tests(planner: &Planner, outcome: &Outcome) -> Option<TestsOnRung> {
-    let Outcome::Failed(failure) = outcome else { return None };
-    let tests = planner.suite.in_order(failure.tests.iter().cloned());
-    let is_cheaper = failure.trust.rung == Rung::Exact && !tests.is_empty();
-    is_cheaper.then_some(TestsOnRung { tests: Tests::Named(tests), rung: Rung::Warm })
 }
 
 fn retain_survivors(planner: &Planner, pool: &mut Pool) {
@@ -161,7 +168,7 @@ fn must_be_split(
                     || pass.undelivered.binary_search(mutant).is_ok()
             };
             let unopened: Pool = members.iter().copied().filter(was_unopened).collect();
-            if probe.tests == Tests::Selected && unopened.len() < members.len() {
+            if unopened.len() < members.len() {
                 again.push(unopened);
             }
             Ok(false)
@@ -177,49 +184,46 @@ fn must_be_split(
 /// Hands a failed pool to `bisection`.
 fn split(
     planner: &Planner,
-    bisection: &mut Bisection<MutantNo, TestsOnRung>,
+    bisection: &mut Bisection<MutantNo, Rung>,
     pool: &[MutantNo],
     outcome: &Outcome,
-    way: TestsOnRung,
+    rung: Rung,
 ) {
-    if way.rung == Rung::Exact {
+    if rung == Rung::Exact {
         // The cause may be two neighbours together. Halves that alternate are the likeliest to part
         // them, and both can run at once.
         for first in 0..2 {
-            bisection
-                .add_untried(pool.iter().copied().skip(first).step_by(2).collect(), way.clone());
+            bisection.add_untried(pool.iter().copied().skip(first).step_by(2).collect(), rung);
         }
     } else {
-        bisection.add_failing(clues::suspects(planner.index, pool, outcome, |_| 1.0), way);
+        bisection.add_failing(clues::suspects(planner.index, pool, outcome, |_| 1.0), rung);
     }
 }
 
 /// Runs `bisection` until each of its members has passed, or has been run alone.
 fn bisect(
     planner: &mut Planner,
-    bisection: &mut Bisection<MutantNo, TestsOnRung>,
+    bisection: &mut Bisection<MutantNo, Rung>,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<(), Stop> {
     loop {
-        // A test that a selection lacked may kill much more, which the recording's own pools find sooner.
-        let widened = planner.prober.take_widened();
-        redraw(planner, &widened, random)?;
+        redraw_widened(planner, random)?;
         let verdicts = planner.verdicts();
         let trials = bisection.next_trials(|mutant| verdicts.status(mutant) == Status::Survived);
         if trials.is_empty() {
             return planner.end_round();
         }
         let probes: Vec<_> =
-            trials.iter().map(|trial| trial.context.probe(trial.members.clone())).collect();
+            trials.iter().map(|trial| probe_of(trial.members.clone(), trial.context)).collect();
         let outcomes = planner.run(&probes)?;
         for ((trial, probe), outcome) in trials.into_iter().zip(&probes).zip(outcomes) {
             let mut again = Vec::new();
             let is_split = must_be_split(planner, probe, &outcome, &mut again)?;
             for pool in again {
-                bisection.add_untried(pool, trial.context.clone());
+                bisection.add_untried(pool, trial.context);
             }
             if is_split {
-                split(planner, bisection, &trial.members, &outcome, trial.context.clone());
+                split(planner, bisection, &trial.members, &outcome, trial.context);
             }
             if outcome.has_passed() && !is_split {
                 bisection.passed(trial);
