@@ -6,55 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::overrides::Overrides;
+use super::launch::{ForkPoint, Launch, Reuse, has_read};
 use super::servers::Servers;
-use super::system::{
-    Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, TriggerOn, Zygote,
-};
+use super::system::{Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, Zygote};
 use crate::injected::Injected;
-
-/// How the tests' start-up is saved for later probes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reuse {
-    Never,
-    /// Each probe runs in a fork of a process that has started up.
-    Forks,
-    /// One process runs probe after probe, and loads the user's code afresh for each.
-    Warm,
-}
-
-/// Where the shim may fork a command.
-pub(super) struct ForkPoint<'a> {
-    /// Tells the fork points of one runner apart.
-    pub key: (usize, Option<FileIndex>),
-    pub triggers: &'a [FileIndex],
-    pub on: TriggerOn,
-    /// Whether the verdict is the exit code, so that a fork runs the program to its end.
-    pub to_exit: bool,
-    /// How long it may take to get there.
-    pub timeout: Duration,
-}
-
-pub(super) struct Launch<'a> {
-    pub invocation: &'a Invocation,
-    pub overrides: &'a Overrides,
-    pub timeout: Option<Duration>,
-    /// The request to a plugin, which finds it in the file `tests.json` beside its log.
-    pub request: Option<&'a [u8]>,
-    pub fork: Option<ForkPoint<'a>>,
-    /// A command whose plugin can take the request as one of many steps, and how it runs those.
-    pub server: Option<(Reuse, &'a Invocation)>,
-}
-
-impl<'a> Launch<'a> {
-    pub(super) fn fresh(
-        invocation: &'a Invocation,
-        overrides: &'a Overrides,
-        timeout: Option<Duration>,
-    ) -> Self {
-        Self { invocation, overrides, timeout, request: None, fork: None, server: None }
-    }
-}
 
 pub(crate) struct Launcher<'a> {
     environment: &'a Environment,
@@ -230,10 +185,4 @@ impl<'a> Launcher<'a> {
         // `Ok` sorts before `Err`.
         tried.map(|zygote| zygote.map(drop)).chain(self.servers.status()).min()
     }
-}
-
-/// A file that a waiting process has read, as the `events` of its start-up show, can't be changed in it.
-pub(super) fn has_read(events: &[Event], overrides: &Overrides) -> bool {
-    let changed = |opened: &FileIndex| overrides.files.iter().any(|(file, _)| file == opened);
-    events.iter().any(|event| matches!(event, Event::Opened { file, .. } if changed(file)))
 }

@@ -8,7 +8,8 @@ use regex::bytes::{NoExpand, Regex};
 use rustc_hash::FxHashSet;
 
 use super::command::{PLACEHOLDER, Program, TestCommand};
-use super::launcher::{Launch, Launcher};
+use super::launch::Launch;
+use super::launcher::Launcher;
 use super::overrides::Overrides;
 use super::system::{Ending, Invocation};
 use crate::exit::Exit;

@@ -6,6 +6,7 @@
 mod baseline;
 mod build;
 mod command;
+mod launch;
 mod launcher;
 mod listing;
 mod overrides;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::command::TestCommand;
-use super::launcher::{Launch, Launcher};
+use super::launch::Launch;
+use super::launcher::Launcher;
 use super::overrides::Overrides;
 use super::runner::{Bazel, add_library_taps};
 use super::system::{Execution, Invocation};

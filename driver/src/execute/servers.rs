@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::launcher::{Launch, Reuse, has_read};
+use super::launch::{Launch, Reuse, has_read};
 use super::system::{Cancel, Ending, Environment, Execution, Invocation, StepServer};
 
 /// A command with many test processes, such as one for each module, gets this many servers at a time.

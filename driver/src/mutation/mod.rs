@@ -1,5 +1,6 @@
 //! The operators, and the mutants that they make of recordings and source files.
 
+mod body_edits;
 mod change;
 mod custom;
 mod effect;
@@ -23,7 +24,8 @@ mod tests;
 mod values;
 mod xml_edits;
 
-pub(crate) use change::{Change, edits};
+pub(crate) use body_edits::edits;
+pub(crate) use change::Change;
 pub use custom::Operator;
 pub use effect::Effect;
 pub(crate) use live::{LiveMutant, LiveTarget};

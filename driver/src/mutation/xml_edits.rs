@@ -1,7 +1,6 @@
 //! Translates changes into edits of an XML body.
 
-use super::Change;
-use super::change::as_text;
+use super::change::{Change, as_text};
 use crate::recording::syntax::xml::escaped;
 use crate::recording::{Edit, Kind, Value};
 

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
-use super::body::{Body, Measure};
-use super::checksum::Checksums;
+use super::allowance::Allowance;
+use super::body::Body;
+use super::checksum::{Checksums, is_checksum_header};
 use super::draft::{Draft, Stored};
 use super::endpoint::Endpoint;
 use super::exchange::Exchange;
 use super::framing::{self, Framing};
-use super::layer::{self, Allowance, Layer};
+use super::layer::{self, Layer};
+use super::measure::Measure;
 use super::slot::{Slot, Style};
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
@@ -160,8 +162,10 @@ impl Assembler<'_> {
                     |measure: &&Measure| length.is_some() && measure.of(content, wire) == length;
                 Some((slot, *measures.iter().find(is_right)?))
             }));
-            let checksums = |header| Checksums::find(header, &measures, content, wire);
-            body.checksums.extend(draft.headers.iter().filter_map(checksums));
+            let headers = draft.headers.iter().filter(|header| is_checksum_header(&header.name));
+            body.checksums.extend(headers.filter_map(|header| {
+                Checksums::find((&header.slots[0], &header.value), &measures, content, wire)
+            }));
         }
         let text = inner.map_or(text, Cow::Owned);
         let is_in_slot = body.layers.is_empty()

@@ -3,8 +3,7 @@
 use crc::{CRC_32_ISCSI, CRC_32_ISO_HDLC, CRC_64_NVME, Crc};
 use sha2::Digest;
 
-use super::body::Measure;
-use super::exchange::Header;
+use super::measure::Measure;
 use super::slot::Slot;
 use super::syntax::strings::to_base64;
 
@@ -46,26 +45,22 @@ impl Checksums {
     /// A checksum is known by being right, so the names that headers give to algorithms don't matter.
     /// `measures` are the forms of the body that it may be of.
     pub(super) fn find(
-        header: &Header,
+        (slot, value): (&Slot, &str),
         measures: &[Measure],
         text: &[u8],
         wire: &[u8],
     ) -> Option<Self> {
-        if !is_checksum_header(&header.name) {
-            return None;
-        }
         let mut right: Vec<(_, _, String)> = Vec::new();
         for &measure in measures {
             let Some(bytes) = measure.bytes(text, wire) else { continue };
             for algorithm in ALGORITHMS {
                 let sum = algorithm(&bytes);
-                if header.value.contains(&sum) && right.iter().all(|(.., known)| *known != sum) {
+                if value.contains(&sum) && right.iter().all(|(.., known)| *known != sum) {
                     right.push((measure, algorithm, sum));
                 }
             }
         }
-        let (slot, value) = (header.slots[0].clone(), header.value.clone());
-        (!right.is_empty()).then_some(Self { slot, value, right })
+        (!right.is_empty()).then(|| Self { slot: slot.clone(), value: value.to_owned(), right })
     }
 
     /// The header's value for another body.

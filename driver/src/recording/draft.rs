@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::body::Measure;
 use super::captured::Capture;
 use super::exchange::{Header, Wording};
 use super::headers::{header, headers, pairs};
 use super::layer::Layer;
+use super::measure::Measure;
 use super::request::Request;
 use super::slot::{Slot, Style};
 use super::syntax::render::compact;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::allowance::Allowance;
 use super::captured::Capture;
 use super::edit::Edit;
 use super::endpoint::Endpoint;
 use super::exchange::{Exchange, Header};
 use super::framing::{self, Framing};
-use super::layer::{self, Allowance, Layer};
+use super::layer::{self, Layer};
 use super::slot::Slot;
 use super::syntax::Tree;
 use super::syntax::json::Syntax;

@@ -1,5 +1,6 @@
 //! Bytes to exchanges and back.
 
+mod allowance;
 pub(crate) mod archive;
 mod assemble;
 mod body;
@@ -18,6 +19,7 @@ mod framing;
 mod headers;
 mod layer;
 mod live;
+mod measure;
 mod path;
 mod position;
 mod reader;

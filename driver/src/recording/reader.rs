@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::allowance::Allowance;
 use super::assemble::Assembler;
 use super::detect::{Detected, Refusal, detect};
 use super::draft::{Draft, Stored};
@@ -10,7 +11,7 @@ use super::edit::{Edit, splice};
 use super::exchange::Exchange;
 use super::formats::{Source, pygithub, raw_http};
 use super::framing::{self, Framing};
-use super::layer::{self, Allowance, Layer};
+use super::layer::{self, Layer};
 use super::syntax::{Flaw, aliases};
 use super::{Files, MAX_BYTES, Original, Reading, Recording, Shape, Skipped, normalised};
 

@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::allowance::Allowance;
 use super::edit::{Edit, splice};
-use super::layer::Allowance;
 use super::syntax::json::{self, Syntax};
 use super::syntax::strings::{Escapes, quoted, to_base64};
 use super::syntax::{Flaw, Value};

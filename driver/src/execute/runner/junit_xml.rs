@@ -9,7 +9,8 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::results::{ReportedResults, TestOutcome, test_run};
 use crate::execute::build::through_shell;
-use crate::execute::launcher::{Launch, Launcher};
+use crate::execute::launch::Launch;
+use crate::execute::launcher::Launcher;
 use crate::execute::system::Execution;
 
 /// Runs a command, and then joins the reports that it wrote into one file. This has to be part of

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::interface::{Detected, Runner, TestRequest};
 use crate::execute::command::{Program, TestCommand};
-use crate::execute::launcher::{ForkPoint, Launch, Launcher};
+use crate::execute::launch::{ForkPoint, Launch};
+use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::ProcessResults;
 use crate::execute::system::{Execution, FileIndex, TriggerOn};

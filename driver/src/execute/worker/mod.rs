@@ -11,7 +11,7 @@ mod warm;
 
 use std::sync::Arc;
 
-use super::launcher::Reuse;
+use super::launch::Reuse;
 use super::test_bed::TestBed;
 use crate::plan::{Jobs, Workers};
 use crate::turns::Turns;

@@ -1,5 +1,4 @@
-//! Turns what happened in a process into a probe's outcome, and takes a probe down the trust ladder
-//! when its rung leaves the outcome in doubt.
+//! Turns what happened in a process into a probe's outcome, as far as its rung of the trust ladder allows.
 
 use std::sync::Mutex;
 
@@ -8,14 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::{Job, PATIENT, step_of_all};
 use super::selection::Selections;
-use super::warm;
 use crate::model::{MutantIndex, MutantNo, Reason, Rung, TargetNo, TestName, Trust};
 use crate::plan::probe::{Change, Failure, Outcome, Pass, Probe, Tests};
 use crate::plan::suite::Suite;
 use crate::plan::worker::{Step, StepResult, StepTests, TestEnding, TestResult};
 
-/// How often the exact command is run before a probe without evidence is given up as an error.
-const EXACT_TRIES: usize = 3;
 /// How many of the failed tests' messages are searched for the name of a field.
 const MESSAGES: usize = 4;
 
@@ -69,33 +65,6 @@ pub(super) struct Ladder<'a> {
 pub(super) type Unclear = &'static str;
 
 impl Ladder<'_> {
-    /// Answers a probe by itself, on the first rung that gives a clear answer: in the warm process,
-    /// with its tests in a process of their own, or with the exact command.
-    pub(super) fn run_alone(&self, job: &mut Job, probe: &Prepared) -> Result<Outcome> {
-        if probe.rung == Rung::Warm {
-            match warm::run(self, job, probe)? {
-                Ok(outcome) => return Ok(outcome),
-                Err(doubt) => self.log_descent(probe, Rung::Warm, doubt),
-            }
-        }
-        if probe.rung < Rung::Exact {
-            let result = self.run_patiently(job, probe, probe.rung.max(Rung::Shared))?;
-            let rung = if result.was_forked { Rung::Forked } else { Rung::Fresh };
-            match self.judge_tests(job, probe, &result, rung)? {
-                Ok(outcome) => return Ok(outcome),
-                Err(doubt) => self.log_descent(probe, rung, doubt),
-            }
-        }
-        let mut outcome = Outcome::NotRun;
-        for _ in 0..EXACT_TRIES {
-            outcome = self.judge_exact(probe, &self.run_patiently(job, probe, Rung::Exact)?);
-            if !matches!(outcome, Outcome::Error(_)) {
-                break;
-            }
-        }
-        Ok(outcome)
-    }
-
     pub(super) fn log_descent(&self, probe: &Prepared, from: Rung, doubt: Unclear) {
         let mutants = probe.probe.mutants();
         tracing::debug!(
@@ -107,22 +76,7 @@ impl Ladder<'_> {
         );
     }
 
-    /// A derived time limit can be missed on a busy machine, so a timeout that would be taken as a
-    /// fact must happen twice, once with more time. That try comes first, since it lets a client that
-    /// only backs off get to its end.
-    fn run_patiently(&self, job: &mut Job, probe: &Prepared, rung: Rung) -> Result<StepResult> {
-        let step = || probe.step(rung);
-        let needs_patience = !probe.probe.is_pool() && !self.suite.has_fixed_timeout;
-        if needs_patience {
-            let result = job.run_step(rung, step(), PATIENT)?;
-            if !has_timed_out(&result) {
-                return Ok(result);
-            }
-        }
-        job.run_step(rung, step(), 1)
-    }
-
-    fn judge_exact(&self, probe: &Prepared, result: &StepResult) -> Outcome {
+    pub(super) fn judge_exact(&self, probe: &Prepared, result: &StepResult) -> Outcome {
         let ran: Vec<_> = result.tests.iter().collect();
         if result.cancelled {
             Outcome::NotRun
@@ -236,7 +190,7 @@ impl Ladder<'_> {
     }
 }
 
-fn has_timed_out(result: &StepResult) -> bool {
+pub(super) fn has_timed_out(result: &StepResult) -> bool {
     let mut failures = result.failures().filter_map(TestResult::failure);
     failures.any(|failure| failure.reason == Reason::Timeout)
 }

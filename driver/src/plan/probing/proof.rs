@@ -5,9 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::job::{Job, PATIENT, step_of_all};
+use super::ladder::Unclear;
 use super::selection::{Selection, Sharing};
-use super::warm;
 use crate::model::{MutantIndex, Rung, TargetNo, TestName};
+use crate::plan::mutate_all::MutateAll;
 use crate::plan::probe::Change;
 use crate::plan::suite::Suite;
 use crate::plan::worker::{Request, StepResult, TestEnding};
@@ -38,7 +39,7 @@ pub(super) fn prove(
     candidate: &Candidate,
 ) -> Result<Proof> {
     if candidate.rung == Rung::Warm {
-        match warm::prove((index, suite), job, candidate)? {
+        match prove_warm((index, suite), job, candidate)? {
             Ok(selection) => return Ok(Proof::Holds(selection)),
             Err(why) => tracing::debug!(
                 path = ?index.target(candidate.target).path(),
@@ -98,8 +99,51 @@ pub(super) fn prove(
     }))
 }
 
+/// Runs the candidate's tests with the target's control, then with the target changed all over, and
+/// then with the control again. It gives a selection only if the second step ends as it would in a new
+/// process, and leaves nothing that fails the third.
+fn prove_warm(
+    (index, suite): (&MutantIndex, &Suite),
+    job: &mut Job,
+    candidate: &Candidate,
+) -> Result<Result<Selection, Unclear>> {
+    let (target, tests) = (candidate.target, &candidate.tests);
+    let control = Change::Control(vec![target]);
+    let pool = MutateAll::Top.pool(index, &Vec::from_iter(index.mutants_of(target)));
+    let changed = if pool.is_empty() { control.clone() } else { Change::Mutants(pool) };
+    let mut run = |rung, change| job.run_step(rung, step_of_all(change, tests), PATIENT);
+    let passes = |result: &StepResult| {
+        result.passed_all(tests) && !skips_more(suite, result) && result.served_opens > 0
+    };
+
+    let first = run(Rung::Warm, &control)?;
+    if !passes(&first) {
+        return Ok(Err("they do not pass there, or do not open the target"));
+    }
+    if run(Rung::Warm, &changed)?.passed_all(tests)
+        && !run(Rung::Fresh, &changed)?.passed_all(tests)
+    {
+        return Ok(Err("they keep the responses of an earlier step"));
+    }
+    let last = run(Rung::Warm, &control)?;
+    if !passes(&last) {
+        job.start_afresh()?;
+        return Ok(Err("they do not pass again"));
+    }
+    let measured: Duration = last.tests.iter().map(|test| test.duration).sum();
+    let duration = if measured.is_zero() { suite.duration(tests) } else { measured };
+    Ok(Ok(Selection {
+        tests: tests.clone(),
+        opens: last.opened,
+        sharing: if last.left_files { Sharing::Never } else { Sharing::WithOtherTargets },
+        is_warm: true,
+        duration,
+        overhead: last.wall.saturating_sub(duration),
+    }))
+}
+
 /// Whether a test was skipped that the exact command runs.
-pub(super) fn skips_more(suite: &Suite, result: &StepResult) -> bool {
+fn skips_more(suite: &Suite, result: &StepResult) -> bool {
     let mut skipped = result.tests.iter().filter(|test| matches!(test.ending, TestEnding::Skipped));
     skipped.any(|test| !suite.skipped.contains(&test.name))
 }

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::alone;
 use super::grouping::{Batch, Layout};
 use super::job::Job;
 use super::ladder::{Ladder, Prepared, Unclear};
@@ -33,7 +34,7 @@ pub(super) fn run(
 ) -> Result<Outcomes> {
     let positions = batch.steps.concat();
     if let [position] = positions[..] {
-        return Ok(Outcomes::from([(position, ladder.run_alone(job, &probes[position])?)]));
+        return Ok(Outcomes::from([(position, alone::run(ladder, job, &probes[position])?)]));
     }
     let mut shared = Shared { ladder, job, probes, rung: probes[positions[0]].rung };
     match batch.layout {

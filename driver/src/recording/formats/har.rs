@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Format, entries, response_of};
+use crate::recording::allowance::Allowance;
 use crate::recording::draft::{Draft, Stored};
-use crate::recording::layer::{self, Allowance, Layer};
+use crate::recording::layer::{self, Layer};
 use crate::recording::slot::Slot;
 use crate::recording::syntax::{Kind, Value};
 

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::paths::{all_hold, each, find, find_all, is_well_formed};
-use crate::recording::body::Measure;
 use crate::recording::draft::{Draft, Stored};
 use crate::recording::headers::{headers, pairs};
 use crate::recording::layer::Layer;
+use crate::recording::measure::Measure;
 use crate::recording::syntax::render::Dialect;
 use crate::recording::syntax::{Flaw, Kind, Value};
 

@@ -1,10 +1,10 @@
 //! nock's recorder and nock.back.
 
 use super::{Format, entries};
-use crate::recording::body::Measure;
 use crate::recording::draft::{Draft, Stored};
 use crate::recording::headers;
 use crate::recording::layer::Layer;
+use crate::recording::measure::Measure;
 use crate::recording::syntax::render::Dialect;
 use crate::recording::syntax::{Kind, Value};
 

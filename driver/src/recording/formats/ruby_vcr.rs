@@ -1,9 +1,9 @@
 //! Ruby VCR, in YAML or JSON.
 
 use super::{Format, entries, response_of};
-use crate::recording::body::Measure;
 use crate::recording::draft::{Draft, Stored};
 use crate::recording::layer::Layer;
+use crate::recording::measure::Measure;
 use crate::recording::syntax::{Kind, Value, strings};
 
 pub(super) const FORMAT: Format = Format {

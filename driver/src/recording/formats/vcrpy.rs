@@ -1,8 +1,8 @@
 //! vcrpy and pytest-recording, with the older httpx layout and `parsed_body`.
 
 use super::{Format, entries, response_of};
-use crate::recording::body::Measure;
 use crate::recording::draft::{Draft, Stored};
+use crate::recording::measure::Measure;
 use crate::recording::syntax::render::Dialect;
 use crate::recording::syntax::{Kind, Value};
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Format, entries, response_of};
-use crate::recording::body::Measure;
 use crate::recording::draft::{Draft, Stored};
 use crate::recording::layer::Layer;
+use crate::recording::measure::Measure;
 use crate::recording::syntax::render::Dialect;
 use crate::recording::syntax::{Kind, Value};
 

@@ -3,6 +3,7 @@
 pub(super) mod aliases;
 pub(crate) mod form;
 pub(crate) mod json;
+mod number;
 mod owned;
 pub(crate) mod pointer;
 pub(crate) mod render;

@@ -131,7 +131,7 @@ impl Tree {
             "true" | "false" => Kind::Bool,
             // A hash such as 12e45 is no number.
             _ if text.contains(['e', 'E']) => Kind::String,
-            _ if super::json::number_length(text.as_bytes()) == Some(text.len()) => Kind::Number,
+            _ if super::number::number_length(text.as_bytes()) == Some(text.len()) => Kind::Number,
             _ => Kind::String,
         };
         let node = self.open(form, kind, key, span);

@@ -6,7 +6,7 @@ use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
 use super::tree::{Decoded, Form, Kind, Node, Tree};
-use super::{Flaw, MAX_DEPTH, json};
+use super::{Flaw, MAX_DEPTH, number};
 
 /// How many values aliases may stand for. Without a limit, a few lines can stand for billions.
 const MAX_ALIASED: u64 = 10_000_000;
@@ -244,7 +244,7 @@ fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> (Kind, Form) {
         "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Kind::Bool,
         // To PyYAML an exponent without a decimal point, as in a hash like 12e45, is text.
         _ if text.contains(['e', 'E']) && !text.contains('.') => Kind::String,
-        _ if json::number_length(text.as_bytes()) == Some(text.len()) => Kind::Number,
+        _ if number::number_length(text.as_bytes()) == Some(text.len()) => Kind::Number,
         _ => Kind::String,
     };
     (kind, Form::Plain)

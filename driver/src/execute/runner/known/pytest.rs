@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::execute::launcher::{ForkPoint, Launch, Launcher};
+use crate::execute::launch::{ForkPoint, Launch};
+use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::ProcessResults;
 use crate::execute::runner::assertion_style::AssertionStyle;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::execute::launcher::{Launcher, Reuse};
+use crate::execute::launch::Reuse;
+use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::execute::launcher::{Launch, Launcher, Reuse};
+use crate::execute::launch::{Launch, Reuse};
+use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::TestRun;
 use crate::execute::runner::first_run::FirstRun;

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::execute::launcher::{Launcher, Reuse};
+use crate::execute::launch::Reuse;
+use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::execute::launcher::{Launcher, Reuse};
+use crate::execute::launch::Reuse;
+use crate::execute::launcher::Launcher;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::hooks;
 use crate::execute::runner::kind::{Detection, Hook, RunnerKind};
