@@ -55,6 +55,28 @@ fn a_failure_that_is_half_explained_by_a_narrower_probe_is_explained_in_full() {
 }
 
 #[test]
+fn mutants_of_two_recordings_that_fail_only_together_are_parted_without_the_exact_command() {
+    let index = alike(8, numbered_keys("k", 8, json!(1)), Strategy::Exhaustive);
+    // Each test reads two recordings, and needs the first key in at least one of them.
+    let mut suite = Simulated::new(&index, |call| {
+        fails_if(call.mutants.iter().filter(|seen| seen.path == "/k0").count() == 2)
+    });
+    suite.opens = (0..4).map(|test| vec![2 * test, 2 * test + 1]).collect();
+    let mut verdicts = all_survived(&index);
+    let log = suite.run_with(&mut verdicts, true, |planner| {
+        select::propose(planner, true)?;
+        confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(1))
+    });
+    assert!(verdicts.kills().is_empty());
+
+    let (exact, narrow): (Vec<_>, Vec<_>) =
+        log.probes(|_| true).into_iter().partition(|probe| probe.rung == Rung::Exact);
+    assert!(!narrow.is_empty() && exact.len() < narrow.len(), "{} {}", exact.len(), narrow.len());
+    let confirmed = exact.iter().flat_map(|pool| pool.mutants()).map(|m| Seen::of(&index, *m));
+    assert_eq!(with(&verdicts, Status::Survived), confirmed.collect());
+}
+
+#[test]
 fn a_kill_that_another_mutant_masks_is_found_by_a_later_pool() {
     let index = alike(1, json!({ "a": "x", "b": "x", "rest": page(3) }), Strategy::Exhaustive);
     // The test asserts that the two are equal, which they still are when both are null.

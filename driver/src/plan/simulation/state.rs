@@ -181,3 +181,23 @@ fn tests_that_keep_their_first_response_get_no_warm_process() {
     let found = kills_of_the_search(&suite, &index);
     assert!(!found.is_empty() && found.iter().all(|(rung, _)| *rung > Rung::Warm), "{found:?}");
 }
+
+#[test]
+fn mutants_that_pass_in_a_warm_process_need_no_unmutated_run_each() {
+    let index = alike(1, numbered_keys("k", 30, json!(1)), Strategy::Exhaustive);
+    let mut unmutated_runs = 0;
+    let mut suite = Simulated::new(&index, |call| {
+        unmutated_runs += usize::from(call.rung == Rung::Warm && *call.change == Change::Nothing);
+        TestEnding::Passed
+    });
+    suite.stays_warm = true;
+    let alone = |mutant| Probe::selected(Change::Mutants(vec![mutant]), Rung::Warm);
+    let probes = Vec::from_iter(index.mutants().take(50).map(alone));
+    suite.run_with(&mut Verdicts::new(&index), true, |planner| {
+        crate::plan::phases::select::propose(planner, true)?;
+        assert!(planner.run(&probes)?.iter().all(|outcome| outcome.has_passed()));
+        Ok(())
+    });
+    drop(suite);
+    assert_eq!(unmutated_runs, 1);
+}
