@@ -93,15 +93,23 @@ impl LoggedOwners {
     /// A program that prints its tests' names runs one test at a time, but may pause one for another.
     fn take_printed(&mut self, process: i32, known: &Announcements, text: &str) {
         let after = |starts: &[&str]| starts.iter().find_map(|start| text.strip_prefix(start));
-        if after(known.ends).is_some() {
-            return self.begun_in(process).clear();
-        }
-        let Some(name) = after(known.starts).or(after(known.resumes)).map(str::trim) else {
+        let Some(rest) = [known.starts, known.resumes, known.ends].into_iter().find_map(after)
+        else {
             return;
         };
+        // A time or a parameter may follow the name.
+        let name = rest.split_whitespace().next().unwrap_or_default().trim_end_matches(',');
         let divided = known.before_subtest.and_then(|separator| name.split_once(separator));
         let (test, subtest) = divided.unwrap_or((name, ""));
         let key = (process, test.to_owned());
+        if after(known.ends).is_some() {
+            // Go lets the next parallel test run before it prints the result of the last one.
+            let ended = self.started.get(&key).map(|running| running.instance);
+            let has_ended = |Running { owner, instance }: &Running| {
+                ended == Some(*instance) && (subtest.is_empty() || subtest == owner.subtest)
+            };
+            return self.begun_in(process).retain(|begun| !has_ended(&begun.running));
+        }
         if subtest.is_empty() && after(known.starts).is_some() {
             let running = self.start_test(process, test);
             self.started.insert(key.clone(), running);
@@ -137,6 +145,39 @@ impl LoggedOwners {
         match self.label_of(process) {
             None | Some("") => name.to_owned(),
             Some(label) => format!("{label}::{name}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The test and the subtest that are running after a program has printed `lines`.
+    fn running_after(lines: &[&str]) -> (String, String) {
+        let process = std::process::id() as i32;
+        let mut owners = LoggedOwners::default();
+        owners.labels.insert(process, Some(String::new()));
+        lines.iter().for_each(|text| owners.take_line(Line::Printed { process, text }));
+        let owner = owners.running_in(process).unwrap().owner;
+        (owner.name, owner.subtest)
+    }
+
+    #[test]
+    fn a_printed_result_ends_only_the_test_that_it_names() {
+        let parallel = "=== RUN   A|=== PAUSE A|=== RUN   B|=== PAUSE B|=== CONT  A|=== CONT  B";
+        let subtests = "=== RUN   A|=== RUN   A/x|=== PAUSE A/x|=== RUN   A/y|=== CONT  A/x";
+        for (start, last, test, subtest) in [
+            (parallel, "--- PASS: A (0.00s)", "B", ""),
+            (parallel, "--- FAIL: B (0.00s)", "", ""),
+            (subtests, "--- PASS: A/y (0.00s)", "A", "x"),
+            (subtests, "--- PASS: A/x (0.00s)", "", ""),
+            (subtests, "--- SKIP: A (0.00s)", "", ""),
+            ("[ RUN      ] I/S.T/0", "[  FAILED  ] I/S.T/0, where GetParam() = 1 (0 ms)", "", ""),
+            ("[ RUN      ] S.T", "[       OK ] S.T (0 ms)", "", ""),
+        ] {
+            let lines: Vec<_> = start.split('|').chain([last]).collect();
+            assert_eq!(running_after(&lines), (test.into(), subtest.into()), "{lines:?}");
         }
     }
 }
