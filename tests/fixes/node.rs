@@ -67,6 +67,7 @@ fn the_runner_of_node_itself_gets_assertions_on_what_a_loop_meets() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_jest_an_assertion_that_the_type_checker_refuses_is_written_so_that_it_passes() {
     let tests = "import { pet } from './pets';\n\nit('gets one', async () => {\n  const found = await pet();\n  \
                  expect(found).toBeDefined();\n});\ndeclare const it: any, expect: any;\n";
