@@ -1,5 +1,6 @@
 //! Go's test binaries: those that the user names, and those that `go test` builds.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -216,16 +217,22 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
 
 /// A pattern for `tests`, with those of their subtests that the user's pattern chooses. To Go, a `|`
 /// parts whole patterns, and a `/` parts a test's pattern from that of its subtests.
+///
+/// Go keeps only its latest compiled expression, so it compiles each alternative again for every test in
+/// the package. Alternatives with the same subtests therefore become one.
 fn narrowed_pattern(users_pattern: &str, tests: &[&str]) -> String {
-    let mut alternatives = Vec::new();
+    let mut tests_by_subtests = BTreeMap::<&str, BTreeSet<&str>>::new();
     for alternative in split_outside_brackets(users_pattern, '|') {
         let first = split_outside_brackets(alternative, '/')[0];
         let chooses = Regex::new(first).ok();
         let mut chosen = tests.to_vec();
         chosen.retain(|test| chooses.as_ref().is_none_or(|regex| regex.is_match(test.as_bytes())));
-        alternatives.push(format!("^({})${}", chosen.join("|"), &alternative[first.len()..]));
+        tests_by_subtests.entry(&alternative[first.len()..]).or_default().extend(chosen);
     }
-    alternatives.join("|")
+    let pattern = |(subtests, chosen): (&str, BTreeSet<&str>)| {
+        format!("^({})${subtests}", Vec::from_iter(chosen).join("|"))
+    };
+    Vec::from_iter(tests_by_subtests.into_iter().map(pattern)).join("|")
 }
 
 fn split_outside_brackets(pattern: &str, separator: char) -> Vec<&str> {
@@ -287,6 +294,7 @@ mod tests {
         let narrowed = |pattern| narrowed_pattern(pattern, &["TestA", "TestB"]);
         assert_eq!(narrowed(""), "^(TestA|TestB)$");
         assert_eq!(narrowed("TestA|TestB/x"), "^(TestA)$|^(TestB)$/x");
-        assert_eq!(narrowed("Test(A|C)/[/|]|Nothing"), "^(TestA)$/[/|]|^()$");
+        assert_eq!(narrowed("Test(A|C)/[/|]|Nothing"), "^()$|^(TestA)$/[/|]");
+        assert_eq!(narrowed("TestB|Test|Nothing"), "^(TestA|TestB)$");
     }
 }
