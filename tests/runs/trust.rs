@@ -165,6 +165,35 @@ with vcr.use_cassette("tape.yaml", record_mode="new_episodes", match_on=["path"]
 }
 
 #[test]
+fn a_stub_whose_body_file_nobody_opens_is_unreached_however_the_connections_vary() {
+    let project = Project::new();
+    for name in ["used", "stale"] {
+        let stub = serde_json::json!({
+            "request": {"url": format!("/{name}")},
+            "response": {"status": 200, "bodyFileName": format!("{name}.json")},
+        });
+        project.write(&format!("mappings/{name}.json"), stub.to_string());
+        project.write(&format!("__files/{name}.json"), r#"{"n": 7}"#);
+    }
+    // A pool of connections may need one more by chance. Here it does when the request is broken.
+    let test = r#"
+import json, socket
+used, stale = (json.load(open(f"mappings/{name}.json")) for name in ["used", "stale"])
+assert used["request"]["url"] == "/used" and json.load(open("__files/used.json"))["n"] == 7
+if stale["request"]["url"] != "/stale":
+    server = socket.create_server(("127.0.0.1", 0))
+    socket.create_connection(server.getsockname())
+"#;
+    project.write("check.py", test);
+    let Some(ran) = python(&project, "--fixtures mappings --operators NPR", "check.py") else {
+        return;
+    };
+    ran.success();
+    let statuses: Vec<_> = rows(&project).iter().map(|row| row["status"].clone()).collect();
+    assert_eq!(statuses, ["unreached", "killed"]);
+}
+
+#[test]
 fn a_timeout_that_is_only_a_back_off_comes_with_the_way_to_find_that_out() {
     let project = Project::new();
     project.write("data/reply.http", "HTTP/1.1 200 OK\n\nfine");

@@ -1,10 +1,11 @@
 //! Tests that have passed unmutated under interception, and are ready to be run again.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, Steadiness};
 use super::command::TestCommand;
@@ -82,6 +83,24 @@ impl TestBed {
         ReadMap::new(results.tests.iter().map(|test| test.name.clone()), opens)
     }
 
+    /// The exchanges whose body is in a file beside the recording that the baseline never opened.
+    fn unopened_bodies(&self, targets: &[Target]) -> BTreeSet<(TargetNo, u32)> {
+        let opened = self.baseline.results.opened.iter().map(|opening| opening.file);
+        let opened: FxHashSet<_> = opened.collect();
+        let mut unopened = BTreeSet::new();
+        for (number, target) in targets.iter().enumerate() {
+            let Some(recording) = target.as_recording() else { continue };
+            let files = self.watched.files_of(target);
+            for (position, exchange) in (0..).zip(recording.exchanges()) {
+                let body_file = exchange.body().map(|body| body.file()).filter(|file| *file > 0);
+                if body_file.is_some_and(|file| !opened.contains(&files[file])) {
+                    unopened.insert((TargetNo::new(number), position));
+                }
+            }
+        }
+        unopened
+    }
+
     /// The baseline as the planner sees it.
     pub(super) fn suite(&self, targets: &[Target]) -> Suite {
         let Baseline { results, runner, slowest, user_timeout, .. } = &self.baseline;
@@ -89,6 +108,7 @@ impl TestBed {
         let skipped = results.tests.iter().filter(|test| test.skipped);
         let mut suite = Suite::new(timed, self.read_map(targets), *slowest);
         suite.skipped = skipped.map(|test| test.name.clone()).collect();
+        suite.unopened_bodies = self.unopened_bodies(targets);
         suite.can_share = runner.shares();
         suite.can_stay_warm = runner.stays_warm();
         if runner.shares() {

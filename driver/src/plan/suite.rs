@@ -19,6 +19,8 @@ pub(crate) struct Suite {
     /// The tests that are skipped, or expected to fail, without any mutant.
     pub skipped: BTreeSet<TestName>,
     pub reads: ReadMap,
+    /// The exchanges whose body is in a file of its own that no test opens.
+    pub unopened_bodies: BTreeSet<(TargetNo, u32)>,
     /// The captured recordings of no known test. Their responses are told apart only by their order
     /// in the whole suite, so only the exact command can be given the right ones.
     pub needs_exact: BTreeSet<TargetNo>,
@@ -54,6 +56,7 @@ impl Suite {
             durations,
             skipped: BTreeSet::new(),
             reads,
+            unopened_bodies: BTreeSet::new(),
             needs_exact: BTreeSet::new(),
             exact_duration,
             can_share: false,

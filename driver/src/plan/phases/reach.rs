@@ -25,18 +25,23 @@ pub(in crate::plan) fn find_unplayed(
     targets: &[TargetNo],
 ) -> Result<(), Stop> {
     planner.observer.phase("reach");
-    let index = planner.index;
+    let (index, suite) = (planner.index, planner.suite);
     // A kill shows that its exchange is played, also by a player that ignores the requests.
     let killed = planner.verdicts().kills().keys();
     let with_kill: BTreeSet<_> =
         killed.map(|m| (index.target_of(*m), index.place(*m).exchange)).collect();
     let mut groups = Vec::new();
+    // A player opens a body's file to serve it, so these exchanges need not be broken one by one.
+    let mut with_unopened_body = Vec::new();
     for &target in targets {
         let recording = index.recording(target).recording();
         if recording.can_break_requests() && planner.verdicts().has_any(target, Status::Pending) {
             let numbers = (0..).take(recording.exchanges().len());
             let numbers = numbers.filter(|exchange| !with_kill.contains(&(target, *exchange)));
-            groups.extend(parts_of(target, &Vec::from_iter(numbers)));
+            let is_unopened = |exchange: &u32| suite.unopened_bodies.contains(&(target, *exchange));
+            let (unopened, others): (Vec<_>, Vec<_>) = numbers.partition(is_unopened);
+            with_unopened_body.push((target, unopened));
+            groups.extend(parts_of(target, &others));
         }
     }
     let mut unplayed: BTreeMap<TargetNo, Vec<u32>> = BTreeMap::new();
@@ -54,6 +59,11 @@ pub(in crate::plan) fn find_unplayed(
     }
     unplayed.values_mut().for_each(|exchanges| exchanges.sort_unstable());
     leave_out_stand_ins(planner, &mut unplayed)?;
+    for (target, exchanges) in with_unopened_body {
+        let all = unplayed.entry(target).or_default();
+        all.extend(exchanges);
+        all.sort_unstable();
+    }
 
     // A test that catches every exception doesn't notice a broken request, but may notice another response.
     for (target, exchange) in noticed_if_changed(planner, &unplayed)? {
