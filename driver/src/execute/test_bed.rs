@@ -91,6 +91,10 @@ impl TestBed {
         for (number, target) in targets.iter().enumerate() {
             let Some(recording) = target.as_recording() else { continue };
             let files = self.watched.files_of(target);
+            // A captured recording has no watched files, and one from an earlier run may have lost some.
+            if files.len() < target.files().len() {
+                continue;
+            }
             for (position, exchange) in (0..).zip(recording.exchanges()) {
                 let body_file = exchange.body().map(|body| body.file()).filter(|file| *file > 0);
                 if body_file.is_some_and(|file| !opened.contains(&files[file])) {
