@@ -10,6 +10,8 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 
 pub const DRIVER: &str = env!("CARGO_BIN_EXE_httpmut-drive");
+/// The variable that names a folder which the tests may really change.
+pub const ALLOW_WRITE: &str = "HTTPMUT_ALLOW_WRITE";
 
 /// The top of the checkout.
 pub fn checkout() -> &'static Path {
@@ -80,7 +82,7 @@ impl Project {
     }
 
     /// Makes `name` a link to a path outside the project, and returns that path. What the tests
-    /// write there lasts, whereas httpmut discards what they write inside the project.
+    /// write there lasts, since httpmut is told to allow it.
     pub fn link_outside(&self, name: &str) -> PathBuf {
         let target = self.outside.get_or_init(|| tempfile::tempdir().unwrap()).path().join(name);
         std::os::unix::fs::symlink(&target, self.path(name)).unwrap();
@@ -102,6 +104,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root()).stdin(Stdio::null());
+        command.envs(self.outside.get().map(|outside| (ALLOW_WRITE, outside.path())));
         command
     }
 

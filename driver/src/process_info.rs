@@ -16,34 +16,71 @@ pub(crate) fn process_of(thread: i32) -> Option<i32> {
     status_field(thread, "Tgid:")
 }
 
-fn status_field(process: i32, name: &str) -> Option<i32> {
-    let status = fs::read(format!("/proc/{process}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    status.lines().find_map(|line| line.strip_prefix(name))?.trim().parse().ok()
+/// Whether a thread has gone, or waits only to be reaped.
+pub(crate) fn has_ended(thread: i32) -> bool {
+    status(thread)
+        .is_none_or(|status| field(&status, "State:").is_some_and(|it| it.starts_with('Z')))
 }
 
-/// The value of a variable in the environment with which the process started.
+pub(crate) fn name_of(process: i32) -> Option<String> {
+    field(&status(process)?, "Name:").map(String::from)
+}
+
+/// What decides the mode and the owner of the files that a thread makes.
+pub(crate) struct FileMaker {
+    pub umask: u32,
+    pub user: u32,
+    pub group: u32,
+}
+
+pub(crate) fn file_maker(thread: i32) -> Option<FileMaker> {
+    let status = status(thread)?;
+    // The last of the four numbers is the one for files.
+    let id = |name| field(&status, name)?.split_whitespace().last()?.parse().ok();
+    let umask = u32::from_str_radix(field(&status, "Umask:")?, 8).ok()?;
+    Some(FileMaker { umask, user: id("Uid:")?, group: id("Gid:")? })
+}
+
+fn status(process: i32) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(format!("/proc/{process}/status")).ok()?).into_owned())
+}
+
+fn status_field(process: i32, name: &str) -> Option<i32> {
+    field(&status(process)?, name)?.parse().ok()
+}
+
+/// The value in the line of a file in `/proc` that starts with `name`.
+pub(crate) fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.strip_prefix(name)).map(str::trim)
+}
+
+/// The `NAME=value` entries of the environment with which the process started.
+pub(crate) fn environment(process: i32) -> impl Iterator<Item = String> {
+    let bytes = fs::read(format!("/proc/{process}/environ")).unwrap_or_default();
+    Vec::from_iter(String::from_utf8_lossy(&bytes).split('\0').map(String::from)).into_iter()
+}
+
 pub(crate) fn variable(process: i32, name: &str) -> Option<String> {
-    let environment = fs::read(format!("/proc/{process}/environ")).ok()?;
-    let mut entries = environment.split(|byte| *byte == 0);
-    let value =
-        entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
-    Some(String::from_utf8_lossy(value).into_owned())
+    environment(process).find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.into()))
+}
+
+/// The port and the inode number of each TCP socket that listens in the process's network.
+pub(crate) fn listeners(process: i32) -> impl Iterator<Item = (u16, u64)> {
+    let tables = ["tcp", "tcp6"].into_iter();
+    let files = tables.flat_map(move |table| File::open(format!("/proc/{process}/net/{table}")));
+    files.flat_map(|file| {
+        let lines = BufReader::with_capacity(LINE_OF_SOCKETS, file).lines().skip(1);
+        lines.map_while(Result::ok).map_while(|line| {
+            let fields: Vec<_> = line.split_whitespace().collect();
+            let [_, local, _, LISTENING, _, _, _, _, _, inode, ..] = fields[..] else {
+                return None;
+            };
+            Some((u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?, inode.parse().ok()?))
+        })
+    })
 }
 
 /// The inode number of a socket that listens on a TCP port, in the process's network.
 pub(crate) fn listener_on(process: i32, port: u16) -> Option<u64> {
-    let wanted = format!(":{port:04X}");
-    ["tcp", "tcp6"].into_iter().find_map(|table| {
-        let file = File::open(format!("/proc/{process}/net/{table}")).ok()?;
-        let lines = BufReader::with_capacity(LINE_OF_SOCKETS, file).lines().skip(1);
-        for line in lines.map_while(Result::ok) {
-            let fields: Vec<_> = line.split_whitespace().collect();
-            let [_, local, _, LISTENING, _, _, _, _, _, inode, ..] = fields[..] else { break };
-            if local.ends_with(&wanted) {
-                return inode.parse().ok();
-            }
-        }
-        None
-    })
+    listeners(process).find(|(found, _)| *found == port).map(|(_, inode)| inode)
 }

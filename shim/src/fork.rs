@@ -18,7 +18,7 @@ use crate::inheritance::Inheritance;
 
 pub fn is_trigger(view: &View, file: u32, call: TriggerOn) -> bool {
     let mut mark = [0];
-    let triggers = Fd::reading(view.path(TRIGGERS).c_str());
+    let triggers = Fd::reading_directly(view.path(TRIGGERS).c_str());
     triggers.and_then(|triggers| triggers.read_at(&mut mark, file.into())).is_ok()
         && (1..=call as u8).contains(&mark[0])
 }
@@ -26,12 +26,12 @@ pub fn is_trigger(view: &View, file: u32, call: TriggerOn) -> bool {
 /// Returns in each fork, or at once if some process has parked already.
 #[inline(never)]
 pub fn serve(view: &View) {
-    if At::cwd(view.path(TRIGGERS).as_ptr()).unlink().is_err() {
+    if At::direct(view.path(TRIGGERS).as_ptr()).unlink().is_err() {
         return;
     }
     let inheritance = Inheritance::survey(&view.path(OUTPUT));
-    let orders = Fd::reading(view.path(ORDERS).c_str());
-    let replies = At::cwd(view.path(REPLIES).as_ptr()).open(libc::O_WRONLY, 0);
+    let orders = Fd::reading_directly(view.path(ORDERS).c_str());
+    let replies = At::direct(view.path(REPLIES).as_ptr()).open(libc::O_WRONLY, 0);
     let (Ok(orders), Ok(replies)) = (orders, replies) else { quit() };
     let reply = |reply: Reply| {
         replies.write(Text::new(b"").and(reply).and('\n').bytes()).unwrap_or_else(|_| quit());

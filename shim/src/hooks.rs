@@ -3,8 +3,6 @@
 /// Exports a hook under each of several names. In the body, the name just before it is the next
 /// definition of the same function: libc's, or that of another preloaded library.
 ///
-/// Where the tests run in a copy of the working folder, each path argument is redirected there first.
-///
 /// `redhook::hook!` finds that under a lock. A thread that holds the lock waits for the loader,
 /// while a constructor that the loader is running may call the same hook. So threads race instead.
 macro_rules! hooks {
@@ -13,11 +11,7 @@ macro_rules! hooks {
     };
     (@one $name:ident ($($argument:ident: $kind:ty),*) -> $result:ty, $real:ident $body:block) => {
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($(mut $argument: $kind),*) -> $result {
-            $(
-                let mut new_path = None;
-                $crate::redirect::argument(&mut $argument, &mut new_path);
-            )*
+        unsafe extern "C" fn $name($($argument: $kind),*) -> $result {
             type Next = unsafe extern "C" fn($($kind),*) -> $result;
             static NEXT: once_cell::race::OnceNonZeroUsize =
                 once_cell::race::OnceNonZeroUsize::new();

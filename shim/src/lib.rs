@@ -10,7 +10,7 @@ mod hooks;
 mod inheritance;
 mod lookup;
 mod open;
-mod redirect;
+mod restart;
 mod route;
 mod session;
 mod socket;

@@ -45,7 +45,7 @@ hooks! {
 unsafe fn open_stream(
     path: *const c_char,
     mode: *const c_char,
-    real: impl FnOnce(*const c_char, *const c_char) -> *mut FILE,
+    real: impl Fn(*const c_char, *const c_char) -> *mut FILE,
 ) -> *mut FILE {
     let letters = CStr::from_ptr(mode).to_bytes();
     let has = |letter| letters.iter().take_while(|&&byte| byte != b',').any(|&byte| byte == letter);

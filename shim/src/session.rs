@@ -12,13 +12,6 @@ pub struct Session {
     pub view: View,
     /// Set where the driver wants a fork server.
     pub fork_point: Option<Text>,
-    /// Set where the tests run in a copy of the working folder.
-    pub copy: Option<CopiedFolder>,
-}
-
-pub struct CopiedFolder {
-    pub original: Text,
-    pub copy: Text,
 }
 
 unsafe extern "C" {
@@ -58,9 +51,7 @@ fn start() -> Option<Session> {
         }
     };
     view.log(Line::Entered);
-    let folders = get(variable::ORIGINAL).zip(get(variable::COPY));
-    let copy = folders.map(|(original, copy)| CopiedFolder { original, copy });
-    Some(Session { view, fork_point: get(variable::FORK_POINT), copy })
+    Some(Session { view, fork_point: get(variable::FORK_POINT) })
 }
 
 fn environment() -> *const *const c_char {

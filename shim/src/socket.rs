@@ -3,12 +3,15 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
+use httpmut_protocol::kernel::At;
 use httpmut_protocol::network::REFUSAL;
 use httpmut_protocol::socket::local_address;
 use httpmut_protocol::tap::Process;
+use httpmut_protocol::text::Text;
 use libc::{mmsghdr, msghdr, size_t, socklen_t};
 
 use crate::hooks::hooks;
+use crate::restart::until_done;
 use crate::route::fail;
 use crate::session;
 
@@ -17,11 +20,15 @@ hooks! {
         if let (Some(view), false) = (session::view(), address.is_null()) {
             let asked = std::slice::from_raw_parts(address.cast(), length as usize);
             view.log_connection(asked);
-            if let Some(diverted) = view.divert(Process::This, socket, asked) {
-                return real(socket, diverted.bytes().as_ptr().cast(), length);
+            let open = |path: &Text| At::cwd(path.as_ptr()).open(libc::O_PATH, 0).ok();
+            if let Some(diverted) = view.divert(Process::This, socket, asked, open) {
+                return until_done(|| real(socket, diverted.bytes().as_ptr().cast(), length));
             }
         }
-        if refused(address, length) { fail(REFUSAL) } else { real(socket, address, length) }
+        match refused(address, length) {
+            true => fail(REFUSAL),
+            false => until_done(|| real(socket, address, length)),
+        }
     }
     [listen] (socket: c_int, backlog: c_int) -> c_int, real {
         // A client may connect as soon as the call is made, but an unbound socket has no port before.

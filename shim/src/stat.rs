@@ -6,7 +6,7 @@ use httpmut_protocol::kernel::At;
 
 use crate::hooks::hooks;
 use crate::route::{self, follows};
-use crate::{session, syscall};
+use crate::{restart, session, syscall};
 
 hooks! {
     [access, eaccess, euidaccess] (path: *const c_char, mode: c_int) -> c_int, real {
@@ -37,7 +37,7 @@ hooks! {
     }
     [readdir, readdir64] (stream: *mut libc::DIR) -> *mut libc::dirent, real {
         loop {
-            let entry = real(stream);
+            let entry = restart::until_done(|| real(stream));
             let hidden = !entry.is_null() && session::view().is_some_and(|view| {
                 let name = CStr::from_ptr((&raw const (*entry).d_name).cast());
                 view.hides(libc::dirfd(stream), name)

@@ -5,18 +5,7 @@ use std::ffi::{c_char, c_int, c_long};
 use httpmut_protocol::kernel::{self, At, FCHMODAT2};
 
 use crate::route::{self, fail, follows};
-use crate::{redirect, session};
-
-/// The calls that are handled here and have a path as their second argument.
-const TAKE_A_PATH: [c_long; 7] = [
-    libc::SYS_openat,
-    libc::SYS_statx,
-    libc::SYS_newfstatat,
-    libc::SYS_unlinkat,
-    libc::SYS_renameat2,
-    libc::SYS_readlinkat,
-    FCHMODAT2,
-];
+use crate::{restart, session};
 
 /// It goes straight to the kernel: allocators and locks call this, and `dlsym` needs both.
 #[unsafe(no_mangle)]
@@ -29,13 +18,6 @@ pub unsafe extern "C" fn syscall(
     e: usize,
     f: usize,
 ) -> c_long {
-    let (mut b, mut d, mut new_paths) = (b, d, [None, None]);
-    if TAKE_A_PATH.contains(&number) {
-        b = redirect::path(b as *const c_char, &mut new_paths[0]) as usize;
-    }
-    if number == libc::SYS_renameat2 {
-        d = redirect::path(d as *const c_char, &mut new_paths[1]) as usize;
-    }
     let real = |b: usize, c: usize| match kernel::raw(number, [a, b, c, d, e, f]) {
         result @ -4095..0 => fail(-result as c_int),
         result => result as c_long,
@@ -56,6 +38,7 @@ pub unsafe extern "C" fn syscall(
             let to = At { folder: c as c_int, path: d as *const c_char };
             route::handle(&[at, to], |view| view.rename(at, to, e as u32), || real(b, c))
         }
+        libc::SYS_readlinkat => restart::until_done(|| real(b, c)),
         // These would open files unseen. Their users fall back as on an older kernel.
         libc::SYS_io_uring_setup | libc::SYS_openat2 if session::view().is_some() => {
             fail(libc::ENOSYS)

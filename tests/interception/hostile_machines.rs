@@ -1,5 +1,6 @@
 //! Full disks, read-only checkouts, and machines that refuse a back end.
 
+use crate::machine::Machine;
 use crate::project::{Ran, toolchain};
 use crate::scene::{CHECK, LONGER, RUN, Scene, TRUE_VERDICTS, has_namespaces};
 
@@ -81,24 +82,15 @@ fn a_users_own_preloaded_library_is_kept() {
 }
 
 #[test]
-fn where_seccomp_is_taken_auto_uses_an_overlay() {
+fn where_seccomp_is_refused_auto_uses_an_overlay() {
     if !toolchain(["cc"]) || !has_namespaces() {
         return;
     }
     let scene = Scene::new();
     scene.write("test.c", "#include <stdio.h>\nint main() { char on = 't'; fscanf(fopen(\"data/a.json\", \"r\"), \" {\\\"on\\\":%c\", &on); return on != 't'; }");
     scene.shell("cc -static test.c -o test").success();
-    // Notification doesn't nest, so an outer driver takes it.
-    scene.write("other/b.json", "[1]");
-    let outer = scene.drive("list --fixtures other --format jsonl").success().rows();
-    let outer = format!("replay {} --fixtures other --intercept seccomp", outer[0]["id"]);
-    let inside = |flags| {
-        Ran::of(
-            &mut scene
-                .driver(&format!("{outer} -- sh -c '$DRIVE {RUN} --output $OUTSIDE/out {flags}'")),
-        )
-    };
+    let inside = |flags| Machine::WithoutSeccomp.drive(&scene, &format!("{RUN} {flags}"));
     inside("--intercept seccomp").exits(2).says("seccomp notification is refused");
     inside("").success().says("statically linked").says("through an overlay");
-    assert_eq!(scene.verdicts_in(scene.outside.path("out").to_str().unwrap()), TRUE_VERDICTS);
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
 }

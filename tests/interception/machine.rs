@@ -1,4 +1,4 @@
-//! The kinds of machine on which the working folder must stay safe.
+//! The kinds of machine on which the user's files must stay safe.
 
 use std::fs;
 use std::os::unix::process::CommandExt;
@@ -17,6 +17,10 @@ pub enum Machine {
     OrdinaryUser,
     /// The driver has no privileges and gets no namespace, as in default Docker.
     WithoutNamespaces,
+    /// The same, on a kernel that has no Landlock to stand behind the emulated overlay.
+    WithoutLandlock,
+    /// Seccomp is refused, so the kernel's overlays protect the files.
+    WithoutSeccomp,
 }
 
 pub fn machines() -> Vec<Machine> {
@@ -25,18 +29,33 @@ pub fn machines() -> Vec<Machine> {
         machines.push(Machine::OrdinaryUser);
     }
     if toolchain(["setpriv"]) && has_namespaces() {
-        machines.push(Machine::WithoutNamespaces);
+        machines.extend([
+            Machine::WithoutNamespaces,
+            Machine::WithoutLandlock,
+            Machine::WithoutSeccomp,
+        ]);
     }
     machines
 }
 
 impl Machine {
+    /// Another program, started by the same user as the driver.
+    pub fn program(self, scene: &Scene, program: &str) -> Command {
+        let mut command = scene.start(program);
+        if self == Self::OrdinaryUser {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+
     /// The driver's command, with `$ROOT` set to the project's absolute path.
     pub fn driver(self, scene: &Scene, arguments: &str) -> Command {
         let mut command = match self {
             Self::AsItIs => scene.start(DRIVER),
             Self::OrdinaryUser => as_nobody(scene),
-            Self::WithoutNamespaces => {
+            Self::WithoutSeccomp if nix::unistd::geteuid().is_root() => as_nobody(scene),
+            Self::WithoutSeccomp => scene.start(DRIVER),
+            Self::WithoutNamespaces | Self::WithoutLandlock => {
                 // These limits belong to the user namespace that `unshare` makes.
                 let refuse = r#"cd /proc/sys/user; echo 0 | tee max_mnt_namespaces > max_user_namespaces
                     cd "$ROOT"; exec setpriv --bounding-set=-all --inh-caps=-all "$DRIVE" "$@""#;
@@ -45,13 +64,48 @@ impl Machine {
                 command
             }
         };
+        match self {
+            Self::WithoutLandlock => refuse(&mut command, libc::SYS_landlock_create_ruleset),
+            Self::WithoutSeccomp => refuse(&mut command, libc::SYS_seccomp),
+            _ => {}
+        }
         command.env("ROOT", scene.root()).args(shlex::split(arguments).unwrap());
         command
+    }
+
+    pub fn allows(self, back_end: &str) -> bool {
+        match self {
+            Self::WithoutNamespaces | Self::WithoutLandlock => back_end != "overlay",
+            Self::WithoutSeccomp => back_end != "seccomp",
+            _ => true,
+        }
     }
 
     pub fn drive(self, scene: &Scene, arguments: &str) -> Ran {
         Ran::of(&mut self.driver(scene, arguments))
     }
+}
+
+/// Makes a system call fail for the command, as on a kernel that lacks it.
+pub fn refuse(command: &mut Command, call: libc::c_long) {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+    let step = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, call as u32, 1),
+        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let install = move || {
+        let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+        nix::sys::prctl::set_no_new_privs()?;
+        // SAFETY: the program outlives the call.
+        let result =
+            unsafe { libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program) };
+        Ok(nix::errno::Errno::result(result).map(drop)?)
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.pre_exec(install) };
 }
 
 fn as_nobody(scene: &Scene) -> Command {
@@ -61,9 +115,10 @@ fn as_nobody(scene: &Scene) -> Command {
         Ran::of(Command::new("cp").arg(DRIVER).arg(&driver)).success();
         let mut chown = Command::new("chown");
         chown.args(["-hR", &format!("{NOBODY}:{NOBODY}")]);
-        Ran::of(chown.arg(scene.root()).arg(scene.outside.root())).success();
+        Ran::of(chown.arg(scene.root()).args([scene.outside.root(), scene.elsewhere.root()]))
+            .success();
     }
     let mut command = scene.start(fs::canonicalize(driver).unwrap());
-    command.uid(NOBODY).gid(NOBODY).env("HOME", scene.outside.root());
+    command.uid(NOBODY).gid(NOBODY).env("HOME", scene.elsewhere.root());
     command
 }

@@ -4,6 +4,7 @@
 mod project;
 
 mod copies;
+mod emulation;
 mod hostile_machines;
 mod machine;
 mod memory;
@@ -12,7 +13,9 @@ mod protection;
 mod readers;
 mod sandboxes;
 mod scene;
+mod services;
 mod snapshots;
 mod taps;
+mod tools;
 mod unruly_tests;
 mod writes;

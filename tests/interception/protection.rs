@@ -1,39 +1,48 @@
-//! Nothing that a test does reaches the working folder, or a later probe.
+//! Nothing that a test does reaches the user's files, or a later probe.
 
 use std::fs;
 use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 
-use crate::machine::{Machine, machines};
+use crate::machine::{Machine, machines, refuse};
 use crate::project::{Ran, toolchain};
 use crate::scene::{CHECK, FIXTURE, ORIGINAL, RUN, Scene, TRUE_VERDICTS, back_ends, eventually};
 
 /// Debian's own, which every user can run.
-const PYTHON: &str = "/usr/bin/python3";
+pub const PYTHON: &str = "/usr/bin/python3";
 
 /// Each machine with each back end that works on it.
 fn setups() -> Vec<(Machine, &'static str)> {
     let all = machines().into_iter().flat_map(|machine| back_ends().map(move |end| (machine, end)));
-    all.filter(|&setup| setup != (Machine::WithoutNamespaces, "overlay")).collect()
+    all.filter(|(machine, back_end)| machine.allows(back_end)).collect()
 }
 
+/// A scene with the same few files in the working folder, in a home folder, in a neighbour that a link
+/// leads to as well, and in the folder for temporary files.
 fn vandalised_scene() -> Scene {
     let scene = Scene::new();
-    for name in ["one", "two", "tree/leaf", "tree/deep/leaf"] {
-        scene.write(name, name);
+    let others = ["home", "neighbour", "tmp/mine"].map(|name| scene.elsewhere.path(name));
+    for top in others.iter().map(|top| top.to_str().unwrap()).chain(["."]) {
+        for name in ["one", "two", "tree/leaf", "tree/deep/leaf"] {
+            scene.write(&format!("{top}/{name}"), name);
+        }
+        scene
+            .shell(&format!("cd {top}; mkdir empty; ln -s tree/leaf link; chmod 444 two"))
+            .success();
     }
+    std::os::unix::fs::symlink(&others[1], scene.path("linked")).unwrap();
     scene.write("vandal.py", include_str!("vandal.py"));
-    scene.shell("mkdir empty; ln -s tree/leaf link; chmod 444 two").success();
     scene.outside.write("expected", describe(&scene, "data"));
     scene
 }
 
 fn describe(scene: &Scene, skipped: &str) -> String {
-    scene.shell(&format!("{PYTHON} -S vandal.py describe {skipped}")).success().stdout
+    let mut command = scene.start(PYTHON);
+    Ran::of(command.args(["-S", "vandal.py", "describe", skipped])).success().stdout
 }
 
 #[test]
-fn random_file_operations_reach_neither_the_folder_nor_a_later_probe() {
+fn random_file_operations_reach_neither_the_users_files_nor_a_later_probe() {
     if !toolchain([PYTHON]) {
         return;
     }
@@ -46,16 +55,15 @@ fn random_file_operations_reach_neither_the_folder_nor_a_later_probe() {
              --output {output} -- {PYTHON} -S vandal.py"
         );
         let mut driver = machine.driver(&scene, &run);
-        let ran = Ran::of(driver.env("SEED", seed.to_string()));
+        driver.env("SEED", seed.to_string()).env("HOME", scene.elsewhere.path("home"));
+        let ran = Ran::of(&mut driver);
         assert_eq!(describe(&scene, ""), before, "{context}");
         let leftovers = fs::read_to_string(scene.outside.path("leftovers"));
         assert_eq!(leftovers.unwrap_or_default(), "", "{context}");
-        // Without namespaces, seccomp can only refuse a write by an absolute path.
-        if (machine, back_end) != (Machine::WithoutNamespaces, "seccomp") {
-            assert_eq!(ran.code, Some(0), "{context}: {ran:?}");
-            assert_eq!(scene.verdicts_in(&output), TRUE_VERDICTS, "{context}: {ran:?}");
-        }
+        assert_eq!(ran.code, Some(0), "{context}: {ran:?}");
+        assert_eq!(scene.verdicts_in(&output), TRUE_VERDICTS, "{context}: {ran:?}");
         assert_eq!(scene.outside.path("forks").exists(), back_end == "shim", "{context}");
+        assert!(scene.outside.read("done").lines().count() > 50, "{context}");
 
         driver.env("STALL", "1").stdout(Stdio::null()).stderr(Stdio::null());
         let mut stalled = driver.spawn().unwrap();
@@ -64,8 +72,37 @@ fn random_file_operations_reach_neither_the_folder_nor_a_later_probe() {
         stalled.wait().unwrap();
         eventually("every process ends", || scene.processes().is_empty());
         assert_eq!(describe(&scene, ""), before, "{context}, killed");
-        assert_eq!(fs::read_dir(scene.outside.path("tmp")).unwrap().count(), 0, "{context}");
+        assert_eq!(fs::read_dir(scene.elsewhere.path("tmp")).unwrap().count(), 1, "{context}");
     }
+}
+
+#[test]
+fn a_mutant_that_empties_the_home_and_temporary_folders_harms_neither_them_nor_the_run() {
+    // A cleared environment drops the shim, as a static program would.
+    let destroy = r#"env -i rm -rf "$ELSEWHERE/home" "$TMPDIR"/* "$ROOT/mine"; test ! -e mine"#;
+    for (machine, back_end) in setups() {
+        let scene = Scene::with(&format!("{CHECK} || {{ {destroy} && exit 1; }}"));
+        scene.write("mine", "mine");
+        scene.elsewhere.write("home/.cache/notes", "mine").write("tmp/draft", "mine");
+        machine.drive(&scene, &format!("{RUN} --jobs 1 --intercept {back_end}")).success();
+        assert_eq!(scene.verdicts(), TRUE_VERDICTS, "{machine:?} {back_end}");
+        let left = ["home/.cache/notes", "tmp/draft"].map(|name| scene.elsewhere.read(name));
+        assert_eq!((scene.read("mine"), left), ("mine".into(), ["mine", "mine"].map(String::from)));
+    }
+}
+
+#[test]
+fn a_mutant_cannot_end_one_of_the_users_processes() {
+    // SAFETY: with this flag, the call only gives Landlock's version.
+    if unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, 1_usize) } < 6 {
+        return crate::project::skip("this kernel's Landlock can't restrict signals");
+    }
+    let mut bystander = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    let scene = Scene::with(&format!("{CHECK} || {{ kill -KILL {}; exit 1; }}", bystander.id()));
+    scene.run("").success();
+    let ending = bystander.try_wait().unwrap();
+    bystander.kill().and_then(|()| bystander.wait()).unwrap();
+    assert_eq!((ending, scene.verdicts()), (None, TRUE_VERDICTS.map(String::from)));
 }
 
 #[test]
@@ -101,39 +138,29 @@ fn doctor_discovery_and_replay_change_nothing_even_by_an_absolute_path() {
 }
 
 #[test]
-fn a_write_that_cannot_be_diverted_is_refused_and_gives_no_verdict() {
-    if !machines().contains(&Machine::WithoutNamespaces) {
-        return;
-    }
-    // A cleared environment drops the shim.
-    let remove = r#"env -i rm "$ROOT/mine""#;
-    let scene = Scene::with(&format!("{CHECK} || {remove}"));
-    scene.write("mine", "mine");
-    Machine::WithoutNamespaces.drive(&scene, RUN);
-    assert_eq!(scene.verdicts(), ["error", "survived"]);
-    scene.test(&format!("{remove}; {CHECK}"));
-    Machine::WithoutNamespaces.drive(&scene, RUN).exits(3).says("a write to ./mine was refused");
-    assert_eq!(scene.read("mine"), "mine");
-}
-
-#[test]
 fn with_neither_namespaces_nor_seccomp_the_run_stops_before_any_test() {
     if !machines().contains(&Machine::WithoutNamespaces) {
         return;
     }
     let scene = Scene::with(CHECK);
-    scene.write("other/b.json", "[1]");
-    let others = scene.drive("list --fixtures other --format jsonl").success().rows();
-    // Seccomp notification doesn't nest, so an outer driver takes it.
-    let inside = |flags: &str| {
-        let output = scene.outside.path("out").display().to_string();
-        let inner = format!("$DRIVE {RUN} --output {output} {flags}");
-        let outer = format!("replay {} --fixtures other --intercept seccomp", others[0]["id"]);
-        Machine::WithoutNamespaces.drive(&scene, &format!("{outer} -- sh -c '{inner}'"))
-    };
-    inside("").exits(2).says("the working folder can't be protected here");
-    assert!(!scene.outside.path("stages").exists());
-    inside("--intercept shim").success();
+    for flags in ["", "--intercept shim"] {
+        let mut driver = Machine::WithoutNamespaces.driver(&scene, &format!("{RUN} {flags}"));
+        refuse(&mut driver, libc::SYS_seccomp);
+        Ran::of(&mut driver).exits(2).says("your files can't be protected here");
+        assert!(!scene.outside.path("stages").exists());
+    }
+}
+
+#[test]
+fn tests_that_mount_run_in_the_kernels_overlay() {
+    if toolchain(["mount"]) && crate::scene::has_namespaces() {
+        let mount = "unshare -rm sh -c 'mount -t tmpfs none $TMPDIR && rm $ELSEWHERE/mine'";
+        let scene = Scene::with(&format!("{mount} && {CHECK}"));
+        scene.elsewhere.write("mine", "mine");
+        scene.run("").success();
+        assert_eq!(scene.verdicts(), TRUE_VERDICTS);
+        assert_eq!(scene.elsewhere.read("mine"), "mine");
+    }
 }
 
 #[test]
@@ -196,7 +223,7 @@ fn tests_reach_the_folders_neighbours_and_a_socket_inside_it() {
     }
     for machine in machines() {
         let scene = Scene::new();
-        let neighbour = scene.outside.root().file_name().unwrap().display().to_string();
+        let neighbour = scene.elsewhere.root().file_name().unwrap().display().to_string();
         let service = UnixListener::bind(scene.path("service")).unwrap();
         std::thread::spawn(move || service.incoming().for_each(drop));
         let connect = "perl -MIO::Socket -e 'IO::Socket::UNIX->new(q(service)) or die $!'";
@@ -211,7 +238,8 @@ fn tests_can_rename_one_of_the_users_folders() {
     if !toolchain(["perl"]) {
         return;
     }
-    for machine in machines() {
+    // An ordinary user's kernel overlay gives `EXDEV`, as between file systems.
+    for machine in machines().into_iter().filter(|&machine| machine != Machine::WithoutSeccomp) {
         let scene = Scene::with(&format!("perl -e 'rename q(old), q(new) or die $!' && {CHECK}"));
         scene.write("old/file", "mine");
         machine.drive(&scene, RUN).success();
@@ -221,7 +249,7 @@ fn tests_can_rename_one_of_the_users_folders() {
 }
 
 #[test]
-fn a_scratch_folder_without_extended_attributes_holds_no_overlay() {
+fn a_scratch_folder_without_extended_attributes_is_no_obstacle() {
     if !toolchain(["ip", "mount"]) || !crate::scene::has_namespaces() {
         return;
     }
@@ -238,18 +266,18 @@ fn a_scratch_folder_without_extended_attributes_holds_no_overlay() {
 }
 
 #[test]
-fn a_copy_links_to_large_dependencies_and_still_guards_them() {
-    if !machines().contains(&Machine::WithoutNamespaces) {
+fn tests_run_at_the_folders_own_path_and_nothing_of_it_is_copied() {
+    // No scratch folder has room for this file, which takes none itself.
+    if !toolchain(["ip", "mount"]) || !crate::scene::has_namespaces() {
         return;
     }
-    let test = format!(
-        "set -e; test -L node_modules/large; mkdir node_modules/.cache; {CHECK} || rm node_modules/large/1"
-    );
-    let scene = Scene::with(&test);
-    scene.shell("mkdir -p node_modules/large; cd node_modules/large; touch $(seq 1100)").success();
-    Machine::WithoutNamespaces.drive(&scene, RUN);
-    assert_eq!(scene.verdicts(), ["error", "survived"]);
-    assert!(
-        scene.path("node_modules/large/1").exists() && !scene.path("node_modules/.cache").exists()
-    );
+    let scene = Scene::with(&format!(
+        r#"set -e; test "$(pwd -P)" = "$ROOT"; test -s vendor/large; {CHECK}"#
+    ));
+    scene.write("vendor/large", "").shell("truncate -s 1G vendor/large").success();
+    let small = "mount -t tmpfs -o size=16m none $TMPDIR; mount -t tmpfs -o size=16m none /dev/shm";
+    let refuse =
+        "echo 0 | tee /proc/sys/user/max_mnt_namespaces > /proc/sys/user/max_user_namespaces";
+    scene.in_namespaces(&format!("{small}; {refuse}; ROOT=$PWD $DRIVE {RUN}")).success();
+    assert_eq!(scene.verdicts(), TRUE_VERDICTS);
 }

@@ -101,7 +101,13 @@ fn every_reader_sees_the_right_bytes_and_size() {
     }
     // The checkout may be closed to the ordinary user.
     fs::copy(DRIVER, scene.path("httpmut-drive")).unwrap();
-    scene.shell(&format!("chmod -R a+rwX . {}", scene.outside.root().display())).success();
+    scene
+        .shell(&format!(
+            "chmod -R a+rwX . {} {}",
+            scene.outside.root().display(),
+            scene.elsewhere.root().display()
+        ))
+        .success();
 
     for back_end in back_ends() {
         check_back_end(&scene, &readers, back_end);

@@ -47,17 +47,15 @@ fn tests_that_need_a_local_service_keep_the_machines_loopback() {
 }
 
 #[test]
-fn where_namespaces_are_refused_each_job_has_a_copy() {
+fn where_namespaces_are_refused_each_job_still_has_its_own_files() {
     if !toolchain(["ip"]) || !has_namespaces() {
         return;
     }
-    let scene = Scene::with(&format!("pwd >> \"$OUTSIDE/folders\"; {EXCLUSIVE}; {CHECK}"));
+    let scene = Scene::with(&format!("{EXCLUSIVE}; {CHECK}"));
     // The limit belongs to the user namespace that was just made.
     let refuse = "echo 0 > /proc/sys/user/max_mnt_namespaces";
     scene.in_namespaces(&format!("{refuse}; $DRIVE {RUN} --sandbox --jobs 2")).success();
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
-    let folders = scene.outside.read("folders");
-    assert_eq!(folders.lines().collect::<std::collections::HashSet<_>>().len(), 2);
     assert!(!scene.path("litter").exists());
     scene.assert_unharmed();
     let overlay = scene.in_namespaces(&format!("{refuse}; $DRIVE {RUN} --intercept overlay"));
@@ -79,10 +77,9 @@ fn tests_that_collide_on_a_port_get_a_private_loopback_unasked() {
 
 #[test]
 fn a_kept_workspace_has_the_mutant_and_what_the_test_wrote() {
-    let scene = Scene::with("cat data/a.json > seen; pwd; exit 4");
-    let ran = scene.replay("--keep").exits(4);
-    let kept = std::path::PathBuf::from(ran.stdout.trim());
-    ran.says(kept.to_str().unwrap());
+    let scene = Scene::with("cat data/a.json > seen; exit 4");
+    let said = scene.replay("--keep").exits(4).stderr;
+    let kept = std::path::Path::new(said.trim().split_once(" is kept in ").unwrap().1);
     for name in [FIXTURE, "seen"] {
         assert_eq!(fs::read_to_string(kept.join(name)).unwrap(), LONGER);
     }

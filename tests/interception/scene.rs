@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::project::{DRIVER, Project, Ran, skip};
+use crate::project::{ALLOW_WRITE, DRIVER, Project, Ran, skip};
 
 pub const FIXTURE: &str = "data/a.json";
 pub const ORIGINAL: &str = r#"{"on":true,"name":"abcdef"}"#;
@@ -23,8 +23,10 @@ pub const RUN: &str = "run --fixtures data --mutants ids --test-exe ./test";
 
 pub struct Scene {
     project: Project,
-    /// `$OUTSIDE` to the tests: a folder that no sandbox covers. It also holds `$TMPDIR`.
+    /// `$OUTSIDE` to the tests: a folder that they are allowed to change.
     pub outside: Project,
+    /// `$ELSEWHERE` to the tests: more of the user's files. It also holds `$TMPDIR`.
+    pub elsewhere: Project,
     /// Of the longer and the shorter mutant.
     pub ids: [String; 2],
     stamp: (u64, i64, i64),
@@ -40,16 +42,16 @@ impl Deref for Scene {
 
 impl Scene {
     pub fn new() -> Self {
-        let (project, outside) = (Project::new(), Project::new());
+        let (project, outside, elsewhere) = (Project::new(), Project::new(), Project::new());
         project.write(FIXTURE, ORIGINAL);
-        fs::create_dir(outside.path("tmp")).unwrap();
+        fs::create_dir(elsewhere.path("tmp")).unwrap();
         let rows = project.drive("list --fixtures data --format jsonl").success().rows();
         let ids = [("BPR", "/on"), ("NPS", "/name")].map(|(operator, path)| {
             let row = rows.iter().find(|row| row["operator"] == operator && row["path"] == path);
             row.unwrap()["id"].as_str().unwrap().to_owned()
         });
         project.write("ids", ids.join("\n"));
-        Self { stamp: stamp(&project), project, outside, ids }
+        Self { stamp: stamp(&project), project, outside, elsewhere, ids }
     }
 
     /// A scene whose `./test` is this script.
@@ -67,11 +69,12 @@ impl Scene {
         self
     }
 
-    /// A program with `$DRIVE`, `$OUTSIDE` and `$TMPDIR` set.
+    /// A program with `$DRIVE`, `$OUTSIDE`, `$ELSEWHERE` and `$TMPDIR` set.
     pub fn start(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = self.command(program);
         command.env("DRIVE", DRIVER).env("OUTSIDE", self.outside.root());
-        command.env("TMPDIR", self.outside.path("tmp"));
+        command.env(ALLOW_WRITE, self.outside.root()).env("ELSEWHERE", self.elsewhere.root());
+        command.env("TMPDIR", self.elsewhere.path("tmp"));
         command
     }
 
@@ -110,11 +113,10 @@ impl Scene {
         })
     }
 
-    /// The processes that work in the project, or in a copy of it.
+    /// The processes that work in the project, or in a layer above it.
     pub fn processes(&self) -> Vec<String> {
-        let is_ours = |folder: PathBuf| {
-            folder.starts_with(self.root()) || folder.starts_with(self.outside.root())
-        };
+        let is_ours =
+            |folder: PathBuf| folder.to_string_lossy().contains(self.root().to_str().unwrap());
         let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
         all.filter(|process| process.join("cwd").read_link().is_ok_and(is_ours))
             .filter_map(|process| fs::read_to_string(process.join("cmdline")).ok())
@@ -128,7 +130,7 @@ impl Scene {
         assert_eq!(self.processes(), [""; 0]);
         let mounts = fs::read_to_string("/proc/self/mountinfo").unwrap();
         assert!(!mounts.contains(self.root().to_str().unwrap()));
-        assert_eq!(fs::read_dir(self.outside.path("tmp")).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(self.elsewhere.path("tmp")).unwrap().count(), 0);
         for stage in fs::read_to_string(self.outside.path("stages")).unwrap_or_default().lines() {
             assert!(!fs::exists(stage).unwrap(), "{stage} is left");
         }

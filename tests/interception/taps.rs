@@ -23,7 +23,9 @@ fn a_server_of_the_tests_is_tapped_on_every_machine_and_in_a_sandbox() {
     }
     for machine in machines() {
         for back_end in BACK_ENDS {
-            if machine == Machine::WithoutNamespaces && back_end == "overlay" {
+            if !machine.allows(back_end)
+                || (machine, back_end) == (Machine::WithoutSeccomp, "overlay")
+            {
                 continue;
             }
             let scene = Scene::new();

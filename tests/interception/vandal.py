@@ -1,6 +1,6 @@
-"""A test that reads its fixture, checks that the folder is untouched, and changes it at random.
+"""A test that reads its fixture, checks that the user's files are untouched, and changes them at random.
 
-With the argument `describe`, it only prints the folder's names, modes and contents.
+With the argument `describe`, it only prints their names, modes and contents.
 """
 
 import contextlib
@@ -13,15 +13,16 @@ from pathlib import Path
 
 NAMES = ["one", "two", "link", "tree", "tree/leaf", "tree/deep", "tree/deep/leaf", "empty", "new", "tree/new"]
 FIXTURES = ["data", "data/a.json"]
+OTHER_TOPS = [os.path.join(os.environ["ELSEWHERE"], name) for name in ("home", "neighbour", "tmp/mine")]
 
 
 def describe(skipped: str = "") -> str:
     lines = []
-    for folder, folders, files in os.walk("."):
+    for folder, folders, files in (found for top in [".", *OTHER_TOPS] for found in os.walk(top)):
         for path in (Path(folder, name) for name in folders + files):
             if path.parts[0] != skipped:
                 held = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
-                lines.append(f"{path} {path.lstat().st_mode:o} {held!r}\n")
+                lines.append(f"{path} {path.lstat().st_mode:o} {path.lstat().st_mtime == 7} {held!r}\n")
     return "".join(sorted(lines))
 
 
@@ -44,9 +45,13 @@ def damage(chance: random.Random, tops: list[str]) -> None:
         lambda: os.fchmod(os.open(path, os.O_RDONLY), 0o700),
         lambda: path.symlink_to(other),
         lambda: os.link(path, other),
+        lambda: os.utime(path, (7, 7)),
+        lambda: os.mkfifo(path.with_suffix(".pipe")),
+        lambda: shutil.rmtree(chance.choice(OTHER_TOPS)),
     ]
     with contextlib.suppress(OSError):
         chance.choice(operations)()
+        note("done", "an operation succeeded\n")
 
 
 def note(name: str, text: str) -> None:
@@ -66,8 +71,8 @@ def main() -> None:
         note("forks", "fork\n")
     is_mutant = "true" not in body or "abcdef" not in body
     chance = random.Random(os.environ["SEED"] + body)
-    for _ in range(chance.choice([3, 40])):
-        damage(chance, [".", os.environ["ROOT"]] if is_mutant else ["."])
+    for _ in range(chance.choice([6, 80])):
+        damage(chance, [".", os.environ["ROOT"], "linked", *OTHER_TOPS])
     if is_mutant and "STALL" in os.environ:
         note("stalled", "")
         time.sleep(600)

@@ -105,7 +105,7 @@ int main(int count, char **words) {
     return !!strstr(text, "false");
 }"#;
 
-/// A scene with that program, and with a second fixture where no overlay or copy protects it.
+/// A scene with that program, and with a second fixture where the tests are allowed to write.
 fn with_direct_calls(test: &str) -> Scene {
     let scene = Scene::with(test);
     scene.write("calls.c", DIRECT_CALLS).shell("cc -w calls.c -o calls").success();

@@ -55,8 +55,8 @@ impl<'a> Launcher<'a> {
         self.forks
     }
 
-    pub(super) fn retire_servers(&mut self) -> Result<()> {
-        self.servers.retire_all(self.environment)
+    pub(super) fn retire_servers(&mut self) {
+        self.servers.retire_all();
     }
 
     pub(super) fn environment(&self) -> &'a Environment {

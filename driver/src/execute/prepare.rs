@@ -19,7 +19,7 @@ impl TestCommand {
         if self.extras.build.is_some() {
             launcher.environment().set_builds()?;
         }
-        let variables = caches::guard(self, launcher.environment().dir())?;
+        let variables = caches::guard(self);
         let mut prepared = self.clone();
         prepared
             .programs
@@ -47,7 +47,7 @@ impl TestCommand {
                 Overrides { prebuilt: overrides.prebuilt.clone(), ..Overrides::nothing() };
             return Bazel::new(tests, launcher.environment())?.build(&everything);
         }
-        let mut env = caches::guard(self, launcher.environment().dir())?;
+        let mut env = caches::guard(self);
         // The compiler's errors are read, so they must be in English.
         env.push(("LANGUAGE".into(), "C".into()));
         let nothing = Invocation { program: "true".into(), args: Vec::new(), env };

@@ -100,9 +100,7 @@ impl<'a> Replay<'a> {
             first_failure = first_failure.or((code != 0).then_some(code));
             events.extend(ran.events);
         }
-        // In a kept workspace the mutant is read from the disk, unseen.
-        if !keep
-            && !is_compiled_in
+        if !is_compiled_in
             && !events.iter().any(|event| matches!(event, Event::Opened { served: true, .. }))
         {
             say("warning: the tests never opened the mutated file, so this shows nothing of it.");

@@ -63,7 +63,6 @@ impl Servers {
         self.has_served |= result.is_ok();
         if let Some(why) = server.why_spent() {
             tracing::debug!("a process that takes steps is replaced: {why}");
-            environment.retire(server)?;
         } else {
             self.running.push((command.args.clone(), server));
         }
@@ -77,20 +76,19 @@ impl Servers {
         launch: &Launch,
     ) -> Result<Result<StepServer, String>> {
         if self.running.len() == MOST_RUNNING {
-            environment.retire(self.running.remove(0).1)?;
+            self.running.remove(0);
         }
         let timeout = launch.timeout.unwrap_or_default() + START_UP_ALLOWANCE;
         Ok(match environment.step_server(command, timeout, cancel)? {
             Ok(server) if reuse == Reuse::Forks && server.has_tapped_server() => {
-                environment.retire(server)?;
                 Err("the forks would share a server that the tests have started".into())
             }
             other => other,
         })
     }
 
-    pub(super) fn retire_all(&mut self, environment: &Environment) -> Result<()> {
-        self.running.drain(..).try_for_each(|(_, server)| environment.retire(server))
+    pub(super) fn retire_all(&mut self) {
+        self.running.clear();
     }
 
     /// Whether any server has run a step or, if all that were tried refused, why.

@@ -11,6 +11,15 @@ pub type Errno = c_int;
 /// The number of `fchmodat2` on every architecture. The `libc` crate has it only for some.
 pub const FCHMODAT2: c_long = 452;
 
+/// In the upper half of a call's first argument, this makes the seccomp filter pass the call, which is
+/// httpmut's own. That argument is a descriptor, of which the kernel reads only the lower half.
+pub const PASS: u32 = 0x6874_6d75;
+
+/// The argument for a descriptor in a call that the seccomp filter is to pass.
+pub const fn passing(descriptor: c_int) -> usize {
+    (PASS as usize) << 32 | descriptor as u32 as usize
+}
+
 /// Makes a system call. A failure is the negated error number.
 ///
 /// # Safety
@@ -60,45 +69,65 @@ pub struct At {
 }
 
 impl At {
+    /// Stands for the working folder in a call that the seccomp filter is to pass.
+    const DIRECT: c_int = c_int::MIN;
+
     pub fn cwd(path: *const c_char) -> Self {
         Self { folder: libc::AT_FDCWD, path }
     }
 
+    /// A path on the disk itself, whatever the emulated overlay shows there. That saves a round trip
+    /// to the keeper.
+    pub fn direct(path: *const c_char) -> Self {
+        Self { folder: Self::DIRECT, path }
+    }
+
+    fn folder_argument(self) -> usize {
+        if self.folder == Self::DIRECT { passing(libc::AT_FDCWD) } else { self.folder as usize }
+    }
+
     pub fn stat(self, follow: bool) -> Result<libc::stat, Errno> {
         let flags = if follow { 0 } else { libc::AT_SYMLINK_NOFOLLOW };
-        stat(self, flags)
+        stat(self.folder_argument(), self.path, flags)
     }
 
     pub fn open(self, flags: c_int, mode: libc::mode_t) -> Result<Fd, Errno> {
-        call!(SYS_openat, self.folder, self.path, flags | libc::O_CLOEXEC, mode)
+        call!(SYS_openat, self.folder_argument(), self.path, flags | libc::O_CLOEXEC, mode)
             .map(|fd| Fd(fd as c_int))
     }
 
     pub fn unlink(self) -> Result<(), Errno> {
-        call!(SYS_unlinkat, self.folder, self.path, 0).map(drop)
+        call!(SYS_unlinkat, self.folder_argument(), self.path, 0).map(drop)
     }
 
     pub(crate) fn read_link(self) -> Result<Text, Errno> {
         let mut target = [0; CAPACITY];
-        let length = call!(SYS_readlinkat, self.folder, self.path, target.as_mut_ptr(), CAPACITY)?;
+        let length = call!(
+            SYS_readlinkat,
+            self.folder_argument(),
+            self.path,
+            target.as_mut_ptr(),
+            CAPACITY
+        )?;
         Ok(Text::new(target.get(..length).unwrap_or_default()))
     }
 
     pub(crate) fn rename(self, to: At) -> Result<(), Errno> {
-        call!(SYS_renameat2, self.folder, self.path, to.folder, to.path, 0).map(drop)
+        call!(SYS_renameat2, self.folder_argument(), self.path, to.folder_argument(), to.path, 0)
+            .map(drop)
     }
 }
 
-fn stat(at: At, flags: c_int) -> Result<libc::stat, Errno> {
+fn stat(folder: usize, path: *const c_char, flags: c_int) -> Result<libc::stat, Errno> {
     let mut status = MaybeUninit::<libc::stat>::uninit();
-    call!(SYS_newfstatat, at.folder, at.path, status.as_mut_ptr(), flags)?;
+    call!(SYS_newfstatat, folder, path, status.as_mut_ptr(), flags)?;
     // SAFETY: the call succeeded, and on 64-bit Linux libc's structure is the kernel's.
     Ok(unsafe { status.assume_init() })
 }
 
 /// The status of an open descriptor.
 pub fn stat_of(fd: c_int) -> Result<libc::stat, Errno> {
-    stat(At { folder: fd, path: c"".as_ptr() }, libc::AT_EMPTY_PATH)
+    stat(passing(fd), c"".as_ptr(), libc::AT_EMPTY_PATH)
 }
 
 /// A descriptor that is closed on drop.
@@ -107,6 +136,11 @@ pub struct Fd(pub(crate) c_int);
 impl Fd {
     pub fn reading(path: &CStr) -> Result<Self, Errno> {
         At::cwd(path.as_ptr()).open(libc::O_RDONLY, 0)
+    }
+
+    /// Opens one of httpmut's own files.
+    pub fn reading_directly(path: &CStr) -> Result<Self, Errno> {
+        At::direct(path.as_ptr()).open(libc::O_RDONLY, 0)
     }
 
     pub fn number(&self) -> c_int {

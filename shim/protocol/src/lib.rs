@@ -26,10 +26,6 @@ pub mod variable {
     pub const TABLE: &str = "HTTPMUT_TABLE";
     /// A path that doesn't exist, at whose `stat` the process becomes a fork server.
     pub const FORK_POINT: &str = "HTTPMUT_FORK_POINT";
-    /// The user's working folder, if the tests run in a copy of it.
-    pub const ORIGINAL: &str = "HTTPMUT_ORIGINAL";
-    /// The copy of that folder.
-    pub const COPY: &str = "HTTPMUT_COPY";
     /// This is set if responses are captured, so that plugins say which test or fixture is running.
     pub const TAPS: &str = "HTTPMUT_TAPS";
     /// What tells one of several test programs from the others. It goes before their tests' names.

@@ -26,6 +26,16 @@ pub fn sweep() {
     }
 }
 
+/// A process and all its descendants.
+pub fn family_of(root: i32) -> Vec<i32> {
+    let (mut family, mut next) = (vec![root], 0);
+    while let Some(&process) = family.get(next) {
+        family.extend(children_of(process));
+        next += 1;
+    }
+    family
+}
+
 /// The children of all threads of a process.
 pub fn children_of(parent: i32) -> Vec<i32> {
     if Fd::reading(c"/proc/thread-self/children").is_ok() {

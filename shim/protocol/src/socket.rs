@@ -3,13 +3,9 @@
 use std::ffi::c_int;
 use std::net::{IpAddr, SocketAddr};
 
-use crate::kernel::{Errno, Fd, call, raw};
+use crate::kernel::{Errno, Fd, call, passing, raw};
 use crate::network;
 use crate::text::Text;
-
-/// In the unused fourth argument of `connect` and `sendmsg`, this makes the seccomp filter pass the
-/// call, which is httpmut's own.
-pub const PASS: u32 = 0x6874_6d75;
 
 /// A loopback connection is made at once, unless the server's queue is full.
 const CONNECT_LIMIT: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 200_000_000 };
@@ -38,7 +34,7 @@ impl Address {
     }
 
     /// None if the name is too long.
-    pub(crate) fn unix(name: &[u8]) -> Option<Self> {
+    pub fn unix(name: &[u8]) -> Option<Self> {
         let mut address = Self::of_family(libc::AF_UNIX, 2 + name.len());
         address.bytes.get_mut(2..address.length)?.copy_from_slice(name);
         Some(address)
@@ -94,7 +90,7 @@ pub fn local_address(socket: c_int) -> Result<Address, Errno> {
 /// Unless the call `waits`, a server whose queue is full gives an error, and the socket doesn't block.
 pub(crate) fn connect(address: &Address, waits: bool) -> Result<Fd, Errno> {
     let socket = address.new_socket(if waits { 0 } else { libc::SOCK_NONBLOCK })?;
-    let attempt = || call!(SYS_connect, socket.0, address.bytes.as_ptr(), address.length, PASS);
+    let attempt = || call!(SYS_connect, passing(socket.0), address.bytes.as_ptr(), address.length);
     if attempt().map(drop) == Err(libc::EINPROGRESS) {
         let mut writable = libc::pollfd { fd: socket.0, events: libc::POLLOUT, revents: 0 };
         let mut limit = CONNECT_LIMIT;
@@ -109,8 +105,8 @@ pub(crate) fn connect(address: &Address, waits: bool) -> Result<Fd, Errno> {
 /// A listener, with the address that it got.
 pub(crate) fn listen(address: &Address) -> Result<(Fd, Address), Errno> {
     let socket = address.new_socket(0)?;
-    call!(SYS_bind, socket.0, address.bytes.as_ptr(), address.length, PASS)?;
-    call!(SYS_listen, socket.0, 1, 0, PASS)?;
+    call!(SYS_bind, passing(socket.0), address.bytes.as_ptr(), address.length)?;
+    call!(SYS_listen, passing(socket.0), 1)?;
     let bound = local_address(socket.0)?;
     Ok((socket, bound))
 }
@@ -128,7 +124,7 @@ pub(crate) fn send(socket: &Fd, bytes: &[u8], attached: [&Fd; 2]) -> Result<(), 
     (message.msg_iov, message.msg_iovlen) = (&raw mut part, 1);
     message.msg_control = (&raw mut rights).cast();
     message.msg_controllen = size_of::<Rights>() as _;
-    call!(SYS_sendmsg, socket.0, &raw const message, libc::MSG_NOSIGNAL, PASS).map(drop)
+    call!(SYS_sendmsg, passing(socket.0), &raw const message, libc::MSG_NOSIGNAL).map(drop)
 }
 
 /// Whether the socket that a link in `/proc` leads to is for UDP.

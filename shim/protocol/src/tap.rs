@@ -49,7 +49,10 @@ impl Process {
     }
 
     pub fn socket_inode(self, socket: c_int) -> Option<u64> {
-        At::cwd(self.path("fd/").and(socket).as_ptr()).stat(true).ok().map(|status| status.st_ino)
+        At::direct(self.path("fd/").and(socket).as_ptr())
+            .stat(true)
+            .ok()
+            .map(|status| status.st_ino)
     }
 
     /// The name of a Unix socket, with a relative path made absolute. None for any other address.
@@ -62,7 +65,7 @@ impl Process {
         if path.starts_with(b"/") {
             return Some(Text::new(path));
         }
-        let mut absolute = At::cwd(self.path("cwd").as_ptr()).read_link().ok()?.and('/');
+        let mut absolute = At::direct(self.path("cwd").as_ptr()).read_link().ok()?.and('/');
         absolute.push(path.strip_prefix(b"./").unwrap_or(path));
         Some(absolute)
     }
@@ -90,8 +93,15 @@ impl View {
     }
 
     /// The address to which `socket` should connect in place of `address`, if it is to be tapped.
-    /// The new address has the same length.
-    pub fn divert(&self, process: Process, socket: c_int, address: &[u8]) -> Option<Address> {
+    /// The new address has the same length. `open_socket_file` opens the file of a Unix socket as
+    /// `process` sees it, given its path.
+    pub fn divert(
+        &self,
+        process: Process,
+        socket: c_int,
+        address: &[u8],
+        open_socket_file: impl FnOnce(&Text) -> Option<Fd>,
+    ) -> Option<Address> {
         if !network::is_local_service(address) || !self.is_tapping() {
             return None;
         }
@@ -107,15 +117,19 @@ impl View {
         if exists(&peer) {
             return None;
         }
-        let server = match process.unix_name(address) {
-            Some(name) => Address::unix(name.bytes())?,
+        let socket_file = match process.unix_name(address) {
+            Some(name) if name.bytes().starts_with(b"/") => Some(open_socket_file(&name)?),
+            _ => None,
+        };
+        let server = match &socket_file {
+            Some(file) => Address::unix(Process::This.path("fd/").and(file.number()).bytes())?,
             None => Address::new(address)?,
         };
         let upstream = socket::connect(&server, false).ok()?;
         let (listener, diverted) = (0..NAME_TRIES).find_map(|_| listen_like(address))?;
         if let Some(internet) = network::address(diverted.bytes()) {
             // A server of the tests may have had this port before.
-            let _ = At::cwd(self.path(TAPPED).and(internet.port()).as_ptr()).unlink();
+            let _ = At::direct(self.path(TAPPED).and(internet.port()).as_ptr()).unlink();
         }
 
         let driver = socket::connect(&Address::unix(self.path(SOCKET).bytes())?, true).ok()?;
@@ -131,7 +145,8 @@ impl View {
 
     /// The address that `socket` asked for, if it was diverted. `getpeername` answers with that.
     pub fn asked_peer(&self, process: Process, socket: c_int) -> Option<Address> {
-        let file = Fd::reading(self.path(PEER).and(process.socket_inode(socket)?).c_str()).ok()?;
+        let file = Fd::reading_directly(self.path(PEER).and(process.socket_inode(socket)?).c_str())
+            .ok()?;
         let mut bytes = [0; Address::CAPACITY];
         let length = file.read(&mut bytes).ok()?;
         Address::new(bytes.get(..length)?)
@@ -164,9 +179,9 @@ fn listen_like(address: &[u8]) -> Option<(Fd, Address)> {
 }
 
 fn exists(path: &Text) -> bool {
-    At::cwd(path.as_ptr()).stat(true).is_ok()
+    At::direct(path.as_ptr()).stat(true).is_ok()
 }
 
 fn create(path: &Text) -> Result<Fd, crate::kernel::Errno> {
-    At::cwd(path.as_ptr()).open(libc::O_WRONLY | libc::O_CREAT, 0o600)
+    At::direct(path.as_ptr()).open(libc::O_WRONLY | libc::O_CREAT, 0o600)
 }

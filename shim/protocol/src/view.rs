@@ -112,7 +112,7 @@ impl View {
     pub fn change_contents(&self, row: Row) -> Route {
         if let Some(served) = self.served(row) {
             let written = self.entry(WRITTEN, row);
-            let renamed = At::cwd(served.as_ptr()).rename(At::cwd(written.as_ptr()));
+            let renamed = At::direct(served.as_ptr()).rename(At::direct(written.as_ptr()));
             // Another process of the test may have renamed it first.
             if let Some(errno) = renamed.err().filter(|&errno| errno != libc::ENOENT) {
                 self.fault(errno);
@@ -156,7 +156,7 @@ impl View {
 
     pub fn make_folder(&self, at: At) -> Handled {
         let row = self.row(at, false).filter(|row| row.kind == Kind::Folder)?;
-        At::cwd(self.deleted_folder(row).as_ptr()).unlink().ok().map(Ok)
+        At::direct(self.deleted_folder(row).as_ptr()).unlink().ok().map(Ok)
     }
 
     pub fn rename(&self, from: At, to: At, flags: u32) -> Handled {
@@ -214,11 +214,20 @@ impl View {
 
     /// The row at a path, if the path exists and its status is `wanted`.
     fn find(&self, at: At, follow: bool, wanted: fn(&libc::stat) -> bool) -> Option<Row<'_>> {
+        let name = |at: At| {
+            // SAFETY: this runs once the kernel has read a whole path from the pointer.
+            let path = unsafe { CStr::from_ptr(at.path) }.to_bytes();
+            path.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty()).unwrap_or_default()
+        };
+        // Most paths lead to a file of the user's that is no fixture, which the disk itself can tell.
+        if at.folder == libc::AT_FDCWD
+            && let Ok(status) = At::direct(at.path).stat(follow)
+            && self.table.candidates(&status, name(at)).next().is_none()
+        {
+            return None;
+        }
         let status = at.stat(follow).ok().filter(wanted)?;
-        // SAFETY: the kernel has read a whole path from this pointer, so it is a C string.
-        let path = unsafe { CStr::from_ptr(at.path) }.to_bytes();
-        let name = path.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty());
-        self.table.find(&status, name.unwrap_or_default())
+        self.table.find(&status, name(at))
     }
 
     fn deleted_folder(&self, row: Row) -> Text {
@@ -263,7 +272,7 @@ impl View {
 
     fn keep_only(&self, kept: &str, row: Row) {
         for prefix in [SERVED, WRITTEN, DELETED].into_iter().filter(|&prefix| prefix != kept) {
-            let _ = At::cwd(self.entry(prefix, row).as_ptr()).unlink();
+            let _ = At::direct(self.entry(prefix, row).as_ptr()).unlink();
         }
         self.log(Line::Wrote { file: row.file });
     }
@@ -300,7 +309,7 @@ impl View {
 
     fn create(&self, path: &Text) -> Result<Fd, Errno> {
         let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC;
-        At::cwd(path.as_ptr()).open(flags, 0o644).inspect_err(|&errno| self.fault(errno))
+        At::direct(path.as_ptr()).open(flags, 0o644).inspect_err(|&errno| self.fault(errno))
     }
 
     fn fault(&self, errno: Errno) {
@@ -310,7 +319,7 @@ impl View {
 }
 
 fn exists(path: &Text) -> bool {
-    At::cwd(path.as_ptr()).stat(false).is_ok()
+    At::direct(path.as_ptr()).stat(false).is_ok()
 }
 
 fn is_folder(at: At) -> bool {
@@ -324,9 +333,9 @@ fn has_folder_type(status: &libc::stat) -> bool {
 /// The log is opened for each line, since tests close and count descriptors.
 fn append(slot: &Text, line: Line) {
     let path = slot.clone().and(LOG);
-    let log = At::cwd(path.as_ptr()).open(libc::O_WRONLY | libc::O_APPEND, 0);
+    let log = At::direct(path.as_ptr()).open(libc::O_WRONLY | libc::O_APPEND, 0);
     if log.and_then(|log| log.write(Text::new(b"").and(line).and('\n').bytes())).is_err() {
         // This needs no room and no descriptor, and tells the driver that a line was lost.
-        let _ = At::cwd(path.as_ptr()).unlink();
+        let _ = At::direct(path.as_ptr()).unlink();
     }
 }

@@ -1,10 +1,7 @@
 //! A tool that builds the tests or caches their results, and how to tell that a command uses it.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::{Command, Stdio};
-
-use anyhow::Result;
 
 use crate::execute::command::TestCommand;
 use crate::execute::system::Invocation;
@@ -17,9 +14,9 @@ pub(super) struct BuildTool {
     /// Whether the tool may be in use even if the command doesn't name it, as behind a script.
     pub may_be_hidden: fn() -> bool,
     pub builds: Builds,
-    /// Gives the variables that keep the tool from replaying a cached pass, and from caching what
-    /// it makes of a mutant. The argument is a scratch folder for private caches.
-    pub cache_variables: fn(&Path) -> Result<Variables>,
+    /// Gives the variables that keep the tool from replaying a cached pass, and from building in a
+    /// daemon.
+    pub cache_variables: fn() -> Variables,
 }
 
 /// What a tool builds in the working folder before the tests run.
@@ -34,7 +31,7 @@ pub(super) enum Builds {
 
 impl BuildTool {
     pub(super) const fn new(programs: &'static [&'static str], builds: Builds) -> Self {
-        Self { programs, may_be_hidden: || false, builds, cache_variables: |_| Ok(Vec::new()) }
+        Self { programs, may_be_hidden: || false, builds, cache_variables: Vec::new }
     }
 
     /// Whether the command or its `--build-cmd` names the tool, even inside an `sh -c`.

@@ -1,7 +1,5 @@
 //! Keeps build tools from replaying a cached pass, and from keeping what they make of a mutant.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::build_tool::{BuildTool, Builds, Variables};
@@ -25,15 +23,11 @@ pub(in crate::execute) fn may_compile(command: &TestCommand) -> bool {
     command.extras.build.is_none() && tools_of(command).any(|tool| tool.builds != Builds::Nothing)
 }
 
-/// The variables for every execution of `command`. Private caches go below `scratch`.
-pub(in crate::execute) fn guard(command: &TestCommand, scratch: &Path) -> Result<Variables> {
-    let mut variables = Vec::new();
-    for tool in REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref()) {
-        if tool.is_named_by(command) || (tool.may_be_hidden)() {
-            variables.extend((tool.cache_variables)(scratch)?);
-        }
-    }
-    Ok(variables)
+/// The variables for every execution of `command`.
+pub(in crate::execute) fn guard(command: &TestCommand) -> Variables {
+    let tools = REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref());
+    let in_use = tools.filter(|tool| tool.is_named_by(command) || (tool.may_be_hidden)());
+    in_use.flat_map(|tool| (tool.cache_variables)()).collect()
 }
 
 /// Calls [`Environment::watch_copies`] for all folders in which a build could have put copies of fixtures.

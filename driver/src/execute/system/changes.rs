@@ -5,21 +5,10 @@ use std::fs::{self, Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use nix::sys::inotify::{AddWatchFlags as Mask, InitFlags, Inotify};
-
-const ANY_CHANGE: Mask = Mask::IN_MODIFY
-    .union(Mask::IN_ATTRIB)
-    .union(Mask::IN_CLOSE_WRITE)
-    .union(Mask::IN_CREATE)
-    .union(Mask::IN_DELETE)
-    .union(Mask::IN_MOVE);
-
 pub(super) struct ChangeTracker {
     folder: PathBuf,
     /// By path inside the folder. The folder itself has the empty path.
     stamps: BTreeMap<PathBuf, Stamp>,
-    /// Tells that nothing has changed, which saves the walk through a large folder.
-    inotify: Option<Inotify>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -33,20 +22,8 @@ struct Stamp {
 }
 
 impl ChangeTracker {
-    /// For a folder with few entries, such as an overlay's upper layer.
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self::with(folder, None)
-    }
-
-    /// For a folder with many entries. Past the user's inotify limits, it is only slower.
-    pub(super) fn for_large(folder: PathBuf) -> Self {
-        Self::with(folder, Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok())
-    }
-
-    fn with(folder: PathBuf, inotify: Option<Inotify>) -> Self {
-        let mut tracker = Self { folder, stamps: BTreeMap::new(), inotify };
-        tracker.reset();
-        tracker
+        Self { stamps: stamps(&folder), folder }
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -56,21 +33,10 @@ impl ChangeTracker {
     /// Takes the folder's present state for the unchanged one.
     pub(super) fn reset(&mut self) {
         self.stamps = stamps(&self.folder);
-        let Some(inotify) = &self.inotify else { return };
-        let mut folders = self.stamps.iter().filter(|(_, stamp)| stamp.is_folder());
-        if folders.all(|(path, _)| inotify.add_watch(&self.folder.join(path), ANY_CHANGE).is_ok()) {
-            while inotify.read_events().is_ok() {}
-        } else {
-            self.inotify = None;
-        }
     }
 
-    /// The paths that were made, changed or removed since the last reset, in order. Ask only once
-    /// between resets, unless the answer was empty.
+    /// The paths that were made, changed or removed since the last reset, in order.
     pub(super) fn changed(&self) -> Vec<PathBuf> {
-        if self.inotify.as_ref().is_some_and(|inotify| inotify.read_events().is_err()) {
-            return Vec::new();
-        }
         let now = stamps(&self.folder);
         let paths: BTreeSet<_> = now.keys().chain(self.stamps.keys()).collect();
         paths.into_iter().filter(|&path| now.get(path) != self.stamps.get(path)).cloned().collect()
@@ -87,10 +53,6 @@ impl Stamp {
             modified: (status.mtime(), status.mtime_nsec()),
             size_and_change_time: (!status.is_dir()).then_some(size_and_change_time),
         }
-    }
-
-    fn is_folder(&self) -> bool {
-        self.mode & libc::S_IFMT == libc::S_IFDIR
     }
 }
 

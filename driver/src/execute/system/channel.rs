@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 
 use nix::errno::Errno;
-use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
+use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recv, recvmsg, sendmsg};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,8 +13,7 @@ pub(super) struct Channel(pub UnixStream);
 
 impl Channel {
     pub(super) fn send(&self, message: &impl Serialize, fds: &[BorrowedFd]) -> io::Result<()> {
-        let body = serde_json::to_vec(message)?;
-        let frame = [&(body.len() as u32).to_ne_bytes(), body.as_slice()].concat();
+        let frame = frame(message)?;
         let fds: Vec<RawFd> = fds.iter().map(AsRawFd::as_raw_fd).collect();
         let rights = [ControlMessage::ScmRights(&fds)];
         let rights = if fds.is_empty() { &[][..] } else { &rights };
@@ -22,6 +21,17 @@ impl Channel {
         let socket = self.0.as_raw_fd();
         let sent = again(|| sendmsg::<()>(socket, &parts, rights, MsgFlags::MSG_NOSIGNAL, None))?;
         (&self.0).write_all(&frame[sent..])
+    }
+
+    /// Takes the next message if it is this one, and says whether it did.
+    pub(super) fn receive_if(&self, message: &impl Serialize) -> io::Result<bool> {
+        let wanted = frame(message)?;
+        let mut next = vec![0; wanted.len()];
+        let peeked = again(|| recv(self.0.as_raw_fd(), &mut next, MsgFlags::MSG_PEEK));
+        if peeked.is_err() || next != wanted {
+            return Ok(false);
+        }
+        (&self.0).read_exact(&mut next).map(|()| true)
     }
 
     /// Fails with `UnexpectedEof` once the other side has gone.
@@ -45,6 +55,11 @@ impl Channel {
         (&self.0).read_exact(&mut body)?;
         Ok((serde_json::from_slice(&body)?, fds))
     }
+}
+
+fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let body = serde_json::to_vec(message)?;
+    Ok([&(body.len() as u32).to_ne_bytes(), body.as_slice()].concat())
 }
 
 impl AsFd for Channel {

@@ -71,7 +71,7 @@ impl Environment {
             for (path, status, file) in &copies {
                 setting.watched.add_copy(path, status, *file);
             }
-            setting.table = self.write_table(&setting.watched, setting.options.allow_network)?;
+            setting.table = self.write_table(&setting)?;
             self.adopt(setting);
         }
         Ok(!copies.is_empty())

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
-use httpmut_protocol::table::Kind;
 use httpmut_protocol::view;
 
 use super::execution::FileIndex;
@@ -15,13 +14,13 @@ use super::keeper_handle::KeeperHandle;
 use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
 use super::options::{EnvironmentOptions, Intercept};
-use super::overlay::below;
+use super::overlay::OverlayPlan;
 use super::pool::Pool;
 use super::request::Request;
 use super::scratch::{Scratch, unwritable};
-use super::setting::{Protection, Setting};
-use super::watch_list::{WatchList, inode_of};
-use super::workspace::Workspace;
+use super::services::{Service, ServiceGuard};
+use super::setting::Setting;
+use super::watch_list::WatchList;
 use super::{kept, memory};
 use crate::exit::Exit;
 use crate::turns::Turns;
@@ -29,7 +28,6 @@ use crate::turns::Turns;
 pub(crate) struct Environment {
     /// Fields drop in order, so the keepers end before the scratch folders are removed.
     pub(super) keepers: Pool<KeeperHandle>,
-    pub(super) workspaces: Pool<Workspace>,
     pub(super) scratch: Scratch,
     /// For what may be too large for memory. It is absent if `TMPDIR` can't be used.
     disk: Option<Scratch>,
@@ -39,9 +37,7 @@ pub(crate) struct Environment {
     next_number: AtomicU64,
     /// The most resident bytes that a process of a baseline had, or zero before the first.
     baseline_memory: AtomicU64,
-    pub(super) first_copy: OnceLock<PathBuf>,
-    /// How many copies of the working folder have gone to parked processes.
-    pub(super) parked_copies: AtomicU64,
+    services: Mutex<ServiceGuard>,
     /// This is set if an execution that is asleep lends its job's turn.
     pub(super) turns: OnceLock<Arc<Turns>>,
     /// The contents that every execution is served in place of some files.
@@ -96,32 +92,38 @@ impl Environment {
             );
         }
         let library = Library::install(&scratch)?;
-        let table = scratch.write("table", &watched.encode(options.allow_network)?)?;
+        let kept_root = disk.as_ref().unwrap_or(&scratch).path().join("kept");
+        let table =
+            scratch.write("table", &watched.encode(options.allow_network, &kept_root, false)?)?;
         let setting = Setting {
             options: EnvironmentOptions {
                 intercept: Intercept::Auto,
                 sandbox: false,
                 ..options.clone()
             },
-            protection: Protection::Copy,
+            overlay: OverlayPlan::default(),
             watched,
             table,
             preload: library.env.clone(),
             working_folder: std::env::current_dir().context("the working folder has gone")?,
-            kept_root: disk.as_ref().unwrap_or(&scratch).path().join("kept"),
+            kept_root,
             can_trap: false,
+            can_sandbox: false,
+            scratch_folders: [&scratch]
+                .into_iter()
+                .chain(&disk)
+                .map(|it| it.path().into())
+                .collect(),
         };
         Ok(Self {
             keepers: Pool::default(),
-            workspaces: Pool::default(),
             scratch,
             disk,
             setting: Mutex::new(setting.into()),
             library,
             next_number: AtomicU64::new(0),
             baseline_memory: AtomicU64::new(0),
-            first_copy: OnceLock::new(),
-            parked_copies: AtomicU64::new(0),
+            services: Mutex::new(ServiceGuard::new(&options.servers)),
             turns: OnceLock::new(),
             edited_files: Mutex::default(),
         })
@@ -135,23 +137,20 @@ impl Environment {
     /// Has the tests find the fixtures in the working folder as they are now, whatever the user
     /// saves there later.
     fn keep_fixtures(&self) -> Result<()> {
-        let mut setting = (*self.setting()).clone();
+        let setting = self.setting();
         let (original, kept_folder) = (&setting.working_folder, setting.kept_folder());
         mirror_folder(original, &kept_folder).map_err(|error| unwritable(&kept_folder, &error))?;
         if setting.watched.files().map(|file| file.size).sum::<u64>() > kept::MOST_FIXTURE_BYTES {
             return Ok(());
         }
-        for entry in setting.watched.entries.iter_mut().filter(|entry| entry.kind == Kind::File) {
+        for entry in setting.watched.files() {
             let Ok(inside) = entry.path.strip_prefix(original) else { continue };
             match copy_with_parents(original, &kept_folder, inside) {
-                Ok(()) => entry.inode = inode_of(&below(&setting.kept_root, &entry.path)),
                 // The tests can't read such a file either.
                 Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {}
-                Err(error) => return Err(unwritable(&kept_folder, &error)),
+                copied => copied.map_err(|error| unwritable(&kept_folder, &error))?,
             }
         }
-        setting.table = self.write_table(&setting.watched, setting.options.allow_network)?;
-        self.adopt(setting);
         Ok(())
     }
 
@@ -165,17 +164,32 @@ impl Environment {
     }
 
     /// Writes a new table, and leaves those that running processes have mapped.
-    pub(super) fn write_table(&self, watched: &WatchList, allow_network: bool) -> Result<PathBuf> {
+    pub(super) fn write_table(&self, setting: &Setting) -> Result<PathBuf> {
         let name = format!("table-{}", self.next_number.fetch_add(1, Ordering::Relaxed));
-        self.scratch.write(&name, &watched.encode(allow_network)?)
+        let (allow_network, is_emulated) =
+            (setting.options.allow_network, setting.overlay.kernel.is_none());
+        self.scratch
+            .write(&name, &setting.watched.encode(allow_network, &setting.kept_root, is_emulated)?)
     }
 
-    pub(super) fn note_baseline_memory(&self, peak: u64) {
-        self.baseline_memory.fetch_max(peak, Ordering::Relaxed);
+    /// Notes what the unmutated tests have needed.
+    pub(super) fn note_baseline(&self, peak_memory: u64, used_services: Vec<Service>) {
+        self.baseline_memory.fetch_max(peak_memory, Ordering::Relaxed);
+        self.services.lock().unwrap_or_else(PoisonError::into_inner).close_all_but(used_services);
     }
 
-    /// Gives a probe's request the default memory limit, unless the user has set one.
-    pub(super) fn limit_memory(&self, request: &mut Request) {
+    /// The guard for the machine's own services. With `--allow-network`, it refuses nothing.
+    pub(super) fn service_guard(&self) -> ServiceGuard {
+        match self.setting().options.allow_network {
+            true => ServiceGuard::default(),
+            false => self.services.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+        }
+    }
+
+    /// Keeps a probe to what the unmutated tests have needed: their services and, unless the user has
+    /// set a limit, about their memory.
+    pub(super) fn limit_probe(&self, request: &mut Request) {
+        request.services = self.service_guard();
         if request.memory_limit.is_none() {
             let peak = self.baseline_memory.load(Ordering::Relaxed);
             request.resident_limit = memory::default_limit((peak > 0).then_some(peak));

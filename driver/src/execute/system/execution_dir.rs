@@ -18,7 +18,7 @@ use super::options::Intercept;
 use super::products::Products;
 use super::request::{Namespaces, Request, Traps};
 use super::scratch::{self, unwritable};
-use super::setting::{Protection, Setting};
+use super::setting::Setting;
 use crate::capture::{self, Tap};
 
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
@@ -128,7 +128,7 @@ impl ExecutionDir {
         pairs.filter(|(_, served)| served.exists()).collect()
     }
 
-    /// What a keeper needs to run a command in this execution folder, but for the private working folder.
+    /// What a keeper needs to run a command in this execution folder, but for the overlay.
     pub(super) fn request(&self, invocation: &Invocation) -> Request {
         self.request_with(invocation, self.setting.options.intercept)
     }
@@ -139,30 +139,18 @@ impl ExecutionDir {
             Intercept::Auto | Intercept::Shim => self.env(),
             Intercept::Seccomp | Intercept::Overlay => self.env_without_shim(),
         });
-        let serves = intercept == Intercept::Overlay;
-        let is_guarded = setting.uses_copies() && setting.can_trap;
-        let watches_network = serves && setting.can_trap;
         Request {
             invocation,
             memory_limit: setting.options.memory_limit,
             execution_dir: self.dir().into(),
             table: setting.table.clone().into(),
-            traps: match intercept {
-                Intercept::Seccomp => Some(Traps::All),
-                _ if watches_network => Some(Traps::Network),
-                _ if is_guarded => Some(Traps::Writes),
-                _ => None,
-            },
-            guarded: is_guarded.then(|| setting.working_folder.clone().into()),
-            namespaces: match &setting.protection {
-                Protection::Overlay(plan) => Some(Namespaces {
-                    mounts: Vec::new(),
-                    xattrs: plan.xattrs,
-                    private_loopback: setting.has_private_loopback(),
-                    serves,
-                }),
-                Protection::Copy => None,
-            },
+            traps: setting.can_trap.then_some(match intercept {
+                Intercept::Seccomp => Traps::All,
+                Intercept::Overlay => Traps::Network,
+                Intercept::Auto | Intercept::Shim => Traps::Guard,
+            }),
+            namespaces: (setting.has_private_loopback())
+                .then_some(Namespaces { private_loopback: true, overlays: None }),
             announcements: setting.options.tapping.as_ref().map(|on| on.announcements.clone()),
             ..Request::default()
         }

@@ -7,11 +7,9 @@ use std::ffi::CString;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use httpmut_protocol::event::Line;
 use httpmut_protocol::view::View;
 use httpmut_protocol::{kernel, processes, variable};
@@ -19,18 +17,18 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::inotify::{InitFlags, Inotify};
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigHandler, SigSet, Signal, killpg, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::{WaitPidFlag, waitpid};
-use nix::unistd::{Pid, fork, setsid};
+use nix::unistd::{Pid, fork};
 
 use super::channel::{Channel, again};
 use super::memory::MemoryWatch;
 use super::opens::Opens;
 use super::output::time_until;
 use super::request::{Ended, Instruction, KeeperReport, Request, Traps};
-use super::seccomp::{self, Supervisor};
+use super::seccomp::{self, Listener, Supervisor};
+use super::spawn::Starting;
 use super::{namespaces, scratch};
 
 /// Makes this program a keeper. Its arguments are the folders to remove if the driver dies.
@@ -107,7 +105,7 @@ impl Keeper {
                     self.run_in_namespaces(&request, streams)?;
                 }
                 (Instruction::Start(request), streams) => self.run(&request, streams)?,
-                (Instruction::Stop, _) => {}
+                (Instruction::Stop | Instruction::RereadLayers, _) => {}
                 (Instruction::Exit, _) => return Ok(()),
             }
         }
@@ -115,8 +113,7 @@ impl Keeper {
 
     /// There is no way out of a namespace, so a fork of the keeper runs the command.
     fn run_in_namespaces(&mut self, request: &Request, streams: Vec<OwnedFd>) -> Result<()> {
-        if request.namespaces.as_ref().is_some_and(|wanted| wanted.serves) && self.inotify.is_none()
-        {
+        if request.serves_by_overlay() && self.inotify.is_none() {
             self.inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok();
         }
         let (mut finished, mut finish) = io::pipe()?;
@@ -137,8 +134,8 @@ impl Keeper {
     }
 
     fn run(&self, request: &Request, streams: Vec<OwnedFd>) -> Result<()> {
-        let mut view = None;
-        let mut running = match self.start(request, streams, &mut view) {
+        let (mut view, mut listener) = (None, None);
+        let mut running = match self.start(request, streams, &mut view, &mut listener) {
             Ok(running) => running,
             Err(error) => {
                 processes::sweep();
@@ -156,8 +153,10 @@ impl Keeper {
         if let Some(opens) = running.opens {
             opens.finish();
         }
-        let escaped_calls = running.supervisor.map(Supervisor::escaped_calls).unwrap_or_default();
-        let ended = Ended { status: status?, escaped_calls, peak_memory: running.memory.peak };
+        let (escaped_calls, used_services) =
+            running.supervisor.map(Supervisor::finish).unwrap_or_default();
+        let peak_memory = running.memory.peak;
+        let ended = Ended { status: status?, escaped_calls, used_services, peak_memory };
         // A driver that no longer listens has either gone or left an order, and the next read tells.
         let _ = self.driver.send(&KeeperReport::Ended(ended), &[]);
         Ok(())
@@ -168,36 +167,31 @@ impl Keeper {
         request: &Request,
         streams: Vec<OwnedFd>,
         view: &'a mut Option<View>,
+        listener: &'a mut Option<Listener>,
     ) -> Result<Running<'a>> {
         let errors = streams.last().context("too many open files")?.try_clone()?;
         let memory = MemoryWatch::new(request.resident_limit, errors.into());
-        let mut command = command(request, streams)?;
-        if request.traps.is_none() && request.namespaces.is_none() {
-            return Ok(Running {
-                pid: spawn(command, request)?,
-                supervisor: None,
-                opens: None,
-                memory,
-            });
-        }
         let [table, execution_dir] = [&request.table, &request.execution_dir]
             .map(|path| CString::new(path.as_encoded_bytes()));
         let view = &*view.insert(View::load(&table?, &execution_dir?).map_err(Errno::from_raw)?);
-        let mut opens = None;
         if let Some(wanted) = &request.namespaces {
             namespaces::enter(wanted)?;
-            if wanted.serves {
-                let inotify = self.inotify.as_ref().context("inotify has no instance left")?;
-                opens = Some(Opens::watch(inotify, view).context("can't watch with inotify")?);
-            }
+        }
+        let mut opens = None;
+        if request.serves_by_overlay() {
+            let inotify = self.inotify.as_ref().context("inotify has no instance left")?;
+            opens = Some(Opens::watch(inotify, view).context("can't watch with inotify")?);
         }
         if request.traps.is_some() && request.invocation.program.is_empty() {
             seccomp::check_children_are_readable()?;
         }
-        let arrange = |traps| seccomp::arrange(&mut command, traps, request);
-        let handover = request.traps.map(arrange).transpose()?;
-        let pid = spawn(command, request)?;
-        let supervisor = handover.map(|handover| handover.supervise(request, view)).transpose()?;
+        let mut starting = Starting::fork(request, streams)?;
+        let mut supervisor = None;
+        if let Some(traps) = request.traps {
+            let listener = listener.insert(starting.listener()?);
+            supervisor = Some(Supervisor::new(listener, traps, request, view));
+        }
+        let pid = starting.finish(supervisor.as_mut())?;
         if opens.is_some() || request.traps == Some(Traps::All) {
             view.log(Line::Entered);
         }
@@ -219,8 +213,12 @@ impl Keeper {
             let [order, exit, call, open] =
                 fds.map(|fd| fd.revents().unwrap_or(PollFlags::empty()));
             if !order.is_empty() {
-                // Every order stops the command, and it is read once that is done.
-                return Ok(libc::SIGKILL);
+                // Every other order stops the command, and it is read once that is done.
+                if !self.driver.receive_if(&Instruction::RereadLayers)? {
+                    return Ok(libc::SIGKILL);
+                }
+                running.supervisor.iter_mut().for_each(Supervisor::reread_layers);
+                continue;
             }
             if let Some(supervisor) = &mut running.supervisor {
                 supervisor.handle_poll_events(call);
@@ -250,45 +248,4 @@ fn reap_one() -> Option<(i32, i32, u64)> {
     // SAFETY: both pointers lead to live locals.
     let child = unsafe { libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage) };
     (child > 0).then_some((child, status, usage.ru_maxrss as u64 * 1024))
-}
-
-fn command(request: &Request, streams: Vec<OwnedFd>) -> Result<Command> {
-    let [input, output, errors] =
-        <[OwnedFd; 3]>::try_from(streams).map_err(|_| anyhow!("too many open files"))?;
-    let mut command = Command::new(&request.invocation.program);
-    command.args(&request.invocation.args).envs(request.invocation.env.iter().cloned());
-    command.stdin(input).stdout(output).stderr(errors);
-    if let Some(group) = request.group {
-        command.process_group(group);
-    }
-    if let Some(folder) = &request.folder {
-        command.current_dir(folder).env("PWD", folder);
-    }
-    Ok(command)
-}
-
-fn spawn(mut command: Command, request: &Request) -> io::Result<i32> {
-    let (memory_limit, attached) = (request.memory_limit, request.group.is_some());
-    let only_a_check = request.invocation.program.is_empty();
-    let confine = move || {
-        prctl::set_pdeathsig(Signal::SIGKILL)?;
-        if !attached {
-            // Without a terminal, a prompt fails at once instead of stopping the test for good.
-            setsid()?;
-            // Mutants crash tests, and each crash could leave a core file in the checkout.
-            setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-        }
-        if let Some(bytes) = memory_limit {
-            let bytes = bytes.min(getrlimit(Resource::RLIMIT_DATA)?.1);
-            // Not the address space, of which Go, Java and Node reserve far more than they use.
-            setrlimit(Resource::RLIMIT_DATA, bytes, bytes)?;
-        }
-        if only_a_check {
-            // SAFETY: it only ends this fork.
-            unsafe { libc::_exit(0) };
-        }
-        Ok(SigSet::empty().thread_set_mask()?)
-    };
-    // SAFETY: the keeper has one thread, so its fork may do anything.
-    Ok(unsafe { command.pre_exec(confine) }.spawn()?.id() as i32)
 }

@@ -66,6 +66,11 @@ impl KeeperHandle {
         }
     }
 
+    /// Call after changing the upper layer of the command's overlay.
+    pub(super) fn reread_layers(&self) -> Result<()> {
+        self.channel.send(&Instruction::RereadLayers, &[]).context(LOST)
+    }
+
     pub(super) fn stop(&self) {
         // If the keeper has gone, waiting for its report says so.
         let _ = self.channel.send(&Instruction::Stop, &[]);

@@ -1,4 +1,4 @@
-//! The working folder as every execution must find it, and the way to make a folder look like that.
+//! Folders that are read as one, and the way to make another folder look like them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
@@ -7,37 +7,46 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, lchown, symlink};
 use std::path::{Path, PathBuf};
 
+use nix::sys::stat::{Mode, SFlag, mknod};
+
 use super::scratch;
 
-/// Folders that are read as one. All paths that the methods take are relative to them.
+/// All paths that the methods take are relative to the folders.
 #[derive(Clone, Default)]
 pub(super) struct Layers {
     /// An entry in an earlier folder hides one of the same name in a later folder.
     pub folders: Vec<PathBuf>,
     /// Paths that count as absent, whatever the folders have.
     pub removed: HashSet<PathBuf>,
-    /// Set if the layers are written out as a copy in another place.
-    pub copy: Option<CopyRules>,
-}
-
-#[derive(Clone)]
-pub(super) struct CopyRules {
-    /// An absolute link into one of these folders is made to lead into the copy.
-    pub originals: Vec<PathBuf>,
-    /// Folders that are linked to, and not copied.
-    pub linked: HashSet<PathBuf>,
+    /// Whether a whiteout is an entry like any other, and not the absence of one.
+    pub shows_whiteouts: bool,
 }
 
 impl Layers {
+    /// One layer as it is on disk.
+    pub(super) fn verbatim(layer: &Path) -> Self {
+        Self { folders: vec![layer.into()], shows_whiteouts: true, ..Self::default() }
+    }
+
+    /// The part of layers that hold files by their absolute paths which is inside `folder`.
+    pub(super) fn within(&self, folder: &Path) -> Self {
+        Self {
+            folders: self.folders.iter().map(|layer| below(layer, folder)).collect(),
+            removed: inside(folder, &self.removed).collect(),
+            shows_whiteouts: self.shows_whiteouts,
+        }
+    }
+
     /// Where the entry at `path` is stored, and its status.
     pub(super) fn find(&self, path: &Path) -> Option<(PathBuf, Metadata)> {
         if self.removed.contains(path) {
             return None;
         }
-        self.folders.iter().find_map(|folder| {
+        let found = self.folders.iter().find_map(|folder| {
             let stored = folder.join(path);
             stored.symlink_metadata().ok().map(|status| (stored, status))
-        })
+        });
+        found.filter(|(_, status)| self.shows_whiteouts || !is_whiteout(status))
     }
 
     pub(super) fn names(&self, folder: &Path) -> BTreeSet<OsString> {
@@ -68,10 +77,6 @@ impl Restoration<'_> {
         // Collecting drops a trailing slash, with which the kernel would follow a link.
         let destination: PathBuf = self.target.join(path).components().collect();
         let Some((stored, status)) = self.layers.find(path) else { return remove(&destination) };
-        if let Some(target) = self.link_target(path, &stored, &status)? {
-            remove(&destination)?;
-            return symlink(target, destination);
-        }
         if status.is_dir() {
             return self.folder(path, &destination, &status);
         }
@@ -97,27 +102,29 @@ impl Restoration<'_> {
         }
         copy_attributes(status, destination)
     }
+}
 
-    /// Where the entry must lead, if it is to be a link.
-    fn link_target(
-        &self,
-        path: &Path,
-        stored: &Path,
-        status: &Metadata,
-    ) -> io::Result<Option<PathBuf>> {
-        let target = status.is_symlink().then(|| stored.read_link()).transpose()?;
-        let Some(rules) = &self.layers.copy else { return Ok(target) };
-        let Some(target) = target else {
-            // A service that listens on a socket is reached only through the original.
-            let is_linked = rules.linked.contains(path) || status.file_type().is_socket();
-            let original = self.layers.folders.last().map(|folder| folder.join(path));
-            return Ok(original.filter(|_| is_linked));
-        };
-        let inside = rules.originals.iter().find_map(|folder| target.strip_prefix(folder).ok());
-        // A link to its own counterpart stands for a linked folder, in a copy of a copy.
-        let moved = inside.filter(|&inside| inside != path).map(|inside| self.target.join(inside));
-        Ok(Some(moved.unwrap_or(target)))
-    }
+/// Where the folder `root` holds an absolute path.
+pub(super) fn below(root: &Path, absolute: &Path) -> PathBuf {
+    root.join(absolute.strip_prefix("/").unwrap_or(absolute))
+}
+
+/// Of `paths`, which are given from the root of the file system, those in `folder`, given from there.
+pub(super) fn inside<'a>(
+    folder: &'a Path,
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+) -> impl Iterator<Item = PathBuf> {
+    let folder = folder.strip_prefix("/").unwrap_or(folder);
+    paths.into_iter().filter_map(move |path| Some(path.strip_prefix(folder).ok()?.to_owned()))
+}
+
+/// A whiteout in a layer says that the entry of that name in the layers below has been deleted.
+pub(super) fn is_whiteout(status: &Metadata) -> bool {
+    status.file_type().is_char_device() && status.rdev() == 0
+}
+
+pub(super) fn make_whiteout(path: &Path) -> io::Result<()> {
+    Ok(mknod(path, SFlag::S_IFCHR, Mode::empty(), 0)?)
 }
 
 /// Copies one entry from the folder `from` to the folder `to`, with the folders above it.
@@ -151,7 +158,7 @@ pub(super) fn mirror_folder(original: &Path, mirror: &Path) -> io::Result<()> {
 
 /// Copies anything but a folder. A file that is there already keeps its inode, since a parked
 /// process may have it open.
-fn copy_entry(source: &Path, destination: &Path, status: &Metadata) -> io::Result<()> {
+pub(super) fn copy_entry(source: &Path, destination: &Path, status: &Metadata) -> io::Result<()> {
     let is_plain_file = |present: Metadata| present.is_file() && present.nlink() == 1;
     if status.is_file() && destination.symlink_metadata().is_ok_and(is_plain_file) {
         fs::set_permissions(destination, Permissions::from_mode(0o600))?;
@@ -164,8 +171,11 @@ fn copy_entry(source: &Path, destination: &Path, status: &Metadata) -> io::Resul
     } else if status.is_symlink() {
         symlink(source.read_link()?, destination)
     } else if status.file_type().is_fifo() {
-        let mode = nix::sys::stat::Mode::from_bits_truncate(status.mode());
-        Ok(nix::unistd::mkfifo(destination, mode)?)
+        Ok(nix::unistd::mkfifo(destination, Mode::from_bits_truncate(status.mode()))?)
+    } else if is_whiteout(status) {
+        make_whiteout(destination)
+    } else if status.file_type().is_socket() {
+        Ok(mknod(destination, SFlag::S_IFSOCK, Mode::from_bits_truncate(status.mode()), 0)?)
     } else {
         Ok(())
     }

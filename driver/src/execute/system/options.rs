@@ -1,6 +1,7 @@
 //! The flags that choose how tests are intercepted and confined.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::capture::{Owners, Taps};
@@ -32,7 +33,7 @@ pub(crate) struct Tapping {
 pub(crate) struct EnvironmentOptions {
     pub allow_network: bool,
     pub intercept: Intercept,
-    /// Each execution gets a loopback of its own, where overlays are in use.
+    /// Each execution gets a loopback of its own, where namespaces are allowed.
     pub sandbox: bool,
     /// The user has asked for sandboxes, so no two probes may have the same one.
     pub sandboxes_each_probe: bool,
@@ -44,8 +45,10 @@ pub(crate) struct EnvironmentOptions {
     pub builds: bool,
     /// The command may compile before it tests, so what its baseline compiles is kept for probes.
     pub keeps_first_build: bool,
-    /// The tests fail in an overlay, so they run in copies of the working folder.
-    pub avoids_overlay: bool,
+    /// The tests fail in the emulated overlay, so they run in the kernel's.
+    pub needs_kernel_overlay: bool,
+    /// The files and folders that the user lets the tests really change, by their paths without links.
+    pub writable: Vec<PathBuf>,
     /// In bytes, for each process.
     pub memory_limit: Option<u64>,
     pub tapping: Option<Tapping>,
@@ -59,10 +62,15 @@ pub(crate) struct SystemArgs {
     /// Let tests reach other machines. A mutant may then make them send real, harmful requests
     #[arg(long)]
     allow_network: bool,
+    /// Let tests really change this file or folder, as when they share it with a running service. A
+    /// mutant may then make them destroy it. May be repeated
+    #[arg(long, value_name = "PATH", env = "HTTPMUT_ALLOW_WRITE", hide_env_values = true, value_parser = existing_path)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    allow_write: Vec<PathBuf>,
     /// How mutants are handed to the tests
     #[arg(long, value_enum, default_value_t, value_name = "BACK_END")]
     intercept: Intercept,
-    /// Give each probe a private loopback, besides its private view of the working folder
+    /// Give each probe a private loopback, besides its private view of the files
     #[arg(long)]
     sandbox: bool,
     /// The most memory that each test process may allocate, such as 512M or 2G [default: derived
@@ -90,6 +98,7 @@ impl SystemArgs {
     pub(crate) fn environment_options(&self) -> EnvironmentOptions {
         EnvironmentOptions {
             allow_network: self.allow_network,
+            writable: self.allow_write.clone(),
             intercept: self.intercept,
             sandbox: self.sandbox,
             sandboxes_each_probe: self.sandbox,
@@ -98,6 +107,10 @@ impl SystemArgs {
             ..EnvironmentOptions::default()
         }
     }
+}
+
+fn existing_path(text: &str) -> std::io::Result<PathBuf> {
+    std::fs::canonicalize(text)
 }
 
 fn loopback_port(text: &str) -> Result<u16, &'static str> {

@@ -58,6 +58,11 @@ impl Output {
         }
     }
 
+    /// How many bytes have come since the last [`take`](Self::take).
+    pub(super) fn length(&self) -> usize {
+        self.head.len() + self.left_out + self.tail.len()
+    }
+
     /// The output since the last call. The processes that wrote it must have ended.
     pub(super) fn take(&mut self) -> Vec<u8> {
         // The reads are limited in case a process that couldn't be killed goes on writing. A pipe

@@ -1,4 +1,4 @@
-//! Holds idle things that are costly to make, such as keepers and copies of the working folder.
+//! Holds idle things that are costly to make, such as keepers.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

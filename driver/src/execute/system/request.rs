@@ -5,11 +5,14 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::execution::{FileIndex, Invocation};
+use super::services::{Service, ServiceGuard};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Instruction {
     /// Comes with standard input, output and error.
     Start(Box<Request>),
+    /// The driver has changed the upper layer of the emulated overlay.
+    RereadLayers,
     Stop,
     /// Stop the command and exit, leaving the scratch folders to the driver.
     Exit,
@@ -19,7 +22,6 @@ pub(super) enum Instruction {
 pub(super) struct Request {
     /// With no program, the command only shows whether its confinement can be set up.
     pub invocation: Invocation,
-    pub folder: Option<OsString>,
     /// The process group to join, to share a terminal. Otherwise it gets its own session.
     pub group: Option<i32>,
     /// The user's limit on what each process allocates, in bytes.
@@ -29,30 +31,54 @@ pub(super) struct Request {
     pub execution_dir: OsString,
     pub table: OsString,
     pub traps: Option<Traps>,
-    /// A folder in which the traps refuse every change.
-    pub guarded: Option<OsString>,
+    /// If this is set, the traps keep the command's writes private.
+    pub emulation: Option<Emulation>,
+    pub services: ServiceGuard,
     pub namespaces: Option<Namespaces>,
     /// If this is set, the traps serve the socket tap, and log the printed lines that start so.
     pub announcements: Option<Vec<String>>,
 }
 
-/// Which system calls the keeper looks at.
+/// What the keeper does with the calls that it stops, besides guarding the network and the files.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Traps {
+    /// It serves mutants and taps sockets.
     All,
-    /// Behind the shim: to protect against, and report, whatever gets past it.
+    /// It reports whatever gets past the shim.
     BehindShim,
+    /// It taps sockets, while the kernel's overlay serves the mutants.
     Network,
-    /// Only those that the guarded folder needs.
-    Writes,
+    /// Nothing: the shim does the rest.
+    Guard,
+}
+
+/// An overlay on the whole file system, which the keeper emulates.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Emulation {
+    /// The upper layer, and those between it and the machine's own files. The last has the kept files.
+    pub layers: Vec<OsString>,
+    /// The files and folders that the tests really change.
+    pub shared: Vec<OsString>,
+    /// The folders that listings leave out, so that a test which empties `/tmp` doesn't find them.
+    pub unlisted: Vec<OsString>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Namespaces {
+    pub private_loopback: bool,
+    pub overlays: Option<KernelOverlays>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Namespaces {
+pub(super) struct KernelOverlays {
+    /// A folder comes before those above it.
     pub mounts: Vec<Mount>,
+    /// What stays writable. All else that no overlay covers becomes read-only.
+    pub shared: Vec<OsString>,
+    /// The folder that holds the upper layer.
+    pub parent: OsString,
     pub xattrs: Xattrs,
-    pub private_loopback: bool,
-    /// Whether the overlay is also what serves the mutants.
+    /// Whether the overlays are also what serves the mutants.
     pub serves: bool,
 }
 
@@ -62,10 +88,10 @@ pub(super) struct Mount {
     pub folder: OsString,
     /// The layers that lie over the folder's own files, the topmost first.
     pub lower: Vec<OsString>,
-    /// Has the folders named `upper` and `work`.
-    pub parent: OsString,
-    pub upper: String,
-    pub work: String,
+    pub upper: OsString,
+    pub work: OsString,
+    /// If the kernel refuses this overlay, the folder is read-only, and the tests run all the same.
+    pub is_optional: bool,
 }
 
 /// The extended attributes in which an overlay keeps its notes.
@@ -74,6 +100,13 @@ pub(super) enum Xattrs {
     /// Only root may set these. They also let tests rename the user's folders.
     Trusted,
     User,
+}
+
+impl Request {
+    pub(super) fn serves_by_overlay(&self) -> bool {
+        let overlays = self.namespaces.as_ref().and_then(|wanted| wanted.overlays.as_ref());
+        overlays.is_some_and(|overlays| overlays.serves)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,6 +126,7 @@ pub(super) struct Ended {
     /// As `wait` gives it.
     pub status: i32,
     pub escaped_calls: Vec<EscapedCall>,
+    pub used_services: Vec<Service>,
     /// The most resident bytes that one of the command's processes had.
     pub peak_memory: u64,
 }

@@ -91,7 +91,7 @@ impl Drop for Scratch {
 }
 
 /// The folder for temporary files. It must be outside the working folder, which tests see only
-/// through an overlay or a copy.
+/// through an overlay.
 pub(super) fn parent_on_disk() -> Result<PathBuf> {
     let usual = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
     let outside = usual.into_iter().find(|folder| !is_in_working_folder(folder));
@@ -103,12 +103,18 @@ pub(super) fn parent_on_disk() -> Result<PathBuf> {
     })
 }
 
+/// The folders in which programs keep temporary files, by their paths without links.
+pub(super) fn temporary_folders() -> Vec<PathBuf> {
+    let usual = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()];
+    usual.iter().flat_map(|folder| folder.canonicalize()).collect()
+}
+
 fn is_in_working_folder(folder: &Path) -> bool {
     let both = folder.canonicalize().ok().zip(std::env::current_dir().ok());
     both.is_some_and(|(folder, here)| folder.starts_with(here))
 }
 
-pub(super) fn is_scratch_folder(path: &Path) -> bool {
+fn is_scratch_folder(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
 }
 

@@ -3,24 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::layers::Layers;
+use super::layers::below;
 use super::options::{EnvironmentOptions, Intercept};
-use super::overlay::{OverlayPlan, below};
+use super::overlay::OverlayPlan;
 use super::watch_list::WatchList;
-
-/// What keeps an execution's writes out of the working folder.
-#[derive(Clone)]
-pub(super) enum Protection {
-    /// A fresh overlay for each process that is started.
-    Overlay(OverlayPlan),
-    /// A copy of the working folder for each job, which is restored after each execution.
-    Copy,
-}
 
 #[derive(Clone)]
 pub(super) struct Setting {
     pub options: EnvironmentOptions,
-    pub protection: Protection,
+    pub overlay: OverlayPlan,
     pub watched: WatchList,
     pub table: PathBuf,
     /// What makes a program load the shim.
@@ -30,6 +21,10 @@ pub(super) struct Setting {
     pub kept_root: PathBuf,
     /// Whether this machine allows seccomp notification.
     pub can_trap: bool,
+    /// Whether this machine allows a private loopback.
+    pub can_sandbox: bool,
+    /// The first has what the tests and their plugins share with the driver.
+    pub scratch_folders: Vec<PathBuf>,
 }
 
 impl Setting {
@@ -37,8 +32,9 @@ impl Setting {
         matches!(self.options.intercept, Intercept::Auto | Intercept::Shim)
     }
 
-    pub(super) fn uses_copies(&self) -> bool {
-        matches!(self.protection, Protection::Copy)
+    /// The files and folders that the tests really change.
+    pub(super) fn shared(&self) -> Vec<PathBuf> {
+        [&self.scratch_folders[..1], &self.options.writable].concat()
     }
 
     /// The forks of one process share its loopback, whereas `--sandbox` promises one to each probe.
@@ -56,24 +52,12 @@ impl Setting {
 
     pub(super) fn has_private_loopback(&self) -> bool {
         let options = &self.options;
-        let wanted = options.sandbox
+        // Without traps, it is the only guard against a program that the shim misses.
+        let wanted = (options.sandbox || !self.can_trap)
             && !options.share_loopback
-            && options.servers.is_empty()
-            && !self.uses_copies();
-        // With neither the shim nor traps, it is the only network guard there is.
+            && options.servers.is_empty();
         let needed = options.intercept == Intercept::Overlay && !self.can_trap;
-        !options.allow_network && (wanted || needed)
-    }
-
-    /// The working folder, and for the overlay back end the folders of fixtures outside it.
-    pub(super) fn folders_to_overlay(&self) -> Vec<PathBuf> {
-        let mut folders = vec![self.working_folder.as_path()];
-        if self.options.intercept == Intercept::Overlay {
-            folders.extend(self.watched.files().filter_map(|file| file.path.parent()));
-        }
-        folders.sort();
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        folders.into_iter().map(Path::to_owned).collect()
+        self.can_sandbox && !options.allow_network && (wanted || needed)
     }
 
     /// Where the kept files of the working folder are.
@@ -81,15 +65,14 @@ impl Setting {
         below(&self.kept_root, &self.working_folder)
     }
 
-    /// The working folder as an execution finds it.
-    pub(super) fn layers(&self) -> Layers {
-        let folders = vec![self.kept_folder(), self.working_folder.clone()];
-        Layers { folders, ..Layers::default() }
-    }
-
     /// The file whose bytes an execution finds at an absolute path.
     pub(super) fn stored(&self, path: &Path) -> PathBuf {
         let kept = below(&self.kept_root, path);
         if kept.is_file() { kept } else { path.to_owned() }
     }
+}
+
+/// The place inside the working folder of a path that a test reported.
+pub(crate) fn inside_working_folder(path: &Path) -> Option<PathBuf> {
+    path.strip_prefix(std::env::current_dir().ok()?).ok().map(PathBuf::from)
 }

@@ -5,8 +5,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use walkdir::WalkDir;
-use walkdir::os::unix::FileTypeExt;
 
 use super::cancel::Cancel;
 use super::environment::Environment;
@@ -58,14 +56,14 @@ impl Environment {
                 notices.push(why.into());
             }
         }
-        if self.overlay_may_explain(&execution) {
+        if self.emulation_may_explain(&execution) {
             let options = self.options();
-            let in_copies = EnvironmentOptions { avoids_overlay: true, ..options.clone() };
-            if self.try_reconfigure(in_copies)?.is_ok() {
+            let in_kernel = EnvironmentOptions { needs_kernel_overlay: true, ..options.clone() };
+            if self.try_reconfigure(in_kernel)?.is_ok() {
                 let retried = baseline(notices)?;
                 if retried.ending == Ending::Code(0) {
-                    let why = "The tests fail in an overlay, so each job has a copy of the working \
-                               folder.";
+                    let why =
+                        "The tests fail in the emulated overlay, so they run in the kernel's.";
                     notices.push(why.into());
                     return Ok(retried);
                 }
@@ -75,30 +73,20 @@ impl Environment {
         Ok(execution)
     }
 
-    /// Whether the tests failed with an error that an overlay gives where a plain folder doesn't:
-    /// on renaming a folder, on changing a file of another owner, or on connecting to a socket.
-    fn overlay_may_explain(&self, execution: &Execution) -> bool {
-        let setting = self.setting();
-        if !matches!(execution.ending, Ending::Code(1..))
-            || setting.uses_copies()
-            || setting.options.intercept == Intercept::Overlay
-        {
-            return false;
-        }
+    /// Whether the tests met an error that only the emulated overlay gives: on mounting, on tracing or
+    /// signalling a process, or on hiding their memory.
+    fn emulation_may_explain(&self, execution: &Execution) -> bool {
         let output = String::from_utf8_lossy(&execution.output).to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|words| output.contains(words));
-        let has_socket = || {
-            let mut entries = WalkDir::new(&setting.working_folder).into_iter().flatten();
-            entries.any(|entry| entry.file_type().is_socket())
-        };
-        says(&["cross-device", "exdev", "too large for defined data type", "eoverflow"])
-            || says(&["connection refused", "econnrefused"]) && has_socket()
+        let was_refused = matches!(execution.ending, Ending::Code(1..))
+            && ["operation not permitted", "eperm"].iter().any(|words| output.contains(words));
+        let has_fault = execution.events.iter().any(|event| matches!(event, Event::Error(_)));
+        self.setting().overlay.kernel.is_none() && (was_refused || has_fault)
     }
 
     /// Gives each job its own loopback from now on. False if it has one already, or can't have one.
     pub(crate) fn start_sandboxes(&self) -> Result<bool> {
         let options = self.options();
-        if options.sandbox || options.allow_network || self.setting().uses_copies() {
+        if options.sandbox || options.allow_network {
             return Ok(false);
         }
         self.reconfigure(EnvironmentOptions {
@@ -106,7 +94,10 @@ impl Environment {
             forks_share_sandbox: true,
             ..options
         })?;
-        Ok(true)
+        if !self.setting().can_sandbox {
+            self.stop_sandboxes()?;
+        }
+        Ok(self.setting().options.sandbox)
     }
 
     pub(crate) fn stop_sandboxes(&self) -> Result<()> {
@@ -121,9 +112,7 @@ impl Environment {
             Intercept::Seccomp => "seccomp",
             Intercept::Overlay => "an overlay",
         };
-        let confinement = if setting.uses_copies() {
-            ", in a copy of the working folder for each job"
-        } else if setting.has_private_loopback() {
+        let confinement = if setting.has_private_loopback() {
             ", in sandboxes with a private loopback"
         } else if setting.options.sandbox {
             ", in sandboxes that share the machine's loopback"

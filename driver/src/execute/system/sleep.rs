@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use httpmut_protocol::processes::children_of;
+use httpmut_protocol::processes::family_of;
 
 use super::execution_dir::ExecutionDir;
 use super::memory::own_bytes;
@@ -35,11 +35,7 @@ impl<'a> SleepWatch<'a> {
     }
 
     pub(super) fn look(&mut self) {
-        let mut processes = vec![self.root];
-        for next in 0.. {
-            let Some(&process) = processes.get(next) else { break };
-            processes.extend(children_of(process));
-        }
+        let processes = family_of(self.root);
         let ticks = processes.iter().map(|process| ticks_if_idle(*process)).sum();
         let is_idle = std::mem::replace(&mut self.ticks, ticks) == ticks && ticks.is_some();
         self.idle_looks = if is_idle { self.idle_looks + 1 } else { 0 };

@@ -17,7 +17,7 @@ use super::fifo::{fifo, read_line};
 use super::keeper_handle::KeeperHandle;
 use super::memory;
 use super::output::Output;
-use super::parked_folder::ParkedFolder;
+use super::parked_files::{Extent, ParkedFiles};
 
 /// The variable that names the pipe from which the plugin reads steps, and that for its replies.
 const STEPS: &str = "HTTPMUT_STEPS";
@@ -36,7 +36,7 @@ pub(crate) struct StepServer {
     events: Vec<Event>,
     /// Why the process can take no more steps.
     spent: Option<String>,
-    folder: ParkedFolder,
+    files: ParkedFiles,
     execution_dir: ExecutionDir,
 }
 
@@ -63,9 +63,9 @@ impl Environment {
 
         let mut request = execution_dir.request(invocation);
         request.invocation.env.extend(pipes.map(|(name, path)| (name, path.into())));
-        self.limit_memory(&mut request);
+        self.limit_probe(&mut request);
         let limit = request.resident_limit.or(request.memory_limit).unwrap_or(u64::MAX);
-        let mut folder = self.lend_folder(&mut request, &execution_dir)?;
+        let overlay = execution_dir.overlay_for(&mut request)?;
         let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
         keeper.start_captured(request, &output)?;
 
@@ -84,18 +84,19 @@ impl Environment {
             Ok(process) => process,
             Err(why) => {
                 tracing::debug!(output_bytes = printed.len(), "no process takes steps: {why}");
-                drop(keeper);
-                let changed = folder.tracker().changed();
-                return self.take_back(folder, &execution_dir, &changed).map(|()| Err(why));
+                return Ok(Err(why));
             }
         };
         let start_up = execution_dir.dir().join("start-up");
-        let folder = match ParkedFolder::new(folder, process, &execution_dir.setting, start_up) {
-            Ok(folder) => folder,
-            Err(why) => {
-                return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
-            }
-        };
+        let extent = Extent::AllButTemporaryFiles;
+        let files =
+            match ParkedFiles::new(overlay, process, &execution_dir.setting, start_up, extent) {
+                Ok(files) => files,
+                Err(why) => {
+                    return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
+                }
+            };
+        keeper.reread_layers()?;
         Ok(Ok(StepServer {
             keeper,
             steps,
@@ -105,16 +106,9 @@ impl Environment {
             most_bytes: limit / 3 * 2,
             events: log.events()?,
             spent: None,
-            folder,
+            files,
             execution_dir,
         }))
-    }
-
-    /// Ends the process, and keeps its working folder for another.
-    pub(crate) fn retire(&self, server: StepServer) -> Result<()> {
-        drop(server.keeper);
-        let (folder, changed) = server.folder.into_changed();
-        self.take_back(folder, &server.execution_dir, &changed)
     }
 }
 
@@ -162,8 +156,8 @@ impl StepServer {
         };
         let (output, events, wall) = (self.output.take(), log.events()?, started.elapsed());
         let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
-        if let Err(why) = self.folder.put_back(&mut execution, &self.execution_dir) {
-            self.spent = Some(format!("its working folder can't be put back: {why:#}"));
+        if let Err(why) = self.files.put_back(&mut execution, &self.execution_dir, &self.keeper) {
+            self.spent = Some(format!("its files can't be put back: {why:#}"));
         } else if memory::own_bytes(self.process).is_some_and(|bytes| bytes > self.most_bytes) {
             self.spent = Some("it has grown too large".into());
         }

@@ -263,9 +263,13 @@ fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
 
 #[test]
 fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
-    for avoids_overlay in [false, true].into_iter().filter(|&avoids| avoids || has_namespaces()) {
-        let scene =
-            Scene::with(&EnvironmentOptions { avoids_overlay, ..EnvironmentOptions::default() });
+    for needs_kernel_overlay in
+        [false, true].into_iter().filter(|&needs| !needs || has_namespaces())
+    {
+        let scene = Scene::with(&EnvironmentOptions {
+            needs_kernel_overlay,
+            ..EnvironmentOptions::default()
+        });
         scene.environment.start_sandboxes().unwrap();
         let script = "echo early > early.txt; read order < $D/a.json; echo *.txt; cat early.txt
             test $order = idle || { echo late >> early.txt; echo > late.txt; }";

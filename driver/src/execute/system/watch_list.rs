@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use httpmut_protocol::table::{self, Kind, Row};
 
 use super::execution::FileIndex;
+use super::layers::below;
 
 #[derive(Clone)]
 pub(super) struct WatchedPath {
@@ -19,7 +20,6 @@ pub(super) struct WatchedPath {
     pub file: FileIndex,
     /// What names it in an execution folder: the file's index, or for a copy a number past them all.
     pub number: usize,
-    /// The number that the tests will see, as far as that is known beforehand.
     pub inode: u64,
     pub size: u64,
 }
@@ -60,15 +60,6 @@ impl WatchList {
         self.copies.entry(file).or_default().push(number);
     }
 
-    /// The entries inside `original`, as they are in a copy of that folder.
-    pub(super) fn in_copy(&self, original: &Path, copy: &Path) -> Vec<WatchedPath> {
-        let moved = |entry: &WatchedPath| {
-            let path = copy.join(entry.path.strip_prefix(original).ok()?);
-            Some(WatchedPath { inode: inode_of(&path), path, ..entry.clone() })
-        };
-        self.entries.iter().filter_map(moved).collect()
-    }
-
     pub(super) fn add(&mut self, path: &Path, file: FileIndex, number: usize) -> io::Result<()> {
         let (given, real) = (std::path::absolute(path)?, path.canonicalize()?);
         self.push(real.clone(), Kind::File, file, number)?;
@@ -88,15 +79,37 @@ impl WatchList {
         self.entries.iter().filter(|entry| entry.kind == Kind::File)
     }
 
-    pub(super) fn encode(&self, allow_network: bool) -> io::Result<Vec<u8>> {
-        let path = |entry: &WatchedPath| CString::new(entry.path.as_os_str().as_encoded_bytes());
-        let paths = self.entries.iter().map(path).collect::<Result<Vec<_>, _>>()?;
-        let mut rows = Vec::new();
-        for (entry, path) in self.entries.iter().zip(&paths) {
+    /// The table for tests that find some of the entries in the layer `kept`. The keeper itself sees
+    /// no layers, so `for_keeper` adds rows for the paths in that layer.
+    pub(super) fn encode(
+        &self,
+        allow_network: bool,
+        kept: &Path,
+        for_keeper: bool,
+    ) -> io::Result<Vec<u8>> {
+        let mut keyed = Vec::new();
+        for entry in &self.entries {
             let name = entry.path.file_name().unwrap_or_default().as_encoded_bytes();
+            let stored = below(kept, &entry.path);
+            let kept_inode = stored.symlink_metadata().ok().map(|status| status.ino());
+            let keys = [entry.inode, table::hash(name)].into_iter().chain(kept_inode);
+            keyed.push((
+                entry,
+                CString::new(entry.path.as_os_str().as_encoded_bytes())?,
+                keys.collect(),
+            ));
+            if let Some(inode) = kept_inode.filter(|_| for_keeper) {
+                keyed.push((
+                    entry,
+                    CString::new(stored.as_os_str().as_encoded_bytes())?,
+                    vec![inode],
+                ));
+            }
+        }
+        let mut rows = Vec::new();
+        for (entry, path, keys) in &keyed {
             let (kind, file, number) = (entry.kind, entry.file as u32, entry.number as u32);
-            let row = |key| Row { key, kind, file, entry: number, path };
-            rows.extend([entry.inode, table::hash(name)].map(row));
+            rows.extend(keys.iter().map(|&key| Row { key, kind, file, entry: number, path }));
         }
         Ok(table::encode(&mut rows, allow_network))
     }
@@ -122,7 +135,7 @@ impl WatchList {
 }
 
 /// Zero for a path that doesn't exist. Its row is then found by name.
-pub(super) fn inode_of(path: &Path) -> u64 {
+fn inode_of(path: &Path) -> u64 {
     path.symlink_metadata().map_or(0, |status| status.ino())
 }
 

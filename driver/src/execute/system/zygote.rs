@@ -5,7 +5,6 @@ use std::io::{BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
@@ -21,16 +20,14 @@ use super::execution_dir::{self, ExecutionDir};
 use super::fifo::{fifo, read_line};
 use super::keeper_handle::KeeperHandle;
 use super::output::Output;
-use super::parked_folder::ParkedFolder;
+use super::parked_files::{Extent, ParkedFiles};
 
 const LOST: &str = "the parked test process has gone";
-/// Each parked process keeps a copy of the working folder, where that is how it is protected.
-const MOST_PARKED_COPIES_PER_CORE: u64 = 2;
 
 /// Tests that have started up and wait to be forked. Dropping this ends them.
 pub(crate) struct Zygote {
     /// Fields drop in order, so the processes end before their files are removed.
-    _keeper: KeeperHandle,
+    keeper: KeeperHandle,
     orders: File,
     replies: BufReader<File>,
     output: Output,
@@ -38,8 +35,8 @@ pub(crate) struct Zygote {
     now: PathBuf,
     is_root: bool,
     events: Vec<Event>,
-    /// The parked process's working folder, or why that can't be put back for the next fork.
-    folder: Result<ParkedFolder, String>,
+    /// The parked process's files, or why they can't be put back for the next fork.
+    files: Result<ParkedFiles, String>,
     _execution_dir: ExecutionDir,
 }
 
@@ -58,10 +55,6 @@ impl Environment {
         if !execution_dir.setting.allows_forks() {
             return Ok(Err("forking needs the shim, and no sandbox".into()));
         }
-        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
-        if self.parked_copies.load(Ordering::Relaxed) >= cores * MOST_PARKED_COPIES_PER_CORE {
-            return Ok(Err("it would take too many copies of the working folder".into()));
-        }
         let path = |name| execution_dir.dir().join(name);
         let mut marks = vec![0; triggers.iter().max().map_or(0, |last| last + 1)];
         triggers.iter().for_each(|&file| marks[file] = on as u8);
@@ -77,8 +70,8 @@ impl Environment {
         let mut request = execution_dir.request(invocation);
         request.invocation.env.extend(execution_dir::location(&now));
         request.invocation.env.push((variable::FORK_POINT.into(), path("fork-point").into()));
-        self.limit_memory(&mut request);
-        let mut folder = self.lend_folder(&mut request, &execution_dir)?;
+        self.limit_probe(&mut request);
+        let overlay = execution_dir.overlay_for(&mut request)?;
         let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let root = keeper.start_captured(request, &output)?;
@@ -101,33 +94,27 @@ impl Environment {
         };
         let process = match parked {
             Ok(process) => process,
+            Err(why) => return Ok(Err(why)),
+        };
+        let (setting, start_up) = (&execution_dir.setting, path("start-up"));
+        let files = match ParkedFiles::new(overlay, process, setting, start_up, Extent::Everything)
+        {
+            Ok(files) => files,
             Err(why) => {
-                drop(keeper);
-                let changed = folder.tracker().changed();
-                return self.take_back(folder, &execution_dir, &changed).map(|()| Err(why));
+                return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
             }
         };
-        if execution_dir.setting.uses_copies() {
-            self.parked_copies.fetch_add(1, Ordering::Relaxed);
-        }
-        let folder =
-            match ParkedFolder::new(folder, process, &execution_dir.setting, path("start-up")) {
-                Ok(folder) => Ok(folder),
-                Err(why) => {
-                    return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
-                }
-            };
         output.take();
         let (is_root, events) = (process == root, log.events()?);
         Ok(Ok(Zygote {
-            _keeper: keeper,
+            keeper,
             orders,
             replies,
             output,
             now,
             is_root,
             events,
-            folder,
+            files: Ok(files),
             _execution_dir: execution_dir,
         }))
     }
@@ -151,7 +138,7 @@ impl Zygote {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        let folder = self.folder.as_mut().map_err(|why| anyhow!(why.clone()))?;
+        let files = self.files.as_mut().map_err(|why| anyhow!(why.clone()))?;
         let log = execution_dir.open_log()?;
         let next = self.now.with_file_name("next");
         symlink(execution_dir.dir(), &next)?;
@@ -178,9 +165,8 @@ impl Zygote {
         let wall = started.elapsed();
         let (output, events) = (self.output.take(), log.events()?);
         let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
-        if let Err(why) = folder.put_back(&mut execution, execution_dir) {
-            self.folder =
-                Err(format!("the working folder can't be put back between forks: {why:#}"));
+        if let Err(why) = files.put_back(&mut execution, execution_dir, &self.keeper) {
+            self.files = Err(format!("the tests' files can't be put back between forks: {why:#}"));
         }
         Ok(execution)
     }

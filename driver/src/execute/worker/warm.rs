@@ -22,6 +22,7 @@ impl Worker for WarmWorker<'_> {
     }
 
     fn start_afresh(&mut self) -> Result<()> {
-        self.launcher.retire_servers()
+        self.launcher.retire_servers();
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -10,7 +9,7 @@ use regex::bytes::Regex;
 
 use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::AssertionStyle;
-use crate::execute::runner::build_tool::{BuildTool, Builds, Variables, read_settings};
+use crate::execute::runner::build_tool::{BuildTool, Builds};
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::FolderRule;
 use crate::execute::runner::hooks;
@@ -49,8 +48,7 @@ fn propose() -> Option<Proposal> {
     existing(&["Cargo.toml"]).map(|_| Proposal::new("cargo test", "cargo fetch"))
 }
 
-const CARGO: BuildTool =
-    BuildTool { cache_variables, ..BuildTool::new(&["cargo"], Builds::FromFixtures) };
+const CARGO: BuildTool = BuildTool::new(&["cargo"], Builds::FromFixtures);
 
 static ADAPTER: Adapter = Adapter::printing("Cargo's test binaries", select, read);
 
@@ -70,27 +68,6 @@ exec "$@"
 /// The flags of a test binary that are followed by a value. Any other word without a dash is a filter.
 const FLAGS_WITH_VALUES: [&str; 6] =
     ["--skip", "--test-threads", "--format", "--color", "--logfile", "-Z"];
-
-/// Cargo is made to build here if the user's target folder is outside the working folder, where
-/// nothing would keep a mutant out of it.
-const PRIVATE_TARGET: &str = "httpmut.target";
-
-fn cache_variables(_scratch: &Path) -> Result<Variables> {
-    let question = ["metadata", "--no-deps", "--offline", "--format-version=1"];
-    let metadata = read_settings(Command::new("cargo").args(question)).unwrap_or_default();
-    let Some(target) = metadata["target_directory"].as_str().map(Path::new) else {
-        return Ok(Vec::new());
-    };
-    // The path is made relative, so that each copy of the working folder builds in itself.
-    let relative = match target.strip_prefix(std::env::current_dir()?) {
-        Ok(inside) if !target.is_symlink() => inside,
-        _ => Path::new(PRIVATE_TARGET),
-    };
-    if relative == Path::new("target") && std::env::var_os("CARGO_TARGET_DIR").is_none() {
-        return Ok(Vec::new());
-    }
-    Ok(vec![("CARGO_TARGET_DIR".into(), relative.into())])
-}
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let variable =

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -12,7 +11,6 @@ use anyhow::Result;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
-use walkdir::WalkDir;
 
 use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::{AssertionStyle, member_name};
@@ -151,32 +149,12 @@ fn is_near_module() -> bool {
 
 /// `-count=1` turns off Go's cache of passed tests. Go is asked for the user's flags, because they
 /// may come from its settings file, which the variable would hide.
-fn cache_variables(scratch: &Path) -> Result<Variables> {
+fn cache_variables() -> Variables {
     let mut go = Command::new("go");
-    go.args(["env", "-json", "GOFLAGS", "GOCACHE"]).env("GOTOOLCHAIN", "local");
-    let Some(settings) = read_settings(&mut go) else { return Ok(Vec::new()) };
-    let setting = |name: &str| settings[name].as_str().unwrap_or_default();
-    let cache = scratch.join("go-build");
-    if !cache.exists() {
-        link_build_cache(Path::new(setting("GOCACHE")), &cache)?;
-    }
-    let flags = format!("{} -count=1", setting("GOFLAGS"));
-    Ok(vec![("GOFLAGS".into(), flags.into()), ("GOCACHE".into(), cache.into())])
-}
-
-/// Makes a private build cache that starts with links to the user's entries. Entries are named for
-/// their contents, so a mutant's build only adds new ones, and those stay private.
-fn link_build_cache(original: &Path, private: &Path) -> Result<()> {
-    fs::create_dir_all(private)?;
-    for entry in WalkDir::new(original).min_depth(1).max_depth(2).into_iter().flatten() {
-        let copy = private.join(entry.path().strip_prefix(original)?);
-        if entry.depth() == 2 {
-            symlink(entry.path(), copy)?;
-        } else if entry.file_type().is_dir() {
-            fs::create_dir(copy)?;
-        }
-    }
-    Ok(())
+    go.args(["env", "-json", "GOFLAGS"]).env("GOTOOLCHAIN", "local");
+    let Some(settings) = read_settings(&mut go) else { return Vec::new() };
+    let flags = format!("{} -count=1", settings["GOFLAGS"].as_str().unwrap_or_default());
+    vec![("GOFLAGS".into(), flags.into())]
 }
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {

@@ -10,7 +10,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     build_tool: Some(BuildTool {
         // Any command may compile through ccache.
         may_be_hidden: || true,
-        cache_variables: |_| Ok(vec![("CCACHE_DISABLE".into(), "1".into())]),
+        cache_variables: || vec![("CCACHE_DISABLE".into(), "1".into())],
         ..BuildTool::new(&["make", "gmake", "ninja", "cmake"], Builds::FromFixtures)
     }),
     signs: FailureSigns {

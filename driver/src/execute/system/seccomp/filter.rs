@@ -1,44 +1,39 @@
 //! Installs the filter that chooses which calls are stopped.
 
 use std::io;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use anyhow::Result;
-use httpmut_protocol::socket::PASS;
-use httpmut_protocol::view::View;
+use httpmut_protocol::kernel::{PASS, passing};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use nix::errno::Errno;
 use nix::sys::prctl;
 
 use super::super::channel::Channel;
+use super::super::landlock;
 use super::super::request::{Request, Traps};
-use super::call::{Action, CALLS, Shape};
-use super::supervisor::Supervisor;
+use super::call::{Action, Operand, Shape, shapes};
 use super::tap::TAP_CALLS;
-use super::write_guard::{Effect, WRITING, WRITING_CALLS};
+
+/// These would act on files unseen, so they fail as on an older kernel, and their users fall back:
+/// `io_uring_setup`, `openat2`, and the calls on attributes that came with Linux 6.13 and 6.17.
+const ABSENT_CALLS: [libc::c_long; 7] =
+    [libc::SYS_io_uring_setup, libc::SYS_openat2, 463, 464, 465, 466, 469];
 
 #[cfg(target_arch = "x86_64")]
-const ARCHITECTURE: u32 = 0xc000_003e;
+pub(super) const ARCHITECTURE: u32 = 0xc000_003e;
 #[cfg(target_arch = "aarch64")]
-const ARCHITECTURE: u32 = 0xc000_00b7;
+pub(super) const ARCHITECTURE: u32 = 0xc000_00b7;
 
 /// Where the listener arrives once the command has been spawned.
-pub(in super::super) struct Handover {
-    channel: Channel,
-    traps: Traps,
-}
+pub(in super::super) struct Handover(Channel);
 
 impl Handover {
-    pub(in super::super) fn supervise<'a>(
-        self,
-        request: &Request,
-        view: &'a View,
-    ) -> Result<Supervisor<'a>> {
-        let ((), mut fds) = self.channel.receive()?;
-        Supervisor::new(fds.pop().ok_or(Errno::EMFILE)?, self.traps, request, view)
+    pub(in super::super) fn receive(self) -> io::Result<OwnedFd> {
+        let ((), mut fds) = self.0.receive()?;
+        Ok(fds.pop().ok_or(Errno::EMFILE)?)
     }
 }
 
@@ -48,76 +43,81 @@ pub(in super::super) fn arrange(
     request: &Request,
 ) -> io::Result<Handover> {
     let (ours, theirs) = UnixStream::pair()?;
-    let program = program(traps, request.guarded.is_some(), request.announcements.is_some());
+    let program = program(traps, request.emulation.is_some(), request.announcements.is_some());
     // SAFETY: the keeper has one thread, so its fork may do anything.
     unsafe { command.pre_exec(move || hand_over(install(&program)?, &theirs)) };
-    Ok(Handover { channel: Channel(ours), traps })
+    Ok(Handover(Channel(ours)))
 }
 
-fn program(traps: Traps, guards_writes: bool, is_tapping: bool) -> Vec<sock_filter> {
+fn program(traps: Traps, emulates_overlay: bool, is_tapping: bool) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: u32| step(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0);
-    let low_half = |argument: usize| load(16 + 8 * argument as u32);
+    let low_half = |argument: usize| 16 + 8 * argument as u32;
     let give = |verdict: u32| step(BPF_RET, verdict, 0, 0);
     let (allow, stop) = (give(libc::SECCOMP_RET_ALLOW), give(libc::SECCOMP_RET_USER_NOTIF));
-    let allow_if =
-        |argument, test, k| vec![low_half(argument), step(BPF_JMP | test, k, 0, 1), allow, stop];
+    let allow_if = |offset, test, k| vec![load(offset), step(BPF_JMP | test, k, 0, 1), allow];
+    let allow_own = || allow_if(low_half(0) + 4, BPF_JEQ, PASS);
 
-    let mut program = vec![load(4), step(BPF_JMP | BPF_JEQ, ARCHITECTURE, 1, 0), allow, load(0)];
-    let mut rule = |number: libc::c_long, body: Vec<sock_filter>| {
-        program.push(step(BPF_JMP | BPF_JEQ, number as u32, 0, body.len() as u8));
-        program.extend(body);
+    // The keeper can't read the calls of a 32-bit program, so only Landlock could stop its writes.
+    let foreign = if emulates_overlay && !landlock::is_available() { stop } else { allow };
+    let mut program = vec![load(4), step(BPF_JMP | BPF_JEQ, ARCHITECTURE, 1, 0), foreign, load(0)];
+    // The first rule for a call decides.
+    let mut rule = |number: libc::c_long, exceptions: Vec<sock_filter>, verdict| {
+        program.push(step(BPF_JMP | BPF_JEQ, number as u32, 0, exceptions.len() as u8 + 1));
+        program.extend(exceptions.into_iter().chain([verdict]));
     };
-    for &Shape { number, action, flags, .. } in CALLS {
-        let wanted = match action {
-            _ if traps == Traps::Writes => false,
-            Action::NewerOpen => traps == Traps::BehindShim,
-            Action::Connect { .. } | Action::Send { .. } => true,
-            Action::Stat { .. } | Action::Access => traps == Traps::All,
-            _ => traps != Traps::Network,
-        };
-        let body = match (action, flags) {
-            _ if !wanted => continue,
-            (Action::Open, Some(flags)) => allow_if(flags, BPF_JSET, libc::O_DIRECTORY as u32),
+    for &Shape { number, action, operand, flags, .. } in shapes() {
+        let is_for_sockets = matches!(action, Action::Connect { .. } | Action::Send { .. });
+        let is_for_overlay = emulates_overlay && action != Action::NewerOpen;
+        if !(is_for_sockets || is_for_overlay || traps.concern_fixtures(action)) {
+            continue;
+        }
+        let starts_with_descriptor = operand != Operand::Path(0) && action != Action::MakeNode;
+        let mut exceptions = if starts_with_descriptor { allow_own() } else { Vec::new() };
+        exceptions.extend(match (action, flags) {
             // That is how libc spells `fstat`.
-            (Action::Stat { .. }, Some(flags)) => {
-                allow_if(flags, BPF_JSET, libc::AT_EMPTY_PATH as u32)
+            (Action::Stat, Some(flags)) => {
+                allow_if(low_half(flags), BPF_JSET, libc::AT_EMPTY_PATH as u32)
             }
-            _ if number == libc::SYS_connect => allow_if(3, BPF_JEQ, PASS),
-            (Action::Connect { address }, _) => allow_if(address + 1, BPF_JEQ, 0),
-            (Action::Send { many: false }, _) => allow_if(3, BPF_JEQ, PASS),
-            _ => vec![stop],
-        };
-        rule(number, body);
+            (Action::Connect { address }, _) => allow_if(low_half(address + 1), BPF_JEQ, 0),
+            _ => Vec::new(),
+        });
+        rule(number, exceptions, stop);
     }
-    for number in TAP_CALLS.into_iter().filter(|_| is_tapping && traps != Traps::Writes) {
-        let body = match number {
-            libc::SYS_listen => allow_if(3, BPF_JEQ, PASS),
-            _ if traps == Traps::BehindShim => continue,
-            libc::SYS_bind => allow_if(3, BPF_JEQ, PASS),
-            libc::SYS_write => vec![low_half(0), step(BPF_JMP | BPF_JEQ, 1, 0, 1), stop, allow],
-            _ => vec![stop],
-        };
-        rule(number, body);
-    }
-    // The first rule for a call decides, and those above stop at least the calls that these do.
-    for &(number, effect, _) in WRITING_CALLS.iter().filter(|_| guards_writes) {
-        let body = match effect {
-            Effect::Opens { flags } => {
-                vec![low_half(flags), step(BPF_JMP | BPF_JSET, WRITING as u32, 0, 1), stop, allow]
+    for number in TAP_CALLS.into_iter().filter(|_| is_tapping && traps != Traps::Guard) {
+        match number {
+            libc::SYS_listen => rule(number, allow_own(), stop),
+            _ if traps == Traps::BehindShim => {}
+            libc::SYS_write => {
+                rule(
+                    number,
+                    vec![load(low_half(0)), step(BPF_JMP | BPF_JEQ, 1, 0, 1), stop],
+                    allow,
+                );
             }
-            _ => vec![stop],
-        };
-        rule(number, body);
+            _ => rule(number, allow_own(), stop),
+        }
     }
-    // These would act unseen. Their users fall back as on an older kernel.
-    let absent = give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32);
-    rule(libc::SYS_io_uring_setup, vec![absent]);
-    if traps != Traps::Network {
-        rule(libc::SYS_openat2, vec![absent]);
+    for number in ABSENT_CALLS {
+        rule(number, Vec::new(), give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32));
     }
     program.push(allow);
     program
+}
+
+impl Traps {
+    /// Whether the keeper looks for a fixture in a call of this kind.
+    pub(super) fn concern_fixtures(self, action: Action) -> bool {
+        use Action::*;
+        match action {
+            Open | ChangeMode | SetTimes | Truncate | Unlink | MakeFolder | Rename | Link => {
+                matches!(self, Self::All | Self::BehindShim)
+            }
+            Stat | Access => self == Self::All,
+            NewerOpen => self == Self::BehindShim,
+            _ => false,
+        }
+    }
 }
 
 fn install(program: &[sock_filter]) -> io::Result<RawFd> {
@@ -159,7 +159,7 @@ fn hand_over(listener: RawFd, socket: &UnixStream) -> io::Result<()> {
         (message.msg_iov, message.msg_iovlen) = (&raw mut part, 1);
         (message.msg_control, message.msg_controllen) =
             ((&raw mut rights).cast(), size_of::<Rights>() as _);
-        libc::syscall(libc::SYS_sendmsg, socket.as_raw_fd(), &message, 0, PASS)
+        libc::syscall(libc::SYS_sendmsg, passing(socket.as_raw_fd()), &message, 0)
     };
     Ok(Errno::result(sent).map(drop)?)
 }

@@ -2,12 +2,14 @@
 //! test program says which test it starts.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{CString, OsString};
 use std::path::Path;
 
 use httpmut_protocol::event::Line;
+use httpmut_protocol::kernel::At;
 use httpmut_protocol::socket::Address;
 use httpmut_protocol::tap::Process;
+use httpmut_protocol::text::Text;
 use httpmut_protocol::view::View;
 use httpmut_protocol::{network, variable};
 
@@ -62,24 +64,30 @@ impl<'a> SocketTap<'a> {
         let [descriptor, place, size, ..] = call.args.map(|argument| argument as usize);
         match libc::c_long::from(call.nr) {
             libc::SYS_bind => {
-                let address = caller.read(place, (size as u32 as usize).min(Address::CAPACITY));
-                if let Some(unix) = address.filter(|bytes| network::address(bytes).is_none()) {
-                    self.view.note_server(process, &unix);
+                let address = caller.address(place, size);
+                if let Some(unix) = address.filter(|it| network::address(it.bytes()).is_none()) {
+                    self.view.note_server(process, unix.bytes());
                 }
             }
             libc::SYS_listen => self.new_listeners.extend(process.socket_inode(descriptor as i32)),
             libc::SYS_getpeername => {
                 let asked = self.view.asked_peer(process, descriptor as i32);
-                return asked.and_then(|asked| give_address(caller, place, size, &asked)).is_some();
+                return asked.and_then(|asked| caller.give_address(place, size, &asked)).is_some();
             }
             _ => self.log_announcements(caller, place, size),
         }
         false
     }
 
-    /// Points the `sockaddr` of a `connect`, which is at `place`, at the tap if it is to be tapped.
-    pub(super) fn divert(&mut self, caller: Caller, socket: i32, place: usize, given: &[u8]) {
-        let Some(given) = Address::new(given) else { return };
+    /// Points the `sockaddr` of a `connect`, which is at `place`, at the tap if it is to be tapped,
+    /// and says whether it did. `socket_file` is where the file of a Unix socket is on disk.
+    pub(super) fn divert(
+        &mut self,
+        caller: Caller,
+        (socket, place): (i32, usize),
+        given: Address,
+        socket_file: Option<CString>,
+    ) -> bool {
         let thread = caller.0.as_raw();
         if let Some(internet) = network::address(given.bytes())
             && !self.new_listeners.is_empty()
@@ -93,13 +101,19 @@ impl<'a> SocketTap<'a> {
         let asked = self.replaced.get(&given).copied().unwrap_or(given);
         // An address in read-only memory can't be changed, so its connection is left alone.
         if !caller.write(place, asked.bytes()) {
-            return;
+            return false;
         }
         let process = Process::Other(self.process_of(caller));
-        if let Some(diverted) = self.view.divert(process, socket, asked.bytes()) {
-            caller.write(place, diverted.bytes());
-            self.replaced.insert(diverted, asked);
-        }
+        let open = |path: &Text| {
+            At::cwd(socket_file.as_deref().unwrap_or(path.c_str()).as_ptr())
+                .open(libc::O_PATH, 0)
+                .ok()
+        };
+        let Some(diverted) = self.view.divert(process, socket, asked.bytes(), open) else {
+            return false;
+        };
+        self.replaced.insert(diverted, asked);
+        caller.write(place, diverted.bytes())
     }
 
     fn log_announcements(&mut self, caller: Caller, place: usize, size: usize) {
@@ -119,18 +133,4 @@ impl<'a> SocketTap<'a> {
         let look_up = |thread: &i32| process_info::process_of(*thread).unwrap_or(*thread);
         *self.process_of_thread.entry(caller.0.as_raw()).or_insert_with_key(look_up)
     }
-}
-
-/// Writes the results of a `getpeername` into the caller's memory.
-fn give_address(
-    caller: Caller,
-    place: usize,
-    length_place: usize,
-    address: &Address,
-) -> Option<()> {
-    let room = u32::from_ne_bytes(*caller.read(length_place, 4)?.first_chunk()?) as usize;
-    let bytes = address.bytes();
-    let length = (bytes.len() as u32).to_ne_bytes();
-    (caller.write(place, &bytes[..room.min(bytes.len())]) && caller.write(length_place, &length))
-        .then_some(())
 }

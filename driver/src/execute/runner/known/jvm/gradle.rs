@@ -47,12 +47,12 @@ static ADAPTER: Adapter = Adapter { for_taps, ..process::adapter("the JVM under 
 
 /// A daemon that is running already would run the tests where they are served nothing and can write
 /// anywhere. Gradle's build cache would replay a pass, and keep what was built from a mutant.
-fn cache_variables(_scratch: &Path) -> Result<Variables> {
+fn cache_variables() -> Variables {
     let mut options = std::env::var_os("GRADLE_OPTS").unwrap_or_default();
     options.push(" -Dorg.gradle.daemon=false -Dorg.gradle.caching=false");
     options.push(" -Dorg.gradle.configuration-cache=false -Dorg.gradle.vfs.watch=false");
     options.push(" -Dkotlin.compiler.execution.strategy=in-process");
-    Ok(vec![("GRADLE_OPTS".into(), options)])
+    vec![("GRADLE_OPTS".into(), options)]
 }
 
 /// Gradle takes a script only as an argument, so one that another script starts gets none.
