@@ -31,7 +31,7 @@ pub(super) struct Args {
     #[arg(long)]
     print_env: bool,
 
-    /// Run in a copy of the working folder that has the mutant on disk, and leave it there
+    /// Leave a copy of the working folder that has the mutant on disk, and what the tests wrote
     #[arg(long, conflicts_with = "print_env")]
     keep: bool,
 

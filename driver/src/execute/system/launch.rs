@@ -27,7 +27,7 @@ use super::writes::Writes;
 pub(crate) struct Attached {
     pub ending: Ending,
     pub events: Vec<Event>,
-    /// A copy of the working folder as it left that.
+    /// A copy of the working folder as the command left it.
     pub kept: Option<PathBuf>,
 }
 

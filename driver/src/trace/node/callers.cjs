@@ -49,9 +49,7 @@ function read(file) {
 const sourceOf = cached((absolute) => {
   const text = isLibrary(absolute) ? null : read(absolute);
   if (text === null) return null;
-  // The tests may run in a copy of the working folder, whose path ends with the original's.
-  const start = absolute.indexOf(WORKING_FOLDER);
-  const file = start < 0 ? path.relative(WORKING_FOLDER, absolute) : absolute.slice(start + WORKING_FOLDER.length);
+  const file = path.relative(WORKING_FOLDER, absolute);
   const isTest = BRIEF.test_files.includes(file) || TEST_PATH.test(file) || absolute === process.argv[1];
   return { file, lines: text.split(/\r?\n/), isTest };
 });

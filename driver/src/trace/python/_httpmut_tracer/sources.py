@@ -103,9 +103,6 @@ def source_of(file_name: str) -> Source | None:
         # A client that is installed into the environment is named by its twin in the checkout.
         twins = [path for path in BRIEF["python_files"] if f"/{path}".endswith(f"/{installed[1]}")]
         path = next((twin for twin in twins if _read(_WORKING_FOLDER + twin) == _read(real)), None)
-    elif _WORKING_FOLDER in real and not real.startswith(_WORKING_FOLDER):
-        # The tests run in a copy of the working folder, whose path ends with the original's.
-        path = real.partition(_WORKING_FOLDER)[2]
     else:
         path = None if real.startswith(_LIBRARY_FOLDERS) else os.path.relpath(real, _WORKING_FOLDER)
     text = _read(real) if path else None
