@@ -1,8 +1,10 @@
 //! What a release wrote must open whole, and its flags, ids, values and score must stay as they are.
 //!
-//! `freeze` made the folder `0.1.0` with that release's own program. Never edit it, or `project`,
-//! to make a test pass.
+//! `freeze` made each release's folder with that release's own program. Never edit those folders,
+//! `project` or `captured-project` to make a test pass.
 
+mod captured;
+mod files;
 #[path = "../project.rs"]
 mod project;
 
@@ -12,10 +14,10 @@ use serde_json::Value;
 
 use project::{Project, Ran, checkout};
 
-/// The project, with the release's output folders and baseline file in `stored/`.
-fn project() -> Project {
-    let project = Project::copy_of("tests/release/project");
-    let stored = checkout().join("tests/release/0.1.0");
+/// A copy of the project `name`, with what a release made of it in `stored/`.
+fn with_stored(name: &str, stored: &str) -> Project {
+    let project = Project::copy_of(&format!("tests/release/{name}"));
+    let stored = checkout().join("tests/release").join(stored);
     Ran::of(project.command("cp").arg("-R").arg(stored).arg("stored")).success();
     project
 }
@@ -66,99 +68,18 @@ fn outcome(report: &Value) -> Value {
     serde_json::json!([report["complete"], report["score"], faults, fields, findings])
 }
 
-#[test]
-fn a_finished_folder_gives_the_rows_and_the_report_that_the_release_printed() {
-    let project = project();
-    // A report needs nothing but the folder.
-    std::fs::remove_dir_all(project.path("data")).unwrap();
-    let rows = report(&project, "stored/finished", "jsonl").rows();
-    assert_keeps(&rows.into(), &stored_rows(&project, "mutants.jsonl").into(), &[], "rows");
-    let now = report(&project, "stored/finished", "json").json();
-    assert_keeps(&now, &stored_report(&project), &["message", "suggestion"], "report");
+fn assert_reports_are_kept(project: &Project) {
+    let rows = report(project, "stored/finished", "jsonl").rows();
+    assert_keeps(&rows.into(), &stored_rows(project, "mutants.jsonl").into(), &[], "rows");
+    let now = report(project, "stored/finished", "json").json();
+    assert_keeps(&now, &stored_report(project), &["message", "suggestion"], "report");
 }
 
-#[test]
-fn an_interrupted_folder_gives_its_verdicts_and_passes_no_gate() {
-    let project = project();
-    let rows = report(&project, "stored/interrupted", "jsonl").rows();
-    assert_keeps(&rows.into(), &stored_rows(&project, "interrupted.jsonl").into(), &[], "rows");
-    assert_eq!(report(&project, "stored/interrupted", "json").json()["complete"], false);
-    project.drive("report --output stored/interrupted --min-score 0").exits(1).says("partial");
-}
-
-#[test]
-fn both_folders_open_in_every_format() {
-    let project = project();
-    let score = format!("{:.1}", stored_report(&project)["score"].as_f64().unwrap());
-    assert!(project.read("stored/summary.txt").contains(&score));
-    let rows = stored_rows(&project, "mutants.jsonl");
-    let id = rows[0]["id"].as_str().unwrap();
-    // Each format, with something that it takes from the finished run.
-    for (format, expected) in [
-        ("text", score.as_str()),
-        ("json", "error-accepted"),
-        ("jsonl", id),
-        ("html", "GET library.test/books/{book}"),
-        ("markdown", &score),
-        ("github", "file=data/loans.json"),
-        ("sarif", "empty-accepted"),
-        ("junit", "check-loans"),
-        ("stryker", id),
-        ("csv", id),
-        ("contract", "\"pages\""),
-    ] {
-        let printed = report(&project, "stored/finished", format).stdout;
-        assert!(printed.contains(expected), "no {expected:?} in {format}:\n{printed}");
-        assert!(!report(&project, "stored/interrupted", format).stdout.is_empty(), "{format}");
-    }
-}
-
-#[test]
-fn the_run_repeats_with_the_same_ids_values_and_score_and_passes_its_gates() {
-    let project = project();
-    let stored = stored_report(&project);
-    let score = stored["score"].as_f64().unwrap();
-    let gates = |least: f64| format!("--baseline stored/baseline.json --min-score {least}");
-    project.drive(&gates(score.floor())).success();
-    assert_eq!(outcome(&report(&project, "httpmut.out", "json").json()), outcome(&stored));
-
+fn assert_run_has_the_stored_mutants(project: &Project) {
     let mutants = |rows: Vec<Value>| -> BTreeSet<_> {
         let keys = ["id", "operator", "file", "exchange", "part", "path", "before", "after"];
         rows.iter().map(|row| keys.map(|key| row[key].to_string())).collect()
     };
-    let rows = report(&project, "httpmut.out", "jsonl").rows();
-    assert_eq!(mutants(rows), mutants(stored_rows(&project, "mutants.jsonl")));
-
-    for output in ["httpmut.out", "stored/finished"] {
-        let gate = |least| project.drive(&format!("report --output {output} {}", gates(least)));
-        gate(score.floor()).success();
-        gate(score.floor() + 1.0).exits(1).says("below --min-score");
-    }
-    let accepted = project.drive("accept --baseline stored/baseline.json").success();
-    assert!(accepted.stdout.contains("0 added, 0 dropped"), "{}", accepted.stdout);
-}
-
-/// The release did not record `--schedule`, and could store verdicts beside the hashes of other
-/// tests. So nothing shows that its verdicts still hold.
-#[test]
-fn resume_and_incremental_judge_the_folders_of_the_release_again() {
-    let project = project();
-    let before = outcome(&stored_report(&project));
-    project.shell("cp -R stored/interrupted unchanged").success();
-    project.drive("--resume --output unchanged --seed 1").exits(2).says("the seed have changed");
-    project.drive("--resume --output unchanged").success().says("from an earlier httpmut");
-    assert_eq!(outcome(&report(&project, "unchanged", "json").json()), before);
-
-    project.write("check-book", project.read("check-book").replace("grep -qF '\"code", "# "));
-    project.drive("--output fresh").success();
-    let fresh = outcome(&report(&project, "fresh", "json").json());
-    assert_ne!(fresh, before);
-    for (flag, output) in [("--resume", "stored/interrupted"), ("--incremental", "stored/finished")]
-    {
-        let run = || project.drive(&format!("{flag} --output {output}")).success();
-        run().says("No verdict is reused");
-        assert_eq!(outcome(&report(&project, output, "json").json()), fresh, "{flag}");
-        // The folder is now this version's own.
-        assert!(!run().stderr.contains("No verdict is reused"), "{flag}");
-    }
+    let rows = report(project, "httpmut.out", "jsonl").rows();
+    assert_eq!(mutants(rows), mutants(stored_rows(project, "mutants.jsonl")));
 }

@@ -43,7 +43,7 @@ fn anchor(heading: &str) -> String {
 fn every_link_leads_to_a_page_and_a_heading() {
     let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|it| it.unwrap().path());
     let pages = pages.filter(|it| it.extension().is_some_and(|it| it == "md"));
-    for page in pages.chain([checkout().join("README.md")]) {
+    for page in pages.chain(["README.md", "CHANGELOG.md"].map(|name| checkout().join(name))) {
         let text = fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|it| !it.contains("://")) {

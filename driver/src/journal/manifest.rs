@@ -211,7 +211,8 @@ impl Manifest {
         if earlier.recordings.is_empty() {
             return Ok(false);
         }
-        let difference = if earlier.has_options() {
+        // Another version has other options. Its verdicts are not reused, so a looser match will do.
+        let difference = if earlier.has_options() && earlier.version == self.version {
             self.difference(&earlier)
         } else {
             self.difference_in_recordings(&earlier)
@@ -259,7 +260,7 @@ impl Manifest {
         Some(what.to_owned())
     }
 
-    /// Compares only what the manifests of all releases have, for one that lacks the options.
+    /// Compares only what the manifests of all releases have.
     fn difference_in_mutants_or_tests(&self, other: &Self) -> Option<String> {
         let scored = |rules: &Rules| Choices {
             unscored: Vec::new(),
