@@ -45,6 +45,8 @@ pub fn skip(why: &str) {
 }
 
 pub struct Project {
+    /// Whether httpmut waits as it does for a user. A response that follows the clock needs that.
+    pub has_real_waits: bool,
     folder: tempfile::TempDir,
     /// Holds the files that [`Project::link_outside`] makes.
     outside: std::sync::OnceLock<tempfile::TempDir>,
@@ -53,7 +55,7 @@ pub struct Project {
 impl Project {
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("httpmut-test-").tempdir().unwrap();
-        Self { folder, outside: Default::default() }
+        Self { has_real_waits: false, folder, outside: Default::default() }
     }
 
     /// A project that starts as a copy of a folder of the checkout.
@@ -102,6 +104,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root()).stdin(Stdio::null());
+        command.env("HTTPMUT_SKIP_WAITS", if self.has_real_waits { "" } else { "1" });
         command
     }
 

@@ -41,6 +41,7 @@ mod stored_path;
 mod suggest;
 mod trace;
 mod turns;
+mod waits;
 mod whole_file;
 
 pub use cli::{main, main_with};

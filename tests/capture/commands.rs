@@ -32,7 +32,8 @@ const RUN: &str = "--operators NPR,OPR --ignore-path /id";
 const COMMAND: &str = "-- python3 t.py";
 
 fn judged() -> Option<Project> {
-    let project = toolchain(["python3"]).then(Project::new)?;
+    let mut project = toolchain(["python3"]).then(Project::new)?;
+    project.has_real_waits = true;
     project.write("t.py", TESTS);
     project.drive(&format!("{RUN} {COMMAND}")).success();
     let (strong, weak) = ("+/count +/count -/at -/at", "+/count -/count -/at -/at");

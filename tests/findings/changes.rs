@@ -92,7 +92,6 @@ fn incremental_reuses_only_what_no_changed_file_affects() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn a_pytest_module_affects_its_own_recordings_and_the_client_all() {
     let Some((project, pytest)) = shop::pytest().filter(|_| toolchain(["git"])) else { return };
     let run = |flags: &str| {

@@ -16,7 +16,6 @@ fn set<const N: usize>(keys: [&str; N]) -> BTreeSet<String> {
 }
 
 #[test]
-#[ignore = "slow"]
 fn a_careful_pytest_test_does_not_hide_a_careless_one() {
     let Some((project, pytest)) = shop::pytest() else { return };
     let flags = "--fixtures data --schedule pooled --operators R5XX,EAS,OPR,BPR,NPR,PVR";

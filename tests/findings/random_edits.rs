@@ -306,7 +306,6 @@ fn edits_to_test_programs_are_never_missed() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn edits_to_a_pytest_suite_are_never_missed() {
     let pytest = installed("pytest/bin/pytest");
     if !toolchain([pytest.as_path(), "git".as_ref()]) {

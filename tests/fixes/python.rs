@@ -40,7 +40,8 @@ def stars():
 "#;
 
 fn project_with(tests: &str) -> Project {
-    let project = Project::new();
+    let mut project = Project::new();
+    project.has_real_waits = true;
     let repo = r#"{"name": "it's \"tea\"", "forks_count": 12, "private": true, "owner": {"login": "ada"},
         "created": "2021-03-14", "access_token": "hunter2hunter2", "etag": "abc"}"#;
     project.write("forge.py", CLIENT).write("test_forge.py", tests).write("data/repo.json", repo);

@@ -44,17 +44,16 @@ fn replays_mutants(recorder: &str, sample: &str) {
     );
 }
 
-macro_rules! slow_tests {
+macro_rules! recorder_tests {
     ($($recorder:ident: $sample:literal,)*) => {$(
         #[test]
-        #[ignore = "slow"]
         fn $recorder() {
             replays_mutants(stringify!($recorder), $sample);
         }
     )*};
 }
 
-slow_tests! {
+recorder_tests! {
     mockoon: "mockoon.json",
     mockserver: "mockserver.json",
     octokit: "octokit.json",

@@ -34,7 +34,6 @@ fn the_github_workflows_pass_actionlint_which_also_checks_their_use_of_the_actio
 }
 
 #[test]
-#[ignore = "slow"]
 fn gnu_parallel_gives_the_faults_and_findings_of_one_run() {
     let pytest = installed("pytest/bin/pytest");
     if !toolchain([Path::new("parallel"), &pytest]) {

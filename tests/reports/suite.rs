@@ -1,7 +1,9 @@
 //! Two real runs, each made once: a small one full of secrets and hostile text, and a large one.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use base64::prelude::*;
@@ -33,8 +35,9 @@ pub const FORMATS: [&str; 11] = [
     "contract",
 ];
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Reports {
-    pub by_format: BTreeMap<&'static str, String>,
+    pub by_format: BTreeMap<String, String>,
     /// What the run itself left in the output folder.
     pub saved_page: String,
 }
@@ -43,7 +46,7 @@ impl Reports {
     pub fn of(project: &Project) -> Self {
         let print = |format| project.drive(&format!("report --format {format}")).success().stdout;
         Self {
-            by_format: FORMATS.map(|format| (format, print(format))).into(),
+            by_format: FORMATS.map(|format| (format.to_owned(), print(format))).into(),
             saved_page: project.read("httpmut.out/report.html"),
         }
     }
@@ -122,6 +125,23 @@ fn cassette() -> Value {
     json!({ "http_interactions": exchanges().map(interaction), "recorded_with": "betamax/0.9.0" })
 }
 
+/// Under nextest each test is a process of its own. The first to ask for `name` makes the `run`, and
+/// leaves its reports in a file for the others, after the id of this run of the tests.
+fn shared(name: &str, run: impl FnOnce() -> Reports) -> Reports {
+    let Ok(id) = std::env::var("NEXTEST_RUN_ID") else { return run() };
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-reports"));
+    let mut file = File::options().read(true).append(true).create(true).open(path).unwrap();
+    file.lock().unwrap();
+    let stored = std::io::read_to_string(&file).unwrap();
+    if let Some(json) = stored.strip_prefix(&id) {
+        return serde_json::from_str(json).unwrap();
+    }
+    let reports = run();
+    file.set_len(0).unwrap();
+    write!(file, "{id}{}", serde_json::to_string(&reports).unwrap()).unwrap();
+    reports
+}
+
 /// None if pytest is missing.
 pub fn small() -> Option<&'static Reports> {
     static REPORTS: OnceLock<Reports> = OnceLock::new();
@@ -138,14 +158,14 @@ pub fn small() -> Option<&'static Reports> {
         project.drive(&format!("--fixtures data --schedule pooled -- {pytest} -q")).success();
         Reports::of(&project)
     };
-    toolchain([&pytest]).then(|| REPORTS.get_or_init(run))
+    toolchain([&pytest]).then(|| REPORTS.get_or_init(|| shared("small", run)))
 }
 
 /// More mutants than a page shows, of which only the last element's `name` is checked. And two
 /// responses of one endpoint, of which only one has a test that notices an empty list.
 pub fn large() -> &'static Reports {
     static REPORTS: OnceLock<Reports> = OnceLock::new();
-    REPORTS.get_or_init(|| {
+    let run = || {
         let item = |at| json!({ "id": at, "name": format!("item {at}"), "tags": ["a", "b"] });
         let project = Project::new();
         project.write("data/items.json", (0..800).map(item).collect::<Value>().to_string());
@@ -156,10 +176,19 @@ pub fn large() -> &'static Reports {
                 "request": {"method": "GET", "url": "https://api.test/pages", "headers": []},
                 "response": {"status": 200, "headers": [], "content": {"mimeType": "application/json", "text": body}},
             });
-            project.write(&format!("data/{name}.har"), json!({"log": {"entries": [entry]}}).to_string());
-            project.script(name, &format!("grep -q GET.*/pages data/{name}.har && {check} data/{name}.har"));
+            project.write(
+                &format!("data/{name}.har"),
+                json!({"log": {"entries": [entry]}}).to_string(),
+            );
+            project.script(
+                name,
+                &format!("grep -q GET.*/pages data/{name}.har && {check} data/{name}.har"),
+            );
         }
-        project.drive("--fixtures data --schedule pooled --test-exe ./check ./careful ./careless").success();
+        project
+            .drive("--fixtures data --schedule pooled --test-exe ./check ./careful ./careless")
+            .success();
         Reports::of(&project)
-    })
+    };
+    REPORTS.get_or_init(|| shared("large", run))
 }

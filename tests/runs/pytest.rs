@@ -44,7 +44,6 @@ fn project(files: &[&str], tests: &str) -> Project {
 }
 
 #[test]
-#[ignore = "slow"]
 fn the_example_needs_no_flag_and_its_weak_test_misses_a_real_bug() {
     let Some(python) = python() else { return };
     let project = Project::copy_of("examples/python");

@@ -126,7 +126,8 @@ impl Baseline {
     ) -> Result<Steadiness> {
         let launcher = || Launcher::new(environment, cancel);
         let side_by_side = JobPool::new((0..jobs).map(|_| launcher()).collect())?;
-        let affordable = REPEATING.div_duration_f64(self.slowest) as usize;
+        let affordable =
+            crate::waits::unless_skipped(REPEATING).div_duration_f64(self.slowest) as usize;
         let count = affordable.clamp(1, MOST_REPEATS.div_ceil(jobs)) * jobs;
         if self.repeats_pass(&side_by_side, count)? {
             return Ok(Steadiness::Steady);

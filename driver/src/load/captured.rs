@@ -18,6 +18,7 @@ use crate::mutation::{Rules, Target};
 use crate::options::{Inputs, SuiteArgs};
 use crate::recording::url::parts;
 use crate::recording::{self, Decoded, Value};
+use crate::waits;
 
 /// The second run starts at least this long after the first, so that a time in seconds differs.
 const BETWEEN_RUNS: Duration = Duration::from_millis(1100);
@@ -71,7 +72,7 @@ impl TappedTests {
         }
         let started = Instant::now();
         let first = self.collect()?;
-        std::thread::sleep(BETWEEN_RUNS.saturating_sub(started.elapsed()));
+        std::thread::sleep(waits::unless_skipped(BETWEEN_RUNS).saturating_sub(started.elapsed()));
         let (mut remarks, second) = (first.remarks(), self.collect()?);
         let recordings = capture::recordings(first.responses, second.responses)?;
         if recordings.unrepeated > 0 {

@@ -15,6 +15,7 @@ use crate::model::{MutantIndex, MutantNo, TargetNo, TestName, Verdicts, test_fil
 use crate::mutation::{Effect, Part};
 use crate::plan::{Change, Planner, StepResult, Stop, named};
 use crate::run::revisit::Revisit;
+use crate::waits;
 
 /// The second unmutated run starts this long after the first has ended, so that a time in seconds differs.
 const BETWEEN_RUNS: Duration = Duration::from_secs(1);
@@ -97,7 +98,7 @@ impl<'a> Watcher<'a> {
         };
         let runs: Vec<_> = new.iter().map(run).collect();
         for delay in [Duration::ZERO, BETWEEN_RUNS].into_iter().filter(|_| !runs.is_empty()) {
-            std::thread::sleep(delay);
+            std::thread::sleep(waits::unless_skipped(delay));
             for snapshot in named::observe(planner, runs.clone())?.iter().flat_map(snapshots) {
                 match self.unmutated.get_mut(&snapshot.at()) {
                     Some(known) => known.add(&snapshot),

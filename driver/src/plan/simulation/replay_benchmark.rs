@@ -3,12 +3,13 @@
 //! No process is started: a probe fails if it holds a mutant that the finished run killed. The
 //! counts therefore repeat exactly, and show what a change to the forecast saves or costs. They
 //! leave out two things that real tests do: one mutant can mask another, and a failure's message
-//! can name its cause. `tests/bench/search` runs this benchmark.
+//! can name its cause. `tests/bench/search` prints the counts for the folders that it is given.
+//! Without any, the test replays a run that a release stored.
 
 use std::env;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::*;
 use crate::journal::{self, Manifest};
@@ -72,9 +73,9 @@ fn measure(folder: &Path) -> Result<()> {
 }
 
 #[test]
-#[ignore = "a benchmark, which tests/bench/search runs"]
-fn count_the_probes_of_the_search() -> Result<()> {
-    let folders = env::var_os(FOLDERS).with_context(|| format!("{FOLDERS} is not set"))?;
+fn the_search_finds_the_kills_of_finished_runs() -> Result<()> {
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/release/0.2.0/captured/finished");
+    let folders = env::var_os(FOLDERS).unwrap_or_else(|| stored.into());
     println!("| Folder | Strategy | Mutants | Kills | Probes | Rounds |");
     println!("|---|---|---|---|---|---|");
     env::split_paths(&folders).try_for_each(|folder| measure(&folder))
