@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Context;
 use super::last_run::LastRun;
 use crate::exit::Exit;
-use crate::gate::Accepted;
+use crate::gate::{Accepted, Update};
 use crate::journal::DEFAULT_FOLDER;
 use crate::report::printable;
 
@@ -25,20 +25,19 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut accepted = Accepted::open(&args.baseline)?;
     let last = LastRun::open(&args.output, context)?;
-    let (index, verdicts) = (&last.index, last.verdicts()?);
-    let results = last.results(&verdicts);
-    let is_whole = results.is_conclusive()
-        && !verdicts.is_rechecked
-        && !results.is_quick()
-        && index.scope.files.is_none()
-        && index.scope.only.is_none();
-    let (added, dropped) = accepted.update(&results.findings, is_whole);
+    let verdicts = last.verdicts()?;
+    let Update { added, dropped, unjudged, is_whole } = accepted.update(&last.results(&verdicts));
     accepted.write()?;
     let (path, count) = (args.baseline.to_string_lossy(), accepted.count());
     println!("{} has {count} findings: {added} added, {dropped} dropped.", printable(&path));
     if !is_whole {
         eprintln!(
-            "The run was partial, quick or rechecked, so it may lack findings, and no entry was dropped."
+            "The run was partial or rechecked, so it may lack findings, and no entry was dropped."
+        );
+    } else if unjudged > 0 {
+        eprintln!(
+            "Entries that were kept because this run did not look for their kind: {unjudged}. A run \
+             without --quick, in which the tracer sees the client's lines, looks for all kinds."
         );
     }
     Ok(Exit::Finished)

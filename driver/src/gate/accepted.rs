@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
+use crate::model::UseState;
+use crate::mutation::Target;
+use crate::report::Results;
 use crate::{mask, whole_file};
 
 /// Format 2 has the layout of format 1, and also the findings about lines of the client.
@@ -38,6 +41,44 @@ pub(crate) struct Accepted {
     reasons: BTreeMap<Key, String>,
 }
 
+/// What a run did to the entries of the file.
+pub(crate) struct Update {
+    pub added: usize,
+    pub dropped: usize,
+    /// The entries that stay only because the run did not look for them.
+    pub unjudged: usize,
+    /// Whether the run judged all recordings to its end.
+    pub is_whole: bool,
+}
+
+fn is_whole(results: &Results) -> bool {
+    let scope = &results.verdicts.index.scope;
+    results.is_conclusive()
+        && !results.verdicts.is_rechecked
+        && scope.files.is_none()
+        && scope.only.is_none()
+}
+
+/// Whether a whole run would have the finding of this `kind` about `field`, if that still stood.
+fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
+    let uses = &results.uses;
+    let stopped_at_uses = results.is_quick() && uses.are_lines;
+    let is_exchange_of = |target: &Target| {
+        field
+            .strip_prefix(&*target.path().to_string_lossy())
+            .is_some_and(|rest| rest.starts_with(' '))
+    };
+    match kind {
+        _ if kind.is_about_code() => uses.are_lines && uses.count(UseState::Undecided) == 0,
+        Kind::ShapeOnly => !stopped_at_uses,
+        // Any run sees which files are opened, but only the full search which exchanges are played.
+        Kind::Unused if stopped_at_uses => {
+            !results.verdicts.index.all_targets().iter().any(is_exchange_of)
+        }
+        _ => true,
+    }
+}
+
 /// A finding about a field or a line is about every test, whichever it names as the place for the assertion.
 fn key(finding: &Finding) -> Key {
     let is_about_one_test = finding.kind != Kind::ShapeOnly && !finding.kind.is_about_code();
@@ -55,7 +96,7 @@ impl Accepted {
             ))
         })?;
         let (format, items) = match text.trim_start_matches('\u{FEFF}') {
-            text if text.trim().is_empty() => (1, Vec::new()),
+            text if text.trim().is_empty() => (FORMAT, Vec::new()),
             text => match serde_json::from_str(text) {
                 Ok(Stored { format: format @ ..=FORMAT, findings }) => (format, findings),
                 Ok(_) => return Err(wrong("a later httpmut wrote it. Upgrade httpmut".into())),
@@ -99,20 +140,20 @@ impl Accepted {
         is_outside || self.reasons.contains_key(&key(finding))
     }
 
-    /// Adds `findings` and, if they are `all` there are, drops the others. Gives the numbers added
-    /// and dropped.
-    pub(crate) fn update(&mut self, findings: &[Finding], all: bool) -> (usize, usize) {
+    /// Adds the findings of a run, and drops the entries that it shows to be gone.
+    pub(crate) fn update(&mut self, results: &Results) -> Update {
         let before = self.count();
         let mut earlier = std::mem::take(&mut self.reasons);
-        for key in findings.iter().map(key) {
+        for key in results.findings.iter().map(key) {
             let reason = earlier.remove(&key).unwrap_or_default();
             self.reasons.entry(key).or_insert(reason);
         }
-        let added = self.count() + earlier.len() - before;
-        if !all {
-            self.reasons.append(&mut earlier);
-        }
-        (added, earlier.len())
+        let (added, absent) = (self.count() + earlier.len() - before, earlier.len());
+        let is_whole = is_whole(results);
+        earlier.retain(|(kind, _, field), _| !is_whole || !looked_for(results, *kind, field));
+        let unjudged = earlier.len();
+        self.reasons.append(&mut earlier);
+        Update { added, dropped: absent - unjudged, unjudged, is_whole }
     }
 
     /// One finding a line, so that a diff shows just what changed.

@@ -1,7 +1,8 @@
 //! Finds the runs that show too little for a gate to pass, whatever their score and findings.
 
 use super::{Accepted, Failure};
-use crate::model::Status;
+use crate::mask;
+use crate::model::{Status, UseState};
 use crate::report::Results;
 
 /// No gate passes on a recheck, on part of a run, on mutants without a verdict, or on no verdict at all.
@@ -24,7 +25,10 @@ pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
         };
         return Some(Failure {
             cause: format!("the run is partial: {shortfall}"),
-            items: results.errors(),
+            items: match results.errors() {
+                errors if errors.is_empty() && results.verdicts.finished => undecided_uses(results),
+                errors => errors,
+            },
             advice: Some(advice.to_owned()),
         });
     }
@@ -87,10 +91,32 @@ pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Op
             "a run with --mutants skips most kinds of finding, so --baseline can't judge it";
         return Some(Failure::new(cause));
     }
+    let undecided = undecided_uses(results);
+    if !undecided.is_empty() {
+        let advice = match results.manifest.scope.files {
+            Some(_) => "Give --baseline to the run itself, or run without --since.",
+            None => "Make a new run, or leave their recordings out with --exclude.",
+        };
+        return Some(Failure {
+            cause: "--baseline can't tell whether these undecided uses are findings".to_owned(),
+            items: undecided,
+            advice: Some(advice.to_owned()),
+        });
+    }
     (!results.has_recordings()).then(|| {
         Failure::new(
             "--baseline is about findings in recordings, and this run has only source files. \
              Use --min-score",
         )
     })
+}
+
+/// The line and the key of each use of the client's that is undecided.
+fn undecided_uses(results: &Results) -> Vec<String> {
+    let undecided = results.uses.all.iter().filter(|used| used.state == UseState::Undecided);
+    let described = undecided.filter_map(|used| {
+        let (at, key) = (used.at.as_ref()?, used.key.as_deref().unwrap_or("the status"));
+        Some(format!("{}:{}: {}", at.file, at.line, mask::text(key)))
+    });
+    described.collect()
 }

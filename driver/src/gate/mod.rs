@@ -7,7 +7,7 @@ use crate::finding::Finding;
 use crate::model::{Checked, LEADING_FINDINGS};
 use crate::report::Results;
 
-pub(crate) use accepted::Accepted;
+pub(crate) use accepted::{Accepted, Update};
 
 pub(crate) struct Gates {
     pub min_checked: Option<f64>,
@@ -101,10 +101,11 @@ fn new_findings(findings: &[Finding], accepted: &Accepted) -> Option<Failure> {
     let items: Vec<_> =
         findings.iter().filter(|finding| !accepted.lets_pass(finding)).map(describe).collect();
     let path = accepted.path().display();
+    let empty = if accepted.count() == 0 { ", which is empty" } else { "" };
     let cause = match items.len() {
         0 => return None,
-        1 => format!("1 finding is not in {path}"),
-        count => format!("{count} findings are not in {path}"),
+        1 => format!("1 finding is not in {path}{empty}"),
+        count => format!("{count} findings are not in {path}{empty}"),
     };
     let advice = format!("Fix them, or run `httpmut-drive accept --baseline {path}`.");
     Some(Failure { cause, items, advice: Some(advice) })

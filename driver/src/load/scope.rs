@@ -65,10 +65,14 @@ impl RunInput {
             loader.named_or_opened(&flags.suite, cancel)?;
         remarks.extend(remark_on_opaque_bodies(&targets));
 
+        let only = options.mutants.clone();
+        let scope = Scope { only, quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
+        let mut index = MutantIndex::new(targets, rules.clone(), scope);
+
         let environment = &flags.suite.system.environment_options();
         let finder = ImpactFinder { skipped: &skipped, command: &command, environment, cancel };
         let changed = match &flags.since {
-            Some(reference) => Some(since::recordings(&finder, &targets, reference, options)?),
+            Some(reference) => Some(since::recordings(&finder, &index, reference, options)?),
             None => None,
         };
         let times = shard_times(flags.shard_weights.as_deref())?;
@@ -76,13 +80,10 @@ impl RunInput {
             (!times.is_empty()).then(|| format!("{:016x}", FxBuildHasher.hash_one(&times)));
         let shard =
             flags.shard.clone().map(|shard| Shard { among: changed.clone(), weights, ..shard });
-        let files = shard.as_ref().map(|shard| shard::share(&targets, shard, &times)).or(changed);
-        let only = options.mutants.clone();
-        let scope =
-            Scope { only, files, quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
-        let index = MutantIndex::new(targets, rules.clone(), scope);
-        if index.scope.files.is_none() {
-            check_mutants(&index)?;
+        let share = |shard| shard::share(index.all_targets(), shard, &times);
+        match shard.as_ref().map(share).or(changed) {
+            Some(files) => index.set_scope(Scope { files: Some(files), ..index.scope.clone() }),
+            None => check_mutants(&index)?,
         }
         Ok(Self { command, index, skipped, remarks, shard })
     }

@@ -190,10 +190,14 @@ impl MutantIndex {
         if headers == self.scope.headers {
             return false;
         }
-        let scope = Scope { headers, ..self.scope.clone() };
+        self.set_scope(Scope { headers, ..self.scope.clone() });
+        true
+    }
+
+    /// Numbers the mutants anew.
+    pub(crate) fn set_scope(&mut self, scope: Scope) {
         self.members = Vec::new();
         *self = Self::new(std::mem::take(&mut self.targets), self.rules.clone(), scope);
-        true
     }
 
     /// Whether killing one mutant of a fault spares the run from trying the fault's other mutants.

@@ -52,9 +52,13 @@ impl Results<'_> {
         Extent { decided, total: decided + undecided }
     }
 
-    /// Whether the run finished, and every mutant that needs a verdict has one.
+    /// Whether the run finished, and every mutant that needs a verdict has one. A quick run of all
+    /// recordings must also have decided every use.
     pub(crate) fn is_conclusive(&self) -> bool {
-        self.verdicts.finished && self.missing_verdicts() == 0
+        let owes_uses = self.counts_uses() && self.verdicts.index.scope.files.is_none();
+        self.verdicts.finished
+            && self.missing_verdicts() == 0
+            && !(owes_uses && self.uses.count(UseState::Undecided) > 0)
     }
 
     /// How many mutants lack a verdict that the run needs.
@@ -78,7 +82,9 @@ impl Results<'_> {
             _ => format!("{decided} of {total} ({}%) {verb} decided", extent.percent()),
         };
         let without_verdict = self.missing_verdicts();
-        Some(if self.verdicts.finished {
+        Some(if self.verdicts.finished && without_verdict == 0 {
+            format!("{share}, and the tests gave no answer about the others")
+        } else if self.verdicts.finished {
             format!(
                 "{share}, and {} no verdict",
                 counted(without_verdict, "mutant has", "mutants have")

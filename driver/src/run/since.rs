@@ -1,6 +1,6 @@
 //! Chooses the recordings whose verdicts may have changed since a commit.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -8,19 +8,22 @@ use rustc_hash::FxHashSet;
 
 use super::git::Difference;
 use super::impact::{Changes, Doubt, ImpactFinder, from_here};
+use crate::execute::{TestBed, WatchedFiles};
 use crate::exit::Exit;
-use crate::model::TargetNo;
+use crate::model::{MutantIndex, TargetNo, Verdicts};
 use crate::mutation::Target;
 use crate::options::Options;
 use crate::report::printable;
+use crate::trace::Trace;
 
-/// The positions in `targets` of those to judge, in order.
+/// The positions of the targets to judge, in order. `index` has the mutants of all.
 pub(crate) fn recordings(
     finder: &ImpactFinder,
-    targets: &[Target],
+    index: &MutantIndex,
     reference: &str,
     options: &Options,
 ) -> Result<Vec<usize>> {
+    let targets = index.all_targets();
     let difference = Difference::since(reference).map_err(|cause| {
         Exit::Usage.because(format!(
             "--since {reference}: {cause}. Run in a git checkout that has that commit and its \
@@ -37,6 +40,9 @@ pub(crate) fn recordings(
     // The gate of a sharded run is given to `merge`, so it may be a baseline too.
     if options.flags.gates.baseline.is_some() || options.flags.shard.is_some() {
         chosen.extend(sharing_a_field(targets, &chosen));
+        if !chosen.is_empty() && chosen.len() < targets.len() {
+            add_sharing_a_use(finder, index, &mut chosen)?;
+        }
     }
     Ok(chosen.into_iter().map(TargetNo::index).collect())
 }
@@ -79,4 +85,26 @@ fn sharing_a_field(targets: &[Target], chosen: &BTreeSet<TargetNo>) -> Vec<Targe
     let fields: FxHashSet<_> = chosen.iter().copied().flat_map(fields_of).collect();
     let numbers = (0..targets.len()).map(TargetNo::new);
     numbers.filter(|number| fields_of(*number).any(|field| fields.contains(&field))).collect()
+}
+
+/// Adds recordings until no use reads both a `chosen` one and another. Such a use would stay undecided,
+/// since the tests of the other recording may check it.
+fn add_sharing_a_use(
+    finder: &ImpactFinder,
+    index: &MutantIndex,
+    chosen: &mut BTreeSet<TargetNo>,
+) -> Result<()> {
+    let watched = WatchedFiles::of(index.all_targets(), finder.skipped);
+    let bed = TestBed::start(watched, finder.environment, finder.command, finder.cancel)?;
+    let mut traced = Verdicts::new(index);
+    Trace::take(&bed, index, None)?.events(&traced).iter().for_each(|event| traced.apply(event));
+    let mut read_by_use = BTreeMap::<_, BTreeSet<_>>::new();
+    for (target, lookup) in traced.lookups() {
+        read_by_use.entry((&lookup.at, lookup.part, &lookup.key)).or_default().insert(target);
+    }
+    let mut groups = Vec::from_iter(read_by_use.into_values());
+    while let Some(shared) = groups.iter().position(|group| !group.is_disjoint(chosen)) {
+        chosen.extend(groups.swap_remove(shared));
+    }
+    Ok(())
 }

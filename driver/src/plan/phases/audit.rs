@@ -108,23 +108,38 @@ fn repeat_jointly(
     candidates: &[MutantNo],
 ) -> Result<(Vec<MutantNo>, Vec<MutantNo>), Stop> {
     let (index, suite) = (planner.index, planner.suite);
-    let recordings: BTreeSet<_> = index.recordings().collect();
-    let mut pools = vec![Vec::new(); JOINT_RUNS];
-    // Two kills of one test would stand in for each other, so they go into different pools.
+    let mut pools = vec![Vec::<MutantNo>::new(); JOINT_RUNS];
+    let readers = planner.verdicts().readers();
+    let readers_of = |target: TargetNo| -> BTreeSet<_> {
+        let learnt = match readers.get(&target) {
+            None if suite.reads.opened_for_all.contains(&target) => suite.tests(),
+            learnt => learnt.copied().unwrap_or_default(),
+        };
+        suite.reads.openers(target).chain(learnt).collect()
+    };
+    let readers_by_target: BTreeMap<_, _> =
+        index.recordings().map(|target| (target, readers_of(target))).collect();
+    // A test may fail for any mutant that it reads. So a killer must read no other mutant of its pool,
+    // or that one could stand in for its own. These are each pool's killers, and all its readers.
     let mut taken = vec![(BTreeSet::new(), BTreeSet::new()); JOINT_RUNS];
     for &mutant in candidates {
-        let (target, killers) =
-            (index.target_of(mutant), &planner.verdicts().kills()[&mutant].tests);
-        if !recordings.contains(&target) || !killers.iter().all(|killer| suite.is_test(killer)) {
+        let killers = &planner.verdicts().kills()[&mutant].tests;
+        let Some(readers) = readers_by_target.get(&index.target_of(mutant)) else { continue };
+        if !killers.iter().all(|killer| suite.is_test(killer)) {
             continue;
         }
-        let free = taken.iter().position(|(targets, tests)| {
-            !targets.contains(&target) && !killers.iter().any(|killer| tests.contains(killer))
-        });
-        if let Some(pool) = free {
-            let (targets, tests) = &mut taken[pool];
-            targets.insert(target);
-            tests.extend(killers.iter().cloned());
+        let readers = || readers.iter().copied().chain(killers);
+        let is_free = |pool: &usize| {
+            let (other_killers, other_readers) = &taken[*pool];
+            !killers.iter().any(|killer| other_readers.contains(killer))
+                && !readers().any(|reader| other_killers.contains(reader))
+                && pools[*pool]
+                    .iter()
+                    .all(|other| index.target_of(*other) != index.target_of(mutant))
+        };
+        if let Some(pool) = (0..JOINT_RUNS).find(is_free) {
+            taken[pool].0.extend(killers);
+            taken[pool].1.extend(readers());
             pools[pool].push(mutant);
         }
     }

@@ -25,6 +25,7 @@ pub(in crate::plan) fn decide(planner: &mut Planner) -> Result<(), Stop> {
     let mut recordings: Vec<_> = index.recordings().collect();
     recordings.sort_by_key(|target| index.target(*target).places().len());
     ask(planner, &questions, &recordings)?;
+    ask_whole_command(planner, &questions, &recordings)?;
     verify_examples(planner, &questions)
 }
 
@@ -45,6 +46,40 @@ pub(in crate::plan) fn ask(
         let (batch, later) = rest.split_at(size.min(rest.len()));
         asker.ask(batch)?;
         (rest, size) = (later, LARGEST_BATCH.min(size * 2));
+    }
+    Ok(())
+}
+
+/// Puts the questions that are still open to the exact command. A test gives no answer by itself if,
+/// for example, it opens its recording only after an earlier test.
+fn ask_whole_command(
+    planner: &mut Planner,
+    questions: &Questions,
+    recordings: &[TargetNo],
+) -> Result<(), Stop> {
+    let mut catches = questions.catches(planner.verdicts());
+    let index = planner.index;
+    for mutant in recordings.iter().flat_map(|target| questions.mutants_in(index, *target)) {
+        let verdicts = planner.verdicts();
+        let open = questions.open_tests(verdicts, &catches, mutant).map(Option::<&_>::cloned);
+        let open = Vec::from_iter(open);
+        if open.is_empty() || verdicts.error(mutant).is_some() {
+            continue;
+        }
+        let probe = Probe::exact(Change::Mutants(vec![mutant]));
+        let outcome = planner.run_one(probe.clone())?;
+        record_single(planner, &probe, &outcome);
+        let has_passed = |test: &TestName| match &outcome {
+            Outcome::Failed(failure) => failure.has_passed(test),
+            Outcome::Passed(pass) => pass.unopened.is_empty(),
+            Outcome::Error(_) | Outcome::NotRun => false,
+        };
+        let tests: Vec<_> = open.into_iter().flatten().filter(has_passed).collect();
+        if !tests.is_empty() {
+            planner.record(RunEvent::Passed { mutants: vec![mutant], tests });
+        }
+        planner.end_round()?;
+        catches = questions.catches(planner.verdicts());
     }
     Ok(())
 }

@@ -108,7 +108,7 @@ impl Planner<'_, '_> {
     pub(in crate::plan) fn withdraw_provisional_kills(&mut self) {
         for mutant in std::mem::take(&mut self.provisional) {
             if self.verdicts.kill_or_doubted(mutant).is_some() {
-                tracing::debug!(id = %self.index.id(mutant), "a kill is withdrawn: the unmutated tests did not pass after it");
+                tracing::debug!(id = %self.index.id(mutant), "a kill is withdrawn: the run ended before the unmutated tests were seen to pass after it");
                 self.record(RunEvent::Reopened { mutant });
             }
         }

@@ -125,6 +125,20 @@ fn a_kill_that_an_earlier_test_would_prevent_is_overturned_however_many_kills_th
 }
 
 #[test]
+fn a_false_kill_is_not_confirmed_by_another_mutant_that_its_test_reads() {
+    let index = api(8, 2, Strategy::Exhaustive);
+    // The last test reads every file, and is strict about the last one only outside the whole suite.
+    let mut suite = Simulated::new(&index, |call| {
+        let is_strict = call.rung != Rung::Exact;
+        fails_if(call.has(|seen| seen.code == "OPR" && (seen.file < 7 || is_strict)))
+    });
+    suite.opens[7] = (0..8).collect();
+    let (verdicts, _) = suite.pooled();
+    let killed = those(&index, |seen| seen.code == "OPR" && seen.file < 7);
+    assert_eq!(with(&verdicts, Status::Killed), killed);
+}
+
+#[test]
 fn kills_that_only_a_fork_gives_are_all_overturned() {
     let index = api(2, 4, Strategy::Exhaustive);
     let suite = Simulated::new(&index, |call| {

@@ -107,6 +107,10 @@ const DROPPED_FLAGS: [&str; 5] = [
     "-test.failfast",
 ];
 
+/// Linux allows one argument 128 KiB. A pattern can name each test several times, once for each of the
+/// user's patterns for subtests. In place of a longer one, all the user's tests run.
+const LONGEST_PATTERN: usize = 120 << 10;
+
 const WRAPPER_NAME: &str = "keep-go-test";
 
 /// `go test` deletes each test binary after running it. It is made to start them through this
@@ -209,7 +213,9 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
     let args = &mut invocation.args;
     args.retain(|word| !DROPPED_FLAGS.iter().any(|flag| word.to_string_lossy().starts_with(flag)));
     if let Some(tests) = tests {
-        let pattern = narrowed_pattern(&take_flag(args, "-test.run"), tests);
+        let users_pattern = take_flag(args, "-test.run");
+        let narrowed = narrowed_pattern(&users_pattern, tests);
+        let pattern = if narrowed.len() <= LONGEST_PATTERN { narrowed } else { users_pattern };
         args.insert(0, format!("-test.run={pattern}").into());
     }
     args.insert(0, "-test.v".into());
@@ -287,7 +293,21 @@ fn read(output: &[u8]) -> ReportedResults {
 
 #[cfg(test)]
 mod tests {
-    use super::narrowed_pattern;
+    use super::*;
+
+    #[test]
+    fn a_selection_of_any_size_can_be_started() {
+        let names =
+            Vec::from_iter((0..5000).map(|number| format!("TestOfAnEndpointByName{number}")));
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        for (users_pattern, count) in [("", 5000), ("Test/a|Test/b|Test/c|Test/d|Test/e", 1100)] {
+            let args = vec![format!("-test.run={users_pattern}").into()];
+            let mut invocation = Invocation { program: "true".into(), args, env: Vec::new() };
+            select(&mut invocation, Some(&names[..count]));
+            assert!(Command::new("true").args(&invocation.args).status().unwrap().success());
+            assert_eq!(take_flag(&mut invocation.args, "-test.run"), users_pattern);
+        }
+    }
 
     #[test]
     fn each_alternative_of_the_users_pattern_keeps_its_own_subtests() {
