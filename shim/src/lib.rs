@@ -13,6 +13,7 @@ mod open;
 mod restart;
 mod route;
 mod session;
+mod shortcut;
 mod socket;
 mod stat;
 mod syscall;

@@ -9,24 +9,24 @@ use httpmut_protocol::text::Text;
 use libc::{FILE, mode_t};
 
 use crate::hooks::hooks;
-use crate::route;
+use crate::{route, shortcut};
 
 hooks! {
     [open, open64, __open, __open64] (
         path: *const c_char, flags: c_int, mode: mode_t
     ) -> c_int, real {
-        route::open(At::cwd(path), flags, |path, flags| real(path, flags, mode))
+        open_file(At::cwd(path), flags, |path, flags| real(path, flags, mode))
     }
     [__open_2, __open64_2] (path: *const c_char, flags: c_int) -> c_int, real {
-        route::open(At::cwd(path), flags, |path, flags| real(path, flags))
+        open_file(At::cwd(path), flags, |path, flags| real(path, flags))
     }
     [openat, openat64] (
         folder: c_int, path: *const c_char, flags: c_int, mode: mode_t
     ) -> c_int, real {
-        route::open(At { folder, path }, flags, |path, flags| real(folder, path, flags, mode))
+        open_file(At { folder, path }, flags, |path, flags| real(folder, path, flags, mode))
     }
     [__openat_2, __openat64_2] (folder: c_int, path: *const c_char, flags: c_int) -> c_int, real {
-        route::open(At { folder, path }, flags, |path, flags| real(folder, path, flags))
+        open_file(At { folder, path }, flags, |path, flags| real(folder, path, flags))
     }
     [creat, creat64] (path: *const c_char, mode: mode_t) -> c_int, real {
         let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC;
@@ -40,6 +40,10 @@ hooks! {
     ) -> *mut FILE, real {
         open_stream(path, mode, |path, mode| real(path, mode, stream))
     }
+}
+
+unsafe fn open_file(at: At, flags: c_int, real: impl Fn(*const c_char, c_int) -> c_int) -> c_int {
+    shortcut::open(at.path, flags).unwrap_or_else(|| route::open(at, flags, real))
 }
 
 unsafe fn open_stream(

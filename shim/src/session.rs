@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use httpmut_protocol::event::Line;
+use httpmut_protocol::marks::{self, Marks};
 use httpmut_protocol::text::Text;
 use httpmut_protocol::variable;
 use httpmut_protocol::view::View;
@@ -12,6 +13,8 @@ pub struct Session {
     pub view: View,
     /// Set where the driver wants a fork server.
     pub fork_point: Option<Text>,
+    /// Set where reads may take the [shortcut](crate::shortcut).
+    pub marks: Option<Marks>,
 }
 
 unsafe extern "C" {
@@ -51,7 +54,11 @@ fn start() -> Option<Session> {
         }
     };
     view.log(Line::Entered);
-    Some(Session { view, fork_point: get(variable::FORK_POINT) })
+    // The shortcut would go past the hooks of another preloaded library.
+    let is_alone =
+        get("LD_PRELOAD").is_some_and(|list| !list.bytes().iter().any(|it| b": ".contains(it)));
+    let marks = is_alone.then(|| Marks::load(view.path(marks::FILE).c_str())).flatten();
+    Some(Session { view, fork_point: get(variable::FORK_POINT), marks })
 }
 
 fn environment() -> *const *const c_char {

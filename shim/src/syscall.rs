@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_long};
 use httpmut_protocol::kernel::{self, At, FCHMODAT2};
 
 use crate::route::{self, fail, follows};
-use crate::{restart, session};
+use crate::{restart, session, shortcut};
 
 /// It goes straight to the kernel: allocators and locks call this, and `dlsym` needs both.
 #[unsafe(no_mangle)]
@@ -24,12 +24,14 @@ pub unsafe extern "C" fn syscall(
     };
     let at = At { folder: a as c_int, path: b as *const c_char };
     let on = |path: *const c_char| real(path as usize, c);
+    let direct = |follow| shortcut::call(number, at.path, follow, [c, d, e]);
+    let stat = |follow| direct(follow).unwrap_or_else(|| route::stat(at, follow, on));
     match number {
         libc::SYS_openat => {
             route::open(at, c as c_int, |path, flags| real(path as usize, flags as usize))
         }
-        libc::SYS_statx => route::stat(at, follows(c as c_int), on),
-        libc::SYS_newfstatat => route::stat(at, follows(d as c_int), on),
+        libc::SYS_statx => stat(follows(c as c_int)),
+        libc::SYS_newfstatat => stat(follows(d as c_int)),
         FCHMODAT2 => route::change(at, follows(d as c_int), on),
         libc::SYS_unlinkat => {
             route::handle(&[at], |view| view.unlink_with(at, c as c_int), || real(b, c))
@@ -38,7 +40,7 @@ pub unsafe extern "C" fn syscall(
             let to = At { folder: c as c_int, path: d as *const c_char };
             route::handle(&[at, to], |view| view.rename(at, to, e as u32), || real(b, c))
         }
-        libc::SYS_readlinkat => restart::until_done(|| real(b, c)),
+        libc::SYS_readlinkat => direct(false).unwrap_or_else(|| restart::until_done(|| real(b, c))),
         // These would open files unseen. Their users fall back as on an older kernel.
         libc::SYS_io_uring_setup | libc::SYS_openat2 if session::view().is_some() => {
             fail(libc::ENOSYS)

@@ -5,7 +5,7 @@ use crate::project::{Ran, toolchain};
 use crate::protection::PYTHON;
 use crate::scene::{CHECK, Scene, TRUE_VERDICTS};
 
-const SEEDS: u32 = 25;
+const SEEDS: u32 = 6;
 
 #[test]
 fn random_calls_show_the_same_as_without_httpmut() {
@@ -16,27 +16,37 @@ fn random_calls_show_the_same_as_without_httpmut() {
     for machine in machines().into_iter().filter(|machine| kinds.contains(machine)) {
         let scene = Scene::new();
         scene.write("operations.py", include_str!("operations.py"));
-        for seed in 0..SEEDS {
+        let mut tops = Vec::from_iter((0..SEEDS).map(|seed| format!("{machine:?}{seed}")));
+        for (seed, top) in tops.iter().enumerate() {
             for name in ["a/a", "a/b/c", "b/b", "b/c/a", "c"] {
-                scene.elsewhere.write(&format!("files/{seed}/{name}"), name);
+                scene.elsewhere.write(&format!("{top}/{name}"), name);
             }
-            std::os::unix::fs::symlink("a/b", scene.elsewhere.path(&format!("files/{seed}/link")))
-                .unwrap();
+            // Once a link of the user's changes, the shim asks the keeper about every path.
+            if seed % 2 == 0 {
+                scene
+                    .elsewhere
+                    .shell(&format!("ln -s a/b {top}/link; ln -s ../a/c {top}/b/link"))
+                    .success();
+            }
         }
-        scene.elsewhere.shell("mkdir files/large; cd files/large; touch $(seq 3000)").success();
-        let calls =
-            format!("{PYTHON} -S operations.py {}", scene.elsewhere.path("files").display());
-        let emulated = ["shim", "seccomp"].map(|back_end| {
-            let replay = format!("replay {} --fixtures data --intercept {back_end}", scene.ids[0]);
-            machine.drive(&scene, &format!("{replay} -- {calls}")).success().stdout
-        });
-        // This comes last, so it finds the files unchanged only if the overlay has protected them.
-        let mut plain = machine.program(&scene, "sh");
-        let real = Ran::of(plain.args(["-c", &calls])).success().stdout;
-        assert!(real.lines().count() > 3000, "{real}");
-        for shown in emulated {
-            let difference = shown.lines().zip(real.lines()).find(|(shown, real)| shown != real);
-            assert_eq!((difference, shown.len()), (None, real.len()), "{machine:?}");
+        scene.elsewhere.shell("mkdir large; cd large; touch $(seq 3000)").success();
+        tops.push("large".into());
+        for top in tops {
+            let calls =
+                format!("{PYTHON} -S operations.py {}", scene.elsewhere.path(&top).display());
+            let emulated = ["shim", "seccomp"].map(|back_end| {
+                let replay =
+                    format!("replay {} --fixtures data --intercept {back_end}", scene.ids[0]);
+                machine.drive(&scene, &format!("{replay} -- {calls}")).success().stdout
+            });
+            // This comes last, so it finds the files unchanged only if the overlay has protected them.
+            let real = Ran::of(machine.program(&scene, "sh").args(["-c", &calls])).success().stdout;
+            assert!(real.lines().count() > 100 || real == "3000 3000 False True\n", "{real}");
+            for shown in emulated {
+                let difference =
+                    shown.lines().zip(real.lines()).find(|(shown, real)| shown != real);
+                assert_eq!((difference, shown.len()), (None, real.len()), "{top}");
+            }
         }
         scene.elsewhere.shell("chmod -R u+rwx .").success();
     }

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::project::{DRIVER, Ran, toolchain};
 use crate::scene::{Scene, has_namespaces};
 
-const NOBODY: u32 = 65534;
+pub const NOBODY: u32 = 65534;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {

@@ -3,6 +3,7 @@
 #[path = "../project.rs"]
 mod project;
 
+mod action;
 mod copies;
 mod emulation;
 mod hostile_machines;

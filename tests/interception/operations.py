@@ -1,5 +1,6 @@
 """Makes seeded random calls on the files in a folder, and prints all that they show."""
 
+import ctypes
 import errno
 import os
 import random
@@ -10,6 +11,8 @@ import subprocess
 import sys
 
 NAMES = ["a", "b", "c", "link", ".."]
+LIBC = ctypes.CDLL(None)
+LIBC.realpath.restype = ctypes.c_char_p
 
 
 def some_path(chance):
@@ -25,6 +28,11 @@ def status(path, follow):
     found = os.stat(path, follow_symlinks=follow)
     is_file = stat.S_ISREG(found.st_mode)
     return oct(found.st_mode), is_file and found.st_size, is_file and found.st_mtime == 7
+
+
+def real_path(path):
+    found = LIBC.realpath(path.encode(), None)
+    return found and found.decode().removeprefix(TOP)
 
 
 def write(path, flags, text):
@@ -92,6 +100,7 @@ def step(chance, number):
         "write": lambda: write(path.rstrip("/"), os.O_WRONLY | flags, text),
         "read": lambda: read(path),
         "stat": lambda: status(path, follow),
+        "realpath": lambda: real_path(path),
         "access": lambda: os.access(path, os.W_OK),
         "list": lambda: sorted((it.name, it.is_dir(follow_symlinks=False)) for it in os.scandir(path)),
         "mkdir": lambda: os.mkdir(path),
@@ -123,9 +132,9 @@ def step(chance, number):
 
 def list_a_large_folder():
     """The listing takes several calls, and a fork goes on with it."""
-    os.mkdir("large/new")
-    os.unlink("large/7")
-    listing = os.scandir("large")
+    os.mkdir("new")
+    os.unlink("7")
+    listing = os.scandir()
     names = [next(listing).name]
     sys.stdout.flush()
     if os.fork() == 0:
@@ -137,10 +146,10 @@ def list_a_large_folder():
 
 os.umask(0o027)
 os.chdir(sys.argv[1])
-list_a_large_folder()
-for seed in sorted(set(os.listdir()) - {"large"}):
-    os.chdir(os.path.join(sys.argv[1], seed))
-    TOP = os.getcwd()
-    chance = random.Random(seed)
-    for number in range(400):
+TOP = os.getcwd()
+if TOP.endswith("/large"):
+    list_a_large_folder()
+else:
+    chance = random.Random(os.path.basename(TOP))
+    for number in range(600):
         step(chance, number)

@@ -1,6 +1,7 @@
 //! Tests that hang, linger, flood or are cut short leave nothing behind.
 
 use std::fs;
+use std::io::BufRead;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -148,4 +149,15 @@ fn a_crash_leaves_no_core_file() {
     Ran::of(scene.start("sh").args(["-c", &with_cores])).success();
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
     assert!(fs::read_to_string(scene.outside.path("limits")).unwrap().lines().all(|it| it == "0"));
+}
+
+#[test]
+fn a_first_run_that_hangs_is_named_while_it_does() {
+    let scene = Scene::with("sleep 600");
+    let mut driver = scene.driver(RUN).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines =
+        std::io::BufReader::new(driver.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let notice = lines.find(|line| line.contains("Still waiting")).unwrap();
+    driver.kill().and_then(|()| driver.wait()).unwrap();
+    assert!(notice.contains("sleep") && notice.contains("--timeout"), "{notice}");
 }

@@ -9,7 +9,7 @@ use crate::execute::TestCommand;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, RunEvent, TargetNo};
 
-/// When each test program was last written, outside the sandboxes.
+/// When each test program was last written, outside the overlays.
 pub(super) struct Stamps(Vec<Option<SystemTime>>);
 
 impl Stamps {
@@ -19,15 +19,15 @@ impl Stamps {
         Self(built.map(|program| stamp(program.invocation.program.as_ref())).collect())
     }
 
-    /// Fails if the unmutated build got out of its sandbox, where a mutant's would stay behind.
+    /// Fails if the unmutated build really wrote a test program, where a mutant's would stay behind.
     pub(super) fn check(&self, command: &TestCommand) -> Result<()> {
         let now = Self::of(command);
         let Some(at) = self.0.iter().zip(&now.0).position(|(then, now)| then != now) else {
             return Ok(());
         };
         Err(Exit::Usage.because(format!(
-            "--build-cmd writes {}, which no sandbox covers, so a mutant would be left there. \
-             Build into the working folder, by a relative path.",
+            "--build-cmd really changes {}, so a mutant would be left there. Build without a \
+             daemon or a container, and into a folder that --allow-write doesn't name.",
             command.programs[at].invocation.program.display()
         )))
     }

@@ -100,7 +100,7 @@ impl At {
         call!(SYS_unlinkat, self.folder_argument(), self.path, 0).map(drop)
     }
 
-    pub(crate) fn read_link(self) -> Result<Text, Errno> {
+    pub fn read_link(self) -> Result<Text, Errno> {
         let mut target = [0; CAPACITY];
         let length = call!(
             SYS_readlinkat,
@@ -169,10 +169,10 @@ impl Fd {
     /// The whole file, which must not be empty.
     ///
     /// # Safety
-    /// Nobody may write to the file or shorten it while the mapping lives.
-    pub(crate) unsafe fn map(&self) -> Result<Mapping, Errno> {
+    /// While the mapping lives, nobody may shorten the file, or write to it if `bytes` is used.
+    pub(crate) unsafe fn map(&self, sharing: c_int) -> Result<Mapping, Errno> {
         let length = stat_of(self.0)?.st_size as usize;
-        let start = call!(SYS_mmap, 0, length, libc::PROT_READ, libc::MAP_PRIVATE, self.0, 0)?;
+        let start = call!(SYS_mmap, 0, length, libc::PROT_READ, sharing, self.0, 0)?;
         Ok(Mapping { start, length })
     }
 }
@@ -191,6 +191,13 @@ pub(crate) struct Mapping {
 }
 
 impl Mapping {
+    /// One byte of a file that another process may be changing.
+    pub(crate) fn byte(&self, offset: usize) -> Option<u8> {
+        // SAFETY: the offset is inside the range, which stays mapped until this value is dropped.
+        (offset < self.length)
+            .then(|| unsafe { ((self.start + offset) as *const u8).read_volatile() })
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
         // SAFETY: the range stays mapped until this value is dropped, and `map`'s caller promised
         // that its bytes don't change.

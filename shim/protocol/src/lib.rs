@@ -6,6 +6,7 @@
 pub mod event;
 pub mod fork;
 pub mod kernel;
+pub mod marks;
 pub mod network;
 pub mod processes;
 pub mod socket;

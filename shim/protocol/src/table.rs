@@ -60,7 +60,7 @@ pub struct Table(Mapping);
 impl Table {
     pub fn load(path: &CStr) -> Result<Self, Errno> {
         // SAFETY: the driver never changes a table in place. It renames a new file over the old.
-        let table = Self(unsafe { Fd::reading_directly(path)?.map() }?);
+        let table = Self(unsafe { Fd::reading_directly(path)?.map(libc::MAP_PRIVATE) }?);
         if table.word(0) == Some(MAGIC) { Ok(table) } else { Err(libc::EPROTO) }
     }
 
@@ -70,15 +70,10 @@ impl Table {
 
     /// The row of the file that has this status, and was reached by a path that ends in `name`.
     pub fn find(&self, status: &libc::stat, name: &[u8]) -> Option<Row<'_>> {
-        self.candidates(status, name).find(|row| {
+        self.with_key(status.st_ino).chain(self.with_key(hash(name))).find(|row| {
             let now = At::cwd(row.path.as_ptr()).stat(false);
             now.is_ok_and(|now| (now.st_dev, now.st_ino) == (status.st_dev, status.st_ino))
         })
-    }
-
-    /// The rows that have this status's inode number, or this name.
-    pub fn candidates(&self, status: &libc::stat, name: &[u8]) -> impl Iterator<Item = Row<'_>> {
-        self.with_key(status.st_ino).chain(self.with_key(hash(name)))
     }
 
     pub fn with_key(&self, key: u64) -> impl Iterator<Item = Row<'_>> {

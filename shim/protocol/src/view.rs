@@ -214,20 +214,16 @@ impl View {
 
     /// The row at a path, if the path exists and its status is `wanted`.
     fn find(&self, at: At, follow: bool, wanted: fn(&libc::stat) -> bool) -> Option<Row<'_>> {
-        let name = |at: At| {
-            // SAFETY: this runs once the kernel has read a whole path from the pointer.
-            let path = unsafe { CStr::from_ptr(at.path) }.to_bytes();
-            path.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty()).unwrap_or_default()
-        };
-        // Most paths lead to a file of the user's that is no fixture, which the disk itself can tell.
-        if at.folder == libc::AT_FDCWD
-            && let Ok(status) = At::direct(at.path).stat(follow)
-            && self.table.candidates(&status, name(at)).next().is_none()
-        {
-            return None;
-        }
         let status = at.stat(follow).ok().filter(wanted)?;
-        self.table.find(&status, name(at))
+        // SAFETY: the kernel has read a whole path from this pointer, so it is a C string.
+        self.table.find(&status, last_name(unsafe { CStr::from_ptr(at.path) }))
+    }
+
+    /// Whether `path` could lead to a watched file, given the `status` of what the disk has there.
+    pub fn may_watch(&self, path: &CStr, status: Option<&libc::stat>) -> bool {
+        let keys = [Some(table::hash(last_name(path))), status.map(|status| status.st_ino)];
+        !status.is_some_and(has_folder_type)
+            && keys.into_iter().flatten().any(|key| self.table.with_key(key).next().is_some())
     }
 
     fn deleted_folder(&self, row: Row) -> Text {
@@ -316,6 +312,10 @@ impl View {
         let why = Text::new(b"a write to a fixture can't be diverted: error ").and(errno);
         self.log(Line::Fault(why.c_str().to_str().unwrap_or_default()));
     }
+}
+
+fn last_name(path: &CStr) -> &[u8] {
+    path.to_bytes().rsplit(|&byte| byte == b'/').find(|name| !name.is_empty()).unwrap_or_default()
 }
 
 fn exists(path: &Text) -> bool {

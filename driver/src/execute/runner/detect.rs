@@ -169,14 +169,12 @@ fn find_processes(first_run: &FirstRun, launcher: &mut Launcher) -> Result<Found
     Ok(found)
 }
 
-/// Checks the path of `--junit`. Sandboxes cover only the working folder, so parallel probes would
-/// overwrite a report anywhere else.
+/// Checks the path of `--junit`. Reports are looked for only in the working folder.
 fn checked_report_path(report: &Path) -> Result<ReportPaths> {
     let inside = report.strip_prefix(std::env::current_dir()?).unwrap_or(report);
     if inside.is_absolute() || inside.iter().any(|component| component == "..") {
         return Err(Exit::Usage.because(format!(
-            "--junit {}: have the tests write their report inside the working folder, where each \
-             probe gets its own",
+            "--junit {}: have the tests write their report inside the working folder",
             report.display()
         )));
     }

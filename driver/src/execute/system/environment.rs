@@ -61,6 +61,7 @@ impl Environment {
         let disk = Scratch::on_disk().ok().filter(|disk| !is_beside_fixture(disk));
         let environment = Self::in_scratch(scratch, disk, watched, options)?;
         environment.keep_fixtures()?;
+        environment.setting().mark_kept_files()?;
         Ok(environment)
     }
 

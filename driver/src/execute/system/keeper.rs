@@ -189,7 +189,7 @@ impl Keeper {
         let mut supervisor = None;
         if let Some(traps) = request.traps {
             let listener = listener.insert(starting.listener()?);
-            supervisor = Some(Supervisor::new(listener, traps, request, view));
+            supervisor = Some(Supervisor::new(listener, traps, request, view)?);
         }
         let pid = starting.finish(supervisor.as_mut())?;
         if opens.is_some() || request.traps == Some(Traps::All) {

@@ -108,7 +108,9 @@ impl Environment {
             match output.wait(&[keeper.as_fd()], until, cancel)?.err() {
                 Some(Ending::TimedOut) if until != deadline => {
                     sleep.iter_mut().for_each(SleepWatch::look);
-                    patience.iter_mut().try_for_each(|patience| patience.look_if_due(&output))?;
+                    patience
+                        .iter_mut()
+                        .try_for_each(|patience| patience.look_if_due(&output, Instant::now()))?;
                 }
                 given_up => break given_up,
             }

@@ -16,6 +16,7 @@ mod landlock;
 mod launch;
 mod layers;
 mod library;
+mod marks;
 mod memory;
 mod namespaces;
 mod opens;

@@ -97,6 +97,7 @@ impl Overlay {
                 layers: [vec![self.upper().into()], texts(&self.lower)].concat(),
                 shared: texts(&setting.shared()),
                 unlisted: texts(&setting.scratch_folders),
+                marks: None,
             });
             return;
         };

@@ -48,8 +48,7 @@ impl<'a> Patience<'a> {
     }
 
     /// Fails if the tests hang.
-    pub(super) fn look_if_due(&mut self, output: &Output) -> Result<()> {
-        let now = Instant::now();
+    pub(super) fn look_if_due(&mut self, output: &Output, now: Instant) -> Result<()> {
         if now < self.next_look {
             return Ok(());
         }

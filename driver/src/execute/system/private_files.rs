@@ -5,17 +5,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use httpmut_protocol::marks::FILE as MARKS;
 
 use super::environment::Environment;
 use super::execution_dir::ExecutionDir;
 use super::kept::KeepRules;
 use super::layers::{self, below, copy_with_parents, is_whiteout, mirror_folder};
+use super::marks;
 use super::options::Intercept;
 use super::overlay::Overlay;
 use super::products::Products;
-use super::request::Request;
+use super::request::{Request, Traps};
 use super::scratch::{self, unwritable};
 use super::setting::Setting;
+use crate::whole_file;
 
 impl ExecutionDir {
     /// Makes `request` run in a new overlay, which has what this folder's products have built.
@@ -31,6 +34,14 @@ impl ExecutionDir {
         let overlay = Overlay::new(setting, lower, &served);
         let overlay = overlay.map_err(|error| unwritable(&setting.overlay.parent, &error))?;
         overlay.cover(request, setting, serves);
+        // The marks are for the kept layer alone.
+        let wants_marks = built.is_none() && request.traps != Some(Traps::All);
+        if let Some(emulation) = request.emulation.as_mut().filter(|_| wants_marks) {
+            let path = self.dir().join(MARKS);
+            fs::copy(setting.kept_root.with_extension(MARKS), &path)
+                .map_err(|error| unwritable(&path, &error))?;
+            emulation.marks = Some(path.into());
+        }
         Ok(overlay)
     }
 
@@ -84,7 +95,16 @@ impl Environment {
                 kept.map_err(|error| unwritable(&below(&setting.kept_root, &path), &error))?;
             }
         }
-        Ok(())
+        setting.mark_kept_files()
+    }
+}
+
+impl Setting {
+    /// Call after a change of the kept layer.
+    pub(super) fn mark_kept_files(&self) -> Result<()> {
+        let path = self.kept_root.with_extension(MARKS);
+        whole_file::write(&path, &marks::of_layer(&self.kept_root))
+            .map_err(|error| unwritable(&path, &error))
     }
 }
 

@@ -61,6 +61,8 @@ pub(super) struct Emulation {
     pub shared: Vec<OsString>,
     /// The folders that listings leave out, so that a test which empties `/tmp` doesn't find them.
     pub unlisted: Vec<OsString>,
+    /// The file in which the keeper marks what the tests change, if the shim is to have one.
+    pub marks: Option<OsString>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

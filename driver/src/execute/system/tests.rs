@@ -282,3 +282,17 @@ fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
         assert!(!fs::exists("early.txt").unwrap());
     }
 }
+
+#[test]
+fn tests_are_taken_to_hang_after_half_an_hour_without_a_sign_of_life() {
+    let (scene, (reader, writer)) = (Scene::new(), std::io::pipe().unwrap());
+    let output = output::Output::new(reader.into(), writer.into()).unwrap();
+    let execution_dir = scene.overrides("");
+    let mut patience = patience::Patience::new(std::process::id() as i32, &execution_dir);
+    let start = std::time::Instant::now();
+    let mut look =
+        |minutes: u64| patience.look_if_due(&output, start + Duration::from_secs(minutes * 60));
+    fs::write(execution_dir.dir().join(httpmut_protocol::LOG), "O 0\n").unwrap();
+    assert!(look(20).is_ok() && look(45).is_ok());
+    assert!(look(51).unwrap_err().to_string().contains("the tests seem to hang"));
+}

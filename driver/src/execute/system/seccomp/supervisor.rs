@@ -37,18 +37,19 @@ impl<'a> Supervisor<'a> {
         traps: Traps,
         request: &Request,
         view: &'a View,
-    ) -> Self {
+    ) -> std::io::Result<Self> {
         let announcements = request.announcements.clone().filter(|_| traps != Traps::Guard);
-        Self {
+        let emulate = |emulation| EmulatedOverlay::new(emulation, listener, view);
+        Ok(Self {
             listener,
             in_use: true,
             view,
             traps,
-            overlay: request.emulation.as_ref().map(|it| EmulatedOverlay::new(it, listener, view)),
+            overlay: request.emulation.as_ref().map(emulate).transpose()?,
             escaped_calls: Vec::new(),
             tap: announcements.map(|starts| SocketTap::new(view, starts)),
             services: request.services.clone(),
-        }
+        })
     }
 
     pub(in super::super) fn listener(&self) -> Option<BorrowedFd<'_>> {

@@ -41,9 +41,9 @@ impl<'a> EmulatedOverlay<'a> {
         emulation: &Emulation,
         listener: &'a Listener,
         view: &'a View,
-    ) -> Self {
+    ) -> std::io::Result<Self> {
         let (listings, socket_names) = Default::default();
-        Self { tree: Tree::new(emulation), listener, view, listings, socket_names }
+        Ok(Self { tree: Tree::new(emulation)?, listener, view, listings, socket_names })
     }
 
     /// Call after the driver has changed the upper layer.
@@ -202,6 +202,11 @@ impl<'a> EmulatedOverlay<'a> {
         }
         if call.shape.action == Action::Truncate {
             self.tree.check_writable(place)?;
+        }
+        let is_users_folder = place.entry.is_folder() && self.is_users_file(place);
+        match is_users_folder && call.shape.action == Action::ChangeMode {
+            true => self.tree.mark_everything()?,
+            false => self.tree.mark(&place.path)?,
         }
         let stored = self.changeable(place)?;
         if call.shape.operand != Operand::Descriptor {

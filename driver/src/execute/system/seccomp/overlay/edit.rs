@@ -55,6 +55,9 @@ impl Tree {
             let _ = lchown(&upper, Some(status.uid()), Some(status.gid()));
             fs::set_permissions(&upper, Permissions::from_mode(status.mode() | rights))
         };
+        if !status.is_dir() {
+            self.mark(path)?;
+        }
         self.forget(path);
         despite_mode(&upper_parent, copy)
             .inspect_err(|_| drop(layers::remove(&upper)))
@@ -76,6 +79,7 @@ impl Tree {
         if let Entry::Folder { layers, is_own: false } = self.entry(folder)? {
             check_access(&self.stored(layers.bottom(), folder))?;
         }
+        self.mark(folder)?;
         self.copy_up(folder, Contents::Needed)
     }
 
@@ -161,6 +165,7 @@ impl Tree {
 
     fn hide(&self, lower: LayerSet, path: &Path) -> Result<(), Errno> {
         let upper = self.stored(UPPER, path);
+        self.mark(path)?;
         match (self.entry_in(lower, path)?, upper.symlink_metadata()) {
             (Entry::Missing { .. }, _) => Ok(()),
             (_, Err(_)) => make_whiteout(&upper).map_err(errno),
@@ -207,6 +212,7 @@ impl Tree {
     }
 
     fn copy_up_all(&mut self, path: &Path) -> Result<(), Errno> {
+        self.mark(path)?;
         self.copy_up(path, Contents::Needed)?;
         match self.entry(path)? {
             Entry::Folder { layers, .. } if layers.is_merged() => {

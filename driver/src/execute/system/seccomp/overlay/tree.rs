@@ -4,13 +4,15 @@ use std::ffi::{CString, OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{DirEntryExt, FileTypeExt, MetadataExt};
+use std::os::unix::fs::{DirEntryExt, FileExt, FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use httpmut_protocol::kernel::Errno;
+use httpmut_protocol::marks::EVERYTHING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::execute::system::layers::is_whiteout;
+use crate::execute::system::marks::mark_of;
 use crate::execute::system::request::Emulation;
 
 /// The position of a layer. The upper layer is the first, and the machine's own files are the last.
@@ -107,19 +109,39 @@ pub(super) struct Tree {
     shared: Vec<PathBuf>,
     unlisted: Vec<PathBuf>,
     user: u32,
+    marks: Option<fs::File>,
     /// The folders and links that were looked up before.
     known: FxHashMap<OsString, Entry>,
 }
 
 impl Tree {
-    pub(super) fn new(emulation: &Emulation) -> Self {
+    pub(super) fn new(emulation: &Emulation) -> io::Result<Self> {
         let paths = |texts: &[OsString]| Vec::from_iter(texts.iter().map(PathBuf::from));
-        Self {
+        let open = |path| fs::File::options().write(true).open(path);
+        Ok(Self {
+            marks: emulation.marks.as_ref().map(open).transpose()?,
             roots: [paths(&emulation.layers), vec![PathBuf::new()]].concat(),
             shared: paths(&emulation.shared),
             unlisted: paths(&emulation.unlisted),
             user: nix::unistd::geteuid().as_raw(),
             known: FxHashMap::default(),
+        })
+    }
+
+    /// Call before a layer hides the machine's own entry at `path`, or changes the names in it.
+    pub(super) fn mark(&self, path: &Path) -> Result<(), Errno> {
+        self.set_mark(|| mark_of(path))
+    }
+
+    /// Call before a change that may affect any path.
+    pub(super) fn mark_everything(&self) -> Result<(), Errno> {
+        self.set_mark(|| Some(EVERYTHING))
+    }
+
+    fn set_mark(&self, mark: impl FnOnce() -> Option<usize>) -> Result<(), Errno> {
+        match self.marks.as_ref().and_then(|file| Some((file, mark()?))) {
+            Some((file, mark)) => file.write_all_at(&[1], mark as u64).map_err(errno),
+            None => Ok(()),
         }
     }
 
