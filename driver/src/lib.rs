@@ -28,11 +28,13 @@ mod mutator;
 mod options;
 mod plan;
 mod printable;
+mod process_environment;
 mod process_info;
 mod recheck;
 mod recording;
 mod report;
 mod run;
+mod secrets;
 mod sequence;
 #[cfg(test)]
 mod skipping;

@@ -62,7 +62,7 @@ mod tests {
     fn sequences_and_mutation_testing_meet_only_in_this_module() {
         let sources = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let module = regex::Regex::new(r"crate::(\w+|\{)").unwrap();
-        let open_to_sequences = ["sequence", "recording", "printable", "whole_file"];
+        let open_to_sequences = ["sequence", "recording", "printable", "secrets", "whole_file"];
         for entry in walkdir::WalkDir::new(&sources) {
             let path = entry.unwrap().into_path();
             if path.extension().is_none_or(|extension| extension != "rs") {

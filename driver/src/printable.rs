@@ -23,9 +23,10 @@ pub(crate) fn printable(message: &str) -> String {
     shown
 }
 
-/// `text` as exactly one line of the terminal, which no CI server takes for a command.
+/// `text` as exactly one line of the terminal, which has no known secret, and which no CI server
+/// takes for a command.
 pub(crate) fn terminal_line(text: &str) -> String {
-    let mut line = without_controls(text).replace('\n', "\\n");
+    let mut line = without_controls(&crate::secrets::hide_text(text)).replace('\n', "\\n");
     let indent = line.len() - line.trim_start().len();
     if line[indent..].starts_with("::") {
         line.insert(indent, '\\');

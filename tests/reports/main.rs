@@ -16,5 +16,6 @@ mod partial;
 mod quoting;
 mod readers;
 mod recipes;
+mod secrets;
 mod suite;
 mod summary;

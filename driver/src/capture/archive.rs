@@ -7,10 +7,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::collected::Response;
+use super::kept_request::{digest, kept_requests};
+use super::masking::{Masking, path_pattern};
 use super::pairing::{Pair, pair};
 use super::volatile::Differences;
-use crate::mask;
-use crate::recording::{CAPTURE_FORMAT, CAPTURE_KEY, Capture, Decoded, archive, reason};
+use crate::recording::{
+    CAPTURE_FORMAT, CAPTURE_KEY, Capture, Decoded, Owner, Request, archive, reason,
+};
+use crate::{mask, secrets};
 
 /// The folder, inside the output folder, that has the recordings.
 pub(crate) const FOLDER: &str = "captured";
@@ -28,19 +32,14 @@ pub(crate) struct Recordings {
 /// The recordings of the responses that two unmutated runs both had.
 pub(crate) fn recordings(first: Vec<Response>, second: Vec<Response>) -> Result<Recordings> {
     let (pairs, unrepeated) = pair(first, second);
-    let mut by_name = BTreeMap::<String, Vec<Value>>::new();
-    let mut counts = BTreeMap::<_, u32>::new();
-    for Pair { first, second, path } in pairs {
-        let Differences { volatile, unsteady } = Differences::between(&first, &second);
-        let (owner, method) = (first.running.owner.clone(), first.request.method.clone());
-        let count = counts.entry((owner.clone(), method.clone(), path.clone())).or_default();
-        let ordinal = std::mem::replace(count, *count + 1);
-        let capture =
-            Capture { origin: first.origin, owner, method, path, ordinal, volatile, unsteady };
-        by_name.entry(capture.owner.name.clone()).or_default().push(entry(first, &capture));
+    let mut by_name = BTreeMap::<String, Vec<Pair>>::new();
+    for pair in pairs {
+        let name = secrets::conceal(&pair.first.running.owner.name).into_owned();
+        by_name.entry(name).or_default().push(pair);
     }
     let mut files = BTreeMap::new();
-    for (name, entries) in by_name {
+    for (name, pairs) in by_name {
+        let entries = entries(&name, &pairs);
         let log = json!({
             "version": archive::VERSION,
             "creator": archive::creator(),
@@ -52,8 +51,39 @@ pub(crate) fn recordings(first: Vec<Response>, second: Vec<Response>) -> Result<
     Ok(Recordings { files, unrepeated })
 }
 
-fn entry(response: Response, capture: &Capture) -> Value {
-    let Response { request, status, headers, mut body, .. } = response;
+/// The entries of the owner with this `name`.
+fn entries(name: &str, pairs: &[Pair]) -> Vec<Value> {
+    let (mut masking, mut counts) = (Masking::default(), BTreeMap::<_, u32>::new());
+    let (mut responses, mut captures) = (Vec::new(), Vec::new());
+    for Pair { first, second, path } in pairs {
+        let masked = masking.exchange(first);
+        // A masked value differs from the second run's, so it counts as volatile.
+        let Differences { volatile, unsteady } = Differences::between(&masked, second);
+        let owner = &first.running.owner;
+        let subtest = secrets::conceal(&owner.subtest).into_owned();
+        let owner = Owner { name: name.to_owned(), subtest, namesakes: owner.namesakes };
+        let (method, path) = (first.request.method.clone(), path_pattern(path, &first.request.url));
+        let count = counts.entry((owner.clone(), method.clone(), path.clone())).or_default();
+        captures.push(Capture {
+            origin: first.origin,
+            owner,
+            method,
+            path,
+            ordinal: std::mem::replace(count, *count + 1),
+            operation: masked.request.operation(),
+            digest: (pairs.len() > 1).then(|| digest(&first.request)),
+            volatile,
+            unsteady,
+        });
+        responses.push(masked);
+    }
+    let requests = kept_requests(&responses);
+    let exchanges = requests.into_iter().zip(responses).zip(&captures);
+    exchanges.map(|((request, response), capture)| entry(&request, response, capture)).collect()
+}
+
+fn entry(request: &Request, response: Response, capture: &Capture) -> Value {
+    let Response { status, headers, mut body, .. } = response;
     if Decoded::of(&body, "").values(&headers).1.is_empty() && body.len() > KEPT_WITHOUT_JSON {
         // The mark keeps the start of a stream from being read as a whole one.
         body.splice(KEPT_WITHOUT_JSON.., *b"[cut]");

@@ -1,12 +1,16 @@
 //! The captured exchanges of a run, and the choice of the one that a request repeats.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::kept_request::digest;
 use crate::mutation::{Rules, Target};
 use crate::recording::url::parts;
 use crate::recording::{Capture, Framing, Owner, Request, VOLATILE_SEGMENT};
+use crate::secrets;
 
 /// What a tap needs to know of one captured exchange.
 pub(super) struct Known {
@@ -18,7 +22,16 @@ pub(super) struct Known {
     pub framing: Framing,
     pub status: u16,
     pub rules: Rules,
-    request: Request,
+    /// What [`digest`] gives for the request.
+    digest: u64,
+    was_met: AtomicBool,
+}
+
+impl Known {
+    /// True only the first time that this is asked.
+    pub(super) fn is_met_first(&self) -> bool {
+        !self.was_met.swap(true, Ordering::Relaxed)
+    }
 }
 
 #[derive(Default)]
@@ -42,7 +55,11 @@ impl Catalog {
                     framing: exchange.body().map_or(Framing::Opaque, |body| body.framing()),
                     status: exchange.status().unwrap_or_default(),
                     rules: target.rules().clone(),
-                    request: exchange.recorded_request().cloned().unwrap_or_default(),
+                    // Format 1 has no digests, but the whole requests.
+                    digest: capture.digest.unwrap_or_else(|| {
+                        digest(exchange.recorded_request().unwrap_or(&Request::default()))
+                    }),
+                    was_met: AtomicBool::new(false),
                 };
                 catalog.by_name.entry(capture.owner.name.clone()).or_default().push(known.into());
             }
@@ -65,24 +82,27 @@ impl Catalog {
         request: &Request,
         is_played: impl Fn(&Known) -> bool,
     ) -> Option<Arc<Known>> {
-        let all = self.by_name.get(&owner.name)?;
+        let by_name = |name: &str| self.by_name.get(name);
+        let all = by_name(&owner.name).or_else(|| by_name(&secrets::conceal(&owner.name)))?;
         // A test that a runner starts again, to retry it, has more namesakes than were captured.
         let most_namesakes = all.iter().map(|known| known.capture.owner.namesakes).max()?;
         let path = parts(&request.url).path;
         let fits = |known: &&Arc<Known>| {
             let capture = &known.capture;
-            capture.owner.subtest == owner.subtest
+            secrets::restore(&capture.owner.subtest) == owner.subtest
                 && capture.owner.namesakes == owner.namesakes.min(most_namesakes)
                 && capture.method == request.method
                 && fits_path(&capture.path, path)
         };
+        let (fitting, digest) =
+            (Vec::from_iter(all.iter().filter(fits)), LazyCell::new(|| digest(request)));
         let rank = |known: &&Arc<Known>| {
-            let differs = known.request.url != request.url || known.request.body != request.body;
+            let differs = fitting.len() > 1 && known.digest != *digest;
             let (played, position) = (is_played(known), i64::from(known.exchange));
             let has_volatile_path = known.capture.path != path;
             (differs, played, has_volatile_path, if played { -position } else { position })
         };
-        all.iter().filter(fits).min_by_key(rank).cloned()
+        fitting.iter().copied().min_by_key(rank).cloned()
     }
 }
 

@@ -7,12 +7,15 @@
 //! | `session`, `catalog` | Tell which captured exchange a request is |
 //! | `plan`, `delivery` | Say how its response is to change, and change it as it arrives |
 //! | `collected`, `pairing`, `volatile`, `archive` | Make recordings of what two unmutated runs captured |
+//! | `masking`, `kept_request` | Keep secrets, and most of each request, out of those recordings |
 
 mod archive;
 mod catalog;
 mod collected;
 mod delivery;
+mod kept_request;
 mod library;
+mod masking;
 mod pairing;
 mod plan;
 mod running;

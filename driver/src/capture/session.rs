@@ -13,9 +13,9 @@ use super::catalog::{Catalog, Known};
 use super::collected::Collected;
 use super::running::{Owners, Running};
 use crate::mutation::Target;
-use crate::process_info;
 use crate::recording::Request;
 use crate::recording::url::{parts, segments};
+use crate::{mask, process_info};
 
 /// What the taps of all executions share.
 #[derive(Default)]
@@ -60,6 +60,8 @@ struct State {
     /// The instance and the path of each response that the socket tap has had and no library tap.
     seen_on_socket: Vec<(u64, Vec<String>)>,
     responses: u64,
+    /// The processes that have made a request since secrets were last looked for.
+    askers: FxHashSet<i32>,
 }
 
 impl Session {
@@ -75,6 +77,7 @@ impl Session {
             played: FxHashSet::default(),
             seen_on_socket: Vec::new(),
             responses: 0,
+            askers: FxHashSet::default(),
         };
         Ok(Self {
             taps: Arc::clone(taps),
@@ -109,7 +112,8 @@ impl Session {
     /// What `process` is running as it makes a request. A runner logs a test's start before it runs
     /// the test, so the log is up to date.
     pub(super) fn running_in(&self, process: i32) -> Option<Running> {
-        let State { owners, unread, partial_line, .. } = &mut *lock(&self.state);
+        let State { owners, unread, partial_line, askers, .. } = &mut *lock(&self.state);
+        askers.insert(process);
         let _ = unread.read_to_end(partial_line);
         let complete = memchr::memrchr(b'\n', partial_line).map_or(0, |last| last + 1);
         let text = String::from_utf8_lossy(&partial_line[..complete]);
@@ -126,6 +130,11 @@ impl Session {
         let known = self.taps.catalog.find(&running.owner, request, is_played);
         state.played.extend(known.as_deref().map(key));
         state.responses += 1;
+        // The first run of an exchange is unmutated. Later ones would add made-up values without end.
+        if self.is_collecting() || known.as_deref().is_some_and(Known::is_met_first) {
+            state.askers.drain().for_each(mask::learn_from_process);
+            mask::learn_from_request(request);
+        }
         (state.responses, known)
     }
 

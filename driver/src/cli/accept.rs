@@ -8,7 +8,7 @@ use super::Context;
 use super::last_run::LastRun;
 use crate::exit::Exit;
 use crate::gate::{Accepted, Update};
-use crate::journal::DEFAULT_FOLDER;
+use crate::journal::{DEFAULT_FOLDER, Purpose};
 use crate::report::printable;
 
 #[derive(clap::Args, Debug)]
@@ -24,7 +24,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut accepted = Accepted::open(&args.baseline)?;
-    let last = LastRun::open(&args.output, context)?;
+    let last = LastRun::open(&args.output, context, Purpose::Reporting)?;
     let verdicts = last.verdicts()?;
     let Update { added, dropped, unjudged, is_whole } = accepted.update(&last.results(&verdicts));
     accepted.write()?;

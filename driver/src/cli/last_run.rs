@@ -10,12 +10,13 @@ use clap::Parser;
 use super::Context;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::journal::{self, DEFAULT_FOLDER, Manifest, Suggestions};
+use crate::journal::{self, DEFAULT_FOLDER, Manifest, Purpose, Suggestions};
 use crate::load::Loader;
 use crate::model::{MutantIndex, Verdicts};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::report::{Results, printable};
 use crate::run::revisit::TestSetup;
+use crate::secrets::{self, PLACEHOLDER};
 
 pub(super) struct LastRun {
     folder: PathBuf,
@@ -58,11 +59,17 @@ struct StoredFlags {
 }
 
 impl LastRun {
-    pub(super) fn open(folder: &Path, context: &Context) -> Result<Self> {
+    pub(super) fn open(folder: &Path, context: &Context, purpose: Purpose) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
+        // A secret of the command may be given in the variable that its placeholder names.
+        for found in manifest.tests.iter().flat_map(|word| PLACEHOLDER.captures_iter(word)) {
+            if let Some(value) = std::env::var(&found["name"]).ok().filter(|it| !it.is_empty()) {
+                secrets::add(&found["name"], &value);
+            }
+        }
         Ok(Self {
             folder: folder.to_owned(),
-            index: index(&manifest, folder, context)?,
+            index: index(&manifest, folder, context, purpose)?,
             manifest,
             suggestions: Suggestions::read(folder)?,
         })
@@ -87,7 +94,8 @@ impl LastRun {
     /// Runs the tests as the run did, but with the command in `args` if there is one.
     pub(super) fn test_setup(&self, args: &FollowUpArgs) -> Result<TestSetup> {
         let Manifest { replay, tests, .. } = &self.manifest;
-        let stored: Vec<_> = tests.iter().map(OsString::from).collect();
+        let restored = |word: &String| OsString::from(&*secrets::restore(word));
+        let stored: Vec<_> = tests.iter().map(restored).collect();
         let mut named = stored.clone();
         if !args.command.is_empty() {
             let is_program = |word: &OsString| word.as_encoded_bytes().starts_with(b"--test-exe=");
@@ -96,7 +104,8 @@ impl LastRun {
             named.retain(|word| !(replaces_programs && is_program(word)));
             named.extend([OsString::from("--")].into_iter().chain(args.command.iter().cloned()));
         }
-        let flags = replay.iter().skip(1).map(OsString::from).chain(named.iter().cloned());
+        check_restored(&named)?;
+        let flags = replay.iter().skip(1).map(restored).chain(named.iter().cloned());
         let flags = StoredFlags::try_parse_from([OsString::new()].into_iter().chain(flags))
             .map_err(|error| {
                 Exit::Usage.because(format!("the run's flags can't be used again: {error}"))
@@ -122,9 +131,26 @@ impl LastRun {
     }
 }
 
+fn check_restored(words: &[OsString]) -> Result<()> {
+    let words = words.join(" ".as_ref());
+    let Some(name) = PLACEHOLDER.captures(&words.to_string_lossy()).map(|it| it["name"].to_owned())
+    else {
+        return Ok(());
+    };
+    Err(Exit::Usage.because(format!(
+        "the run's test command had a secret in it, which was not stored. Set the variable {name} \
+         to it, or give the command again after `--`."
+    )))
+}
+
 /// The mutants of the run in `folder`.
-pub(super) fn index(manifest: &Manifest, folder: &Path, context: &Context) -> Result<MutantIndex> {
+pub(super) fn index(
+    manifest: &Manifest,
+    folder: &Path,
+    context: &Context,
+    purpose: Purpose,
+) -> Result<MutantIndex> {
     let rules =
         manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
-    manifest.index(folder, rules)
+    manifest.index(folder, rules, purpose)
 }

@@ -9,7 +9,7 @@ use super::Context;
 use super::gates;
 use super::last_run::index;
 use crate::exit::Exit;
-use crate::journal::{DEFAULT_FOLDER, Folder, merge};
+use crate::journal::{DEFAULT_FOLDER, Folder, Purpose, merge};
 use crate::options::GateArgs;
 use crate::report::{Format, Results, save_html};
 
@@ -37,7 +37,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         )));
     }
     let manifest = merge::whole(&args.shards)?;
-    let index = index(&manifest, &args.shards[0], context)?;
+    let index = index(&manifest, &args.shards[0], context, Purpose::Reporting)?;
     let folder = Folder::claim(&args.output)?;
     let verdicts = merge::join(&args.shards, &folder, &manifest, &index)?;
     let results = Results::new(&manifest, &verdicts);

@@ -124,6 +124,7 @@ pub fn main_with(operators: Vec<Box<dyn Operator>>) -> ExitCode {
 fn dispatch(operators: Vec<Arc<dyn Operator>>) -> Result<Exit> {
     let mut command = Cli::command();
     let (arguments, mut context) = settings::apply(&command, with_subcommand(&command))?;
+    crate::mask::learn_from_start(&arguments);
     context.mutants.operators = operators;
     let context = &context;
     let parsed = command.try_get_matches_from_mut(&arguments);

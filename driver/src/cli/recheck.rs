@@ -8,13 +8,13 @@ use super::Context;
 use super::last_run::{FollowUpArgs, LastRun};
 use crate::exit::Exit;
 use crate::finding::Kind;
-use crate::journal::{Folder, rechecks};
+use crate::journal::{Folder, Purpose, rechecks};
 use crate::printable::terminal_line;
 use crate::recheck::{self, Standing};
 use crate::report::{counted, printable, save_html};
 
 pub(super) fn run(args: &FollowUpArgs, context: &Context) -> Result<Exit> {
-    let last = LastRun::open(&args.output, context)?;
+    let last = LastRun::open(&args.output, context, Purpose::Serving)?;
     let folder = Folder::claim(&args.output)?;
     // The number of a cause is that in the report, which earlier rechecks have updated.
     let keeps_earlier = args.cause.is_some();

@@ -9,7 +9,7 @@ use super::Context;
 use super::gates;
 use super::last_run::LastRun;
 use crate::exit::Exit;
-use crate::journal::DEFAULT_FOLDER;
+use crate::journal::{DEFAULT_FOLDER, Purpose};
 use crate::options::GateArgs;
 use crate::report::{Format, Results, printable};
 
@@ -36,7 +36,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
-    let last = LastRun::open(&args.output, context)?;
+    let last = LastRun::open(&args.output, context, Purpose::Reporting)?;
     let (gates, verdicts) = (args.gates.gates()?, last.verdicts()?);
     let results = Results { endpoint: args.endpoint, cause: args.cause, ..last.results(&verdicts) };
     // These formats have only rows, and so no place for a warning.

@@ -8,7 +8,7 @@ use super::Context;
 use super::last_run::{FollowUpArgs, LastRun};
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
-use crate::journal::{Folder, Suggestion, Suggestions};
+use crate::journal::{Folder, Purpose, Suggestion, Suggestions};
 use crate::report::{counted, printable, save_html};
 use crate::suggest::{self, Patch};
 
@@ -16,7 +16,7 @@ use crate::suggest::{self, Patch};
 const EXPLAINED: usize = 20;
 
 pub(super) fn run(args: &FollowUpArgs, context: &Context) -> Result<Exit> {
-    let last = LastRun::open(&args.output, context)?;
+    let last = LastRun::open(&args.output, context, Purpose::Serving)?;
     let (folder, verdicts) = (Folder::claim(&args.output)?, last.verdicts()?);
     let results = last.results(&verdicts);
     let (causes, findings): (Vec<_>, Vec<_>) =

@@ -135,7 +135,7 @@ impl<'a> Replay<'a> {
             })
         };
         let ran = bed.rerun(name.map(find).transpose()?, &self.overrides)?;
-        std::io::stdout().write_all(&ran.output)?;
+        std::io::stdout().write_all(&crate::secrets::hide(&ran.output))?;
         if ran.changes_served() == 0 {
             say(match self.overrides.plans.is_empty() {
                 true => {

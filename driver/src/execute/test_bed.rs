@@ -76,7 +76,8 @@ impl TestBed {
         let names: FxHashMap<_, _> = results.tests.iter().map(|test| (&*test.name, test)).collect();
         for (response, by) in &results.delivered {
             let owner = owner_of(&targets[response.recording]);
-            let own_test = owner.and_then(|owner| names.get(owner.name.as_str()).copied());
+            let own_test =
+                owner.and_then(|owner| names.get(&*crate::secrets::restore(&owner.name)).copied());
             let test = own_test.or(by.map(|position| &results.tests[position]));
             opens.push((TargetNo::new(response.recording), test.map(|test| test.name.clone())));
         }

@@ -3,9 +3,9 @@
 use super::advice::{self, Telling};
 use super::{Finding, Kind, Ties, replay};
 use crate::journal::Manifest;
-use crate::mask;
 use crate::model::{TestName, Verdicts};
 use crate::mutation::{Mutant, MutantId, Part, RecordingTarget};
+use crate::{mask, secrets};
 
 impl Finding {
     /// A finding at a place in a file, about no response in particular.
@@ -51,7 +51,7 @@ impl Finding {
         };
         Self {
             test: test.map(|test| mask::text(test).into_owned()),
-            exact_test: test.map(|test| test.to_string()),
+            exact_test: test.map(|test| secrets::conceal(test).into_owned()),
             suggestion: advice::assertion(style, row.part, &Telling::of(recording, mutant, &row)),
             field: format!("{} {field}", row.endpoint),
             request: row.request,

@@ -101,7 +101,8 @@ pub(crate) struct Finding {
     pub kind: Kind,
     /// None if it is about no one test, or if the runner doesn't name its tests.
     pub test: Option<String>,
-    /// The test's name unmasked, which tells apart tests that differ only in a secret.
+    /// The test's name with placeholders only for the known secrets, which tells apart tests that
+    /// differ only in a secret.
     #[serde(skip)]
     pub exact_test: Option<String>,
     /// One sentence, which doesn't repeat the test's name.

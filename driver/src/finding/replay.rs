@@ -3,6 +3,7 @@
 use crate::journal::Manifest;
 use crate::mutation::MutantId;
 use crate::printable::steers;
+use crate::secrets::{self, PLACEHOLDER};
 
 /// The shell command that replays the mutant or pool `id`. `file` is given if only that recording
 /// changes, and `test` if only that test is to run.
@@ -25,9 +26,17 @@ pub(super) fn command(
         words.extend(file.map(|file| format!("--fixtures={file}")));
     }
     words.extend(flags.iter().cloned());
-    words.extend(test.map(|test| format!("--test={test}")));
+    words.extend(test.map(|test| format!("--test={}", secrets::conceal(test))));
     words.extend(manifest.tests.iter().cloned());
-    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| with_variables(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Quotes `word`, with a variable of the shell for each placeholder of a secret.
+fn with_variables(word: &str) -> String {
+    let Some(found) = PLACEHOLDER.captures(word) else { return quoted(word) };
+    let (before, after) = word.split_once(&found[0]).expect("it was found there");
+    let part = |text: &str| if text.is_empty() { String::new() } else { with_variables(text) };
+    format!("{}\"${}\"{}", part(before), &found["name"], part(after))
 }
 
 /// Quotes `word` for a POSIX shell. Control characters are written as `printf` escapes, so that the

@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Evidence, Kill, MutantIndex, MutantNo, RunEvent, TargetNo, TestName, Trust};
 use crate::mutation::MutantId;
+use crate::secrets;
 
 pub(super) const FILE: &str = "journal.jsonl";
+/// The keys under which a line has names of tests, messages, code or keys of a response.
+const KEYS_OF_TEXT: [&str; 9] =
+    ["tests", "test", "by", "readers", "remark", "why", "text", "key", "nearest"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,6 +42,27 @@ pub(super) enum Line {
 }
 
 impl Line {
+    /// The line with its line feed, and with placeholders for the known secrets.
+    pub(super) fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        let mut bytes = serde_json::to_vec(self)?;
+        if !secrets::find(&bytes).is_empty() {
+            let mut json = serde_json::to_value(self)?;
+            secrets::conceal_json(&mut json, &|key| KEYS_OF_TEXT.contains(&key));
+            bytes = serde_json::to_vec(&json)?;
+        }
+        bytes.push(b'\n');
+        Ok(bytes)
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> serde_json::Result<Self> {
+        if memchr::memmem::find(bytes, secrets::MASK.as_bytes()).is_none() {
+            return serde_json::from_slice(bytes);
+        }
+        let mut json = serde_json::from_slice(bytes)?;
+        secrets::restore_json(&mut json);
+        serde_json::from_value(json)
+    }
+
     pub(super) fn of(index: &MutantIndex, event: &RunEvent) -> Self {
         let ids = |mutants: &[MutantNo]| mutants.iter().map(|mutant| index.id(*mutant)).collect();
         match event {

@@ -8,21 +8,21 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::copies::{self, Copy, Purpose};
 use super::shard::Shard;
-use crate::capture;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
 use crate::mutation::{Choices, Rules, Target};
 use crate::options::{Identity, Options};
-use crate::recording::{self, Skipped};
-use crate::whole_file;
+use crate::recording::Skipped;
+use crate::{secrets, whole_file};
 
 pub(super) const FILE: &str = "run.json";
-pub(super) const COPIES: &str = "recordings";
 
 /// The version of the whole folder. Every later release must read every earlier version.
-/// Format 2 adds fields and kinds of journal line to format 1, and changes none.
-const FORMAT: u32 = 2;
+/// Format 2 adds fields and kinds of journal line to format 1, and changes none. Format 3 has
+/// placeholders and stand-ins in place of known secrets.
+const FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -49,26 +49,6 @@ pub(crate) struct Manifest {
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Copy {
-    #[serde(with = "crate::stored_path")]
-    path: PathBuf,
-    /// The hash of the contents, which also names the copy.
-    hash: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    source: bool,
-    /// Whether this is a captured recording, whose path is from the output folder. Its hash leaves out
-    /// the values that differ from run to run.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    captured: bool,
-}
-
-impl Copy {
-    fn stored_in(&self, folder: &Path) -> PathBuf {
-        folder.join(COPIES).join(format!("{}.zst", self.hash))
-    }
-}
-
 impl Manifest {
     pub(crate) fn new(
         options: &Options,
@@ -77,22 +57,16 @@ impl Manifest {
         shard: Option<Shard>,
         skipped: Vec<Skipped>,
     ) -> Result<Self> {
-        let hash = |target: &Target, file: &recording::Original| match target.as_captured() {
-            Some(captured) => captured.steady_hash(),
-            None => xxhash_rust::xxh3::xxh3_128(&file.bytes),
-        };
-        let copy = |target: &Target, file: &recording::Original| Copy {
-            source: matches!(target, Target::Source(_)),
-            captured: target.as_captured().is_some(),
-            path: file.path.clone(),
-            hash: format!("{:032x}", hash(target, file)),
-        };
         let copies =
-            |target: &Target| target.files().iter().map(|file| copy(target, file)).collect();
+            |target: &Target| target.files().iter().map(|file| Copy::of(target, file)).collect();
+        let concealed =
+            |words: &[String]| words.iter().map(|word| secrets::conceal(word).into()).collect();
+        let hidden =
+            |file: Skipped| Skipped { reason: secrets::hide_text(&file.reason).into(), ..file };
         Ok(Self {
             format: FORMAT,
-            tests: options.flags.suite.arguments(),
-            replay,
+            tests: concealed(&options.flags.suite.arguments()),
+            replay: concealed(&replay),
             options: Some(options.identity()?),
             conditions: Vec::new(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -100,22 +74,13 @@ impl Manifest {
             rules: index.rules.clone(),
             scope: index.scope.clone(),
             recordings: index.all_targets().iter().map(copies).collect(),
-            skipped,
+            skipped: skipped.into_iter().map(hidden).collect(),
         })
     }
 
     /// The manifest comes last, so that a folder which has one has the copies too.
     pub(super) fn write(&self, folder: &Path, index: &MutantIndex) -> io::Result<()> {
-        fs::create_dir_all(folder.join(COPIES))?;
-        for (copies, target) in self.recordings.iter().zip(index.targets()) {
-            for (copy, file) in copies.iter().zip(index.target(target).files()) {
-                fs::write(copy.stored_in(folder), zstd::bulk::compress(&file.bytes, 1)?)?;
-                if copy.captured {
-                    fs::create_dir_all(folder.join(capture::FOLDER))?;
-                    fs::write(folder.join(&copy.path), &*file.bytes)?;
-                }
-            }
-        }
+        copies::write(folder, &self.recordings, index)?;
         whole_file::write(&folder.join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 
@@ -145,31 +110,22 @@ impl Manifest {
 
     /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
     /// operators that only the program has.
-    pub(crate) fn index(&self, folder: &Path, rules: Rules) -> Result<MutantIndex> {
-        Ok(MutantIndex::new(self.targets(folder, &rules)?, rules, self.scope.clone()))
+    pub(crate) fn index(
+        &self,
+        folder: &Path,
+        rules: Rules,
+        purpose: Purpose,
+    ) -> Result<MutantIndex> {
+        Ok(MutantIndex::new(self.targets(folder, &rules, purpose)?, rules, self.scope.clone()))
     }
 
-    pub(crate) fn targets(&self, folder: &Path, rules: &Rules) -> Result<Vec<Target>> {
-        let (mut targets, mut claimed) = (Vec::new(), Default::default());
-        for copies in &self.recordings {
-            let Some(main) = copies.first() else { continue };
-            let read = |path: &Path| {
-                let copy = copies.iter().find(|copy| copy.path == path);
-                zstd::decode_all(fs::File::open(
-                    copy.ok_or(io::ErrorKind::NotFound)?.stored_in(folder),
-                )?)
-            };
-            let unreadable = |file: Skipped| damaged(&main.stored_in(folder), file.reason);
-            if main.source {
-                targets.push(Target::of_source(&main.path, &read, rules).map_err(unreadable)?);
-                continue;
-            }
-            let mut recording =
-                recording::read(&main.path, &read, rules.reading()).map_err(unreadable)?;
-            recording.claim_body_files(&mut claimed);
-            targets.push(Target::new(recording, rules));
-        }
-        Ok(targets)
+    pub(crate) fn targets(
+        &self,
+        folder: &Path,
+        rules: &Rules,
+        purpose: Purpose,
+    ) -> Result<Vec<Target>> {
+        copies::read(folder, &self.recordings, rules, purpose)
     }
 
     pub(crate) fn has_captured(&self) -> bool {

@@ -3,10 +3,12 @@
 //! The folder holds copies of the recordings, so a report needs nothing else and stays true after
 //! they are recorded again.
 
+mod copies;
 mod earlier;
 mod folder;
 mod line;
 mod manifest;
+mod masked_copy;
 pub(crate) mod merge;
 mod reader;
 pub(crate) mod rechecks;
@@ -16,6 +18,7 @@ mod suggestions;
 mod times;
 mod writer;
 
+pub(crate) use copies::Purpose;
 pub(crate) use earlier::Earlier;
 pub(crate) use folder::{DEFAULT_FOLDER, Folder, PAGE_FILE};
 pub(crate) use manifest::Manifest;

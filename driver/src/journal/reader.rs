@@ -57,7 +57,7 @@ pub(super) fn visit_lines(path: &Path, mut take: impl FnMut(Line) -> bool) -> Re
             break;
         }
         let bad = |cause: &dyn std::fmt::Display| damaged(path, format!("line {number}: {cause}"));
-        let line: Line = serde_json::from_slice(&text).map_err(|error| bad(&error))?;
+        let line = Line::decode(&text).map_err(|error| bad(&error))?;
         if !take(line) {
             return Err(bad(&"it names what the run doesn't have"));
         }

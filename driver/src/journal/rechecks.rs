@@ -36,8 +36,7 @@ pub(crate) fn store(
         bytes = fs::read(&path).map_err(failed)?;
     }
     for event in events {
-        serde_json::to_writer(&mut bytes, &Line::of(index, event))?;
-        bytes.push(b'\n');
+        bytes.extend(Line::of(index, event).encode()?);
     }
     whole_file::write(&path, &bytes).map_err(failed)
 }

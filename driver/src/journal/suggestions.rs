@@ -11,7 +11,7 @@ use super::folder::{Folder, unwritable};
 use super::manifest::damaged;
 use crate::model::TestName;
 use crate::mutation::MutantId;
-use crate::whole_file;
+use crate::{secrets, whole_file};
 
 pub(super) const FILE: &str = "suggestions.json";
 
@@ -41,11 +41,15 @@ impl Suggestions {
             return Ok(Self::default());
         }
         let bytes = fs::read(&path).map_err(|error| damaged(&path, error))?;
-        serde_json::from_slice(&bytes).map_err(|error| damaged(&path, error))
+        let mut json = serde_json::from_slice(&bytes).map_err(|error| damaged(&path, error))?;
+        secrets::restore_json(&mut json);
+        serde_json::from_value(json).map_err(|error| damaged(&path, error))
     }
 
     pub(crate) fn write(&self, folder: &Folder) -> Result<()> {
-        whole_file::write(&folder.path().join(FILE), &serde_json::to_vec(self)?)
+        let mut json = serde_json::to_value(self)?;
+        secrets::conceal_json(&mut json, &|key| key != "mutant");
+        whole_file::write(&folder.path().join(FILE), &serde_json::to_vec(&json)?)
             .map_err(|error| unwritable(folder.path(), &error))
     }
 }

@@ -31,7 +31,7 @@ impl<'a> Journal<'a> {
             for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
                 fs::remove_file(path.join(name)).or_else(ignore_absence)?;
             }
-            for name in [manifest::COPIES, crate::capture::FOLDER] {
+            for name in [super::copies::FOLDER, crate::capture::FOLDER] {
                 fs::remove_dir_all(path.join(name)).or_else(ignore_absence)?;
             }
             let file = File::create(path.join(line::FILE))?;
@@ -62,10 +62,8 @@ impl<'a> Journal<'a> {
     }
 
     pub(crate) fn append(&mut self, event: &RunEvent) -> Result<()> {
-        serde_json::to_writer(&mut self.file, &Line::of(self.index, event))
-            .map_err(io::Error::from)
-            .and_then(|()| self.file.write_all(b"\n"))
-            .map_err(|error| unwritable(self.folder.path(), &error))
+        let line = Line::of(self.index, event).encode()?;
+        self.file.write_all(&line).map_err(|error| unwritable(self.folder.path(), &error))
     }
 
     /// Takes in what other runs found.

@@ -19,7 +19,7 @@ use crate::bazel::Project;
 use crate::execute::TestCommand;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::journal::Manifest;
+use crate::journal::{Manifest, Purpose};
 use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
@@ -53,7 +53,7 @@ impl Loaded {
             return Ok(None);
         }
         let rules = manifest.rules.attach(operators).map_err(|cause| Exit::Usage.because(cause))?;
-        let mut targets = manifest.targets(folder, &rules)?;
+        let mut targets = manifest.targets(folder, &rules, Purpose::Reporting)?;
         targets.retain(|target| target.as_captured().is_some());
         Ok(Some(Self { targets, ..Self::default() }))
     }

@@ -63,6 +63,7 @@ impl RunInput {
         let Options { flags, rules, .. } = options;
         let Loaded { targets, skipped, mut remarks } =
             loader.named_or_opened(&flags.suite, cancel)?;
+        crate::mask::learn_from_recordings(&targets);
         remarks.extend(remark_on_opaque_bodies(&targets));
 
         let only = options.mutants.clone();

@@ -9,7 +9,7 @@ use super::names::{holds_name, holds_value, is_secret};
 use super::text::may_hold_a_secret;
 use super::{MASK, message, text};
 use crate::mutation::{Kind, Mutant, RecordingTarget, Row};
-use crate::recording;
+use crate::{recording, secrets};
 
 /// `json`, the value at a place of a recording, without the credentials in it.
 pub(crate) fn value<'a>(target: &RecordingTarget, place: u32, json: &'a str) -> Cow<'a, str> {
@@ -34,13 +34,21 @@ fn masked_row(mut row: Row, is_secret: bool) -> Row {
         // an object that is cut short is shown as a string.
         let (was_string, after) = (row.before.get().starts_with('"'), row.after.get());
         let may_hold_it = if was_string { after.contains('"') } else { after.starts_with('"') };
-        if may_hold_it && after != "\"\"" {
+        // A number that is close to a secret one gives it away.
+        let is_number = |json: &str| json.parse::<f64>().is_ok();
+        let is_near_it = is_number(row.before.get()) && is_number(after.trim_matches('"'));
+        if (may_hold_it || is_near_it) && after != "\"\"" {
             row.after = to_raw_value(MASK).unwrap_or_default();
         }
         row.before = raw(before);
     }
     if let Cow::Owned(after) = masker.json(row.after.get(), is_secret) {
         row.after = raw(after);
+    }
+    // A mutant that renames a key shows the new name, which is the secret in another style.
+    let key = row.path.rsplit('/').next().unwrap_or_default();
+    if row.after.get().starts_with('{') && text(key) != key {
+        row.after = to_raw_value(MASK).unwrap_or_default();
     }
     for shown in row.request.iter_mut().chain([&mut row.endpoint, &mut row.path]) {
         if let Cow::Owned(masked) = text(shown) {
@@ -133,7 +141,11 @@ impl Masker {
                 self.hidden.push(std::mem::replace(value, MASK.into()));
                 changed = true;
             }
-            Value::Number(_) => {}
+            Value::Number(number) => {
+                if !secrets::find(number.to_string().as_bytes()).is_empty() {
+                    (*value, changed) = (MASK.into(), true);
+                }
+            }
             Value::String(string) => {
                 if let Cow::Owned(masked) = message(string) {
                     (*string, changed) = (masked, true);

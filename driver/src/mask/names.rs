@@ -22,6 +22,10 @@ const DESCRIBING_WORDS: &str = "type url uri endpoint name count length limit us
     scope scopes method methods algorithm version format policy enabled required supported \
     expires expiry expiration ttl lifetime at in date time";
 
+/// A last word that makes a name a setting for the use of a secret, as in `COOKIE_DOMAIN`.
+const SETTING_WORDS: &str = "host hostname domain port path file dir directory region issuer audience \
+    mode timeout prefix user username email provider backend store helper scheme location";
+
 /// Parameters of OAuth, single sign-on and signed URLs whose names are harmless outside a query.
 const SECRET_PARAMETERS: &str = "key code assertion ticket appid policy key-pair-id googleaccessid \
     hdnts hdnea oauth_nonce code_challenge user_code";
@@ -63,6 +67,11 @@ pub(crate) fn is_secret(name: &str) -> bool {
         so_far.push_str(word);
         ENDS_IN_SECRET_WORD.is_match(&so_far)
     })
+}
+
+/// As [`is_secret`], but sure enough for the value to be hidden under other names too.
+pub(super) fn names_the_secret_itself(name: &str) -> bool {
+    is_secret(name) && !ends_in_one_of(SETTING_WORDS, name)
 }
 
 /// Whether a parameter of a query or a form holds a secret.

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use regex::{Match, Regex};
+use regex::{Captures, Match, Regex};
 
 use super::MASK;
 use super::names::{is_secret, is_secret_parameter, may_name_a_secret};
+use crate::secrets::{self, PLACEHOLDER};
 
 /// Credentials that can be told by their form, whatever holds them.
 static FORM: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,16 +25,16 @@ static FORM: LazyLock<Regex> = LazyLock::new(|| {
 });
 static USER_IN_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/?#@\s]+@"));
 /// A parameter of a query, a form or a cookie.
-static PARAMETER: LazyLock<Regex> =
+pub(super) static PARAMETER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?<name>[\w.%\[\]-]+)=(?<value>[^&;#?\s"]+)"#));
 /// A quoted value.
 const QUOTED: &str =
     r#"(?:"(?<value>(?:[^"\\]|\\.)+)|b?'(?<single>(?:[^'\\]|\\.)+)|\\+"(?<escaped>[^"\\]+))"#;
 /// A quoted value after its name, as JSON, Python, JavaScript and OAuth 1 write it.
-static PROPERTY: LazyLock<Regex> =
+pub(super) static PROPERTY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r#"(?<name>[\w.-]+)\\*["']?\s*(?::|=>?)\s*\[?{QUOTED}"#)));
 /// A name and value pair: `"name": "token", "value": "abc"`, or `("token", "abc")`.
-static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static PAIR: LazyLock<Regex> = LazyLock::new(|| {
     let name = r#"(?<name>[\w.-]+)\\*["'],\s*"#;
     let value_key = r#"\\*["']?[Vv]alue\\*["']?\s*:\s*"#;
     pattern(&format!(r#"[(\[:]\s*b?\\*["']{name}(?:{value_key})?{QUOTED}"#))
@@ -58,11 +59,18 @@ pub(super) fn may_hold_a_secret(json: &str) -> bool {
         || json.contains("\\u")
         || may_name_a_secret(json)
         || FORM.is_match(json)
+        || json.contains(MASK)
+        || !secrets::find(json.as_bytes()).is_empty()
 }
 
 /// A URL, a request line or a name, without the credentials in it.
 pub(crate) fn text(text: &str) -> Cow<'_, str> {
-    let mut masked = FORM.replace_all(text, MASK);
+    let mut masked = secrets::hide_text(text);
+    for pattern in [&PLACEHOLDER, &FORM] {
+        if let Cow::Owned(replaced) = pattern.replace_all(&masked, MASK) {
+            masked = replaced.into();
+        }
+    }
     if masked.contains('@') {
         masked = USER_IN_URL.replace_all(&masked, format!("://{MASK}@")).into_owned().into();
     }
@@ -122,12 +130,17 @@ fn encodes_a_secret(value: &str) -> bool {
         || USER_IN_URL.is_match(&decoded)
 }
 
+/// The name and the value that one of the patterns has `found`.
+pub(super) fn named_value<'a>(found: &Captures<'a>) -> (Match<'a>, Match<'a>) {
+    let value = ["value", "single", "escaped"].iter().find_map(|group| found.name(group));
+    found.name("name").zip(value).expect("each pattern has both groups")
+}
+
 /// Masks the value in each match of `pattern` for which `is_hidden(name, value)` holds.
 fn hide_values(pattern: &Regex, text: &str, is_hidden: impl Fn(Match, &str) -> bool) -> String {
     let (mut masked, mut copied, mut searched) = (String::new(), 0, 0);
     while let Some(found) = pattern.captures_at(text, searched) {
-        let value = ["value", "single", "escaped"].iter().find_map(|group| found.name(group));
-        let (name, value) = found.name("name").zip(value).expect("each pattern has both groups");
+        let (name, value) = named_value(&found);
         searched = value.end();
         if is_hidden(name, value.as_str()) {
             masked.extend([&text[copied..value.start()], MASK]);

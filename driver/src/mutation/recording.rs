@@ -67,6 +67,18 @@ impl RecordingTarget {
         mutants
     }
 
+    /// For each place, the hash from which the ids of its mutants derive.
+    pub(crate) fn identities(&self) -> impl Iterator<Item = u64> {
+        self.places.iter().map(|place| place.identity)
+    }
+
+    /// Gives a place the identity that it had in another version of the recording.
+    pub(crate) fn set_identity(&mut self, place: u32, identity: u64) {
+        if let Some(place) = self.places.get_mut(place as usize) {
+            place.identity = identity;
+        }
+    }
+
     pub(crate) fn recording(&self) -> &Recording {
         &self.recording
     }
@@ -126,6 +138,16 @@ impl RecordingTarget {
     /// The value at `place`, which must be in a body.
     pub(crate) fn json(&self, place: u32) -> Value<'_> {
         self.site(place).json()
+    }
+
+    /// The text of the header, string or number at `place`.
+    pub(crate) fn scalar_text(&self, place: u32) -> Option<String> {
+        let site = self.site(place);
+        match site.part() {
+            Part::Header => Some(site.header().value.clone()),
+            Part::Body => Some(String::from_utf8_lossy(&site.json().bytes()?).into_owned()),
+            Part::Status | Part::Source => None,
+        }
     }
 
     /// The places of the properties or elements of the value at `place`.

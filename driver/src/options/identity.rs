@@ -12,7 +12,10 @@ pub(crate) struct Identity(Map<String, Value>);
 
 impl Identity {
     pub(super) fn of(options: &impl Serialize) -> Result<Self> {
-        let stored = serde_json::to_value(options).and_then(serde_json::from_value);
+        let stored = serde_json::to_value(options).and_then(|mut json| {
+            crate::secrets::conceal_json(&mut json, &|_| true);
+            serde_json::from_value(json)
+        });
         stored.context("cannot record the options of the run")
     }
 

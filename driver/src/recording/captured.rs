@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 /// The key under which a HAR file's log and each of its entries have httpmut's own fields.
 pub(crate) const CAPTURE_KEY: &str = "_httpmut";
-/// The version of those fields.
-pub(crate) const CAPTURE_FORMAT: u32 = 1;
+/// The version of those fields. Format 1 has whole requests. Format 2 has only parts of them, and
+/// so adds [`Capture::operation`] and [`Capture::digest`].
+pub(crate) const CAPTURE_FORMAT: u32 = 2;
 /// What stands in a [`Capture::path`] for a segment that differs from run to run.
 pub(crate) const VOLATILE_SEGMENT: &str = "{id}";
 
@@ -45,6 +46,12 @@ pub(crate) struct Capture {
     pub path: String,
     /// How many of the owner's earlier requests have the same method and path.
     pub ordinal: u32,
+    /// The GraphQL operation or the JSON-RPC method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// A hash of the request's URL and body, if the owner makes several requests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<u64>,
     /// The JSON pointers and lower-case header names whose values differed between two runs, sorted.
     pub volatile: Vec<String>,
     /// Those that only one of two runs had, or that had two types, sorted. They get no mutants.

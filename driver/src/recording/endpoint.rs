@@ -1,6 +1,5 @@
 //! Names the endpoint that a request went to.
 
-use super::call::operation;
 use super::captured::Capture;
 use super::request::Request;
 use super::url::{Parts, parts};
@@ -15,7 +14,7 @@ impl Endpoint {
     /// `patterns` are such as `/repos/{owner}/{repo}`, perhaps after a host. The first that fits
     /// the start of the path names those segments.
     pub(super) fn of(request: &Request, capture: Option<&Capture>, patterns: &[String]) -> Self {
-        let Parts { authority, path, query } = parts(&request.url);
+        let Parts { authority, path, .. } = parts(&request.url);
         let path = capture.map_or(path, |capture| &capture.path);
         let host = bare_host(authority);
         let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
@@ -25,8 +24,11 @@ impl Endpoint {
             segments[folded.len()..].iter().map(|&one| if is_id(one) { "{id}" } else { one }),
         );
         let path = format!("/{}", folded.join("/"));
-        let operation =
-            operation(request, query).map(|name| format!("#{name}")).unwrap_or_default();
+        let operation = capture.and_then(|capture| capture.operation.clone());
+        let operation = operation
+            .or_else(|| request.operation())
+            .map(|name| format!("#{name}"))
+            .unwrap_or_default();
         Self { name: format!("{} {host}{path}{operation}", request.method), path }
     }
 }

@@ -26,6 +26,7 @@ mod reader;
 mod reading;
 mod request;
 mod rewrite;
+mod scrub;
 mod slot;
 mod stand_ins;
 pub(crate) mod syntax;
@@ -155,6 +156,13 @@ impl Recording {
                     .filter(shares)
                     .for_each(|exchange| exchange.borrows_body = true);
             }
+        }
+    }
+
+    /// Leaves the same bodies to earlier recordings as `other` does, which has the same exchanges.
+    pub(crate) fn borrow_bodies_as(&mut self, other: &Self) {
+        for (own, others) in self.exchanges.iter_mut().zip(&other.exchanges) {
+            own.borrows_body = others.borrows_body;
         }
     }
 

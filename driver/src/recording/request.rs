@@ -11,3 +11,10 @@ pub(crate) struct Request {
     /// Empty if there was none.
     pub(crate) body: String,
 }
+
+impl Request {
+    /// The GraphQL operation or the JSON-RPC method, or those of a batch.
+    pub(crate) fn operation(&self) -> Option<String> {
+        super::call::operation(self, super::url::parts(&self.url).query)
+    }
+}

@@ -233,7 +233,13 @@ impl Judge<'_> {
         if names().any(|name| mask::is_secret(name) || mask::message(name) != name) {
             return Some(Obstacle::Secret);
         }
-        let Scalar::String(text) = &assertion.value else { return None };
+        let text = match &assertion.value {
+            Scalar::String(text) => text,
+            Scalar::Number(number) => {
+                return (mask::text(number) != **number).then_some(Obstacle::Secret);
+            }
+            Scalar::Null | Scalar::Bool(_) => return None,
+        };
         let holds_secret = |(step, value, _): (&Step, &Scalar, bool)| {
             matches!(value, Scalar::String(secret) if secret.len() >= SHORTEST_SECRET && text.contains(secret))
                 && step.name().is_some_and(mask::is_secret)

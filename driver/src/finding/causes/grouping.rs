@@ -127,10 +127,12 @@ impl<'a> Grouper<'a> {
             (self.verdicts.index, finding.mutant.filter(|_| finding.kind == Kind::ErrorAccepted)?);
         let (target, exchange) = (index.target_of(mutant), index.place(mutant).exchange);
         let is_of_response = |lookup: &&&Lookup| {
-            lookup.test.as_deref().is_none_or(|test| Some(test) == finding.exact_test.as_deref())
-                && lookup.places.iter().any(|place| {
-                    index.target(target).places()[*place as usize].exchange == exchange
-                })
+            lookup.test.as_deref().is_none_or(|test| {
+                Some(&*crate::secrets::conceal(test)) == finding.exact_test.as_deref()
+            }) && lookup
+                .places
+                .iter()
+                .any(|place| index.target(target).places()[*place as usize].exchange == exchange)
         };
         let mut lookups = self.lookups.get(&target)?.iter().filter(is_of_response);
         if lookups.clone().any(|lookup| lookup.part == Part::Status) {

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::*;
-use crate::journal::{self, Manifest};
+use crate::journal::{self, Manifest, Purpose};
 use crate::plan::phases::{search, select};
 
 /// The variable that lists the output folders, separated as in `PATH`.
@@ -55,7 +55,7 @@ fn replay(index: &MutantIndex, statuses: &[Status]) {
 fn measure(folder: &Path) -> Result<()> {
     let mut manifest = Manifest::read(folder)?;
     let rules = manifest.rules.attach(&[]).map_err(anyhow::Error::msg)?;
-    let index = manifest.index(folder, rules.clone())?;
+    let index = manifest.index(folder, rules.clone(), Purpose::Reporting)?;
     let finished = journal::read(folder, &index)?.verdicts;
     ensure!(
         finished.finished && manifest.scope.strategy == Strategy::Exhaustive,
@@ -67,7 +67,7 @@ fn measure(folder: &Path) -> Result<()> {
     for (name, strategy) in [("fields", Strategy::Fields), ("exhaustive", Strategy::Exhaustive)] {
         manifest.scope.strategy = strategy;
         print!("| {} | {name} | ", folder.display());
-        replay(&manifest.index(folder, rules.clone())?, &statuses);
+        replay(&manifest.index(folder, rules.clone(), Purpose::Reporting)?, &statuses);
     }
     Ok(())
 }

@@ -16,9 +16,12 @@ pub(super) const FORMAT: Format = Format {
         (har::FORMAT.read)(root, source, drafts)?;
         for (entry, draft) in entries(root.at(&["log", "entries"])).zip(&mut drafts[first..]) {
             let stored = entry.get(CAPTURE_KEY).map_or(&[][..], Value::raw);
-            let capture: Capture = serde_json::from_slice(stored).map_err(|error| {
+            let mut capture: Capture = serde_json::from_slice(stored).map_err(|error| {
                 Flaw::at(entry.span().start, format!("{CAPTURE_KEY} is damaged: {error}"))
             })?;
+            // A stand-in for a secret key may have upset the order.
+            capture.volatile.sort();
+            capture.unsteady.sort();
             // A tap says itself which exchanges are played, so no request ever has to be broken.
             draft.matched_by.clear();
             if capture.method.is_empty() {

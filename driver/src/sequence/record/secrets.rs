@@ -1,18 +1,19 @@
 //! Keeps credentials out of what is written, also where a server echoes them.
 
+use std::sync::OnceLock;
+
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use regex::bytes::{Captures, Regex};
+use base64::engine::general_purpose::STANDARD;
+
+use crate::secrets::{Finder, replace};
 
 pub(super) const REDACTED: &str = "REDACTED";
 
-/// Shorter secrets are found only as whole words, or ordinary data would be wrecked.
-const DISTINCTIVE: usize = 8;
-
 #[derive(Default)]
 pub(super) struct Secrets {
-    /// Longest first, so that a whole is replaced before its parts.
-    patterns: Vec<(usize, Regex)>,
+    values: Vec<String>,
+    /// This is made at the first search after a new value.
+    finder: OnceLock<Finder>,
 }
 
 /// Whether a header only says how to talk to the server, and so is recorded as it is.
@@ -56,63 +57,25 @@ impl Secrets {
     }
 
     pub(super) fn add(&mut self, secret: &str) {
-        self.add_spellings(secret, "");
-        if secret.len() >= DISTINCTIVE {
-            self.add_spellings(&STANDARD_NO_PAD.encode(secret), "=*");
-            self.add_spellings(&URL_SAFE_NO_PAD.encode(secret), "=*");
+        if !self.values.iter().any(|known| known == secret) {
+            self.values.push(secret.to_owned());
+            self.finder = OnceLock::new();
         }
-    }
-
-    fn add_spellings(&mut self, secret: &str, tail: &str) {
-        let edge = |c: Option<char>| match c {
-            Some(c) if c.is_ascii_alphanumeric() && secret.len() < DISTINCTIVE => r"(?-u:\b)",
-            _ => "",
-        };
-        let spelt: String = secret.chars().map(spellings).collect();
-        let pattern =
-            format!("{}{spelt}{tail}{}", edge(secret.chars().next()), edge(secret.chars().last()));
-        if secret.is_empty() || self.patterns.iter().any(|(_, known)| known.as_str() == pattern) {
-            return;
-        }
-        let regex = regex::bytes::RegexBuilder::new(&pattern).size_limit(usize::MAX).build();
-        self.patterns.push((secret.len(), regex.expect("every character is escaped")));
-        self.patterns.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
     }
 
     pub(super) fn scrub(&self, bytes: &[u8]) -> Vec<u8> {
-        // Digits stand for digits, so that JSON holding the secret as a number stays valid.
-        let stand_in =
-            |found: &Captures| if found[0].iter().all(u8::is_ascii_digit) { "0" } else { REDACTED };
-        let replace = |bytes: Vec<u8>, (_, regex): &(usize, Regex)| {
-            regex.replace_all(&bytes, stand_in).into_owned()
-        };
-        self.patterns.iter().fold(bytes.to_vec(), replace)
+        let finder =
+            self.finder.get_or_init(|| Finder::new(self.values.iter().map(String::as_str)));
+        replace(bytes, &finder.find(bytes), |found| {
+            // Digits stand for digits, so that JSON holding the secret as a number stays valid.
+            let is_number = bytes[found.span.clone()].iter().all(u8::is_ascii_digit);
+            if is_number { "0" } else { REDACTED }.to_owned()
+        })
     }
 
     pub(super) fn scrub_text(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.scrub(text.as_bytes())).into_owned()
     }
-}
-
-/// A pattern for one character as it is, or as JSON, a URL, HTML or UTF-16 spells it.
-fn spellings(c: char) -> String {
-    let literal = regex::escape(c.encode_utf8(&mut [0; 4]));
-    let percent: String = c.to_string().bytes().map(|byte| format!("%(?:25)?{byte:02x}")).collect();
-    let json: String =
-        c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
-    let code = u32::from(c);
-    let named = match c {
-        ' ' => r"|\+",
-        '&' => "|&amp;",
-        '<' => "|&lt;",
-        '>' => "|&gt;",
-        '"' => "|&quot;",
-        _ => "",
-    };
-    let escapes = if matches!(c, '/' | '"' | '\\') { r"\\*" } else { "" };
-    format!(
-        r"(?:(?i-u:{percent}|{json}|&#0*{code};|&#x0*{code:x};{named})|{escapes}{literal}\x00?)"
-    )
 }
 
 #[cfg(test)]
