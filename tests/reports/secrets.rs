@@ -124,13 +124,22 @@ fn the_copy_of_a_recording_has_no_secret_and_gives_the_same_results() {
     ];
     let project = Project::new();
     project.write("a.har", format!("{:#}", json!({"log": {"entries": entries}})));
+    // PyYAML breaks such a body into lines, here in the middle of the key.
+    let packed = BASE64_STANDARD.encode(json!([key]).to_string());
+    let (start, rest) = packed.split_at(12);
+    let response = format!(
+        "    status: {{code: 200}}\n    body:\n      string: !!binary |\n        {start}\n        {rest}\n"
+    );
+    project.write("b.yaml", format!("interactions:\n- request: {{method: GET, uri: /b}}\n  response:\n{response}version: 1\n"));
     let check = r#"grep -c "a.test/$(cat vault)" a.har | grep -q 2 && grep -qF "echo\\\":\\\"$(cat vault)\\" a.har"#;
     project.write("vault", key).script("check", &format!("{check} && grep -q town a.har"));
-    let run = "--fixtures a.har --operators PVR,SCA,SRE,OPR,KCS,UEV,TRB --schedule pooled --test-exe ./check";
+    let run = "--fixtures a.har --fixtures b.yaml --operators PVR,SCA,SRE,OPR,KCS,UEV,TRB --schedule pooled --test-exe ./check";
     let ran = drive_with(&project, &format!("SHOP_TOKEN={key}"), run).success();
 
+    project.shell("mkdir away && mv a.har b.yaml away").success();
     let reports = assert_output_is_clean(&project);
     assert_eq!(reports.text("text"), ran.stdout);
+    project.shell("mv away/* .").success();
     let listed =
         project.drive(&format!("list --format jsonl {}", run.split(" --schedule").next().unwrap()));
     let ids = |rows: Vec<Value>| Vec::from_iter(rows.iter().map(|row| row["id"].clone()));
@@ -153,9 +162,12 @@ fn quoted_output_loses_a_known_secret_and_keeps_what_is_no_secret() {
     project
         .write(".env", "export FILED_TOKEN='zq7zq7-filed' # for the shop\n")
         .write("a.json", "[1]");
-    project.script("check", &format!("echo {said} $A_SECRET zq7zq7-filed zq7zq7-in-url; false"));
+    project.script(
+        "check",
+        &format!("echo {said} $A_SECRET zq7zq7-filed zq7zq7-in-url zq7zq7-i...l; false"),
+    );
     let variables = "A_SECRET=zq7zq7-own DATABASE=db://ann:zq7zq7-in-url@a.test USE_TOKEN=1 \
         NEEDS_PASSWORD=true AUTH=enabled MAX_TOKENS=300000 COOKIE_DOMAIN=a.test";
     let ran = drive_with(&project, variables, "--fixtures a.json --test-exe ./check");
-    ran.exits(3).says(&format!("{said} *** *** ***"));
+    ran.exits(3).says(&format!("{said} *** *** *** ***"));
 }

@@ -20,8 +20,8 @@ pub(super) struct Masking {
     stand_ins: BTreeSet<String>,
     /// The places whose ids a stand-in would change, as those below a secret key, each with its identity.
     identities: Vec<(u32, u64)>,
-    /// Whether there are no copies, because they would have had other mutants than the files. The files
-    /// themselves must then be there when the run is read.
+    /// Whether there are no copies, because none could be made that have the files' mutants and no
+    /// secret. The files themselves must then be there when the run is read.
     pub is_left_out: bool,
 }
 
@@ -45,16 +45,26 @@ impl Masking {
             };
             Vec::from_iter(secrets::find(text).iter().filter(is_due).map(edit))
         };
+        let has_secret = |text: &[u8]| {
+            let is_real = |found: &Found| {
+                !stand_ins.borrow().contains(&*String::from_utf8_lossy(&text[found.span.clone()]))
+            };
+            secrets::find(text).iter().filter(is_due).any(is_real)
+        };
         let files = match target {
-            Target::Recording(real) => real.recording().scrubbed(edits_of).transpose()?,
+            Target::Recording(real) => match real.recording().scrubbed(edits_of).transpose() {
+                Some(files) => files.ok(),
+                None if real.recording().has_text(has_secret) => None,
+                None => return None,
+            },
             Target::Source(_) => {
                 let text = &target.files()[0].bytes;
                 let edits = Some(edits_of(text)).filter(|edits| !edits.is_empty())?;
-                splice(text, &edits).map(|text| vec![text])
+                splice(text, &edits).ok().map(|text| vec![text])
             }
         };
-        let checked =
-            files.ok().and_then(|files| Some((other_identities(target, &files, rules)?, files)));
+        let checked = files
+            .and_then(|files| Some((other_identities(target, &files, rules, has_secret)?, files)));
         Some(match checked {
             Some((identities, files)) => {
                 (Self { stand_ins: stand_ins.into_inner(), identities, is_left_out: false }, files)
@@ -74,8 +84,14 @@ impl Masking {
     }
 }
 
-/// The places of `real` that have another identity in `files`. None if those have other mutants.
-fn other_identities(real: &Target, files: &[Vec<u8>], rules: &Rules) -> Option<Vec<(u32, u64)>> {
+/// The places of `real` that have another identity in `files`. None if those have other mutants, or
+/// still have a secret, as in a request that is stored encoded.
+fn other_identities(
+    real: &Target,
+    files: &[Vec<u8>],
+    rules: &Rules,
+    has_secret: impl Fn(&[u8]) -> bool,
+) -> Option<Vec<(u32, u64)>> {
     let read = |path: &Path| {
         let position = real.files().iter().position(|file| file.path == path);
         position.map(|position| files[position].clone()).ok_or(io::ErrorKind::NotFound.into())
@@ -87,6 +103,9 @@ fn other_identities(real: &Target, files: &[Vec<u8>], rules: &Rules) -> Option<V
         return (ids(&copy) == ids(real)).then(Vec::new);
     };
     let mut copy = recording::read(real.path(), &read, rules.reading()).ok()?;
+    if copy.has_text(has_secret) {
+        return None;
+    }
     copy.borrow_bodies_as(real.recording());
     let copy = RecordingTarget::new(copy, rules);
     let pairs = (0..).zip(real.identities().zip(copy.identities()));

@@ -47,6 +47,9 @@ static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?<name>Authorization|Cookie|X-[\w-]+|[\w]+-Key): +(?<value>[^\r\n]+)")
 });
 
+/// A value that a test runner has shortened, as in `abc...xyz`.
+static SHORTENED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w+/=-]*(?:\.\.\.|…)[\w+/=-]*"));
+
 /// Words are ASCII here, and `\w` stands only in brackets. Unicode's are many times slower.
 fn pattern(text: &str) -> Regex {
     let text = text.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[:word:]");
@@ -88,6 +91,11 @@ pub(crate) fn text(text: &str) -> Cow<'_, str> {
 /// As [`text`], for what may also quote headers or settings, such as the output of a test.
 pub(crate) fn message(message: &str) -> Cow<'_, str> {
     let mut masked = text(message);
+    let whole_or_mask =
+        |found: &Captures| if secrets::has_piece(&found[0]) { MASK } else { &found[0] }.to_owned();
+    if let Cow::Owned(replaced) = SHORTENED.replace_all(&masked, whole_or_mask) {
+        masked = replaced.into();
+    }
     if masked.contains(": ") {
         for pattern in [&LINE, &HEADER] {
             masked = hide_values(pattern, &masked, |name, _| is_secret(name.as_str())).into();

@@ -4,9 +4,22 @@ use anyhow::Result;
 
 use super::edit::{Edit, splice};
 use super::rewrite::Revision;
+use super::slot::Style;
 use super::{Recording, layer};
 
 impl Recording {
+    /// Whether `is_wanted` holds for any part of a request or a response, as the readers decode it.
+    pub(crate) fn has_text(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        self.exchanges.iter().any(|exchange| {
+            let sent = exchange.recorded_request().into_iter().flat_map(|request| {
+                request.headers.iter().map(|header| &header.1).chain([&request.url, &request.body])
+            });
+            let mut texts = sent.chain(exchange.headers().iter().map(|header| &header.value));
+            texts.any(|text| is_wanted(text.as_bytes()))
+                || exchange.body().is_some_and(|body| is_wanted(&body.bytes()))
+        })
+    }
+
     /// The contents of each file, with the sorted edits that `edits_of` gives for each text in it.
     /// None if there is no edit.
     pub(crate) fn scrubbed(
@@ -15,7 +28,9 @@ impl Recording {
     ) -> Result<Option<Vec<Vec<u8>>>> {
         let mut revisions = Vec::new();
         for (position, exchange) in self.exchanges.iter().enumerate() {
-            let encoded = exchange.body().filter(|body| !body.layers.is_empty());
+            let encoded = exchange
+                .body()
+                .filter(|body| !body.layers.is_empty() || body.slot.style == Style::YamlBinary);
             let body = encoded.map(|body| edits_of(body.text())).filter(|edits| !edits.is_empty());
             if body.is_some() {
                 revisions.push(Revision { exchange: position, body, ..Revision::default() });

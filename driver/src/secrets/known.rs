@@ -11,6 +11,9 @@ use super::spellings::{Finder, Found, replace};
 /// There is one for the whole program, since any text that it writes may have a secret in it.
 static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
 
+/// So many bytes in a row seldom agree with a secret by chance.
+const PIECE: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Known {
     /// The values, each with a name of its own, in the order in which they were learnt.
@@ -20,6 +23,8 @@ pub(super) struct Known {
     namesakes: FxHashMap<String, u32>,
     /// This is made at the first search after a new value.
     finder: OnceLock<Finder>,
+    /// Every run of [`PIECE`] bytes in the values. This is made in the same way.
+    pieces: OnceLock<FxHashSet<[u8; PIECE]>>,
 }
 
 pub(super) fn known() -> RwLockReadGuard<'static, Known> {
@@ -40,7 +45,7 @@ pub(crate) fn add(name: &str, value: &str) {
     let count = known.namesakes.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
     let name = if *count == 1 { name } else { format!("{name}__{count}") };
     known.secrets.push((value, name));
-    known.finder = OnceLock::new();
+    (known.finder, known.pieces) = Default::default();
 }
 
 /// Where `text` has known secrets.
@@ -48,6 +53,16 @@ pub(crate) fn find(text: &[u8]) -> Vec<Found> {
     let known = known();
     let values = || known.secrets.iter().map(|(value, _)| &**value);
     known.finder.get_or_init(|| Finder::new(values())).find(text)
+}
+
+/// Whether `text` has part of a known secret, as it does if a client or a test runner has cut one short.
+pub(crate) fn has_piece(text: &str) -> bool {
+    fn pieces(text: &str) -> impl Iterator<Item = [u8; PIECE]> {
+        text.as_bytes().windows(PIECE).filter_map(|piece| piece.try_into().ok())
+    }
+    let known = known();
+    let all = || known.secrets.iter().flat_map(|(value, _)| pieces(value)).collect();
+    pieces(text).any(|piece| known.pieces.get_or_init(all).contains(&piece))
 }
 
 /// `text` with the mask in place of each known secret.

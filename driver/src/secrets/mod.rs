@@ -8,7 +8,7 @@ mod placeholder;
 mod spellings;
 mod stand_in;
 
-pub(crate) use known::{add, find, hide, hide_text};
+pub(crate) use known::{add, find, has_piece, hide, hide_text};
 pub(crate) use placeholder::{
     PLACEHOLDER, conceal, conceal_json, placeholder, restore, restore_json,
 };

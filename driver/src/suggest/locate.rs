@@ -252,6 +252,7 @@ impl Judge<'_> {
         if text.len() > LONGEST_VALUE {
             Some(Obstacle::TooLong)
         } else if mask::message(text) != **text
+            || crate::secrets::has_piece(text)
             || self.watcher.unmutated[&assertion.at].scalars().any(holds_secret)
         {
             Some(Obstacle::Secret)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Listing;
 use crate::mask;
-use crate::recording::{Exchange, Spot, Value};
+use crate::recording::{Spot, Value};
 use crate::report::outline::Outline;
 
 pub(super) fn listing(outline: &Outline) -> Option<Listing> {
@@ -12,7 +12,9 @@ pub(super) fn listing(outline: &Outline) -> Option<Listing> {
     let [file] = recording.files() else { return None };
     let text = std::str::from_utf8(&file.bytes).ok()?;
     // The file also has what no reader of ours looks at, and the rest perhaps encoded.
-    if may_hold_a_secret(text) || recording.exchanges().iter().any(decodes_to_a_secret) {
+    if may_hold_a_secret(text)
+        || recording.has_text(|part| may_hold_a_secret(&String::from_utf8_lossy(part)))
+    {
         return None;
     }
     let span = |(place, at): (&crate::mutation::Place, u32)| {
@@ -35,16 +37,6 @@ pub(super) fn listing(outline: &Outline) -> Option<Listing> {
 fn may_hold_a_secret(text: &str) -> bool {
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
     mask::message(text) != text || words.any(mask::is_secret)
-}
-
-fn decodes_to_a_secret(exchange: &Exchange) -> bool {
-    let body = exchange.body().map(|body| body.bytes()).unwrap_or_default();
-    let request = exchange.recorded_request().into_iter().flat_map(|request| {
-        request.headers.iter().map(|header| &header.1).chain([&request.url, &request.body])
-    });
-    let headers = exchange.headers().iter().map(|header| &header.value);
-    may_hold_a_secret(&String::from_utf8_lossy(&body))
-        || request.chain(headers).any(|text| may_hold_a_secret(text))
 }
 
 /// Where `rest` has `value`, at once or after a quote.
