@@ -41,8 +41,8 @@ pub(crate) fn learn_from_process(process: i32) {
 }
 
 fn variable(name: &str, value: &str) {
-    // The shell's working folders only look like passwords.
-    if !matches!(name, "PWD" | "OLDPWD") {
+    // The shell's working folders only look like passwords, as may the parameters in a test's name.
+    if !matches!(name, "PWD" | "OLDPWD" | "PYTEST_CURRENT_TEST") {
         learn::named(name, value);
     }
 }
