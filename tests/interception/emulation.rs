@@ -1,6 +1,6 @@
 //! In the emulated overlay, calls on files do what they do on a disk.
 
-use crate::machine::{Machine, machines};
+use crate::machine::{Machine, machines, refuse_uninterrupted_waits};
 use crate::project::{Ran, toolchain};
 use crate::protection::PYTHON;
 use crate::scene::{CHECK, Scene, TRUE_VERDICTS};
@@ -76,4 +76,32 @@ fn a_shell_finds_its_commands_while_its_children_end() {
     let busy = "for n in $(seq 300); do true & true & test -e data && echo > $n || exit 1; done";
     let scene = Scene::with(busy);
     scene.replay("--intercept shim").success();
+}
+
+#[test]
+fn a_call_that_a_signal_interrupts_takes_effect_once_on_an_older_kernel() {
+    if !toolchain(["cc"]) {
+        return;
+    }
+    let hurried = r#"#include <fcntl.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <sys/stat.h>
+        #include <unistd.h>
+        #define MUST(call) if ((call) < 0) { perror(#call); return 1; }
+        void nothing(int signal) {}
+        int main() {
+            signal(SIGALRM, nothing);
+            ualarm(700, 700);
+            for (int round = 0; round < 500; round++) {
+                MUST(mkdir("new", 0700)) MUST(chdir("new"))
+                MUST(close(open("a", O_CREAT | O_EXCL | O_WRONLY, 0600)))
+                MUST(rename("a", "b")) MUST(unlink("b")) MUST(chdir("..")) MUST(rmdir("new"))
+            }
+        }"#;
+    let scene = Scene::with("./hurried");
+    scene.write("hurried.c", hurried).shell("cc -w hurried.c -o hurried").success();
+    let mut driver = scene.driver(&format!("replay {} --fixtures data -- ./test", scene.ids[0]));
+    refuse_uninterrupted_waits(&mut driver);
+    Ran::of(&mut driver).success();
 }

@@ -88,12 +88,25 @@ impl Machine {
 
 /// Makes a system call fail for the command, as on a kernel that lacks it.
 pub fn refuse(command: &mut Command, call: libc::c_long) {
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+    fail_if(command, call, None, libc::ENOSYS);
+}
+
+/// Makes seccomp act as before Linux 5.19, where a signal interrupts a call that is being answered.
+pub fn refuse_uninterrupted_waits(command: &mut Command) {
+    let flag = libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV as u32;
+    fail_if(command, libc::SYS_seccomp, Some(flag), libc::EINVAL);
+}
+
+/// Makes a system call fail. With a `flag`, it fails only if its second argument has that.
+fn fail_if(command: &mut Command, call: libc::c_long, flag: Option<u32>, errno: i32) {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W};
     let step = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let mut filter = [
         step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
-        step(BPF_JMP | BPF_JEQ, call as u32, 1),
-        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
+        step(BPF_JMP | BPF_JEQ, call as u32, 3),
+        step(BPF_LD | BPF_W | BPF_ABS, 24, 0),
+        step(BPF_JMP | BPF_JSET, flag.unwrap_or(0), flag.is_some().into()),
+        step(BPF_RET, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
         step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
     ];
     let install = move || {

@@ -51,19 +51,17 @@ fn a_build_sees_each_mutant_and_leaves_objects_and_ccache_as_they_were() {
 }
 
 #[test]
-fn a_copied_sandbox_never_reuses_the_object_of_an_earlier_mutant() {
-    // A mount inside the working folder rules an overlay out.
+fn a_mount_inside_the_working_folder_is_no_obstacle_to_private_builds() {
     if toolchain(["make", "cc", "unshare"]) {
         let project = c_project();
         if project.shell("unshare -rm true").code != Some(0) {
             return crate::project::skip("user namespaces are refused");
         }
         let arguments = format!("{NUMBERS} --schedule solo -j1 --build-cmd make --test-exe ./test");
-        let both = format!("{DRIVER} doctor {arguments} && {DRIVER} {arguments}");
         let ran = project.shell(&format!(
-            "mkdir mount; unshare -rm sh -c 'mount -t tmpfs none mount && {both}'"
+            "mkdir mount; unshare -rm sh -c 'mount -t tmpfs none mount && {DRIVER} {arguments}'"
         ));
-        assert!(ran.success().stdout.contains("in a copy of the working folder"));
+        ran.success();
         assert_eq!(statuses(&project), C_VERDICTS);
         assert!(!project.path("a.o").exists());
     }

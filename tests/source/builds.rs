@@ -102,7 +102,7 @@ fn what_does_not_parse_is_named_with_its_line_and_the_rest_is_mutated() {
 }
 
 #[test]
-fn sources_need_a_build_that_stays_in_the_working_folder() {
+fn sources_need_a_build_whose_output_stays_private() {
     if !toolchain(["cc"]) {
         return;
     }
@@ -112,5 +112,8 @@ fn sources_need_a_build_that_stays_in_the_working_folder() {
     let test = outside.path("test").display().to_string();
     let run =
         format!("--src-file grade.c --build-cmd 'cc -o {test} grade.c test.c' --test-exe {test}");
-    project.drive(&run).exits(2).says("which no sandbox covers");
+    project.drive(&run).success();
+    assert!(!outside.path("test").exists());
+    let allowed = format!("--allow-write {} {run}", outside.root().display());
+    project.drive(&allowed).exits(2).says("so a mutant would be left there");
 }

@@ -8,12 +8,11 @@ use crate::project::{Project, toolchain};
 /// The rows of a run with switches, once they are seen to agree with those of rebuilding, and the
 /// lines of the mutants that it built on their own.
 fn compare(project: &Project, source: &str, compile: &str) -> (Vec<Value>, Vec<u64>) {
-    let outside = Project::new();
-    let log = outside.path("builds");
-    let build = format!("echo $HTTPMUT_MUTANT >>{}; {compile} -o test", log.display());
+    project.link_outside("builds");
+    let build = format!("echo $HTTPMUT_MUTANT >>builds; {compile} -o test");
     let run = format!("--src-file {source} --build-cmd '{build}' --test-exe ./test");
     project.drive(&run).success();
-    let (switched, builds) = (rows(project), outside.read("builds"));
+    let (switched, builds) = (rows(project), project.read("builds"));
     project.drive(&format!("{run} --schedule solo")).success();
     for (switched, rebuilt) in switched.iter().zip(rows(project)) {
         let is_idle = switched["status"] == "unreached" && rebuilt["status"] == "survived";

@@ -243,7 +243,8 @@ impl Matcher<'_> {
                 .is_some_and(|request| request.method.eq_ignore_ascii_case(&head.method))
         });
         prefer(&mut addresses, |address| {
-            recorded(address).is_some_and(|request| url::parts(&request.url).query == wanted.query)
+            recorded(address)
+                .is_some_and(|request| is_same_query(url::parts(&request.url).query, wanted.query))
         });
         let found = Found { addresses: addresses.into(), test };
         self.found_heads.entry(key).or_insert(found).clone()
@@ -355,4 +356,13 @@ fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
     scored
         .max_by(|one, other| one.0.total_cmp(&other.0).then_with(|| other.1.cmp(&one.1)))
         .map(|(_, key)| key)
+}
+
+/// Whether a `stored` query is that of a request. A captured recording has a mask for most values.
+fn is_same_query(stored: &str, asked: &str) -> bool {
+    let (stored, asked) = (stored.split('&'), asked.split('&'));
+    let agree = |(stored, asked): (&str, &str)| {
+        stored == asked || stored.strip_suffix("***").is_some_and(|name| asked.starts_with(name))
+    };
+    stored.clone().count() == asked.clone().count() && stored.zip(asked).all(agree)
 }

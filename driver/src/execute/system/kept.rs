@@ -23,6 +23,8 @@ const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", ".rustc_info.json"];
 /// The folders in which tools keep packages, and caches that go by the contents of source files.
 const TOOL_FOLDERS: [&str; 8] =
     ["__pycache__", ".tox", ".nox", "node-compile-cache", "_npx", ".bundle", ".m2", "go-build"];
+/// The starts of the names of such caches among the temporary files. The user's number follows.
+const CACHE_PREFIXES: [&str; 3] = ["jest_", "tsx-", "v8-compile-cache-"];
 /// More such folders, from the user's home folder. The variable moves a folder elsewhere.
 const TOOL_HOMES: [(&str, &str); 7] = [
     (".gradle", "GRADLE_USER_HOME"),
@@ -76,10 +78,12 @@ impl<'a> KeepRules<'a> {
 
     fn is_tools_own(&self, path: &Path) -> bool {
         let names: Vec<_> = self.own_part(path).iter().collect();
-        // Jest names its cache for the user. Any package may keep what it likes in `.cache`.
-        let is_jests = |name: &OsStr| name.as_encoded_bytes().starts_with(b"jest_");
+        let is_cache = |name: &OsStr| {
+            CACHE_PREFIXES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        };
+        // Any package may keep what it likes in `node_modules/.cache`.
         names.iter().any(|name| TOOL_FOLDERS.iter().any(|known| name == known))
-            || !path.starts_with(self.working_folder) && names.iter().any(|name| is_jests(name))
+            || !path.starts_with(self.working_folder) && names.iter().any(|name| is_cache(name))
             || names.contains(&"node_modules".as_ref()) && !names.contains(&".cache".as_ref())
             || self
                 .tool_homes

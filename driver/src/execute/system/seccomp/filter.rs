@@ -21,6 +21,8 @@ use super::tap::TAP_CALLS;
 /// `io_uring_setup`, `openat2`, and the calls on attributes that came with Linux 6.13 and 6.17.
 const ABSENT_CALLS: [libc::c_long; 7] =
     [libc::SYS_io_uring_setup, libc::SYS_openat2, 463, 464, 465, 466, 469];
+/// `FS_IOC_SETFLAGS` and `FS_IOC_FSSETXATTR`, with which `chattr` changes a file that is open for reading.
+const FLAG_REQUESTS: [u32; 2] = [0x4008_6602, 0x401c_5820];
 
 #[cfg(target_arch = "x86_64")]
 pub(super) const ARCHITECTURE: u32 = 0xc000_003e;
@@ -97,6 +99,12 @@ fn program(traps: Traps, emulates_overlay: bool, is_tapping: bool) -> Vec<sock_f
             }
             _ => rule(number, allow_own(), stop),
         }
+    }
+    if emulates_overlay {
+        let unsupported = give(libc::SECCOMP_RET_ERRNO | libc::ENOTTY as u32);
+        let refuse = |request| [step(BPF_JMP | BPF_JEQ, request, 0, 1), unsupported];
+        let requests = FLAG_REQUESTS.into_iter().flat_map(refuse);
+        rule(libc::SYS_ioctl, [load(low_half(1))].into_iter().chain(requests).collect(), allow);
     }
     for number in ABSENT_CALLS {
         rule(number, Vec::new(), give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32));

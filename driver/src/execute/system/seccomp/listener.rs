@@ -8,6 +8,7 @@ use httpmut_protocol::kernel::Errno;
 /// Asks the kernel to run the keeper on the caller's processor, which shortens a round trip.
 const SYNC_WAKE_UP: usize = 1;
 
+#[derive(Clone, Copy)]
 pub(super) enum Answer {
     /// The kernel carries out the call.
     GoAhead,
@@ -45,16 +46,17 @@ impl Listener {
         Some(stopped)
     }
 
-    pub(super) fn reply(&self, id: u64, answer: Answer) {
+    /// Returns false if the caller has died or been interrupted meanwhile.
+    pub(super) fn reply(&self, id: u64, answer: Answer) -> bool {
         let (val, error, flags) = match answer {
             Answer::GoAhead => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Answer::Returns(Ok(value)) => (value, 0, 0),
             Answer::Returns(Err(errno)) => (0, -errno, 0),
-            Answer::Given => return,
+            Answer::Given => return true,
         };
         let mut reply = libc::seccomp_notif_resp { id, val, error, flags };
-        // SAFETY: the structure is the one that the request reads. It fails if the caller has died.
-        let _ = unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
+        // SAFETY: the structure is the one that the request reads.
+        unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) }.is_ok()
     }
 
     /// Gives the caller a copy of a descriptor, and returns its number there. The copy takes the

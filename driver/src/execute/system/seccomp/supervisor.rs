@@ -7,6 +7,7 @@ use httpmut_protocol::kernel::Errno;
 use httpmut_protocol::view::View;
 use nix::poll::PollFlags;
 use nix::unistd::Pid;
+use rustc_hash::FxHashMap;
 
 use super::super::request::{EscapedCall, Request, Traps};
 use super::super::services::{Service, ServiceGuard};
@@ -29,6 +30,9 @@ pub(in super::super) struct Supervisor<'a> {
     escaped_calls: Vec<EscapedCall>,
     pub(super) tap: Option<SocketTap<'a>>,
     pub(super) services: ServiceGuard,
+    /// For each thread that a signal took away before its answer came: the call, and its result.
+    /// Before Linux 5.19 that can happen after the keeper has carried the call out.
+    interrupted: FxHashMap<u32, (libc::seccomp_data, Result<i64, Errno>)>,
 }
 
 impl<'a> Supervisor<'a> {
@@ -49,6 +53,7 @@ impl<'a> Supervisor<'a> {
             escaped_calls: Vec::new(),
             tap: announcements.map(|starts| SocketTap::new(view, starts)),
             services: request.services.clone(),
+            interrupted: FxHashMap::default(),
         })
     }
 
@@ -72,12 +77,35 @@ impl<'a> Supervisor<'a> {
         if !self.in_use || !events.contains(PollFlags::POLLIN) {
             return;
         }
-        let Some(stopped) = self.listener.receive() else { return };
-        let answer = self.decide(&stopped).unwrap_or_else(|errno| Err(errno).into());
+        let Some(mut stopped) = self.listener.receive() else { return };
+        let given = stopped.data;
+        let answer = match self.result_before_interruption(&mut stopped) {
+            Some(result) => Ok(result).into(),
+            None => self.decide(&stopped).unwrap_or_else(|errno| Err(errno).into()),
+        };
         if let Answer::Returns(Err(libc::ENOSPC | libc::EDQUOT)) = answer {
             self.view.log(Line::Fault("the scratch folder has no room for what the tests write"));
         }
-        self.listener.reply(stopped.id, answer);
+        if let (false, Answer::Returns(result)) = (self.listener.reply(stopped.id, answer), answer)
+        {
+            self.interrupted.insert(stopped.pid, (given, result));
+        }
+    }
+
+    /// The result of a write that a thread makes again after a signal, if the keeper has done it already.
+    /// An `open` may have made its file without getting a descriptor, so it loses its `O_EXCL`.
+    fn result_before_interruption(&mut self, stopped: &mut libc::seccomp_notif) -> Option<i64> {
+        let (earlier, result) = self.interrupted.remove(&stopped.pid)?;
+        let call = Call::of(Caller(Pid::from_raw(stopped.pid as i32)), stopped)?;
+        if (earlier.nr, earlier.args) != (stopped.data.nr, stopped.data.args) || !call.writes() {
+            return None;
+        }
+        if let (Action::Open, Some(flags), Err(libc::ENOENT | libc::ESRCH)) =
+            (call.shape.action, call.shape.flags, result)
+        {
+            stopped.data.args[flags] &= !(libc::O_EXCL as u64);
+        }
+        result.ok()
     }
 
     fn decide(&mut self, stopped: &libc::seccomp_notif) -> Result<Answer, Errno> {

@@ -44,6 +44,10 @@ impl Remote {
         listener.reply(call.id, Answer::Returns(Err(libc::EINTR)));
         wait(call.caller)?;
         let registers = ptrace::getregs(thread).map_err(errno)?;
+        // Before Linux 5.19, a signal may have taken the thread elsewhere. It will make its call again.
+        if !machine::is_at_call(&registers, call.return_address) {
+            return ptrace::detach(thread, None).map_err(errno).and(Err(libc::EINTR));
+        }
         let mut remote = Self { call: *call, registers, signal_mask: 0, mappings: Vec::new() };
         remote.signal_mask = remote.swap_signal_mask(!0);
         Ok(remote)
@@ -187,6 +191,10 @@ mod machine {
         (to.rip, to.rax, to.orig_rax) = (next, value as u64, u64::MAX);
     }
 
+    pub(super) fn is_at_call(registers: &Registers, next: u64) -> bool {
+        [next, next - INSTRUCTION].contains(&registers.rip)
+    }
+
     pub(super) fn result(registers: &Registers) -> i64 {
         registers.rax as i64
     }
@@ -206,6 +214,10 @@ mod machine {
 
     pub(super) fn set_result(to: &mut Registers, next: u64, value: i64) {
         (to.pc, to.regs[0]) = (next, value as u64);
+    }
+
+    pub(super) fn is_at_call(registers: &Registers, next: u64) -> bool {
+        [next, next - INSTRUCTION].contains(&registers.pc)
     }
 
     pub(super) fn result(registers: &Registers) -> i64 {
