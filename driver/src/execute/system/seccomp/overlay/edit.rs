@@ -140,6 +140,11 @@ impl Tree {
             self.copy_up_all(&to.path)?;
         }
         let [source, target] = [from, to].map(|place| self.stored(UPPER, &place.path));
+        // Renaming a file to another of its own names does nothing.
+        let inode = |path: &Path| path.symlink_metadata().map(|status| status.ino()).ok();
+        if inode(&source) == inode(&target) {
+            return Ok(());
+        }
         // From here until the lower layers are hidden again, they show through.
         let mut moved = || {
             remove_whiteouts(&source)?;
