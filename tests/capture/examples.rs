@@ -19,7 +19,6 @@ fn only_the_strong_test_checks_the_forks(example: &str, strong: &str, weak: &str
 }
 
 #[test]
-#[ignore = "slow"]
 fn the_go_example_runs_on_httptest() {
     if toolchain(["go"]) {
         only_the_strong_test_checks_the_forks("go-httptest", "TestStrong", "TestWeak");
@@ -27,7 +26,6 @@ fn the_go_example_runs_on_httptest() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn the_python_example_runs_on_responses() {
     if toolchain([installed("capture/python/bin/pytest")]) {
         only_the_strong_test_checks_the_forks("python-responses", "test_strong", "test_weak");

@@ -4,7 +4,6 @@ use crate::project::{DRIVER, Project, Ran, checkout, installed, toolchain};
 use crate::results::assert_verdicts;
 
 #[test]
-#[ignore = "slow"]
 fn each_junit_test_gets_its_own_response() {
     if !toolchain(["mvn".into(), installed("maven/complete")]) {
         return;

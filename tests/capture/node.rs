@@ -5,7 +5,7 @@ use crate::results::{FLAGS, assert_usual_verdicts, first_of, owner, rows};
 
 /// Runs the `cases` of `mocks.cjs` as tests in the `file`, which starts with `preamble`.
 fn run(file: &str, preamble: &str, cases: &str, command: &str) -> Option<Project> {
-    let modules = installed("capture/node/node_modules");
+    let modules = installed("node/node_modules");
     if !toolchain(["node".into(), modules.clone()]) {
         return None;
     }
@@ -48,7 +48,6 @@ fn mocks_are_tapped_under_mocha() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn mocks_and_a_server_are_tapped_under_vitest() {
     let preamble = "import { describe, it } from 'vitest'; import mocks from './mocks.cjs';";
     run("a.test.mjs", preamble, "msw_fetch both_taps", "node_modules/.bin/vitest run");

@@ -67,7 +67,6 @@ def test_echoed():
 "#;
 
 #[test]
-#[ignore = "slow"]
 fn a_run_of_recordings_says_how_many_responses_it_left_out_and_capture_takes_them_all() {
     let Some(python) = python() else { return };
     let project = Project::new();

@@ -12,7 +12,7 @@ exports.pet = async () => {
 
 /// Runs the tests in `file`, and asserts that the patch adds `expected` and fixes everything.
 fn assert_patched(file: &str, tests: &str, command: &str, expected: &[&str]) {
-    let modules = installed("capture/node/node_modules");
+    let modules = installed("node/node_modules");
     if !toolchain(["node".into(), "git".into(), modules.clone()]) {
         return;
     }
@@ -67,7 +67,6 @@ fn the_runner_of_node_itself_gets_assertions_on_what_a_loop_meets() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn under_jest_an_assertion_that_the_type_checker_refuses_is_written_so_that_it_passes() {
     let tests = "import { pet } from './pets';\n\nit('gets one', async () => {\n  const found = await pet();\n  \
                  expect(found).toBeDefined();\n});\ndeclare const it: any, expect: any;\n";

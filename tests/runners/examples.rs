@@ -65,7 +65,6 @@ fn the_ruby_example_runs_on_vcr() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn the_java_example_runs_under_maven_and_leaves_no_mutant_in_its_target_folder() {
     if toolchain(["mvn".into(), installed("maven/complete")]) {
         let project = Project::copy_of("examples/java");

@@ -118,7 +118,6 @@ fn node_test_is_found_behind_an_npm_script_that_sets_node_options() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn jest_is_found_behind_npm() {
     assert_node(REQUIRES, "jest --maxWorkers 2 --cacheDirectory=.cache test", "js");
 }
@@ -129,13 +128,11 @@ fn mocha_is_found_behind_npm() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn vitest_is_found_behind_npm() {
     assert_node(IMPORTS, "vitest run test --globals", "mjs");
 }
 
 #[test]
-#[ignore = "slow"]
 fn a_file_that_only_failsafe_reads_gets_true_verdicts_under_mvn_verify() {
     if toolchain(["mvn".into(), installed("maven/failsafe")]) {
         let project = Project::copy_of("tests/runners/failsafe");

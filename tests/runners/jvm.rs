@@ -65,25 +65,21 @@ fn assert_under_maven(profile: &str, tests: &str, names: [&str; 4]) {
 }
 
 #[test]
-#[ignore = "slow"]
 fn junit_5_with_display_names_and_an_arg_line_stays_warm() {
     assert_under_maven("junit5", WITH_DISPLAY_NAMES, NESTED_NAMES);
 }
 
 #[test]
-#[ignore = "slow"]
 fn junit_4_stays_warm() {
     assert_under_maven("junit4", &format!("import org.junit.Test; {TESTS}"), NAMES);
 }
 
 #[test]
-#[ignore = "slow"]
 fn testng_stays_warm() {
     assert_under_maven("testng", &format!("import org.testng.annotations.Test; {TESTS}"), NAMES);
 }
 
 #[test]
-#[ignore = "slow"]
 fn gradle_runs_without_a_daemon_and_its_tests_stay_warm() {
     let gradle = installed("gradle/bin/gradle");
     if toolchain([gradle.clone(), installed("maven/frameworks")]) {

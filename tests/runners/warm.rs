@@ -58,19 +58,16 @@ fn node_test_loads_imported_modules_afresh() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn mocha_loads_imported_modules_afresh() {
     assert_warm("mocha", true, "const test = it;");
 }
 
 #[test]
-#[ignore = "slow"]
 fn jest_stays_warm() {
     assert_warm("jest --cacheDirectory=.cache", false, "");
 }
 
 #[test]
-#[ignore = "slow"]
 fn vitest_stays_warm() {
     assert_warm("vitest run --globals", true, "");
 }

@@ -32,7 +32,7 @@ it("gets a pet", async () => {
 "#;
 
 fn project_with_modules() -> Option<Project> {
-    let modules = installed("capture/node/node_modules");
+    let modules = installed("node/node_modules");
     let project = toolchain(["node".into(), modules.clone()]).then(Project::new)?;
     std::os::unix::fs::symlink(modules, project.path("node_modules")).unwrap();
     project.write("package.json", "{}");
@@ -46,7 +46,6 @@ fn assert_traced(project: &Project, file: &str, test_file: &str, command: &str) 
 }
 
 #[test]
-#[ignore = "slow"]
 fn typescript_is_traced_under_vitest() {
     let Some(project) = project_with_modules() else { return };
     let imports = "import { it } from 'vitest'; import assert from 'node:assert'; import { pet } from './pets';";

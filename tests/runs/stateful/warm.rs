@@ -92,7 +92,6 @@ fn pooled_verdicts_equal_solo_verdicts_under_mocha() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn pooled_verdicts_equal_solo_verdicts_under_junit() {
     if !toolchain(["mvn".into(), installed("maven/frameworks")]) {
         return;
