@@ -3,6 +3,7 @@
 import gzip
 import http.client
 import json
+import socket
 import socketserver
 import threading
 import unittest
@@ -28,6 +29,9 @@ RESPONSES = {
     b"/head": OK + b"Content-Length: 30\r\n\r\n",
     b"/none": b"HTTP/1.1 204 No Content\r\n\r\n",
     b"/events": CHUNKED + chunk(b"data: " + BODY[:9]) + chunk(BODY[9:] + b"\n\n"),
+    b"/folded": with_length(BODY, b"X-Note: one\r\n two\r\n"),
+    b"/codings": OK + b"Transfer-Encoding: identity\r\nTransfer-Encoding: chunked\r\n\r\n" + chunk(BODY) + chunk(b""),
+    b"/lengths": OK + b"Content-Length: 30, 30\r\n\r\n" + BODY,
     b"/close": OK + b"Connection: close\r\n\r\n" + BODY,
 }
 
@@ -64,6 +68,26 @@ class Framings(unittest.TestCase):
 
     def test_continue(self):
         self.assertEqual(json.loads(self.fetch("/continue"))["checked"], 1)
+
+    def test_folded_header(self):
+        self.assertEqual(json.loads(self.fetch("/folded"))["checked"], 1)
+
+    def read_head(self, path):
+        """`http.client` would wait for the connection to close after these responses."""
+        with socket.create_connection(server.server_address) as own:
+            own.sendall(b"GET %s HTTP/1.1\r\n\r\n" % path)
+            stream = own.makefile("rb")
+        self.addCleanup(stream.close)
+        self.assertIn(b" 200 ", stream.readline())
+        return http.client.parse_headers(stream), stream
+
+    def test_codings_on_two_lines(self):
+        _, stream = self.read_head(b"/codings")
+        self.assertEqual(json.loads(stream.read(int(stream.readline(), 16)))["checked"], 1)
+
+    def test_repeated_length(self):
+        headers, stream = self.read_head(b"/lengths")
+        self.assertEqual(json.loads(stream.read(int(headers["Content-Length"].split(",")[0])))["checked"], 1)
 
     def test_gzip(self):
         self.assertEqual(json.loads(gzip.decompress(self.fetch("/gzip")))["checked"], 1)

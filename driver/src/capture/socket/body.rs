@@ -2,8 +2,6 @@
 
 use std::mem::take;
 
-use crate::recording::header;
-
 /// A chunk's size line or a trailer is never this long in HTTP.
 const LONGEST_LINE: usize = 64 << 10;
 
@@ -21,12 +19,24 @@ pub(super) struct Malformed;
 impl Length {
     /// What the headers say, if they say anything.
     pub(super) fn of(headers: &[(String, String)]) -> Result<Option<Self>, Malformed> {
-        if let Some(codings) = header(headers, "transfer-encoding") {
-            let is_chunked = codings.to_ascii_lowercase().trim_end().ends_with("chunked");
+        // A header on several lines is one list, as if the lines were joined by commas.
+        let items = |name: &'static str| {
+            let lines = headers.iter().filter(move |(other, _)| other.eq_ignore_ascii_case(name));
+            lines.flat_map(|(_, value)| value.split(',')).map(str::trim)
+        };
+        if let Some(coding) = items("transfer-encoding").rfind(|coding| !coding.is_empty()) {
+            let is_chunked = coding.eq_ignore_ascii_case("chunked");
             return Ok(Some(if is_chunked { Self::Chunked } else { Self::UntilClose }));
         }
-        let stated = header(headers, "content-length").map(|length| length.trim().parse());
-        Ok(stated.transpose().map_err(|_| Malformed)?.map(Self::Bytes))
+        // A length may be repeated, but not contradicted.
+        let mut lengths = items("content-length").map(|length| length.parse().ok());
+        match lengths.next() {
+            None => Ok(None),
+            Some(Some(first)) if lengths.all(|other| other == Some(first)) => {
+                Ok(Some(Self::Bytes(first)))
+            }
+            Some(_) => Err(Malformed),
+        }
     }
 }
 

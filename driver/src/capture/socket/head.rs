@@ -38,13 +38,13 @@ impl ResponseHead {
         let mut parsed = httparse::Response::new(&mut headers);
         let mut config = ParserConfig::default();
         config.allow_spaces_after_header_name_in_responses(true);
+        config.allow_obsolete_multiline_headers_in_responses(true);
         let status = config.parse_response(&mut parsed, bytes);
         let Some(length) = length_of(status, bytes)? else { return Ok(None) };
-        let lines = bytes[..length].trim_ascii_start().split_inclusive(|byte| *byte == b'\n');
         let head = Self {
             status: parsed.code.unwrap_or_default(),
             headers: pairs(parsed.headers),
-            lines: lines.map(Vec::from).collect(),
+            lines: lines_of(bytes[..length].trim_ascii_start()),
         };
         Ok(Some((head, length)))
     }
@@ -83,6 +83,18 @@ impl ResponseHead {
     }
 }
 
+/// A line that starts with white space continues the header before it, and stays with that.
+fn lines_of(head: &[u8]) -> Vec<Vec<u8>> {
+    let mut lines = Vec::<Vec<u8>>::new();
+    for line in head.split_inclusive(|byte| *byte == b'\n') {
+        match (line, lines.last_mut()) {
+            ([b' ' | b'\t', ..], Some(last)) => last.extend(line),
+            _ => lines.push(line.into()),
+        }
+    }
+    lines
+}
+
 fn length_of(status: httparse::Result<usize>, bytes: &[u8]) -> Result<Option<usize>, Malformed> {
     match status {
         Ok(Status::Complete(length)) => Ok(Some(length)),
@@ -93,7 +105,9 @@ fn length_of(status: httparse::Result<usize>, bytes: &[u8]) -> Result<Option<usi
 
 fn pairs(headers: &[httparse::Header]) -> Vec<(String, String)> {
     let pair = |header: &httparse::Header| {
-        (header.name.to_owned(), String::from_utf8_lossy(header.value).into_owned())
+        let value = String::from_utf8_lossy(header.value);
+        let unfolded = Vec::from_iter(value.lines().map(str::trim)).join(" ");
+        (header.name.to_owned(), unfolded)
     };
     headers.iter().map(pair).collect()
 }
