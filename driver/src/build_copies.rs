@@ -73,7 +73,12 @@ pub(crate) fn may_be_built(file: &Path) -> bool {
 
 /// Whether a file, given from the working folder, is surely a build tool's own.
 pub(crate) fn is_build_output(file: &Path) -> bool {
-    folders_above(file).any(|folder| built_folder(folder) == Built::Surely)
+    folders_above(file).any(is_build_folder)
+}
+
+/// Whether a folder, given from the working folder, is surely a build tool's own.
+pub(crate) fn is_build_folder(folder: &Path) -> bool {
+    built_folder(folder) == Built::Surely
 }
 
 /// `known` is a cache of the answers for folders.

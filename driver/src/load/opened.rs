@@ -41,8 +41,18 @@ pub(super) fn responses(
             loaded.remarks.extend(tests.remark_on_others(&loaded.targets));
             Ok(loaded)
         }
+        // The run itself will watch no file. Its tests must have the same names as these.
+        Err(none) if has_written_report(&tests.bed) => {
+            TappedTests::start(WatchedFiles::new([]), suite, cancel)?.capture(inputs, rules, &none)
+        }
         Err(none) => tests.capture(inputs, rules, &none),
     }
+}
+
+/// Whether the tests tried to renew a watched XML file. If that is their report, its names were lost.
+fn has_written_report(bed: &TestBed) -> bool {
+    let mut written = bed.baseline.results.written.iter().map(|file| bed.watched.path(*file));
+    written.any(|path| path.extension().is_some_and(|extension| extension == "xml"))
 }
 
 /// The recordings that the baseline opened, or the words that say why there are none.

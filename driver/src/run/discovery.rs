@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::build_copies::without_copies;
+use crate::build_copies::{is_build_folder, without_copies};
 use crate::execute::{Contents, FolderFilter, TestBed, WatchedFiles, folder_filter};
 
 /// Tests open their own code, which is never a recording.
@@ -40,8 +40,12 @@ fn data_files() -> impl Iterator<Item = PathBuf> {
         path.extension().is_some_and(|extension| CODE.iter().any(|code| extension == *code))
             || SETTINGS.iter().any(|name| path.ends_with(name))
     };
-    let entries =
-        WalkDir::new(".").sort_by_file_name().into_iter().filter_entry(|entry| !is_foreign(entry));
+    // A watched file can't be written, and a build tool must be able to renew its reports.
+    let is_built = |entry: &DirEntry| {
+        entry.depth() > 0 && entry.file_type().is_dir() && is_build_folder(entry.path())
+    };
+    let walk = WalkDir::new(".").sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(move |entry| !is_foreign(entry) && !is_built(entry));
     let files = entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file());
     files.filter(move |path| !is_code(path)).map(|path| path.components().skip(1).collect())
 }
