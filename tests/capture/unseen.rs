@@ -78,7 +78,48 @@ fn a_run_of_recordings_says_how_many_responses_it_left_out_and_capture_takes_the
 
     project.drive(&format!("--capture {run}")).success();
     assert_verdicts(&project, &[("test_echoed", "+/inline"), ("test_recorded", "+/recorded")]);
-    assert_eq!(report(&project)["remarks"], serde_json::json!([]));
+    assert!(!report(&project)["remarks"].to_string().contains("Left out"));
+}
+
+const LARGE_AND_SMALL: &str = r#"
+import http.client, json, socket, threading, unittest
+
+def get(path, body):
+    def answer():
+        with server.accept()[0] as connection:
+            connection.recv(1000)
+            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + body)
+    server = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=answer).start()
+    client = http.client.HTTPConnection(*server.getsockname())
+    client.request("GET", path)
+    return json.load(client.getresponse())
+
+class Sizes(unittest.TestCase):
+    def test_large(self):
+        self.assertEqual(get("/everything", b'{"n": 1, "text": "%s"}' % (b"x" * (33 << 20)))["n"], 1)
+
+    def test_small(self):
+        self.assertEqual(get("/one", b'{"n": 1}')["n"], 1)
+
+unittest.main()
+"#;
+
+#[test]
+fn a_body_over_the_limit_is_named_and_no_gate_passes_until_it_is_left_out() {
+    if !toolchain(["python3"]) {
+        return;
+    }
+    let project = Project::new();
+    project.write("t.py", LARGE_AND_SMALL);
+    let run = "--operators NPR --min-score 0";
+    let alone = project.drive(&format!("{run} -- python3 t.py -k large"));
+    alone.exits(3).says("32 MiB").says("GET /everything in t.py::Sizes::test_large");
+
+    project.drive(&format!("{run} -- python3 t.py")).exits(1).says("1 body is over the limit");
+    let remarks = report(&project)["remarks"].to_string();
+    assert!(remarks.contains("GET /everything") && remarks.contains("--exclude"), "{remarks}");
+    project.drive(&format!("{run} --exclude '*test_large*' -- python3 t.py")).success();
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub(crate) struct Response {
     pub body: Vec<u8>,
     /// Whether the body can be changed. It can't if it is too large, or shorter than its head says.
     pub(super) has_usable_body: bool,
+    /// Whether the body would have had mutants, but is too large.
+    pub(super) has_unjudged_values: bool,
 }
 
 /// Why a connection passed through the socket tap untouched.

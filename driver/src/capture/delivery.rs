@@ -6,6 +6,7 @@ use httpmut_protocol::event::Line;
 
 use super::catalog::Known;
 use super::collected::Response;
+use super::oversize::LARGEST_BODY;
 use super::plan::{Changes, Plan};
 use super::running::Running;
 use super::session::{Session, without_port};
@@ -13,9 +14,6 @@ use crate::mutation::{LiveMutant, LiveTarget};
 use crate::recording::{
     Decoded, Framing, LiveResponse, Origin, Request, header, is_checksum_header, splice,
 };
-
-/// A larger body is passed on, and gets no mutants.
-const LARGEST_BODY: usize = 32 << 20;
 
 #[derive(Default)]
 pub(super) struct HeadChanges {
@@ -75,6 +73,7 @@ impl Delivery {
             headers: Vec::new(),
             body: Vec::new(),
             has_usable_body: true,
+            has_unjudged_values: false,
         });
         delivery
     }
@@ -235,8 +234,10 @@ impl Drop for Delivery {
         let Some(mut response) = self.record.take().filter(|record| record.status > 0) else {
             return;
         };
-        response.has_usable_body &= self.received.len() <= LARGEST_BODY;
         response.body = Decoded::of(&self.received, &self.coding).text.into_owned();
+        if self.received.len() > LARGEST_BODY {
+            response.cut_oversize_body();
+        }
         self.session.collect(|collected| collected.responses.push(response));
     }
 }

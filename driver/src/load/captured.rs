@@ -1,5 +1,6 @@
 //! Captures the responses of the unmutated tests, and loads them as recordings.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::capture::{self, Collected, Response, Taps};
 use crate::execute::system::Cancel;
 use crate::execute::{Overrides, TestBed, WatchedFiles};
 use crate::exit::Exit;
+use crate::mask;
 use crate::mutation::{Rules, Target};
 use crate::options::{Inputs, SuiteArgs};
 use crate::recording::url::parts;
@@ -25,10 +27,10 @@ const BETWEEN_RUNS: Duration = Duration::from_millis(1100);
 const TRIES: usize = 3;
 
 const OUT_OF_REACH: &str = "httpmut sees responses in recordings, on connections to servers that the \
-    tests start, and from mocks under requests, httpx, aiohttp, fetch and node:http. Out of reach are \
-    mocks of the client's own methods, objects that only imitate a response, transports that are \
-    replaced in other languages (a Go RoundTripper, an OkHttp interceptor, WebMock), and TLS or HTTP/2 \
-    outside Python and Node.";
+    tests start, and from mocks under requests, httpx, httpx2, aiohttp, fetch, undici and node:http. Out \
+    of reach are mocks of the client's own methods, objects that only imitate a response, mocks under Bun \
+    or Deno, transports that are replaced in other languages (a Go RoundTripper, an OkHttp interceptor, \
+    WebMock), and TLS or HTTP/2 outside Python and Node.";
 
 /// Tests that have passed with taps that record.
 pub(super) struct TappedTests {
@@ -69,10 +71,19 @@ impl TappedTests {
         if self.first_look.responses.is_empty() {
             return Err(nothing_captured(none, self.first_look.remarks()));
         }
+        if let Some(remarks) =
+            self.first_look.responses.iter().map(Response::remark_on_size).collect()
+        {
+            return Err(only_oversize(remarks));
+        }
         let started = Instant::now();
         let first = self.collect()?;
         std::thread::sleep(BETWEEN_RUNS.saturating_sub(started.elapsed()));
         let (mut remarks, second) = (first.remarks(), self.collect()?);
+        let oversize = first.responses.iter().filter_map(|response| {
+            Some((response.owner_name().to_owned(), response.remark_on_size()?))
+        });
+        let oversize: BTreeSet<_> = oversize.collect();
         let recordings = capture::recordings(first.responses, second.responses)?;
         if recordings.unrepeated > 0 {
             remarks.push(format!(
@@ -94,6 +105,7 @@ impl TappedTests {
                 Err(unreadable) => loaded.skipped.push(unreadable),
             }
         }
+        loaded.remarks.extend(remarks_on_size(&loaded.targets, &oversize));
         if loaded.targets.is_empty() {
             let filtered = recordings.files.len() - loaded.skipped.len();
             return Err(super::no_recordings(&[capture::FOLDER.into()], &loaded.skipped, filtered));
@@ -122,6 +134,27 @@ impl TappedTests {
             )
         })
     }
+}
+
+/// Of the remarks in `oversize`, which come with their owners' names, those about one of `targets`.
+fn remarks_on_size(targets: &[Target], oversize: &BTreeSet<(String, String)>) -> Vec<String> {
+    let with_advice = |(name, remark): &(String, String)| {
+        let is_its_own = |target: &&Target| {
+            let owner = target.as_recording().and_then(|file| file.recording().owner());
+            owner.is_some_and(|owner| owner.name == *name)
+        };
+        let path = targets.iter().find(is_its_own)?.path().display();
+        Some(format!("{remark} Serve a smaller one, or give --exclude {path}."))
+    };
+    oversize.iter().filter_map(with_advice).collect()
+}
+
+fn only_oversize(remarks: BTreeSet<String>) -> anyhow::Error {
+    let remarks = Vec::from_iter(remarks).join("\n");
+    Exit::Baseline.because(format!(
+        "the tests pass, but get no response that can be judged. Serve them a smaller one.\n{}",
+        mask::message(&remarks)
+    ))
 }
 
 fn nothing_captured(none: &str, remarks: Vec<String>) -> anyhow::Error {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Results;
 use super::wording::{count, counted};
+use crate::capture::OVERSIZE;
 use crate::mask;
 use crate::model::{Fate, Status, UseState};
 
@@ -52,9 +53,14 @@ impl Results<'_> {
         Extent { decided, total: decided + undecided }
     }
 
-    /// Whether the run finished, and every mutant that needs a verdict has one.
+    /// Whether the run finished, every mutant that needs a verdict has one, and no body was too large.
     pub(crate) fn is_conclusive(&self) -> bool {
-        self.verdicts.finished && self.missing_verdicts() == 0
+        self.verdicts.finished && self.missing_verdicts() == 0 && self.oversize().next().is_none()
+    }
+
+    /// The remarks on responses that were too large to be judged.
+    fn oversize(&self) -> impl Iterator<Item = &String> {
+        self.verdicts.remarks.iter().filter(|remark| remark.starts_with(OVERSIZE))
     }
 
     /// How many mutants lack a verdict that the run needs.
@@ -78,7 +84,10 @@ impl Results<'_> {
             _ => format!("{decided} of {total} ({}%) {verb} decided", extent.percent()),
         };
         let without_verdict = self.missing_verdicts();
-        Some(if self.verdicts.finished {
+        Some(if self.verdicts.finished && without_verdict == 0 {
+            let bodies = counted(self.oversize().count(), "body is", "bodies are");
+            format!("{share}, but {bodies} over the limit of 32 MiB")
+        } else if self.verdicts.finished {
             format!(
                 "{share}, and {} no verdict",
                 counted(without_verdict, "mutant has", "mutants have")
