@@ -73,4 +73,7 @@ runs:
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.run.outputs.sarif }}
+        # The upload warns of every fingerprint that is not its own hash of the line. It hashes only the files
+        # that it finds below this folder, and still learns the commit there.
+        checkout_path: ${{ github.workspace }}/.git
         category: httpmut/${{ inputs.cache-key }}

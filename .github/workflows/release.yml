@@ -1,7 +1,8 @@
 name: release
 on:
   push:
-    tags: ["v[0-9]*"]
+    # A moving tag such as `v1` is no release of its own.
+    tags: ["v[0-9]+.[0-9]+.[0-9]+*"]
 permissions:
   contents: write
 

@@ -53,3 +53,23 @@ fn the_action_reuses_its_cache_reports_on_a_change_and_never_reports_an_old_run(
     job(&project, gate).exits(3);
     assert!(!project.path("summary").exists() && !project.read("outputs").contains("sarif="));
 }
+
+#[test]
+fn a_moving_tag_installs_the_release_that_the_actions_own_files_belong_to() {
+    if !toolchain(["curl", "tar", "bash"]) {
+        return;
+    }
+    let (project, version) = (Project::new(), env!("CARGO_PKG_VERSION"));
+    let install = r#"export RUNNER_TEMP=$PWD GITHUB_PATH=$PWD/path GITHUB_SERVER_URL=file://$PWD
+        export GITHUB_ACTION_PATH=$0 REPOSITORY=owner/httpmut RELEASE=v0 PACKAGE=
+        "$0/.github/action/install""#;
+    let pack = format!(
+        "mkdir -p top/bin owner/httpmut/releases/download/v{version}; ln -s '{DRIVER}' top/bin
+        tar -czf owner/httpmut/releases/download/v{version}/httpmut-{version}-$(uname -m)-linux.tar.gz top"
+    );
+    project.shell(&pack).success();
+    let installed =
+        Ran::of(project.command("bash").args(["-ec", install]).arg(checkout())).success();
+    assert!(installed.stdout.contains(version), "{installed:?}");
+    project.shell("test -x \"$(cat path)/httpmut-drive\"").success();
+}
