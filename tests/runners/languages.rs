@@ -87,6 +87,17 @@ end"#;
 
 #[test]
 fn cargo_s_test_binaries_are_started_directly_with_the_users_filter() {
+    assert_started_directly_under_cargo("cargo");
+}
+
+#[test]
+fn cargo_s_test_binaries_are_found_in_its_newer_layout() {
+    assert_started_directly_under_cargo(
+        "env RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT=true cargo",
+    );
+}
+
+fn assert_started_directly_under_cargo(cargo: &str) {
     if toolchain(["cargo"]) {
         let project = project();
         let library = r#"pub fn is_one(name: &str) -> bool {
@@ -103,7 +114,8 @@ mod inner { #[test] fn b() { if !super::is_one("b") { std::process::abort(); } }
             "[package]\nname = 'api'\nedition = '2021'\n[lib]\ndoctest = false\n[workspace]";
         project.write("Cargo.toml", manifest);
         let names = ["api::a", "api::a_glance", "api::inner::b", "outer::a"];
-        assert_matrix(&project, "-- cargo test -q --offline -- --skip left_out --nocapture", names);
+        let command = format!("-- {cargo} test -q --offline -- --skip left_out --nocapture");
+        assert_matrix(&project, &command, names);
     }
 }
 

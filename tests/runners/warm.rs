@@ -16,7 +16,12 @@ const TESTS: &str = "test('checks', () => {
 });";
 
 fn assert_warm(runner: &str, is_module: bool, prelude: &str) {
-    let runners = installed("node/node_modules/.bin");
+    assert_warm_from("node", runner, is_module, prelude);
+}
+
+/// `packages` is the folder in which the runner is installed.
+fn assert_warm_from(packages: &str, runner: &str, is_module: bool, prelude: &str) {
+    let runners = installed(packages).join("node_modules/.bin");
     if !toolchain(["node".into(), runners.clone()]) {
         return;
     }
@@ -58,8 +63,8 @@ fn node_test_loads_imported_modules_afresh() {
 }
 
 #[test]
-fn mocha_loads_imported_modules_afresh() {
-    assert_warm("mocha", true, "const test = it;");
+fn mocha_12_which_is_a_module_itself_loads_imported_modules_afresh() {
+    assert_warm_from("node-current", "mocha", true, "const test = it;");
 }
 
 #[test]

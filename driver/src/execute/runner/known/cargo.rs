@@ -57,8 +57,9 @@ static ADAPTER: Adapter = Adapter::printing("Cargo's test binaries", select, rea
 const WRAPPER_NAME: &str = "record-cargo-test";
 
 /// Cargo is made to start its programs through this script, which records how a test binary was started.
-/// Those are in a folder `deps`, unlike the programs of `cargo run` and of the examples in the docs.
-const WRAPPER: &str = r#"case $1 in */deps/*)
+/// Those are in a folder `deps` or, in Cargo's newer layout, in `build/PACKAGE/HASH/out`. The programs of
+/// `cargo run` and of the examples in the docs are not.
+const WRAPPER: &str = r#"case $1 in */deps/* | */build/*/*/out/*)
   if record=$(mktemp -d "${0%/*}/records/cargo.XXXXXX" 2>/dev/null); then
     printf '%s\0' "$(pwd -P)" "$@" >"$record/start"
     cat /proc/$$/environ >"$record/environment"

@@ -1,6 +1,7 @@
 //! The registry of runners, and the questions that are put to all of them together.
 
 mod bazel;
+mod bun;
 mod cargo;
 mod go;
 mod googletest;
@@ -33,6 +34,7 @@ pub(super) static REGISTRY: &[&RunnerKind] = &[
     &cargo::RUNNER,
     &ruby::RUNNER,
     &php::RUNNER,
+    &bun::RUNNER,
     &others::RUNNER,
 ];
 

@@ -63,7 +63,10 @@ function keepWarm(Mocha) {
 /** @param {string} script the real path of Mocha's program */
 function start(script) {
   addFlags([`--require=${__filename}`, ...(isSelecting ? ["--no-parallel", "--no-bail"] : [])]);
-  if (isWarm) keepWarm(require(path.join(script, "../..")));
+  if (!isWarm) return;
+  // From version 12 on Mocha is an ES module, of which older versions of Node give the namespace.
+  const loaded = require(path.join(script, "../.."));
+  keepWarm(loaded.default ?? loaded);
 }
 
 module.exports = { mochaGlobalSetup, start };
