@@ -21,6 +21,17 @@ async function checkWithHttp(url) {
   assert.equal(JSON.parse(Buffer.concat(pieces)).checked, 1);
 }
 
+async function checkWithDispatcher(pending) {
+  const { statusCode, headers, body } = await pending;
+  const text = await body.text();
+  assert.equal(statusCode, 200);
+  assert.equal(text.length, headers["content-length"]);
+  assert.equal(JSON.parse(text).checked, 1);
+}
+
+/** A mock may keep one response for many tests, and hand each a clone of it. */
+const template = new Response(JSON.stringify(BODY));
+
 async function withNock(use) {
   const nock = require("nock");
   if (!nock.isActive()) nock.activate();
@@ -38,7 +49,7 @@ async function withMsw(use) {
 async function withMockAgent(use) {
   const undici = require("undici");
   const [agent, usual] = [new undici.MockAgent(), undici.getGlobalDispatcher()];
-  agent.get("http://api.test").intercept({ path: "/thing" }).reply(200, BODY);
+  agent.get("http://api.test").intercept({ path: "/thing" }).reply(200, BODY, { headers: { "content-length": "27" } });
   undici.setGlobalDispatcher(agent);
   await use(undici).finally(() => undici.setGlobalDispatcher(usual));
 }
@@ -52,6 +63,18 @@ module.exports = {
   fetch_mock: () => check(require("fetch-mock").default.createInstance().get(URL, BODY).fetchHandler(URL)),
   mock_agent: () => withMockAgent(() => check(fetch(URL))),
   undici_fetch: () => withMockAgent((undici) => check(undici.fetch(URL))),
+  undici_request: () => withMockAgent((undici) => checkWithDispatcher(undici.request(URL))),
+  undici_pool: () =>
+    withMockAgent((undici) => checkWithDispatcher(undici.getGlobalDispatcher().get("http://api.test").request({ method: "GET", path: "/thing" }))),
+  template_once: () => check(Promise.resolve(template.clone())),
+  template_again: () => check(Promise.resolve(template.clone())),
+  async clone_first() {
+    const response = new Response(JSON.stringify(BODY));
+    const body = await response.clone().json();
+    assert.ok(response.ok);
+    assert.equal(body.checked, 1);
+    assert.deepEqual(await response.json(), body);
+  },
   async both_taps() {
     const server = http.createServer((_, response) => response.end(JSON.stringify(BODY)));
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));

@@ -30,9 +30,16 @@ const REQUIRE: &str = "const mocks = require('./mocks.cjs');";
 #[test]
 fn every_mock_is_tapped_once_under_node_test() {
     let preamble = format!("const {{ describe, it }} = require('node:test'); {REQUIRE}");
-    let cases = "injected nock_fetch nock_http msw_fetch msw_http fetch_mock mock_agent undici_fetch both_taps";
+    let cases = "injected nock_fetch nock_http msw_fetch msw_http fetch_mock mock_agent undici_fetch \
+                 undici_request undici_pool template_once template_again clone_first both_taps";
     let Some(project) = run("a.test.cjs", &preamble, cases, "node --test") else { return };
-    for (case, method) in [("nock_fetch", "POST"), ("msw_fetch", "POST"), ("msw_http", "GET")] {
+    let requests = [
+        ("nock_fetch", "POST"),
+        ("msw_fetch", "POST"),
+        ("msw_http", "GET"),
+        ("undici_pool", "GET"),
+    ];
+    for (case, method) in requests {
         assert_eq!(first_of(&project, case, "request"), format!("{method} http://api.test/thing"));
     }
 }

@@ -9,3 +9,4 @@ mod project;
 mod python;
 mod results;
 mod states;
+mod wrappers;

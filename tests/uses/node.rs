@@ -1,6 +1,6 @@
 //! The tracer for Node.
 
-use crate::project::{Project, installed, toolchain};
+use crate::project::{DRIVER, Project, Ran, installed, toolchain};
 use crate::results::{assert_has, assert_uses_as_commented, list, report};
 
 /// The types take up lines that the compiled code lacks, so only a source map gives the right ones.
@@ -51,6 +51,62 @@ fn typescript_is_traced_under_vitest() {
     let imports = "import { it } from 'vitest'; import assert from 'node:assert'; import { pet } from './pets';";
     project.write("pets.ts", TYPESCRIPT).write("pets.test.ts", format!("{imports}{TEST}"));
     assert_traced(&project, "pets.ts", "pets.test.ts", "node_modules/.bin/vitest run");
+}
+
+/// Gives `project` the current versions of the packages, and runs `command` with the Node that they need.
+fn has_run_with_current_packages(project: &Project, command: &str) -> bool {
+    let (node, modules) = (installed("node-24/bin"), installed("node-current/node_modules"));
+    if !toolchain([&node, &modules]) {
+        return false;
+    }
+    std::os::unix::fs::symlink(modules, project.path("node_modules")).unwrap();
+    project.write("package.json", "{}");
+    let path = format!("{}:{}", node.display(), std::env::var("PATH").unwrap());
+    let arguments = format!("--quick --operators R4XX,NPR,PVR,HVR -- {command}");
+    Ran::of(project.command(DRIVER).args(arguments.split(' ')).env("PATH", path)).success();
+    true
+}
+
+#[test]
+fn typescript_is_traced_under_vitest_5_which_keeps_its_source_maps_apart() {
+    let imports = "import { it } from 'vitest'; import assert from 'node:assert'; import { pet } from './pets';";
+    for pool in ["forks", "vmThreads"] {
+        let project = Project::new();
+        project.write("pets.ts", TYPESCRIPT).write("pets.test.ts", format!("{imports}{TEST}"));
+        let command = format!("node_modules/.bin/vitest run --pool={pool}");
+        if has_run_with_current_packages(&project, &command) {
+            assert_uses_as_commented(&project, &["pets.ts"]);
+            assert_eq!(report(&project)["uses"][0]["tests"][0], "pets.test.ts::gets a pet");
+        }
+    }
+}
+
+/// Runs the cases of `current/cases.cjs` as tests in the `file`, where `preamble` defines `cases` and `test`.
+fn assert_each_request_is_one_traced_response(file: &str, preamble: &str, command: &str) {
+    let project = Project::copy_of("tests/uses/current");
+    let tests = "for (const [name, run] of Object.entries(cases)) test(name, () => run());";
+    project.write(file, format!("{preamble}\n{tests}\n"));
+    if has_run_with_current_packages(&project, command) {
+        assert_uses_as_commented(&project, &["shelter.cjs"]);
+        let report = report(&project);
+        let mut kinds = list(&report, "findings").iter().map(|finding| &finding["kind"]);
+        assert!(kinds.all(|kind| kind != "error-accepted"), "{report:#}");
+        let responses = project.shell("cat httpmut.out/captured/* | grep -c '\"ordinal\"'");
+        assert_eq!(responses.stdout, "5\n");
+    }
+}
+
+#[test]
+fn undici_axios_and_clones_are_traced_under_node_test() {
+    let preamble =
+        "import { test } from 'node:test'; import 'undici'; import cases from './cases.cjs';";
+    assert_each_request_is_one_traced_response("a.test.mjs", preamble, "node --test");
+}
+
+#[test]
+fn undici_axios_and_clones_are_traced_under_jest() {
+    let preamble = "const cases = require('./cases.cjs');";
+    assert_each_request_is_one_traced_response("a.test.js", preamble, "node_modules/.bin/jest");
 }
 
 #[test]

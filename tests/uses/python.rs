@@ -55,6 +55,18 @@ fn a_client_as_windows_saves_it_has_the_same_uses_and_lines() {
 }
 
 #[test]
+fn tests_in_which_the_tracer_sees_no_client_get_fields_and_a_remark() {
+    let Some(project) = pets("pets.py") else { return };
+    let test = "import json, unittest
+class Pets(unittest.TestCase):
+    def test_name(self):
+        self.assertEqual(json.load(open('data/rex.json'))['name'], 'Rex')";
+    project.write("test_pets.py", test);
+    let ran = project.drive("--fixtures data --operators PVR -- python3 -m unittest").success();
+    assert!(ran.stdout.contains("The tracer saw no client read"), "{}", ran.stdout);
+}
+
+#[test]
 fn tests_that_fail_under_the_tracer_get_fields_and_a_remark() {
     let Some(project) = pets("pets.py") else { return };
     let strict = "import json, marshal\nmarshal.dumps(json.load(open('data/rex.json')))\n";

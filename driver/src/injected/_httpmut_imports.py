@@ -50,4 +50,6 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
-        self._set_up(module)
+        # An alias, as httpx2 can make for httpx, gives a module that has been set up under its own name.
+        if module.__name__ == self._spec.name:
+            self._set_up(module)

@@ -1,5 +1,7 @@
 //! Writes code of httpmut's to where the tests' interpreters load it as they start.
 
+pub(crate) mod stand_ins;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +13,9 @@ macro_rules! files {
 }
 pub(crate) use files;
 
-const PYTHON_START_UP: [(&str, &str); 2] = files!["sitecustomize.py", "_httpmut_imports.py"];
+const PYTHON_START_UP: [(&str, &str); 3] =
+    files!["sitecustomize.py", "_httpmut_imports.py", "_httpmut_wrappers.py"];
+const NODE_SHARED: [(&str, &str); 1] = files!["packages.cjs"];
 
 /// Code that is ready to be loaded.
 #[derive(Clone)]
@@ -23,7 +27,7 @@ pub(crate) struct Injected {
 }
 
 impl Injected {
-    /// Writes `files` into `folder`. Those under `python/` are one package with an `install` function.
+    /// Writes `files` into `folder`. A package under `python/` must have an `install` function.
     pub(crate) fn write(
         folder: &Path,
         files: &[(&str, &str)],
@@ -31,8 +35,9 @@ impl Injected {
     ) -> Result<Self> {
         let python_path = folder.join("python");
         let own = files.iter().map(|(name, text)| (folder.join(name), text));
-        let shared = PYTHON_START_UP.iter().map(|(name, text)| (python_path.join(name), text));
-        for (path, text) in own.chain(shared) {
+        let python = PYTHON_START_UP.iter().map(|(name, text)| (python_path.join(name), text));
+        let node = NODE_SHARED.iter().map(|(name, text)| (folder.join("node").join(name), text));
+        for (path, text) in own.chain(python).chain(node) {
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
             fs::write(path, text)?;
         }

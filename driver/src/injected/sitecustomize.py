@@ -10,6 +10,9 @@ _HERE = os.path.dirname(__file__)
 
 
 def _install_package() -> None:
+    # Each of httpmut's folders on the path has this file, and one of them is enough for the wrappers.
+    if "_httpmut_wrappers" not in sys.modules:
+        importlib.import_module("_httpmut_wrappers").install()
     for name in os.listdir(_HERE):
         if name.startswith("_httpmut_") and not name.endswith(".py"):
             importlib.import_module(name).install()

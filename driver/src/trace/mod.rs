@@ -37,6 +37,9 @@ const FILES: [(&str, &str); 11] = injected::files![
 /// The traced tests may fail this often by chance.
 const TRIES: usize = 2;
 
+const SAW_NO_READ: &str =
+    "The tracer saw no client read a response, so uses are fields and not lines of the client.";
+
 /// The lines on which tests compare something with a recording's own value.
 type Echoes = BTreeSet<(TargetNo, Evidence)>;
 
@@ -162,6 +165,10 @@ impl Trace {
     pub(crate) fn events(mut self, verdicts: &Verdicts) -> Vec<RunEvent> {
         let is_lookups =
             |(_, evidence): &&(TargetNo, Evidence)| matches!(evidence, Evidence::Lookups(_));
+        let saw_no_read = !self.lookups.is_empty() && self.lookups.values().all(Vec::is_empty);
+        if saw_no_read && verdicts.lookups().next().is_none() {
+            self.other_events.push(RunEvent::Remark(SAW_NO_READ.to_owned()));
+        }
         let known: BTreeSet<_> =
             verdicts.evidence.iter().filter(is_lookups).map(|(target, _)| *target).collect();
         self.lookups.retain(|target, _| !known.contains(target));

@@ -21,6 +21,9 @@ use crate::execute::launcher::Launcher;
 use crate::execute::system::Ending;
 use crate::exit::Exit;
 
+const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
+    PYTHONPATH and starts Python by its path";
+
 pub(in crate::execute) fn detect(
     command: &TestCommand,
     launcher: &mut Launcher,
@@ -65,6 +68,7 @@ pub(in crate::execute) fn detect(
     let has_failed = executions.iter().any(|execution| execution.ending != Ending::Code(0));
     if has_failed && hooks.iter().any(|hook| first_run.printed(hook.name)) {
         hooks.retain(|hook| !first_run.printed(hook.name));
+        obstacle.get_or_init(|| PLUGIN_NOT_LOADED);
         executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
     }
     let mut exact = programs::transcript_of(&command, &executions);

@@ -16,7 +16,7 @@ use anyhow::Result;
 use super::first_run::FirstRun;
 use super::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
-use crate::injected::Injected;
+use crate::injected::{Injected, stand_ins};
 
 pub(super) const RECORDS: &str = "records";
 
@@ -53,15 +53,35 @@ pub(super) fn prepend(invocation: &mut Invocation, name: &str, first: &Path, sep
 pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Result<()> {
     let option = format!("--require {}", serde_json::to_string(module)?);
     append(invocation, "NODE_OPTIONS", &option);
-    // `known/node/node` puts these back if a script replaces the options.
+    // `injected/stand_in` puts these back if a script replaces the options.
     append(invocation, "HTTPMUT_NODE_OPTIONS", &option);
     Ok(())
+}
+
+/// Keeps httpmut's code loaded in those of `programs` that a script starts with other variables.
+pub(super) fn stand_in_for(
+    invocation: &mut Invocation,
+    programs: &[impl AsRef<str>],
+    folder: &Path,
+) -> Result<()> {
+    prepend(invocation, "PATH", &stand_ins::write(folder, programs)?, ":");
+    Ok(())
+}
+
+/// A command that starts Python itself needs no stand-ins, since `_httpmut_wrappers.py` is loaded there.
+pub(super) fn stand_in_for_python(invocation: &mut Invocation, folder: &Path) -> Result<()> {
+    let programs = stand_ins::python_programs();
+    if programs.iter().any(|name| Path::new(&invocation.program).ends_with(name)) {
+        return Ok(());
+    }
+    stand_in_for(invocation, &programs, folder)
 }
 
 impl Invocation {
     /// Has every Python and Node process load `code` first.
     pub(in crate::execute) fn load_first(&mut self, code: &Injected) -> Result<()> {
         prepend(self, "PYTHONPATH", &code.python_path, ":");
+        prepend(self, "HTTPMUT_PYTHONPATH", &code.python_path, ":");
         code.node_modules.iter().try_for_each(|module| preload_in_node(self, module))
     }
 }

@@ -3,8 +3,9 @@
 
 const { createHash } = require("node:crypto");
 const Module = require("node:module");
+const consumers = require("node:stream/consumers");
 const vm = require("node:vm");
-const { callerOf, fieldsOf, linesAbove, mayKnow } = require("./callers.cjs");
+const { callerOf, fieldsOf, linesAbove, mayKnow, noteContext } = require("./callers.cjs");
 const { BRIEF, note, runningTest } = require("./notes.cjs");
 
 const { stringify } = JSON;
@@ -139,8 +140,13 @@ const { createContext } = vm;
 vm.createContext = (...words) => {
   const context = createContext(...words);
   watchParser(vm.runInContext("JSON", context));
+  noteContext(context);
   return context;
 };
+
+// Node's own modules keep the `JSON.parse` that they started with.
+consumers.json = async (stream) => JSON.parse(await consumers.text(stream));
+Module.syncBuiltinESMExports();
 
 const loadJson = Module._extensions[".json"];
 Module._extensions[".json"] = function loadAndTrace(module, file) {

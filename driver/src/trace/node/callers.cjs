@@ -56,7 +56,7 @@ const sourceOf = cached((absolute) => {
   return { file, lines: text.split(/\r?\n/), isTest };
 });
 
-/** The URL of each script's source map. Only the debugger knows them, whichever tool compiled the script. */
+/** The URL of each script's source map. The debugger knows them, whichever tool compiled the script. */
 const mapUrls = new Map();
 let debuggerSession;
 
@@ -70,14 +70,36 @@ function listenToDebugger() {
   debuggerSession.post("Debugger.setSkipAllPauses", { skip: true });
 }
 
+/** In Vitest's `vm` pools, the state of a worker is in the context of its test file. @type {WeakRef<any>[]} */
+const contexts = [];
+
+/** @param {object} context */
+function noteContext(context) {
+  contexts.push(new WeakRef(context));
+}
+
+/** From version 5 on, Vitest keeps a map beside its script, where no debugger sees it. @param {string} script */
+function mapOfVitest(script) {
+  const mapIn = (home) => home?.__vitest_worker__?.evaluatedModules?.getModuleById(script)?.meta?.sourceMap;
+  return [globalThis, ...contexts.map((context) => context.deref())].map(mapIn).findLast(Boolean);
+}
+
+/** @param {string} script @returns {{ text: string | null | undefined, file: string }} its map, and where that is */
+function findMap(script) {
+  if (!debuggerSession) listenToDebugger();
+  const url = mapUrls.get(script);
+  const kept = mapOfVitest(script);
+  if (kept || !url) return { text: kept, file: script };
+  if (url.startsWith("data:")) return { text: Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString(), file: script };
+  const file = path.resolve(path.dirname(script), pathOf(url));
+  return { text: read(file), file };
+}
+
 /** @type {(script: string) => { map: SourceMap, folder: string } | null} */
 const sourceMapOf = cached((script) => {
   try {
-    if (!debuggerSession) listenToDebugger();
-    const url = mapUrls.get(script);
-    const isInline = url.startsWith("data:");
-    const file = isInline ? script : path.resolve(path.dirname(script), pathOf(url));
-    const payload = parse(isInline ? Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString() : read(file));
+    const { text, file } = findMap(script);
+    const payload = parse(text);
     return { map: new SourceMap(payload), folder: path.resolve(path.dirname(file), pathOf(payload.sourceRoot ?? "")) };
   } catch {
     return null;
@@ -168,4 +190,4 @@ function fieldsOf(line) {
   return { file: line.source.file, line: line.number, function: functionAround(line) };
 }
 
-module.exports = { callerOf, fieldsOf, linesAbove, mayKnow };
+module.exports = { callerOf, fieldsOf, linesAbove, mayKnow, noteContext };

@@ -1,9 +1,10 @@
-// Notes the reads of a response's status and headers, for `fetch` and `node:http`.
+// Notes the reads of a response's status and headers, for `fetch`, `node:http` and undici.
 "use strict";
 
 const { ClientRequest } = require("node:http");
 const { callerOf, fieldsOf, linesAbove } = require("./callers.cjs");
 const { note, runningTest } = require("./notes.cjs");
+const { afterLoading } = require("./packages.cjs");
 
 /** @typedef {{ method: string, url: string, status: number }} Head */
 
@@ -26,7 +27,8 @@ function noteHeader(head, name, how, callee, mustBeNamed = false) {
   note("head", { ...fieldsOf(caller.line), test: runningTest(), how, key: name.toLowerCase(), ...head });
 }
 
-function watchFetch() {
+/** @param {any} home the global object, or the package undici */
+function watchFetch({ Headers, Response }) {
   const headsByHeaders = new WeakMap();
   const own = Object.getOwnPropertyDescriptors(Response.prototype);
   const describe = (response) => headOf("", response.url, own.status.get.call(response));
@@ -52,10 +54,13 @@ function watchFetch() {
   }
 }
 
-/** @param {ClientRequest} request @param {import("node:http").IncomingMessage} response */
-function watchMessage(request, response) {
+/**
+ * @param {unknown} method @param {unknown} url
+ * @param {{ statusCode: number, headers: any }} response as `node:http` or one of undici's dispatchers gives it
+ */
+function watchMessage(method, url, response) {
   let { statusCode, headers } = response;
-  const head = headOf(String(request.method), String(request.path), statusCode);
+  const head = headOf(String(method), String(url), statusCode);
   const handler = {
     get(target, name) {
       const how = Object.hasOwn(target, name) ? "optional" : "missing";
@@ -70,12 +75,35 @@ function watchMessage(request, response) {
   watch("headers", readHeaders, (value) => (headers = value));
 }
 
-if (globalThis.fetch) watchFetch();
+/** Watches the responses that `request`, `stream` or `pipeline` gives, by a promise or to a callback. @param {Function} call */
+function watchedCall(call) {
+  return function (...words) {
+    const options = words.find((word) => word?.method || word?.path);
+    const url = options?.path ?? (typeof words[0] === "string" ? words[0] : (words[0]?.href ?? ""));
+    const watch = (value) => Number.isInteger(value?.statusCode) && value.headers && "opaque" in value && watchMessage(options?.method ?? "", url, value);
+    const watchedCallback = (callback) =>
+      function (...given) {
+        given.forEach(watch);
+        return callback.apply(this, given);
+      };
+    const result = call.apply(this, words.map((word) => (typeof word === "function" ? watchedCallback(word) : word)));
+    return result?.then ? result.then((value) => (watch(value), value)) : result;
+  };
+}
+
+if (globalThis.fetch) watchFetch(globalThis);
+
+afterLoading("undici", (undici) => {
+  if (undici.fetch) watchFetch(undici);
+  for (const owner of [undici, undici.Dispatcher.prototype]) {
+    for (const name of ["request", "stream", "pipeline"]) owner[name] = watchedCall(owner[name]);
+  }
+});
 
 const { emit } = ClientRequest.prototype;
 Object.defineProperty(ClientRequest.prototype, "emit", {
   value(event, ...rest) {
-    if (event === "response" && rest[0]?.headers) watchMessage(this, rest[0]);
+    if (event === "response" && rest[0]?.headers) watchMessage(this.method, this.path, rest[0]);
     return emit.call(this, event, ...rest);
   },
   writable: true,

@@ -47,9 +47,10 @@ function ask(message) {
 function callerOf(callee) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = {};
-  // Built-in functions such as `Reflect.get` have frames without a file, and the tracer only passes calls on.
-  const isCaller = (file) => file && !file.includes("/_httpmut_tracer/");
-  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(isCaller);
+  // Built-in functions such as `Reflect.get` have frames without a file. The tracer only passes calls on, and so
+  // does the proxy that nock and msw put around `Response`.
+  const passesOn = (frame) => frame.getFileName().includes("/_httpmut_tracer/") || frame.getFunctionName() === "construct";
+  Error.prepareStackTrace = (_, frames) => frames.find((frame) => frame.getFileName() && !passesOn(frame))?.getFileName();
   Error.stackTraceLimit = 6;
   try {
     Error.captureStackTrace(holder, callee);

@@ -2,9 +2,9 @@
 // `Response`. So a response is tapped when code that is no mock first looks at it.
 "use strict";
 
-const Module = require("node:module");
 const path = require("node:path");
 const { Exchange, MOCK_FILE, ask, callerOf } = require("./exchange.cjs");
+const { afterLoading } = require("./packages.cjs");
 
 const HEAD = ["status", "statusText", "ok", "headers"];
 const BODY = ["body", "bodyUsed", "arrayBuffer", "blob", "bytes", "formData", "json", "text"];
@@ -17,6 +17,17 @@ const MOST_REMEMBERED_URLS = 100;
  * @type {WeakMap<object, Record<string, any>>}
  */
 const replacements = new WeakMap();
+/** The file whose code has made each response, until that code returns or waits. @type {WeakMap<object, string>} */
+const justMadeBy = new WeakMap();
+/**
+ * For a clone that was made before anybody had looked at its original: that original, and the file that cloned it.
+ * @type {WeakMap<object, { original: object, cloner: string }>}
+ */
+const origins = new WeakMap();
+/** For such an original, those of its clones that nobody has looked at either. @type {WeakMap<object, Set<object>>} */
+const waitingClones = new WeakMap();
+/** For such an original, the replacement that it gets if it is looked at after one of its clones. */
+const offers = new WeakMap();
 /** The request that a real `fetch` answered with each response. */
 const requestsByResponse = new WeakMap();
 /** The latest requests whose URL a mock has looked at, by that URL. */
@@ -28,6 +39,21 @@ const clientFiles = new Set();
 function isTestFile(file) {
   const plain = file.replace(/^file:\/\//, "");
   return plain === process.argv[1] || TEST_FILE.test(path.relative(process.cwd(), plain));
+}
+
+/** The folder of the installed package that a file belongs to. @param {string} file @returns {string | undefined} */
+function packageOf(file) {
+  return /\/.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(file.replace(/^file:\/\//, ""))?.[0];
+}
+
+/**
+ * Code that reads what it has only just made gets no response from anywhere, as when axios tests for streams.
+ * @param {object} response @param {string} reader
+ */
+function readsItsOwn(response, reader) {
+  const maker = justMadeBy.get(response);
+  if (maker === undefined) return false;
+  return packageOf(reader) ? packageOf(maker) === packageOf(reader) : maker === reader && !isTestFile(reader);
 }
 
 /** @param {any} input @param {any} [init] */
@@ -52,47 +78,86 @@ function tapFetchApi(home) {
 
     const headers = new Headers(ownHeaders);
     exchange.headers.forEach(([name, value]) => (value === null ? headers.delete(name) : headers.set(name, value)));
-    const { status, reason } = exchange;
-    const head = status === undefined ? {} : { status, statusText: reason, ok: status >= 200 && status < 300 };
+    const status = exchange.status ?? ownValue(response, "status");
+    const statusText = exchange.reason ?? ownValue(response, "statusText");
+    const head = { status, statusText, ok: status >= 200 && status < 300, headers };
     const body = ownValue(response, "body");
-    if (exchange.id === undefined || !body || body.locked) return { ...head, headers };
-    const carrier = new Response(tappedStream(body, exchange, headers), { headers });
-    replacements.set(carrier, {});
-    return { ...head, headers, carrier };
+    if (exchange.id === undefined || !body || body.locked) return head;
+    return { ...head, carrier: settled(new Response(tappedStream(body, exchange, headers), { headers })) };
+  };
+  const settled = (response) => (replacements.set(response, {}), response);
+
+  /** The same replacement for another response, with a body of its own to read. */
+  const shared = (replacement) => ({ ...replacement, carrier: replacement.carrier && settled(own.clone.value.call(replacement.carrier)) });
+
+  const adopt = (response, replacement) => {
+    replacements.set(response, replacement);
+    // Cancelling a body ends only once all its clones are cancelled, and this one will never be read.
+    if (replacement.carrier) ownValue(response, "body")?.cancel().catch(() => {});
+  };
+
+  const shareWithClones = (response, replacement) => {
+    for (const clone of waitingClones.get(response) ?? []) {
+      adopt(clone, shared(replacement));
+      shareWithClones(clone, replacement);
+    }
+  };
+
+  // A response and its clones are one response, unless a mock keeps the original as a template for many. Nobody
+  // looks at a template, no real `fetch` has given it, and the client doesn't clone it.
+  const lookAt = (response, caller) => {
+    const { original, cloner } = origins.get(response) ?? {};
+    const isClonedByClient = cloner === caller && !packageOf(caller) && !isTestFile(caller);
+    if (isClonedByClient || requestsByResponse.has(original)) lookAt(original, caller);
+    if (replacements.has(response) || isClonedByClient || readsItsOwn(response, caller)) return;
+    if (!isTestFile(caller)) clientFiles.add(caller);
+    if (offers.has(response)) adopt(response, offers.get(response));
+    else replacements.set(settled(response), tap(response));
+    const replacement = replacements.get(response);
+    shareWithClones(response, replacement);
+    if (original) {
+      waitingClones.get(original).delete(response);
+      offers.set(original, shared(replacement));
+    }
   };
 
   for (const name of [...HEAD, ...BODY].filter((name) => own[name])) {
     const original = own[name].get ?? own[name].value;
     const tapped = function (...words) {
       const caller = replacements.has(this) ? "node:" : callerOf(tapped);
-      if (!MOCK_FILE.test(caller) && Object.prototype.isPrototypeOf.call(Response.prototype, this)) {
-        if (!isTestFile(caller)) clientFiles.add(caller);
-        replacements.set(this, {});
-        replacements.set(this, tap(this));
-      }
+      if (!MOCK_FILE.test(caller) && Object.prototype.isPrototypeOf.call(Response.prototype, this)) lookAt(this, caller);
       const replacement = replacements.get(this) ?? {};
       return replacement[name] ?? original.apply((BODY.includes(name) && replacement.carrier) || this, words);
     };
     Object.defineProperty(Response.prototype, name, own[name].get ? { get: tapped } : { value: tapped });
   }
 
-  // The clone of a response that nobody has looked at is one of its own, as when a mock keeps a template.
-  Response.prototype.clone = function () {
+  Response.prototype.clone = function clone() {
     const replacement = replacements.get(this);
-    const clone = own.clone.value.call(replacement?.carrier ?? this);
+    const copy = own.clone.value.call(replacement?.carrier ?? this);
     if (replacement?.carrier) {
-      const head = [...HEAD, "url", "type", "redirected"].map((name) => [name, { value: this[name] }]);
-      Object.defineProperties(clone, Object.fromEntries(head));
+      Object.defineProperties(copy, Object.fromEntries(["url", "type", "redirected"].map((name) => [name, { value: this[name] }])));
     }
-    if (replacement) replacements.set(clone, { ...replacement, carrier: undefined });
-    else if (requestsByResponse.has(this)) requestsByResponse.set(clone, requestsByResponse.get(this));
-    return clone;
+    if (replacement) {
+      replacements.set(copy, { ...replacement, carrier: undefined });
+      return copy;
+    }
+    if (requestsByResponse.has(this)) requestsByResponse.set(copy, requestsByResponse.get(this));
+    const caller = callerOf(clone);
+    if (!MOCK_FILE.test(caller)) {
+      origins.set(copy, { original: this, cloner: caller });
+      waitingClones.set(this, (waitingClones.get(this) ?? new Set()).add(copy));
+    }
+    return copy;
   };
 
-  // A response that the client makes from one that it has read has been tapped already.
   const construct = (target, words, newTarget) => {
     const response = Reflect.construct(target, words, newTarget);
-    if (clientFiles.size > 0 && clientFiles.has(callerOf(construct))) replacements.set(response, {});
+    const caller = callerOf(construct);
+    // A response that the client makes from one that it has read has been tapped already.
+    if (clientFiles.has(caller)) settled(response);
+    justMadeBy.set(response, caller);
+    Promise.resolve().then(() => justMadeBy.delete(response));
     return response;
   };
   home.Response = Response.prototype.constructor = new Proxy(Response, { construct });
@@ -151,13 +216,4 @@ function tapIfKnown(home, library) {
 
 if (globalThis.fetch) tapIfKnown(globalThis, `the fetch of Node ${process.version}`);
 
-const tappedPackages = new WeakSet();
-const load = Module._load;
-Module._load = function (request, ...rest) {
-  const loaded = load.call(this, request, ...rest);
-  if (/^undici$|\/undici\/index\.js$/.test(request) && loaded?.fetch && !tappedPackages.has(loaded)) {
-    tappedPackages.add(loaded);
-    tapIfKnown(loaded, "this version of undici");
-  }
-  return loaded;
-};
+afterLoading("undici", (undici) => undici.fetch && tapIfKnown(undici, "this version of undici"));

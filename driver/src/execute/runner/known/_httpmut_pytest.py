@@ -45,6 +45,19 @@ _MOST_CHAINED_ERRORS = 4
 running: list[str | None] = [None]
 
 
+def _leave_wrappers_pipes() -> None:
+    """A wrapper such as tox reads the output through pipes, which would keep the process from being forked.
+
+    Nobody reads what a fork prints. httpmut's own pipe has a name, and stays.
+    """
+    for descriptor in (0, 1, 2):
+        with contextlib.suppress(OSError):
+            if os.readlink(f"/proc/self/fd/{descriptor}").startswith("pipe:"):
+                nowhere = _open(os.devnull, os.O_RDWR)
+                os.dup2(nowhere, descriptor)
+                _close(nowhere)
+
+
 def _note(kind: str, **fields: object) -> None:
     line = _dumps({"plugin": "pytest", "process": _getpid(), "note": kind, **fields})
     log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
@@ -367,6 +380,11 @@ class Selector:
 def _is_outermost() -> bool:
     """A session that a test starts is part of that test, so the plugin stays out of it."""
     return bool(_LOG) and "PYTEST_CURRENT_TEST" not in os.environ
+
+
+# pytest loads this plugin before it saves its standard descriptors, to capture the tests' output.
+if _IS_SELECTING and "HTTPMUT_FORK_POINT" in os.environ and _is_outermost():
+    _leave_wrappers_pipes()
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -20,6 +20,7 @@ use crate::execute::runner::interface::{Detected, Runner, TestRequest};
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::protocol::{self, Step, StepFiles};
 use crate::execute::system::{Ending, Execution, FileIndex, Invocation, TriggerOn, prepend};
+use crate::injected::Injected;
 use crate::literal::Escapes;
 use crate::model::TestName;
 
@@ -36,7 +37,7 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     folders: &[
         FolderRule::named(ToolState, "__pycache__"),
         FolderRule::named(ToolState, ".{pytest,mypy,ruff}_cache"),
-        FolderRule::named(Dependencies, ".tox"),
+        FolderRule::named(Dependencies, ".{tox,nox}"),
         FolderRule::named(Dependencies, "site-packages"),
         FolderRule::containing(Dependencies, &["pyvenv.cfg"]),
     ],
@@ -82,10 +83,9 @@ fn plugin_folder(hook_folder: &Path) -> PathBuf {
 }
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    let folder = plugin_folder(hook_folder);
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join(format!("{PLUGIN_MODULE}.py")), include_str!("_httpmut_pytest.py"))?;
-    hooks::prepend(invocation, "PYTHONPATH", &folder, ":");
+    let plugin = [("python/_httpmut_pytest.py", include_str!("_httpmut_pytest.py"))];
+    invocation.load_first(&Injected::write(hook_folder, &plugin, &[])?)?;
+    hooks::stand_in_for_python(invocation, hook_folder)?;
     invocation.env.push(prepend("PYTEST_PLUGINS", PLUGIN_MODULE, ","));
     Ok(())
 }

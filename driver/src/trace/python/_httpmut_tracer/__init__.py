@@ -13,5 +13,5 @@ def install() -> None:
     after_import(("orjson", "ujson"), bodies.watch_loads)
     after_import(("pydantic.main",), bodies.watch_pydantic)
     after_import(("requests",), heads.watch_requests)
-    after_import(("httpx",), heads.watch_httpx)
+    after_import(("httpx", "httpx2"), heads.watch_httpx)
     after_import(("aiohttp",), heads.watch_aiohttp)

@@ -1,4 +1,4 @@
-"""Notes the reads of a response's status and headers, for `requests`, `httpx` and `aiohttp`."""
+"""Notes the reads of a response's status and headers, for `requests`, `httpx`, `httpx2` and `aiohttp`."""
 
 from __future__ import annotations
 

@@ -10,15 +10,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-_LIBRARIES = ("aiohttp", "httpx", "requests", "unittest")
+# The tap for each library. httpx2 continues httpx under another name.
+_TAPS = {
+    "aiohttp": "for_aiohttp",
+    "httpx": "for_httpx",
+    "httpx2": "for_httpx",
+    "requests": "for_requests",
+    "unittest": "for_unittest",
+}
 
 
 def install() -> None:
-    after_import(_LIBRARIES, _set_up)
+    after_import(_TAPS, _set_up)
 
 
 def _set_up(library: ModuleType) -> None:
-    tap = importlib.import_module(f"{__name__}.for_{library.__name__}")
+    tap = importlib.import_module(f"{__name__}.{_TAPS[library.__name__]}")
     if tap.knows(library):
         tap.set_up(library)
     else:

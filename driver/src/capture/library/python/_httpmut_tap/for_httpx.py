@@ -1,4 +1,4 @@
-"""The tap for `httpx`. It sits between the transport, where mocks are, and the response hooks."""
+"""The tap for `httpx` and `httpx2`. It sits between the transport, where mocks are, and the response hooks."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from .exchange import Exchange, shallow_copy
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Iterator
 
+_VERSIONS = {"httpx": "0.", "httpx2": "2."}
 _SEND_ONE = "_send_single_request"
 _SEND_ALL = "_send_handling_redirects"
 
@@ -17,7 +18,7 @@ _SEND_ALL = "_send_handling_redirects"
 def knows(httpx: Any) -> bool:
     clients = [getattr(httpx, name, None) for name in ("Client", "AsyncClient")]
     has_methods = all(hasattr(client, method) for client in clients for method in (_SEND_ONE, _SEND_ALL))
-    return str(getattr(httpx, "__version__", "")).startswith("0.") and has_methods
+    return str(getattr(httpx, "__version__", "")).startswith(_VERSIONS[httpx.__name__]) and has_methods
 
 
 def set_up(httpx: Any) -> None:

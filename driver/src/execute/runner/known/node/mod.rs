@@ -1,7 +1,6 @@
 //! node:test, Jest, Mocha and Vitest, through a plugin that every Node process loads.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Result;
@@ -95,16 +94,11 @@ const fn adapter(name: &'static str) -> Adapter {
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let folder = hook_folder.join(PLUGIN_FOLDER);
-    let programs = folder.join("bin");
     if !folder.exists() {
-        fs::create_dir_all(&programs)?;
+        fs::create_dir_all(&folder)?;
         FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
-        fs::write(programs.join("node"), include_str!("node"))?;
-        fs::set_permissions(programs.join("node"), fs::Permissions::from_mode(0o755))?;
     }
-    if which::which("node").is_ok() {
-        hooks::prepend(invocation, "PATH", &programs, ":");
-    }
+    hooks::stand_in_for(invocation, &["node"], &folder)?;
     hooks::preload_in_node(invocation, &folder.join(FILES[0].0))
 }
 

@@ -28,7 +28,7 @@ function recordStart(runner) {
 
 /** The test that this process is running, or null if that is none or several. The tracer calls this. */
 function runningTest() {
-  return vitest.loneTest(globalThis.__vitest_worker__?.current) ?? (runningTests.size === 1 ? [...runningTests][0] : null);
+  return vitest.runningTest() ?? (runningTests.size === 1 ? [...runningTests][0] : null);
 }
 
 function start() {

@@ -77,9 +77,17 @@ function loneTest(task) {
   return task?.type === "test" && !task.concurrent ? testName(task.file.filepath, titles(task)) : null;
 }
 
-/** Notes each change of the task that one of Vitest's workers is running. The set-up file calls this. */
-function followWorker() {
-  const worker = globalThis.__vitest_worker__;
+/** The state of the worker that the set-up file last ran in. */
+let followedWorker;
+
+/** The test that this worker is running, if it runs by itself. */
+function runningTest() {
+  return loneTest((followedWorker ?? globalThis.__vitest_worker__)?.current);
+}
+
+/** Notes each change of the task that a worker is running. The set-up file calls this. @param {any} worker its state */
+function followWorker(worker) {
+  followedWorker = worker;
   let current = worker.current;
   const follow = (task) => {
     if (loneTest(current)) note("stop", { test: loneTest(current) });
@@ -114,4 +122,4 @@ function start() {
   addFlags(flags, /^--(coverage(\.enabled)?|bail|(no-)?file-?[pP]arallelism)$/);
 }
 
-module.exports = { Reporter, followWorker, loneTest, start };
+module.exports = { Reporter, followWorker, runningTest, start };

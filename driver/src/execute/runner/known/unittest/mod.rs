@@ -27,7 +27,9 @@ const FILES: [(&str, &str); 2] =
 static ADAPTER: Adapter = Adapter::with_plugin("unittest", "unittest", Reuse::Forks);
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    invocation.load_first(&Injected::write(&hook_folder.join(PLUGIN_FOLDER), &FILES, &[])?)
+    let folder = hook_folder.join(PLUGIN_FOLDER);
+    invocation.load_first(&Injected::write(&folder, &FILES, &[])?)?;
+    hooks::stand_in_for_python(invocation, &folder)
 }
 
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
