@@ -10,6 +10,8 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 
 pub const DRIVER: &str = env!("CARGO_BIN_EXE_httpmut-drive");
+/// The variable that names a folder which the tests may really change.
+pub const ALLOW_WRITE: &str = "HTTPMUT_ALLOW_WRITE";
 
 /// The top of the checkout.
 pub fn checkout() -> &'static Path {
@@ -45,6 +47,8 @@ pub fn skip(why: &str) {
 }
 
 pub struct Project {
+    /// Whether httpmut waits as it does for a user. A response that follows the clock needs that.
+    pub has_real_waits: bool,
     folder: tempfile::TempDir,
     /// Holds the files that [`Project::link_outside`] makes.
     outside: std::sync::OnceLock<tempfile::TempDir>,
@@ -53,7 +57,7 @@ pub struct Project {
 impl Project {
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("httpmut-test-").tempdir().unwrap();
-        Self { folder, outside: Default::default() }
+        Self { has_real_waits: false, folder, outside: Default::default() }
     }
 
     /// A project that starts as a copy of a folder of the checkout.
@@ -80,7 +84,7 @@ impl Project {
     }
 
     /// Makes `name` a link to a path outside the project, and returns that path. What the tests
-    /// write there lasts, whereas httpmut discards what they write inside the project.
+    /// write there lasts, since httpmut is told to allow it.
     pub fn link_outside(&self, name: &str) -> PathBuf {
         let target = self.outside.get_or_init(|| tempfile::tempdir().unwrap()).path().join(name);
         std::os::unix::fs::symlink(&target, self.path(name)).unwrap();
@@ -102,6 +106,8 @@ impl Project {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root()).stdin(Stdio::null());
+        command.envs(self.outside.get().map(|outside| (ALLOW_WRITE, outside.path())));
+        command.env("HTTPMUT_SKIP_WAITS", if self.has_real_waits { "" } else { "1" });
         command
     }
 

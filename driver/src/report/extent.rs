@@ -54,13 +54,17 @@ impl Results<'_> {
     }
 
     /// Whether the run finished, every mutant that needs a verdict has one, and no body was too large.
+    /// A quick run of all recordings must also have decided every use.
     pub(crate) fn is_conclusive(&self) -> bool {
-        self.verdicts.finished && self.missing_verdicts() == 0 && self.oversize().next().is_none()
+        let owes_uses = self.counts_uses() && self.verdicts.index.scope.files.is_none();
+        self.verdicts.finished
+            && self.missing_verdicts() == 0
+            && self.oversize_bodies() == 0
+            && !(owes_uses && self.uses.count(UseState::Undecided) > 0)
     }
 
-    /// The remarks on responses that were too large to be judged.
-    fn oversize(&self) -> impl Iterator<Item = &String> {
-        self.verdicts.remarks.iter().filter(|remark| remark.starts_with(OVERSIZE))
+    fn oversize_bodies(&self) -> usize {
+        self.verdicts.remarks.iter().filter(|remark| remark.starts_with(OVERSIZE)).count()
     }
 
     /// How many mutants lack a verdict that the run needs.
@@ -84,9 +88,12 @@ impl Results<'_> {
             _ => format!("{decided} of {total} ({}%) {verb} decided", extent.percent()),
         };
         let without_verdict = self.missing_verdicts();
-        Some(if self.verdicts.finished && without_verdict == 0 {
-            let bodies = counted(self.oversize().count(), "body is", "bodies are");
+        let has_all_verdicts = self.verdicts.finished && without_verdict == 0;
+        Some(if has_all_verdicts && self.oversize_bodies() > 0 {
+            let bodies = counted(self.oversize_bodies(), "body is", "bodies are");
             format!("{share}, but {bodies} over the limit of 32 MiB")
+        } else if has_all_verdicts {
+            format!("{share}, and the tests gave no answer about the others")
         } else if self.verdicts.finished {
             format!(
                 "{share}, and {} no verdict",

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -12,7 +11,6 @@ use anyhow::Result;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
-use walkdir::WalkDir;
 
 use crate::execute::launcher::Launcher;
 use crate::execute::runner::assertion_style::{AssertionStyle, member_name};
@@ -107,6 +105,10 @@ const DROPPED_FLAGS: [&str; 5] = [
     "-test.failfast",
 ];
 
+/// Linux allows one argument 128 KiB. A pattern can name each test several times, once for each of the
+/// user's patterns for subtests. In place of a longer one, all the user's tests run.
+const LONGEST_PATTERN: usize = 120 << 10;
+
 const WRAPPER_NAME: &str = "keep-go-test";
 
 /// `go test` deletes each test binary after running it. It is made to start them through this
@@ -151,32 +153,12 @@ fn is_near_module() -> bool {
 
 /// `-count=1` turns off Go's cache of passed tests. Go is asked for the user's flags, because they
 /// may come from its settings file, which the variable would hide.
-fn cache_variables(scratch: &Path) -> Result<Variables> {
+fn cache_variables() -> Variables {
     let mut go = Command::new("go");
-    go.args(["env", "-json", "GOFLAGS", "GOCACHE"]).env("GOTOOLCHAIN", "local");
-    let Some(settings) = read_settings(&mut go) else { return Ok(Vec::new()) };
-    let setting = |name: &str| settings[name].as_str().unwrap_or_default();
-    let cache = scratch.join("go-build");
-    if !cache.exists() {
-        link_build_cache(Path::new(setting("GOCACHE")), &cache)?;
-    }
-    let flags = format!("{} -count=1", setting("GOFLAGS"));
-    Ok(vec![("GOFLAGS".into(), flags.into()), ("GOCACHE".into(), cache.into())])
-}
-
-/// Makes a private build cache that starts with links to the user's entries. Entries are named for
-/// their contents, so a mutant's build only adds new ones, and those stay private.
-fn link_build_cache(original: &Path, private: &Path) -> Result<()> {
-    fs::create_dir_all(private)?;
-    for entry in WalkDir::new(original).min_depth(1).max_depth(2).into_iter().flatten() {
-        let copy = private.join(entry.path().strip_prefix(original)?);
-        if entry.depth() == 2 {
-            symlink(entry.path(), copy)?;
-        } else if entry.file_type().is_dir() {
-            fs::create_dir(copy)?;
-        }
-    }
-    Ok(())
+    go.args(["env", "-json", "GOFLAGS"]).env("GOTOOLCHAIN", "local");
+    let Some(settings) = read_settings(&mut go) else { return Vec::new() };
+    let flags = format!("{} -count=1", settings["GOFLAGS"].as_str().unwrap_or_default());
+    vec![("GOFLAGS".into(), flags.into())]
 }
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
@@ -209,7 +191,9 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
     let args = &mut invocation.args;
     args.retain(|word| !DROPPED_FLAGS.iter().any(|flag| word.to_string_lossy().starts_with(flag)));
     if let Some(tests) = tests {
-        let pattern = narrowed_pattern(&take_flag(args, "-test.run"), tests);
+        let users_pattern = take_flag(args, "-test.run");
+        let narrowed = narrowed_pattern(&users_pattern, tests);
+        let pattern = if narrowed.len() <= LONGEST_PATTERN { narrowed } else { users_pattern };
         args.insert(0, format!("-test.run={pattern}").into());
     }
     args.insert(0, "-test.v".into());
@@ -287,7 +271,21 @@ fn read(output: &[u8]) -> ReportedResults {
 
 #[cfg(test)]
 mod tests {
-    use super::narrowed_pattern;
+    use super::*;
+
+    #[test]
+    fn a_selection_of_any_size_can_be_started() {
+        let names =
+            Vec::from_iter((0..5000).map(|number| format!("TestOfAnEndpointByName{number}")));
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        for (users_pattern, count) in [("", 5000), ("Test/a|Test/b|Test/c|Test/d|Test/e", 1100)] {
+            let args = vec![format!("-test.run={users_pattern}").into()];
+            let mut invocation = Invocation { program: "true".into(), args, env: Vec::new() };
+            select(&mut invocation, Some(&names[..count]));
+            assert!(Command::new("true").args(&invocation.args).status().unwrap().success());
+            assert_eq!(take_flag(&mut invocation.args, "-test.run"), users_pattern);
+        }
+    }
 
     #[test]
     fn each_alternative_of_the_users_pattern_keeps_its_own_subtests() {
