@@ -110,6 +110,13 @@ fn undici_axios_and_clones_are_traced_under_jest() {
 }
 
 #[test]
+fn undici_axios_and_clones_are_traced_in_a_vm_pool_of_vitest() {
+    let preamble = "import { test } from 'vitest'; import cases from './cases.cjs';";
+    let command = "node_modules/.bin/vitest run --pool=vmForks";
+    assert_each_request_is_one_traced_response("a.test.mjs", preamble, command);
+}
+
+#[test]
 fn code_that_babel_compiles_is_traced_under_jest() {
     let Some(project) = project_with_modules() else { return };
     let (_, function) = TYPESCRIPT.split_once("Promise<Pet> {").unwrap();

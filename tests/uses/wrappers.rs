@@ -36,7 +36,7 @@ class Pets(unittest.IsolatedAsyncioTestCase):
 /// wrappers, and a Python with pytest.
 fn assert_traced_behind(command: &str, (file, text): (&str, &str)) {
     let [python, wrappers] = ["capture/python/bin", "wrappers/bin"].map(installed);
-    if !toolchain([&python, &wrappers]) {
+    if !toolchain([&python, &wrappers.join("tox")]) {
         return;
     }
     let project = Project::new();
@@ -48,8 +48,6 @@ fn assert_traced_behind(command: &str, (file, text): (&str, &str)) {
             format!("{flags} --schedule pooled --operators R4XX,NPR,PVR,HVR -- {command}");
         Ran::of(project.command(DRIVER).args(arguments.split(' ')).env("PATH", &path)).success()
     };
-    // tox makes its environment on the first run.
-    Ran::of(project.command("sh").args(["-c", command]).env("PATH", &path)).success();
     drive("--quick");
     assert_uses_as_commented(&project, &["src/pets.py"]);
     let told = drive("doctor").stdout;

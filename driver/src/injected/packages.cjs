@@ -36,8 +36,9 @@ function afterLoading(name, setUp) {
   const construct = (target, words, newTarget) => {
     const script = Reflect.construct(target, words, newTarget);
     if (!isMainFile(words[1]?.filename)) return script;
+    const { runInContext } = script;
     script.runInContext = (...context) => {
-      const made = Script.prototype.runInContext.apply(script, context);
+      const made = runInContext.apply(script, context);
       // Jest 29 puts the function into an object, to give it a name.
       if (typeof made === "function") return withSetUp(made);
       return Object.fromEntries(Object.entries(made).map(([key, run]) => [key, withSetUp(run)]));
