@@ -85,7 +85,7 @@ fn gradle_runs_without_a_daemon_and_its_tests_stay_warm() {
     if toolchain([gradle.clone(), installed("maven/frameworks")]) {
         let home = tempfile::tempdir().unwrap();
         let command = format!(
-            "env GRADLE_USER_HOME={} {} --daemon --offline -q -Prepository={} test",
+            "env JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 GRADLE_USER_HOME={} {} --daemon --offline -q -Prepository={} test",
             home.path().display(),
             gradle.display(),
             installed("maven").display()

@@ -46,6 +46,13 @@ fn an_installed_client_is_named_by_its_file_in_the_checkout() {
 }
 
 #[test]
+fn a_plain_script_is_traced_behind_a_shell_that_replaces_the_import_path() {
+    let Some(project) = pets("src/pets.py") else { return };
+    project.drive("--quick --fixtures data -- sh -c 'PYTHONPATH=src python3 check.py'").success();
+    assert_uses_as_commented(&project, &["src/pets.py"]);
+}
+
+#[test]
 fn a_client_as_windows_saves_it_has_the_same_uses_and_lines() {
     let Some(project) = pets("pets.py") else { return };
     project.write("pets.py", format!("\u{FEFF}{}", CLIENT.replace('\n', "\r\n")));

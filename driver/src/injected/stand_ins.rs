@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -18,11 +18,10 @@ pub(crate) fn python_programs() -> Vec<String> {
     PYTHON_PROGRAMS.into_iter().map(String::from).chain(versions).collect()
 }
 
-/// Writes a stand-in below `folder` for each of `programs` that is installed, so that a script which
-/// looks for one of the others still finds none. Gives the folder to put first on the PATH.
-pub(crate) fn write(folder: &Path, programs: &[impl AsRef<str>]) -> Result<PathBuf> {
-    let folder = folder.join("bin");
-    fs::create_dir_all(&folder)?;
+/// Writes a stand-in into `folder` for each of `programs` that is installed, so that a script which
+/// looks for one of the others still finds none.
+pub(crate) fn write(folder: &Path, programs: &[impl AsRef<str>]) -> Result<()> {
+    fs::create_dir_all(folder)?;
     for name in programs.iter().map(AsRef::as_ref) {
         let path = folder.join(name);
         if !path.exists() && which::which(name).is_ok() {
@@ -30,5 +29,5 @@ pub(crate) fn write(folder: &Path, programs: &[impl AsRef<str>]) -> Result<PathB
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
         }
     }
-    Ok(folder)
+    Ok(())
 }

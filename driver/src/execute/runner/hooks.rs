@@ -19,6 +19,7 @@ use crate::execute::system::{Invocation, inside_working_folder};
 use crate::injected::{Injected, stand_ins};
 
 pub(super) const RECORDS: &str = "records";
+const PYTHON_STAND_INS: &str = "python-stand-ins";
 
 /// These variables belong to one execution or to the parent process, so they are not replayed.
 const NOT_REPLAYED: [&str; 6] =
@@ -58,23 +59,13 @@ pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Res
     Ok(())
 }
 
-/// Keeps httpmut's code loaded in those of `programs` that a script starts with other variables.
-pub(super) fn stand_in_for(
-    invocation: &mut Invocation,
-    programs: &[impl AsRef<str>],
-    folder: &Path,
-) -> Result<()> {
-    prepend(invocation, "PATH", &stand_ins::write(folder, programs)?, ":");
-    Ok(())
-}
-
-/// A command that starts Python itself needs no stand-ins, since `_httpmut_wrappers.py` is loaded there.
-pub(super) fn stand_in_for_python(invocation: &mut Invocation, folder: &Path) -> Result<()> {
-    let programs = stand_ins::python_programs();
-    if programs.iter().any(|name| Path::new(&invocation.program).ends_with(name)) {
-        return Ok(());
-    }
-    stand_in_for(invocation, &programs, folder)
+/// Whether Python could be started with another `PYTHONPATH`, and nothing would put httpmut's part back.
+/// A command that starts Python itself has `_httpmut_wrappers.py` for that.
+fn needs_python_stand_ins(invocation: &Invocation) -> bool {
+    let is_started = |name: &String| Path::new(&invocation.program).ends_with(name);
+    let path = variable(invocation, "PATH").map(std::env::split_paths);
+    let has_them = path.into_iter().flatten().any(|entry| entry.ends_with(PYTHON_STAND_INS));
+    !has_them && !stand_ins::python_programs().iter().any(is_started)
 }
 
 impl Invocation {
@@ -82,6 +73,11 @@ impl Invocation {
     pub(in crate::execute) fn load_first(&mut self, code: &Injected) -> Result<()> {
         prepend(self, "PYTHONPATH", &code.python_path, ":");
         prepend(self, "HTTPMUT_PYTHONPATH", &code.python_path, ":");
+        if needs_python_stand_ins(self) {
+            let folder = code.python_path.with_file_name(PYTHON_STAND_INS);
+            stand_ins::write(&folder, &stand_ins::python_programs())?;
+            prepend(self, "PATH", &folder, ":");
+        }
         code.node_modules.iter().try_for_each(|module| preload_in_node(self, module))
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::Result;
 use httpmut_protocol::variable;
 
-use super::hooks;
 use crate::capture::install_library_taps;
 use crate::execute::command::Program;
 
@@ -14,7 +13,6 @@ pub(in crate::execute) fn add_library_taps(programs: &mut [Program], scratch: &P
     let (taps, are_several) = (install_library_taps(scratch)?, programs.len() > 1);
     for Program { name, invocation } in programs {
         invocation.load_first(&taps)?;
-        hooks::stand_in_for_python(invocation, &taps.python_path.with_file_name("stand-ins"))?;
         if are_several {
             invocation.env.push((variable::LABEL.into(), name.to_string().into()));
         }

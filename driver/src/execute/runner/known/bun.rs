@@ -13,8 +13,7 @@ pub(super) static RUNNER: RunnerKind =
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
     // The command itself may only say `npm test`. This is how the output of Bun's runner starts.
     if first_run.printed("bun test v") {
-        return first_run
-            .give_up("httpmut has no plugin for Bun, and so no test names and no tracer");
+        return first_run.give_up("httpmut has no plugin for Bun");
     }
     Ok(Vec::new())
 }

@@ -15,7 +15,6 @@ use crate::execute::runner::assertion_style::AssertionStyle;
 use crate::execute::runner::first_run::FirstRun;
 use crate::execute::runner::folders::Contents::{Dependencies, ToolState};
 use crate::execute::runner::folders::FolderRule;
-use crate::execute::runner::hooks;
 use crate::execute::runner::interface::{Detected, Runner, TestRequest};
 use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::protocol::{self, Step, StepFiles};
@@ -85,7 +84,6 @@ fn plugin_folder(hook_folder: &Path) -> PathBuf {
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     let plugin = [("python/_httpmut_pytest.py", include_str!("_httpmut_pytest.py"))];
     invocation.load_first(&Injected::write(hook_folder, &plugin, &[])?)?;
-    hooks::stand_in_for_python(invocation, hook_folder)?;
     invocation.env.push(prepend("PYTEST_PLUGINS", PLUGIN_MODULE, ","));
     Ok(())
 }

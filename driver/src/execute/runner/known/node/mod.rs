@@ -16,7 +16,7 @@ use crate::execute::runner::kind::{Detection, FailureSigns, Hook, RunnerKind};
 use crate::execute::runner::proposal::{Proposal, existing, text_of};
 use crate::execute::runner::test_process::{Adapter, TestProcess};
 use crate::execute::system::Invocation;
-use crate::injected::files;
+use crate::injected::{files, stand_ins};
 use crate::literal::Escapes;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
@@ -98,7 +98,9 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
         fs::create_dir_all(&folder)?;
         FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
     }
-    hooks::stand_in_for(invocation, &["node"], &folder)?;
+    let programs = folder.join("bin");
+    stand_ins::write(&programs, &["node"])?;
+    hooks::prepend(invocation, "PATH", &programs, ":");
     hooks::preload_in_node(invocation, &folder.join(FILES[0].0))
 }
 

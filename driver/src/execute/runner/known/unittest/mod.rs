@@ -27,9 +27,7 @@ const FILES: [(&str, &str); 2] =
 static ADAPTER: Adapter = Adapter::with_plugin("unittest", "unittest", Reuse::Forks);
 
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    let folder = hook_folder.join(PLUGIN_FOLDER);
-    invocation.load_first(&Injected::write(&folder, &FILES, &[])?)?;
-    hooks::stand_in_for_python(invocation, &folder)
+    invocation.load_first(&Injected::write(&hook_folder.join(PLUGIN_FOLDER), &FILES, &[])?)
 }
 
 fn find(first_run: &FirstRun, _: &mut Launcher) -> Result<Vec<TestProcess>> {
