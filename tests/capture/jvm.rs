@@ -4,8 +4,7 @@ use crate::project::{DRIVER, Project, Ran, checkout, installed, toolchain};
 use crate::results::assert_verdicts;
 
 #[test]
-#[ignore = "slow"]
-fn each_junit_test_gets_its_own_response() {
+fn each_junit_test_gets_its_own_response_in_a_project_that_has_been_built() {
     if !toolchain(["mvn".into(), installed("maven/complete")]) {
         return;
     }
@@ -14,10 +13,11 @@ fn each_junit_test_gets_its_own_response() {
     project.write("src/test/java/ClientTest.java", include_str!("ClientTest.java"));
     let options =
         format!("-Dmaven.repo.local={} -XX:TieredStopAtLevel=1", installed("maven").display());
-    let mut drive = project.command(DRIVER);
-    drive.args(
-        "--operators NPR --strategy exhaustive --schedule pooled -- mvn -q -o test".split(' '),
-    );
-    Ran::of(drive.env("MAVEN_OPTS", options)).success();
+    let run = |program, arguments: &str| {
+        Ran::of(project.command(program).args(arguments.split(' ')).env("MAVEN_OPTS", &options))
+    };
+    run("mvn", "-q -o test").success();
+    run(DRIVER, "--operators NPR --strategy exhaustive --schedule pooled -- mvn -q -o test")
+        .success();
     assert_verdicts(&project, &[("strong", "+/count"), ("weak", "-/count")]);
 }

@@ -46,12 +46,31 @@ fn an_installed_client_is_named_by_its_file_in_the_checkout() {
 }
 
 #[test]
+fn a_plain_script_is_traced_behind_a_shell_that_replaces_the_import_path() {
+    let Some(project) = pets("src/pets.py") else { return };
+    project.drive("--quick --fixtures data -- sh -c 'PYTHONPATH=src python3 check.py'").success();
+    assert_uses_as_commented(&project, &["src/pets.py"]);
+}
+
+#[test]
 fn a_client_as_windows_saves_it_has_the_same_uses_and_lines() {
     let Some(project) = pets("pets.py") else { return };
     project.write("pets.py", format!("\u{FEFF}{}", CLIENT.replace('\n', "\r\n")));
     let summary = project.drive("--quick --fixtures data -- python3 check.py").success().stdout;
     assert_uses_as_commented(&project, &["pets.py"]);
     assert!(summary.contains("pets.py:6  body[\"age\"],  # => age unchecked\n"), "{summary}");
+}
+
+#[test]
+fn tests_in_which_the_tracer_sees_no_client_get_fields_and_a_remark() {
+    let Some(project) = pets("pets.py") else { return };
+    let test = "import json, unittest
+class Pets(unittest.TestCase):
+    def test_name(self):
+        self.assertEqual(json.load(open('data/rex.json'))['name'], 'Rex')";
+    project.write("test_pets.py", test);
+    let ran = project.drive("--fixtures data --operators PVR -- python3 -m unittest").success();
+    assert!(ran.stdout.contains("The tracer saw no client read"), "{}", ran.stdout);
 }
 
 #[test]

@@ -16,9 +16,10 @@ use anyhow::Result;
 use super::first_run::FirstRun;
 use super::test_process::{Adapter, TestProcess};
 use crate::execute::system::{Invocation, inside_working_folder};
-use crate::injected::Injected;
+use crate::injected::{Injected, stand_ins};
 
 pub(super) const RECORDS: &str = "records";
+const PYTHON_STAND_INS: &str = "python-stand-ins";
 
 /// These variables belong to one execution or to the parent process, so they are not replayed.
 const NOT_REPLAYED: [&str; 6] =
@@ -53,15 +54,30 @@ pub(super) fn prepend(invocation: &mut Invocation, name: &str, first: &Path, sep
 pub(super) fn preload_in_node(invocation: &mut Invocation, module: &Path) -> Result<()> {
     let option = format!("--require {}", serde_json::to_string(module)?);
     append(invocation, "NODE_OPTIONS", &option);
-    // `known/node/node` puts these back if a script replaces the options.
+    // `injected/stand_in` puts these back if a script replaces the options.
     append(invocation, "HTTPMUT_NODE_OPTIONS", &option);
     Ok(())
+}
+
+/// Whether Python could be started with another `PYTHONPATH`, and nothing would put httpmut's part back.
+/// A command that starts Python itself has `_httpmut_wrappers.py` for that.
+fn needs_python_stand_ins(invocation: &Invocation) -> bool {
+    let is_started = |name: &String| Path::new(&invocation.program).ends_with(name);
+    let path = variable(invocation, "PATH").map(std::env::split_paths);
+    let has_them = path.into_iter().flatten().any(|entry| entry.ends_with(PYTHON_STAND_INS));
+    !has_them && !stand_ins::python_programs().iter().any(is_started)
 }
 
 impl Invocation {
     /// Has every Python and Node process load `code` first.
     pub(in crate::execute) fn load_first(&mut self, code: &Injected) -> Result<()> {
         prepend(self, "PYTHONPATH", &code.python_path, ":");
+        prepend(self, "HTTPMUT_PYTHONPATH", &code.python_path, ":");
+        if needs_python_stand_ins(self) {
+            let folder = code.python_path.with_file_name(PYTHON_STAND_INS);
+            stand_ins::write(&folder, &stand_ins::python_programs())?;
+            prepend(self, "PATH", &folder, ":");
+        }
         code.node_modules.iter().try_for_each(|module| preload_in_node(self, module))
     }
 }
