@@ -17,3 +17,4 @@ mod shortcut;
 mod socket;
 mod stat;
 mod syscall;
+mod variables;

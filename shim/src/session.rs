@@ -24,7 +24,9 @@ unsafe extern "C" {
 /// Reads the environment before the test can change it, and before there are threads to race.
 #[ctor::ctor(unsafe)]
 fn enter() {
-    current();
+    if current().is_some() {
+        crate::variables::restore();
+    }
 }
 
 /// `None` if the shim was loaded without a slot. Other libraries' constructors may call hooks

@@ -126,7 +126,8 @@ def step(chance, number):
             result = operations[name]()
         except OSError as error:
             # Where a call is wrong in two ways, either error will do.
-            result = "failed" if name in ("rename", "link") or ".." in path or path.endswith("/") else errno.errorcode[error.errno]
+            may_be_two = name in ("rename", "link") or ".." in path or path.endswith("/")
+            result = "failed" if may_be_two else errno.errorcode[error.errno]
         print(number, name, path.removeprefix(TOP), other.removeprefix(TOP), result)
 
 

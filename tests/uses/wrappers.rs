@@ -80,3 +80,12 @@ fn a_recipe_may_replace_the_import_path() {
         assert_traced_behind("make test", ("Makefile", recipe));
     }
 }
+
+#[test]
+fn a_script_may_replace_the_import_path_and_start_python_by_its_path() {
+    let script = format!(
+        "PYTHONPATH=src {} -m unittest\n",
+        installed("capture/python/bin/python").display()
+    );
+    assert_traced_behind("sh check", ("check", &script));
+}
