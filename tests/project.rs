@@ -12,6 +12,8 @@ use serde_json::Value;
 pub const DRIVER: &str = env!("CARGO_BIN_EXE_httpmut-drive");
 /// The variable that names a folder which the tests may really change.
 pub const ALLOW_WRITE: &str = "HTTPMUT_ALLOW_WRITE";
+/// The variable that makes httpmut skip the waits that it makes on purpose, unless it is empty.
+pub const SKIP_WAITS: &str = "HTTPMUT_SKIP_WAITS";
 
 /// The top of the checkout.
 pub fn checkout() -> &'static Path {
@@ -107,7 +109,7 @@ impl Project {
         let mut command = Command::new(program);
         command.current_dir(self.root()).stdin(Stdio::null());
         command.envs(self.outside.get().map(|outside| (ALLOW_WRITE, outside.path())));
-        command.env("HTTPMUT_SKIP_WAITS", if self.has_real_waits { "" } else { "1" });
+        command.env(SKIP_WAITS, if self.has_real_waits { "" } else { "1" });
         command
     }
 

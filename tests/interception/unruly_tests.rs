@@ -5,7 +5,7 @@ use std::io::BufRead;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use crate::project::{Ran, toolchain};
+use crate::project::{Ran, SKIP_WAITS, toolchain};
 use crate::scene::{CHECK, RUN, Scene, TRUE_VERDICTS, back_ends, eventually};
 
 /// Its standard input is a pipe that stays open.
@@ -75,7 +75,8 @@ fn a_test_that_fails_one_time_in_ten_kills_nothing() {
     let count = r#"flock "$OUTSIDE" sh -c 'echo >> "$OUTSIDE/runs"; wc -l < "$OUTSIDE/runs"'"#;
     let scene = Scene::with(&format!("cat data/a.json; [ $(($({count}) % 10)) != 0 ]"));
     let run = "run --fixtures data --test-exe ./test --strategy exhaustive --schedule solo";
-    Ran::of(&mut scene.driver(run)).success();
+    // Only the repeats of the unmutated tests show that they are flaky.
+    Ran::of(scene.driver(run).env(SKIP_WAITS, "")).success();
     let counts = &scene.drive("report --format json").success().json()["counts"];
     assert!(counts["survived"].as_u64().unwrap() > 10, "{counts}");
     assert_eq!(counts["killed"].as_u64().unwrap_or(0), 0, "{counts}");

@@ -70,6 +70,13 @@ impl Overlay {
             fs::create_dir(draft.path().join(work_name(index)))?;
             mirror_folder(folder, &below(&upper, folder))?;
         }
+        if setting.overlay.kernel.is_some() {
+            // For an ordinary user, the kernel can't copy up another owner's folder on the way to these.
+            let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+            for folder in scratch::temporary_folders().iter().chain(&home) {
+                mirror_folder(folder, &below(&upper, folder))?;
+            }
+        }
         for (fixture, mutant) in served {
             // A build's copy of a fixture may be in a folder that only a lower layer has.
             let parent = fixture.parent().unwrap_or(fixture);
