@@ -4,6 +4,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_long};
 
+use httpmut_protocol::LOG;
 use httpmut_protocol::kernel::{self, At, passing};
 use httpmut_protocol::marks::Marks;
 use httpmut_protocol::text::{CAPACITY, Text};
@@ -33,10 +34,20 @@ pub unsafe fn call(
 
 pub unsafe fn open(path: *const c_char, flags: c_int) -> Option<c_int> {
     if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != libc::O_RDONLY {
-        return None;
+        return open_log(path, flags);
     }
     call(libc::SYS_openat, path, flags & libc::O_NOFOLLOW == 0, [flags as usize, 0, 0])
         .map(|it| it as c_int)
+}
+
+/// A runner's plugin opens its slot's log for each line. Writes there are never private.
+unsafe fn open_log(path: *const c_char, flags: c_int) -> Option<c_int> {
+    let session = session::current().filter(|session| session.marks.is_some())?;
+    let identity = |path| At::direct(path).stat(false).ok().map(|it| (it.st_dev, it.st_ino));
+    let is_log = flags & libc::O_APPEND != 0
+        && identity(path)? == identity(session.view.path(LOG).as_ptr())?;
+    let arguments = [passing(libc::AT_FDCWD), path as usize, flags as usize, 0o600, 0, 0];
+    is_log.then(|| kernel::raw(libc::SYS_openat, arguments) as c_int).filter(|file| *file >= 0)
 }
 
 /// Whether there is a file at `path`. `None` if the tests may not find what the disk has there.
@@ -50,8 +61,9 @@ unsafe fn exists_as_on_disk(path: *const c_char, follow: bool) -> Option<bool> {
     // The kernel has read a whole path from the pointer. Any other than these may start in a layer.
     let path = CStr::from_ptr(path);
     let bytes = path.to_bytes();
-    let is_plain =
-        bytes.starts_with(b"/") && !bytes.starts_with(b"/proc/") && !bytes.starts_with(b"/dev/");
+    let may_lead_to_descriptor =
+        [&b"/proc/"[..], b"/dev/fd/", b"/dev/std"].iter().any(|it| bytes.starts_with(it));
+    let is_plain = bytes.starts_with(b"/") && !may_lead_to_descriptor;
     let is_fork_point = session.fork_point.as_ref().is_some_and(|point| point.c_str() == path);
     match found {
         _ if !is_plain || is_fork_point || session.view.may_watch(path, found.as_ref().ok()) => {

@@ -127,11 +127,15 @@ pub(crate) fn send(socket: &Fd, bytes: &[u8], attached: [&Fd; 2]) -> Result<(), 
     call!(SYS_sendmsg, passing(socket.0), &raw const message, libc::MSG_NOSIGNAL).map(drop)
 }
 
-/// Whether the socket that a link in `/proc` leads to is for UDP.
-pub(crate) fn is_udp(link: &Text) -> bool {
+/// Whether a socket is for UDP. That of another process is known by its `link` in `/proc`.
+pub(crate) fn is_udp(socket: c_int, link: Option<Text>) -> bool {
     let (attribute, mut name) = (c"system.sockprotoname", [0_u8; 32]);
-    call!(SYS_getxattr, link.as_ptr(), attribute.as_ptr(), name.as_mut_ptr(), name.len()).is_ok()
-        && name.starts_with(b"UDP")
+    let (buffer, room) = (name.as_mut_ptr(), name.len());
+    let read = match link {
+        Some(link) => call!(SYS_getxattr, link.as_ptr(), attribute.as_ptr(), buffer, room),
+        None => call!(SYS_fgetxattr, socket, attribute.as_ptr(), buffer, room),
+    };
+    read.is_ok() && name.starts_with(b"UDP")
 }
 
 pub(crate) fn fill_randomly(bytes: &mut [u8]) {

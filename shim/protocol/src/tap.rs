@@ -105,7 +105,8 @@ impl View {
         if !network::is_local_service(address) || !self.is_tapping() {
             return None;
         }
-        if socket::is_udp(&process.path("fd/").and(socket)) {
+        let link = matches!(process, Process::Other(_)).then(|| process.path("fd/").and(socket));
+        if socket::is_udp(socket, link) {
             return None;
         }
         if !exists(&self.mark_of(process, address)?) {

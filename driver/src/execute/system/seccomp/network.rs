@@ -23,11 +23,13 @@ const MOST_MESSAGES: u32 = 1024;
 
 impl Supervisor<'_> {
     pub(super) fn guard_network(&mut self, call: &Call) -> Result<Answer, Errno> {
-        if call.caller.is_unreadable() {
+        let places = address_places(call).into_iter();
+        let addresses =
+            Vec::from_iter(places.filter_map(|(place, length)| call.caller.address(place, length)));
+        if addresses.is_empty() && call.caller.is_unreadable() {
             return self.unreadable(call);
         }
-        for (place, length) in address_places(call) {
-            let Some(address) = call.caller.address(place, length) else { continue };
+        for address in addresses {
             if self.view.refuses(address.bytes()) {
                 self.note_escape(call.caller, None, false);
                 return Err(REFUSAL);
