@@ -94,3 +94,25 @@ fn where_seccomp_is_refused_auto_uses_an_overlay() {
     inside("").success().says("statically linked").says("through an overlay");
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
 }
+
+#[test]
+fn a_containers_own_overlay_can_hold_the_project_and_the_scratch_folders() {
+    if !can_mount() {
+        return;
+    }
+    let change = r#"rm notes/old; mv notes moved; cp /bin/sh "$TMPDIR"; cd moved; "$TMPDIR/sh" -c 'echo > new'"#;
+    let listed = r#"test "$(echo * ../n*)" = "kept new ../n*"; cd .."#;
+    let scene = Scene::with(&format!("set -e; {change}; {listed}; {CHECK}"));
+    scene.write("notes/old", "").write("notes/kept", "");
+    // As in default Docker: an overlay for all files, little shared memory, and no namespaces.
+    let container = r#"cd $ELSEWHERE; mkdir root store image; cp -a $OLDPWD image/project
+         mount -t tmpfs none store; mkdir store/upper store/work
+        mount -t overlay -o userxattr,lowerdir=image,upperdir=store/upper,workdir=store/work none root
+        mkdir root/tmp; export TMPDIR=$PWD/root/tmp; mount -t tmpfs -o noexec,size=64m none /dev/shm
+        echo 0 | tee /proc/sys/user/max_mnt_namespaces > /proc/sys/user/max_user_namespaces"#;
+    let run = format!("$DRIVE {RUN} --output $OUTSIDE/out");
+    scene
+        .in_namespaces(&format!("{container}; cd root/project; {run}; test -e notes/old"))
+        .success();
+    assert_eq!(scene.verdicts_in(scene.outside.path("out").to_str().unwrap()), TRUE_VERDICTS);
+}

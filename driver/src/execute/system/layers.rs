@@ -118,13 +118,26 @@ pub(super) fn inside<'a>(
     paths.into_iter().filter_map(move |path| Some(path.strip_prefix(folder).ok()?.to_owned()))
 }
 
+/// The kernel's whiteout is a device, which can't be made on a container's own overlay. So the emulated
+/// overlay takes a named pipe that is sticky and that nobody may open.
+const EMULATED_WHITEOUT: u32 = libc::S_IFIFO | libc::S_ISVTX;
+
 /// A whiteout in a layer says that the entry of that name in the layers below has been deleted.
 pub(super) fn is_whiteout(status: &Metadata) -> bool {
-    status.file_type().is_char_device() && status.rdev() == 0
+    status.mode() == EMULATED_WHITEOUT || status.file_type().is_char_device() && status.rdev() == 0
 }
 
 pub(super) fn make_whiteout(path: &Path) -> io::Result<()> {
-    Ok(mknod(path, SFlag::S_IFCHR, Mode::empty(), 0)?)
+    make_node(path, EMULATED_WHITEOUT)
+}
+
+fn make_node(path: &Path, mode: u32) -> io::Result<()> {
+    Ok(mknod(
+        path,
+        SFlag::from_bits_truncate(mode & libc::S_IFMT),
+        Mode::from_bits_truncate(mode),
+        0,
+    )?)
 }
 
 /// Copies one entry from the folder `from` to the folder `to`, with the folders above it.
@@ -170,12 +183,11 @@ pub(super) fn copy_entry(source: &Path, destination: &Path, status: &Metadata) -
         copy_attributes(status, destination)
     } else if status.is_symlink() {
         symlink(source.read_link()?, destination)
-    } else if status.file_type().is_fifo() {
-        Ok(nix::unistd::mkfifo(destination, Mode::from_bits_truncate(status.mode()))?)
+    } else if status.file_type().is_fifo() || status.file_type().is_socket() {
+        make_node(destination, status.mode())
     } else if is_whiteout(status) {
-        make_whiteout(destination)
-    } else if status.file_type().is_socket() {
-        Ok(mknod(destination, SFlag::S_IFSOCK, Mode::from_bits_truncate(status.mode()), 0)?)
+        // Where the kernel's whiteout can't be made, the entry that it hides only shows again.
+        make_node(destination, status.mode()).or(Ok(()))
     } else {
         Ok(())
     }

@@ -256,8 +256,8 @@ impl Tree {
         for layer in layers.iter().rev() {
             for found in fs::read_dir(self.stored(layer, folder)).map_err(errno)?.flatten() {
                 let (name, kind) = (found.file_name(), found.file_type().ok());
-                let may_be_whiteout =
-                    layer != self.real() && kind.is_some_and(|it| it.is_char_device());
+                let may_be_whiteout = layer != self.real()
+                    && kind.is_some_and(|it| it.is_fifo() || it.is_char_device());
                 if may_be_whiteout && found.metadata().is_ok_and(|status| is_whiteout(&status)) {
                     hidden.insert(name);
                     continue;
