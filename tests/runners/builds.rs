@@ -96,6 +96,15 @@ fn cargo_test_compiles_mutants_in_and_leaves_none_in_its_target_folder() {
     assert_eq!(statuses(&project), ["a/n killed", "a/m survived"]);
     assert_eq!(built(), before);
     run("cargo test");
+
+    let outside = Project::new();
+    let folders = format!(
+        "CARGO_TARGET_DIR={0}/target CARGO_BUILD_BUILD_DIR={0}/build",
+        outside.root().display()
+    );
+    run(&format!("{folders} {DRIVER} {NUMBERS} -- cargo test"));
+    assert_eq!(statuses(&project), ["a/n killed", "a/m survived"]);
+    assert_eq!(std::fs::read_dir(outside.root()).unwrap().count(), 0);
 }
 
 #[test]
