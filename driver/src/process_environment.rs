@@ -11,6 +11,8 @@ use elf::ElfStream;
 use elf::endian::NativeEndian;
 use rustc_hash::FxHashMap;
 
+use crate::process_info;
+
 const MOST_ENTRIES: u64 = 4096;
 /// A longer entry is cut off.
 const LONGEST_ENTRY: usize = 16 << 10;
@@ -27,10 +29,7 @@ struct Symbol {
 
 /// Each entry is `NAME=value`. Those of the start come first, and may come again.
 pub(crate) fn entries(process: i32) -> Vec<String> {
-    let at_start = fs::read(format!("/proc/{process}/environ")).unwrap_or_default();
-    let at_start =
-        at_start.split(|byte| *byte == 0).map(|entry| String::from_utf8_lossy(entry).into());
-    at_start.chain(in_memory(process).unwrap_or_default()).collect()
+    process_info::environment(process).chain(in_memory(process).unwrap_or_default()).collect()
 }
 
 fn in_memory(process: i32) -> Option<Vec<String>> {

@@ -17,9 +17,7 @@ pub(crate) trait Worker: Send {
     fn run(&mut self, request: &Request) -> Result<Vec<StepResult>>;
 
     /// Ends any process that still has the state of earlier requests.
-    fn start_afresh(&mut self) -> Result<()> {
-        Ok(())
-    }
+    fn start_afresh(&mut self) {}
 }
 
 /// The workers of one job, which is one of the `--jobs` that run side by side.

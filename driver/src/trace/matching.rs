@@ -362,7 +362,8 @@ fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
 fn is_same_query(stored: &str, asked: &str) -> bool {
     let (stored, asked) = (stored.split('&'), asked.split('&'));
     let agree = |(stored, asked): (&str, &str)| {
-        stored == asked || stored.strip_suffix("***").is_some_and(|name| asked.starts_with(name))
+        stored == asked
+            || stored.strip_suffix(crate::secrets::MASK).is_some_and(|name| asked.starts_with(name))
     };
     stored.clone().count() == asked.clone().count() && stored.zip(asked).all(agree)
 }

@@ -13,7 +13,7 @@ use super::namespaces::mount_points;
 use super::options::{EnvironmentOptions, Intercept};
 use super::overlay::{KernelPlan, OverlayPlan, usable_xattrs};
 use super::request::{Namespaces, Request, Traps};
-use super::scratch::temporary_folders;
+use super::scratch::home_and_temporary_folders;
 use super::setting::Setting;
 use crate::exit::Exit;
 
@@ -103,8 +103,7 @@ impl Environment {
         let is_tight =
             memory.is_none_or(|it| it.blocks_available() * it.fragment_size() < AMPLE_MEMORY);
         // A first build may write more than fits in memory.
-        let builds_first = setting.options.keeps_first_build && !setting.options.builds;
-        if (is_tight || builds_first)
+        if (is_tight || setting.keeps_build())
             && disk.is_some_and(|it| !it.flags().contains(FsFlags::ST_NOEXEC))
         {
             parents.reverse();
@@ -181,7 +180,6 @@ fn needed_folders(setting: &Setting) -> Vec<PathBuf> {
 /// can't cover a folder with one of the mount `points` inside it.
 fn optional_folders(setting: &Setting, needed: &[PathBuf], points: &[PathBuf]) -> Vec<PathBuf> {
     let above = setting.working_folder.ancestors().map(PathBuf::from);
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     let can_be_covered = |folder: &PathBuf| {
         !points.iter().any(|point| is_inside(point, folder))
             && !needed
@@ -189,7 +187,7 @@ fn optional_folders(setting: &Setting, needed: &[PathBuf], points: &[PathBuf]) -
                 .chain(&setting.options.writable)
                 .any(|other| folder.starts_with(other))
     };
-    outermost(above.chain(home).chain(temporary_folders()).filter(can_be_covered).collect())
+    outermost(above.chain(home_and_temporary_folders()).filter(can_be_covered).collect())
 }
 
 /// The Unix sockets that are bound on this machine.

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use httpmut_protocol::processes::children_of;
+use httpmut_protocol::processes::family_of;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, SysconfVar, sysconf};
 
@@ -44,9 +44,8 @@ impl MemoryWatch {
         if Instant::now() < self.next_check {
             return;
         }
-        let mut pending = children_of(Pid::this().as_raw());
-        while let Some(process) = pending.pop() {
-            pending.extend(children_of(process));
+        // The first of the family is the keeper itself.
+        for process in family_of(Pid::this().as_raw()).into_iter().skip(1) {
             let held = resident_bytes(process).unwrap_or(0);
             self.peak = self.peak.max(held);
             if let Some(limit) = self.limit.filter(|&limit| held > limit) {

@@ -72,8 +72,7 @@ impl Overlay {
         }
         if setting.overlay.kernel.is_some() {
             // For an ordinary user, the kernel can't copy up another owner's folder on the way to these.
-            let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-            for folder in scratch::temporary_folders().iter().chain(&home) {
+            for folder in &scratch::home_and_temporary_folders() {
                 mirror_folder(folder, &below(&upper, folder))?;
             }
         }

@@ -87,8 +87,7 @@ impl Environment {
         changed: &[PathBuf],
         setting: &Setting,
     ) -> Result<()> {
-        let keeps_build = setting.options.keeps_first_build && !setting.options.builds;
-        let rules = KeepRules::new(&setting.working_folder, upper, keeps_build);
+        let rules = KeepRules::new(&setting.working_folder, upper, setting.keeps_build());
         for path in changed.iter().map(|path| Path::new("/").join(path)) {
             if rules.keeps(&path) {
                 let kept = keep(upper, &setting.kept_root, &path);

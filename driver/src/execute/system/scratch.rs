@@ -109,6 +109,12 @@ pub(super) fn temporary_folders() -> Vec<PathBuf> {
     usual.iter().flat_map(|folder| folder.canonicalize()).collect()
 }
 
+/// Those folders and the user's home folder, in all of which tests usually write.
+pub(super) fn home_and_temporary_folders() -> Vec<PathBuf> {
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    temporary_folders().into_iter().chain(home).collect()
+}
+
 fn is_in_working_folder(folder: &Path) -> bool {
     let both = folder.canonicalize().ok().zip(std::env::current_dir().ok());
     both.is_some_and(|(folder, here)| folder.starts_with(here))

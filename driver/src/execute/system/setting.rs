@@ -32,6 +32,11 @@ impl Setting {
         matches!(self.options.intercept, Intercept::Auto | Intercept::Shim)
     }
 
+    /// Whether probes start from what the baseline has built.
+    pub(super) fn keeps_build(&self) -> bool {
+        self.options.keeps_first_build && !self.options.builds
+    }
+
     /// The files and folders that the tests really change.
     pub(super) fn shared(&self) -> Vec<PathBuf> {
         [&self.scratch_folders[..1], &self.options.writable].concat()

@@ -21,8 +21,7 @@ impl Worker for WarmWorker<'_> {
         Ok(results)
     }
 
-    fn start_afresh(&mut self) -> Result<()> {
+    fn start_afresh(&mut self) {
         self.launcher.retire_servers();
-        Ok(())
     }
 }

@@ -37,8 +37,8 @@ impl<'a> Job<'a> {
     }
 
     /// Replaces the warm process, in which something has stayed behind.
-    pub(super) fn start_afresh(&mut self) -> Result<()> {
-        self.workers.warm.start_afresh()
+    pub(super) fn start_afresh(&mut self) {
+        self.workers.warm.start_afresh();
     }
 
     pub(super) fn run_step(&mut self, rung: Rung, step: Step, patience: u32) -> Result<StepResult> {

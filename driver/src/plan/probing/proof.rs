@@ -127,7 +127,7 @@ fn prove_warm(
     }
     let last = run(Rung::Warm, &control)?;
     if !passes(&last) {
-        job.start_afresh()?;
+        job.start_afresh();
         return Ok(Err("they do not pass again"));
     }
     let measured: Duration = last.tests.iter().map(|test| test.duration).sum();

@@ -35,7 +35,7 @@ pub(super) fn run(
     }
     let unmutated = step_of_all(&Change::Nothing, &probe.tests);
     if !job.run_step(Rung::Warm, unmutated, PATIENT)?.passed_all(&probe.tests) {
-        job.start_afresh()?;
+        job.start_afresh();
         return Ok(Err("its tests fail unmutated in the warm process"));
     }
     let answer = run_changed(job, PATIENT)?;

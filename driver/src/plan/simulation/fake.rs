@@ -344,8 +344,7 @@ impl Worker for WarmWorker<'_, '_> {
         Ok(vec![self.suite.run_step(&request.steps[0], Rung::Warm, &mut self.state)])
     }
 
-    fn start_afresh(&mut self) -> anyhow::Result<()> {
+    fn start_afresh(&mut self) {
         self.state.clear();
-        Ok(())
     }
 }
