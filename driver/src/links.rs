@@ -1,13 +1,10 @@
 //! Links: the values that pass from a response to a later request.
-//!
-//! This is all that mutation testing takes from `sequence`. No other module imports from there,
-//! except the `sequences` subcommand.
 
 use rustc_hash::FxHashMap;
 
 use crate::mutation::RecordingTarget;
 use crate::recording::Spot;
-use crate::sequence::{CarriedValue, Origin, Usage, carried_values};
+use httpmut_carried::{CarriedValue, Origin, Usage, carried_values};
 
 /// A value in a response that a later request of the same recording uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,33 +54,6 @@ mod tests {
 
     use super::*;
     use crate::mutation::{Choices, Rules};
-
-    #[test]
-    fn sequences_and_mutation_testing_meet_only_in_this_module() {
-        let sources = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-        let module = regex::Regex::new(r"crate::(\w+|\{)").unwrap();
-        let open_to_sequences = ["sequence", "recording", "printable", "secrets", "whole_file"];
-        for entry in walkdir::WalkDir::new(&sources) {
-            let path = entry.unwrap().into_path();
-            if path.extension().is_none_or(|extension| extension != "rs") {
-                continue;
-            }
-            let code = std::fs::read_to_string(&path).unwrap();
-            let file = path.strip_prefix(&sources).unwrap();
-            for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
-                for used in module.captures_iter(line) {
-                    let is_allowed = if file.starts_with("sequence") {
-                        open_to_sequences.contains(&&used[1])
-                    } else {
-                        let is_interface =
-                            file.ends_with("cli/sequences.rs") || file.as_os_str() == "links.rs";
-                        is_interface || &used[1] != "sequence"
-                    };
-                    assert!(is_allowed, "{}: {line}", file.display());
-                }
-            }
-        }
-    }
 
     #[test]
     fn a_link_names_its_place_and_those_that_could_stand_in_for_it() {

@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use httpmut_base::terminal::steers;
+
 use crate::mask;
 
 /// What stands before each further line of a message.
@@ -43,10 +45,4 @@ pub(crate) fn without_controls(text: &str) -> Cow<'_, str> {
         if steers(letter) { letter.escape_default().to_string() } else { letter.into() }
     };
     text.replace("\r\n", "\n").chars().map(spelt).collect::<String>().into()
-}
-
-/// Whether a terminal would obey `letter`, break the line at it, or reorder the text around it.
-pub(crate) fn steers(letter: char) -> bool {
-    (letter.is_control() && !matches!(letter, '\n' | '\t'))
-        || matches!(letter, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

@@ -14,9 +14,9 @@ use crate::mutation::{RecordingTarget, Target};
 use crate::options::Inputs;
 use crate::printable::terminal_line;
 use crate::recording::Recording;
-use crate::sequence::{
-    self, Api, Coverage, Document, Factories, Format, Goal, Header, Options, Outcome, Plan,
-    Recorder, Survey,
+use httpmut_sequence::{
+    Api, Coverage, Document, Factories, Format, Goal, Header, Options, Outcome, Plan, Recorder,
+    Survey,
 };
 
 #[derive(clap::Args, Debug)]
@@ -133,7 +133,7 @@ impl Args {
     fn api(&self, recordings: Option<&[&Recording]>) -> Result<(Document, Api)> {
         let Some(path) = &self.openapi else {
             let advice = "nothing to plan from. Give --openapi FILE, --fixtures PATH, or both";
-            let api = sequence::infer(recordings.ok_or_else(|| usage(advice.into()))?);
+            let api = httpmut_sequence::infer(recordings.ok_or_else(|| usage(advice.into()))?);
             return match api.len() {
                 0 => Err(usage(
                     "the fixtures hold no requests to plan from. Give --openapi FILE".into(),

@@ -120,7 +120,7 @@ impl<'a> Recorded<'a> {
             (Part::Status, _) => "Status Code".to_owned(),
             (Part::Header, Some(piece)) => format!("Headers/{path}/{piece}"),
             (Part::Header, None) => format!("Headers/{path}"),
-            (Part::Body | Part::Source, _) => format!("Body{path}"),
+            _ => format!("Body{path}"),
         };
         let id = self.target.id(mutant).to_string();
         let meta = [

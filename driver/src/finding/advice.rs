@@ -75,7 +75,7 @@ pub(super) fn assertion(style: &AssertionStyle, part: Part, telling: &Telling) -
     let actual = match part {
         Part::Status => style.status.to_owned(),
         Part::Header => (style.header)(&style.string(path)),
-        Part::Body | Part::Source => access(style, path),
+        _ => access(style, path),
     };
     let json = match telling {
         Telling::Length(_, length) => {

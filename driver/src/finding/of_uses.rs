@@ -22,7 +22,7 @@ fn subject(used: &Use) -> String {
     match used.part {
         Part::Status => "the status".to_owned(),
         Part::Header => format!("the header {key}"),
-        Part::Body | Part::Source => key.into_owned(),
+        _ => key.into_owned(),
     }
 }
 

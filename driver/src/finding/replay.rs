@@ -2,8 +2,8 @@
 
 use crate::journal::Manifest;
 use crate::mutation::MutantId;
-use crate::printable::steers;
 use crate::secrets::{self, PLACEHOLDER};
+use httpmut_base::terminal::steers;
 
 /// The shell command that replays the mutant or pool `id`. `file` is given if only that recording
 /// changes, and `test` if only that test is to run.

@@ -15,7 +15,7 @@ impl Depth {
         match place.part {
             Part::Status => Self::Status,
             Part::Header => Self::Header,
-            Part::Body | Part::Source => Self::Body(place.depth.max(1)),
+            _ => Self::Body(place.depth.max(1)),
         }
     }
 

@@ -42,7 +42,7 @@ fn assert_texts_survive(name: &str, source: &str, interpreter: &str) {
     let assertions: Vec<_> = texts.iter().enumerate().map(assertion).collect();
     let patched = file.with_assertions(&Vec::from_iter(&assertions));
     assert_eq!(patched.lines().count(), source.lines().count() + texts.len());
-    assert!(!patched.replace("\r\n", "\n").contains(crate::printable::steers));
+    assert!(!patched.replace("\r\n", "\n").contains(httpmut_base::terminal::steers));
 
     let run = |program: &str, arguments: &[&str]| {
         let output = Command::new(program).args(arguments).current_dir(&folder).output().unwrap();

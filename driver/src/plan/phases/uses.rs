@@ -155,11 +155,11 @@ impl Asker<'_, '_, '_> {
                 _ if self.questions.open_tests(verdicts, catches, mutant).next().is_none() => {
                     continue;
                 }
-                Part::Status | Part::Source => Group::Alone(mutant),
                 Part::Header => Group::HeadersOf(place.exchange),
                 Part::Body if index.effect(mutant) != Effect::OtherValue => Group::Shapes,
                 Part::Body if place.kind == Kind::Bool => Group::Flags,
                 Part::Body => Group::Values,
+                _ => Group::Alone(mutant),
             };
             groups.entry(group).or_default().push(mutant);
         }

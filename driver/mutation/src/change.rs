@@ -1,0 +1,45 @@
+//! The changes that operators make.
+
+use httpmut_recording::syntax::strings::{Escapes, lossy, quoted, unquote};
+
+/// One change at one place. New JSON is always ASCII on one line, so that it is valid in any
+/// charset and in a body with a value on each line.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Status(u16),
+    /// The header gets this value, or is removed if there is none.
+    Header(Option<String>),
+    /// This JSON replaces the value.
+    Replace(Vec<u8>),
+    /// The property is removed.
+    Remove,
+    /// The property gets another name.
+    Rename(String),
+    /// These comma-separated elements or properties are appended.
+    Append(Vec<u8>),
+    /// Copies of the elements at these positions are appended.
+    Repeat(Vec<usize>),
+    /// The elements at these positions are removed.
+    Drop(Vec<usize>),
+    Move {
+        from: usize,
+        to: usize,
+    },
+    /// The body ends halfway through the value.
+    Truncate,
+}
+
+impl Change {
+    pub(super) fn string(text: impl AsRef<[u8]>) -> Self {
+        Self::Replace(quoted(text, Escapes::Json))
+    }
+
+    pub(super) fn json(json: impl Into<Vec<u8>>) -> Self {
+        Self::Replace(json.into())
+    }
+}
+
+/// A JSON string's text, or the spelling of another scalar.
+pub(super) fn as_text(json: &[u8]) -> String {
+    lossy(unquote(json)).into_owned()
+}

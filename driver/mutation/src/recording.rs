@@ -1,0 +1,240 @@
+//! A recording with its places and mutants.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+
+use super::operators::unscored::is_commonly_used;
+use super::place::{self, Part, Place};
+use super::{Change, Mutant, MutantId, Rules, Site, edits};
+use httpmut_recording::{Exchange, Position, Recording, Revision, Served, Value};
+
+#[derive(Debug)]
+pub struct RecordingTarget {
+    recording: Recording,
+    rules: Rules,
+    places: Vec<Place>,
+    mutants: Vec<Mutant>,
+    /// The position of each place in the main file. Most runs describe the mutants of few files,
+    /// so the positions are computed on first use.
+    positions: OnceLock<Vec<Position>>,
+}
+
+impl RecordingTarget {
+    pub fn new(recording: Recording, rules: &Rules) -> Self {
+        Self::of_part(recording, 0, rules)
+    }
+
+    /// Makes the mutants of a `recording` that holds only some of its file's exchanges. `first` is
+    /// the number in that file of the first one, so that the ids are those of the whole file.
+    pub fn of_part(recording: Recording, first: u32, rules: &Rules) -> Self {
+        let mut target = Self::without_mutants(recording, first, rules);
+        target.mutants = target.find_mutants();
+        target
+    }
+
+    pub(super) fn without_mutants(mut recording: Recording, first: u32, rules: &Rules) -> Self {
+        recording.name_endpoints(&rules.choices().endpoints);
+        let places = place::places(&recording, first, |name| rules.wants_header(name));
+        Self {
+            recording,
+            rules: rules.clone(),
+            places,
+            mutants: Vec::new(),
+            positions: OnceLock::new(),
+        }
+    }
+
+    fn find_mutants(&self) -> Vec<Mutant> {
+        let mut mutants = Vec::new();
+        let mut place = 0;
+        while (place as usize) < self.places.len() {
+            let site = self.site(place);
+            if self.rules.ignores(&site) || site.is_unsteady() {
+                place = site.place.end;
+                continue;
+            }
+            for &operator in self.rules.operators() {
+                if self.rules.applies(operator, &site) {
+                    mutants.push(Mutant { place, operator });
+                }
+            }
+            place += 1;
+        }
+        mutants.shrink_to_fit();
+        mutants
+    }
+
+    /// For each place, the hash from which the ids of its mutants derive.
+    pub fn identities(&self) -> impl Iterator<Item = u64> {
+        self.places.iter().map(|place| place.identity)
+    }
+
+    /// Gives a place the identity that it had in another version of the recording.
+    pub fn set_identity(&mut self, place: u32, identity: u64) {
+        if let Some(place) = self.places.get_mut(place as usize) {
+            place.identity = identity;
+        }
+    }
+
+    pub fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// The path of the main file, from the working folder.
+    pub fn path(&self) -> &Path {
+        self.recording.path()
+    }
+
+    pub fn exchanges(&self) -> &[Exchange] {
+        self.recording.exchanges()
+    }
+
+    /// The exchange that `place` is in.
+    pub fn exchange_at(&self, place: u32) -> &Exchange {
+        self.site(place).exchange()
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// Every place, exchange by exchange, with each parent before its children.
+    pub fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    /// Every mutant, ordered by place and then by operator.
+    pub fn mutants(&self) -> &[Mutant] {
+        &self.mutants
+    }
+
+    /// The mutants that `list` and `export` give, which know of no client.
+    pub fn listed_mutants(&self) -> impl Iterator<Item = Mutant> {
+        let is_listed =
+            |mutant: &Mutant| self.rules.is_listed(mutant.operator) && !self.needs_reader(*mutant);
+        self.mutants.iter().copied().filter(is_listed)
+    }
+
+    /// Whether a run has `mutant` only if the client is seen to read its header.
+    pub fn needs_reader(&self, mutant: Mutant) -> bool {
+        self.places[mutant.place as usize].part == Part::Header
+            && !self.rules.is_scored(mutant.operator)
+            && !is_commonly_used(&self.key(mutant.place))
+    }
+
+    /// Whether `mutant` is the plainest way to learn if a test checks the value at its place.
+    pub fn tests_value(&self, mutant: Mutant) -> bool {
+        self.rules.tests_value(mutant.operator, &self.site(mutant.place))
+    }
+
+    /// Whether `place` is in a body, and holds null or an empty string, array or object.
+    pub fn is_blank(&self, place: u32) -> bool {
+        self.site(place).is_blank()
+    }
+
+    /// The value at `place`, which must be in a body.
+    pub fn json(&self, place: u32) -> Value<'_> {
+        self.site(place).json()
+    }
+
+    /// The text of the header, string or number at `place`.
+    pub fn scalar_text(&self, place: u32) -> Option<String> {
+        let site = self.site(place);
+        match site.part() {
+            Part::Header => Some(site.header().value.clone()),
+            Part::Body => Some(String::from_utf8_lossy(&site.json().bytes()?).into_owned()),
+            Part::Status | Part::Source => None,
+        }
+    }
+
+    /// The places of the properties or elements of the value at `place`.
+    pub fn children(&self, place: u32) -> impl Iterator<Item = u32> {
+        let end = self.places[place as usize].end;
+        let within = move |child: u32| (child < end).then_some(child);
+        std::iter::successors(within(place + 1), move |child| {
+            within(self.places[*child as usize].end)
+        })
+    }
+
+    /// The name of the property or header at `place`, or `*` for an array's element. It is empty
+    /// for a body's root and a status.
+    pub fn key(&self, place: u32) -> Cow<'_, str> {
+        self.site(place).key()
+    }
+
+    /// The JSON pointer of `place`, or its header's name in lower case.
+    pub fn place_path(&self, place: u32) -> String {
+        self.site(place).path()
+    }
+
+    /// Like [`place_path`](Self::place_path), with `*` for each array index.
+    pub fn folded_path(&self, place: u32) -> String {
+        self.site(place).folded_path()
+    }
+
+    /// Where `place` is written in the main file.
+    pub fn position(&self, place: u32) -> Position {
+        let spots = self.places.iter().map(|place| (place.exchange as usize, place.spot()));
+        self.positions.get_or_init(|| self.recording.positions(spots))[place as usize]
+    }
+
+    pub fn id(&self, mutant: Mutant) -> MutantId {
+        self.site(mutant.place).id(self.rules.code(mutant.operator))
+    }
+
+    /// The new contents of the files that change when `mutants`, in any order, are applied together.
+    pub fn apply(&self, mutants: &[Mutant]) -> Result<Vec<Served>> {
+        let mut mutants = Cow::Borrowed(mutants);
+        if !mutants.is_sorted() {
+            mutants.to_mut().sort_unstable();
+        }
+        let exchange = |mutant: &Mutant| self.places[mutant.place as usize].exchange;
+        let by_exchange = mutants.chunk_by(|one, next| exchange(one) == exchange(next));
+        let revisions: Result<Vec<_>> = by_exchange.map(|group| self.revision(group)).collect();
+        self.recording.rewrite(&revisions?)
+    }
+
+    /// What `mutants` do to their exchange. There is at least one, and all are of one exchange.
+    pub fn revision(&self, mutants: &[Mutant]) -> Result<Revision> {
+        let first = self.site(mutants[0].place);
+        let mut revision =
+            Revision { exchange: first.place.exchange as usize, ..Revision::default() };
+        let mut in_body = Vec::new();
+        for &mutant in mutants {
+            let site = self.site(mutant.place);
+            match self.change(mutant)? {
+                Change::Status(status) => revision.status = Some(status),
+                Change::Header(value) => revision.headers.push((site.place.item as usize, value)),
+                change => {
+                    in_body.push((site.json(), site.parent().map(|parent| parent.json()), change))
+                }
+            }
+        }
+        if !in_body.is_empty() {
+            revision.body = first.exchange().body().map(|body| edits(body.text(), in_body));
+        }
+        Ok(revision)
+    }
+
+    pub fn change(&self, mutant: Mutant) -> Result<Change> {
+        self.rules.change(mutant.operator, &self.site(mutant.place)).with_context(|| {
+            format!(
+                "the operator {} gives different answers for one place",
+                self.rules.code(mutant.operator)
+            )
+        })
+    }
+
+    pub(super) fn site(&self, place: u32) -> Site<'_> {
+        Site {
+            recording: &self.recording,
+            places: &self.places,
+            place: &self.places[place as usize],
+            ranges: &self.rules.choices().ranges,
+            seed: self.rules.seed(),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The pool that gives every value in some recordings a plausible wrong value.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Effect, Mutant, MutantId, Part, RecordingTarget, Target};
+
+impl RecordingTarget {
+    /// One mutant with [`Effect::OtherValue`] for each boolean, number and string of the bodies, in
+    /// order. A place may have several, which can't be applied together, so the first is taken.
+    pub fn other_values(&self) -> impl Iterator<Item = Mutant> {
+        let is_other_value = |mutant: &Mutant| {
+            self.rules().effect(mutant.operator) == Effect::OtherValue
+                && self.places()[mutant.place as usize].part == Part::Body
+        };
+        let by_place = self.mutants().chunk_by(|one, next| one.place == next.place);
+        by_place.filter_map(move |mutants| mutants.iter().copied().find(is_other_value))
+    }
+}
+
+impl Target {
+    /// The id of the pool of these recordings' other values. It depends only on their paths, which
+    /// must be in order.
+    pub fn pool_id<'a>(targets: impl IntoIterator<Item = &'a Self>) -> MutantId {
+        let paths = targets.into_iter().map(|target| target.path().as_os_str());
+        MutantId(paths.fold(1, |id, path| xxh3_64_with_seed(path.as_encoded_bytes(), id)))
+    }
+}

@@ -1,0 +1,9 @@
+//! What recordings say about an API: their links, their operations, and their gaps.
+
+mod coverage;
+mod inferred;
+mod router;
+mod template;
+
+pub use coverage::Coverage;
+pub use inferred::infer;
