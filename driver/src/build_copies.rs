@@ -8,22 +8,11 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::language::all;
+
 /// The names that build folders usually have.
 const FOLDER_NAMES: &[&str] =
     &["target", "build", "_build", "builddir", "out", "dist", "bin", "obj"];
-/// Build files, each with the name of a folder that its tool makes beside it.
-const OUTPUTS: &[(&str, &str)] = &[
-    ("build.gradle", "build"),
-    ("build.gradle.kts", "build"),
-    ("settings.gradle", "build"),
-    ("settings.gradle.kts", "build"),
-    ("build.gradle", ".gradle"),
-    ("build.gradle.kts", ".gradle"),
-    ("settings.gradle", ".gradle"),
-    ("settings.gradle.kts", ".gradle"),
-    ("pom.xml", "target"),
-    ("build.sbt", "target"),
-];
 /// Other signs of the top of a project, where a folder with a usual name is likely a build's.
 const PROJECT_FILES: &[&str] =
     &["CMakeLists.txt", "Makefile", "meson.build", "package.json", "src"];
@@ -99,7 +88,10 @@ fn built_folder(folder: &Path) -> Built {
     let is_at_top = || {
         folder.parent() == Some(Path::new("")) || PROJECT_FILES.iter().any(|name| is_beside(name))
     };
-    if is_cmakes || OUTPUTS.iter().any(|(file, name)| folder.ends_with(name) && is_beside(file)) {
+    if is_cmakes
+        || all(|language| language.build_folders)
+            .any(|(file, name)| folder.ends_with(name) && is_beside(file))
+    {
         Built::Surely
     } else if has_usual_name(folder) && is_at_top() {
         Built::Likely

@@ -27,7 +27,6 @@ mod volatile;
 
 pub(crate) use archive::{FOLDER, recordings};
 pub(crate) use collected::{Collected, Response};
-pub(crate) use library::install_library_taps;
 pub(crate) use oversize::OVERSIZE;
 pub(crate) use plan::{Plan, plan_path};
 pub(crate) use running::{Owners, Running};

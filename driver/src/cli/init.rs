@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Context, settings};
-use crate::execute::{Proposal, proposals};
 use crate::exit::Exit;
+use crate::language::{Proposal, proposals};
 use crate::report::printable;
 
 const WORKFLOW: &str = ".github/workflows/httpmut.yml";

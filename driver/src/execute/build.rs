@@ -1,6 +1,7 @@
 //! The build that comes before the tests in every execution.
 
 use super::system::{Ending, Execution, Invocation, Products};
+use crate::language::through_shell;
 
 /// How the output of an execution ends when its build has failed.
 const FAILED: &str = "httpmut: --build-cmd failed\n";
@@ -27,17 +28,4 @@ pub(super) fn failure(mut output: Vec<u8>) -> Execution {
 /// Whether this is what a failed build left of an execution's output.
 pub(super) fn has_failed(output: &[u8]) -> bool {
     output.ends_with(FAILED.as_bytes())
-}
-
-/// Runs `script` with `words` and then `inner` as its arguments, which are never read as code.
-pub(super) fn through_shell(
-    script: &str,
-    words: impl IntoIterator<Item = impl Into<std::ffi::OsString>>,
-    inner: &Invocation,
-) -> Invocation {
-    let mut args = vec!["-c".into(), script.into(), "httpmut".into()];
-    args.extend(words.into_iter().map(Into::into));
-    args.push(inner.program.clone());
-    args.extend(inner.args.iter().cloned());
-    Invocation { program: "/bin/sh".into(), args, env: inner.env.clone() }
 }

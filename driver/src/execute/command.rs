@@ -11,16 +11,10 @@ use super::build::Build;
 use super::system::Invocation;
 use crate::bazel::BazelTests;
 use crate::exit::Exit;
-use crate::model::TestName;
+pub(super) use crate::language::Program;
 
 /// Stands for a test's name in a command that goes with `--list-tests`.
 pub(super) const PLACEHOLDER: &str = "{test}";
-
-#[derive(Clone, Debug)]
-pub(crate) struct Program {
-    pub name: TestName,
-    pub invocation: Invocation,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct TestCommand {
@@ -43,6 +37,13 @@ pub(crate) struct Extras {
 }
 
 impl TestCommand {
+    /// The words of the first program and of `--build-cmd`, among which a build tool may be named.
+    pub(super) fn words(&self) -> String {
+        let program = self.programs.first().map(|program| program.invocation.words());
+        let build = self.extras.build.as_ref().map(|build| build.0.clone());
+        Vec::from_iter(program.into_iter().chain(build)).join(" ")
+    }
+
     /// Each of `executables` with `words` as its arguments or, without any, `words` as the command.
     pub(crate) fn new(
         executables: &[PathBuf],

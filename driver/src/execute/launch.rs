@@ -4,16 +4,7 @@ use std::time::Duration;
 
 use super::overrides::Overrides;
 use super::system::{Event, FileIndex, Invocation, TriggerOn};
-
-/// How the tests' start-up is saved for later probes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reuse {
-    Never,
-    /// Each probe runs in a fork of a process that has started up.
-    Forks,
-    /// One process runs probe after probe, and loads the user's code afresh for each.
-    Warm,
-}
+pub(super) use crate::language::Reuse;
 
 /// Where the shim may fork a command.
 pub(super) struct ForkPoint<'a> {

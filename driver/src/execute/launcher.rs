@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::launch::{ForkPoint, Launch, Reuse, has_read};
 use super::servers::Servers;
 use super::system::{Cancel, Ending, Environment, Event, Execution, FileIndex, Invocation, Zygote};
-use crate::injected::Injected;
+use crate::language::Injected;
 
 pub(crate) struct Launcher<'a> {
     environment: &'a Environment,
@@ -22,7 +22,7 @@ pub(crate) struct Launcher<'a> {
     forks: u64,
     /// While a baseline may still change the back end: the notices of what it has changed.
     notices: Option<Vec<String>>,
-    /// Code that every Python and Node process loads first.
+    /// Code that the tests load first.
     injected: Option<&'a Injected>,
 }
 

@@ -30,9 +30,6 @@ pub(crate) use process_results::ProcessResults;
 pub(crate) use profile::Profile;
 pub(crate) use replay::Replay;
 use runner::caches;
-pub(crate) use runner::{
-    AssertionStyle, Contents, FolderFilter, Proposal, assertion_style, folder_filter, proposals,
-};
 pub(crate) use switches::build_switches;
 pub(crate) use test_bed::TestBed;
 pub(crate) use worker::{Session, workers};

@@ -2,8 +2,8 @@
 
 use super::build;
 use super::process_results::TestRun;
-use super::runner::{FailureSigns, failure_signs};
 use super::system::Ending;
+use crate::language::{FailureSigns, LANGUAGES};
 use crate::model::Reason;
 
 /// How recorders say that the client sent a request that they don't have. A recorder works under
@@ -23,9 +23,9 @@ const MISMATCHES: &[&str] = &[
 pub(super) fn of(test: &TestRun) -> Reason {
     let Some(failure) = &test.failure else { return Reason::Exit };
     let has_any = |signs: &[&str]| signs.iter().any(|sign| failure.raised.contains(sign));
-    // The signs of all runners are tried, because a plain program may use any of them inside.
+    // The signs of all languages are tried, because a plain program may use any of them inside.
     let shows = |pick: fn(&FailureSigns) -> &'static [&'static str]| {
-        failure_signs().any(|signs| has_any(pick(signs)))
+        LANGUAGES.iter().any(|language| has_any(pick(&language.signs)))
     };
     match failure.ending {
         Some(Ending::TimedOut) => Reason::Timeout,

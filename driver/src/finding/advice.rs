@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::execute::{AssertionStyle, assertion_style};
 use crate::journal::Manifest;
+use crate::language::{AssertionStyle, assertion_style};
 use crate::mask::{self, MASK};
 use crate::model::{TestName, Verdicts, test_file};
 use crate::mutation::{Change, Kind, Mutant, Part, RecordingTarget, Row};

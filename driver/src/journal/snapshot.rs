@@ -14,7 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::folder::{Folder, unwritable};
-use crate::execute::{Contents, FolderFilter, folder_filter};
+use crate::language::{Contents, FolderFilter, folder_filter};
 use crate::recording::normalised;
 use crate::whole_file;
 

@@ -15,6 +15,7 @@ use crate::capture::{self, Collected, Response, Taps};
 use crate::execute::system::Cancel;
 use crate::execute::{Overrides, TestBed, WatchedFiles};
 use crate::exit::Exit;
+use crate::language;
 use crate::mask;
 use crate::mutation::{Rules, Target};
 use crate::options::{Inputs, SuiteArgs};
@@ -26,12 +27,6 @@ use crate::waits;
 const BETWEEN_RUNS: Duration = Duration::from_millis(1100);
 /// A run with the taps may fail this often by chance.
 const TRIES: usize = 3;
-
-const OUT_OF_REACH: &str = "httpmut sees responses in recordings, on connections to servers that the \
-    tests start, and from mocks under requests, httpx, httpx2, aiohttp, fetch, undici and node:http. Out \
-    of reach are mocks of the client's own methods, objects that only imitate a response, mocks under Bun \
-    or Deno, transports that are replaced in other languages (a Go RoundTripper, an OkHttp interceptor, \
-    WebMock), and TLS or HTTP/2 outside Python and Node.";
 
 /// Tests that have passed with taps that record.
 pub(super) struct TappedTests {
@@ -160,7 +155,14 @@ fn only_oversize(remarks: BTreeSet<String>) -> anyhow::Error {
 
 fn nothing_captured(none: &str, remarks: Vec<String>) -> anyhow::Error {
     let seen: String = remarks.iter().map(|remark| format!("\n{remark}")).collect();
-    Exit::Baseline.because(format!("{none}\nNo response was captured. {OUT_OF_REACH}{seen}"))
+    let tapped = Vec::from_iter(language::all(|language| language.tapped_libraries)).join(", ");
+    let untapped = Vec::from_iter(language::all(|language| language.untapped)).join(", ");
+    Exit::Baseline.because(format!(
+        "{none}\nNo response was captured. httpmut sees responses in recordings, on connections to \
+         servers that the tests start, and from mocks under {tapped}. Out of reach are mocks of the \
+         client's own methods, objects that only imitate a response, {untapped}, and TLS or HTTP/2 \
+         outside those libraries.{seen}"
+    ))
 }
 
 /// What tells that a response comes from a recording.

@@ -5,6 +5,7 @@ use std::fs;
 
 use super::learn;
 use super::names::names_the_secret_itself;
+use crate::language::all;
 use crate::process_environment;
 
 /// Learns from this process's environment, from its `arguments`, which have the test command, and
@@ -42,7 +43,9 @@ pub(crate) fn learn_from_process(process: i32) {
 
 fn variable(name: &str, value: &str) {
     // The shell's working folders only look like passwords, as may the parameters in a test's name.
-    if !matches!(name, "PWD" | "OLDPWD" | "PYTEST_CURRENT_TEST") {
+    if !matches!(name, "PWD" | "OLDPWD")
+        && all(|language| language.test_variables).all(|known| known != name)
+    {
         learn::named(name, value);
     }
 }

@@ -9,23 +9,9 @@ use walkdir::WalkDir;
 
 use super::discovery::is_foreign;
 use crate::execute::TestCommand;
+use crate::language;
 use crate::model::TestName;
 use crate::recording::normalised;
-
-/// The extensions of source code. Tests can depend on such a file without opening it, because it
-/// was compiled, cached or installed before they ran.
-const CODE: &[&str] = &[
-    "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "inc", "rs", "go", "java", "kt", "scala",
-    "groovy", "clj", "cs", "fs", "swift", "dart", "ex", "exs", "erl", "hs", "ts", "tsx", "mts",
-    "cts", "js", "jsx", "mjs", "cjs", "py", "pyx", "rb", "php", "proto",
-];
-
-/// The names of files that decide how the tests are built, or with which libraries.
-const BUILD_FILES: &str = r"(?x)^(
-    .*\.(lock|gradle|kts|cmake|mk|bzl|bazel|csproj) | .*-lock\.(json|yaml) | requirements.*\.txt
-    | go\.(mod|sum) | package\.json | pom\.xml | (Cargo|pyproject)\.toml | Gemfile | composer\.json
-    | (GNUm|M|m)akefile | CMakeLists\.txt | meson\.build | BUILD | WORKSPACE | \.bazelrc
-)$";
 
 pub(super) enum Affects {
     /// Only these tests, which may be none.
@@ -86,13 +72,17 @@ fn is_same(program: impl AsRef<Path>, path: &Path) -> bool {
     program.is_some() && program == path.canonicalize().ok()
 }
 
+/// Tests can depend on source code without opening it, because it was compiled, cached or installed
+/// before they ran.
 fn is_code(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| CODE.iter().any(|known| extension == *known))
+    language::of_file(path).is_some()
 }
 
 fn is_build_file(path: &Path) -> bool {
-    static NAMES: std::sync::LazyLock<Regex> =
-        std::sync::LazyLock::new(|| Regex::new(BUILD_FILES).expect("the pattern is valid"));
+    static NAMES: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+        let names = Vec::from_iter(language::all(|language| language.build_files)).join("|");
+        Regex::new(&format!("^({names})$")).expect("the patterns are valid")
+    });
     path.file_name().is_some_and(|name| NAMES.is_match(name.as_encoded_bytes()))
 }
 

@@ -6,25 +6,11 @@ use std::sync::LazyLock;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::build_copies::{is_build_folder, without_copies};
-use crate::execute::{Contents, FolderFilter, TestBed, WatchedFiles, folder_filter};
+use crate::execute::{TestBed, WatchedFiles};
+use crate::language::{self, Contents, FolderFilter, folder_filter};
 
-/// Tests open their own code, which is never a recording.
-const CODE: &[&str] = &[
-    "py", "pyc", "pyi", "js", "mjs", "cjs", "ts", "tsx", "jsx", "rb", "php", "go", "rs", "java",
-    "class", "jar", "c", "h", "cc", "cpp", "hpp", "o", "a", "so", "sh", "toml", "ini", "cfg", "md",
-    "lock", "mod", "sum",
-];
-/// Nor are the settings that their runner opens, though these are JSON.
-const SETTINGS: &[&str] = &[
-    "package.json",
-    "package-lock.json",
-    "tsconfig.json",
-    "jest.config.json",
-    "babel.config.json",
-    ".babelrc",
-    ".mocharc.json",
-    "composer.json",
-];
+/// Tests open their own code and their tools' settings, which are never recordings. Nor are these.
+const OTHER_EXTENSIONS: [&str; 6] = ["sh", "toml", "ini", "cfg", "md", "lock"];
 
 /// Whether a walk has come to a folder that holds none of the user's own files. The folder where it
 /// began is never one, since the user named it.
@@ -37,8 +23,11 @@ pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
 
 fn data_files() -> impl Iterator<Item = PathBuf> {
     let is_code = |path: &Path| {
-        path.extension().is_some_and(|extension| CODE.iter().any(|code| extension == *code))
-            || SETTINGS.iter().any(|name| path.ends_with(name))
+        let mut extensions =
+            language::all(|language| language.products.compiled).chain(OTHER_EXTENSIONS);
+        path.extension().is_some_and(|extension| extensions.any(|code| extension == code))
+            || language::of_file(path).is_some()
+            || language::all(|language| language.settings).any(|name| path.ends_with(name))
     };
     // A watched file can't be written, and a build tool must be able to renew its reports.
     let is_built = |entry: &DirEntry| {

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::Assertion;
 use super::goal::{Attempt, Goal};
 use super::prove::Claim;
+use crate::language::Assertion;
 
 /// One claim for each goal that has an option, in the order of the goals.
 pub(super) fn fewest(goals: &[Goal]) -> Vec<Claim> {

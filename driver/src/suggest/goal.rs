@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::expression::Assertion;
 use crate::finding::{Finding, Kind};
+use crate::language::Assertion;
 use crate::model::{
     Acceptance, Evidence, FieldNo, MutantNo, Questions, TargetNo, TestName, Verdicts, test_file,
     unchecked,

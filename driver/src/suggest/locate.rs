@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::expression::{Assertion, PointNo, Scalar, Step};
 use super::goal::{Attempt, Goal, Obstacle};
 use super::snapshot::Unmutated;
-use super::test_file::Origin;
 use super::watch::{Altered, Watcher, single};
 use crate::finding::Kind;
+use crate::language::{Assertion, Origin, PointNo, Scalar, Step};
 use crate::mask::{self, MASK};
 use crate::model::{DESCRIPTIVE_KEYS, MutantIndex, TargetNo, TestName, Verdicts};
 use crate::plan::{Change, Planner, Stop};

@@ -1,45 +1,34 @@
 //! Finds assertions that would fix a run's findings, and proves them.
 //!
-//! Each finding gives a `goal`. The tests are served with watchers in their `test_file`s, and `locate`
+//! Each finding gives a `goal`. The tests are served with watchers in their test files, and `locate`
 //! sees in their `snapshot`s where a changed value turns up. `choose` takes the fewest assertions that
 //! cover the goals, and `prove` runs the tests with those.
 
 mod choose;
 mod diff;
-mod expression;
 mod goal;
 mod locate;
 mod prove;
 mod snapshot;
-mod test_file;
 #[cfg(test)]
 mod tests;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 
 use crate::finding::Finding;
 use crate::journal::Suggestion;
+use crate::language::{TEST_PATH, TestFile, own_files, patching, read_test_file};
 use crate::mask;
 use crate::model::{TestName, Verdicts, test_file};
 use crate::plan::Unwatched;
 use crate::report::Results;
 use crate::run::revisit::{Revisit, TestSetup};
-use crate::trace::own_files;
 use goal::{Goal, GoalMaker};
 use prove::Claim;
-use test_file::TestFile;
 use watch::Watcher;
-
-/// Where the runner doesn't name its tests, files with such paths are searched for them.
-static USUAL_TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(^|/)(tests?|spec|__tests__)(/|[^/]*$)|[._-](test|spec)\.\w+$")
-        .expect("it is sound")
-});
 
 #[derive(Default)]
 pub(crate) struct Patch {
@@ -61,7 +50,7 @@ pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup)
     let revisit = Revisit::start(verdicts.index, setup, paths.iter().map(Into::into))?;
     let (mut files, mut unpatchable) = (Vec::new(), BTreeMap::new());
     for path in &paths {
-        match TestFile::read(path, revisit.bed.baseline.runner()) {
+        match read_test_file(path, revisit.bed.baseline.runner()) {
             Ok(file) => files.push(file),
             Err(why) => _ = unpatchable.insert(path.as_str(), why),
         }
@@ -84,10 +73,11 @@ fn test_files(verdicts: &Verdicts, goals: &[Goal]) -> Vec<String> {
     let named: BTreeSet<_> = tests.iter().filter_map(|test| test_file(test)).collect();
     let mut paths: Vec<_> = named.into_iter().map(str::to_owned).collect();
     if paths.is_empty() && tests.len() == 1 && verdicts.tests.len() <= 1 {
-        paths = own_files().filter(|path| USUAL_TEST_FILE.is_match(path)).collect();
+        let is_usual = |path: &String| TEST_PATH.is_match(path) || path.starts_with("test");
+        paths = own_files().filter(is_usual).collect();
         paths.sort();
     }
-    paths.retain(|path| TestFile::has_known_language(path));
+    paths.retain(|path| patching(path).is_some());
     paths
 }
 

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::{Assertion, PointNo};
-use super::test_file::TestFile;
 use super::watch::single;
 use crate::execute::Overrides;
 use crate::exit::Exit;
+use crate::language::{Assertion, PointNo, TestFile};
 use crate::model::{MutantNo, TestName, Verdicts, test_file};
 use crate::plan::{Change, Planner, Stop, Unwatched, named};
 use crate::run::revisit::Revisit;
@@ -127,7 +126,7 @@ impl Prover<'_> {
     /// Loosens the file at `path`, or else all. Says whether any could be.
     fn loosen_types(&mut self, path: Option<&str>) -> bool {
         let files = self.files.iter_mut().filter(|file| path.is_none_or(|path| file.path == path));
-        let loosened = files.filter_map(|file| file.loosen_types().then_some(())).count();
+        let loosened = files.filter_map(|file| file.style.loosen_types().then_some(())).count();
         if loosened > 0 {
             self.proved.clear();
         }

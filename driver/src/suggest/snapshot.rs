@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
-use super::expression::{Assertion, PointNo, Scalar, Step};
+use crate::language::{Assertion, PointNo, Scalar, Step};
 use crate::model::TestName;
 
 #[derive(Deserialize)]

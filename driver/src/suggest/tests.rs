@@ -8,8 +8,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::diff;
-use super::expression::{Assertion, PointNo, Scalar, Step};
-use super::test_file::TestFile;
+use crate::language::{Assertion, PointNo, Scalar, Step, patching};
 use crate::skipping::skip;
 
 /// Texts made of what ends a literal, a comment or a line somewhere, and of any other characters.
@@ -32,7 +31,7 @@ fn assert_texts_survive(name: &str, source: &str, interpreter: &str) {
         return skip(&format!("{missing} is missing"));
     }
     let (folder, texts) = (tempfile::tempdir().unwrap(), hostile_texts());
-    let file = TestFile::parse(name, source.to_owned(), "");
+    let file = patching(name).unwrap().read(name, source.to_owned(), "");
     let assertion = |(node, text): (usize, &String)| Assertion {
         at: PointNo { file: 0, point: 0 },
         node,

@@ -7,9 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::expression::{PointNo, Scalar};
 use super::snapshot::{Snapshot, Unmutated};
-use super::test_file::{JAVASCRIPT_WATCHER, PYTHON_WATCHER, TestFile};
+use crate::language::{LANGUAGES, PointNo, Scalar, TestFile};
 use crate::mask;
 use crate::model::{MutantIndex, MutantNo, TargetNo, TestName, Verdicts, test_file};
 use crate::mutation::{Effect, Part};
@@ -51,13 +50,11 @@ struct Pool {
 impl<'a> Watcher<'a> {
     /// Has the tests find watchers in `files` from now on.
     pub(super) fn install(revisit: &'a Revisit<'a>, files: &'a [TestFile]) -> Result<Self> {
-        let folder = revisit.bed.scratch_folder().join(PYTHON_WATCHER);
+        let folder = revisit.bed.scratch_folder().join("_httpmut_watcher");
         fs::create_dir(&folder)?;
-        fs::write(
-            folder.join(format!("{PYTHON_WATCHER}.py")),
-            include_str!("watcher/_httpmut_watcher.py"),
-        )?;
-        fs::write(folder.join(JAVASCRIPT_WATCHER), include_str!("watcher/watcher.cjs"))?;
+        for patching in LANGUAGES.iter().filter_map(|language| language.patching.as_ref()) {
+            fs::write(folder.join(patching.watcher.0), patching.watcher.1)?;
+        }
         let folder = folder.to_str().context("the path of the temporary folder is not UTF-8")?;
         let texts = files
             .iter()

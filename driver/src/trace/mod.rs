@@ -2,7 +2,7 @@
 //! response.
 //!
 //! `brief` tells it what to look for, `notes` reads what it saw, and `matching` finds those
-//! responses among the recordings. The code that runs inside the tests is in `python` and `node`.
+//! responses among the recordings. The code that runs inside the tests is each language's agent.
 
 mod brief;
 mod files;
@@ -16,24 +16,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::execute::TestBed;
-use crate::injected::{self, Injected};
+use crate::language::Injected;
 use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, TestName, Verdicts};
 use crate::mutation::{Mutant, Part};
-pub(crate) use files::own_files;
 
-const FILES: [(&str, &str); 11] = injected::files![
-    "python/_httpmut_tracer/__init__.py",
-    "python/_httpmut_tracer/bodies.py",
-    "python/_httpmut_tracer/callers.py",
-    "python/_httpmut_tracer/declarations.py",
-    "python/_httpmut_tracer/heads.py",
-    "python/_httpmut_tracer/notes.py",
-    "python/_httpmut_tracer/sources.py",
-    "node/bodies.cjs",
-    "node/callers.cjs",
-    "node/heads.cjs",
-    "node/notes.cjs",
-];
 /// The traced tests may fail this often by chance.
 const TRIES: usize = 2;
 
@@ -69,7 +55,7 @@ impl Trace {
             return Ok(Self::with_code(BTreeMap::new(), BTreeSet::new(), test_files));
         }
         let folder = bed.scratch_folder().join("_httpmut_tracer");
-        let tracer = Injected::write(&folder, &FILES, &["node/bodies.cjs", "node/heads.cjs"])?;
+        let tracer = Injected::write(&folder, |language| &language.tracer)?;
         let containers = matching::Containers::of(index, &reads);
         fs::write(folder.join("brief.json"), brief::text(containers.shapes(), &test_files)?)?;
 

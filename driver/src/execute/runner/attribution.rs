@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::results::Aliases;
-use super::test_process::{Reporting, TestProcess};
-use crate::execute::build::through_shell;
 use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::{Event, FileIndex};
+use crate::language::{Reporting, TestProcess, through_shell};
 use crate::model::TestName;
 
 /// Tests are first tried in groups of this size, because most of a suite may open no recording.

@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 
-use super::build_tool::{BuildTool, Builds, Variables};
-use super::folders::Contents;
-use super::known::{REGISTRY, folder_filter};
 use crate::execute::command::TestCommand;
 use crate::execute::system::Environment;
+use crate::language::{BuildTool, Builds, Contents, Variables, folder_filter, runners};
 
 fn tools_of(command: &TestCommand) -> impl Iterator<Item = &'static BuildTool> {
-    let tools = REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref());
-    tools.filter(|tool| tool.is_named_by(command))
+    let tools = runners().filter_map(|kind| kind.build_tool.as_ref());
+    tools.filter(|tool| tool.is_named_in(&command.words()))
 }
 
 /// Whether the command could leave a mutant, or something built from one, in a build folder.
@@ -25,8 +23,8 @@ pub(in crate::execute) fn may_compile(command: &TestCommand) -> bool {
 
 /// The variables for every execution of `command`.
 pub(in crate::execute) fn guard(command: &TestCommand) -> Variables {
-    let tools = REGISTRY.iter().filter_map(|kind| kind.build_tool.as_ref());
-    let in_use = tools.filter(|tool| tool.is_named_by(command) || (tool.may_be_hidden)());
+    let tools = runners().filter_map(|kind| kind.build_tool.as_ref());
+    let in_use = tools.filter(|tool| tool.is_named_in(&command.words()) || (tool.may_be_hidden)());
     in_use.flat_map(|tool| (tool.cache_variables)()).collect()
 }
 

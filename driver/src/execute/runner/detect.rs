@@ -1,39 +1,33 @@
-//! Finds the runner of the user's command. It asks each entry of the registry, and falls back on
+//! Finds the runner of the user's command. It asks the runners of every language, and falls back on
 //! JUnit XML or on exit codes.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::first_run::FirstRun;
-use super::folders::Contents;
-use super::hooks::RECORDS;
 use super::interface::Detected;
-use super::junit_xml::ReportPaths;
-use super::kind::{Detection, Hook};
-use super::known::{REGISTRY, folder_filter};
-use super::test_process::TestProcess;
-use super::{caches, direct, programs, whole_command};
+use super::{bazel, caches, direct, in_command, programs, whole_command};
 use crate::execute::command::TestCommand;
+use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
-use crate::execute::system::Ending;
+use crate::execute::overrides::Overrides;
+use crate::execute::system::{Ending, Execution, Invocation};
 use crate::exit::Exit;
+use crate::language::{
+    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TestProcess, folder_filter, runners,
+};
 
 const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
-    PYTHONPATH and starts Python by its path";
+    the import path and starts the interpreter by its path";
 
 pub(in crate::execute) fn detect(
     command: &TestCommand,
     launcher: &mut Launcher,
 ) -> Result<Detected> {
-    for kind in REGISTRY {
-        if let Detection::ByFlags(detect) = kind.detection
-            && let Some(detect) = detect(command, launcher)?
-        {
-            return Ok(detect);
-        }
+    if let Some(detected) = bazel::detect(command, launcher)? {
+        return Ok(detected);
     }
     let named_reports = command.extras.junit.as_deref().map(checked_report_path).transpose()?;
     let prepared = command.prepared(launcher)?;
@@ -47,51 +41,60 @@ pub(in crate::execute) fn detect(
     let obstacle = OnceCell::new();
     let started = hook_folder.metadata()?.modified()?;
     let mut executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
-    let first_run = FirstRun {
-        command: &command,
-        executions: &executions,
+    let environment = launcher.environment();
+    let launcher = RefCell::new(launcher);
+    let run_tool = |tool: &Invocation| {
+        let ran = launcher.borrow_mut().run(&Launch::fresh(tool, &Overrides::nothing(), None))?;
+        Ok(ran.ending == Ending::Code(0))
+    };
+    let first_run_of = |executions: &[Execution]| FirstRun {
+        programs: &command.programs,
+        words: command.words(),
+        outputs: executions.iter().map(|execution| execution.output.clone()).collect(),
+        is_tapping: environment.options().tapping.is_some(),
+        run_tool: &run_tool,
         started,
         hook_folder: &hook_folder,
-        built: launcher.environment().baseline_build(),
+        built: environment.baseline_build(),
         skipped_folders: &skipped_folders,
         obstacle: &obstacle,
     };
-    for kind in REGISTRY {
-        if let Detection::InCommand(detect) = kind.detection
-            && let Some(detect) = detect(&first_run, launcher)?
+    let first_run = first_run_of(&executions);
+    for kind in runners() {
+        if let (Detection::InCommand(plugin), Some(hook)) = (&kind.detection, &kind.hook)
+            && let Some(detected) = in_command::detect(
+                (*plugin, hook),
+                &first_run,
+                &executions,
+                &mut launcher.borrow_mut(),
+            )?
         {
-            return Ok(detect);
+            return Ok(detected);
         }
     }
 
-    // A hook may itself break the command, as when Python is told to ignore its import path.
+    // A hook may itself break the command, as when an interpreter is told to ignore its import path.
     let has_failed = executions.iter().any(|execution| execution.ending != Ending::Code(0));
     if has_failed && hooks.iter().any(|hook| first_run.printed(hook.name)) {
         hooks.retain(|hook| !first_run.printed(hook.name));
         obstacle.get_or_init(|| PLUGIN_NOT_LOADED);
-        executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
+        executions = programs::launch_all(
+            &inject(&command, &hooks, &hook_folder)?,
+            &mut launcher.borrow_mut(),
+        )?;
     }
     let mut exact = programs::transcript_of(&command, &executions);
     if !exact.passed() {
         return Ok(programs::detect(&command, exact));
     }
-    let first_run = FirstRun {
-        command: &command,
-        executions: &executions,
-        started,
-        hook_folder: &hook_folder,
-        built: launcher.environment().baseline_build(),
-        skipped_folders: &skipped_folders,
-        obstacle: &obstacle,
-    };
-    let found = find_processes(&first_run, launcher)?;
+    let found = find_processes(&first_run_of(&executions), can_start_directly(&command))?;
+    let launcher = &mut **launcher.borrow_mut();
     fs::remove_dir_all(hook_folder.join(RECORDS))?;
 
     // The first run has built what the tests need. Later runs start from that build and keep nothing,
     // so that no mutant gets into a build folder or a report.
     let builds = prepared.extras.build.is_none() && caches::builds_in_place(&prepared);
     if builds || named_reports.is_some() {
-        let environment = launcher.environment();
         caches::watch_copies(environment, launcher.notices())?;
         environment.set_builds()?;
         if found.reports.is_none() {
@@ -130,7 +133,7 @@ fn applicable_hooks(command: &TestCommand) -> Vec<&'static Hook> {
     if command.programs.len() != 1 {
         return Vec::new();
     }
-    let usable = REGISTRY.iter().filter(|kind| match kind.detection {
+    let usable = runners().filter(|kind| match kind.detection {
         Detection::Processes { .. } => can_start_directly(command),
         _ => true,
     });
@@ -155,15 +158,15 @@ struct FoundProcesses {
     reports: Option<ReportPaths>,
 }
 
-fn find_processes(first_run: &FirstRun, launcher: &mut Launcher) -> Result<FoundProcesses> {
+fn find_processes(first_run: &FirstRun, can_start: bool) -> Result<FoundProcesses> {
     let mut found = FoundProcesses::default();
-    for kind in REGISTRY {
+    for kind in runners() {
         let Detection::Processes { find, reports } = kind.detection else { continue };
         let reports = reports.and_then(|find_reports| find_reports(first_run));
         let has_reports = reports.is_some();
         found.reports = found.reports.or(reports);
-        if can_start_directly(first_run.command) {
-            let processes = find(first_run, launcher)?;
+        if can_start {
+            let processes = find(first_run)?;
             if !processes.is_empty() || has_reports {
                 found.hooks.extend(&kind.hook);
             }

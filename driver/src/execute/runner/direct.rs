@@ -8,14 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribution;
 use super::interface::{Detected, Runner, TestRequest};
-use super::junit_xml::ReportPaths;
-use super::test_process::{Reporting, TestProcess};
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launch::{Launch, Reuse};
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::Ending;
+use crate::language::{ReportPaths, Reporting, TestProcess};
 use crate::model::TestName;
 
 struct DirectRunner {
@@ -114,8 +113,7 @@ impl DirectRunner {
 
 impl Runner for DirectRunner {
     fn may_run_interpreters(&self) -> bool {
-        let mut reporting = self.processes.iter().map(|(process, _)| &process.adapter.reporting);
-        reporting.any(|reporting| matches!(reporting, Reporting::Plugin("node" | "unittest")))
+        self.processes.iter().any(|(process, _)| process.adapter.is_traced)
     }
 
     fn stays_warm(&self) -> bool {

@@ -47,7 +47,7 @@ pub(in crate::execute) trait Runner: Sync {
         false
     }
 
-    /// Whether the tests may be in Python or JavaScript.
+    /// Whether the tests may be in a language that has a tracer.
     fn may_run_interpreters(&self) -> bool {
         true
     }

@@ -4,10 +4,9 @@ use httpmut_protocol::event::Line;
 use httpmut_protocol::variable;
 use rustc_hash::FxHashMap;
 
-use super::kind::Announcements;
-use super::known::announcements;
 use super::protocol::{Note, NoteLine};
 use crate::capture::{Owners, Running};
+use crate::language::{Announcements, announcements};
 use crate::process_info;
 use crate::recording::Owner;
 

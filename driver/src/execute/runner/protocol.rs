@@ -51,22 +51,16 @@
 //! because the request doesn't name it gets no result.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
 use httpmut_protocol::SERVED;
 use serde::{Deserialize, Serialize};
 
-use super::results::{ReportedResults, TestOutcome, test_run};
-use crate::execute::process_results::FailureDetail;
+use super::results::{ReportedResults, test_run};
 use crate::execute::system::{Event, Execution, FileIndex};
+use crate::language::TestOutcome;
 use crate::model::TestName;
-
-/// The variable that tells the plugin with this name to obey the request.
-pub(super) fn select_variable(plugin: &str) -> (OsString, OsString) {
-    ("HTTPMUT_SELECT".into(), plugin.into())
-}
 
 #[derive(Serialize)]
 pub(super) struct Step<'a> {
@@ -259,16 +253,16 @@ impl Reader {
                 let outcome = match outcome {
                     NotedOutcome::Passed => TestOutcome::Passed,
                     NotedOutcome::Skipped => TestOutcome::Skipped,
-                    NotedOutcome::Failed => TestOutcome::Failed(FailureDetail {
-                        raised: raised.unwrap_or_default(),
-                        code: code.unwrap_or_default(),
-                        ending: None,
-                    }),
+                    NotedOutcome::Failed => TestOutcome::Failed(raised.unwrap_or_default()),
                 };
-                self.notes.results.tests.push(test_run(test, outcome, seconds.unwrap_or_default()));
+                let mut test = test_run(test, outcome, seconds.unwrap_or_default());
+                if let Some(failure) = &mut test.failure {
+                    failure.code = code.unwrap_or_default();
+                }
+                self.notes.results.tests.push(test);
             }
             Note::Broken { group, raised } => {
-                let failure = test_run(group, TestOutcome::failed(raised), 0.0);
+                let failure = test_run(group, TestOutcome::Failed(raised), 0.0);
                 self.notes.results.broken_group.get_or_insert(failure);
             }
             Note::Alias { test, reported } => self.notes.results.aliases.push((reported, test)),

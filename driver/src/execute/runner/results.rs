@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::execute::process_results::{FailureDetail, ProcessResults, TestRun, failure_of};
 use crate::execute::system::{Ending, Execution};
+use crate::language::{Report, ReportedTest, TestOutcome};
 use crate::model::TestName;
 
 /// Each name that a build tool's report has for a test, with the test's own name.
@@ -26,15 +27,11 @@ pub(super) struct ReportedResults {
     pub outweighs_exit_code: bool,
 }
 
-pub(super) enum TestOutcome {
-    Passed,
-    Skipped,
-    Failed(FailureDetail),
-}
-
-impl TestOutcome {
-    pub(super) fn failed(raised: String) -> Self {
-        Self::Failed(FailureDetail { raised, ..FailureDetail::default() })
+impl From<Report> for ReportedResults {
+    fn from(report: Report) -> Self {
+        let run = |test: ReportedTest| test_run(test.name.into(), test.outcome, test.seconds);
+        let unfinished = Vec::from_iter(report.unfinished.map(Into::into));
+        Self { tests: report.tests.into_iter().map(run).collect(), unfinished, ..Self::default() }
     }
 }
 
@@ -44,7 +41,9 @@ pub(super) fn test_run(name: TestName, outcome: TestOutcome, seconds: f64) -> Te
     match outcome {
         TestOutcome::Passed => {}
         TestOutcome::Skipped => test.skipped = true,
-        TestOutcome::Failed(failure) => test.failure = Some(failure),
+        TestOutcome::Failed(raised) => {
+            test.failure = Some(FailureDetail { raised, ..FailureDetail::default() })
+        }
     }
     test
 }

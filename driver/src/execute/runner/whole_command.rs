@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::interface::{Detected, Runner, TestRequest};
-use super::junit_xml::ReportPaths;
 use crate::execute::command::{Program, TestCommand};
 use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::ProcessResults;
 use crate::exit::Exit;
+use crate::language::ReportPaths;
 
 struct WholeCommand {
     programs: Vec<Program>,

@@ -7,7 +7,6 @@ use anyhow::Result;
 use nix::sys::statvfs::{FsFlags, statvfs};
 
 use super::environment::Environment;
-use super::execution::Invocation;
 use super::layers::make_whiteout;
 use super::namespaces::mount_points;
 use super::options::{EnvironmentOptions, Intercept};
@@ -16,6 +15,7 @@ use super::request::{Namespaces, Request, Traps};
 use super::scratch::home_and_temporary_folders;
 use super::setting::Setting;
 use crate::exit::Exit;
+use crate::language::Invocation;
 
 /// Upper layers take all of the tests' temporary files, so they go into memory only if this much is free.
 const AMPLE_MEMORY: u64 = 2 << 30;

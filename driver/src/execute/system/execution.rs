@@ -1,22 +1,12 @@
 //! What is run, and what came of it.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use httpmut_protocol::event::Line;
-use serde::{Deserialize, Serialize};
 
 /// A watched file's position in the list that the environment was given.
 pub(crate) type FileIndex = usize;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Invocation {
-    pub program: OsString,
-    pub args: Vec<OsString>,
-    /// Added to the driver's own environment.
-    pub env: Vec<(OsString, OsString)>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use httpmut_protocol::{LOG, SERVED, WRITTEN, tap, variable};
 
-use super::execution::{Event, FileIndex, Invocation};
+use super::execution::{Event, FileIndex};
 use super::layers;
 use super::options::Intercept;
 use super::products::Products;
@@ -20,6 +20,7 @@ use super::request::{Namespaces, Request, Traps};
 use super::scratch::{self, unwritable};
 use super::setting::Setting;
 use crate::capture::{self, Tap};
+use crate::language::Invocation;
 
 /// A test that hangs while opening a fixture logs a million lines in a few seconds.
 const MOST_EVENTS: usize = 4_000_000;

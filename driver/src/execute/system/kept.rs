@@ -12,29 +12,7 @@ use std::path::{Path, PathBuf};
 use super::layers::below;
 use super::snapshots::is_snapshot;
 use crate::build_copies::{is_build_output, may_be_built};
-
-/// What compilers write, and what build tools note about it.
-const COMPILED_EXTENSIONS: [&str; 11] =
-    ["o", "a", "lo", "la", "d", "class", "jar", "js", "mjs", "cjs", "tsbuildinfo"];
-const BUILD_STATE: [&str; 4] = [".gradle", "CMakeFiles", ".ninja_log", ".ninja_deps"];
-/// A folder with one of these files is CMake's or Cargo's build folder, wherever it is.
-const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", ".rustc_info.json"];
-
-/// The folders in which tools keep packages, and caches that go by the contents of source files.
-const TOOL_FOLDERS: [&str; 8] =
-    ["__pycache__", ".tox", ".nox", "node-compile-cache", "_npx", ".bundle", ".m2", "go-build"];
-/// The starts of the names of such caches among the temporary files. The user's number follows.
-const CACHE_PREFIXES: [&str; 3] = ["jest_", "tsx-", "v8-compile-cache-"];
-/// More such folders, from the user's home folder. The variable moves a folder elsewhere.
-const TOOL_HOMES: [(&str, &str); 7] = [
-    (".gradle", "GRADLE_USER_HOME"),
-    (".cargo", "CARGO_HOME"),
-    ("go/pkg/mod", "GOMODCACHE"),
-    (".cache/go-build", "GOCACHE"),
-    (".cache/uv", "UV_CACHE_DIR"),
-    (".cache/pypoetry", "POETRY_CACHE_DIR"),
-    (".cache/node/corepack", "COREPACK_HOME"),
-];
+use crate::language::{Language, all};
 
 /// Fixtures that are larger than this together are read where they are, to save the copying.
 pub(super) const MOST_FIXTURE_BYTES: u64 = 64 << 20;
@@ -59,7 +37,7 @@ impl<'a> KeepRules<'a> {
                 moved.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(usual)))?;
             Some(folder.canonicalize().unwrap_or(folder))
         };
-        let tool_homes = TOOL_HOMES.into_iter().filter_map(home).collect();
+        let tool_homes = all(|language| language.products.homes).filter_map(home).collect();
         Self {
             working_folder,
             project: repository.unwrap_or(working_folder),
@@ -79,21 +57,23 @@ impl<'a> KeepRules<'a> {
     fn is_tools_own(&self, path: &Path) -> bool {
         let names: Vec<_> = self.own_part(path).iter().collect();
         let is_cache = |name: &OsStr| {
-            CACHE_PREFIXES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+            all(|language| language.products.cache_prefixes)
+                .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
         };
-        // Any package may keep what it likes in `node_modules/.cache`.
-        names.iter().any(|name| TOOL_FOLDERS.iter().any(|known| name == known))
+        let has = |name: &str| names.contains(&name.as_ref());
+        all(|language| language.products.folders).any(has)
+            || is_bytecode(self.own_part(path))
             || !path.starts_with(self.working_folder) && names.iter().any(|name| is_cache(name))
-            || names.contains(&"node_modules".as_ref()) && !names.contains(&".cache".as_ref())
+            || all(|language| language.products.packages).any(|(top, free)| has(top) && !has(free))
             || self
                 .tool_homes
                 .iter()
                 .any(|home| path.starts_with(home) && !self.project.starts_with(home))
-            || self.is_below_marker(path, &["pyvenv.cfg"])
+            || self.is_below_marker(path, |language| language.products.package_markers)
     }
 
     fn is_built(&self, path: &Path) -> bool {
-        if self.is_below_marker(path, &BUILD_MARKERS) {
+        if self.is_below_marker(path, |language| language.products.build_markers) {
             return true;
         }
         if !path.starts_with(self.project) {
@@ -102,8 +82,10 @@ impl<'a> KeepRules<'a> {
         let (own, extension) = (self.own_part(path), path.extension().unwrap_or_default());
         may_be_built(own)
             || is_build_output(path)
-            || COMPILED_EXTENSIONS.iter().any(|compiled| extension == *compiled)
-            || own.iter().any(|name| BUILD_STATE.iter().any(|state| name == *state))
+            || all(|language| language.products.compiled).any(|compiled| extension == compiled)
+            || own.iter().any(|name| {
+                all(|language| language.products.build_state).any(|state| name == state)
+            })
             || is_elf(&below(self.upper, path))
     }
 
@@ -115,16 +97,20 @@ impl<'a> KeepRules<'a> {
 
     /// Whether a folder above `path`, and not above the tests, has one of these files. The baseline may
     /// have only just made it.
-    fn is_below_marker(&self, path: &Path, markers: &[&str]) -> bool {
+    fn is_below_marker(
+        &self,
+        path: &Path,
+        markers: fn(&Language) -> &'static [&'static str],
+    ) -> bool {
         let folders = path.ancestors().take(self.own_part(path).components().count()).skip(1);
-        let mut files = folders.flat_map(|folder| markers.iter().map(|name| folder.join(name)));
+        let mut files = folders.flat_map(|folder| all(markers).map(|name| folder.join(name)));
         files.any(|file| file.exists() || below(self.upper, &file).exists())
     }
 }
 
-/// Python checks these against their sources, so they hold nothing of a response.
+/// An interpreter checks these against their sources, so they hold nothing of a response.
 pub(super) fn is_bytecode(path: &Path) -> bool {
-    path.iter().any(|name| name == "__pycache__")
+    path.iter().any(|name| all(|language| language.products.bytecode).any(|folder| name == folder))
 }
 
 fn is_elf(file: &Path) -> bool {

@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGINT, SIGQUIT};
 use super::cancel::Cancel;
 use super::channel::again;
 use super::environment::Environment;
-use super::execution::{Ending, Event, Execution, Invocation};
+use super::execution::{Ending, Event, Execution};
 use super::execution_dir::ExecutionDir;
 use super::options::Intercept;
 use super::output::{Output, time_until};
@@ -22,6 +22,7 @@ use super::patience::Patience;
 use super::request::{EscapedCall, Request};
 use super::sleep::SleepWatch;
 use super::writes::Writes;
+use crate::language::Invocation;
 
 /// What came of a command that had the driver's own streams.
 pub(crate) struct Attached {

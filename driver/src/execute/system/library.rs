@@ -65,11 +65,7 @@ impl Library {
 }
 
 /// A list variable with `first` before the user's own entries.
-pub(crate) fn prepend(
-    name: &str,
-    first: impl AsRef<OsStr>,
-    separator: &str,
-) -> (OsString, OsString) {
+fn prepend(name: &str, first: impl AsRef<OsStr>, separator: &str) -> (OsString, OsString) {
     let mut value = first.as_ref().to_owned();
     if let Some(own) = env::var_os(name).filter(|own| !own.is_empty()) {
         value.push(separator);

@@ -48,13 +48,13 @@ mod zygote;
 
 pub(crate) use cancel::Cancel;
 pub(crate) use environment::Environment;
-pub(crate) use execution::{Delivered, Ending, Event, Execution, FileIndex, Invocation};
+pub(crate) use execution::{Delivered, Ending, Event, Execution, FileIndex};
 pub(crate) use execution_dir::ExecutionDir;
 pub(crate) use httpmut_protocol::fork::TriggerOn;
-pub(crate) use library::prepend;
 pub(crate) use options::{EnvironmentOptions, Intercept, SystemArgs, Tapping};
 pub(crate) use products::Products;
 pub(crate) use program::explain_unentered;
-pub(crate) use setting::inside_working_folder;
 pub(crate) use step_server::StepServer;
 pub(crate) use zygote::Zygote;
+
+pub(crate) use crate::language::Invocation;

@@ -8,6 +8,8 @@ use elf::ElfBytes;
 use elf::endian::AnyEndian;
 use memchr::memmem;
 
+use crate::language::LANGUAGES;
+
 /// Why the shim misses this program's reads, as a clause: "./t is statically linked, ...".
 pub(crate) fn explain_unentered(program: &Path) -> Option<String> {
     let path = which::which(program).unwrap_or_else(|_| program.to_owned());
@@ -17,14 +19,10 @@ pub(crate) fn explain_unentered(program: &Path) -> Option<String> {
         status.mode() & libc::S_ISUID != 0 && status.uid() != nix::unistd::getuid().as_raw();
     let changes_group =
         status.mode() & libc::S_ISGID != 0 && status.gid() != nix::unistd::getgid().as_raw();
+    let escape = LANGUAGES.iter().find_map(|language| (language.escapes_shim)(&bytes));
     let why = match loader(&bytes) {
         _ if bytes.get(4) != Some(&2) => "is a 32-bit program",
-        // The mark starts the build information, which is aligned.
-        _ if memmem::find_iter(&bytes, b" Go buildinf:")
-            .any(|at| at % 16 == 1 && bytes[at - 1] == 0xff) =>
-        {
-            "is a Go program, which opens files without the C library"
-        }
+        _ if escape.is_some() => escape?,
         None => "is statically linked, so it loads no libraries",
         Some(loader) if memmem::find(loader, b"musl").is_some() => {
             "uses musl, and the shim is built for glibc"

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::execution::{FileIndex, Invocation};
+use super::execution::FileIndex;
 use super::services::{Service, ServiceGuard};
+use crate::language::Invocation;
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Instruction {

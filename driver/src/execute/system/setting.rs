@@ -76,8 +76,3 @@ impl Setting {
         if kept.is_file() { kept } else { path.to_owned() }
     }
 }
-
-/// The place inside the working folder of a path that a test reported.
-pub(crate) fn inside_working_folder(path: &Path) -> Option<PathBuf> {
-    path.strip_prefix(std::env::current_dir().ok()?).ok().map(PathBuf::from)
-}

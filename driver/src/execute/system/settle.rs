@@ -8,13 +8,14 @@ use anyhow::Result;
 
 use super::cancel::Cancel;
 use super::environment::Environment;
-use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
+use super::execution::{Ending, Event, Execution, FileIndex};
 use super::execution_dir::ExecutionDir;
 use super::launch::Purpose;
 use super::options::{EnvironmentOptions, Intercept};
 use super::program::explain_unentered;
 use super::request::{EscapedCall, Request, Traps};
 use crate::exit::Exit;
+use crate::language::Invocation;
 
 impl Environment {
     /// Runs the tests unmutated, and again after each change of setting that they turn out to need.

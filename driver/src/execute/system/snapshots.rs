@@ -9,11 +9,11 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use crate::language;
+
 const FOLDERS: [&str; 3] = ["__snapshots__", "golden", "goldens"];
 /// A snapshot has one of these as a part of its name, between dots.
 const NAME_PARTS: [&str; 4] = ["snap", "ambr", "snapshot", "golden"];
-/// Jest and Vitest keep such snapshots in the test's own source.
-const INLINE_MATCHER: &[u8] = b"InlineSnapshot(";
 
 pub(super) fn is_snapshot(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -28,14 +28,13 @@ pub(super) fn is_snapshot(path: &Path) -> bool {
 /// Whether the file at `path` is a snapshot whose contents `after` an execution differ from those
 /// `before` it, if it had any.
 pub(super) fn is_updated(path: &Path, before: Option<&Path>, after: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let is_script = ["js", "jsx", "ts", "tsx"].contains(&extension.trim_start_matches(['m', 'c']));
-    let may_be_inline = is_script && before.is_some();
+    let inline = language::of_file(path).and_then(|(language, _)| language.inline_snapshot);
+    let may_be_inline = inline.is_some() && before.is_some();
     if !(is_snapshot(path) || may_be_inline) || !after.is_file() {
         return false;
     }
     let Ok(new) = fs::read(after) else { return false };
-    (is_snapshot(path) || memmem::find(&new, INLINE_MATCHER).is_some())
+    (is_snapshot(path) || inline.is_some_and(|mark| memmem::find(&new, mark.as_bytes()).is_some()))
         && before.and_then(|file| fs::read(file).ok()).is_none_or(|old| old != new)
 }
 

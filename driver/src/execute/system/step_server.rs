@@ -11,13 +11,14 @@ use anyhow::Result;
 
 use super::cancel::Cancel;
 use super::environment::Environment;
-use super::execution::{Ending, Event, Execution, Invocation};
+use super::execution::{Ending, Event, Execution};
 use super::execution_dir::ExecutionDir;
 use super::fifo::{fifo, read_line};
 use super::keeper_handle::KeeperHandle;
 use super::memory;
 use super::output::Output;
 use super::parked_files::{Extent, ParkedFiles};
+use crate::language::Invocation;
 
 /// The variable that names the pipe from which the plugin reads steps, and that for its replies.
 const STEPS: &str = "HTTPMUT_STEPS";

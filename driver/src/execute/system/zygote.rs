@@ -15,12 +15,13 @@ use nix::unistd::Pid;
 
 use super::cancel::Cancel;
 use super::environment::Environment;
-use super::execution::{Ending, Event, Execution, FileIndex, Invocation};
+use super::execution::{Ending, Event, Execution, FileIndex};
 use super::execution_dir::{self, ExecutionDir};
 use super::fifo::{fifo, read_line};
 use super::keeper_handle::KeeperHandle;
 use super::output::Output;
 use super::parked_files::{Extent, ParkedFiles};
+use crate::language::Invocation;
 
 const LOST: &str = "the parked test process has gone";
 

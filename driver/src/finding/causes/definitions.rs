@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::language::{self, Language};
 use crate::model::{CodeLine, Verdicts, called_names, test_title};
 
 type FileAndLine<'a> = (&'a Arc<str>, u32);
@@ -29,10 +30,10 @@ impl<'a> TestDefinitions<'a> {
     fn in_named_file(&self, test: &str) -> Option<FileAndLine<'a>> {
         let (file, titles) = test.split_once("::")?;
         let (file, text) = self.verdicts.code.get_key_value(file)?;
-        let is_python = file.ends_with(".py");
-        let titles = if is_python { titles.split('[').next()? } else { titles };
+        let titles = language::of_file(&**file)
+            .map_or(Language::EMPTY.titles, |(own, _)| own.titles)(titles);
         let (mut lines, mut found) = (text.lines().zip(1..), 1);
-        for title in titles.split(if is_python { "::" } else { " > " }) {
+        for title in titles {
             let has_title = |line: &str| {
                 let mut rests =
                     line.match_indices(title).map(|(start, _)| &line[start + title.len()..]);

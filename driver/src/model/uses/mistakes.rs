@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use crate::language::all;
 use crate::model::index::{MutantIndex, TargetNo};
 use crate::mutation::{Kind, Part};
 
@@ -38,13 +39,16 @@ pub(super) struct LineTraits {
 impl LineTraits {
     pub(super) fn of(text: &str) -> Self {
         static STATUSES: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?:==|\bin +[(\[{]) *([1-5]\d\d(?: *, *[1-5]\d\d)*)\b")
+            let tests = Vec::from_iter(all(|language| language.status_tests)).join("|");
+            Regex::new(&format!(r"(?:{tests}) *([1-5]\d\d(?: *, *[1-5]\d\d)*)\b"))
                 .expect("it is sound")
         });
         let lists = STATUSES.captures_iter(text).filter_map(|found| found.get(1));
         let codes = lists.flat_map(|list| list.as_str().split(','));
         let mut statuses: Vec<u16> = codes.filter_map(|code| code.trim().parse().ok()).collect();
-        if statuses.contains(&200) || text.contains("!==") || text.contains("not in") {
+        if statuses.contains(&200)
+            || all(|language| language.negations).any(|not| text.contains(not))
+        {
             statuses.clear();
         }
         Self { compares: text.contains("=="), statuses }

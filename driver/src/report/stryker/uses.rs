@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::language;
 use crate::mask;
 use crate::model::{Use, UseState};
 use crate::report::Results;
@@ -24,11 +25,7 @@ pub(super) fn files<'a>(results: &'a Results) -> impl Iterator<Item = (&'a str, 
         by_file.entry(&*at.file).or_default().push(mutant);
     }
     by_file.into_iter().map(|(file, mutants)| {
-        let language = match file.rsplit('.').next() {
-            Some("py") => "python",
-            Some("ts" | "mts" | "cts" | "tsx") => "typescript",
-            _ => "javascript",
-        };
+        let language = language::of_file(file).map_or("text", |(_, name)| name);
         let lines = results.verdicts.code[file].trim_start_matches('\u{FEFF}').lines().map(mask::text);
         (file, json!({ "language": language, "source": Vec::from_iter(lines).join("\n"), "mutants": mutants }))
     })

@@ -1,0 +1,132 @@
+//! The library taps, which sit inside a Python or Node process, above any mock of its HTTP library.
+//!
+//! They hold no mutation logic. For each message a tap connects to the execution's tap socket, sends
+//! a line of JSON, and reads a line in reply. Bodies are in base64.
+//!
+//! | `message` | Other fields | Reply |
+//! |---|---|---|
+//! | `head` | `method`, `url`, `request_headers`, `request_body`, `status`, `headers` | `status` and `reason` if they change; `headers`, with a new value or null for each name that changes; `id` if the body is wanted |
+//! | `body` | `id`, `data`, `last` | `data`, which the client gets in its place; `length`, if Content-Length must change |
+//! | `unknown` | `library` | nothing |
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::delivery::Delivery;
+use super::session::Session;
+use crate::recording::syntax::strings::{from_base64, to_base64};
+use crate::recording::{Origin, Request, header, reason};
+
+type Headers = Vec<(String, String)>;
+
+#[derive(Deserialize)]
+#[serde(tag = "message", rename_all = "lowercase")]
+enum Message {
+    Head(Head),
+    Body { id: u64, data: String, last: bool },
+    Unknown { library: String },
+}
+
+#[derive(Deserialize)]
+struct Head {
+    /// The method and the URL are empty if the tap didn't see the request.
+    method: String,
+    url: String,
+    request_headers: Headers,
+    request_body: String,
+    status: u16,
+    headers: Headers,
+}
+
+/// A response whose body has not ended yet.
+struct Open {
+    delivery: Delivery,
+    stated_length: Option<usize>,
+    received: usize,
+    handed_on: usize,
+}
+
+pub(super) struct LibraryTaps<'a> {
+    session: &'a Arc<Session>,
+    open: FxHashMap<u64, Open>,
+    last_id: u64,
+}
+
+impl<'a> LibraryTaps<'a> {
+    pub(super) fn new(session: &'a Arc<Session>) -> Self {
+        Self { session, open: FxHashMap::default(), last_id: 0 }
+    }
+
+    /// Answers one message of `process`.
+    pub(super) fn answer(
+        &mut self,
+        process: i32,
+        input: impl Read,
+        mut output: impl Write,
+    ) -> io::Result<()> {
+        let mut line = Vec::new();
+        BufReader::new(input).read_until(b'\n', &mut line)?;
+        let reply = match serde_json::from_slice(&line)? {
+            Message::Head(head) => self.head(process, head),
+            Message::Body { id, data, last } => {
+                self.body(id, from_base64(data.as_bytes()).unwrap_or_default(), last)
+            }
+            Message::Unknown { library } => {
+                self.session.collect(|collected| _ = collected.unknown_libraries.insert(library));
+                json!({})
+            }
+        };
+        output.write_all(format!("{reply}\n").as_bytes())
+    }
+
+    fn head(&mut self, process: i32, head: Head) -> Value {
+        let Head { method, url, request_headers, request_body, status, headers } = head;
+        let (session, running) = (self.session, self.session.running_in(process));
+        let has_passed_a_tap =
+            running.as_ref().is_some_and(|running| session.came_through_socket(running, &url));
+        if has_passed_a_tap || !(200..1000).contains(&status) || session.is_foreign(process, &url) {
+            return json!({});
+        }
+        let method = method.to_ascii_uppercase();
+        let request = Request { method, url, headers: request_headers, body: request_body };
+        let mut delivery = Delivery::begin(session, Origin::Library, running, request);
+        let changes = delivery.head(status, &headers);
+        let changed =
+            changes.headers.iter().map(|(position, value)| (&headers[*position].0, value));
+        let mut reply = json!({
+            "status": changes.status,
+            "reason": changes.status.map(reason),
+            "headers": Vec::from_iter(changed),
+        });
+        if delivery.wants_body() {
+            self.last_id += 1;
+            let stated_length =
+                header(&headers, "content-length").and_then(|text| text.parse().ok());
+            let open = Open { delivery, stated_length, received: 0, handed_on: 0 };
+            self.open.insert(self.last_id, open);
+            reply["id"] = self.last_id.into();
+        }
+        reply
+    }
+
+    fn body(&mut self, id: u64, mut data: Vec<u8>, is_last: bool) -> Value {
+        let mut length = None;
+        if let Some(open) = self.open.get_mut(&id) {
+            open.received += data.len();
+            data = open.delivery.body(&data, is_last);
+            open.handed_on += data.len();
+            // A length that was right stays right.
+            if is_last && open.stated_length == Some(open.received) {
+                length = Some(open.handed_on).filter(|length| *length != open.received);
+            }
+        }
+        if is_last {
+            self.open.remove(&id);
+        }
+        json!({ "data": String::from_utf8_lossy(&to_base64(&data)), "length": length })
+    }
+}

@@ -1,0 +1,94 @@
+//! An expression in a test's own terms, and the value that it has.
+
+use serde::Deserialize;
+
+/// One step from a test's variable towards a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Step {
+    /// Every expression starts with this.
+    Variable(String),
+    Attribute(String),
+    /// A key of a dictionary or of a plain object.
+    Key(String),
+    Index(u64),
+    /// A key of a map that is read with `get`.
+    Entry(String),
+    /// A method that takes no arguments.
+    Call(String),
+    Length,
+    /// The conversion to a string.
+    Text,
+}
+
+impl Step {
+    pub(crate) fn name(&self) -> Option<&str> {
+        match self {
+            Self::Variable(name) | Self::Attribute(name) | Self::Key(name) | Self::Entry(name) => {
+                Some(name)
+            }
+            Self::Index(_) | Self::Call(_) | Self::Length | Self::Text => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scalar {
+    Null,
+    Bool(bool),
+    /// The number as its language writes it.
+    Number(String),
+    String(String),
+}
+
+impl Scalar {
+    /// None for an array or an object.
+    pub(crate) fn of_json(json: &str) -> Option<Self> {
+        Some(match serde_json::from_str(json).ok()? {
+            serde_json::Value::Null => Self::Null,
+            serde_json::Value::Bool(flag) => Self::Bool(flag),
+            serde_json::Value::Number(_) => Self::Number(json.to_owned()),
+            serde_json::Value::String(text) => Self::String(text),
+            _ => return None,
+        })
+    }
+
+    /// Whether the two differ at most in how a number is spelt.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Number(one), Self::Number(other)) => {
+                one.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number))
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// The statement that an expression has a value, at one point of a test file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Assertion {
+    pub at: PointNo,
+    /// The expression's position in its snapshot, which puts the assertions of a point in order.
+    pub node: usize,
+    pub steps: Vec<Step>,
+    pub value: Scalar,
+}
+
+impl Assertion {
+    pub(crate) fn variable(&self) -> &str {
+        self.steps[0].name().unwrap_or_default()
+    }
+
+    /// The last name in the expression, such as `forks` in `len(repo.forks)`.
+    pub(crate) fn last_name(&self) -> &str {
+        self.steps.iter().rev().find_map(Step::name).unwrap_or_default()
+    }
+}
+
+/// The position of a test file, and of a point among that file's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PointNo {
+    pub file: usize,
+    pub point: usize,
+}

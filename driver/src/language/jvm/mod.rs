@@ -1,0 +1,62 @@
+//! Tests on the JVM. `maven` and `gradle` learn how their tool starts a JVM for the tests, and `process`
+//! starts one like it, with httpmut's plugin in place of the tool's own code.
+
+mod gradle;
+mod maven;
+mod process;
+
+use crate::language::interface::*;
+
+pub(super) static LANGUAGE: Language = Language {
+    name: "jvm",
+    runners: &[&maven::RUNNER, &gradle::RUNNER],
+    untapped: &["an OkHttp interceptor"],
+    extensions: &[
+        ("java", &["java"]),
+        ("kotlin", &["kt"]),
+        ("scala", &["scala"]),
+        ("groovy", &["groovy"]),
+        ("clojure", &["clj"]),
+    ],
+    test_path: Some(r"(Tests?|IT)\.(java|kt)$"),
+    signs: FailureSigns {
+        assertions: &["AssertionError", "AssertionFailedError", "ComparisonFailure"],
+        exceptions: &["Exception in thread"],
+        ..FailureSigns::NONE
+    },
+    assertion_styles: &[AssertionStyle {
+        words: &["java", "kt", "mvn", "mvnw", "gradle", "gradlew"],
+        status: "response.statusCode()",
+        header: |name| format!("response.headers().firstValue({name}).get()"),
+        member: |key| Some(format!(".get{}()", member_name(key)?)),
+        element: |index| format!(".get({index})"),
+        length: |list| format!("{list}.size()"),
+        equals: |actual, expected| {
+            let is_long = expected.parse::<i64>().is_ok() && expected.parse::<i32>().is_err();
+            format!("assertEquals({expected}{}, {actual});", if is_long { "L" } else { "" })
+        },
+        ..AssertionStyle::NEUTRAL
+    }],
+    folders: &[FolderRule::named(Contents::ToolState, ".gradle")],
+    build_files: &[r"pom\.xml", r".*\.(gradle|kts)"],
+    build_folders: &[
+        ("build.gradle", "build"),
+        ("build.gradle.kts", "build"),
+        ("settings.gradle", "build"),
+        ("settings.gradle.kts", "build"),
+        ("build.gradle", ".gradle"),
+        ("build.gradle.kts", ".gradle"),
+        ("settings.gradle", ".gradle"),
+        ("settings.gradle.kts", ".gradle"),
+        ("pom.xml", "target"),
+        ("build.sbt", "target"),
+    ],
+    products: Products {
+        compiled: &["class", "jar"],
+        build_state: &[".gradle"],
+        folders: &[".m2"],
+        homes: &[(".gradle", "GRADLE_USER_HOME")],
+        ..Products::NONE
+    },
+    ..Language::EMPTY
+};

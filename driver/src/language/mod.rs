@@ -1,0 +1,224 @@
+//! One home for each language: its runners, its agent, what its source looks like, and how its users write
+//! an assertion.
+//!
+//! A language fills in a [`Language`] from the pieces in `interface`, and has one line in [`LANGUAGES`].
+//! The functions here put a question to all of them. `docs/agent.md` has the protocol of the agents.
+//! Nothing here starts the tests: `execute` does that, as the runners describe.
+
+mod cpp;
+mod go;
+mod interface;
+mod jvm;
+mod node;
+mod others;
+mod php;
+mod python;
+mod ruby;
+mod rust;
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use walkdir::WalkDir;
+
+pub(crate) use interface::*;
+
+/// Every language that httpmut knows, in the order in which their runners are asked.
+pub(crate) static LANGUAGES: &[&Language] = &[
+    &python::LANGUAGE,
+    &go::LANGUAGE,
+    &cpp::LANGUAGE,
+    &node::LANGUAGE,
+    &jvm::LANGUAGE,
+    &rust::LANGUAGE,
+    &ruby::LANGUAGE,
+    &php::LANGUAGE,
+    &others::LANGUAGE,
+];
+
+/// The entries of one list of every language.
+pub(crate) fn all<T: Copy + 'static>(
+    list: fn(&Language) -> &'static [T],
+) -> impl Iterator<Item = T> {
+    LANGUAGES.iter().flat_map(move |language| list(language)).copied()
+}
+
+pub(crate) fn runners() -> impl Iterator<Item = &'static RunnerKind> {
+    all(|language| language.runners)
+}
+
+/// The language of a source file, and the name by which an editor highlights it.
+pub(crate) fn of_file(path: impl AsRef<Path>) -> Option<(&'static Language, &'static str)> {
+    let extension = path.as_ref().extension()?.to_str()?;
+    LANGUAGES.iter().find_map(|language| {
+        let (name, _) = language.extensions.iter().find(|(_, known)| known.contains(&extension))?;
+        Some((*language, *name))
+    })
+}
+
+/// The paths of tests and of their helpers, by the usual conventions.
+pub(crate) static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    let patterns = Vec::from_iter(LANGUAGES.iter().filter_map(|language| language.test_path));
+    Regex::new(&patterns.join("|")).expect("the patterns are valid")
+});
+
+/// The paths of the files under the working folder, without those of tools and libraries.
+pub(crate) fn own_files() -> impl Iterator<Item = String> {
+    let foreign = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
+    let entries =
+        WalkDir::new(".").into_iter().filter_entry(move |entry| !foreign.skips(entry)).flatten();
+    entries.filter_map(|entry| Some(entry.path().strip_prefix(".").ok()?.to_str()?.to_owned()))
+}
+
+/// One part of every language's agent, written to where the tests can load it.
+#[derive(Clone)]
+pub(crate) struct Injected(Vec<(PathBuf, &'static AgentPart)>);
+
+impl Injected {
+    pub(crate) fn write(folder: &Path, part: fn(&Language) -> &Option<AgentPart>) -> Result<Self> {
+        let place = |language: &&'static Language| {
+            Some((folder.join(language.name), part(language).as_ref()?))
+        };
+        let parts = Vec::from_iter(LANGUAGES.iter().filter_map(place));
+        parts.iter().try_for_each(|(folder, part)| part.write(folder))?;
+        Ok(Self(parts))
+    }
+}
+
+impl Invocation {
+    /// Has every process of a language with such a part load `code` first.
+    pub(crate) fn load_first(&mut self, code: &Injected) -> Result<()> {
+        code.0.iter().try_for_each(|(folder, part)| (part.load)(folder, self))
+    }
+}
+
+/// None for a file in a language that gets no patches.
+pub(crate) fn patching(path: &str) -> Option<&'static Patching> {
+    of_file(path)?.0.patching.as_ref()
+}
+
+/// `runner` is the name of the tests' runner. The error says why the file gets no patch.
+pub(crate) fn read_test_file(path: &str, runner: &str) -> Result<TestFile, String> {
+    let patching =
+        patching(path).ok_or_else(|| format!("{path} is in a language without patches"))?;
+    if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        || Path::new(path).is_symlink()
+    {
+        return Err(format!("{path} is a link, or is outside the working folder"));
+    }
+    let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
+    if text.contains("\n//# sourceMappingURL=") {
+        return Err(format!("{path} is compiled from another file"));
+    }
+    Ok(patching.read(path, text, runner))
+}
+
+pub(crate) fn announcements() -> impl Iterator<Item = &'static Announcements> {
+    runners().filter_map(|kind| kind.announcements.as_ref())
+}
+
+/// The start of every printed line that says which test is running.
+pub(crate) fn announced_lines() -> Vec<String> {
+    let starts = announcements().flat_map(|known| [known.starts, known.resumes, known.ends]);
+    starts.flatten().map(|start| start.to_string()).collect()
+}
+
+/// The test commands that the files in the working folder suggest.
+pub(crate) fn proposals() -> Vec<Proposal> {
+    runners().filter_map(|kind| (kind.propose)()).collect()
+}
+
+/// A filter that skips every language's folders with these contents.
+pub(crate) fn folder_filter(skipped: &[Contents]) -> FolderFilter {
+    let rules = LANGUAGES.iter().flat_map(|language| language.folders);
+    FolderFilter::new(rules.filter(|rule| skipped.contains(&rule.contents)).collect())
+}
+
+/// Chooses how to write an assertion, from `texts` such as a test's name and the command's words.
+/// The first word that a language knows decides the language, and all the words decide its style.
+pub(crate) fn assertion_style<'a>(
+    texts: impl IntoIterator<Item = &'a str>,
+) -> &'static AssertionStyle {
+    let is_separator = |letter: char| !letter.is_ascii_alphanumeric();
+    let words: Vec<_> = texts.into_iter().flat_map(|text| text.split(is_separator)).collect();
+    let style_for = |kind: &Language, words: &[&str]| {
+        let mut styles = kind.assertion_styles.iter();
+        styles.find(|style| words.iter().any(|word| style.words.contains(word)))
+    };
+    let kind_for = |word: &&str| LANGUAGES.iter().find(|kind| style_for(kind, &[word]).is_some());
+    let kind = words.iter().find_map(kind_for);
+    kind.and_then(|kind| style_for(kind, &words)).unwrap_or(&AssertionStyle::NEUTRAL)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_code_of_the_engine_names_a_language() {
+        let names = Regex::new(concat!(
+            r"(?i)python|pytest|\bunittest|node[_:.]?(modules|options|http|test)|jest|vitest|mocha|",
+            r"javascript|typescript|\bjava\b|jvm|maven|gradle|ruby|rspec|minitest|\bphp|\bcargo\b|",
+            r#"googletest|(?-i:\bGo (program|test|RoundTripper)|\bNode\.|["'.](py|[cm]?js|ts|rb|go|kt)["'$])"#,
+        ))
+        .unwrap();
+        // Source mutation has grammars of its own, a recording's format is named after its recorder, and
+        // the report's page is made of scripts.
+        let exempt = Regex::new(r"^(language|source|bazel|recording|mutation|report/html)/|sources?\.rs$|stryker/code|tests(\.rs|/)").unwrap();
+        let is_prose = Regex::new(r"^\s*//|httpmut-drive -- |--bazel-query").unwrap();
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let mut found = Vec::new();
+        for path in WalkDir::new(&sources).into_iter().map(|entry| entry.unwrap().into_path()) {
+            let file = path.strip_prefix(&sources).unwrap().to_str().unwrap();
+            if file.ends_with(".rs") && !exempt.is_match(file) {
+                let text = fs::read_to_string(&path).unwrap();
+                let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+                let naming = code.filter(|line| names.is_match(line) && !is_prose.is_match(line));
+                found.extend(naming.map(|line| format!("{file}: {line}")));
+            }
+        }
+        assert!(found.is_empty(), "{found:#?}");
+    }
+
+    #[test]
+    fn a_command_that_names_jest_outweighs_the_extension_of_a_test() {
+        let equals = |texts: &[&str]| (assertion_style(texts.iter().copied()).equals)("a", "b");
+        assert_eq!(equals(&["a.test.js::b", "npx", "jest"]), "expect(a).toBe(b)");
+        assert_eq!(equals(&["a.test.js::b", "npm", "test"]), "assert.strictEqual(a, b)");
+        assert_eq!(equals(&["test_a.py::test_jest", "pytest"]), "assert a == b");
+    }
+
+    #[test]
+    fn a_walk_skips_only_the_kinds_of_folder_that_it_asks_to() {
+        let top = tempfile::tempdir().unwrap();
+        let files = [
+            ".git/x",
+            "api/go.mod",
+            "api/vendor/x",
+            "data/vendor/x",
+            "env/pyvenv.cfg",
+            "node_modules/x",
+            "target/CACHEDIR.TAG",
+        ];
+        for file in files.map(|file| top.path().join(file)) {
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "").unwrap();
+        }
+        let skipped = |contents| {
+            let filter = folder_filter(&[contents]);
+            let walk = WalkDir::new(top.path()).into_iter();
+            let entries = walk.filter_entry(|entry| !filter.skips(entry)).flatten();
+            let seen: Vec<_> = entries.map(|entry| entry.into_path()).collect();
+            Vec::from_iter(files.into_iter().filter(|file| !seen.contains(&top.path().join(file))))
+        };
+        assert_eq!(skipped(Contents::ToolState), [".git/x"]);
+        assert_eq!(
+            skipped(Contents::Dependencies),
+            ["api/vendor/x", "env/pyvenv.cfg", "node_modules/x"]
+        );
+        assert_eq!(skipped(Contents::BuildOutput), ["target/CACHEDIR.TAG"]);
+    }
+}

@@ -1,0 +1,89 @@
+//! JavaScript and TypeScript, with the runners of Node.
+
+mod bun;
+mod points;
+mod runners;
+mod style;
+
+use crate::language::interface::*;
+use runners::preload;
+
+pub(super) static LANGUAGE: Language = Language {
+    name: "node",
+    runners: &[&runners::RUNNER, &bun::RUNNER],
+    taps: Some(AgentPart {
+        files: &[
+            files!["packages.cjs", "taps/exchange.cjs"],
+            files!["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"],
+        ],
+        load: |folder, command| {
+            preload(folder, &["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"], command)
+        },
+    }),
+    tapped_libraries: &["fetch", "undici", "node:http"],
+    untapped: &["mocks under Bun or Deno"],
+    tracer: Some(AgentPart {
+        files: &[
+            files!["packages.cjs", "tracer/callers.cjs", "tracer/notes.cjs"],
+            files!["tracer/bodies.cjs", "tracer/heads.cjs"],
+        ],
+        load: |folder, command| {
+            preload(folder, &["tracer/bodies.cjs", "tracer/heads.cjs"], command)
+        },
+    }),
+    patching: Some(Patching { watcher: ("watcher.cjs", include_str!("agent/watcher.cjs")), parse }),
+    extensions: &[
+        ("javascript", &["js", "jsx", "mjs", "cjs"]),
+        ("typescript", &["ts", "tsx", "mts", "cts"]),
+    ],
+    test_path: Some(r"(^|[/._-])(test|spec)\.[cm]?[jt]sx?$"),
+    status_tests: &["=="],
+    negations: &["!=="],
+    inline_snapshot: Some("InlineSnapshot("),
+    signs: FailureSigns {
+        assertions: &["AssertionError", "ERR_ASSERTION", "expect(received)"],
+        exceptions: &["TypeError"],
+        ..FailureSigns::NONE
+    },
+    folders: &[FolderRule::named(Contents::Dependencies, "node_modules")],
+    assertion_styles: &[
+        AssertionStyle {
+            words: &["jest", "vitest"],
+            equals: |actual, expected| format!("expect({actual}).toBe({expected})"),
+            ..STYLE
+        },
+        STYLE,
+    ],
+    build_files: &[r"package\.json", r".*-lock\.(json|yaml)"],
+    settings: &[
+        "package.json",
+        "package-lock.json",
+        "tsconfig.json",
+        "jest.config.json",
+        "babel.config.json",
+        ".babelrc",
+        ".mocharc.json",
+    ],
+    products: Products {
+        compiled: &["js", "mjs", "cjs", "tsbuildinfo"],
+        folders: &["node-compile-cache", "_npx"],
+        packages: &[("node_modules", ".cache")],
+        cache_prefixes: &["jest_", "tsx-", "v8-compile-cache-"],
+        homes: &[(".cache/node/corepack", "COREPACK_HOME")],
+        ..Products::NONE
+    },
+    ..Language::EMPTY
+};
+
+const STYLE: AssertionStyle = AssertionStyle {
+    words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],
+    escapes: Escapes::Braced,
+    length: |list| format!("{list}.length"),
+    equals: |actual, expected| format!("assert.strictEqual({actual}, {expected})"),
+    ..AssertionStyle::NEUTRAL
+};
+
+fn parse(path: &str, text: &str, runner: &str) -> Parsed {
+    let tree = points::parse(path, text);
+    (points::points(text, &tree), Box::new(style::JavaScriptStyle::of(path, text, &tree, runner)))
+}

@@ -1,0 +1,161 @@
+//! Finds the points of JavaScript and TypeScript tests: the end of each, and of each block in it that
+//! has an assertion.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::{Node, Tree};
+
+use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
+use crate::language::interface::{Collector, Origin, Point, Variable};
+
+static DECLARES_TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+\.)?(it|test|specify)\b"));
+/// A statement that looks like this ends its test, so nothing may follow it.
+static ENDS_TEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(return\b|throw\b|(done|resolve|callback|cb|\w+\.end)\()"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("it is sound")
+}
+
+/// TypeScript's grammar with JSX reads JavaScript too.
+pub(super) fn parse(path: &str, text: &str) -> Tree {
+    use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
+    syntax::parse(text, if path.ends_with("ts") { LANGUAGE_TYPESCRIPT } else { LANGUAGE_TSX })
+}
+
+pub(super) fn points(text: &str, tree: &Tree) -> (Vec<Point>, Vec<Collector>) {
+    let nodes = descendants(tree.root_node(), |_| true);
+    let mut finder = Finder { text, loaded: Vec::new(), loops: Vec::new(), collectors: Vec::new() };
+    for node in &nodes {
+        finder.note_loaded(*node);
+    }
+    let mut points = Vec::new();
+    for test in nodes.into_iter().filter(|node| is_test(*node, text) && !node.has_error()) {
+        let own = descendants(test, |node| !is_test(node, text) && !is_loop(node));
+        let first_collector = finder.collectors.len();
+        for statement in own.iter().filter(|node| node.kind() == "for_in_statement") {
+            finder.add_collector(*statement, test, first_collector);
+        }
+        for block in own.into_iter().filter(|node| node.kind() == "statement_block") {
+            let has_assertion = children(block).iter().any(|it| syntax::is_assertion(*it, text));
+            if let Some(insertion) =
+                end_of(block, text).filter(|_| has_assertion || block.parent() == Some(test))
+            {
+                let variables = finder.variables(block, insertion.offset, test);
+                points.push(Point { insertion, variables, function: test.byte_range() });
+            }
+        }
+    }
+    (points, finder.collectors)
+}
+
+fn is_function(node: Node) -> bool {
+    matches!(node.kind(), "arrow_function" | "function_expression")
+}
+
+fn is_loop(node: Node) -> bool {
+    matches!(node.kind(), "for_in_statement" | "for_statement" | "while_statement")
+}
+
+/// Whether `node` is the function that a call such as `it` is given.
+fn is_test(node: Node, text: &str) -> bool {
+    let call = || node.parent().filter(|parent| parent.kind() == "arguments")?.parent();
+    is_function(node)
+        && call().is_some_and(|call| DECLARES_TEST.is_match(field_text(call, "function", text)))
+}
+
+fn end_of(block: Node, text: &str) -> Option<Insertion> {
+    let statements = children(block);
+    match statements.iter().rfind(|statement| !ENDS_TEST.is_match(&text[statement.byte_range()])) {
+        Some(last) => {
+            Insertion::below(*last, text).or_else(|| Some(Insertion::beside(*last, text)))
+        }
+        None => Insertion::above(*statements.first()?, text),
+    }
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    /// The variables that are set from a file anywhere in the test file.
+    loaded: Vec<&'a str>,
+    /// The id of each collector's loop.
+    loops: Vec<usize>,
+    collectors: Vec<Collector>,
+}
+
+impl<'a> Finder<'a> {
+    fn note_loaded(&mut self, node: Node) {
+        let (target, value) = match node.kind() {
+            "variable_declarator" => ("name", "value"),
+            "assignment_expression" => ("left", "right"),
+            _ => return,
+        };
+        if syntax::is_loaded(field_text(node, value, self.text), &self.loaded) {
+            self.loaded.extend(self.names_in(node.child_by_field_name(target)));
+        }
+    }
+
+    /// The names that a pattern or a list of parameters binds.
+    fn names_in(&self, pattern: Option<Node>) -> Vec<&'a str> {
+        let is_entered =
+            |node: Node| !node.kind().ends_with("_expression") && node.kind() != "type_annotation";
+        let nodes = pattern
+            .filter(|it| is_entered(*it))
+            .map_or(Vec::new(), |it| descendants(it, is_entered));
+        let is_name = |node: &Node| {
+            matches!(node.kind(), "identifier" | "shorthand_property_identifier_pattern")
+        };
+        nodes.into_iter().filter(is_name).map(|name| &self.text[name.byte_range()]).collect()
+    }
+
+    fn add_collector(&mut self, statement: Node, test: Node, first_of_test: usize) {
+        let text = self.text;
+        let element = statement.child_by_field_name("left").filter(|it| it.kind() == "identifier");
+        let is_over_results = field_text(statement, "operator", text) == "of"
+            && !syntax::is_loaded(field_text(statement, "right", text), &self.loaded);
+        let Some(element) = element.filter(|_| is_over_results) else { return };
+        let (element, others) = (&text[element.byte_range()], &self.collectors[first_of_test..]);
+        if let Some(collector) = Collector::of_loop((statement, element), (test, text), others) {
+            self.collectors.push(collector);
+            self.loops.push(statement.id());
+        }
+    }
+
+    /// The variables that are in scope at `offset` in `block`, and that may hold a result of the `test`.
+    fn variables(&self, block: Node, offset: usize, test: Node) -> Vec<Variable> {
+        let mut found = Vec::new();
+        for scope in std::iter::successors(Some(block), Node::parent) {
+            let is_in_test = scope.start_byte() > test.start_byte();
+            let origin = if is_in_test { Origin::Own } else { Origin::Given };
+            for field in ["parameter", "parameters"].into_iter().filter(|_| is_in_test) {
+                found.extend(
+                    self.names_in(scope.child_by_field_name(field))
+                        .into_iter()
+                        .map(|name| (name, origin)),
+                );
+            }
+            for statement in children(scope).into_iter().filter(|it| it.end_byte() <= offset) {
+                // A constant from outside the test was set before any response came.
+                let is_constant = field_text(statement, "kind", self.text) == "const";
+                if let Some(position) = self.loops.iter().position(|id| *id == statement.id()) {
+                    found.push((&self.collectors[position].name, Origin::Collected(position)));
+                } else if matches!(statement.kind(), "lexical_declaration" | "variable_declaration")
+                    && (is_in_test || !is_constant)
+                {
+                    let names = children(statement)
+                        .into_iter()
+                        .flat_map(|one| self.names_in(one.child_by_field_name("name")));
+                    found.extend(names.map(|name| (name, origin)));
+                }
+            }
+        }
+        let mut variables = Vec::<Variable>::new();
+        for (name, origin) in found {
+            if !self.loaded.contains(&name) && variables.iter().all(|inner| inner.name != name) {
+                variables.push(Variable { name: name.to_owned(), origin });
+            }
+        }
+        variables
+    }
+}

@@ -1,0 +1,176 @@
+//! Writes an assertion in JavaScript or TypeScript, as the file around it would.
+
+use regex::Regex;
+use tree_sitter::Tree;
+
+use crate::language::interface::syntax::{Insertion, children, descendants, usual_quote};
+use crate::language::interface::*;
+use crate::recording::Edit;
+
+/// For each library, a pattern that shows that a file uses it, and its statement of equality. In the
+/// statement, `$1` is the pattern's first group. The first that fits is taken.
+const LIBRARIES: [(&str, &str); 7] = [
+    (r"\)\s*\.to\.\w", "expect(ACTUAL).to.equal(EXPECTED)"),
+    (r"\bexpect\(|\bexpect\b.*\bfrom\b", "expect(ACTUAL).toBe(EXPECTED)"),
+    (r"\.should\.\w", "ACTUAL.should.equal(EXPECTED)"),
+    (r"\b(\w+\.assert)\.\w", "$1.strictEqual(ACTUAL, EXPECTED)"),
+    (r"(?s)assert/strict.*\bassert\.equal\(", "assert.equal(ACTUAL, EXPECTED)"),
+    (r"(?m)^\s*(strictEqual)\(", "$1(ACTUAL, EXPECTED)"),
+    (
+        r"\bassert\b[^/\n]*(\bfrom\b|\brequire\()|\bassert[.(]",
+        "assert.strictEqual(ACTUAL, EXPECTED)",
+    ),
+];
+
+/// How much an expression asks of TypeScript's types.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Typing {
+    Plain,
+    /// Any step may be on `undefined`.
+    Optional,
+    /// The variable is cast to `any`.
+    Untyped,
+}
+
+pub(super) struct JavaScriptStyle {
+    /// The statement of equality, with `ACTUAL` before `EXPECTED`.
+    template: String,
+    quote: char,
+    has_semicolons: bool,
+    /// None in JavaScript.
+    typing: Option<Typing>,
+    import: Option<Edit>,
+}
+
+impl JavaScriptStyle {
+    pub(super) fn of(path: &str, text: &str, tree: &Tree, runner: &str) -> Self {
+        let template = LIBRARIES.iter().find_map(|(pattern, template)| {
+            let found = Regex::new(pattern).expect("it is sound").captures(text)?;
+            Some(template.replace("$1", found.get(1).map_or("", |group| group.as_str())))
+        });
+        let nodes = descendants(tree.root_node(), |_| true).into_iter();
+        let statements = nodes.filter(|node| node.kind() == "expression_statement");
+        let (with, without): (Vec<_>, Vec<_>) =
+            statements.partition(|statement| text[statement.byte_range()].ends_with(';'));
+        let is_typescript = path.trim_end_matches('x').ends_with("ts");
+        let mut style = Self {
+            template: template.clone().unwrap_or_default(),
+            quote: usual_quote(text),
+            has_semicolons: with.len() >= without.len(),
+            typing: is_typescript.then_some(Typing::Plain),
+            import: None,
+        };
+        if template.is_none() {
+            style.adopt_library(runner, is_typescript || path.ends_with(".mjs"), text, tree);
+        }
+        style
+    }
+
+    /// Takes the runner's own library, and imports it unless it is global.
+    fn adopt_library(&mut self, runner: &str, is_module: bool, text: &str, tree: &Tree) {
+        let top = children(tree.root_node());
+        let last_import = top.iter().rfind(|statement| statement.kind() == "import_statement");
+        let (template, import) = match runner {
+            "Jest" => (LIBRARIES[1].1, None),
+            "Vitest" => (
+                LIBRARIES[1].1,
+                Some(format!("import {{ expect }} from {}", self.string("vitest"))),
+            ),
+            _ if is_module || last_import.is_some() => {
+                (LIBRARIES[6].1, Some(format!("import assert from {}", self.string("node:assert"))))
+            }
+            _ => (
+                LIBRARIES[6].1,
+                Some(format!("const assert = require({})", self.string("node:assert"))),
+            ),
+        };
+        let is_preamble = |start: &str| start.starts_with(['"', '\'', '#']);
+        let first = top.iter().find(|statement| !is_preamble(&text[statement.byte_range()]));
+        let insertion = last_import.and_then(|last| Insertion::below(*last, text));
+        let insertion = insertion.or_else(|| Insertion::above(*first?, text));
+        self.template = template.to_owned();
+        self.import =
+            import.zip(insertion).map(|(import, insertion)| insertion.of(&self.ended(import)));
+    }
+
+    fn ended(&self, statement: String) -> String {
+        if self.has_semicolons { statement + ";" } else { statement }
+    }
+
+    fn string(&self, text: &str) -> String {
+        literal::string(text, self.quote, Escapes::Braced)
+    }
+}
+
+impl Style for JavaScriptStyle {
+    fn loosen_types(&mut self) -> bool {
+        self.typing = match self.typing {
+            Some(Typing::Plain) => Some(Typing::Optional),
+            Some(Typing::Optional) => Some(Typing::Untyped),
+            Some(Typing::Untyped) | None => return false,
+        };
+        true
+    }
+
+    fn import(&self) -> Option<Edit> {
+        self.import.clone()
+    }
+
+    /// The call is text for `eval`, so that no type checker or module system has a say in it.
+    fn watcher_call(&self, folder: &str, file: usize, point: usize, names: &[&str]) -> String {
+        let string = |text: &str| literal::string(text, '"', Escapes::Braced);
+        let path = string(&format!("{folder}/watcher.cjs"));
+        let code = string(&format!(
+            "(variables) => {{ const fs = process.getBuiltinModule('node:fs'), module = {{}}; \
+             Function('module', fs.readFileSync({path}, 'utf8'))(module); \
+             module.exports(fs, {file}, {point}, variables); }}"
+        ));
+        let getters: Vec<_> = names.iter().map(|name| format!("{name}: () => {name}")).collect();
+        format!(
+            "\n// @ts-ignore\n;try {{ (0, eval)({code})({{ {} }}) }} catch {{}}\n",
+            getters.join(", ")
+        )
+    }
+
+    fn collecting(&self, name: &str, element: &str) -> [String; 2] {
+        [format!("const {name} = []"), format!("{name}.push({element})")]
+            .map(|line| self.ended(line))
+    }
+
+    fn statement(&self, assertion: &Assertion, _: &TestFile) -> String {
+        let is_optional = self.typing == Some(Typing::Optional);
+        let (dot, bracket) = if is_optional { ("?.", "?.[") } else { (".", "[") };
+        let actual = assertion.steps.iter().fold(String::new(), |so_far, step| match step {
+            Step::Variable(name) if self.typing == Some(Typing::Untyped) => {
+                format!("({name} as any)")
+            }
+            Step::Variable(name) => name.clone(),
+            Step::Attribute(name) | Step::Key(name) if is_identifier(name) => {
+                format!("{so_far}{dot}{name}")
+            }
+            Step::Attribute(name) | Step::Key(name) => {
+                format!("{so_far}{bracket}{}]", self.string(name))
+            }
+            Step::Index(index) => format!("{so_far}{bracket}{index}]"),
+            Step::Entry(key) => format!("{so_far}{dot}get({})", self.string(key)),
+            Step::Call(name) => format!("{so_far}{dot}{name}()"),
+            Step::Length => format!("{so_far}{dot}length"),
+            Step::Text => format!("String({so_far})"),
+        });
+        let expected = match &assertion.value {
+            Scalar::Null => "null".to_owned(),
+            Scalar::Bool(flag) => flag.to_string(),
+            Scalar::Number(number) => number.clone(),
+            Scalar::String(text) => self.string(text),
+        };
+        // The template is cut before anything goes into it, since recorded text may have its words.
+        let (start, rest) = self.template.split_once("ACTUAL").unwrap_or_default();
+        let (middle, end) = rest.split_once("EXPECTED").unwrap_or_default();
+        self.ended([start, &actual, middle, &expected, end].concat())
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_$".contains(letter))
+}

@@ -1,0 +1,86 @@
+//! Python, with pytest and unittest.
+
+mod points;
+mod project;
+mod pytest;
+mod start_up;
+mod style;
+mod unittest;
+
+use crate::language::interface::*;
+
+pub(super) static LANGUAGE: Language = Language {
+    name: "python",
+    runners: &[&pytest::RUNNER, &unittest::RUNNER],
+    taps: Some(AgentPart { files: &[start_up::FILES, TAPS], load: start_up::load }),
+    tapped_libraries: &["requests", "httpx", "httpx2", "aiohttp"],
+    tracer: Some(AgentPart { files: &[start_up::FILES, TRACER], load: start_up::load }),
+    patching: Some(Patching {
+        watcher: ("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py")),
+        parse: |_, text, _| (points::points(text), Box::new(style::PythonStyle)),
+    }),
+    extensions: &[("python", &["py", "pyi", "pyx"])],
+    test_path: Some(r"(^|/)(conftest|tests?|test_[^/]*|[^/]*_tests?)\.py$"),
+    titles: |titles| titles.split('[').take(1).flat_map(|path| path.split("::")).collect(),
+    status_tests: &["==", r"\bin +[(\[{]"],
+    negations: &["not in"],
+    test_variables: &["PYTEST_CURRENT_TEST"],
+    signs: FailureSigns {
+        assertions: &["AssertionError", "Failed: DID NOT"],
+        exceptions: &["Traceback (most recent call last)", "TypeError"],
+        ..FailureSigns::NONE
+    },
+    folders: &[
+        FolderRule::named(Contents::ToolState, "__pycache__"),
+        FolderRule::named(Contents::ToolState, ".{pytest,mypy,ruff}_cache"),
+        FolderRule::named(Contents::Dependencies, ".{tox,nox}"),
+        FolderRule::named(Contents::Dependencies, "site-packages"),
+        FolderRule::containing(Contents::Dependencies, &["pyvenv.cfg"]),
+    ],
+    assertion_styles: &[
+        AssertionStyle {
+            words: &["unittest"],
+            equals: |actual, expected| format!("self.assertEqual({actual}, {expected})"),
+            ..STYLE
+        },
+        STYLE,
+    ],
+    build_files: &[r"requirements.*\.txt", r"pyproject\.toml"],
+    products: Products {
+        compiled: &["pyc"],
+        bytecode: &["__pycache__"],
+        folders: &[".tox", ".nox"],
+        package_markers: &["pyvenv.cfg"],
+        homes: &[(".cache/uv", "UV_CACHE_DIR"), (".cache/pypoetry", "POETRY_CACHE_DIR")],
+        ..Products::NONE
+    },
+    ..Language::EMPTY
+};
+
+const STYLE: AssertionStyle = AssertionStyle {
+    words: &["py", "pytest", "python", "python3", "tox", "vcrpy"],
+    status: "response.status_code",
+    constants: ["True", "False", "None"],
+    escapes: Escapes::FixedWidth,
+    length: |list| format!("len({list})"),
+    equals: |actual, expected| format!("assert {actual} == {expected}"),
+    ..AssertionStyle::NEUTRAL
+};
+
+const TAPS: Files = files![
+    "_httpmut_tap/__init__.py",
+    "_httpmut_tap/exchange.py",
+    "_httpmut_tap/for_aiohttp.py",
+    "_httpmut_tap/for_httpx.py",
+    "_httpmut_tap/for_requests.py",
+    "_httpmut_tap/for_unittest.py",
+];
+const TRACER: Files = files![
+    "_httpmut_tracer/__init__.py",
+    "_httpmut_tracer/bodies.py",
+    "_httpmut_tracer/callers.py",
+    "_httpmut_tracer/declarations.py",
+    "_httpmut_tracer/heads.py",
+    "_httpmut_tracer/notes.py",
+    "_httpmut_tracer/sources.py",
+];

@@ -1,0 +1,25 @@
+//! Python's unittest, through a plugin that every Python process loads.
+
+use super::start_up;
+use crate::language::interface::*;
+
+pub(super) static RUNNER: RunnerKind = RunnerKind {
+    hook: Some(Hook {
+        name: PLUGIN_FOLDER,
+        inject: |folder, invocation| {
+            PLUGIN.inject(&folder.join(PLUGIN_FOLDER).join("python"), invocation)
+        },
+    }),
+    detection: Detection::Processes {
+        find: |first_run| recorded_processes(first_run, ADAPTER.name, &ADAPTER),
+        reports: None,
+    },
+    ..RunnerKind::EMPTY
+};
+
+const PLUGIN_FOLDER: &str = "_httpmut_unittest";
+const FILES: Files = files!["_httpmut_unittest/__init__.py", "_httpmut_unittest/runner.py"];
+const PLUGIN: AgentPart = AgentPart { files: &[start_up::FILES, FILES], load: start_up::load };
+
+static ADAPTER: Adapter =
+    Adapter { is_traced: true, ..Adapter::with_plugin("unittest", "unittest", Reuse::Forks) };
