@@ -11,8 +11,19 @@ use crate::secrets;
 
 pub(super) const FILE: &str = "journal.jsonl";
 /// The keys under which a line has names of tests, messages, code or keys of a response.
-const KEYS_OF_TEXT: [&str; 9] =
-    ["tests", "test", "by", "readers", "remark", "why", "text", "key", "nearest"];
+const KEYS_OF_TEXT: [&str; 11] = [
+    "tests",
+    "test",
+    "by",
+    "readers",
+    "remark",
+    "why",
+    "text",
+    "key",
+    "nearest",
+    "exception",
+    "message",
+];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -3,6 +3,7 @@
 //! The planner produces these, the journal stores them, and findings and reports are derived from
 //! them. Nothing here runs a test or touches a file.
 
+mod answer;
 mod event;
 mod evidence;
 mod index;
@@ -17,6 +18,7 @@ mod uses;
 mod verdict;
 mod verdicts;
 
+pub(crate) use answer::Answer;
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
 pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::answer::Answer;
 use super::trust::Trust;
 
 pub(crate) type TestName = Arc<str>;
@@ -74,6 +75,9 @@ impl Status {
 pub(crate) struct Kill {
     pub tests: Vec<TestName>,
     pub reason: Reason,
+    /// That of the first of the tests. An older journal has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
     #[serde(flatten)]
     pub trust: Trust,
 }

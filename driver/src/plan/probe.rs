@@ -1,7 +1,7 @@
 //! A probe, which is a question that the planner puts to the tests, and its answer.
 
 use crate::model::{
-    Acceptance, MutantIndex, MutantNo, ReadMap, Reason, Rung, TargetNo, TestName, Trust,
+    Acceptance, Answer, MutantIndex, MutantNo, ReadMap, Reason, Rung, TargetNo, TestName, Trust,
 };
 use crate::mutation::Mutant;
 
@@ -161,6 +161,7 @@ pub(crate) struct Failure {
     /// Whether every other test that was asked for ran and passed.
     pub complete: bool,
     pub reason: Reason,
+    pub answer: Answer,
     /// What the failed tests said, which often names the field at fault.
     pub message: String,
     /// The changed targets that the failed tests are known to read.

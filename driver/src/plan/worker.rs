@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::probe::Change;
-use crate::model::{MutantNo, Reason, Rung, TargetNo, TestName};
+use crate::model::{Answer, MutantNo, Reason, Rung, TargetNo, TestName};
 use crate::turns::Turns;
 
 pub(crate) trait Worker: Send {
@@ -134,6 +134,7 @@ pub(crate) enum TestEnding {
 #[derive(Clone, Debug)]
 pub(crate) struct TestFailure {
     pub reason: Reason,
+    pub answer: Answer,
     pub message: String,
 }
 

@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Results, wording};
-use crate::model::Status;
+use crate::model::{Answer, Status};
 use crate::mutation::Row;
 
 #[derive(Serialize)]
-struct Judged {
+struct Judged<'a> {
     #[serde(flatten)]
     row: Row,
     status: Status,
@@ -19,6 +19,7 @@ struct Judged {
     #[serde(skip_serializing_if = "Option::is_none")]
     missed_by: Option<Vec<String>>,
     reason: Option<String>,
+    answer: Option<&'a Answer>,
 }
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
@@ -32,6 +33,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             killed_by: wording::killers(verdicts, number),
             missed_by: wording::missed_by(verdicts, number),
             reason: wording::reason(verdicts, number),
+            answer: verdicts.kills().get(&number).and_then(|kill| kill.answer.as_ref()),
         };
         line.clear();
         serde_json::to_writer(&mut line, &judged)?;

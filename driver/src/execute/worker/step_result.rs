@@ -127,6 +127,7 @@ fn test_result(test: &TestRun) -> TestResult {
     let ending = match &test.failure {
         Some(detail) => TestEnding::Failed(TestFailure {
             reason: reason::of(test),
+            answer: Default::default(),
             message: format!("{}\n{}\n", detail.raised, detail.code),
         }),
         None if test.skipped => TestEnding::Skipped,

@@ -36,7 +36,7 @@ fn score(index: &MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Scor
     let mut verdicts = Verdicts::new(index);
     verdicts.apply(&RunEvent::Survived { mutants: index.mutants().collect(), pooled: true });
     for &(name, reason) in kills {
-        let kill = Kill { tests: Vec::new(), reason, trust: Default::default() };
+        let kill = Kill { tests: Vec::new(), reason, answer: None, trust: Default::default() };
         verdicts.apply(&RunEvent::Killed { mutant: named(index, name), kill });
     }
     let mutants = errors.iter().map(|name| named(index, name)).collect();

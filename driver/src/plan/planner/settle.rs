@@ -49,8 +49,13 @@ impl Planner<'_, '_> {
             }
             Outcome::Passed(_) => RunEvent::Error { mutants, why: UNOPENED.to_owned() },
             Outcome::Failed(Failure { reason: Reason::Build, .. }) => RunEvent::Unviable { mutant },
-            Outcome::Failed(Failure { tests, reason, trust, .. }) => {
-                let kill = Kill { tests: tests.clone(), reason: *reason, trust: *trust };
+            Outcome::Failed(Failure { tests, reason, answer, trust, .. }) => {
+                let kill = Kill {
+                    tests: tests.clone(),
+                    reason: *reason,
+                    answer: Some(answer.clone()),
+                    trust: *trust,
+                };
                 RunEvent::Killed { mutant, kill }
             }
             Outcome::Error(why) => RunEvent::Error { mutants, why: why.clone() },

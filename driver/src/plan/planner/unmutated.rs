@@ -74,9 +74,14 @@ impl Planner<'_, '_> {
         }
         // The check comes first, so that a stop during it withdraws none of these kills.
         self.check_unmutated()?;
-        for (mutant, Failure { tests, reason, trust, .. }) in failures {
+        for (mutant, Failure { tests, reason, answer, trust, .. }) in failures {
             if let Some(kill) = self.verdicts.kill_or_doubted(mutant) {
-                let kill = Kill { tests, reason, trust: kill.trust.raised_to(trust) };
+                let kill = Kill {
+                    tests,
+                    reason,
+                    answer: Some(answer),
+                    trust: kill.trust.raised_to(trust),
+                };
                 self.record(RunEvent::Killed { mutant, kill });
             }
         }

@@ -178,6 +178,7 @@ impl Ladder<'_> {
             skipped: skipped(ran),
             complete: complete && result.outside.is_none(),
             reason: details[0].reason,
+            answer: details[0].answer.clone(),
             message: details.iter().take(MESSAGES).map(|detail| &*detail.message).collect(),
             read: probe.targets.iter().copied().filter(is_read).collect(),
             trust: Trust { rung, repeats: 1 },

@@ -58,6 +58,7 @@ fn first_trial(index: &MutantIndex, message: &str, read: Vec<TargetNo>) -> Vec<S
         skipped: Vec::new(),
         complete: false,
         reason: Reason::Exit,
+        answer: Default::default(),
         message: message.to_owned(),
         read,
         trust: Trust::default(),

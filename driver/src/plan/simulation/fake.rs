@@ -36,7 +36,11 @@ impl Call<'_> {
 }
 
 pub(super) fn fails(reason: Reason, message: &str) -> TestEnding {
-    TestEnding::Failed(TestFailure { reason, message: message.to_owned() })
+    TestEnding::Failed(TestFailure {
+        reason,
+        answer: Default::default(),
+        message: message.to_owned(),
+    })
 }
 
 pub(super) fn fails_if(condition: bool) -> TestEnding {
