@@ -165,7 +165,7 @@ mod tests {
             r#"googletest|(?-i:\bGo (program|test|RoundTripper)|\bNode\.|["'.](py|[cm]?js|ts|rb|go|kt)["'$])"#,
         ))
         .unwrap();
-        // Source mutation has grammars of its own, a recording's format is named after its recorder, and
+        // Source mutation and Bazel know languages of their own, a recording's format is named after its recorder, and
         // the report's page is made of scripts.
         let exempt = Regex::new(r"^(language|source|bazel|recording|mutation|report/html)/|sources?\.rs$|stryker/code|tests(\.rs|/)").unwrap();
         let is_prose = Regex::new(r"^\s*//|httpmut-drive -- |--bazel-query").unwrap();
