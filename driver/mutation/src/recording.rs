@@ -47,6 +47,12 @@ impl RecordingTarget {
         }
     }
 
+    /// The same recording, with no places in the bodies of these `exchanges`.
+    pub fn without_bodies(mut self, exchanges: impl IntoIterator<Item = u32>) -> Self {
+        exchanges.into_iter().for_each(|index| self.recording.leave_out_body(index as usize));
+        Self::new(self.recording, &self.rules)
+    }
+
     fn find_mutants(&self) -> Vec<Mutant> {
         let mut mutants = Vec::new();
         let mut place = 0;

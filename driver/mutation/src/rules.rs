@@ -26,9 +26,7 @@ pub struct Choices {
     pub tables: Vec<TableOperator>,
     /// The codes of the unscored operators that are on beside `operators`. No set holds these, so
     /// that a stored run has the mutants that it had before they existed.
-    #[serde(default)]
     pub unscored: Vec<String>,
-    #[serde(default = "Reading::first_edition")]
     pub reading: Reading,
 }
 

@@ -17,13 +17,12 @@ use super::slot::{Slot, Style};
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
 use super::syntax::{Flaw, Form, Tree, Value};
-use super::{Files, Original, Reading, Skipped, normalised};
+use super::{Files, Original, Skipped, normalised};
 
 pub(super) struct Assembler<'a> {
     pub(super) path: &'a Path,
     pub(super) text: &'a Arc<Vec<u8>>,
     pub(super) read: Files<'a>,
-    pub(super) reading: &'a Reading,
     pub(super) allowance: &'a Allowance,
     /// Body files, which follow the main file in the recording's list.
     pub(super) sidecars: Vec<Original>,
@@ -38,7 +37,7 @@ impl Assembler<'_> {
         if let Some(header) = repeats.filter(|header| header.value.starts_with(char::is_numeric)) {
             draft.repeat_status_at(header.slots[0].clone(), &header.value.clone());
         }
-        if draft.has_templates && !self.reading.is_first_edition() {
+        if draft.has_templates {
             draft.headers.retain(|header| !header.value.contains("{{"));
         }
         let known = self.sidecars.len();
@@ -56,7 +55,7 @@ impl Assembler<'_> {
             ),
             request: draft.request,
             label: draft.label,
-            has_templates: draft.has_templates && !self.reading.is_first_edition(),
+            has_templates: draft.has_templates,
             capture: draft.capture.map(Box::new),
             matched_by: draft.matched_by,
             status: draft.status,
@@ -133,7 +132,7 @@ impl Assembler<'_> {
             let coding = draft.header("content-encoding").unwrap_or_default();
             inner = layer::unpack(&text, coding, self.allowance, &mut body.layers)?;
             // A tap changes the bytes of the moment, which it doesn't decode.
-            let is_decoded = !self.reading.is_first_edition() && draft.capture.is_none();
+            let is_decoded = draft.capture.is_none();
             let bytes = inner.as_deref().unwrap_or(&text);
             if let Some(charset) = Layer::of_charset(bytes, media).filter(|_| is_decoded)
                 && let Some(decoded) = charset.decode(bytes, self.allowance)?
@@ -144,10 +143,7 @@ impl Assembler<'_> {
         }
         let (wire, content) = (&*text, inner.as_deref().unwrap_or(&text));
         let syntax = if body.can_be_text() { Syntax::Strict } else { Syntax::Loose };
-        (body.framing, body.tree) = match self.reading.is_first_edition() {
-            true => framing::frame(content, syntax)?,
-            false => framing::frame_any(content, syntax, media)?,
-        };
+        (body.framing, body.tree) = framing::frame(content, syntax, media)?;
 
         if !body.tree.is_empty() {
             let measures =

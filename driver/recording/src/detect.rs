@@ -54,15 +54,19 @@ pub(super) fn detect<'r>(
     reading: &'r Reading,
 ) -> Result<Detected<'r>, Refusal> {
     if reading.is_body(path) {
-        return match framing::frame_any(text, Syntax::Strict, "xml")? {
+        return match framing::frame(text, Syntax::Strict, "xml")? {
+            (Framing::Opaque, _)
+                if !starts_container(text) && !framing::containers(text, lines(text))?.is_empty() =>
+            {
+                Ok(Detected::Bare(Framing::SomeLines))
+            }
             (Framing::Opaque, _) => {
                 Err(Refusal::Other("--body names it, but it is neither JSON nor XML"))
             }
             (framing, _) => Ok(Detected::Bare(framing)),
         };
     }
-    let is_later_edition = !reading.is_first_edition();
-    if is_later_edition && is_expected_output(path) {
+    if is_expected_output(path) {
         return Err(Refusal::Other(
             "it is a snapshot or other expected output. If tests are served it, name it with --body",
         ));
@@ -71,7 +75,7 @@ pub(super) fn detect<'r>(
         let Some(first) = tree.roots(text).next() else { return Ok(None) };
         match formats::recognise(first, reading) {
             Some(format) => Ok(Some(Detected::Document { format, tree, is_yaml })),
-            None if is_later_edition && tree.roots(text).take(2).any(envelope::holds_exchanges) => {
+            None if tree.roots(text).take(2).any(envelope::holds_exchanges) => {
                 Err(Refusal::Other(UNKNOWN_LAYOUT))
             }
             None => Ok(None),
@@ -86,7 +90,7 @@ pub(super) fn detect<'r>(
         }
         [0x1F, 0x8B, ..] => return Err(Refusal::Other("its gzip data is damaged or truncated")),
         _ if content.starts_with(b"HTTP/") => return Ok(Detected::RawHttp),
-        _ if is_later_edition && pygithub::recognises(content) => return Ok(Detected::PyGithub),
+        _ if pygithub::recognises(content) => return Ok(Detected::PyGithub),
         _ if content.starts_with(b"version https://git-lfs") => {
             return Err(Refusal::Other("it is a Git LFS pointer; run `git lfs pull`"));
         }
@@ -117,13 +121,7 @@ pub(super) fn detect<'r>(
         let tree = yaml::parse(text).map_err(|flaw| blame_template(flaw, text))?;
         return document(tree, true)?.ok_or(Refusal::Other("it is YAML, but no known recorder's"));
     }
-    let framed = match is_later_edition {
-        true => {
-            framing::frame_any(text, Syntax::Strict, if extension == "xml" { "xml" } else { "" })
-        }
-        false => framing::frame(text, Syntax::Strict),
-    };
-    match framed? {
+    match framing::frame(text, Syntax::Strict, if extension == "xml" { "xml" } else { "" })? {
         (Framing::JsonLines, tree) => {
             Ok(document(tree, false)?.unwrap_or(Detected::Bare(Framing::JsonLines)))
         }

@@ -68,7 +68,7 @@ pub struct Exchange {
     pub(super) status_slots: Vec<(Slot, Wording)>,
     pub(super) headers: Vec<Header>,
     pub(super) body: Option<Body>,
-    /// An earlier exchange has the same body file, and the mutants of it.
+    /// Whether the body has no places here, as when an earlier exchange has the same body file.
     pub(super) borrows_body: bool,
     pub(super) has_templates: bool,
 }

@@ -39,15 +39,15 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Like [`frame`], but also for what only later editions of the readers know. `media` is the Content-Type.
-pub(super) fn frame_any(text: &[u8], syntax: Syntax, media: &str) -> Result<(Framing, Tree), Flaw> {
+/// `media` is the Content-Type. Fails only past a limit: a body need not hold any values.
+pub(super) fn frame(text: &[u8], syntax: Syntax, media: &str) -> Result<(Framing, Tree), Flaw> {
     let (media, content) =
         (media.to_ascii_lowercase(), text[json::after_bom(text)..].trim_ascii_start());
     let is_xml =
         content.starts_with(b"<?xml") || (media.contains("xml") && content.starts_with(b"<"));
-    let (framing, tree) = match frame(text, syntax)? {
-        (Framing::Events | Framing::Opaque, _) if starts_event(text) => {
-            (Framing::Events, events(text, Syntax::Event))
+    let (framing, tree) = match frame_json(text, syntax)? {
+        (Framing::Opaque, _) if starts_event(text) => {
+            (Framing::Events, events(text))
         }
         (Framing::Opaque, _)
             if is_xml && !media.contains("html") && !media.starts_with("image/") =>
@@ -80,16 +80,12 @@ fn starts_event(text: &[u8]) -> bool {
     })
 }
 
-/// Fails only past a limit: a body need not be JSON.
-pub(super) fn frame(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw> {
+/// Finds one JSON value, or one on each line.
+fn frame_json(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw> {
     match json::parse(text, syntax) {
         Ok(tree) => return Ok((Framing::Json, tree)),
         Err(flaw) if flaw.past_limit => return Err(flaw),
         Err(_) => {}
-    }
-    if starts_event(text) {
-        let tree = events(text, Syntax::Strict)?;
-        return Ok((if tree.is_empty() { Framing::Opaque } else { Framing::Events }, tree));
     }
     if lines(text).all(|line| starts_container(&text[line])) {
         let tree = containers(text, lines(text))?;
@@ -100,20 +96,19 @@ pub(super) fn frame(text: &[u8], syntax: Syntax) -> Result<(Framing, Tree), Flaw
     Ok((Framing::Opaque, Tree::default()))
 }
 
-/// With [`Syntax::Event`], a value may run on over the `data:` lines that directly follow.
-fn events(text: &[u8], syntax: Syntax) -> Result<Tree, Flaw> {
+/// A value may run on over the `data:` lines that directly follow.
+fn events(text: &[u8]) -> Result<Tree, Flaw> {
     let data = lines(text).filter(|line| text[line.clone()].starts_with(b"data:"));
     let data: Vec<_> = data.map(|line| line.start + "data:".len()..line.end).collect();
     let follows = |one: &Range<usize>, next: &Range<usize>| {
-        syntax == Syntax::Event
-            && memchr::memchr_iter(b'\n', &text[one.end..next.start]).count() == 1
+        memchr::memchr_iter(b'\n', &text[one.end..next.start]).count() == 1
     };
     let mut tree = Tree::default();
     for event in data.chunk_by(follows) {
         let whole = event[0].start..event[event.len() - 1].end;
         let is_one_value = event.len() > 1
             && starts_container(&text[whole.clone()])
-            && json::add_root(&mut tree, text, whole, syntax).is_ok();
+            && json::add_root(&mut tree, text, whole, Syntax::Event).is_ok();
         if !is_one_value {
             add_containers(&mut tree, text, event.iter().cloned())?;
         }
@@ -142,7 +137,7 @@ impl Framing {
         let tree = match self {
             Self::Json => json::parse(text, Syntax::Strict),
             Self::JsonLines | Self::SomeLines => containers(text, lines(text)),
-            Self::Events => events(text, Syntax::Event),
+            Self::Events => events(text),
             Self::Prefixed => after_prefix(text),
             Self::Xml => xml::parse(text),
             Self::Form => Ok(form::parse(text).unwrap_or_default()),

@@ -166,6 +166,11 @@ impl Recording {
         }
     }
 
+    /// Gives the body of the exchange at `index` no places, and so no mutants.
+    pub fn leave_out_body(&mut self, index: usize) {
+        self.exchanges[index].borrows_body = true;
+    }
+
     /// Whether the file is `[]`: an empty body, but also the empty cassette of some recorders.
     pub fn is_empty_list(&self) -> bool {
         let body =

@@ -47,7 +47,7 @@ impl<'a> Decoded<'a> {
     /// How the text holds its values, and those. `headers` are the response's.
     pub fn values(&self, headers: &[(String, String)]) -> (Framing, Tree) {
         let media = super::header(headers, "content-type").unwrap_or_default();
-        framing::frame_any(&self.text, Syntax::Strict, media)
+        framing::frame(&self.text, Syntax::Strict, media)
             .unwrap_or((Framing::Opaque, Tree::default()))
     }
 }

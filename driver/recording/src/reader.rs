@@ -9,7 +9,7 @@ use super::detect::{Detected, Refusal, detect};
 use super::draft::{Draft, Stored};
 use super::edit::{Edit, splice};
 use super::exchange::Exchange;
-use super::formats::{Source, pygithub, raw_http};
+use super::formats::{pygithub, raw_http};
 use super::framing::{self, Framing};
 use super::layer::{self, Layer};
 use super::syntax::{Flaw, aliases};
@@ -67,7 +67,7 @@ impl Recording {
                 let mut drafts = Vec::new();
                 for root in tree.roots(&text).filter(|root| !is_yaml || root.kind().is_container())
                 {
-                    format.read(root, &Source { path: &path, reading }, &mut drafts)?;
+                    format.read(root, &path, &mut drafts)?;
                 }
                 (format.name(), if *is_yaml { Shape::Yaml } else { Shape::Json }, drafts)
             }
@@ -97,7 +97,6 @@ impl Recording {
             path: &path,
             text: &text,
             read: files,
-            reading,
             allowance: &Allowance::new(),
             sidecars: Vec::new(),
             missing: Vec::new(),
@@ -123,10 +122,7 @@ impl Recording {
         match (&detected, &mut self.exchanges[0].body) {
             (Detected::Bare(Framing::SomeLines), Some(body)) => {
                 body.framing = Framing::SomeLines;
-                body.tree = match reading.is_first_edition() {
-                    true => framing::containers(&text, framing::lines(&text))?,
-                    false => framing::containers(&text, framing::lines_of_responses(&text))?,
-                };
+                body.tree = framing::containers(&text, framing::lines_of_responses(&text))?;
             }
             // Without a header, only the file's name has said that it is XML.
             (Detected::Bare(Framing::Xml), Some(body)) if body.tree.is_empty() => {

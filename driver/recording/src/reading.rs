@@ -6,39 +6,15 @@ use std::path::Path;
 
 use super::formats::Layout;
 
-/// The edition of the readers in this build.
-const EDITION: u32 = 2;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
-    /// A stored run's files are read as they were then, so that it has the mutants that it had.
-    edition: u32,
     /// The user's `[[format]]` tables.
     pub formats: Vec<Layout>,
     /// Globs for the files that are only a body, whatever they look like.
     pub bodies: Vec<String>,
 }
 
-impl Default for Reading {
-    fn default() -> Self {
-        Self::new(Vec::new(), Vec::new())
-    }
-}
-
 impl Reading {
-    pub fn new(formats: Vec<Layout>, bodies: Vec<String>) -> Self {
-        Self { edition: EDITION, formats, bodies }
-    }
-
-    /// That of version 0.1.0, which stored no such settings.
-    pub fn first_edition() -> Self {
-        Self { edition: 1, ..Self::default() }
-    }
-
-    pub(super) fn is_first_edition(&self) -> bool {
-        self.edition == 1
-    }
-
     /// An error is a message for the user.
     pub fn check(&self) -> Result<(), String> {
         for pattern in &self.bodies {

@@ -55,7 +55,7 @@ impl Catalog {
                     framing: exchange.body().map_or(Framing::Opaque, |body| body.framing()),
                     status: exchange.status().unwrap_or_default(),
                     rules: target.rules().clone(),
-                    // Format 1 has no digests, but the whole requests.
+                    // Without a digest, the request is stored whole or is the only one of its owner.
                     digest: capture.digest.unwrap_or_else(|| {
                         digest(exchange.recorded_request().unwrap_or(&Request::default()))
                     }),

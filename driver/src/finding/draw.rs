@@ -112,8 +112,6 @@ fn shape_only(
         finding.add_replay(manifest, recording.id(mutant), true, None);
         let has_own_finding = |position: &usize| uses.all[*position].state == UseState::Unchecked;
         finding.ties.about_use = use_of_field.get(&field).copied().filter(has_own_finding);
-        // A number that was caught only far from its value used to pin the field.
-        finding.ties.is_newer_than_format_1 = is_caught(Effect::OtherValue);
         Finding { verified: !verdicts.is_pooled(number), mutant: Some(number), ..finding }
     };
     unchecked::examples(verdicts, fields).into_iter().map(finding).collect()

@@ -139,7 +139,7 @@ pub(crate) struct Finding {
     pub ties: Ties,
 }
 
-/// What a finding has to do with uses, with other findings and with earlier releases.
+/// What a finding has to do with uses and with other findings.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ties {
     /// The position of the use that the finding is about.
@@ -156,8 +156,6 @@ pub(crate) struct Ties {
     pub ignores_file: bool,
     /// Whether the response is an error, of which tests seldom need more than the status.
     pub is_of_error: bool,
-    /// Whether the release that wrote baseline files of format 1 could not have found this.
-    pub is_newer_than_format_1: bool,
 }
 
 impl Finding {

@@ -10,7 +10,6 @@ pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
     let finding = |(position, used): (usize, &Use)| {
         let mut finding = finding(manifest, verdicts, used)?;
         finding.ties.about_use = Some(position);
-        finding.ties.is_newer_than_format_1 = true;
         Some(finding)
     };
     uses.all.iter().enumerate().filter_map(finding).collect()

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
-use crate::model::UseState;
-use crate::mutation::Target;
+use crate::model::{MutantNo, UseState, Verdicts};
+use crate::mutation::{Effect, Target};
 use crate::report::Results;
 use crate::{mask, whole_file};
 
@@ -86,6 +86,18 @@ fn key(finding: &Finding) -> Key {
     (finding.kind, test, finding.field.clone())
 }
 
+/// The release that wrote format 1 saw no lines of the client. It also took a number for checked if a
+/// test caught a value far from it.
+fn is_unknown_to_format_1(finding: &Finding, verdicts: &Verdicts) -> bool {
+    let index = verdicts.index;
+    let field = finding.mutant.map(|mutant| index.field_of(mutant));
+    let is_other_value = |kill: &MutantNo| {
+        Some(index.field_of(*kill)) == field && index.effect(*kill) == Effect::OtherValue
+    };
+    finding.kind.is_about_code()
+        || (finding.kind == Kind::ShapeOnly && verdicts.kills().keys().any(is_other_value))
+}
+
 impl Accepted {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let name = path.display();
@@ -130,14 +142,14 @@ impl Accepted {
         self.format <= 1
     }
 
-    /// Whether the file has the finding, or is not meant to.
-    pub(super) fn lets_pass(&self, finding: &Finding) -> bool {
-        let is_outside = if self.is_of_format_1() {
-            finding.ties.is_newer_than_format_1
-        } else {
-            finding.repeats_a_use()
+    /// The findings that the file lacks, although it is meant to have them.
+    pub(super) fn lacks<'a>(&self, results: &'a Results) -> Vec<&'a Finding> {
+        let is_outside = |finding: &Finding| match self.is_of_format_1() {
+            true => is_unknown_to_format_1(finding, results.verdicts),
+            false => finding.repeats_a_use(),
         };
-        is_outside || self.reasons.contains_key(&key(finding))
+        let is_new = |it: &&Finding| !self.reasons.contains_key(&key(it)) && !is_outside(it);
+        results.findings.iter().filter(is_new).collect()
     }
 
     /// Adds the findings of a run, and drops the entries that it shows to be gone.

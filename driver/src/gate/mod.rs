@@ -63,7 +63,7 @@ impl Gates {
         }
         if let Some(accepted) = &self.accepted {
             let lacking = evidence::lacking_for_findings(results, accepted);
-            failures.extend(lacking.or_else(|| new_findings(&results.findings, accepted)));
+            failures.extend(lacking.or_else(|| new_findings(results, accepted)));
         }
         failures
     }
@@ -93,13 +93,13 @@ fn low_score(results: &Results, least: f64) -> Option<Failure> {
         .then(|| Failure::new(format!("the {name}, {shown}, is below --min-score {least}")))
 }
 
-fn new_findings(findings: &[Finding], accepted: &Accepted) -> Option<Failure> {
+fn new_findings(results: &Results, accepted: &Accepted) -> Option<Failure> {
     let describe = |Finding { kind, test, message, file, line, .. }: &Finding| {
         let test = test.as_ref().map_or(String::new(), |test| format!("{test}: "));
         format!("{}: {test}{message} ({file}:{line})", kind.name())
     };
     let items: Vec<_> =
-        findings.iter().filter(|finding| !accepted.lets_pass(finding)).map(describe).collect();
+        accepted.lacks(results).into_iter().map(describe).collect();
     let path = accepted.path().display();
     let empty = if accepted.count() == 0 { ", which is empty" } else { "" };
     let cause = match items.len() {

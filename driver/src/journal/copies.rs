@@ -14,7 +14,7 @@ use super::manifest::damaged;
 use super::masked_copy::{Masking, learn_differences};
 use crate::model::MutantIndex;
 use crate::mutation::{Rules, Target};
-use crate::recording::{self, Files, Original, Skipped};
+use crate::recording::{Files, Original, Recording, Skipped};
 use crate::{capture, mask, whole_file};
 
 pub(super) const FOLDER: &str = "recordings";
@@ -94,11 +94,15 @@ pub(super) fn write(folder: &Path, all: &[Vec<Copy>], index: &MutantIndex) -> io
     fs::write(folder.join(FOLDER).join(MASKINGS), serde_json::to_vec(&maskings)?)
 }
 
+/// Makes a recording of the main file at a path.
+type Reader<'a> = &'a dyn Fn(&Path, Files) -> Result<Recording, Skipped>;
+
 pub(super) fn read(
     folder: &Path,
     all: &[Vec<Copy>],
     rules: &Rules,
     purpose: Purpose,
+    reader: Reader,
 ) -> Result<Vec<Target>> {
     let path = folder.join(FOLDER).join(MASKINGS);
     let maskings: BTreeMap<usize, Masking> = match fs::read(&path) {
@@ -117,17 +121,17 @@ pub(super) fn read(
         let masking = maskings.get(&position);
         let is_left_out = masking.is_some_and(|masking| masking.is_left_out);
         let files: Files = if is_left_out { &original } else { &stored };
-        let target = read_target(main, files, rules, |it| it.claim_body_files(&mut claimed));
+        let target = read_target(main, files, rules, reader, |it| it.claim_body_files(&mut claimed));
         let shown = if is_left_out { main.path.clone() } else { main.stored_in(folder) };
         let mut target = target.map_err(|file| damaged(&shown, file.reason))?;
         if let Some(masking) = masking {
             masking.apply(&mut target);
-            let as_copy = |real: &mut recording::Recording| {
+            let as_copy = |real: &mut Recording| {
                 target.as_recording().inspect(|copy| real.borrow_bodies_as(copy.recording()));
             };
             if purpose == Purpose::Serving
                 && !main.captured
-                && let Ok(real) = read_target(main, &original, rules, as_copy)
+                && let Ok(real) = read_target(main, &original, rules, reader, as_copy)
             {
                 learn_differences(&real, &target);
                 target = real;
@@ -144,12 +148,13 @@ fn read_target(
     main: &Copy,
     files: Files,
     rules: &Rules,
-    share_bodies: impl FnOnce(&mut recording::Recording),
+    reader: Reader,
+    share_bodies: impl FnOnce(&mut Recording),
 ) -> Result<Target, Skipped> {
     if main.source {
         return Target::of_source(&main.path, files, rules);
     }
-    let mut recording = recording::read(&main.path, files, rules.reading())?;
+    let mut recording = reader(&main.path, files)?;
     share_bodies(&mut recording);
     Ok(Target::new(recording, rules))
 }

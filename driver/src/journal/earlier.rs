@@ -34,11 +34,6 @@ impl Earlier {
         }
         let unreadable = |_| format!("the run in {name} can't be read");
         let earlier = Manifest::read(folder).map_err(unreadable)?;
-        if !earlier.has_options() {
-            return Err(format!(
-                "the run in {name} is from an earlier httpmut, which did not record all its options"
-            ));
-        }
         if let Some(what) = next.difference_in_options(&earlier) {
             return Err(format!("{what} changed"));
         }

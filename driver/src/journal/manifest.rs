@@ -9,19 +9,18 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::copies::{self, Copy, Purpose};
+use super::migration;
 use super::shard::Shard;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
 use crate::mutation::{Choices, Rules, Target};
 use crate::options::{Identity, Options};
-use crate::recording::Skipped;
+use crate::recording::{self, Files, Skipped};
 use crate::{secrets, whole_file};
 
 pub(super) const FILE: &str = "run.json";
 
-/// The version of the whole folder. Every later release must read every earlier version.
-/// Format 2 adds fields and kinds of journal line to format 1, and changes none. Format 3 has
-/// placeholders and stand-ins in place of known secrets.
+/// The version of the whole folder. `migration` opens the earlier ones.
 const FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -30,17 +29,10 @@ pub(crate) struct Manifest {
     /// The arguments that name the tests, as `replay` takes them.
     pub tests: Vec<String>,
     /// This program, then the other flags that `replay` needs.
-    #[serde(default)]
     pub replay: Vec<String>,
-    /// The options that may change a verdict. The first release did not record them.
-    #[serde(default)]
-    options: Option<Identity>,
-    /// What the first release recorded in place of `options`: a few of the flags.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    conditions: Vec<String>,
-    #[serde(default)]
+    /// The options that may change a verdict.
+    options: Identity,
     version: String,
-    #[serde(default)]
     pub shard: Option<Shard>,
     pub rules: Rules,
     pub scope: Scope,
@@ -67,8 +59,7 @@ impl Manifest {
             format: FORMAT,
             tests: concealed(&options.flags.suite.arguments()),
             replay: concealed(&replay),
-            options: Some(options.identity()?),
-            conditions: Vec::new(),
+            options: options.identity()?,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             shard,
             rules: index.rules.clone(),
@@ -96,7 +87,7 @@ impl Manifest {
                 folder.display()
             ))
         })?;
-        let value: serde_json::Value =
+        let mut value: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| damaged(&path, error))?;
         if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             return Err(Exit::Usage.because(format!(
@@ -105,6 +96,7 @@ impl Manifest {
                 value["format"]
             )));
         }
+        migration::complete_manifest(&mut value);
         serde_json::from_value(value).map_err(|error| damaged(&path, error))
     }
 
@@ -125,7 +117,15 @@ impl Manifest {
         rules: &Rules,
         purpose: Purpose,
     ) -> Result<Vec<Target>> {
-        copies::read(folder, &self.recordings, rules, purpose)
+        if self.needs_migration() {
+            return migration::targets(folder, &self.recordings, rules);
+        }
+        let read = |path: &Path, files: Files| recording::read(path, files, rules.reading());
+        copies::read(folder, &self.recordings, rules, purpose, &read)
+    }
+
+    pub(super) fn needs_migration(&self) -> bool {
+        self.format == migration::FIRST_FORMAT
     }
 
     pub(crate) fn has_captured(&self) -> bool {
@@ -151,11 +151,6 @@ impl Manifest {
             .collect()
     }
 
-    /// Whether the manifest tells all the options with which its verdicts were reached.
-    pub(super) fn has_options(&self) -> bool {
-        self.options.is_some()
-    }
-
     /// Whether `folder` holds a run to go on with. Fails if that is another run than this one, which
     /// `--resume` must not overwrite.
     pub(crate) fn can_resume(&self, folder: &Path) -> Result<bool> {
@@ -168,7 +163,7 @@ impl Manifest {
             return Ok(false);
         }
         // Another version has other options. Its verdicts are not reused, so a looser match will do.
-        let difference = if earlier.has_options() && earlier.version == self.version {
+        let difference = if earlier.version == self.version {
             self.difference(&earlier)
         } else {
             self.difference_in_recordings(&earlier)
@@ -201,22 +196,13 @@ impl Manifest {
 
     /// What keeps a verdict of the `other` run from holding for the same recording in this one.
     pub(super) fn difference_in_options(&self, other: &Self) -> Option<String> {
-        let what = match (&self.options, &other.options) {
-            (Some(own), Some(others)) if self.version == other.version => {
-                return own.difference(others);
-            }
-            (None, None) if self.version == other.version => {
-                if self.conditions == other.conditions {
-                    return self.difference_in_mutants_or_tests(other);
-                }
-                "the flags for running the tests have"
-            }
-            _ => "the version of httpmut has",
-        };
-        Some(what.to_owned())
+        if self.version != other.version {
+            return Some("the version of httpmut has".to_owned());
+        }
+        self.options.difference(&other.options)
     }
 
-    /// Compares only what the manifests of all releases have.
+    /// Compares only what means the same in all releases.
     fn difference_in_mutants_or_tests(&self, other: &Self) -> Option<String> {
         let scored = |rules: &Rules| Choices {
             unscored: Vec::new(),

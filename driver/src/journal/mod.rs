@@ -10,6 +10,7 @@ mod line;
 mod manifest;
 mod masked_copy;
 pub(crate) mod merge;
+mod migration;
 mod reader;
 pub(crate) mod rechecks;
 mod shard;

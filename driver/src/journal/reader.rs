@@ -8,8 +8,10 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::line::{self, Line};
-use super::manifest::damaged;
+use super::manifest::{Manifest, damaged};
+use super::migration;
 use crate::model::{MutantIndex, RunEvent, TargetNo, Verdicts};
+use crate::mutation::MutantId;
 
 pub(crate) struct Record<'a> {
     pub verdicts: Verdicts<'a>,
@@ -43,7 +45,12 @@ pub(super) fn visit(
 ) -> Result<u64> {
     let numbers: FxHashMap<_, _> =
         index.mutants().map(|mutant| (index.id(mutant), mutant)).collect();
-    visit_lines(path, |line| take(line.event(&target, |id| numbers.get(&id).copied())))
+    let event_of = |line: Line| line.event(&target, |id| numbers.get(&id).copied());
+    if Manifest::read(path.parent().unwrap_or(path)).is_ok_and(|run| run.needs_migration()) {
+        let exists = |id: &MutantId| numbers.contains_key(id);
+        return visit_lines(path, |line| take(Some(migration::event(line, index, exists, event_of))));
+    }
+    visit_lines(path, |line| take(event_of(line)))
 }
 
 /// Gives `take` each whole line, and returns their bytes. A line that `take` refuses is damage.

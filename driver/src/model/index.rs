@@ -65,13 +65,10 @@ pub(crate) struct Scope {
     pub only: Option<Vec<MutantId>>,
     pub seed: u64,
     /// If set, only the targets at these sorted positions have mutants in the run.
-    #[serde(default)]
     pub files: Option<Vec<usize>>,
     /// The sorted names of the less common headers that have mutants because the client reads them.
-    #[serde(default)]
     pub headers: Vec<String>,
     /// Whether the run stops once the uses and the findings are decided.
-    #[serde(default)]
     pub quick: bool,
 }
 

@@ -114,7 +114,7 @@ impl Inputs {
             ranges: settings.ranges.clone(),
             tables: settings.tables.clone(),
             unscored: Vec::new(),
-            reading: Reading::new(settings.formats.clone(), self.body.clone()),
+            reading: Reading { formats: settings.formats.clone(), bodies: self.body.clone() },
         };
         adjust(&mut choices);
         let usage = |cause| Exit::Usage.because(cause);

@@ -7,13 +7,13 @@ use crate::syntax::{Flaw, Value};
 pub(super) const FORMAT: Format = Format {
     name: "captured",
     recognises: |root| root.at(&["log", CAPTURE_KEY]).is_some(),
-    read: |root, source, drafts| {
+    read: |root, path, drafts| {
         let format = root.at(&["log", CAPTURE_KEY, "format"]).and_then(Value::number::<u32>);
         if format.is_none_or(|format| format > CAPTURE_FORMAT) {
             return Err(Flaw::at(0, "a later httpmut captured these responses; upgrade httpmut"));
         }
         let first = drafts.len();
-        (har::FORMAT.read)(root, source, drafts)?;
+        (har::FORMAT.read)(root, path, drafts)?;
         for (entry, draft) in entries(root.at(&["log", "entries"])).zip(&mut drafts[first..]) {
             let stored = entry.get(CAPTURE_KEY).map_or(&[][..], Value::raw);
             let mut capture: Capture = serde_json::from_slice(stored).map_err(|error| {

@@ -15,7 +15,7 @@ pub(super) const FORMAT: Format = Format {
         Some(first) => first.has("request") && first.has("response"),
         None => root.at(&["log", "entries"]).is_some() && root.at(&["log", "creator"]).is_some(),
     },
-    read: |root, source, drafts| {
+    read: |root, _, drafts| {
         for entry in entries(root.at(&["log", "entries"])) {
             let response = response_of(entry)?;
             // A request that failed has 0, and one that hangs has -1.
@@ -41,14 +41,6 @@ pub(super) const FORMAT: Format = Format {
                     None => {
                         draft.body = Stored::text(content.get("text"));
                         draft.packing.extend(packing(content, draft.header("content-encoding")));
-                        let is_hex = content
-                            .get("encoding")
-                            .and_then(Value::text)
-                            .is_some_and(|name| name == "hex");
-                        if is_hex && draft.packing.is_empty() && !source.reading.is_first_edition()
-                        {
-                            draft.packing.push(Layer::Hex);
-                        }
                     }
                 }
             }
@@ -75,6 +67,7 @@ fn packing(content: Value, coding: Option<&str>) -> Option<Layer> {
     }
     match content.get("encoding").and_then(Value::text) {
         Some(encoding) if encoding.eq_ignore_ascii_case("base64") => Some(Layer::Base64),
+        Some(encoding) if encoding == "hex" => Some(Layer::Hex),
         _ => content.get("_isBinary").is_some_and(Value::is_true).then_some(Layer::Hex),
     }
 }

@@ -26,19 +26,13 @@ use super::draft::Draft;
 use super::syntax::{Flaw, Kind, Value};
 pub use layout::Layout;
 
-/// Where a document was read from, and how.
-pub(super) struct Source<'a> {
-    pub(super) path: &'a Path,
-    pub(super) reading: &'a Reading,
-}
-
 /// A layout of JSON or YAML that is read by code.
 pub(super) struct Format {
     name: &'static str,
     /// Whether a document is in this format. A plain body must not be taken for one.
     recognises: fn(Value) -> bool,
-    /// Adds the responses in a document.
-    read: for<'a> fn(Value<'a>, &Source, &mut Vec<Draft<'a>>) -> Result<(), Flaw>,
+    /// Adds the responses in a document, which is from the file at the given path.
+    read: for<'a> fn(Value<'a>, &Path, &mut Vec<Draft<'a>>) -> Result<(), Flaw>,
 }
 
 /// Of two that share their top-level keys, the more particular comes first.
@@ -61,8 +55,6 @@ static LAYOUTS: LazyLock<Vec<Layout>> = LazyLock::new(|| {
         toml::from_str(include_str!("built_in.toml")).expect("the built-in formats are sound");
     file.into_values().flatten().collect()
 });
-/// The built-in layouts that the first edition of the readers knew.
-const FIRST_LAYOUTS: [&str; 2] = ["go-vcr", "HttpMutator"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Known<'r> {
@@ -81,11 +73,11 @@ impl Known<'_> {
     pub(super) fn read<'a>(
         self,
         root: Value<'a>,
-        source: &Source,
+        path: &Path,
         drafts: &mut Vec<Draft<'a>>,
     ) -> Result<(), Flaw> {
         match self {
-            Self::Code(format) => (format.read)(root, source, drafts),
+            Self::Code(format) => (format.read)(root, path, drafts),
             Self::Data(layout) => layout.read(root, drafts),
         }
     }
@@ -93,13 +85,10 @@ impl Known<'_> {
 
 /// The user's formats come first.
 pub(super) fn recognise<'r>(root: Value, reading: &'r Reading) -> Option<Known<'r>> {
-    let is_known =
-        |layout: &&Layout| !reading.is_first_edition() || FIRST_LAYOUTS.contains(&&*layout.name);
-    let mut layouts = reading.formats.iter().chain(LAYOUTS.iter().filter(is_known));
+    let mut layouts = reading.formats.iter().chain(LAYOUTS.iter());
     let by_code = || FORMATS.iter().find(|format| (format.recognises)(root)).map(Known::Code);
     let is_mistaken = |format: &Known| {
         format.name() == wiremock::FORMAT.name
-            && !reading.is_first_edition()
             && wiremock::is_another_servers(root)
     };
     let by_data = layouts.find(|layout| layout.recognises(root)).map(Known::Data);

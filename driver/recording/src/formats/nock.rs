@@ -16,7 +16,7 @@ pub(super) const FORMAT: Format = Format {
                 && ["response", "status", "reply"].iter().any(|key| first.has(key))
         })
     },
-    read: |root, source, drafts| {
+    read: |root, _, drafts| {
         for entry in entries(Some(root)).filter(|entry| entry.has("scope")) {
             let mut draft = Draft::answering(Some(entry), "path", entry.get("body"));
             if let Some(request) = &mut draft.request {
@@ -27,11 +27,8 @@ pub(super) const FORMAT: Format = Format {
             }
             let reply = entry.get("reply").filter(|reply| reply.number::<u16>().is_some());
             draft.set_status_or_200(entry, reply.or_else(|| entry.get("status")))?;
-            let raw_headers =
-                entry.get("rawHeaders").filter(|list| list.children().next().is_some());
             // nock serves nothing from `headers`, although old recordings have them.
-            let old_headers = entry.get("headers").filter(|_| source.reading.is_first_edition());
-            draft.set_headers(raw_headers.or(old_headers));
+            draft.set_headers(entry.get("rawHeaders"));
             let is_binary = entry.get("responseIsBinary").is_some_and(Value::is_true);
             let body = entry.get("response");
             draft.body = body

@@ -33,7 +33,7 @@ pub(super) const FORMAT: Format = Format {
             && has_any("response", &RESPONSE_KEYS)
             && status.is_none_or(|status| status.number::<f64>().is_some())
     },
-    read: |root, source, drafts| {
+    read: |root, path, drafts| {
         for stub in entries(root.get("mappings")).chain(root.has("request").then_some(root)) {
             let (request, response) = (stub.get("request"), response_of(stub)?);
             if response.has("fault") || response.has("proxyBaseUrl") {
@@ -49,7 +49,7 @@ pub(super) const FORMAT: Format = Format {
             draft.set_headers(response.get("headers"));
             let field = |key: &str| response.get(key).filter(|value: &Value| !value.is(Kind::Null));
             if let Some(name) = field("bodyFileName") {
-                draft.body = Stored::File { folder: body_folder(source.path), name };
+                draft.body = Stored::File { folder: body_folder(path), name };
             } else if let Some(text) = field("body") {
                 draft.body = Stored::text(Some(text));
             } else if let Some(tree) = field("jsonBody") {
