@@ -1,10 +1,11 @@
 //! What a release wrote must open whole, and its flags, ids, values and score must stay as they are.
 //!
 //! `freeze` made each release's folder with that release's own program. Never edit those folders,
-//! `project` or `captured-project` to make a test pass.
+//! or the projects beside them, to make a test pass.
 
 mod captured;
 mod files;
+mod odd;
 #[path = "../project.rs"]
 mod project;
 

@@ -56,7 +56,8 @@ pub(super) fn detect<'r>(
     if reading.is_body(path) {
         return match framing::frame(text, Syntax::Strict, "xml")? {
             (Framing::Opaque, _)
-                if !starts_container(text) && !framing::containers(text, lines(text))?.is_empty() =>
+                if !starts_container(text)
+                    && !framing::containers(text, lines(text))?.is_empty() =>
             {
                 Ok(Detected::Bare(Framing::SomeLines))
             }

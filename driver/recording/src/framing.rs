@@ -46,9 +46,7 @@ pub(super) fn frame(text: &[u8], syntax: Syntax, media: &str) -> Result<(Framing
     let is_xml =
         content.starts_with(b"<?xml") || (media.contains("xml") && content.starts_with(b"<"));
     let (framing, tree) = match frame_json(text, syntax)? {
-        (Framing::Opaque, _) if starts_event(text) => {
-            (Framing::Events, events(text))
-        }
+        (Framing::Opaque, _) if starts_event(text) => (Framing::Events, events(text)),
         (Framing::Opaque, _)
             if is_xml && !media.contains("html") && !media.starts_with("image/") =>
         {

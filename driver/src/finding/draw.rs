@@ -11,21 +11,15 @@ use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
 use crate::model::{
-    Acceptance, CheckKind, Class, Evidence, FieldNo, Score, TargetNo, UseState, Uses, Verdicts,
-    unchecked,
+    Acceptance, CheckKind, Evidence, FieldNo, TargetNo, UseState, Uses, Verdicts, unchecked,
 };
 use crate::mutation::{Effect, Mutant, RecordingTarget, Target};
 
 /// Every finding, ranked.
-pub(crate) fn findings(
-    manifest: &Manifest,
-    verdicts: &Verdicts,
-    score: &Score,
-    uses: &Uses,
-) -> Vec<Finding> {
+pub(crate) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Finding> {
     let mut findings = of_single_tests(manifest, verdicts);
     findings.extend(of_uses::findings(manifest, verdicts, uses));
-    findings.extend(shape_only(manifest, verdicts, score, uses));
+    findings.extend(shape_only(manifest, verdicts, uses));
     for &(number, exchange) in &verdicts.unreached {
         // A captured response that is not played again is no file for the user to delete.
         if let Target::Recording(recording) = verdicts.index.target(number)
@@ -54,12 +48,7 @@ pub(crate) fn of_single_tests(manifest: &Manifest, verdicts: &Verdicts) -> Vec<F
 }
 
 /// A finding for each field that must be there, and whose value no test checks.
-fn shape_only(
-    manifest: &Manifest,
-    verdicts: &Verdicts,
-    score: &Score,
-    uses: &Uses,
-) -> Vec<Finding> {
+fn shape_only(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Finding> {
     let index = verdicts.index;
     // Of the lines that read a field, one that is unchecked stands for it.
     let mut use_of_field = FxHashMap::default();
@@ -73,15 +62,13 @@ fn shape_only(
     }
     let name_of =
         |field: FieldNo| (index.fields()[field.index()].target, index.field_name(field).path);
-    let pinned = score.classified().filter(|(_, class)| *class == Class::Pinned);
-    let pinned: FxHashSet<_> = pinned.map(|(field, _)| name_of(field)).collect();
+    let checked: FxHashSet<_> = uses.fields.in_state(UseState::Checked).map(name_of).collect();
     let (is_elsewhere, was_traced) = (unchecked::is_also_elsewhere(index), verdicts.was_traced());
     let is_checked_on_another_endpoint = |field: &FieldNo| match use_of_field.get(field) {
         Some(position) => matches!(uses.all[*position].state, UseState::Checked | UseState::Weak),
-        None => was_traced && pinned.contains(&name_of(*field)),
+        None => was_traced && checked.contains(&name_of(*field)),
     };
-    let fields =
-        score.classified().filter(|(_, class)| *class == Class::ShapeOnly).map(|(field, _)| field);
+    let fields = uses.fields.in_state(UseState::Unchecked);
     let fields =
         fields.filter(|field| !is_elsewhere(*field) && !is_checked_on_another_endpoint(field));
 

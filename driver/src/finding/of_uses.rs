@@ -28,7 +28,7 @@ fn subject(used: &Use) -> String {
 fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Finding> {
     let (at, index) = (used.at.as_ref()?, verdicts.index);
     let kind = match used.state {
-        UseState::Checked | UseState::Undecided => return None,
+        UseState::Checked | UseState::Undecided | UseState::Ignored => return None,
         UseState::NeverPresent => Kind::NeverPresent,
         UseState::Weak if used.part == Part::Status => Kind::ErrorUntested,
         UseState::Weak => Kind::Weak,

@@ -98,8 +98,7 @@ fn new_findings(results: &Results, accepted: &Accepted) -> Option<Failure> {
         let test = test.as_ref().map_or(String::new(), |test| format!("{test}: "));
         format!("{}: {test}{message} ({file}:{line})", kind.name())
     };
-    let items: Vec<_> =
-        accepted.lacks(results).into_iter().map(describe).collect();
+    let items: Vec<_> = accepted.lacks(results).into_iter().map(describe).collect();
     let path = accepted.path().display();
     let empty = if accepted.count() == 0 { ", which is empty" } else { "" };
     let cause = match items.len() {

@@ -121,7 +121,8 @@ pub(super) fn read(
         let masking = maskings.get(&position);
         let is_left_out = masking.is_some_and(|masking| masking.is_left_out);
         let files: Files = if is_left_out { &original } else { &stored };
-        let target = read_target(main, files, rules, reader, |it| it.claim_body_files(&mut claimed));
+        let target =
+            read_target(main, files, rules, reader, |it| it.claim_body_files(&mut claimed));
         let shown = if is_left_out { main.path.clone() } else { main.stored_in(folder) };
         let mut target = target.map_err(|file| damaged(&shown, file.reason))?;
         if let Some(masking) = masking {

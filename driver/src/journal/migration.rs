@@ -24,6 +24,21 @@ use crate::recording::{self, Files, Reading, Recording, Skipped};
 
 pub(super) const FIRST_FORMAT: u32 = 1;
 
+const OLD_NOCK: &str = r#"
+    name = "nock"
+    requires = ["/0/scope", "/0/path", "/0/headers"]
+    exchanges = "/*"
+    method = "/method"
+    host = "/scope"
+    url = "/path"
+    status = "/status"
+    headers = "/headers"
+    body = "/response"
+"#;
+
+const LEFT_OUT: &str =
+    "This run of 0.1.0 had mutants that are no longer made. What it learnt of them is left out.";
+
 /// Adds the fields that the `run.json` of format 1 lacks.
 pub(super) fn complete_manifest(manifest: &mut Value) {
     if manifest["format"] != FIRST_FORMAT {
@@ -64,7 +79,9 @@ pub(super) fn targets(folder: &Path, all: &[Vec<Copy>], rules: &Rules) -> Result
     let targets = copies::read(folder, all, rules, Purpose::Reporting, &read)?;
     let recordings = targets.iter().filter_map(Target::as_recording);
     let judged_fields: FxHashSet<_> = recordings
-        .flat_map(|target| journal.judged(target).map(|it| target.places()[it.place as usize].field))
+        .flat_map(|target| {
+            journal.judged(target).map(|it| target.places()[it.place as usize].field)
+        })
         .collect();
     let as_it_was = |(position, target)| match target {
         Target::Recording(target) => {
@@ -106,15 +123,27 @@ impl OldJournal {
         target.mutants().iter().copied().filter(|mutant| self.judged.contains(&target.id(*mutant)))
     }
 
-    /// Release 0.1.0 took a file in a layout that it didn't know for one body, as `--body` does now.
-    fn read_recording(&self, path: &Path, files: Files, rules: &Rules) -> Result<Recording, Skipped> {
-        let judged_under = |reading: &Reading| {
+    /// Reads the file in whichever way gives the most of the judged mutants. Release 0.1.0 took a file
+    /// in a layout that it didn't know for one body, and gave mutants to the `headers` of nock.
+    fn read_recording(
+        &self,
+        path: &Path,
+        files: Files,
+        rules: &Rules,
+    ) -> Result<Recording, Skipped> {
+        let old_nock = toml::from_str(OLD_NOCK).expect("the layout is sound");
+        let readings = [
+            Reading { formats: Vec::new(), bodies: vec!["**".to_owned()] },
+            Reading { formats: vec![old_nock], bodies: Vec::new() },
+            // Of several that are as good, the last is taken.
+            Reading::default(),
+        ];
+        let judged = |reading: &&Reading| {
             let recording = recording::read(path, files, reading).ok()?;
             Some(self.judged(&RecordingTarget::new(recording, rules)).count())
         };
-        let as_body = Reading { bodies: vec!["**".to_owned()], ..Reading::default() };
-        let was_body = judged_under(&as_body) > judged_under(rules.reading());
-        recording::read(path, files, if was_body { &as_body } else { rules.reading() })
+        let best = readings.iter().max_by_key(judged);
+        recording::read(path, files, best.unwrap_or(rules.reading()))
     }
 
     /// The exchanges in whose body release 0.1.0 found no values. It read none of the kinds that have no
@@ -147,7 +176,7 @@ impl OldJournal {
 }
 
 /// The event of a `line` of format 1, without the mutants that no longer exist. Those changed what no
-/// client gets: a header that nock doesn't serve, a header's template, or a request in a text file.
+/// client gets, such as the template of a WireMock header, or a request in a text file.
 pub(super) fn event(
     mut line: Line,
     index: &MutantIndex,
@@ -168,6 +197,3 @@ pub(super) fn event(
     };
     event_of(line).filter(has_its_place).unwrap_or_else(|| RunEvent::Remark(LEFT_OUT.to_owned()))
 }
-
-const LEFT_OUT: &str =
-    "This run of 0.1.0 had mutants that are no longer made. What it learnt of them is left out.";

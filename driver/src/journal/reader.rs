@@ -48,7 +48,9 @@ pub(super) fn visit(
     let event_of = |line: Line| line.event(&target, |id| numbers.get(&id).copied());
     if Manifest::read(path.parent().unwrap_or(path)).is_ok_and(|run| run.needs_migration()) {
         let exists = |id: &MutantId| numbers.contains_key(id);
-        return visit_lines(path, |line| take(Some(migration::event(line, index, exists, event_of))));
+        return visit_lines(path, |line| {
+            take(Some(migration::event(line, index, exists, event_of)))
+        });
     }
     visit_lines(path, |line| take(event_of(line)))
 }

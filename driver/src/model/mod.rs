@@ -26,9 +26,9 @@ pub(crate) use lookup::{
     Access, CodeLine, Lookup, called_names, similarity, test_file, test_title,
 };
 pub(crate) use read_map::ReadMap;
-pub(crate) use score::{Class, Fate, Score};
+pub(crate) use score::{Fate, Score};
 pub(crate) use trust::{Rung, Trust};
-pub(crate) use uses::{Catches, Checked, Mistake, Questions, Use, UseState, Uses};
+pub(crate) use uses::{Catches, Checked, FieldStates, Mistake, Questions, Use, UseState, Uses};
 pub(crate) use verdict::{Kill, Reason, Status, TestName};
 pub(crate) use verdicts::Verdicts;
 

@@ -1,4 +1,4 @@
-//! Derives the score, and each field's class, from the verdicts.
+//! Derives the score from the verdicts.
 
 #[cfg(test)]
 mod tests;
@@ -6,35 +6,10 @@ mod tests;
 use std::collections::BTreeMap;
 
 use indicatif::HumanCount;
-use serde::Serialize;
 
-use super::index::FieldNo;
 use super::verdict::{Reason, Status};
 use super::verdicts::Verdicts;
-use crate::mutation::{Kind, Part, RecordingTarget};
-
-/// How well the tests check a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Class {
-    /// A plausible wrong value is caught.
-    Pinned,
-    /// The code needs the field, yet no test checks its value.
-    ShapeOnly,
-    Ignored,
-}
-
-impl Class {
-    pub(crate) const ALL: [Self; 3] = [Self::Pinned, Self::ShapeOnly, Self::Ignored];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Pinned => "pinned",
-            Self::ShapeOnly => "shape-only",
-            Self::Ignored => "ignored",
-        }
-    }
-}
+use crate::mutation::Part;
 
 /// What the verdicts of its mutants make of a fault. Where they differ, the last of these counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,35 +29,10 @@ pub(crate) struct Score {
     pub reasons: BTreeMap<Reason, usize>,
     /// The fate of each fault, by its number.
     pub fates: Vec<Fate>,
-    /// The class of each field, by its number. A field has none if it is undecided or unreached, or if it is
-    /// an object or a null that the code needs, since those have no value to check.
-    pub classes: Vec<Option<Class>>,
     /// How many of the faults that count towards the score have each fate.
     scored: BTreeMap<Fate, usize>,
     /// Whether the run left the faults that no use needs, so that a score would mislead.
     is_quick: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Faults {
-    plausible: Fate,
-    others: Fate,
-    has_value: bool,
-    /// Whether a test caught the plainest other value of a list or a string. That pins a field which
-    /// no plausible operator applies to: a list of one element, or an empty string.
-    has_caught_filling: bool,
-}
-
-impl Faults {
-    fn class(self) -> Option<Class> {
-        match (self.plausible, self.others) {
-            (Fate::Caught, _) => Some(Class::Pinned),
-            (Fate::Outside, _) if self.has_caught_filling => Some(Class::Pinned),
-            (Fate::Undecided, _) | (_, Fate::Undecided) | (Fate::Outside, Fate::Outside) => None,
-            (_, Fate::Caught) => self.has_value.then_some(Class::ShapeOnly),
-            _ => Some(Class::Ignored),
-        }
-    }
 }
 
 impl Score {
@@ -90,13 +40,6 @@ impl Score {
         let index = verdicts.index;
         let mut counts = [0; Status::ALL.len()];
         let mut fates = vec![Fate::Outside; index.faults().len()];
-        let none = Faults {
-            plausible: Fate::Outside,
-            others: Fate::Outside,
-            has_value: false,
-            has_caught_filling: false,
-        };
-        let mut fields = vec![none; index.fields().len()];
         for mutant in index.mutants() {
             let status = verdicts.status(mutant);
             counts[status as usize] += usize::from(verdicts.is_listed(mutant));
@@ -109,41 +52,13 @@ impl Score {
             };
             let fault = &mut fates[index.fault_of(mutant).index()];
             *fault = fate.max(*fault);
-            fields[index.field_of(mutant).index()].has_value |=
-                !matches!(index.place(mutant).kind, Kind::Null | Kind::Object);
-        }
-        for (mutant, kill) in verdicts.kills() {
-            let (target, own) = index.locate(*mutant);
-            // A decoder refuses any element of another type, which is all that an empty list can get.
-            let is_filling = |recording: &RecordingTarget| match index.place(*mutant).kind {
-                Kind::Array
-                    if recording.is_blank(own.place) && kill.reason != Reason::Assertion =>
-                {
-                    false
-                }
-                Kind::Array | Kind::String => recording.tests_value(own),
-                _ => false,
-            };
-            fields[index.field_of(*mutant).index()].has_caught_filling |=
-                target.as_recording().is_some_and(is_filling);
         }
         let mut scored = BTreeMap::new();
         for (fault, fate) in index.faults().iter().zip(&fates) {
             *scored.entry(*fate).or_default() += usize::from(fault.scored);
-            let field = &mut fields[fault.field.index()];
-            let side = if fault.plausible { &mut field.plausible } else { &mut field.others };
-            *side = (*fate).max(*side);
         }
-        let classes = fields.into_iter().map(Faults::class).collect();
         let counts = Status::ALL.into_iter().zip(counts).collect();
-        Self {
-            counts,
-            reasons: reasons(verdicts),
-            fates,
-            classes,
-            scored,
-            is_quick: index.scope.quick,
-        }
+        Self { counts, reasons: reasons(verdicts), fates, scored, is_quick: index.scope.quick }
     }
 
     /// The counts of the reasons, the commonest first, such as `22 assertion, 1 exception`.
@@ -170,11 +85,6 @@ impl Score {
         let decided = self.decided();
         (decided > 0 && !self.is_quick)
             .then(|| 100.0 * self.faults(Fate::Caught) as f64 / decided as f64)
-    }
-
-    pub(crate) fn classified(&self) -> impl Iterator<Item = (FieldNo, Class)> {
-        let classes = self.classes.iter().enumerate();
-        classes.filter_map(|(at, class)| Some((FieldNo::new(at), (*class)?)))
     }
 }
 

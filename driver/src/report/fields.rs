@@ -1,4 +1,4 @@
-//! The fields of each endpoint by their class, as `report --endpoint` prints them.
+//! The fields of each endpoint by their state, as `report --endpoint` prints them.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use super::Results;
 use super::wording::{WIDTH, count};
 use crate::mask;
-use crate::model::{Class, FieldNo};
+use crate::model::{FieldNo, UseState};
 use crate::mutation::Part;
 
-/// An endpoint's fields of one class.
+/// An endpoint's fields in one state.
 #[derive(Default)]
 struct Group {
     count: usize,
@@ -17,7 +17,17 @@ struct Group {
     names: Vec<(u16, String)>,
 }
 
-type Endpoint = BTreeMap<Class, Group>;
+type Endpoint = BTreeMap<UseState, Group>;
+
+/// What reports call a field in this state.
+pub(super) fn word(state: UseState) -> &'static str {
+    match state {
+        UseState::Checked | UseState::Weak => "pinned",
+        UseState::Unchecked => "shape-only",
+        UseState::Ignored | UseState::NeverPresent => "ignored",
+        UseState::Undecided => "undecided",
+    }
+}
 
 /// Every field of the endpoints whose name has `text`.
 pub(super) fn lines(results: &Results, text: &str) -> Vec<String> {
@@ -31,20 +41,20 @@ pub(super) fn lines(results: &Results, text: &str) -> Vec<String> {
 /// The endpoints, those with the most unchecked fields first.
 fn ranked<'a>(results: &Results<'a>) -> Vec<(&'a str, Endpoint)> {
     let mut endpoints: Vec<_> = group(results).into_iter().collect();
-    let number = |endpoint: &Endpoint, class| endpoint.get(&class).map_or(0, |group| group.count);
+    let number = |endpoint: &Endpoint, state| endpoint.get(&state).map_or(0, |group| group.count);
     endpoints.sort_by_key(|it| {
-        Reverse((number(&it.1, Class::ShapeOnly), number(&it.1, Class::Ignored)))
+        Reverse((number(&it.1, UseState::Unchecked), number(&it.1, UseState::Ignored)))
     });
     endpoints
 }
 
 fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
-    let (index, score) = (results.verdicts.index, &results.score);
-    let is_ignored = |field: FieldNo| score.classes[field.index()] == Some(Class::Ignored);
+    let (index, fields) = (results.verdicts.index, &results.uses.fields);
+    let is_ignored = |field: FieldNo| fields.state(field) == Some(UseState::Ignored);
     let parent = |field: FieldNo| index.fields()[field.index()].parent;
     // Whether a field is ignored with all that is in it. Children come after their parent.
     let mut wholly: Vec<_> =
-        (0..score.classes.len()).map(|at| is_ignored(FieldNo::new(at))).collect();
+        (0..index.fields().len()).map(|at| is_ignored(FieldNo::new(at))).collect();
     let mut has_children = vec![false; wholly.len()];
     for at in (0..wholly.len()).rev() {
         if let Some(parent) = parent(FieldNo::new(at)) {
@@ -54,9 +64,9 @@ fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
     }
 
     let mut endpoints = BTreeMap::<_, Endpoint>::new();
-    for (field, class) in score.classified() {
+    for (field, state) in fields.decided() {
         let name = index.field_name(field);
-        let group = endpoints.entry(name.endpoint).or_default().entry(class).or_default();
+        let group = endpoints.entry(name.endpoint).or_default().entry(state).or_default();
         group.count += 1;
         if parent(field).is_some_and(|parent| wholly[parent.index()]) {
             continue;
@@ -79,8 +89,8 @@ fn group<'a>(results: &Results<'a>) -> BTreeMap<&'a str, Endpoint> {
 fn describe((name, endpoint): &(&str, Endpoint)) -> Vec<String> {
     const INDENT: usize = 20;
     let mut lines = vec![String::new(), mask::text(name).into_owned()];
-    for (class, group) in endpoint {
-        let mut line = format!("  {:10} {:>6}", class.name(), count(group.count).to_string());
+    for (state, group) in endpoint {
+        let mut line = format!("  {:10} {:>6}", word(*state), count(group.count).to_string());
         for (_, name) in &group.names {
             let used = line.chars().count();
             if used > INDENT && used + 2 + name.chars().count() > WIDTH {

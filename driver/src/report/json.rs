@@ -14,9 +14,9 @@ const FORMAT: u32 = 1;
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let Results { verdicts, score, manifest, .. } = results;
     let index = verdicts.index;
-    let fields = score.classified().map(|(field, class)| {
+    let fields = results.uses.fields.decided().map(|(field, state)| {
         let name = index.field_name(field);
-        json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": class })
+        json!({ "endpoint": mask::text(name.endpoint), "part": name.part, "path": mask::text(&name.path), "status": super::fields::word(state) })
     });
     let skipped = manifest.skipped.iter().map(
         |it| json!({ "file": it.path.to_string_lossy(), "reason": mask::message(&it.reason) }),

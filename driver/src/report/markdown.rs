@@ -11,7 +11,7 @@ use super::source::Survivor;
 use super::wording::{self, clipped, count, one_line};
 use crate::finding::Kind;
 use crate::mask;
-use crate::model::Class;
+use crate::model::UseState::{Checked, Ignored, Unchecked};
 
 const MOST_CAUSES: usize = 10;
 const MOST_ENDPOINTS: usize = 30;
@@ -110,10 +110,12 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn endpoints(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let mut endpoints = BTreeMap::<_, [usize; Class::ALL.len()]>::new();
-    for (field, class) in results.score.classified() {
-        let endpoint = results.verdicts.index.field_name(field).endpoint;
-        endpoints.entry(endpoint).or_default()[class as usize] += 1;
+    let mut endpoints = BTreeMap::<_, [usize; 3]>::new();
+    for (column, state) in [Checked, Unchecked, Ignored].into_iter().enumerate() {
+        for field in results.uses.fields.in_state(state) {
+            let endpoint = results.verdicts.index.field_name(field).endpoint;
+            endpoints.entry(endpoint).or_default()[column] += 1;
+        }
     }
     let mut endpoints: Vec<_> = endpoints.into_iter().collect();
     if endpoints.is_empty() {

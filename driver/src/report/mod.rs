@@ -62,7 +62,7 @@ impl<'a> Results<'a> {
     pub(crate) fn new(manifest: &'a Manifest, verdicts: &'a Verdicts<'a>) -> Self {
         let score = Score::of(verdicts);
         let uses = Uses::of(verdicts, &score);
-        let findings = finding::findings(manifest, verdicts, &score, &uses);
+        let findings = finding::findings(manifest, verdicts, &uses);
         let causes = finding::causes(verdicts, &uses, &findings);
         Self {
             manifest,

@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 
 use super::wording::{self, NO_SCORE, count, counted, fitted, verdict, wrapped};
 use super::{Results, causes, fields, findings, links};
-use crate::model::Class;
+use crate::model::UseState;
 use crate::printable::terminal_line;
 
 const LINES: usize = 40;
@@ -20,7 +20,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         (Some(number), _) => findings::lines(results, number)?,
         (None, Some(text)) => [
             headline(results),
-            classes(results),
+            field_counts(results),
             fields::lines(results, text),
             links::lines(results, text),
         ]
@@ -95,17 +95,17 @@ fn headline(results: &Results) -> Vec<String> {
     rows.into_iter().flat_map(labelled).collect()
 }
 
-fn classes(results: &Results) -> Vec<String> {
-    let meanings = [
-        "a plausible wrong value is caught",
-        "the code needs the field, yet no test checks its value",
-        "no change is noticed",
+fn field_counts(results: &Results) -> Vec<String> {
+    let rows = [
+        ("Fields", UseState::Checked, "a plausible wrong value is caught"),
+        ("", UseState::Unchecked, "the code needs the field, yet no test checks its value"),
+        ("", UseState::Ignored, "no change is noticed"),
     ];
-    let line = |((class, meaning), label): ((Class, &str), &str)| {
-        let fields = count(results.score.classified().filter(|(_, own)| *own == class).count());
-        format!("{label:LABEL$}{fields} {}: {meaning}", class.name())
+    let line = |(label, state, meaning)| {
+        let fields = count(results.uses.fields.in_state(state).count());
+        format!("{label:LABEL$}{fields} {}: {meaning}", super::fields::word(state))
     };
-    Class::ALL.into_iter().zip(meanings).zip(["Fields", "", ""]).map(line).collect()
+    rows.map(line).into()
 }
 
 fn remarks(results: &Results) -> Vec<String> {

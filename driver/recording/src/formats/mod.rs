@@ -88,8 +88,7 @@ pub(super) fn recognise<'r>(root: Value, reading: &'r Reading) -> Option<Known<'
     let mut layouts = reading.formats.iter().chain(LAYOUTS.iter());
     let by_code = || FORMATS.iter().find(|format| (format.recognises)(root)).map(Known::Code);
     let is_mistaken = |format: &Known| {
-        format.name() == wiremock::FORMAT.name
-            && wiremock::is_another_servers(root)
+        format.name() == wiremock::FORMAT.name && wiremock::is_another_servers(root)
     };
     let by_data = layouts.find(|layout| layout.recognises(root)).map(Known::Data);
     by_data.or_else(|| by_code().filter(|format| !is_mistaken(format)))

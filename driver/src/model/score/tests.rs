@@ -1,9 +1,10 @@
-//! The score and the classes, from verdicts that are written down.
+//! The score and the states of fields, from verdicts that are written down.
 
 use std::path::Path;
 
 use super::*;
-use crate::model::{Kill, MutantIndex, MutantNo, RunEvent, Scope, Strategy};
+use crate::model::UseState::{self, Checked, Ignored, Unchecked, Undecided};
+use crate::model::{FieldStates, Kill, MutantIndex, MutantNo, RunEvent, Scope, Strategy};
 use crate::mutation::{Rules, Target};
 use crate::recording;
 
@@ -31,8 +32,8 @@ fn named(index: &MutantIndex, name: &str) -> MutantNo {
     index.mutants().find(has_name).expect(name)
 }
 
-/// The score if all survive, but for these kills and errors.
-fn score(index: &MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Score {
+/// All survive, but for these kills and errors.
+fn verdicts<'a>(index: &'a MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Verdicts<'a> {
     let mut verdicts = Verdicts::new(index);
     verdicts.apply(&RunEvent::Survived { mutants: index.mutants().collect(), pooled: true });
     for &(name, reason) in kills {
@@ -41,15 +42,14 @@ fn score(index: &MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Scor
     }
     let mutants = errors.iter().map(|name| named(index, name)).collect();
     verdicts.apply(&RunEvent::Error { mutants, why: String::new() });
-    Score::of(&verdicts)
+    verdicts
 }
 
-fn class_of_a(value: &str, kills: &[&str], errors: &[&str]) -> Option<&'static str> {
+fn state_of_a(value: &str, kills: &[&str], errors: &[&str]) -> Option<UseState> {
     let index = index(&format!(r#"{{"a": {value}}}"#));
     let kills: Vec<_> = kills.iter().map(|name| (*name, Reason::Exit)).collect();
-    let score = score(&index, &kills, errors);
-    let mut classes = score.classified();
-    classes.find(|it| index.field_name(it.0).path == "/a").map(|it| it.1.name())
+    let verdicts = verdicts(&index, &kills, errors);
+    FieldStates::of(&verdicts, &Score::of(&verdicts)).state(index.field_of(named(&index, "/a OPR")))
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn the_score_is_the_caught_share_of_the_decided_faults_of_responses() {
         ("/a NPS", Reason::Timeout),
         ("code TO_SUB", Reason::Assertion),
     ];
-    let score = score(&index, &kills, &["/a PTC"]);
+    let score = Score::of(&verdicts(&index, &kills, &["/a PTC"]));
     assert_eq!(
         [Fate::Caught, Fate::Missed, Fate::Undecided].map(|fate| score.faults(fate)),
         [2, 2, 1]
@@ -75,15 +75,16 @@ fn the_score_is_the_caught_share_of_the_decided_faults_of_responses() {
 }
 
 #[test]
-fn without_a_decided_fault_there_is_no_score_and_no_class() {
+fn without_a_decided_fault_there_is_no_score_and_no_decided_field() {
     let index = index(r#"{"a": 1}"#);
-    let mut verdicts = Verdicts::new(&index);
-    let pending = Score::of(&verdicts);
+    let mut unreached = Verdicts::new(&index);
     index
         .targets()
-        .for_each(|target| verdicts.apply(&RunEvent::Unreached { target, exchange: None }));
-    for (score, undecided) in [(pending, 5), (Score::of(&verdicts), 0)] {
-        assert_eq!((score.percent(), score.classified().count()), (None, 0));
+        .for_each(|target| unreached.apply(&RunEvent::Unreached { target, exchange: None }));
+    for (verdicts, undecided) in [(Verdicts::new(&index), 5), (unreached, 0)] {
+        let score = Score::of(&verdicts);
+        assert_eq!(score.percent(), None);
+        assert_eq!(FieldStates::of(&verdicts, &score).decided().count(), 0);
         assert_eq!(score.faults(Fate::Undecided), undecided);
     }
 }
@@ -97,29 +98,29 @@ fn a_fault_counts_once_for_its_most_telling_kill() {
         ("/0 NPS", Reason::Exception),
         ("/0 PTC", Reason::Exception),
     ];
-    let score = score(&index("[1, 2, 3]"), &kills, &["/1 PTC"]);
+    let score = Score::of(&verdicts(&index("[1, 2, 3]"), &kills, &["/1 PTC"]));
     assert_eq!(score.split(), "2 exception, 1 assertion");
     assert_eq!((score.faults(Fate::Caught), score.faults(Fate::Undecided)), (3, 0));
 }
 
 #[test]
-fn a_field_is_classed_by_which_of_its_faults_are_caught() {
-    assert_eq!(class_of_a("1", &["/a NPR"], &[]), Some("pinned"));
-    assert_eq!(class_of_a("1", &["/a OPR"], &[]), Some("shape-only"));
-    assert_eq!(class_of_a("1", &[], &[]), Some("ignored"));
+fn a_fields_state_follows_from_which_of_its_faults_are_caught() {
+    assert_eq!(state_of_a("1", &["/a NPR"], &[]), Some(Checked));
+    assert_eq!(state_of_a("1", &["/a OPR"], &[]), Some(Unchecked));
+    assert_eq!(state_of_a("1", &[], &[]), Some(Ignored));
 }
 
 #[test]
-fn a_field_has_no_class_while_an_undecided_fault_could_change_it() {
-    assert_eq!(class_of_a("1", &["/a OPR"], &["/a NPR"]), None);
-    assert_eq!(class_of_a("1", &[], &["/a OPR"]), None);
-    assert_eq!(class_of_a("1", &["/a NPR"], &["/a OPR"]), Some("pinned"));
-    assert_eq!(class_of_a("1", &["/a NPS"], &["/a OPR"]), Some("shape-only"));
+fn a_field_is_undecided_while_a_fault_could_change_its_state() {
+    assert_eq!(state_of_a("1", &["/a OPR"], &["/a NPR"]), Some(Undecided));
+    assert_eq!(state_of_a("1", &[], &["/a OPR"]), Some(Undecided));
+    assert_eq!(state_of_a("1", &["/a NPR"], &["/a OPR"]), Some(Checked));
+    assert_eq!(state_of_a("1", &["/a NPS"], &["/a OPR"]), Some(Unchecked));
 }
 
 #[test]
 fn an_object_or_a_null_that_the_code_needs_has_no_value_to_check() {
-    assert_eq!(class_of_a("{}", &["/a OTPR"], &[]), None);
-    assert_eq!(class_of_a("null", &["/a OPR"], &[]), None);
-    assert_eq!(class_of_a("null", &[], &[]), Some("ignored"));
+    assert_eq!(state_of_a("{}", &["/a OTPR"], &[]), None);
+    assert_eq!(state_of_a("null", &["/a OPR"], &[]), None);
+    assert_eq!(state_of_a("null", &[], &[]), Some(Ignored));
 }

@@ -1,38 +1,110 @@
-//! The uses of a client that no tracer has seen. Each is a field in which the tests notice some change.
+//! How well the tests check each field. Where no tracer has seen the client, the uses are the fields in
+//! which the tests notice some change.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::mistakes::{LineTraits, Mistake, MistakeFinder};
 use super::state::{Use, UseState};
 use crate::model::index::FieldNo;
-use crate::model::score::{Class, Fate, Score};
+use crate::model::score::{Fate, Score};
+use crate::model::verdict::{Reason, Status};
 use crate::model::verdicts::Verdicts;
-use crate::mutation::Part;
+use crate::mutation::{Kind, Part, RecordingTarget};
 
-pub(super) fn uses(verdicts: &Verdicts, score: &Score) -> Vec<Use> {
-    let index = verdicts.index;
-    let mut states = vec![None; index.fields().len()];
-    for (fault, _) in
-        index.faults().iter().zip(&score.fates).filter(|(_, fate)| **fate == Fate::Undecided)
-    {
-        states[fault.field.index()] = Some(UseState::Undecided);
-    }
-    let missed = index
-        .faults()
-        .iter()
-        .zip(&score.fates)
-        .filter(|(fault, fate)| fault.plausible && **fate == Fate::Missed);
-    let with_missed_value: FxHashSet<_> = missed.map(|(fault, _)| fault.field).collect();
-    for (field, class) in score.classified() {
-        states[field.index()] = match class {
-            Class::Pinned => Some(UseState::Checked),
-            Class::ShapeOnly => with_missed_value.contains(&field).then_some(UseState::Unchecked),
-            Class::Ignored => None,
+/// What became of the faults of each field, by the field's number.
+pub(crate) struct FieldStates(Vec<Faults>);
+
+#[derive(Clone, Copy)]
+struct Faults {
+    plausible: Fate,
+    others: Fate,
+    /// False for an object or a null, which have no value to check.
+    has_value: bool,
+    /// Whether a test caught the plainest other value of a list or a string. That checks a field which
+    /// no plausible operator applies to: a list of one element, or an empty string.
+    has_caught_filling: bool,
+}
+
+impl FieldStates {
+    pub(crate) fn of(verdicts: &Verdicts, score: &Score) -> Self {
+        let index = verdicts.index;
+        let none = Faults {
+            plausible: Fate::Outside,
+            others: Fate::Outside,
+            has_value: false,
+            has_caught_filling: false,
         };
+        let mut fields = vec![none; index.fields().len()];
+        for (fault, fate) in index.faults().iter().zip(&score.fates) {
+            let field = &mut fields[fault.field.index()];
+            let side = if fault.plausible { &mut field.plausible } else { &mut field.others };
+            *side = (*fate).max(*side);
+        }
+        for mutant in index.mutants().filter(|it| verdicts.status(*it) != Status::Unreached) {
+            fields[index.field_of(mutant).index()].has_value |=
+                !matches!(index.place(mutant).kind, Kind::Null | Kind::Object);
+        }
+        for (mutant, kill) in verdicts.kills() {
+            let (target, own) = index.locate(*mutant);
+            let is_filling = |recording: &RecordingTarget| match index.place(*mutant).kind {
+                // A decoder refuses any element of another type, which is all that an empty list can get.
+                Kind::Array
+                    if recording.is_blank(own.place) && kill.reason != Reason::Assertion =>
+                {
+                    false
+                }
+                Kind::Array | Kind::String => recording.tests_value(own),
+                _ => false,
+            };
+            fields[index.field_of(*mutant).index()].has_caught_filling |=
+                target.as_recording().is_some_and(is_filling);
+        }
+        Self(fields)
     }
 
+    /// None if no test meets the field, or if the code needs it and it has no value to check.
+    pub(crate) fn state(&self, field: FieldNo) -> Option<UseState> {
+        let faults = self.0[field.index()];
+        match (faults.plausible, faults.others) {
+            (Fate::Caught, _) => Some(UseState::Checked),
+            (Fate::Outside, _) if faults.has_caught_filling => Some(UseState::Checked),
+            (Fate::Undecided, _) | (_, Fate::Undecided) => Some(UseState::Undecided),
+            (Fate::Outside, Fate::Outside) => None,
+            (_, Fate::Caught) => faults.has_value.then_some(UseState::Unchecked),
+            _ => Some(UseState::Ignored),
+        }
+    }
+
+    /// Whether the tests catch some change in the field, other than a plausible value.
+    pub(crate) fn is_needed(&self, field: FieldNo) -> bool {
+        self.0[field.index()].others == Fate::Caught
+    }
+
+    /// The fields that are checked, unchecked or ignored.
+    pub(crate) fn decided(&self) -> impl Iterator<Item = (FieldNo, UseState)> {
+        let fields = (0..self.0.len()).map(FieldNo::new);
+        let states = fields.filter_map(|field| Some((field, self.state(field)?)));
+        states.filter(|(_, state)| *state != UseState::Undecided)
+    }
+
+    pub(crate) fn in_state(&self, wanted: UseState) -> impl Iterator<Item = FieldNo> {
+        self.decided().filter(move |(_, state)| *state == wanted).map(|(field, _)| field)
+    }
+
+    /// The field's state, if it counts as a use. An unchecked one needs a wrong value that passed.
+    fn state_as_use(&self, field: FieldNo) -> Option<UseState> {
+        self.state(field).filter(|state| match state {
+            UseState::Unchecked => self.0[field.index()].plausible == Fate::Missed,
+            other => *other != UseState::Ignored,
+        })
+    }
+}
+
+pub(super) fn uses(verdicts: &Verdicts, states: &FieldStates) -> Vec<Use> {
+    let index = verdicts.index;
     let mut uses = FxHashMap::default();
-    for (position, (field, state)) in index.fields().iter().zip(states).enumerate() {
+    for (position, field) in index.fields().iter().enumerate() {
+        let state = states.state_as_use(FieldNo::new(position));
         let (Some(state), Some(recording)) = (state, index.target(field.target).as_recording())
         else {
             continue;

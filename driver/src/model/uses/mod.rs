@@ -8,6 +8,7 @@ mod state;
 
 use serde::Serialize;
 
+pub(crate) use fields::FieldStates;
 pub(crate) use mistakes::Mistake;
 pub(crate) use questions::{Catches, Questions};
 pub(crate) use state::{Use, UseState};
@@ -20,6 +21,7 @@ pub(crate) struct Uses {
     pub all: Vec<Use>,
     /// Whether the uses are lines of the client, and not fields.
     pub are_lines: bool,
+    pub fields: FieldStates,
 }
 
 /// The headline's numbers.
@@ -34,13 +36,13 @@ pub(crate) struct Checked {
 
 impl Uses {
     pub(crate) fn of(verdicts: &Verdicts, score: &Score) -> Self {
-        match Questions::of(verdicts) {
-            Some(questions) => Self { all: questions.uses(verdicts), are_lines: true },
-            None if verdicts.index.scope.judges_uses() => {
-                Self { all: fields::uses(verdicts, score), are_lines: false }
-            }
-            None => Self { all: Vec::new(), are_lines: false },
-        }
+        let (questions, fields) = (Questions::of(verdicts), FieldStates::of(verdicts, score));
+        let all = match &questions {
+            Some(questions) => questions.uses(verdicts),
+            None if verdicts.index.scope.judges_uses() => fields::uses(verdicts, &fields),
+            None => Vec::new(),
+        };
+        Self { all, are_lines: questions.is_some(), fields }
     }
 
     pub(crate) fn count(&self, state: UseState) -> usize {

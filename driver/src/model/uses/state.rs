@@ -12,6 +12,7 @@ use crate::model::lookup::CodeLine;
 use crate::model::verdict::TestName;
 use crate::mutation::Part;
 
+/// How well the tests check a line of the client, or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum UseState {
@@ -23,6 +24,8 @@ pub(crate) enum UseState {
     /// The client looks the key up, and no response has it.
     NeverPresent,
     Undecided,
+    /// The tests notice no change in a field, so it is no use. A line is never in this state.
+    Ignored,
 }
 
 #[derive(Clone, Debug)]

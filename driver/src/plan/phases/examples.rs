@@ -1,6 +1,6 @@
 //! Runs the survivors that the leading `shape-only` findings will show, each on its own.
 
-use crate::model::{Class, LEADING_FINDINGS, Score, unchecked};
+use crate::model::{FieldStates, LEADING_FINDINGS, Score, UseState, unchecked};
 use crate::plan::planner::{Planner, Stop};
 
 /// How many examples are verified: ten times what a summary prints.
@@ -14,14 +14,12 @@ pub(in crate::plan) fn verify(planner: &mut Planner, is_shard: bool) -> Result<(
     let is_in_another_shard = unchecked::is_also_elsewhere(planner.index);
     loop {
         let verdicts = planner.verdicts();
-        let score = Score::of(verdicts);
-        let fields_of = |wanted: Class| {
-            score.classified().filter(move |(_, class)| *class == wanted).map(|(field, _)| field)
-        };
-        let mut due = unchecked::examples(verdicts, fields_of(Class::ShapeOnly));
+        let fields = FieldStates::of(verdicts, &Score::of(verdicts));
+        let mut due = unchecked::examples(verdicts, fields.in_state(UseState::Unchecked));
         due.truncate(VERIFIED);
         if is_shard {
-            let ignored = fields_of(Class::Ignored).filter(|field| is_in_another_shard(*field));
+            let ignored =
+                fields.in_state(UseState::Ignored).filter(|field| is_in_another_shard(*field));
             let examples = unchecked::examples(verdicts, ignored);
             due.extend(examples.into_iter().take(VERIFIED_FOR_OTHER_SHARDS));
         }

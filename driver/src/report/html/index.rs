@@ -9,10 +9,11 @@ use super::code;
 use crate::finding::{Cause, Finding, Kind};
 use crate::journal::Suggestion;
 use crate::mask;
+use crate::model::Fate;
 use crate::model::FieldNo;
 use crate::model::LEADING_FINDINGS;
-use crate::model::{Class, Fate};
 use crate::mutation::Part;
+use crate::report::fields;
 use crate::report::{Results, wording};
 
 #[derive(Serialize)]
@@ -106,20 +107,15 @@ fn summary(atlas: &Atlas) -> Value {
     })
 }
 
-/// Each field's class or, if it has none, why.
+/// Each field's state or, if it has none, why.
 fn states(results: &Results) -> Vec<&'static str> {
-    let (index, score) = (results.verdicts.index, &results.score);
-    let mut states = vec!["untried"; index.fields().len()];
-    for (fault, fate) in index.faults().iter().zip(&score.fates) {
-        let state = &mut states[fault.field.index()];
-        match fate {
-            Fate::Undecided => *state = "undecided",
-            Fate::Caught if *state != "undecided" => *state = "needed",
-            _ => {}
-        }
-    }
-    let state = |(class, state): (&Option<Class>, _)| class.map_or(state, Class::name);
-    score.classes.iter().zip(states).map(state).collect()
+    let states = &results.uses.fields;
+    let word = |field| match states.state(field) {
+        Some(state) => fields::word(state),
+        None if states.is_needed(field) => "needed",
+        None => "untried",
+    };
+    (0..results.verdicts.index.fields().len()).map(FieldNo::new).map(word).collect()
 }
 
 fn listed(atlas: &Atlas, endpoint: &Endpoint, states: &[&'static str]) -> Listed {

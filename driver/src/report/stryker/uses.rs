@@ -44,7 +44,7 @@ fn describe(used: &Use, line: u32, text: &str) -> Value {
     let status = match used.state {
         UseState::Checked | UseState::Weak => "Killed",
         UseState::Unchecked => "Survived",
-        UseState::NeverPresent => "NoCoverage",
+        UseState::NeverPresent | UseState::Ignored => "NoCoverage",
         UseState::Undecided => "Pending",
     };
     json!({
