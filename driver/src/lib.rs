@@ -35,6 +35,7 @@ mod debug_log;
 mod execute;
 mod export;
 mod finding;
+mod formula;
 mod gate;
 mod job_pool;
 mod journal;

@@ -13,7 +13,6 @@ use std::fmt;
 
 use httpmut_recording::Exchange;
 use httpmut_recording::url::segments;
-
 pub use passages::{Origin, Passage, passages};
 pub use route::{Route, Turn};
 pub use sent::{Sent, Slot, text};

@@ -4,14 +4,14 @@
 
 use std::cmp::Reverse;
 
+use httpmut_recording::url::segments;
+use httpmut_recording::{Exchange, Kind, Value};
 use rustc_hash::FxHashMap;
 
 use super::coincidence::judge;
 use super::uses::{At, Use, relative, uses};
 use crate::names;
 use crate::route::{Route, Turn};
-use httpmut_recording::url::segments;
-use httpmut_recording::{Exchange, Kind, Value};
 
 /// The holders of one value that are weighed against each other, and the most rivals listed.
 const MOST_HOLDERS: usize = 64;

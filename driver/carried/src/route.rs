@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use httpmut_recording::syntax::pointer;
+use serde_json::Value;
 
 /// The way to a value inside a JSON document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,13 +1,12 @@
 //! The values that a recorded request carries.
 
+use httpmut_recording::url::{parts, segments};
+use httpmut_recording::{Request, header};
 use serde_json::Value;
 use url::form_urlencoded;
 
 use crate::route::{Route, Turn};
-use crate::sent::Slot;
-use crate::sent::{Sent, text};
-use httpmut_recording::url::{parts, segments};
-use httpmut_recording::{Request, header};
+use crate::sent::{Sent, Slot, text};
 
 /// Starts of the names of headers that an HTTP library fills in.
 const AUTOMATIC: [&str; 10] = [

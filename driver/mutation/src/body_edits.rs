@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, as_text};
-use super::xml_edits;
 use httpmut_recording::syntax::form;
 use httpmut_recording::syntax::strings::{Escapes, quoted};
 use httpmut_recording::{Edit, Kind, Value};
+
+use super::change::{Change, as_text};
+use super::xml_edits;
 
 /// The members that one array or object loses and gains. They are collected before any edit is
 /// made, because which commas stay depends on all of them.

@@ -1,10 +1,10 @@
 //! The trait for a user's operator, and the checks that turn its answers into mutants.
 
+use httpmut_recording::syntax::json::{self, Syntax};
+use httpmut_recording::syntax::strings::{Escapes, escape};
 use serde_json::Value;
 
 use super::{Change, Effect, Kind, Part, Site};
-use httpmut_recording::syntax::json::{self, Syntax};
-use httpmut_recording::syntax::strings::{Escapes, escape};
 
 /// A way to change a response, beside the built-in ones. The front page of the `httpmut` crate has
 /// an example.

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{Choices, RecordingTarget, Rules};
 use httpmut_recording::{Recording, Served, Skipped};
+
+use super::{Choices, RecordingTarget, Rules};
 
 /// Reading `bytes` must not panic. If they are a recording, then its mutants, its control and its
 /// copy with a broken request must all be recordings with the same number of exchanges.

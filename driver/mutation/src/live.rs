@@ -2,12 +2,12 @@
 //!
 //! The operator runs again on the value that has just arrived, so fresh ids and times still flow.
 
+use httpmut_recording::{Recording, Revision};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Mutant, OperatorId, Part, RecordingTarget, Rules};
-use httpmut_recording::{Recording, Revision};
 
 /// A mutant, named so that it can be found in another response to the same request.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

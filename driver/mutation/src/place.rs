@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
 use httpmut_recording::{Exchange, Kind, Recording, Spot, Value};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A part of a response.
 #[derive(

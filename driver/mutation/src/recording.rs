@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
+use httpmut_recording::{Exchange, Position, Recording, Revision, Served, Value};
 
 use super::operators::unscored::is_commonly_used;
 use super::place::{self, Part, Place};
 use super::{Change, Mutant, MutantId, Rules, Site, edits};
-use httpmut_recording::{Exchange, Position, Recording, Revision, Served, Value};
 
 #[derive(Debug)]
 pub struct RecordingTarget {

@@ -1,12 +1,12 @@
 //! A mutant described for people and scripts.
 
+use httpmut_recording::syntax::json::{self, Syntax};
+use httpmut_recording::syntax::render::compact;
+use httpmut_recording::{Origin, splice_part};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Change, Kind, Mutant, MutantId, Part, RecordingTarget, Site, edits};
-use httpmut_recording::syntax::json::{self, Syntax};
-use httpmut_recording::syntax::render::compact;
-use httpmut_recording::{Origin, splice_part};
 
 /// Arrays and objects that take more bytes than this are described, not shown.
 const LONGEST_SHOWN: usize = 2048;

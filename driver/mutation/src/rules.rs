@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use globset::{GlobSet, GlobSetBuilder};
+use httpmut_recording::Reading;
 use serde::{Deserialize, Serialize};
 
-use super::custom;
 use super::known::Known;
-use super::operators;
 use super::operators::unscored::{self, ANY_NUMBER, NEARBY_NUMBER};
 use super::table::path_glob;
-use super::{Change, Effect, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator};
-use httpmut_recording::Reading;
+use super::{
+    Change, Effect, Extent, Operator, OperatorId, Part, Ranges, Site, TableOperator, custom,
+    operators,
+};
 
 /// [`Rules`] as the user gave them, and as they are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use httpmut_recording::syntax::pointer;
+use httpmut_recording::syntax::render::compact;
+use httpmut_recording::{Exchange, Header, Recording, Value};
 use rand::SeedableRng;
 
 use super::place::{Part, Place};
 use super::{Kind, MutantId, Ranges};
-use httpmut_recording::syntax::pointer;
-use httpmut_recording::syntax::render::compact;
-use httpmut_recording::{Exchange, Header, Recording, Value};
 
 pub(super) type Random = rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use httpmut_recording::{Files, Original, Position, Served, Skipped};
+use httpmut_source::{Change, Site, Source};
 use serde_json::value::to_raw_value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Kind, Mutant, MutantId, Part, Place, Row, Rules};
-use httpmut_recording::{Files, Original, Position, Served, Skipped};
-use httpmut_source::{Change, Site, Source};
 
 #[derive(Debug)]
 pub struct SourceTarget {

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
+use httpmut_recording::{Exchange, Files, Original, Recording, Served, Skipped};
 
 use super::{Extent, Mutant, MutantId, Part, Place, RecordingTarget, Row, Rules, SourceTarget};
-use httpmut_recording::{Files, Original, Recording, Served, Skipped};
 
 /// A file with its places and mutants. The methods here are those that both kinds have.
 #[derive(Debug)]
@@ -42,6 +42,11 @@ impl Target {
             Self::Recording(_) => None,
             Self::Source(source) => Some(source),
         }
+    }
+
+    /// A source file has none.
+    pub fn exchanges(&self) -> &[Exchange] {
+        self.as_recording().map_or(&[], RecordingTarget::exchanges)
     }
 
     /// The path of the main file, from the working folder.

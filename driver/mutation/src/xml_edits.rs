@@ -1,8 +1,9 @@
 //! Translates changes into edits of an XML body.
 
-use super::change::{Change, as_text};
 use httpmut_recording::syntax::xml::escaped;
 use httpmut_recording::{Edit, Kind, Value};
+
+use super::change::{Change, as_text};
 
 /// Only the changes of the operators that fit a body without types are made.
 pub(super) fn edits(text: &[u8], value: Value, change: Change) -> Vec<Edit> {

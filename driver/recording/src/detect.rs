@@ -74,7 +74,7 @@ pub(super) fn detect<'r>(
     }
     let document = |tree: Tree, is_yaml: bool| {
         let Some(first) = tree.roots(text).next() else { return Ok(None) };
-        match formats::recognise(first, reading) {
+        match formats::recognise(first, &reading.formats) {
             Some(format) => Ok(Some(Detected::Document { format, tree, is_yaml })),
             None if tree.roots(text).take(2).any(envelope::holds_exchanges) => {
                 Err(Refusal::Other(UNKNOWN_LAYOUT))

@@ -1,8 +1,9 @@
 //! The settings that decide what a file is taken to be. A run stores them with its rules.
 
+use std::path::Path;
+
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 use super::formats::Layout;
 

@@ -1,11 +1,11 @@
 //! What one exchange, live or recorded, can pass on to later requests.
 
 use httpmut_carried::{Sent, text};
+use httpmut_recording::header;
+use httpmut_recording::url::segments;
 use serde_json::Value;
 
 use super::api::Output;
-use httpmut_recording::header;
-use httpmut_recording::url::segments;
 
 pub(super) struct Answer {
     sent: Sent,

@@ -18,7 +18,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-
 use context::Usage;
 pub use diagnostics::{Mention, errors};
 use httpmut_recording::{Edit, Position, splice};

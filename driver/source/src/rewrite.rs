@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
+use httpmut_recording::Edit;
 use tree_sitter::Node;
 
 use super::context::{is_field, operator_of};
 use super::language::Language;
-use httpmut_recording::Edit;
 
 /// Expressions that bind to their first operand tighter than a prefix operator does.
 const POSTFIX: &[&str] = &["field_expression", "subscript_expression", "call_expression"];

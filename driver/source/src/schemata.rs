@@ -15,10 +15,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use httpmut_protocol::event::Line;
 use httpmut_protocol::variable;
+use httpmut_recording::{Edit, splice, splice_part};
 
 use super::context::Usage;
 use super::{Change, Form, Site, Source};
-use httpmut_recording::{Edit, splice, splice_part};
 
 /// The length in bytes of the longest expression that is copied into its mutants' branches.
 const LONGEST_REPEATED: usize = 240;

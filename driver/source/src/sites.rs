@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use httpmut_recording::{Edit, Position};
 use memchr::memmem;
 use tree_sitter::{Node, Parser};
 
@@ -10,7 +11,6 @@ use super::cases::breaks_a_case;
 use super::context::{self, Usage, operator_of};
 use super::rewrite::{Rewriter, Step};
 use super::{Change, Form, Language, Operator, Site, Source};
-use httpmut_recording::{Edit, Position};
 
 /// The facts about a node that also hold for its descendants.
 #[derive(Clone, Copy, Default)]

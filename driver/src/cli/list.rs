@@ -103,10 +103,7 @@ fn line(row: &Row) -> String {
 }
 
 fn file_row(target: &Target) -> FileRow {
-    let exchanges = match target {
-        Target::Recording(recording) => recording.exchanges(),
-        Target::Source(_) => &[],
-    };
+    let exchanges = target.exchanges();
     let bodies = || exchanges.iter().filter_map(|exchange| exchange.own_json());
     let json_bodies = bodies().filter(|body| !body.framing().is_stream()).count();
     FileRow {

@@ -37,7 +37,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         );
     }
     let manifest_of = |RunInput { index, shard, skipped, .. }: &RunInput| {
-        Manifest::new(options, index, replay.to_vec(), shard.clone(), skipped.clone())
+        options.manifest(index, replay.to_vec(), shard.clone(), skipped.clone())
     };
     let manifest = manifest_of(&input)?;
     let environment = &flags.suite.system.environment_options();

@@ -9,8 +9,8 @@ use anyhow::Result;
 use super::Sink;
 use super::output::Draft;
 use super::response::Recorded;
+use crate::formula::disarmed;
 use crate::mutation::Rules;
-use crate::report::disarmed;
 
 pub(super) struct Counts {
     draft: Draft,

@@ -3,7 +3,6 @@
 mod counts;
 mod har;
 mod jsonl;
-pub(crate) mod lines;
 mod output;
 mod response;
 

@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::copies::{self, Copy, Purpose};
+use super::identity::Identity;
 use super::migration;
 use super::shard::Shard;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
 use crate::mutation::{Choices, Rules, Target};
-use crate::options::{Identity, Options};
 use crate::recording::{self, Files, Skipped};
 use crate::{secrets, whole_file};
 
@@ -43,30 +43,31 @@ pub(crate) struct Manifest {
 
 impl Manifest {
     pub(crate) fn new(
-        options: &Options,
+        options: Identity,
         index: &MutantIndex,
-        replay: Vec<String>,
+        tests: &[String],
+        replay: &[String],
         shard: Option<Shard>,
         skipped: Vec<Skipped>,
-    ) -> Result<Self> {
+    ) -> Self {
         let copies =
             |target: &Target| target.files().iter().map(|file| Copy::of(target, file)).collect();
         let concealed =
             |words: &[String]| words.iter().map(|word| secrets::conceal(word).into()).collect();
         let hidden =
             |file: Skipped| Skipped { reason: secrets::hide_text(&file.reason).into(), ..file };
-        Ok(Self {
+        Self {
             format: FORMAT,
-            tests: concealed(&options.flags.suite.arguments()),
-            replay: concealed(&replay),
-            options: options.identity()?,
+            tests: concealed(tests),
+            replay: concealed(replay),
+            options,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             shard,
             rules: index.rules.clone(),
             scope: index.scope.clone(),
             recordings: index.all_targets().iter().map(copies).collect(),
             skipped: skipped.into_iter().map(hidden).collect(),
-        })
+        }
     }
 
     /// The manifest comes last, so that a folder which has one has the copies too.

@@ -6,6 +6,7 @@
 mod copies;
 mod earlier;
 mod folder;
+mod identity;
 mod line;
 mod manifest;
 mod masked_copy;
@@ -22,6 +23,7 @@ mod writer;
 pub(crate) use copies::Purpose;
 pub(crate) use earlier::Earlier;
 pub(crate) use folder::{DEFAULT_FOLDER, Folder, PAGE_FILE};
+pub(crate) use identity::Identity;
 pub(crate) use manifest::Manifest;
 pub(crate) use reader::read;
 pub(crate) use shard::Shard;

@@ -3,6 +3,7 @@
 mod captured;
 mod duplicates;
 mod files;
+mod lines;
 mod opened;
 mod recordings;
 mod scope;

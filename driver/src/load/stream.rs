@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::duplicates::Duplicates;
 use super::files::read_file;
-use crate::export::lines;
+use super::lines;
 use crate::mutation::{RecordingTarget, Rules};
 use crate::recording::{self, Skipped};
 

@@ -1,36 +1,8 @@
-//! The options that must be the same for one run's verdicts to hold in another.
+//! Lets the flags be stored as the [`Identity`](crate::journal::Identity) of a run.
 
 use std::ffi::OsStr;
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::{Map, Value};
-
-/// The value of each option that may change a verdict, by the option's name.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Identity(Map<String, Value>);
-
-impl Identity {
-    pub(super) fn of(options: &impl Serialize) -> Result<Self> {
-        let stored = serde_json::to_value(options).and_then(|mut json| {
-            crate::secrets::conceal_json(&mut json, &|_| true);
-            serde_json::from_value(json)
-        });
-        stored.context("cannot record the options of the run")
-    }
-
-    /// The first option that differs, in words that go before "changed", such as "--timeout has".
-    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
-        let mut names = self.0.keys().chain(other.0.keys());
-        let name = names.find(|name| self.0.get(*name) != other.0.get(*name))?;
-        Some(match name.as_str() {
-            "rules" | "operators" => "the operators or the seed have".to_owned(),
-            "mutants" => "the choice of mutants has".to_owned(),
-            "command" | "test-exe" => "the test command has".to_owned(),
-            flag => format!("--{} has", flag.replace('_', "-")),
-        })
-    }
-}
+use serde::Serializer;
 
 /// Serialises paths or arguments, which need not be UTF-8, with other bytes than ASCII escaped.
 pub(super) fn escaped<'a, S: Serializer, Word: AsRef<OsStr> + 'a>(
@@ -45,13 +17,14 @@ pub(super) fn escaped<'a, S: Serializer, Word: AsRef<OsStr> + 'a>(
 mod tests {
     use clap::{Args, Command, FromArgMatches};
 
-    use crate::options::{Identity, MutantSettings, Options, RunArgs};
+    use crate::journal::Identity;
+    use crate::options::{MutantSettings, Options, RunArgs};
 
     fn identity(line: &str) -> Identity {
         let command = RunArgs::augment_args(Command::new("run").no_binary_name(true));
         let matches = command.try_get_matches_from(line.split_whitespace()).unwrap();
         let flags = RunArgs::from_arg_matches(&matches).unwrap();
-        Options::resolve(flags, &MutantSettings::default(), None).unwrap().identity().unwrap()
+        Identity::of(&Options::resolve(flags, &MutantSettings::default(), None).unwrap()).unwrap()
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod gates;
 mod identity;
 mod inputs;
 mod run;
+mod schedule;
 mod sources;
 mod suite;
 
@@ -18,12 +19,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::exit::Exit;
-use crate::model::Strategy;
+use crate::journal::{Identity, Manifest, Shard};
+use crate::model::{MutantIndex, Strategy};
 use crate::mutation::{MutantId, Rules};
+use crate::recording::Skipped;
 pub(crate) use gates::GateArgs;
-pub(crate) use identity::Identity;
 pub(crate) use inputs::{Inputs, MutantSettings};
 pub(crate) use run::RunArgs;
+pub(crate) use schedule::Schedule;
 pub(crate) use sources::SourceArgs;
 pub(crate) use suite::SuiteArgs;
 
@@ -81,8 +84,17 @@ impl Options {
         Ok(Self { rules, operators, mutants, flags, settings_file })
     }
 
-    pub(crate) fn identity(&self) -> Result<Identity> {
-        Identity::of(self)
+    /// What the output folder says of a run with these options. `replay` is the start of the command
+    /// that replays one of its mutants.
+    pub(crate) fn manifest(
+        &self,
+        index: &MutantIndex,
+        replay: Vec<String>,
+        shard: Option<Shard>,
+        skipped: Vec<Skipped>,
+    ) -> Result<Manifest> {
+        let tests = self.flags.suite.arguments();
+        Ok(Manifest::new(Identity::of(self)?, index, &tests, &replay, shard, skipped))
     }
 
     pub(crate) fn jobs(&self) -> usize {

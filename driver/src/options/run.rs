@@ -7,10 +7,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::suite::duration;
-use super::{GateArgs, Inputs, SourceArgs, SuiteArgs};
+use super::{GateArgs, Inputs, Schedule, SourceArgs, SuiteArgs};
 use crate::journal::{DEFAULT_FOLDER, Shard};
 use crate::model::Strategy;
-use crate::run::Schedule;
 
 // A flag is skipped in the run's identity only if it can't change a verdict. `--since` and
 // `--shard` choose recordings, which runs compare by their contents, and `--mutants` is compared by

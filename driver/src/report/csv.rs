@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::{Results, disarmed, wording};
+use super::{Results, wording};
+use crate::formula::disarmed;
 use crate::printable::without_controls;
 
 const COLUMNS: [&str; 16] = [

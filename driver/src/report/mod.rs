@@ -6,7 +6,6 @@ mod csv;
 mod extent;
 mod fields;
 mod findings;
-mod formula;
 mod github;
 mod html;
 mod json;
@@ -36,7 +35,6 @@ use crate::mutation::{Row, Target};
 
 pub(crate) use crate::printable::printable;
 pub(crate) use extent::OUT_OF_TIME;
-pub(crate) use formula::disarmed;
 pub(crate) use html::save as save_html;
 pub(crate) use wording::counted;
 

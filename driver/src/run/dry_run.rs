@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::progress::USUAL_CONFIRMATIONS;
 use super::reach::Reach;
-use super::schedule::Schedule;
 use crate::execute::system::{Cancel, EnvironmentOptions};
 use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
 use crate::model::{MutantIndex, TargetNo, TestName, Verdicts};
+use crate::options::Schedule;
 use crate::plan::{Planner, Stop, Unwatched, dry_run};
 use crate::recording::Skipped;
 

@@ -11,7 +11,6 @@ mod progress;
 mod reach;
 pub(crate) mod reuse;
 pub(crate) mod revisit;
-mod schedule;
 pub(crate) mod shard;
 pub(crate) mod since;
 mod sources;
@@ -26,12 +25,12 @@ use crate::execute::system::Cancel;
 use crate::execute::{self, Session, Steadiness, TestBed, TestCommand};
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
 use crate::model::{MutantIndex, RunEvent, Verdicts};
+use crate::options::Schedule;
 use crate::plan::{self, Goals, Planner, Stop};
 pub(crate) use impact::ImpactFinder;
 use observer::{RunMonitor, RunObserver};
 use progress::Progress;
 use reach::Reach;
-pub(crate) use schedule::Schedule;
 pub(crate) use start::Started;
 
 pub(crate) struct Run<'a> {

@@ -1,10 +1,10 @@
 //! Operators on arrays, objects and properties.
 
+use httpmut_recording::Value;
 use rand::RngExt;
 
 use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 use crate::Kind;
-use httpmut_recording::Value;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new("AEA", Part::Body, |site| site.is(Kind::Array), more_elements)

@@ -1,12 +1,12 @@
 //! The `drift` set: what real APIs do over time, and when they are in trouble.
 
 use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
+use httpmut_recording::Framing;
 use rand::RngExt;
 
 use super::dates::dated;
 use super::{BuiltIn, Change, Effect, Part, Random, Site, draw};
 use crate::Kind;
-use httpmut_recording::Framing;
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     // A client may rightly retry after a 429, so this operator doesn't declare an error status.

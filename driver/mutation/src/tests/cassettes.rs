@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use serde_json::{Value, json};
-
 use httpmut_recording::syntax::strings::to_base64;
+use serde_json::{Value, json};
 
 /// A file whose first exchange has status 201, a Content-Type, a Location and the body. The text
 /// of any second exchange holds `WITNESS`.

@@ -5,6 +5,8 @@ mod operators;
 
 use std::path::Path;
 
+use cassettes::{Cassette, WITNESS, cassettes};
+use httpmut_recording::{Recording, Served};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
@@ -12,8 +14,6 @@ use serde_json::Value;
 
 use super::site::Random;
 use super::{Choices, Extent, Mutant, Part, RecordingTarget, Row, Rules};
-use cassettes::{Cassette, WITNESS, cassettes};
-use httpmut_recording::{Recording, Served};
 
 fn scalar() -> impl Strategy<Value = Value> {
     let forms = "2020-01-3[01]T10:00:00Z|https://a\\.test/b/7|a@b\\.test|[0-9]{1,3}|open|";

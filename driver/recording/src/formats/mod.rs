@@ -21,10 +21,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::Reading;
+pub use layout::Layout;
+
 use super::draft::Draft;
 use super::syntax::{Flaw, Kind, Value};
-pub use layout::Layout;
 
 /// A layout of JSON or YAML that is read by code.
 pub(super) struct Format {
@@ -84,8 +84,8 @@ impl Known<'_> {
 }
 
 /// The user's formats come first.
-pub(super) fn recognise<'r>(root: Value, reading: &'r Reading) -> Option<Known<'r>> {
-    let mut layouts = reading.formats.iter().chain(LAYOUTS.iter());
+pub(super) fn recognise<'r>(root: Value, users_formats: &'r [Layout]) -> Option<Known<'r>> {
+    let mut layouts = users_formats.iter().chain(LAYOUTS.iter());
     let by_code = || FORMATS.iter().find(|format| (format.recognises)(root)).map(Known::Code);
     let is_mistaken = |format: &Known| {
         format.name() == wiremock::FORMAT.name && wiremock::is_another_servers(root)

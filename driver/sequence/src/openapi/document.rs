@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use httpmut_recording::syntax::yaml;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-
-use httpmut_recording::syntax::yaml;
 
 /// A specification. The first file is the one that the user named.
 #[derive(Default)]

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
+use httpmut_recording::syntax::pointer;
 use serde_json::Value;
 use url::Url;
-
-use httpmut_recording::syntax::pointer;
 
 /// What a relative `$id` is resolved against, since a file has no URL of its own.
 const FILE: &str = "httpmut:/file/";

@@ -9,10 +9,10 @@ mod narrowing;
 mod outputs;
 pub(super) mod schema;
 
+pub use document::Document;
 use serde_json::Value;
 
 use super::api::{Api, Operation};
-pub use document::Document;
 
 const METHODS: [&str; 9] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];

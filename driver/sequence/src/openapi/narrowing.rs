@@ -1,8 +1,9 @@
 //! Drops the matches by name that the shape of the API speaks against.
 
+use httpmut_carried::{Slot, names};
+
 use super::outputs::Offer;
 use crate::api::Operation;
-use httpmut_carried::{Slot, names};
 
 /// An offer, and the operation that makes it.
 pub(super) type Candidate<'a> = (usize, &'a Offer);

@@ -6,10 +6,11 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use super::api::{Api, Input, Operation};
-use super::factory::Factories;
 use depth::Depth;
 use graph::{Graph, Need};
+
+use super::api::{Api, Input, Operation};
+use super::factory::Factories;
 
 /// What to plan.
 pub struct Goal {

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use httpmut_base::terminal::steers;
+
 use super::Survey;
 use crate::plan::{Sequence, Source};
 use crate::recorded::Coverage;
-use httpmut_base::terminal::steers;
 
 /// Producers named for one input, before the rest are only counted.
 const MOST_NAMED: usize = 5;

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http::{HeaderName, HeaderValue};
+use httpmut_recording::{Compression, header};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use url::Url;
-
-use httpmut_recording::{Compression, header};
 
 const MOST_REDIRECTS: usize = 5;
 const LARGEST_BODY: u64 = 64 << 20;

@@ -1,11 +1,11 @@
 //! Round trips as an HTTP Archive, without credentials.
 
+use httpmut_recording::archive;
 use serde_json::{Value, json};
 use url::Position::BeforePath;
 
 use super::client::{Header, Request, Trip};
 use super::secrets::{REDACTED, Secrets, is_harmless};
-use httpmut_recording::archive;
 
 pub(super) fn archive(comment: &str, trips: &[Trip], given: &[Header], secrets: &Secrets) -> Value {
     let entry = |trip: &Trip| {

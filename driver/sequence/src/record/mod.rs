@@ -9,8 +9,13 @@ mod secrets;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use client::Header;
+use client::{Client, Trip};
+use generate::Generator;
+use httpmut_base::whole_file;
 use httpmut_carried::{Sent, names, text};
 use rustc_hash::{FxHashMap, FxHashSet};
+use secrets::Secrets;
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -19,11 +24,6 @@ use super::api::{Api, Input};
 use super::factory::Factories;
 use super::openapi::Document;
 use super::plan::{Sequence, Source, Step};
-pub use client::Header;
-use client::{Client, Trip};
-use generate::Generator;
-use httpmut_base::whole_file;
-use secrets::Secrets;
 
 /// How to record.
 pub struct Options {

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-
 use httpmut_base::secrets::{Finder, replace};
 
 pub(super) const REDACTED: &str = "REDACTED";

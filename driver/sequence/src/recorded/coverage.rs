@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use httpmut_carried::{Sent, text};
+use httpmut_recording::{Exchange, Recording};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
@@ -10,7 +11,6 @@ use super::router::Router;
 use crate::answer::Answer;
 use crate::api::Api;
 use crate::plan::{Edge, Plan, Sequence};
-use httpmut_recording::{Exchange, Recording};
 
 /// How many things of one kind there are, and those that no recording has.
 pub(crate) struct Tally<T> {

@@ -1,12 +1,12 @@
 //! Infers an [`Api`] from recordings: their endpoints, fed as their links show.
 
 use httpmut_carried::{At, Passage, Route, Slot, Turn, names, passages, sent};
+use httpmut_recording::url::segments;
+use httpmut_recording::{Exchange, Recording, Request, header};
 use serde_json::{Value, json};
 
 use super::template::Template;
 use crate::api::{Api, Input, Kind, Operation, Output};
-use httpmut_recording::url::segments;
-use httpmut_recording::{Exchange, Recording, Request, header};
 
 pub fn infer(recordings: &[&Recording]) -> Api {
     let passages: Vec<_> =

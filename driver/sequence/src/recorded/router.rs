@@ -1,12 +1,12 @@
 //! Finds the operation that a recorded request calls.
 
 use httpmut_carried::{Sent, Slot, sent};
+use httpmut_recording::Exchange;
+use httpmut_recording::url::segments;
 use serde_json::Value;
 
 use super::template::Template;
 use crate::api::Api;
-use httpmut_recording::Exchange;
-use httpmut_recording::url::segments;
 
 pub(super) struct Router<'a> {
     api: &'a Api,

@@ -1,9 +1,8 @@
 //! Fits recorded paths to templates such as `/pets/{petId}.json`.
 
 use httpmut_carried::Slot;
-use serde_json::Value;
-
 use httpmut_recording::url::segments;
+use serde_json::Value;
 
 pub(super) struct Template {
     pub(super) path: String,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::Result;
-
 use httpmut_base::exit::Exit;
 
 /// Bazel's exit code when it is interrupted.

@@ -1,9 +1,8 @@
 //! A private twin of a workspace, whose files are links until a mutant takes their place.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};

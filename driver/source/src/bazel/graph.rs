@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use httpmut_base::exit::Exit;
 use quick_xml::events::{BytesStart, Event};
 use regex::Regex;
 
 use super::Target;
 use crate::Language;
-use httpmut_base::exit::Exit;
 
 #[derive(Default)]
 pub(super) struct Graph {

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-
 use client::Client;
 use graph::Graph;
 use httpmut_base::exit::Exit;

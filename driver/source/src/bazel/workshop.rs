@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use anyhow::{Context, Result};
+use httpmut_base::exit::Exit;
 
 use super::Target;
 use super::client::{Client, refusal};
 use super::farm::Farm;
-use httpmut_base::exit::Exit;
 
 /// Bazel's exit code when a target doesn't build. Any other is about Bazel itself.
 const BUILD_FAILED: i32 = 1;

@@ -12,8 +12,8 @@ use landlock::{
     ABI, AccessFs, PathBeneath, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
 };
 
+use super::layers::KERNEL_FOLDERS;
 use super::request::Emulation;
-use super::seccomp::KERNEL_FOLDERS;
 
 /// The latest version that added a right to change files.
 const RIGHTS: ABI = ABI::V3;

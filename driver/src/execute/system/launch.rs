@@ -91,8 +91,7 @@ impl Environment {
         }
         let (refreshed, overlay) =
             (execution_dir.refresh()?, execution_dir.overlay_for(&mut request)?);
-        let (reader, writer) = io::pipe()?;
-        let mut output = Output::new(reader.into(), writer.into())?;
+        let mut output = Output::piped()?;
         let (log, keeper) = (execution_dir.open_log()?, self.keeper()?);
         let started = Instant::now();
         let root = keeper.start_captured(request, &output)?;

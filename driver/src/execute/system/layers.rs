@@ -11,6 +11,9 @@ use nix::sys::stat::{Mode, SFlag, mknod};
 
 use super::scratch;
 
+/// Folders of the kernel's own, in which a write changes no file of the user's.
+pub(super) const KERNEL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+
 /// All paths that the methods take are relative to the folders.
 #[derive(Clone, Default)]
 pub(super) struct Layers {

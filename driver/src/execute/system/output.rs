@@ -31,6 +31,11 @@ impl Output {
         Ok(Self { reader: reader.into(), writer, head: vec![], tail: VecDeque::new(), left_out: 0 })
     }
 
+    pub(super) fn piped() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        Self::new(reader.into(), writer.into())
+    }
+
     pub(super) fn writer(&self) -> BorrowedFd<'_> {
         self.writer.as_fd()
     }

@@ -15,7 +15,6 @@ use super::keeper_handle::KeeperHandle;
 use super::layers::{self, Layers, below, copy_with_parents, mirror_folder, names_in};
 use super::overlay::{KernelPlan, Overlay};
 use super::scratch::temporary_folders;
-use super::setting::Setting;
 use super::writes::Writes;
 
 /// What is put back.
@@ -41,14 +40,14 @@ pub(super) struct ParkedFiles {
 }
 
 impl ParkedFiles {
-    /// Saves what the process wrote while it started, in the new folder `start_up`.
+    /// Saves what the process wrote while it started, in its execution folder.
     pub(super) fn new(
         mut overlay: Overlay,
         process: i32,
-        setting: &Setting,
-        start_up: PathBuf,
+        execution_dir: &ExecutionDir,
         extent: Extent,
     ) -> Result<Self> {
+        let (setting, start_up) = (&execution_dir.setting, execution_dir.dir().join("start-up"));
         let process = PathBuf::from(format!("/proc/{process}"));
         let mut layers = overlay.lower_layers();
         let spared = if extent == Extent::Everything { Vec::new() } else { temporary_folders() };

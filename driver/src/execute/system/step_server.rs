@@ -3,7 +3,7 @@
 //! `runner/protocol.rs` describes what the runner's plugin does at the other end.
 
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{BufReader, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
@@ -59,8 +59,7 @@ impl Environment {
         let steps = fifo(&pipes[0].1, true)?;
         // The driver holds a writing end too, so the pipe is not readable until there is a reply.
         let mut replies = BufReader::new(fifo(&pipes[1].1, true)?);
-        let (reader, writer) = io::pipe()?;
-        let mut output = Output::new(reader.into(), writer.into())?;
+        let mut output = Output::piped()?;
 
         let mut request = execution_dir.request(invocation);
         request.invocation.env.extend(pipes.map(|(name, path)| (name, path.into())));
@@ -88,15 +87,17 @@ impl Environment {
                 return Ok(Err(why));
             }
         };
-        let start_up = execution_dir.dir().join("start-up");
-        let extent = Extent::AllButTemporaryFiles;
-        let files =
-            match ParkedFiles::new(overlay, process, &execution_dir.setting, start_up, extent) {
-                Ok(files) => files,
-                Err(why) => {
-                    return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
-                }
-            };
+        let files = match ParkedFiles::new(
+            overlay,
+            process,
+            &execution_dir,
+            Extent::AllButTemporaryFiles,
+        ) {
+            Ok(files) => files,
+            Err(why) => {
+                return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
+            }
+        };
         keeper.reread_layers()?;
         Ok(Ok(StepServer {
             keeper,

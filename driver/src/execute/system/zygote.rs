@@ -97,9 +97,7 @@ impl Environment {
             Ok(process) => process,
             Err(why) => return Ok(Err(why)),
         };
-        let (setting, start_up) = (&execution_dir.setting, path("start-up"));
-        let files = match ParkedFiles::new(overlay, process, setting, start_up, Extent::Everything)
-        {
+        let files = match ParkedFiles::new(overlay, process, &execution_dir, Extent::Everything) {
             Ok(files) => files,
             Err(why) => {
                 return Ok(Err(format!("the test process's files can't be saved: {why:#}")));

@@ -14,5 +14,5 @@ mod tap;
 pub(super) use caller::check_children_are_readable;
 pub(super) use filter::{Handover, arrange};
 pub(super) use listener::Listener;
-pub(super) use overlay::{KERNEL_FOLDERS, is_kernels_own};
+pub(super) use overlay::is_kernels_own;
 pub(super) use supervisor::Supervisor;

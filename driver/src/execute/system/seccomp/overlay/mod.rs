@@ -17,4 +17,4 @@ mod tree;
 
 pub(super) use answer::EmulatedOverlay;
 pub(super) use resolve::Place;
-pub(in super::super) use tree::{KERNEL_FOLDERS, is_kernels_own};
+pub(in super::super) use tree::is_kernels_own;

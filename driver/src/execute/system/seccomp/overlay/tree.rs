@@ -11,6 +11,7 @@ use httpmut_protocol::kernel::Errno;
 use httpmut_protocol::marks::EVERYTHING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::execute::system::layers::KERNEL_FOLDERS;
 use crate::execute::system::layers::is_whiteout;
 use crate::execute::system::marks::mark_of;
 use crate::execute::system::request::Emulation;
@@ -19,8 +20,6 @@ use crate::execute::system::request::Emulation;
 pub(super) type Layer = usize;
 pub(super) const UPPER: Layer = 0;
 
-/// Folders of the kernel's own, in which a write changes no file of the user's.
-pub(in crate::execute::system) const KERNEL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 /// Unlike the rest of `/dev`, this holds ordinary files.
 const SHARED_MEMORY: &str = "/dev/shm";
 

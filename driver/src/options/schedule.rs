@@ -17,7 +17,7 @@ pub(crate) enum Schedule {
 
 impl Schedule {
     /// `exact` is what one execution of the exact command adds to the wall time.
-    pub(super) fn pools(self, exact: Duration, mutants: usize) -> bool {
+    pub(crate) fn pools(self, exact: Duration, mutants: usize) -> bool {
         match self {
             Self::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
             schedule => schedule == Self::Pooled,

@@ -9,7 +9,7 @@ use crate::recording::{self, MAX_BYTES, Recording, Skipped};
 const FORMAT: &str = "HttpMutator";
 
 /// Whether the file's first line is a whole response of HttpMutator's.
-pub(crate) fn holds_rows(path: &Path) -> bool {
+pub(super) fn holds_rows(path: &Path) -> bool {
     let mut start = [0; 4];
     let opens_object = path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
@@ -18,7 +18,7 @@ pub(crate) fn holds_rows(path: &Path) -> bool {
 }
 
 /// A recording of one exchange for each line that isn't blank.
-pub(crate) fn rows(path: &Path) -> impl Iterator<Item = Result<Recording, Skipped>> {
+pub(super) fn rows(path: &Path) -> impl Iterator<Item = Result<Recording, Skipped>> {
     let mut reader = File::open(path).map(BufReader::new);
     let mut number = 0;
     std::iter::from_fn(move || {
