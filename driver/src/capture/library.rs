@@ -1,13 +1,5 @@
-//! The library taps, which sit inside a Python or Node process, above any mock of its HTTP library.
-//!
-//! They hold no mutation logic. For each message a tap connects to the execution's tap socket, sends
-//! a line of JSON, and reads a line in reply. Bodies are in base64.
-//!
-//! | `message` | Other fields | Reply |
-//! |---|---|---|
-//! | `head` | `method`, `url`, `request_headers`, `request_body`, `status`, `headers` | `status` and `reason` if they change; `headers`, with a new value or null for each name that changes; `id` if the body is wanted |
-//! | `body` | `id`, `data`, `last` | `data`, which the client gets in its place; `length`, if Content-Length must change |
-//! | `unknown` | `library` | nothing |
+//! Answers the library taps, which sit inside the tests, above any mock of their HTTP library.
+//! `docs/agent.md` describes the messages.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;

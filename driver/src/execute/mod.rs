@@ -3,6 +3,7 @@
 //! A `test_bed` takes the baseline. A `worker` then runs requests through the suite's `runner`, which
 //! knows the test framework, and a `launcher`, which starts or forks its processes in `system`.
 
+mod answer;
 mod baseline;
 mod build;
 mod command;

@@ -3,21 +3,29 @@
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
 use super::system::{Delivered, Ending, Event, Execution, FileIndex};
+use crate::language::Thrown;
 use crate::model::TestName;
 
 /// About so many bytes of a failure's text are kept.
 const MESSAGE_LIMIT: usize = 8192;
 
 /// The details of a test's failure.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub(crate) struct FailureDetail {
     /// The error's type and text, or the end of the output.
     pub raised: String,
-    /// The lines of code that raised it, where the runner knows them.
+    /// The lines of code that raised it and the values that they compared, where the agent knows them.
     pub code: String,
+    pub thrown: Option<Thrown>,
+    /// Whether the client began a pause that it doesn't make unmutated.
+    #[serde(skip)]
+    pub has_backed_off: bool,
     /// How the process ended, if the test failed by ending its process or by hanging in it.
+    #[serde(skip)]
     pub ending: Option<Ending>,
 }
 
@@ -237,7 +245,7 @@ pub(super) fn failure_of(execution: &Execution) -> Option<FailureDetail> {
     let tail = &execution.output[execution.output.len().saturating_sub(MESSAGE_LIMIT)..];
     (execution.ending != Ending::Code(0)).then(|| FailureDetail {
         raised: String::from_utf8_lossy(tail).into_owned(),
-        code: String::new(),
         ending: Some(execution.ending),
+        ..FailureDetail::default()
     })
 }

@@ -8,13 +8,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::baseline::refusal;
-use super::caches;
 use super::command::TestCommand;
 use super::launcher::Launcher;
 use super::overrides::{Overrides, WatchedFiles};
 use super::runner::Bazel;
 use super::system::{Cancel, Ending, Environment, EnvironmentOptions, Event};
 use super::test_bed::TestBed;
+use super::{answer, caches};
 use crate::exit::Exit;
 use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Target};
@@ -123,7 +123,11 @@ impl<'a> Replay<'a> {
         say: impl Fn(&str),
     ) -> Result<Exit> {
         let cancel = Cancel::on_interrupt()?;
-        let bed = TestBed::start(self.watched.clone(), self.options, command, &cancel)?;
+        let mut command = command.clone();
+        for program in &mut command.programs {
+            program.invocation.env.push(("HTTPMUT_REPLAY".into(), "1".into()));
+        }
+        let bed = TestBed::start(self.watched.clone(), self.options, &command, &cancel)?;
         let find = |name: &str| {
             let found = bed.baseline.results.tests.iter().find(|test| *test.name == *name);
             found.map(|test| std::slice::from_ref(&test.name)).ok_or_else(|| {
@@ -149,7 +153,7 @@ impl<'a> Replay<'a> {
                 None => u8::from(!ran.passed()),
             }));
         };
-        failures().for_each(|failure| say(&format!("\n{}\n{}", failure.code, failure.raised)));
+        failures().for_each(|failure| say(&format!("\n{}", answer::traceback(failure))));
         let passed = ran.passed() && !ran.tests.is_empty();
         say(&format!("\n{name} {}.", if passed { "passed" } else { "did not pass" }));
         Ok(Exit::OfTests(u8::from(!passed)))

@@ -18,7 +18,7 @@ mod uses;
 mod verdict;
 mod verdicts;
 
-pub(crate) use answer::Answer;
+pub(crate) use answer::{Answer, AnswerKind};
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
 pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};

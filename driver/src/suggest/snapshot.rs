@@ -1,9 +1,5 @@
 //! What a test's variables held at one point, as a watcher has noted it.
-//!
-//! A watcher appends a line to `$HTTPMUT_LOG`: `N watched ` and a JSON object. `file` and `point` are
-//! the numbers that it was called with, and `test` is the running test, if that is known. Each of the
-//! `nodes` is a list of three: the position of an earlier node or null, the [`Step`] from there, and
-//! the [`Scalar`] that the step leads to, or null if it leads to an object.
+//! `docs/agent.md` describes the note.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;

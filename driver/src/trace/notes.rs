@@ -1,14 +1,4 @@
-//! The notes that the tracer writes: a file for each process, and on each line an object whose one key
-//! is the kind of note.
-//!
-//! | Kind | Fields | Meaning |
-//! |---|---|---|
-//! | `document` | `id`, `text` | The tests parsed this JSON |
-//! | `value` | `how`, `document`, `pointer`, `key` | The client read a key of the object at `pointer` |
-//! | `head` | `how`, `key`, `method`, `url`, `status` | The client read a header or, without a key, the status |
-//! | `echo` | `document` | A test compared something with a value from a document that it loaded itself |
-//!
-//! All but `document` also have `file`, `line`, `function` and `test`.
+//! Reads the notes that the tracers write. `docs/agent.md` describes them.
 
 use std::fs;
 use std::path::Path;

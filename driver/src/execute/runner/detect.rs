@@ -16,7 +16,8 @@ use crate::execute::overrides::Overrides;
 use crate::execute::system::{Ending, Execution, Invocation};
 use crate::exit::Exit;
 use crate::language::{
-    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TestProcess, folder_filter, runners,
+    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TEST_PATH, TestProcess,
+    folder_filter, runners,
 };
 
 const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
@@ -36,6 +37,8 @@ pub(in crate::execute) fn detect(
     // Run the command once with every hook, to see which runners it starts.
     let hook_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
     fs::create_dir(hook_folder.join(RECORDS))?;
+    fs::write(hook_folder.join("test-path"), TEST_PATH.as_str())?;
+    fs::write(hook_folder.join("pauses"), "")?;
     let mut hooks = applicable_hooks(&command);
     let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
     let obstacle = OnceCell::new();

@@ -1,65 +1,16 @@
-//! The protocol between httpmut and the plugins that it puts into test runners.
-//!
-//! # The request
-//!
-//! A plugin only watches, unless the variable `HTTPMUT_SELECT` has its name (`pytest`, `unittest`,
-//! `node`, `ruby` or `junit`). Then it turns the runner's parallelism off and reads the file `tests.json`, which is in
-//! the same folder as `$HTTPMUT_LOG`. Without that file it runs all the tests, or waits to be forked
-//! if `HTTPMUT_FORK_POINT` is set. Each line of the file is one *step*, a JSON object:
-//!
-//! | Field | Meaning |
-//! |---|---|
-//! | `files` | Null, or `{folder, prefix}`: before the step, delete the files whose names start with `prefix` from the log's folder, and move in those of `folder`. That swaps the mutants |
-//! | `keep_going` | Whether the rest of a list still runs after one of its tests has failed |
-//! | `name` | What `HTTPMUT_MUTANT` should be, for a process that was started before the step was known |
-//! | `lists` | For each probe, the names of its tests, in order. This field comes last |
-//!
-//! A plugin must run the tests of the first step. Where its runner gives it no such control, it may
-//! run them in another order, go on after a failure, and run other tests too. Only pytest's plugin
-//! finds more than one step in the file.
-//!
-//! # Step servers
-//!
-//! If `HTTPMUT_STEPS` and `HTTPMUT_REPLIES` name two pipes, the plugin lets its runner start up, and
-//! replies with a line that has its process id, or else the reason why it can take no steps. For each
-//! line that it then reads, it runs the one step in `tests.json`, notes `done`, and replies with the
-//! exit code that a process of its own would have had. It runs the step in a fork, or in a warm process.
-//!
-//! # The notes
-//!
-//! A plugin appends lines to `$HTTPMUT_LOG`, each with a single write: `N`, a space and a JSON
-//! object. Interception appends its events to the same log, so the order of the lines tells which
-//! test opened which file. Every object has `plugin` (the plugin's name), `note` (one of the kinds
-//! below) and, if several processes may run tests at once, `process` (a process id).
-//!
-//! | `note` | Other fields | Meaning |
-//! |---|---|---|
-//! | `session` | `worker` | The runner has started, or one of its parallel workers has |
-//! | `loaded` | | The tests are loaded, and none has run yet |
-//! | `enter`, `leave` | | A file or class begins or ends. An event in it that is outside any test belongs to all its tests |
-//! | `shared` | `on` | While this is on, events belong to no test, since later tests may depend on them too |
-//! | `owner` | `name` | Only if `HTTPMUT_TAPS` is set: captured responses outside a test belong to this fixture or group, until such a note without a name. These nest |
-//! | `start` | `test` | The test begins |
-//! | `stop` | `test` | The test is over. Its result comes later or, if it is in doubt, never |
-//! | `result` | `test`, `outcome`, and optionally `seconds`, `raised`, `code` | The test is over, and has `passed`, `failed` or was `skipped`. `raised` is the error, and `code` the lines that raised it |
-//! | `alias` | `test`, `reported` | The build tool's report has another name for the test |
-//! | `broken` | `group`, `raised` | A file or class failed as a whole |
-//! | `done` | | The step is over, and its results stand whatever the exit code is |
-//! | `preload` | `modules` | The tests imported these libraries as they ran, so a fork server should import them first |
-//!
-//! `skipped` covers tests that are expected to fail, pending or to do. A test that is left out only
-//! because the request doesn't name it gets no result.
+//! The requests to the plugins in test runners, and their notes. `docs/agent.md` describes both.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use httpmut_protocol::SERVED;
 use serde::{Deserialize, Serialize};
 
-use super::results::{ReportedResults, test_run};
+use super::results::ReportedResults;
+use crate::execute::process_results::{FailureDetail, TestRun};
 use crate::execute::system::{Event, Execution, FileIndex};
-use crate::language::TestOutcome;
 use crate::model::TestName;
 
 #[derive(Serialize)]
@@ -127,8 +78,11 @@ pub(super) enum Note {
         test: TestName,
         outcome: NotedOutcome,
         seconds: Option<f64>,
-        raised: Option<String>,
-        code: Option<String>,
+        #[serde(flatten)]
+        failure: FailureDetail,
+    },
+    Paused {
+        test: TestName,
     },
     Alias {
         test: TestName,
@@ -136,7 +90,8 @@ pub(super) enum Note {
     },
     Broken {
         group: TestName,
-        raised: String,
+        #[serde(flatten)]
+        failure: FailureDetail,
     },
     Done,
     Preload {
@@ -144,7 +99,7 @@ pub(super) enum Note {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum NotedOutcome {
     Passed,
@@ -194,6 +149,8 @@ struct Reader {
     groups: Vec<Group>,
     /// The tests that have started and are not over, by process.
     running: BTreeMap<u32, Vec<TestName>>,
+    /// The tests in which the client has backed off, and which have no result yet.
+    paused: BTreeSet<TestName>,
 }
 
 #[derive(Default)]
@@ -245,26 +202,25 @@ impl Reader {
             Note::Shared { on: false } => self.shared_depth = self.shared_depth.saturating_sub(1),
             Note::Start { test } => self.running.entry(process).or_default().push(test),
             Note::Stop { test } => self.stop(process, &test),
-            Note::Result { test, outcome, seconds, raised, code } => {
+            Note::Result { test, outcome, seconds, mut failure } => {
                 self.stop(process, &test);
                 for group in &mut self.groups {
                     group.tests.push(test.clone());
                 }
-                let outcome = match outcome {
-                    NotedOutcome::Passed => TestOutcome::Passed,
-                    NotedOutcome::Skipped => TestOutcome::Skipped,
-                    NotedOutcome::Failed => TestOutcome::Failed(raised.unwrap_or_default()),
-                };
-                let mut test = test_run(test, outcome, seconds.unwrap_or_default());
-                if let Some(failure) = &mut test.failure {
-                    failure.code = code.unwrap_or_default();
-                }
-                self.notes.results.tests.push(test);
+                failure.has_backed_off = self.paused.remove(&test);
+                self.notes.results.tests.push(TestRun {
+                    failure: (outcome == NotedOutcome::Failed).then_some(failure),
+                    skipped: outcome == NotedOutcome::Skipped,
+                    wall: Duration::try_from_secs_f64(seconds.unwrap_or_default())
+                        .unwrap_or_default(),
+                    ..TestRun::new(test)
+                });
             }
-            Note::Broken { group, raised } => {
-                let failure = test_run(group, TestOutcome::Failed(raised), 0.0);
-                self.notes.results.broken_group.get_or_insert(failure);
+            Note::Broken { group, failure } => {
+                let broken = TestRun { failure: Some(failure), ..TestRun::new(group) };
+                self.notes.results.broken_group.get_or_insert(broken);
             }
+            Note::Paused { test } => _ = self.paused.insert(test),
             Note::Alias { test, reported } => self.notes.results.aliases.push((reported, test)),
             Note::Done => self.notes.results.outweighs_exit_code = true,
             Note::Preload { modules } => self.notes.modules_to_preload = modules,

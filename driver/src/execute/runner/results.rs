@@ -29,23 +29,18 @@ pub(super) struct ReportedResults {
 
 impl From<Report> for ReportedResults {
     fn from(report: Report) -> Self {
-        let run = |test: ReportedTest| test_run(test.name.into(), test.outcome, test.seconds);
+        let run = |test: ReportedTest| TestRun {
+            wall: Duration::try_from_secs_f64(test.seconds).unwrap_or_default(),
+            skipped: test.outcome == TestOutcome::Skipped,
+            failure: match test.outcome {
+                TestOutcome::Failed(raised) => Some(FailureDetail { raised, ..Default::default() }),
+                TestOutcome::Passed | TestOutcome::Skipped => None,
+            },
+            ..TestRun::new(test.name.into())
+        };
         let unfinished = Vec::from_iter(report.unfinished.map(Into::into));
         Self { tests: report.tests.into_iter().map(run).collect(), unfinished, ..Self::default() }
     }
-}
-
-pub(super) fn test_run(name: TestName, outcome: TestOutcome, seconds: f64) -> TestRun {
-    let mut test = TestRun::new(name);
-    test.wall = Duration::try_from_secs_f64(seconds).unwrap_or_default();
-    match outcome {
-        TestOutcome::Passed => {}
-        TestOutcome::Skipped => test.skipped = true,
-        TestOutcome::Failed(raised) => {
-            test.failure = Some(FailureDetail { raised, ..FailureDetail::default() })
-        }
-    }
-    test
 }
 
 impl ReportedResults {

@@ -122,6 +122,36 @@ fn with_pytest(tests: &str, check: fn(&mut Suite)) {
     with_suite(&pytest, &[("test_it.py", &format!("{prelude}{tests}"))], &command, check);
 }
 
+/// The failure of each test with a `2` in the fixture must show the value that this gives.
+fn assert_shows_what_was_compared(suite: &mut Suite) {
+    let results = suite.run("2", &[&["Plain"], &["Deep"]]);
+    assert_eq!(outcomes(&results), "-Deep -Plain");
+    for failure in results.tests.iter().flat_map(|test| &test.failure) {
+        assert!(failure.code.contains("xxxx2xxxx"), "{failure:?}");
+    }
+}
+
+#[test]
+fn a_python_failure_has_the_values_that_its_own_message_cuts_short() {
+    let tests = r#"
+def body(n): return {"many": list(range(500)), "user": [{"bio": "x" * 400 + str(n) + "x" * 400}]}
+def test_Plain(): assert body(n()) == body(1)
+class Case(unittest.TestCase):
+    def test_Deep(self): self.assertEqual(body(n()), body(1))
+"#;
+    with_pytest(tests, assert_shows_what_was_compared);
+}
+
+#[test]
+fn a_node_failure_has_the_values_that_its_own_message_cuts_short() {
+    let tests = r#"const assert = require("assert"), test = require("node:test");
+const n = () => require("fs").readFileSync("n.json", "utf8");
+const body = (n) => ({ user: [{ bio: "x".repeat(400) + n + "x".repeat(400) }] });
+test("Plain", () => assert.strictEqual(body(n()).user[0].bio, body(1).user[0].bio, "no"));
+test("Deep", () => assert.deepStrictEqual(body(n()), body(1), "no"));"#;
+    with_suite("node", &[("a.test.js", tests)], "node --test", assert_shows_what_was_compared);
+}
+
 #[test]
 fn pytest_and_unittest_tell_skips_and_expected_failures_from_passes() {
     let tests = r#"

@@ -1,6 +1,6 @@
 //! The driver's end of a test process that has started up, and takes steps one at a time.
 //!
-//! `runner/protocol.rs` describes what the runner's plugin does at the other end.
+//! `docs/agent.md` describes what the runner's plugin does at the other end.
 
 use std::fs::File;
 use std::io::{BufReader, Write};

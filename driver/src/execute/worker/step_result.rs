@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::execute::baseline::side_effects;
 use crate::execute::overrides::{Overrides, WatchedFiles};
 use crate::execute::process_results::{ProcessResults, TestRun};
-use crate::execute::reason;
 use crate::execute::system::{Delivered, FileIndex};
+use crate::execute::{answer, reason};
 use crate::model::{MutantIndex, MutantNo, TargetNo};
 use crate::mutation::{LiveMutant, Mutant};
 use crate::plan::{Change, Step, StepResult, TestEnding, TestFailure, TestResult};
@@ -127,7 +127,7 @@ fn test_result(test: &TestRun) -> TestResult {
     let ending = match &test.failure {
         Some(detail) => TestEnding::Failed(TestFailure {
             reason: reason::of(test),
-            answer: Default::default(),
+            answer: answer::of(test),
             message: format!("{}\n{}\n", detail.raised, detail.code),
         }),
         None if test.skipped => TestEnding::Skipped,

@@ -1,5 +1,6 @@
 //! Go, which has no agent: httpmut reads what its test binaries print.
 
+mod panic;
 mod runner;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
@@ -14,6 +15,7 @@ pub(super) static LANGUAGE: Language = Language {
     extensions: &[("go", &["go"])],
     test_path: Some(r"_test\.go$"),
     escapes_shim,
+    printed_exception: panic::read,
     signs: FailureSigns {
         assertions: &["_test.go:"],
         exceptions: &["panic: "],

@@ -18,6 +18,7 @@ mod stand_ins;
 pub(super) mod syntax;
 mod test_file;
 mod test_process;
+mod thrown;
 
 pub(crate) use agent::*;
 pub(crate) use assertion_style::*;
@@ -36,6 +37,7 @@ pub(crate) use runner::*;
 pub(crate) use stand_ins::*;
 pub(crate) use test_file::*;
 pub(crate) use test_process::*;
+pub(crate) use thrown::*;
 
 type Words = &'static [&'static str];
 
@@ -68,6 +70,8 @@ pub(crate) struct Language {
     /// What a test's own source has in it if it holds snapshots.
     pub inline_snapshot: Option<&'static str>,
     pub signs: FailureSigns,
+    /// Finds an exception in what a failed test printed, for a language without an agent.
+    pub printed_exception: fn(&str) -> Option<Thrown>,
     /// The variables in which its runners name the running test.
     pub test_variables: Words,
     /// Tells from a program's bytes why the shim would miss its reads, as a clause.
@@ -137,6 +141,7 @@ impl Language {
         assertion_styles: &[],
         inline_snapshot: None,
         signs: FailureSigns::NONE,
+        printed_exception: |_| None,
         test_variables: &[],
         escapes_shim: |_| None,
         folders: &[],

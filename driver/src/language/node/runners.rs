@@ -34,12 +34,14 @@ fn propose() -> Option<Proposal> {
 const PLUGIN_FOLDER: &str = "_httpmut_node";
 const FILES: Files = files![
     "plugin/start.cjs",
+    "plugin/failures.cjs",
     "plugin/flags.cjs",
     "plugin/jest.cjs",
     "plugin/mocha.cjs",
     "plugin/modules.cjs",
     "plugin/node_test.cjs",
     "plugin/notes.cjs",
+    "plugin/pauses.cjs",
     "plugin/steps.cjs",
     "plugin/vitest.cjs",
     "plugin/vitest_reporter.mjs",

@@ -19,8 +19,10 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
 };
 
 const MODULE: &str = "_httpmut_pytest";
-const PLUGIN: AgentPart =
-    AgentPart { files: &[start_up::FILES, files!["_httpmut_pytest.py"]], load: start_up::load };
+const PLUGIN: AgentPart = AgentPart {
+    files: &[start_up::FILES, start_up::FOR_PLUGINS, files!["_httpmut_pytest.py"]],
+    load: start_up::load,
+};
 
 /// The plugin has a folder to itself, because everything in that folder can be imported.
 fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {

@@ -8,7 +8,9 @@ use crate::language::interface::*;
 
 /// Each part's folder has these. They call `install` in each package of that folder.
 pub(super) const FILES: Files =
-    files!["sitecustomize.py", "_httpmut_imports.py", "_httpmut_wrappers.py"];
+    files!["sitecustomize.py", "_httpmut_imports.py", "_httpmut_notes.py", "_httpmut_wrappers.py"];
+/// The folder of a runner's plugin has these too.
+pub(super) const FOR_PLUGINS: Files = files!["_httpmut_failures.py", "_httpmut_pauses.py"];
 
 const STAND_INS: &str = "python-stand-ins";
 /// Python itself, and the programs that start it by its path.

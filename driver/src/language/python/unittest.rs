@@ -5,10 +5,8 @@ use crate::language::interface::*;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook {
-        name: PLUGIN_FOLDER,
-        inject: |folder, invocation| {
-            PLUGIN.inject(&folder.join(PLUGIN_FOLDER).join("python"), invocation)
-        },
+        name: "_httpmut_unittest",
+        inject: |folder, invocation| PLUGIN.inject(&folder.join("python-unittest"), invocation),
     }),
     detection: Detection::Processes {
         find: |first_run| recorded_processes(first_run, ADAPTER.name, &ADAPTER),
@@ -17,9 +15,9 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     ..RunnerKind::EMPTY
 };
 
-const PLUGIN_FOLDER: &str = "_httpmut_unittest";
 const FILES: Files = files!["_httpmut_unittest/__init__.py", "_httpmut_unittest/runner.py"];
-const PLUGIN: AgentPart = AgentPart { files: &[start_up::FILES, FILES], load: start_up::load };
+const PLUGIN: AgentPart =
+    AgentPart { files: &[start_up::FILES, start_up::FOR_PLUGINS, FILES], load: start_up::load };
 
 static ADAPTER: Adapter =
     Adapter { is_traced: true, ..Adapter::with_plugin("unittest", "unittest", Reuse::Forks) };

@@ -1,5 +1,5 @@
 // httpmut's plugin for the JVM. It runs the requested tests, once or step after step.
-// `runner/protocol.rs` describes its requests.
+// `docs/agent.md` describes its requests.
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -95,7 +95,7 @@ public final class HttpmutMain {
                 System.setProperties((Properties) properties.clone());
                 Thread.currentThread().setContextClassLoader(new OwnClassesFirst(folders));
                 runRequest(framework);
-                HttpmutNotes.note("done", 0);
+                HttpmutNotes.note("done", "");
                 replies.write((HttpmutNotes.anyFailed ? "1\n" : "0\n").getBytes(UTF_8));
             }
         }

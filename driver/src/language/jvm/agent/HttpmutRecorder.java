@@ -1,4 +1,4 @@
-// An agent that records how Surefire or Failsafe has started a JVM, in the way that `runner/hooks.rs`
+// An agent that records how Surefire or Failsafe has started a JVM, in the way that `docs/agent.md`
 // describes. Their reports have neither the JVM's own options nor its environment.
 
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -1,4 +1,4 @@
-// Notes the values that a test's variables hold. `suggest/snapshot.rs` describes the note.
+// Notes the values that a test's variables hold. `docs/agent.md` describes the note.
 // A test evaluates this text as the body of a function that is given `module`, since its runner may
 // have replaced `require`.
 "use strict";

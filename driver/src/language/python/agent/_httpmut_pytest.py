@@ -1,4 +1,4 @@
-"""httpmut's plugin for pytest. `runner/protocol.rs` describes its requests and notes.
+"""httpmut's plugin for pytest. `docs/agent.md` describes its requests and notes.
 
 The `Reporter` notes what each test did, and changes nothing. The `Selector` is added only when
 httpmut asks for it, and runs the requested tests in place of pytest's own loop.
@@ -7,42 +7,38 @@ httpmut asks for it, and runs the requested tests in place of pytest's own loop.
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import importlib
 import json
-import linecache
 import os
 import sys
 import sysconfig
 import time
-import traceback
 from typing import TYPE_CHECKING, Any
 
 import pytest
+from _httpmut_failures import MESSAGE_LIMIT, compared, describe, well_formed
+from _httpmut_notes import LOG, note, running
+from _httpmut_pauses import watch_pauses
 
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterable
     from pathlib import Path
 
 # These are saved now, because tests replace them with mocks.
-_open, _write, _close, _stat, _exit = os.open, os.write, os.close, os.stat, os._exit
-_listdir, _unlink, _rename = os.listdir, os.unlink, os.rename
-_dumps, _clock, _getpid = json.dumps, time.perf_counter, os.getpid
+_open, _close, _stat, _exit = os.open, os.close, os.stat, os._exit
+_listdir, _unlink, _rename, _clock = os.listdir, os.unlink, os.rename, time.perf_counter
 
-# In a fork, this path leads to the fork's own log.
-_LOG = os.environ.get("HTTPMUT_LOG", "")
-_PROBE_FOLDER = os.path.dirname(_LOG)
+_PROBE_FOLDER = os.path.dirname(LOG)
 _PLUGIN_FOLDER = os.path.dirname(__file__)
 _IS_SELECTING = os.environ.get("HTTPMUT_SELECT") == "pytest"
 _IS_TAPPING = "HTTPMUT_TAPS" in os.environ
-# Nobody reads the output of a probe with changed responses.
 _IS_MUTATED = os.environ.get("HTTPMUT_MUTANT", "baseline") != "baseline"
+# Nobody reads the output of a probe, unless it is replayed.
+_IS_UNREAD = (_IS_SELECTING or _IS_MUTATED) and "HTTPMUT_REPLAY" not in os.environ
 _GC_THRESHOLD = int(os.environ.get("HTTPMUT_GC_THRESHOLD", "0"))
-_MESSAGE_LIMIT = 1500
-_MOST_CHAINED_ERRORS = 4
-
-# The tracer reads this. The last entry is the running test, or `None` while a wide fixture is set up.
-running: list[str | None] = [None]
+_note = functools.partial(note, "pytest")
 
 
 def _leave_wrappers_pipes() -> None:
@@ -58,37 +54,6 @@ def _leave_wrappers_pipes() -> None:
                 _close(nowhere)
 
 
-def _note(kind: str, **fields: object) -> None:
-    line = _dumps({"plugin": "pytest", "process": _getpid(), "note": kind, **fields})
-    log = _open(_LOG, os.O_WRONLY | os.O_APPEND)
-    _write(log, f"N {line}\n".encode())
-    _close(log)
-
-
-def _well_formed(text: str) -> str:
-    """Escapes lone surrogates, with which the note would not be valid JSON."""
-    return text.encode("utf-8", "backslashreplace").decode()
-
-
-def _describe(error: BaseException | None) -> dict[str, str]:
-    """Gives what was raised, and the lines that raised it. This is far cheaper than pytest's report."""
-    raised: list[str] = []
-    lines: list[str] = []
-    while error is not None and len(raised) < _MOST_CHAINED_ERRORS:
-        try:
-            raised.append(f"{type(error).__name__}: {str(error)[:_MESSAGE_LIMIT]}")
-        except Exception:
-            raised.append(type(error).__name__)
-        frames = [
-            (frame.f_code.co_filename, number)
-            for frame, number in traceback.walk_tb(error.__traceback__)
-            if "__unittest" not in frame.f_globals
-        ]
-        lines += [linecache.getline(name, number or 0).strip() for name, number in frames[-1:]]
-        error = error.__cause__ or error.__context__
-    return {"raised": _well_formed("\n".join(raised)), "code": _well_formed("\n".join(lines))}
-
-
 class _Result:
     """Sums up the reports of one test: its setup, its call, its subtests and its teardown."""
 
@@ -98,6 +63,8 @@ class _Result:
         self.subtests_skipped: list[bool] = []
         self.latest_error: BaseException | None = None
         self.first_failure: BaseException | None = None
+        # What the assertion of the first failure compared.
+        self.values = ""
 
     def add(self, report: pytest.TestReport) -> None:
         # A test that is expected to fail has `wasxfail`, whether it then failed or passed.
@@ -129,7 +96,7 @@ class Reporter:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            _note("broken", group=report.nodeid, raised=_well_formed(str(report.longrepr)[-_MESSAGE_LIMIT:]))
+            _note("broken", group=report.nodeid, raised=well_formed(str(report.longrepr)[-MESSAGE_LIMIT:]))
 
     def pytest_collection_finish(self) -> None:
         self.modules_after_loading = set(sys.modules)
@@ -138,7 +105,7 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.result = result = _Result()
-        if _IS_SELECTING or _IS_MUTATED:
+        if _IS_UNREAD:
             vars(item).update(repr_failure=_no_traceback, _repr_failure_py=_no_traceback)
         _note("start", test=item.nodeid)
         started = _clock()
@@ -155,7 +122,7 @@ class Reporter:
         if outcome == "failed" and self.doubts_failures:
             _note("stop", test=item.nodeid)
         else:
-            _note("result", test=item.nodeid, outcome=outcome, seconds=seconds, **_describe(error))
+            _note("result", test=item.nodeid, outcome=outcome, seconds=seconds, **describe(error, self.result.values))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
@@ -163,6 +130,10 @@ class Reporter:
         yield
         if call.excinfo is not None:
             self.result.latest_error = call.excinfo.value
+
+    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
+        if not self.result.failed:
+            self.result.values = compared(left, right)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.result.add(report)
@@ -379,9 +350,12 @@ class Selector:
 
 def _is_outermost() -> bool:
     """A session that a test starts is part of that test, so the plugin stays out of it."""
-    return bool(_LOG) and "PYTEST_CURRENT_TEST" not in os.environ
+    return bool(LOG) and "PYTEST_CURRENT_TEST" not in os.environ
 
 
+# This comes before any `conftest.py`, which may import a client that takes `sleep` out of its module.
+if _is_outermost():
+    watch_pauses("pytest")
 # pytest loads this plugin before it saves its standard descriptors, to capture the tests' output.
 if _IS_SELECTING and "HTTPMUT_FORK_POINT" in os.environ and _is_outermost():
     _leave_wrappers_pipes()

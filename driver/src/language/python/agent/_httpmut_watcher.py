@@ -1,4 +1,4 @@
-"""Notes the values that a test's variables hold. `suggest/snapshot.rs` describes the note."""
+"""Notes the values that a test's variables hold. `docs/agent.md` describes the note."""
 
 from __future__ import annotations
 
@@ -169,7 +169,7 @@ def watch(file: int, point: int, names: str, variables: dict[str, object]) -> No
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         nodes = _nodes([({"variable": name}, variables[name]) for name in names.split() if name in variables])
-    test = getattr(sys.modules.get("_httpmut_pytest"), "running", [None])[-1]
+    test = getattr(sys.modules.get("_httpmut_notes"), "running", [None])[-1]
     note = JSONEncoder().encode({"file": file, "point": point, "test": test, "nodes": nodes})
     if "HTTPMUT_LOG" in environ:
         log = open_descriptor(environ["HTTPMUT_LOG"], O_WRONLY | O_APPEND)

@@ -2,14 +2,16 @@
 
 # httpmut's plugin for RSpec and Minitest, which every Ruby process loads first. It notes what each test
 # did and, when httpmut has started the runner directly, runs only the requested tests.
-# `runner/protocol.rs` describes its requests and notes.
+# `docs/agent.md` describes its requests and notes.
 #
 # The plugin requires no library, since Bundler has yet to choose their versions.
 module Httpmut
   LOG = ENV.fetch("HTTPMUT_LOG", nil)
   SELECTING = ENV["HTTPMUT_SELECT"] == "ruby"
   TAPPING = ENV.key?("HTTPMUT_TAPS")
-  MESSAGE_LIMIT = 1500
+  MESSAGE_LIMIT = 4000
+  MOST_FRAMES = 40
+  MOST_PAUSES = 50
   # These are saved now, because tests replace them with fakes.
   FILE = File
   CLOCK = Process.method(:clock_gettime)
@@ -22,14 +24,26 @@ module Httpmut
     module_function
 
     def note(kind, fields = {})
-      pairs = { plugin: "ruby", process: Process.pid, note: kind, **fields }.map do |name, value|
-        "\"#{name}\":#{value.is_a?(String) ? quoted(value) : value || "null"}"
-      end
-      FILE.binwrite(LOG, "N {#{pairs.join(",")}}\n", mode: "ab")
+      FILE.binwrite(LOG, "N #{json({ plugin: "ruby", process: Process.pid, note: kind, **fields })}\n", mode: "ab")
     end
 
-    def result(test, outcome, started, raised = nil)
-      note("result", test: test, outcome: outcome, seconds: (now - started).round(6), raised: raised&.slice(0, MESSAGE_LIMIT))
+    def json(value)
+      case value
+      when Hash then "{#{value.map { |name, member| "\"#{name}\":#{json(member)}" }.join(",")}}"
+      when Array then "[#{value.map { |element| json(element) }.join(",")}]"
+      when String then "\"#{clean(value).gsub(/["\\]/) { |letter| "\\#{letter}" }}\""
+      else (value || "null").to_s
+      end
+    end
+
+    def start(test)
+      note("start", test: Pauses.test = test)
+      now
+    end
+
+    def result(test, outcome, started, error)
+      Pauses.test = nil
+      note("result", test: test, outcome: outcome, seconds: (now - started).round(6), **(error ? Failures.describe(error) : {}))
     end
 
     def name(file, titles)
@@ -43,9 +57,77 @@ module Httpmut
     def clean(text)
       text.dup.force_encoding("UTF-8").scrub.gsub(/[\x00-\x1f]/, " ")
     end
+  end
 
-    def quoted(text)
-      "\"#{clean(text).gsub(/["\\]/) { |letter| "\\#{letter}" }}\""
+  # Describes the exception that failed a test.
+  module Failures
+    LIBRARY = %r{/gems/|/lib/ruby/|\A<|/_httpmut_}.freeze
+    ASSERTION = /\A(Minitest::Assertion|RSpec::(Expectations|Mocks)::)/.freeze
+    STATUS_CHECK = /\A(Net::HTTPExceptions|OpenURI::HTTPError|Faraday::(Client|Server)Error|RestClient::ExceptionWithResponse)\z/.freeze
+    # Ruby raises these by itself, so one is raised on purpose only by a line that names it.
+    BUILT_IN = /\A(Name|NoMethod|Type|Key|Index|Argument|ZeroDivision)Error\z/.freeze
+
+    module_function
+
+    def describe(error)
+      frames = (error.backtrace || []).first(MOST_FRAMES).map do |entry|
+        file, line, function = entry.scrub.match(/\A(.*?):(\d+)(?::in [`'](.*)')?/)&.captures
+        file = FILE.expand_path(file, START.first) unless file.nil? || LIBRARY.match?(file)
+        { file: file.nil? || LIBRARY.match?(file) ? "" : file, line: line.to_i, function: function.to_s }
+      end
+      # A method that is written in C has a frame of its own, at the line of its caller.
+      frames = frames.chunk { |frame| frame.values_at(:file, :line) }.map { |_, alike| alike.last }
+      thrown = { type: error.class.to_s, by: thrown_by(error, frames.first), frames: frames }
+      { raised: "#{error.class}: #{error.message}".slice(0, MESSAGE_LIMIT), thrown: thrown }
+    end
+
+    def thrown_by(error, innermost)
+      names = error.class.ancestors.map(&:to_s)
+      return "assertion" if innermost.nil? || names.any?(ASSERTION)
+      return "status-check" if names.any?(STATUS_CHECK)
+      return unless FILE.file?(innermost[:file])
+
+      text = FILE.binread(innermost[:file]).lines[innermost[:line] - 1].to_s
+      "statement" if text.match?(/\b(raise|fail)\b/) && (!BUILT_IN.match?(error.class.to_s) || text.include?(error.class.to_s))
+    end
+  end
+
+  # Cuts short the back-off that a changed response makes a client begin.
+  module Pauses
+    FOLDER = FILE.dirname(__dir__)
+    PROBE = SELECTING || ENV.fetch("HTTPMUT_MUTANT", "baseline") != "baseline"
+
+    class << self
+      attr_accessor :test
+
+      def back_off?(seconds, caller)
+        return false unless test && seconds.is_a?(Numeric) && seconds >= 0.01 && Thread.current == Thread.main
+
+        file = FILE.expand_path(caller.path, START.first).delete_prefix("#{START.first}/")
+        return false if !Failures::LIBRARY.match?(file) && file.match?(FILE.read("#{FOLDER}/test-path"))
+
+        pause = "#{file}:#{caller.lineno} #{test}\n".b
+        return false if PROBE && FILE.binread("#{FOLDER}/pauses").include?(pause)
+
+        step = PROBE ? FILE.binread(LOG).rpartition('"note":"done"').last : ""
+        changed = step.match?(/^(S \d|D \d+ \d+ \d)/)
+        FILE.binwrite("#{FOLDER}/pauses", pause, mode: "ab") unless changed
+        changed && step.rpartition('"note":"start"').last.scan('"note":"paused"').size < MOST_PAUSES && Notes.note("paused", test: test)
+      end
+
+      def watch
+        [Kernel, Kernel.singleton_class].each do |home|
+          original = home.instance_method(:sleep)
+          # A method that has a source is the tests' own.
+          next if original.source_location
+
+          home.remove_method(:sleep)
+          home.define_method(:sleep) do |*time|
+            original.bind(self).call(*(Pauses.back_off?(time.first, caller_locations(1, 1).first) ? [0.001] : time))
+          end
+          home.send(:private, :sleep) if home == Kernel
+        end
+      end
     end
   end
 
@@ -56,6 +138,7 @@ module Httpmut
     # The block runs the tests, and gives an exit code.
     def run(runner, &tests)
       ENV["HTTPMUT_RUNNER"] = runner
+      Pauses.watch
       unless SELECTING
         record_start(runner)
         return tests.call
@@ -115,7 +198,7 @@ module Httpmut
       nil
     end
 
-    # `runner/hooks.rs` describes the record.
+    # `docs/agent.md` describes the record.
     def record_start(runner)
       folder = FILE.join(__dir__, "../records/#{runner}.#{Process.pid}.#{Notes.now}")
       return unless FILE.directory?(FILE.dirname(folder))
@@ -152,15 +235,13 @@ module Httpmut
     end
 
     def example_started(event)
-      @started = Notes.now
-      Notes.note("start", test: @names.fetch(event.example, event.example.id))
+      @started = Notes.start(@names.fetch(event.example, event.example.id))
     end
 
     def example_finished(event)
       result = event.example.execution_result
       outcome = result.status == :pending ? "skipped" : result.status.to_s
-      error = result.exception
-      Notes.result(@names.fetch(event.example, event.example.id), outcome, @started, error && "#{error.class}: #{error.message}")
+      Notes.result(@names.fetch(event.example, event.example.id), outcome, @started, result.exception)
     end
 
     private
@@ -212,12 +293,10 @@ module Httpmut
   module MinitestTest
     def run
       test = self.class.httpmut_name(name)
-      started = Notes.now
-      Notes.note("start", test: test)
+      started = Notes.start(test)
       super.tap do |result|
         outcome = result.passed? ? "passed" : "failed"
-        raised = result.failure && "#{result.failure.error.class}: #{result.failure.error.message}"
-        Notes.result(test, result.skipped? ? "skipped" : outcome, started, raised)
+        Notes.result(test, result.skipped? ? "skipped" : outcome, started, result.failure&.error)
       end
     end
   end

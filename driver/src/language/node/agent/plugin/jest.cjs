@@ -15,7 +15,11 @@ function jestEventHandler(file) {
   const testsIn = (node) => node.children?.flatMap(testsIn) ?? [node];
   // For each test that is over, this has whether its body ran.
   const hasRun = new Map();
+  // Jest replaces the errors of `node:assert` with a text of its own, so what each test threw is kept here.
+  const errors = new Map();
   return (event, state) => {
+    if (event.name === "test_retry") errors.delete(event.test);
+    if (event.name === "test_fn_failure") errors.set(event.test, event.error);
     if (event.name === "run_start") {
       for (const test of testsIn(state.rootDescribeBlock)) {
         if (!isRequested(name(test))) test.mode = "skip";
@@ -32,7 +36,7 @@ function jestEventHandler(file) {
     } else if (event.name === "run_finish") {
       // The results are final only now, because a test may be retried.
       for (const [test, ran] of hasRun) {
-        if (ran && test.errors.length > 0) noteResult(name(test), "failed", test.duration, [test.errors[0]].flat()[0]);
+        if (ran && test.errors.length > 0) noteResult(name(test), "failed", test.duration, errors.get(test) ?? [test.errors[0]].flat()[0]);
         else noteResult(name(test), ran && !test.failing ? "passed" : "skipped", test.duration);
       }
     }

@@ -1,8 +1,9 @@
-// Reads httpmut's request, and notes what each test did. `runner/protocol.rs` describes both.
+// Reads httpmut's request, and notes what each test did. `docs/agent.md` describes both.
 "use strict";
 
 const fs = require("node:fs");
 const path = require("node:path");
+const { describeError } = require("./failures.cjs");
 
 // These are saved now, because tests replace them with mocks.
 const { openSync, writeSync, closeSync, existsSync, readFileSync } = fs;
@@ -12,7 +13,6 @@ const log = process.env.HTTPMUT_LOG;
 const startFolder = process.cwd();
 const isSelecting = process.env.HTTPMUT_SELECT === "node";
 const isTapping = Boolean(process.env.HTTPMUT_TAPS);
-const MESSAGE_LIMIT = 1500;
 /** The tests of this process that have started and not stopped. */
 const runningTests = new Set();
 
@@ -52,8 +52,8 @@ function note(kind, fields) {
  * @param {number} [milliseconds] @param {any} [error]
  */
 function noteResult(test, outcome, milliseconds, error) {
-  const raised = outcome === "failed" ? describeError(error) : undefined;
-  note("result", { test, outcome, seconds: (milliseconds ?? 0) / 1000, raised });
+  const failure = outcome === "failed" ? describeError(error) : undefined;
+  note("result", { test, outcome, seconds: (milliseconds ?? 0) / 1000, ...failure });
 }
 
 /** Says that `name` owns the captured responses from now on, until a call without a name. @param {string} [name] */
@@ -63,7 +63,7 @@ function noteOwner(name) {
 
 /** @param {string} group @param {any} error */
 function noteBroken(group, error) {
-  note("broken", { group, raised: describeError(error) });
+  note("broken", { group, ...describeError(error) });
 }
 
 /** @param {string} file @returns {string} */
@@ -74,13 +74,6 @@ function fileName(file) {
 /** @param {string} file @param {string[]} titles @returns {string} */
 function testName(file, titles) {
   return `${fileName(file)}::${titles.join(" > ")}`.replace(/[\n\0]/g, " ");
-}
-
-/** @param {any} error @returns {string} */
-function describeError(error) {
-  // A failed `expect` of Jest throws a plain `Error`, which only `matcherResult` tells from others.
-  const kind = error?.matcherResult ? "AssertionError" : error?.name;
-  return `${kind}: ${error?.message ?? error}`.slice(0, MESSAGE_LIMIT);
 }
 
 readStep();

@@ -6,6 +6,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { isSelecting, log, runningTests, startFolder } = require("./notes.cjs");
+const { watchPauses } = require("./pauses.cjs");
 const vitest = require("./vitest.cjs");
 
 const { env } = process;
@@ -16,7 +17,7 @@ const RUNNERS_BY_SCRIPT = [
   { name: "Vitest", script: /\/vitest\/vitest\.mjs$/, file: "./vitest.cjs" },
 ];
 
-/** Records how this process was started, as `runner/hooks.rs` describes. @param {string} runner */
+/** Records how this process was started, as `docs/agent.md` describes. @param {string} runner */
 function recordStart(runner) {
   const records = path.join(__dirname, "../../records");
   if (isSelecting || !fs.existsSync(records)) return;
@@ -32,6 +33,7 @@ function runningTest() {
 }
 
 function start() {
+  if (env.HTTPMUT_RUNNER) watchPauses(runningTest);
   // `HTTPMUT_RUNNER` is set in every descendant of a runner. Jest's workers are watched as Jest is.
   // Any other descendant, even another runner, is part of the test that started it.
   if (env.HTTPMUT_RUNNER === "Jest") return require("./jest.cjs").watch();
@@ -42,6 +44,7 @@ function start() {
   if (!runner) return;
   recordStart(runner.name);
   env.HTTPMUT_RUNNER = runner.name;
+  watchPauses(runningTest);
   require(runner.file).start(script);
 }
 

@@ -1,5 +1,5 @@
 // Passes a response to the driver, and gives back what the client is to get.
-// `capture/library/mod.rs` describes the messages.
+// `docs/agent.md` describes the messages.
 "use strict";
 
 // These are saved now, because tests replace them with mocks.

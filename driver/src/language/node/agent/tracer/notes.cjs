@@ -1,5 +1,5 @@
 // Reads what the driver has told the tracer, and writes the tracer's notes.
-// `trace/notes.rs` describes them.
+// `docs/agent.md` describes them.
 "use strict";
 
 // These are saved now, because tests replace them with mocks.

@@ -1,6 +1,6 @@
 """Passes a response to the driver, and gives back what the client is to get.
 
-`capture/library/mod.rs` describes the messages.
+`docs/agent.md` describes the messages.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """httpmut's tracer for Python. It notes which line of the client reads which part of a response.
 
-`trace/notes.rs` describes the notes.
+`docs/agent.md` describes the notes.
 """
 
 from _httpmut_imports import after_import

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import sys
 
 # Tests replace the names in `os` and `json` with mocks, so these are taken now.
 from json import dumps, load
 from os import O_APPEND, O_CREAT, O_WRONLY, getpid, write
 from os import open as open_descriptor
 from typing import Any
+
+from _httpmut_notes import running
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 with open(os.path.join(FOLDER, "brief.json"), encoding="utf-8") as _file:
@@ -23,8 +24,7 @@ _descriptors_by_process: dict[int, int] = {}
 
 
 def running_test() -> str | None:
-    plugin = sys.modules.get("_httpmut_pytest")
-    return INHERITED_TEST or getattr(plugin, "running", [None])[-1]
+    return INHERITED_TEST or running[-1]
 
 
 def members(**fields: object) -> str:

@@ -21,6 +21,11 @@ def install() -> None:
 
 def _set_up(main: Any) -> None:
     run_tests = main.TestProgram.runTests
+    # This comes before the tests are loaded, since a client may take `sleep` out of its module.
+    if "_pytest" not in sys.modules:
+        from _httpmut_pauses import watch_pauses
+
+        watch_pauses("unittest")
 
     def run_with_plugin(program: Any) -> None:
         # A run that a test starts is part of that test.

@@ -1,11 +1,12 @@
 """Notes what each test did and, when httpmut has started unittest directly, runs only the requested tests.
 
-`runner/protocol.rs` describes the requests and notes.
+`docs/agent.md` describes the requests and notes.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import signal
 import sys
@@ -14,25 +15,19 @@ import threading
 import unittest
 
 # Tests replace the names in these modules with mocks, so they are taken now.
-from json import dumps, loads
-from os import O_APPEND, O_WRONLY, _exit, close, environ, fork, fsencode, getpid, killpg, path, setpgid, waitpid, write
-from os import open as open_descriptor
+from json import loads
+from os import _exit, environ, fork, fsencode, getpid, killpg, path, setpgid, waitpid
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NoReturn
+
+from _httpmut_failures import describe
+from _httpmut_notes import LOG, note, running
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-_LOG = environ["HTTPMUT_LOG"]
-_RECORDS = path.join(path.dirname(__file__), "../../../records")
-_MESSAGE_LIMIT = 1500
-
-
-def _note(kind: str, **fields: object) -> None:
-    line = dumps({"plugin": "unittest", "process": getpid(), "note": kind, **fields})
-    log = open_descriptor(_LOG, O_WRONLY | O_APPEND)
-    write(log, f"N {line}\n".encode())
-    close(log)
+_RECORDS = path.join(path.dirname(__file__), "../../records")
+_note = functools.partial(note, "unittest")
 
 
 def _tests_in(suite: Any) -> Iterator[Any]:
@@ -43,15 +38,12 @@ def _tests_in(suite: Any) -> Iterator[Any]:
         yield suite
 
 
-def _describe(error: Any) -> str:
-    return f"{error[0].__name__}: {error[1]}"[:_MESSAGE_LIMIT].encode("utf-8", "backslashreplace").decode()
-
-
 class Run:
     def __init__(self, start_folder: str, start_environment: dict[str, str]) -> None:
         self.start_folder, self.start_environment = start_folder, start_environment
         self.running: Any = None
-        self.outcome, self.raised, self.started = "passed", "", 0.0
+        self.outcome, self.started = "passed", 0.0
+        self.failure: dict[str, object] = {}
         self.present_class: type[object] | None = None
 
     def start(self, program: Any, run_tests: Callable[[Any], None]) -> None:
@@ -72,7 +64,7 @@ class Run:
         return "::".join([path.relpath(file, self.start_folder), *test.id()[len(module) + 1 :].split(".", 1)])
 
     def record_start(self) -> None:
-        """Writes the record that `runner/hooks.rs` describes."""
+        """Writes the record that `docs/agent.md` describes."""
         if not path.isdir(_RECORDS):
             return
         with open("/proc/self/cmdline", "rb") as command:
@@ -101,7 +93,7 @@ class Run:
         listen("addError", self.fail)
         listen("addFailure", self.fail)
         listen("addSubTest", lambda test, _, error: self.fail(test, error) if error else None)
-        listen("addUnexpectedSuccess", lambda test: self.fail(test, (AssertionError, "it was expected to fail")))
+        listen("addUnexpectedSuccess", lambda test: self.fail(test, (None, AssertionError("it was expected to fail"))))
         listen("addSkip", self.skip)
         listen("addExpectedFailure", self.skip)
 
@@ -126,19 +118,20 @@ class Run:
 
     def start_test(self, test: Any) -> None:
         if self.running is None:
-            self.running, self.outcome, self.raised, self.started = test, "passed", "", perf_counter()
-            _note("start", test=self.name(test))
+            self.running, self.outcome, self.failure, self.started = test, "passed", {}, perf_counter()
+            running.append(self.name(test))
+            _note("start", test=running[-1])
 
     def stop_test(self, test: Any) -> None:
         if test is self.running:
             self.running, seconds = None, perf_counter() - self.started
-            _note("result", test=self.name(test), outcome=self.outcome, seconds=seconds, raised=self.raised)
+            _note("result", test=running.pop(), outcome=self.outcome, seconds=seconds, **self.failure)
 
     def fail(self, test: Any, error: Any) -> None:
         if self.running is None:
-            _note("broken", group=str(test), raised=_describe(error))
+            _note("broken", group=str(test), **describe(error[1]))
         elif test is self.running:
-            self.outcome, self.raised = "failed", self.raised or _describe(error)
+            self.outcome, self.failure = "failed", self.failure or describe(error[1])
 
     def skip(self, test: Any, _reason: object) -> None:
         if test is self.running and self.outcome == "passed":
@@ -151,7 +144,7 @@ class Run:
         """Runs the requested tests, or without a request all of them, and ends the process."""
         code = 1
         try:
-            request = path.join(path.dirname(_LOG), "tests.json")
+            request = path.join(path.dirname(LOG), "tests.json")
             with contextlib.suppress(FileNotFoundError), open(request, "rb") as file:
                 step = loads(file.readline())
                 environ["HTTPMUT_MUTANT"] = step["name"]

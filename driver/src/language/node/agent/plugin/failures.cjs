@@ -1,0 +1,75 @@
+// Describes the exception that failed a test.
+"use strict";
+
+// These are saved now, because tests replace them with mocks.
+const { readFileSync } = require("node:fs");
+const { resolve } = require("node:path");
+const { fileURLToPath } = require("node:url");
+const { inspect } = require("node:util");
+
+const MESSAGE_LIMIT = 4000;
+const DEEPEST_DIFFERENCE = 8;
+const FRAME = /^\s+at (async )?(?:(.*?) \()?(.+?)(?::(\d+):\d+)?\)?$/gm;
+/** The engine throws these by itself, so one is thrown on purpose only by a line that makes it. */
+const ENGINE_ERROR = /^(Type|Range|Syntax|Reference|URI)Error$/;
+const TIME_LIMIT = /timed out (in|after) \d|timeout of \d+ ?ms/i;
+
+/** @param {string} name a path or a URL @returns {string} nothing for a library's file */
+function ownPath(name) {
+  // Mocha takes the working folder out of the paths in a stack.
+  const file = name.startsWith("file:") ? fileURLToPath(name) : resolve(name);
+  return /^node:|<|^native$|^index \d/.test(name) || /\/(node_modules\/|_httpmut_)/.test(file) ? "" : file;
+}
+
+/** @param {any} error @returns {{ file: string, line: number, function: string, awaits?: boolean }[]} */
+function framesOf(error) {
+  const frame = (file, line, name) => ({ file: ownPath(file), line: Number(line ?? 0), function: (name ?? "").replace(/^Object\.|^exports\.|^Module\.|<anonymous>| \[as .*/g, "") });
+  // Vitest has put these through its source maps.
+  if (error?.stacks?.length > 0) return error.stacks.map(({ file, line, method }) => frame(file, line, method));
+  const found = [...String(error?.stack ?? "").matchAll(FRAME)];
+  return found.map(([, async, name, file, line]) => ({ ...frame(file, line, name), awaits: Boolean(async) }));
+}
+
+/** @param {any} error @param {{ file: string, line: number }} [innermost] @returns {string | null} */
+function thrownBy(error, innermost) {
+  // The errors of axios, got, ky, superagent and Octokit all have the response.
+  if ((error?.response?.status ?? error?.response?.statusCode) >= 300) return "status-check";
+  const isCheck = error?.matcherResult || /^(Jest)?AssertionError/.test(error?.name);
+  if (isCheck || TIME_LIMIT.test(error?.message ?? error)) return "assertion";
+  if (!ENGINE_ERROR.test(error?.name)) return "statement";
+  const text = innermost?.file && readFileSync(innermost.file, "utf8").split("\n")[innermost.line - 1];
+  return text?.includes(`${error.name}(`) ? "statement" : null;
+}
+
+/** The parts in which two values differ. An assertion's own message may leave them out. */
+function* differences(left, right, depth) {
+  if (Object.is(left, right)) return;
+  if (depth === 0 || ![left, right].every((value) => value && typeof value === "object" && Object.keys(value).length > 0)) {
+    return yield [left, right].map((value) => (typeof value === "string" ? value : inspect(value)).slice(0, MESSAGE_LIMIT / 2));
+  }
+  for (const key of Object.keys({ ...left, ...right })) yield* differences(left[key], right[key], depth - 1);
+}
+
+/** The fields of a note about `error`. @param {any} error */
+function describeError(error) {
+  // A failed `expect` of Jest throws a plain `Error`, which only `matcherResult` tells from others.
+  const kind = error?.matcherResult ? "AssertionError" : (error?.name ?? "Error");
+  const fields = { raised: `${kind}: ${error?.message ?? inspect(error)}`.slice(0, MESSAGE_LIMIT), code: "" };
+  try {
+    const frames = framesOf(error);
+    // A class that extends `Error` need not set its name. Of an error's class, Vitest hands on only a text.
+    const className = /\w+(Error|Exception)\b/.exec(error?.constructor?.name ?? error?.constructor)?.[0];
+    const type = kind === "Error" && className ? className : String(kind);
+    fields.thrown = { type, by: thrownBy(error, frames[0]), frames };
+    const { actual, expected } = error?.matcherResult ?? error ?? {};
+    for (const pair of error?.diff ? [[error.diff]] : differences(actual, expected, DEEPEST_DIFFERENCE)) {
+      fields.code += `${pair.join(" != ").slice(0, MESSAGE_LIMIT)}\n`;
+      if (fields.code.length > MESSAGE_LIMIT) break;
+    }
+  } catch {
+    // A getter of the user's has thrown, or a file is gone. What is known by now is enough.
+  }
+  return fields;
+}
+
+module.exports = { describeError, ownPath };

@@ -1,0 +1,19 @@
+require "minitest/autorun"
+require_relative "client"
+
+class ClientTest < Minitest::Test
+  def setup = File.write("runs", "#{name.delete_prefix("test_")}\n", mode: "a")
+
+  def test_objects = assert_equal(1, Client.load("objects")["n"])
+  def test_stumbles = { 1 => "one" }.fetch(Client.load("stumbles")["n"])
+  def test_refuses = Client.refuses
+  def test_crashes = Client.crashes
+  def test_retries = Client.retries
+  def test_idles = pass
+
+  def test_waits
+    started = Time.now
+    Client.waits
+    assert_operator Time.now - started, :>, 0.04
+  end
+end
