@@ -49,7 +49,9 @@ fn state_of_a(value: &str, kills: &[&str], errors: &[&str]) -> Option<UseState> 
     let index = index(&format!(r#"{{"a": {value}}}"#));
     let kills: Vec<_> = kills.iter().map(|name| (*name, Reason::Exit)).collect();
     let verdicts = verdicts(&index, &kills, errors);
-    FieldStates::of(&verdicts, &Score::of(&verdicts)).state(index.field_of(named(&index, "/a OPR")))
+    let mut fields = index.mutants().map(|mutant| index.field_of(mutant));
+    let field = fields.find(|field| index.field_name(*field).path == "/a").unwrap();
+    FieldStates::of(&verdicts, &Score::of(&verdicts)).state(field)
 }
 
 #[test]
