@@ -85,6 +85,14 @@ fn an_unknown_layout_is_refused_with_the_ways_on() {
 }
 
 #[test]
+fn a_snapshot_with_json_on_some_lines_is_taken_if_it_is_named_as_a_body() {
+    let project = with_file("__snapshots__/book.txt", "A book\n{\"pages\": 7}\n");
+    assert!(refusal(&project, "").contains("--body"));
+    let rows = list(&project, "--body book.txt --operators NPR");
+    assert_eq!(column(&rows, "path"), ["/0/pages"]);
+}
+
+#[test]
 fn an_unknown_layout_is_named_in_the_report_and_left_out_of_the_score() {
     let project = home_made();
     project.write("data/user.json", "[1]").script("check", "cat data/*");
