@@ -120,7 +120,7 @@ impl Api {
         })
     }
 
-    pub fn len(&self) -> usize {
+    pub fn operation_count(&self) -> usize {
         self.operations.len()
     }
 }

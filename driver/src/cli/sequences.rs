@@ -134,7 +134,7 @@ impl Args {
         let Some(path) = &self.openapi else {
             let advice = "nothing to plan from. Give --openapi FILE, --fixtures PATH, or both";
             let api = httpmut_sequence::infer(recordings.ok_or_else(|| usage(advice.into()))?);
-            return match api.len() {
+            return match api.operation_count() {
                 0 => Err(usage(
                     "the fixtures hold no requests to plan from. Give --openapi FILE".into(),
                 )),
@@ -159,7 +159,7 @@ impl Args {
             }
         }
         let (targets, cap) = match targets.is_empty() {
-            true => ((0..api.len()).collect(), 20),
+            true => ((0..api.operation_count()).collect(), 20),
             false => (targets, 100),
         };
         Ok(Goal {

@@ -74,7 +74,7 @@ pub(super) fn write(survey: Survey, out: &mut dyn Write) -> io::Result<()> {
         suggested_depth: plan.suggested.requests,
         suggested_depth_is_exact: plan.suggested.exact,
         depth: plan.depth,
-        operations: api.len(),
+        operations: api.operation_count(),
         max_sequences: plan.cap,
         capped: plan.capped.iter().map(|&target| survey.name(target)).collect(),
         sequences: sequences.collect(),
