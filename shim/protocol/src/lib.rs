@@ -31,6 +31,11 @@ pub mod variable {
     pub const TAPS: &str = "HTTPMUT_TAPS";
     /// What tells one of several test programs from the others. It goes before their tests' names.
     pub const LABEL: &str = "HTTPMUT_LABEL";
+    /// The lists of folders by which agents are loaded, as words of the form `NAME=interpreter,interpreter`.
+    /// `HTTPMUT_NAME` has httpmut's part of each, which is put back first if a script replaces the list.
+    pub const KEPT_PATHS: &str = "HTTPMUT_KEPT_PATHS";
+    /// The same for variables of options, in which httpmut's part comes last.
+    pub const KEPT_OPTIONS: &str = "HTTPMUT_KEPT_OPTIONS";
 }
 
 /// The event log's name in a slot.

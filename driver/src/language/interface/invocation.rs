@@ -1,8 +1,10 @@
 //! A command line with its variables, which runners and agents change before it is started.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::sync::Arc;
 
+use httpmut_protocol::variable;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,6 +46,21 @@ impl Invocation {
             value.push(others);
         }
         self.env.push((name.into(), value));
+    }
+
+    /// Puts a `folder` first in the list `name`, and has it put back if a script replaces that list.
+    /// The `interpreters` are the starts of the names of the programs that read the variable.
+    pub(crate) fn keep_path(&mut self, name: &str, folder: &Path, interpreters: &[&str]) {
+        self.prepend(name, folder, ":");
+        self.prepend(&format!("HTTPMUT_{name}"), folder, ":");
+        self.append(variable::KEPT_PATHS, &format!("{name}={}", interpreters.join(",")));
+    }
+
+    /// As [`Self::keep_path`], for an `option` that goes after the user's own.
+    pub(crate) fn keep_option(&mut self, name: &str, option: &str, interpreters: &[&str]) {
+        self.append(name, option);
+        self.append(&format!("HTTPMUT_{name}"), option);
+        self.append(variable::KEPT_OPTIONS, &format!("{name}={}", interpreters.join(",")));
     }
 
     /// The program and its arguments, parted by spaces.

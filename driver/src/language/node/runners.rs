@@ -73,9 +73,7 @@ fn load(folder: &Path, invocation: &mut Invocation) -> Result<()> {
 pub(super) fn preload(folder: &Path, modules: &[&str], invocation: &mut Invocation) -> Result<()> {
     for module in modules {
         let option = format!("--require {}", serde_json::to_string(&folder.join(module))?);
-        invocation.append("NODE_OPTIONS", &option);
-        // The stand-in puts these back if a script replaces the options.
-        invocation.append("HTTPMUT_NODE_OPTIONS", &option);
+        invocation.keep_option("NODE_OPTIONS", &option, &["node"]);
     }
     Ok(())
 }

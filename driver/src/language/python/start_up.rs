@@ -26,9 +26,7 @@ fn programs() -> Vec<String> {
 }
 
 pub(super) fn load(folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    invocation.prepend("PYTHONPATH", folder, ":");
-    // The stand-ins and `_httpmut_wrappers.py` put these back if a script replaces the path.
-    invocation.prepend("HTTPMUT_PYTHONPATH", folder, ":");
+    invocation.keep_path("PYTHONPATH", folder, &["python", "pypy"]);
     let is_started = |name: &String| Path::new(&invocation.program).ends_with(name);
     let path = invocation.variable("PATH").map(std::env::split_paths);
     let has_stand_ins = path.into_iter().flatten().any(|entry| entry.ends_with(STAND_INS));

@@ -67,11 +67,16 @@ def _with_own_variables(given: Mapping[Any, Any] | None) -> Any:
     for name, separator, marks in _LISTS:
         entries = _AT_START.get(name, "").split(separator)
         _put_first(env, name, separator, [entry for entry in entries if any(mark in entry for mark in marks)])
-    _put_first(env, "PYTHONPATH", ":", env.get("HTTPMUT_PYTHONPATH", "").split(":"))
-    node_options = env.get("HTTPMUT_NODE_OPTIONS", "")
-    if node_options not in env.get("NODE_OPTIONS", ""):
-        env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} {node_options}"
+    for name in _kept(env, "HTTPMUT_KEPT_PATHS"):
+        _put_first(env, name, ":", env.get(f"HTTPMUT_{name}", "").split(":"))
+    for name in _kept(env, "HTTPMUT_KEPT_OPTIONS"):
+        if env.get(f"HTTPMUT_{name}", "") not in env.get(name, ""):
+            env[name] = f"{env.get(name, '')} {env[f'HTTPMUT_{name}']}"
     return given if env == before else env
+
+
+def _kept(env: dict[str, str], kind: str) -> list[str]:
+    return [word.partition("=")[0] for word in env.get(kind, "").split()]
 
 
 def _put_first(env: dict[str, str], name: str, separator: str, entries: list[str]) -> None:
