@@ -70,7 +70,7 @@ fn environment() -> *const *const c_char {
 
 /// A copy of a variable's value. Not `getenv`, which some programs, such as bash, replace with
 /// their own.
-fn get(name: &str) -> Option<Text> {
+pub fn get(name: &str) -> Option<Text> {
     let environment = Some(environment()).filter(|entries| !entries.is_null())?;
     // SAFETY: the environment is an array that ends with a null pointer, where the search stops.
     let entries = (0..).map(|index| unsafe { *environment.add(index) });

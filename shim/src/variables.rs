@@ -16,7 +16,8 @@ pub fn restore() {
     // SAFETY: libc has set this to a C string before any constructor runs.
     let program = unsafe { CStr::from_ptr(program_invocation_short_name) }.to_bytes();
     for list in [KEPT_PATHS, KEPT_OPTIONS] {
-        let declared = env::var(list).unwrap_or_default();
+        let Some(declared) = crate::session::get(list) else { continue };
+        let declared = String::from_utf8_lossy(declared.bytes());
         for (name, interpreters) in declared.split(' ').filter_map(|word| word.split_once('=')) {
             // Other programs, such as bash, replace `getenv` and `setenv` with their own.
             if !interpreters.split(',').any(|start| program.starts_with(start.as_bytes())) {

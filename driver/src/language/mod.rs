@@ -165,9 +165,9 @@ mod tests {
             r#"googletest|(?-i:\bGo (program|test|RoundTripper)|\bNode\.|["'.](py|[cm]?js|ts|rb|go|kt)["'$])"#,
         ))
         .unwrap();
-        // Source mutation and Bazel know languages of their own, a recording's format is named after its recorder, and
-        // the report's page is made of scripts.
-        let exempt = Regex::new(r"^(language|source|bazel|recording|mutation|report/html)/|sources?\.rs$|stryker/code|tests(\.rs|/)").unwrap();
+        // Source mutation and Bazel know languages of their own, and the report's page is made of scripts.
+        let exempt = r"^(language|bazel|report/html)/|(sources?|bazel|stryker/code|tests)(\.rs$|/)";
+        let exempt = Regex::new(exempt).unwrap();
         let is_prose = Regex::new(r"^\s*//|httpmut-drive -- |--bazel-query").unwrap();
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let mut found = Vec::new();

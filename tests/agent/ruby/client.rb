@@ -5,7 +5,9 @@ module Client
 
   module_function
 
-  def load(name) = JSON.parse(File.read("data/#{name}.json"))
+  def load(name)
+    JSON.parse(File.read("data/#{name}.json"))
+  end
 
   def refuses
     raise ApiError, "no /things?token=8f3a9c1d7e" unless load("refuses")["n"] == 1 # refuses

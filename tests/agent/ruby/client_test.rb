@@ -2,14 +2,33 @@ require "minitest/autorun"
 require_relative "client"
 
 class ClientTest < Minitest::Test
-  def setup = File.write("runs", "#{name.delete_prefix("test_")}\n", mode: "a")
+  def setup
+    File.write("runs", "#{name.delete_prefix("test_")}\n", mode: "a")
+  end
 
-  def test_objects = assert_equal(1, Client.load("objects")["n"])
-  def test_stumbles = { 1 => "one" }.fetch(Client.load("stumbles")["n"])
-  def test_refuses = Client.refuses
-  def test_crashes = Client.crashes
-  def test_retries = Client.retries
-  def test_idles = pass
+  def test_objects
+    assert_equal(1, Client.load("objects")["n"])
+  end
+
+  def test_stumbles
+    { 1 => "one" }.fetch(Client.load("stumbles")["n"])
+  end
+
+  def test_refuses
+    Client.refuses
+  end
+
+  def test_crashes
+    Client.crashes
+  end
+
+  def test_retries
+    Client.retries
+  end
+
+  def test_idles
+    pass
+  end
 
   def test_waits
     started = Time.now

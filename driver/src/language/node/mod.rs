@@ -13,7 +13,7 @@ pub(super) static LANGUAGE: Language = Language {
     runners: &[&runners::RUNNER, &bun::RUNNER],
     taps: Some(AgentPart {
         files: &[
-            files!["packages.cjs", "taps/exchange.cjs"],
+            files!["packages.cjs", "stack.cjs", "taps/exchange.cjs"],
             files!["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"],
         ],
         load: |folder, command| {
@@ -24,7 +24,7 @@ pub(super) static LANGUAGE: Language = Language {
     untapped: &["mocks under Bun or Deno"],
     tracer: Some(AgentPart {
         files: &[
-            files!["packages.cjs", "tracer/callers.cjs", "tracer/notes.cjs"],
+            files!["packages.cjs", "stack.cjs", "tracer/callers.cjs", "tracer/notes.cjs"],
             files!["tracer/bodies.cjs", "tracer/heads.cjs"],
         ],
         load: |folder, command| {

@@ -7,6 +7,7 @@ const { syncBuiltinESMExports } = require("node:module");
 const path = require("node:path");
 const timers = require("node:timers");
 const promises = require("node:timers/promises");
+const { framesAbove } = require("../stack.cjs");
 const { ownPath } = require("./failures.cjs");
 const { fileName, isSelecting, log, note } = require("./notes.cjs");
 
@@ -32,23 +33,10 @@ let testPath;
 let knownPauses = "";
 let busyUntil = 0;
 
-/** @param {Function} callee @returns {NodeJS.CallSite | undefined} */
-function callerOf(callee) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  Object.assign(Error, { prepareStackTrace: (_, sites) => sites[0], stackTraceLimit: 1 });
-  try {
-    Error.captureStackTrace(holder, callee);
-    return holder.stack;
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
-}
-
 /** @param {string} test @param {NodeJS.CallSite | undefined} caller */
 function isBackOff(test, caller) {
   // A warm process gives each step's modules another query.
-  const file = caller?.getFileName?.()?.split("?")[0];
+  const file = caller?.getFileName()?.split("?")[0];
   if (!file || NOT_OF_THE_CLIENT.test(file)) return false;
   testPath ??= new RegExp(readFileSync(path.join(__dirname, "../../test-path"), "utf8"));
   const own = ownPath(file) && fileName(ownPath(file));
@@ -70,7 +58,7 @@ function watchPauses(runningTest) {
   /** Gives nothing unless the timer is a back-off. Then `start` sets it, and hands it to a function that ends it early. */
   const shorten = (callee, milliseconds, goesOn, start) => {
     const test = milliseconds >= SHORTEST_PAUSE && goesOn() && runningTest();
-    const isShortened = test && isBackOff(test, callerOf(callee));
+    const isShortened = test && isBackOff(test, framesAbove(callee, 1)[0]);
     if (!isShortened && milliseconds <= LONGEST_OTHER_WAIT) busyUntil = Math.max(busyUntil, now() + Number(milliseconds));
     if (!isShortened) return undefined;
     return start((timer, finish) => {

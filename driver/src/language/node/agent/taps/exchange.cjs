@@ -7,6 +7,7 @@ const { existsSync, readSync, writeSync } = require("node:fs");
 const { Socket } = require("node:net");
 const { connect } = Socket.prototype;
 const { parse, stringify } = JSON;
+const { framesAbove } = require("../stack.cjs");
 
 const SOCKET = `${process.env.HTTPMUT_SLOT}/tap/socket`;
 const KEPT_REQUEST_BODY = 64 << 10;
@@ -45,19 +46,10 @@ function ask(message) {
  * @param {Function} callee @returns {string}
  */
 function callerOf(callee) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
   // Built-in functions such as `Reflect.get` have frames without a file. The tracer only passes calls on, and so
   // does the proxy that nock and msw put around `Response`.
   const passesOn = (frame) => frame.getFileName().includes("/_httpmut_tracer/") || frame.getFunctionName() === "construct";
-  Error.prepareStackTrace = (_, frames) => frames.find((frame) => frame.getFileName() && !passesOn(frame))?.getFileName();
-  Error.stackTraceLimit = 6;
-  try {
-    Error.captureStackTrace(holder, callee);
-    return String(holder.stack ?? "");
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
+  return framesAbove(callee, 6).find((frame) => frame.getFileName() && !passesOn(frame))?.getFileName() ?? "";
 }
 
 /** One response on its way to the client. */

@@ -5,6 +5,7 @@ const { readFileSync } = require("node:fs");
 const { SourceMap } = require("node:module");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
+const { framesAbove } = require("../stack.cjs");
 const { BRIEF, FOLDER } = require("./notes.cjs");
 
 const { parse } = JSON;
@@ -127,19 +128,8 @@ function sameFile(script, entry) {
  * @param {Function} callee @returns {(Line | null)[]}
  */
 function linesAbove(callee) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  let frames;
-  Error.prepareStackTrace = (_, sites) => sites;
-  Error.stackTraceLimit = MOST_FRAMES;
-  try {
-    Error.captureStackTrace(holder, callee);
-    frames = holder.stack;
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
   // A frame without a file is a built-in function, such as `Array.prototype.map`.
-  return Array.isArray(frames) ? frames.filter((frame) => frame.getFileName() && !frame.isAsync()).map(lineOf) : [];
+  return framesAbove(callee, MOST_FRAMES).filter((frame) => frame.getFileName() && !frame.isAsync()).map(lineOf);
 }
 
 /**
