@@ -82,6 +82,7 @@ fn the_budget_ends_a_slow_baseline_or_discovery_and_every_format_says_why() {
         switches.write("slow", "");
         let summary = project.drive(&format!("{run} --time-budget 300ms")).success().stdout;
         assert!(summary.starts_with("PARTIAL") && summary.contains(when), "{summary}");
+        assert!(summary.contains("give at least --time-budget 2s"), "{summary}");
         assert!(!switches.path("outlasted").exists());
         let reports = Reports::of(&project);
         for format in FORMATS.iter().filter(|format| !matches!(**format, "jsonl" | "csv")) {

@@ -8,5 +8,6 @@ mod programs;
 mod pytest;
 mod refusals;
 mod results;
+mod set_up;
 mod stateful;
 mod trust;

@@ -71,6 +71,10 @@ impl Catalog {
         self.by_name.is_empty()
     }
 
+    pub(super) fn of_owner(&self, name: &str) -> Option<&Vec<Arc<Known>>> {
+        self.by_name.get(name).or_else(|| self.by_name.get(&*secrets::conceal(name)))
+    }
+
     /// The exchange that `request` repeats. `is_played` says which ones the owner has had already.
     ///
     /// Requests with one method and path are told apart by their order. A request that is the same
@@ -82,8 +86,7 @@ impl Catalog {
         request: &Request,
         is_played: impl Fn(&Known) -> bool,
     ) -> Option<Arc<Known>> {
-        let by_name = |name: &str| self.by_name.get(name);
-        let all = by_name(&owner.name).or_else(|| by_name(&secrets::conceal(&owner.name)))?;
+        let all = self.of_owner(&owner.name)?;
         // A test that a runner starts again, to retry it, has more namesakes than were captured.
         let most_namesakes = all.iter().map(|known| known.capture.owner.namesakes).max()?;
         let path = parts(&request.url).path;

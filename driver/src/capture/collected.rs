@@ -1,10 +1,13 @@
 //! What the taps saw in an unmutated run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use indicatif::HumanCount;
 
 use super::running::Running;
+use super::session::lock;
 use crate::recording::{Origin, Request};
 
 /// One response, as the client got it.
@@ -13,6 +16,7 @@ pub(crate) struct Response {
     pub(super) origin: Origin,
     /// Its position among the responses of its execution.
     pub(super) position: u64,
+    pub(super) asked_at: SystemTime,
     pub(super) running: Running,
     /// The method is empty if the tap didn't see the request.
     pub request: Request,
@@ -38,6 +42,7 @@ pub(super) enum Protocol {
 
 #[derive(Default)]
 pub(crate) struct Collected {
+    pub(super) began: Option<SystemTime>,
     pub responses: Vec<Response>,
     pub(super) untouched: BTreeMap<Protocol, u64>,
     /// The loopback ports of services that the tests used but didn't start.
@@ -48,7 +53,33 @@ pub(crate) struct Collected {
     pub(super) ambiguous: u64,
 }
 
+/// What the taps of one execution are recording. It is complete once the execution's folder has gone.
+#[derive(Clone)]
+pub(crate) struct Collection(pub(super) Arc<Mutex<Collected>>);
+
+impl std::fmt::Debug for Collection {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Collection")
+    }
+}
+
 impl Collected {
+    /// Empties the `collections` of the processes of one run of the tests.
+    pub(crate) fn take(collections: &[Collection]) -> Self {
+        let mut all = Self::default();
+        for own in collections.iter().map(|collection| std::mem::take(&mut *lock(&collection.0))) {
+            all.began = all.began.or(own.began);
+            all.responses.extend(own.responses);
+            for (protocol, count) in own.untouched {
+                *all.untouched.entry(protocol).or_default() += count;
+            }
+            all.foreign_ports.extend(own.foreign_ports);
+            all.unknown_libraries.extend(own.unknown_libraries);
+            all.ambiguous += own.ambiguous;
+        }
+        all
+    }
+
     /// What the user should know of the traffic that could not be captured.
     pub(crate) fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();

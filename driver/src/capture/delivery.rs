@@ -67,6 +67,7 @@ impl Delivery {
         delivery.record = session.is_collecting().then(|| Response {
             origin,
             position,
+            asked_at: std::time::SystemTime::now(),
             running,
             request,
             status: 0,
@@ -98,6 +99,7 @@ impl Delivery {
         self.coding = header(headers, "content-encoding").unwrap_or_default().to_owned();
         if let Some(record) = &mut self.record {
             (record.status, record.headers) = (status, headers.to_vec());
+            self.session.log_recorded(&record.running.owner.name);
         }
         let Some(known) = self.known.clone() else { return HeadChanges::default() };
         // With another status, this is not the response that was captured.

@@ -6,11 +6,12 @@
 //! | `server` | Answers the taps of one execution |
 //! | `session`, `catalog` | Tell which captured exchange a request is |
 //! | `plan`, `delivery` | Say how its response is to change, and change it as it arrives |
-//! | `collected`, `pairing`, `volatile`, `archive` | Make recordings of what two unmutated runs captured |
+//! | `collected`, `pairing`, `volatile`, `clock`, `archive` | Make recordings of what two unmutated runs captured |
 //! | `masking`, `kept_request` | Keep secrets, and most of each request, out of those recordings |
 
 mod archive;
 mod catalog;
+mod clock;
 mod collected;
 mod delivery;
 mod kept_request;
@@ -26,7 +27,8 @@ mod socket;
 mod volatile;
 
 pub(crate) use archive::{FOLDER, recordings};
-pub(crate) use collected::{Collected, Response};
+pub(crate) use clock::wait_for_other_times;
+pub(crate) use collected::{Collected, Collection, Response};
 pub(crate) use oversize::OVERSIZE;
 pub(crate) use plan::{Plan, plan_path};
 pub(crate) use running::{Owners, Running};

@@ -13,6 +13,7 @@ use httpmut_protocol::event::Line;
 use httpmut_protocol::tap;
 use nix::sys::socket::{Shutdown, getsockopt, shutdown, sockopt};
 
+use super::collected::Collection;
 use super::library::LibraryTaps;
 use super::running::Owners;
 use super::session::{Session, Taps};
@@ -21,6 +22,8 @@ use crate::process_info;
 
 /// Dropping this ends every tapped connection. The tests must have ended by then.
 pub(crate) struct Tap {
+    /// This is set if the responses are being recorded.
+    pub collection: Option<Collection>,
     listener: Arc<UnixListener>,
     thread: Option<JoinHandle<()>>,
 }
@@ -41,9 +44,9 @@ impl Tap {
             format!("cannot listen on {}; set TMPDIR to a folder with a short path", path.display())
         })?;
         let (listener, session) = (Arc::new(listener), Session::new(taps, folder, owners)?);
-        let shared = Arc::clone(&listener);
+        let (shared, collection) = (Arc::clone(&listener), session.collection.clone());
         let thread = thread::Builder::new().spawn(move || serve(&shared, &Arc::new(session)))?;
-        Ok(Self { listener, thread: Some(thread) })
+        Ok(Self { collection, listener, thread: Some(thread) })
     }
 }
 

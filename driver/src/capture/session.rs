@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use httpmut_protocol::event::Line;
 use httpmut_protocol::{LOG, tap};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Known};
-use super::collected::Collected;
+use super::collected::{Collected, Collection};
 use super::running::{Owners, Running};
 use crate::mutation::Target;
 use crate::recording::Request;
@@ -21,25 +22,30 @@ use crate::{mask, process_info};
 #[derive(Default)]
 pub(crate) struct Taps {
     catalog: Catalog,
-    /// This is set while the responses are being recorded.
-    collected: Option<Mutex<Collected>>,
+    /// This is set while the responses are being recorded. There are no recordings yet, so the log
+    /// names a response by the number that its owner has here.
+    owner_numbers: Option<Mutex<FxHashMap<String, u32>>>,
 }
 
 impl Taps {
     /// Taps that record every response, and change none.
     pub(crate) fn collecting() -> Self {
-        Self { collected: Some(Mutex::default()), ..Self::default() }
+        Self { owner_numbers: Some(Mutex::default()), ..Self::default() }
     }
 
     /// Taps that deliver the captured ones among a run's `targets`, if there are any.
     pub(crate) fn delivering<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Option<Self> {
         let catalog = Catalog::of(targets);
-        (!catalog.is_empty()).then_some(Self { catalog, collected: None })
+        (!catalog.is_empty()).then_some(Self { catalog, owner_numbers: None })
     }
 
-    /// What was recorded since the last call.
-    pub(crate) fn take_collected(&self) -> Collected {
-        self.collected.as_ref().map(|all| std::mem::take(&mut *lock(all))).unwrap_or_default()
+    /// The recording of these taps for each number that the `collecting` taps have logged.
+    pub(crate) fn recordings_by_number(&self, collecting: &Self) -> FxHashMap<usize, usize> {
+        let numbers = collecting.owner_numbers.as_ref().map(|all| lock(all).clone());
+        let with_recording = |(name, number): (String, u32)| {
+            Some((number as usize, self.catalog.of_owner(&name)?.first()?.recording))
+        };
+        numbers.into_iter().flatten().filter_map(with_recording).collect()
     }
 }
 
@@ -47,6 +53,8 @@ pub(super) struct Session {
     taps: Arc<Taps>,
     folder: PathBuf,
     log: File,
+    /// This is set if the responses are being recorded.
+    pub collection: Option<Collection>,
     state: Mutex<State>,
 }
 
@@ -79,7 +87,9 @@ impl Session {
             responses: 0,
             askers: FxHashSet::default(),
         };
+        let collected = Collected { began: Some(SystemTime::now()), ..Collected::default() };
         Ok(Self {
+            collection: taps.owner_numbers.as_ref().map(|_| Collection(Arc::new(collected.into()))),
             taps: Arc::clone(taps),
             folder: folder.to_owned(),
             log: File::options().append(true).open(folder.join(LOG))?,
@@ -99,12 +109,20 @@ impl Session {
     }
 
     pub(super) fn is_collecting(&self) -> bool {
-        self.taps.collected.is_some()
+        self.collection.is_some()
+    }
+
+    /// Logs that a response which is being recorded has reached the owner with this `name`.
+    pub(super) fn log_recorded(&self, name: &str) {
+        let Some(mut numbers) = self.taps.owner_numbers.as_ref().map(lock) else { return };
+        let next = numbers.len() as u32;
+        let recording = *numbers.entry(name.to_owned()).or_insert(next);
+        self.log(Line::Delivered { recording, exchange: 0, changed: None });
     }
 
     /// Lets `add` record something, if responses are being recorded.
     pub(super) fn collect(&self, add: impl FnOnce(&mut Collected)) {
-        if let Some(collected) = &self.taps.collected {
+        if let Some(Collection(collected)) = &self.collection {
             add(&mut lock(collected));
         }
     }

@@ -7,7 +7,8 @@ use crate::recording::syntax::pointer;
 use crate::recording::{Decoded, Kind, Value, header};
 
 /// These headers follow from the time or from the whole body, so two runs may agree on them by chance.
-const VOLATILE_HEADERS: [&str; 5] = ["date", "content-length", "etag", "expires", "last-modified"];
+pub(super) const VOLATILE_HEADERS: [&str; 5] =
+    ["date", "content-length", "etag", "expires", "last-modified"];
 
 /// Sorted JSON pointers and lower-case header names.
 #[derive(Default)]

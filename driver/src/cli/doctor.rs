@@ -6,12 +6,13 @@ use indicatif::{HumanCount, HumanDuration};
 use crate::execute::Steadiness;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::load::RunInput;
+use crate::load::Loader;
 use crate::model::{MutantIndex, TargetNo};
 use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
-use crate::run::dry_run::{Diagnosis, DryRun};
+use crate::run::dry_run::Diagnosis;
+use crate::run::{RunInput, SetUp};
 
 /// A recording's other readers are only counted.
 const NAMED_READERS: usize = 5;
@@ -20,17 +21,11 @@ pub(super) fn run(options: &Options) -> Result<Exit> {
     let (flags, cancel) = (&options.flags, Cancel::on_interrupt()?);
     // No gate is applied, but one that a run would refuse is refused here too.
     flags.gates.gates()?;
-    let RunInput { command, index, skipped, remarks, .. } = RunInput::load(options, &cancel)?;
-    let dry_run = DryRun {
-        index: &index,
-        skipped: &skipped,
-        command: &command,
-        environment: &flags.suite.system.environment_options(),
-        cancel: &cancel,
-        schedule: flags.schedule,
-        jobs: options.jobs(),
-    };
-    let diagnosis = dry_run.carry_out()?;
+    let loader = Loader::new(&flags.inputs, &flags.sources, &options.rules);
+    let mut set_up = SetUp::new(&loader, &flags.suite, options.jobs(), &cancel)?;
+    let input = RunInput::choose(options, (&loader, loader.named()?), Vec::new(), &mut set_up)?;
+    let diagnosis = Diagnosis::of(&mut set_up, &input, flags.schedule)?;
+    let RunInput { index, skipped, remarks, .. } = input;
     let lines = [
         overview(&diagnosis),
         files(&diagnosis, &index, &skipped),

@@ -110,8 +110,8 @@ impl LastRun {
             .map_err(|error| {
                 Exit::Usage.because(format!("the run's flags can't be used again: {error}"))
             })?;
-        let command =
-            Loader::new(&flags.inputs, &flags.sources, &self.index.rules).command(&flags.suite)?;
+        let loader = Loader::new(&flags.inputs, &flags.sources, &self.index.rules);
+        let command = crate::run::test_command(&loader, &flags.suite)?;
         if args.command.is_empty() {
             eprintln!(
                 "The tests are those of the run: {}",

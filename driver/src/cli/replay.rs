@@ -17,6 +17,7 @@ use crate::model::TargetNo;
 use crate::mutation::{MutantId, Target};
 use crate::options::{Inputs, SourceArgs, SuiteArgs};
 use crate::report::printable;
+use crate::run::{SetUp, discovery, test_command};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -52,17 +53,24 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let rules = args.inputs.rules_to_judge(&context.mutants)?;
     let loader = Loader::new(&args.inputs, &args.sources, &rules);
-    let command = (!args.print_env).then(|| loader.command(&args.suite)).transpose()?;
+    let command = (!args.print_env).then(|| test_command(&loader, &args.suite)).transpose()?;
     // A run's captured responses save capturing them again.
     let may_be_captured = args.suite.system.asks_for_capture() || args.inputs.fixtures.is_empty();
     let stored =
         may_be_captured.then(|| Loaded::captured_in(&args.output, &context.mutants.operators));
     let stored = stored.and_then(|loaded| loaded.ok()?);
-    let loaded =
-        match stored.filter(|loaded| loaded.has_rules(&rules) && loaded.find(args.id).is_ok()) {
-            Some(loaded) => loaded,
-            None => loader.named_or_opened(&args.suite, &Cancel::new()?)?,
-        };
+    let loaded = match stored
+        .filter(|loaded| loaded.has_rules(&rules) && loaded.find(args.id).is_ok())
+    {
+        Some(loaded) => loaded,
+        None => match loader.named()? {
+            Some(named) => named,
+            None => {
+                let cancel = Cancel::new()?;
+                discovery::responses(&loader, &mut SetUp::new(&loader, &args.suite, 1, &cancel)?)?
+            }
+        },
+    };
     let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped);
     let options = args.suite.system.environment_options();
     let changes = match loaded.find(args.id) {
@@ -104,7 +112,8 @@ fn pool(
     let recordings = (0..targets.len()).map(TargetNo::new).filter(is_recording);
     let mut plain = recordings.clone().map(|it| vec![it]).chain([recordings.collect()]);
     let found = plain.find(is_named);
-    let (None, 3.., Ok(command)) = (&found, targets.len(), loader.command(&args.suite)) else {
+    let (None, 3.., Ok(command)) = (&found, targets.len(), test_command(loader, &args.suite))
+    else {
         return Ok(found);
     };
     let options = args.suite.system.environment_options();

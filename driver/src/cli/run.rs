@@ -11,13 +11,13 @@ use crate::capture;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Folder, Manifest, Snapshot};
-use crate::load::RunInput;
+use crate::load::Loader;
 use crate::model::Status;
 use crate::options::Options;
 use crate::report::{Format, Results, printable, save_html};
-use crate::run::budget::unless_out_of_time;
-use crate::run::reuse::Reuse;
-use crate::run::{ImpactFinder, Run, Started};
+use crate::run::budget::{Times, unless_out_of_time};
+use crate::run::reuse::{self, Reuse};
+use crate::run::{Run, RunInput, SetUp, Started};
 
 /// `replay` is the start of the command that replays one of the run's mutants.
 pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
@@ -25,64 +25,60 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     let deadline = flags.time_budget.map(|budget| Instant::now() + budget);
     let gates = flags.gates.gates()?;
     let cancel = Cancel::on_interrupt()?.with_deadline(deadline);
-    let mut input = RunInput::load(options, &cancel)?;
-    list_skipped(&input.skipped);
-
+    let loader = Loader::new(&flags.inputs, &flags.sources, &options.rules);
+    let mut set_up = SetUp::new(&loader, &flags.suite, options.jobs(), &cancel)?;
+    let named = loader.named()?;
     let folder = Folder::claim(&flags.output)?;
     folder.start_debug_log()?;
-    if flags.resume || flags.incremental {
-        // The earlier run's verdicts can be read only if its mutants are in this run too.
-        input.index.set_headers(
-            Manifest::read(folder.path()).map_or(Vec::new(), |earlier| earlier.scope.headers),
-        );
-    }
+
     let manifest_of = |RunInput { index, shard, skipped, .. }: &RunInput| {
         options.manifest(index, replay.to_vec(), shard.clone(), skipped.clone())
     };
-    let manifest = manifest_of(&input)?;
-    let environment = &flags.suite.system.environment_options();
-    let mut reuse = None;
-    if input.index.targets().len() > 0 {
-        let finder = ImpactFinder {
-            skipped: &input.skipped,
-            command: &input.command,
-            environment,
-            cancel: &cancel,
-        };
-        let decided = Reuse::decide(options, &finder, &folder, &manifest, &input.index);
-        reuse = unless_out_of_time(&cancel, decided)?;
-    }
-    let (reuse, started) = match reuse {
-        Some(mut reuse) => {
-            let started = Started::new(&mut input, &mut reuse, environment, &cancel);
-            (reuse, unless_out_of_time(&cancel, started)?)
+    let choose = || {
+        let mut reuse = Reuse::begin(options, &folder, &mut set_up)?;
+        let known = named.or_else(|| reuse.recordings(options, &folder));
+        // The earlier run's verdicts can be read only if its mutants are in this run too.
+        let earlier =
+            Manifest::read(folder.path()).ok().filter(|_| flags.resume || flags.incremental);
+        let headers = earlier.map_or(Vec::new(), |earlier| earlier.scope.headers);
+        let input = RunInput::choose(options, (&loader, known), headers, &mut set_up)?;
+        list_skipped(&input.skipped);
+        if flags.resume || flags.incremental {
+            reuse.decide(options, &mut set_up, (&folder, &manifest_of(&input)?), &input)?;
         }
-        None => {
-            input = RunInput::without_files(options, input.command);
-            (Reuse::undecided(options), None)
+        Ok((input, reuse))
+    };
+    let (input, reuse, started) = match unless_out_of_time(&cancel, choose())? {
+        Some((mut input, mut reuse)) => {
+            let started = Started::new(&mut set_up, &mut input, &mut reuse);
+            (input, reuse, unless_out_of_time(&cancel, started)?)
         }
+        None => (RunInput::without_files(options), Reuse::undecided(options), None),
     };
     let manifest = manifest_of(&input)?;
     let run = Run {
         index: &input.index,
         manifest: &manifest,
         folder: &folder,
-        command: &input.command,
+        command: &set_up.command,
         snapshot: reuse.snapshot.as_ref(),
         reused: &reuse.events,
         remarks: &input.remarks,
+        asked: reuse::asked(options)?,
         cancel: &cancel,
         schedule: flags.schedule,
         jobs: options.jobs(),
         // Only the taps show that sleeping tests aren't waiting for a service that they all share.
         may_exceed_jobs: flags.jobs.is_none()
             && manifest.has_captured()
-            && environment.servers.is_empty(),
+            && flags.suite.system.environment_options().servers.is_empty(),
         deadline,
         resume: reuse.continues_journal,
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),
     };
-    let verdicts = run.carry_out_within_budget(started)?;
+    let times =
+        Times { budget: flags.time_budget.unwrap_or_default(), tests: set_up.time_of_tests };
+    let verdicts = run.carry_out_within_budget(started, &times)?;
     if reuse.snapshot.is_some() {
         Snapshot::mark_edited(&folder)?;
     }

@@ -7,18 +7,16 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::command::TestCommand;
+use super::companion::Companion;
 use super::launcher::Launcher;
-use super::overrides::{Overrides, WatchedFiles};
+use super::overrides::WatchedFiles;
 use super::process_results::ProcessResults;
-use super::runner::{self, Detected, Runner};
-use super::system::{self, Cancel, Ending, Environment, FileIndex};
+use super::runner::{self, Detected, FirstLook, Runner};
+use super::system::{self, Ending, FileIndex};
 use crate::exit::Exit;
-use crate::job_pool::JobPool;
 
-/// A quick suite is repeated for about this long, to see whether it passes every time.
-const REPEATING: Duration = Duration::from_secs(1);
-/// However quick the suite is, it is repeated at most this often.
-const MOST_REPEATS: usize = 48;
+/// With the tracer in them, the tests may take this many times as long.
+const SLOWDOWN_BY_TRACER: u32 = 30;
 
 pub(crate) struct Baseline {
     pub(super) runner: Box<dyn Runner>,
@@ -30,39 +28,40 @@ pub(crate) struct Baseline {
     pub slowest: Duration,
     /// What the user is told of changes to the back end that the tests turned out to need.
     pub notices: Vec<String>,
-}
-
-/// Whether the unmutated tests pass every time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Steadiness {
-    Steady,
-    /// They pass one at a time, but not side by side, so the run must have one job.
-    Colliding,
-    Flaky,
-}
-
-impl Steadiness {
-    /// How many jobs the run can have, of those that were `wanted`.
-    pub(crate) fn jobs(self, wanted: usize) -> usize {
-        if self == Self::Colliding { 1 } else { wanted }
-    }
+    pub(super) first_look: FirstLook,
 }
 
 impl Baseline {
-    pub(super) fn take(command: &TestCommand, launcher: &mut Launcher) -> Result<Self> {
-        let mut notices = Vec::new();
+    /// The `companion` is dropped if it may have disturbed the tests, which then run again alone.
+    pub(super) fn take(
+        command: &TestCommand,
+        launcher: &mut Launcher,
+        companion: &mut Option<Companion>,
+    ) -> Result<Self> {
+        let (mut notices, mut look) = (Vec::new(), FirstLook::default());
+        let (environment, cancel) = (launcher.environment(), launcher.cancel());
         if super::caches::may_compile(command) {
-            launcher.environment().keep_first_build()?;
+            environment.keep_first_build()?;
         }
-        let mut detected =
-            launcher.settling(&mut notices, |launcher| runner::detect(command, launcher))?;
-        if detected.results.passed()
-            && super::caches::watch_copies(launcher.environment(), &mut notices)?
-        {
-            detected =
-                launcher.settling(&mut notices, |launcher| runner::detect(command, launcher))?;
+        let mut detect = |notices: &mut _, companion: Option<&mut Companion>, look: &mut _| {
+            launcher
+                .settling(notices, |launcher| runner::detect(command, launcher, companion, look))
+        };
+        let mut detected = detect(&mut notices, companion.as_mut(), &mut look)?;
+        companion.take_if(|companion| !companion.is_running());
+        let limit = traced_time(detected.results.wall);
+        let is_suspect = |companion: &mut Companion| {
+            !detected.results.passed() || companion.may_have_met(&look.results, cancel, limit)
+        };
+        if companion.take_if(is_suspect).is_some() && !detected.results.cancelled {
+            tracing::debug!("the traced run may have disturbed the baseline, which is taken again");
+            detected = detect(&mut notices, None, &mut look)?;
         }
-        let Detected { runner, results, fallback } = detected;
+        if detected.results.passed() && super::caches::watch_copies(environment, &mut notices)? {
+            detected = detect(&mut notices, None, &mut look)?;
+        }
+        let Detected { runner, mut results, fallback } = detected;
+        results.collections.clear();
         if results.cancelled {
             return Err(Exit::Interrupted.because("interrupted before the first mutant"));
         }
@@ -79,8 +78,9 @@ impl Baseline {
             slowest: results.wall,
             results,
             user_timeout: command.timeout,
-            by_shim: launcher.environment().options().intercept == system::Intercept::Shim,
+            by_shim: environment.options().intercept == system::Intercept::Shim,
             notices,
+            first_look: look,
         })
     }
 
@@ -117,69 +117,15 @@ impl Baseline {
         side_effects(&self.results, watched).collect()
     }
 
-    /// Repeats the tests with so many `jobs` side by side: once for each, and more if they are quick.
-    pub(super) fn check_steadiness(
-        &mut self,
-        environment: &Environment,
-        cancel: &Cancel,
-        jobs: usize,
-    ) -> Result<Steadiness> {
-        let launcher = || Launcher::new(environment, cancel);
-        let side_by_side = JobPool::new((0..jobs).map(|_| launcher()).collect())?;
-        let affordable =
-            crate::waits::unless_skipped(REPEATING).div_duration_f64(self.slowest) as usize;
-        let count = affordable.clamp(1, MOST_REPEATS.div_ceil(jobs)) * jobs;
-        if self.repeats_pass(&side_by_side, count)? {
-            return Ok(Steadiness::Steady);
-        }
-        let serial_count = (affordable * 4).clamp(3, MOST_REPEATS);
-        if jobs == 1 || !self.repeats_pass(&JobPool::new(vec![launcher()])?, serial_count)? {
-            return Ok(Steadiness::Flaky);
-        }
-        if self.sandboxes_help(&mut launcher(), &side_by_side, count)? {
-            return Ok(Steadiness::Steady);
-        }
-        Ok(Steadiness::Colliding)
-    }
-
-    /// Turns sandboxes on, and leaves them on if the tests then pass side by side.
-    fn sandboxes_help(
-        &mut self,
-        launcher: &mut Launcher,
-        side_by_side: &JobPool<Launcher>,
-        count: usize,
-    ) -> Result<bool> {
-        let (environment, mut notices) = (launcher.environment(), Vec::new());
-        if !environment.start_sandboxes()? {
-            return Ok(false);
-        }
-        let alone = launcher.settling(&mut notices, |launcher| self.repeat(launcher));
-        if !alone.is_ok_and(|run| run.passed()) || !self.repeats_pass(side_by_side, count)? {
-            environment.stop_sandboxes()?;
-            return Ok(false);
-        }
-        let how = environment.describe();
-        self.notices.push(format!("The tests collide side by side, so they run under {how}."));
-        self.notices.extend(notices);
-        Ok(true)
-    }
-
-    fn repeats_pass(&mut self, jobs: &JobPool<Launcher>, count: usize) -> Result<bool> {
-        let runs = jobs.map(&vec![(); count], |launcher, ()| self.repeat(launcher));
-        let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
-        let passed = runs.iter().filter(|run| run.passed());
-        self.slowest = passed.map(|run| run.wall).fold(self.slowest, Duration::max);
-        Ok(runs.iter().all(|run| run.passed() || run.cancelled))
-    }
-
-    fn repeat(&self, launcher: &mut Launcher) -> Result<ProcessResults> {
-        self.runner.exact(launcher, &Overrides::nothing(), Some(self.ample_time()))
-    }
-
     /// A time limit that only tests which hang will miss.
     pub(super) fn ample_time(&self) -> Duration {
         self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10))
     }
+}
+
+/// A time limit for the tests under the tracer. The user's own is for tests that run at their `plain` speed.
+pub(super) fn traced_time(plain: Duration) -> Duration {
+    plain * SLOWDOWN_BY_TRACER + Duration::from_secs(10)
 }
 
 /// Says `why` every probe runs the whole command and, as far as its `results` tell, what that costs.

@@ -63,6 +63,10 @@ impl<'a> Launcher<'a> {
         self.environment
     }
 
+    pub(super) fn cancel(&self) -> &'a Cancel {
+        self.cancel
+    }
+
     pub(super) fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
     }

@@ -1,12 +1,13 @@
 //! Runs the tests as the planner asks, and reports what happened.
 //!
-//! A `test_bed` takes the baseline. A `worker` then runs requests through the suite's `runner`, which
+//! A `test_bed` takes the baseline, with a traced `companion` beside it. A `worker` then runs requests through the suite's `runner`, which
 //! knows the test framework, and a `launcher`, which starts or forks its processes in `system`.
 
 mod answer;
 mod baseline;
 mod build;
 mod command;
+mod companion;
 mod launch;
 mod launcher;
 mod listing;
@@ -18,12 +19,12 @@ mod reason;
 mod replay;
 mod runner;
 mod servers;
+mod steadiness;
 mod switches;
 pub(crate) mod system;
 mod test_bed;
 mod worker;
 
-pub(crate) use baseline::Steadiness;
 pub(crate) use build::Build;
 pub(crate) use command::{Extras, TestCommand};
 pub(crate) use overrides::{Overrides, WatchedFiles};
@@ -31,6 +32,7 @@ pub(crate) use process_results::ProcessResults;
 pub(crate) use profile::Profile;
 pub(crate) use replay::Replay;
 use runner::caches;
+pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use switches::build_switches;
 pub(crate) use test_bed::TestBed;
 pub(crate) use worker::{Session, workers};

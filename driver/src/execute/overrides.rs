@@ -97,6 +97,10 @@ impl WatchedFiles {
         &self.paths[file]
     }
 
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        self.numbers.contains_key(path)
+    }
+
     pub(super) fn number_of(&self, path: &Path) -> FileIndex {
         self.numbers[path]
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::system::{Delivered, Ending, Event, Execution, FileIndex};
+use crate::capture::Collection;
 use crate::language::Thrown;
 use crate::model::TestName;
 
@@ -100,6 +101,10 @@ pub(crate) struct ProcessResults {
     pub refused: Vec<String>,
     /// How many connections to a local service were attempted, inside and outside the tests.
     pub connections: u32,
+    /// The fixed ports and abstract sockets that the tests tried to bind.
+    pub bound: Vec<String>,
+    /// What the taps recorded, for each process.
+    pub collections: Vec<Collection>,
     /// The files that the tests tried to change.
     pub written: Vec<FileIndex>,
     /// Whether the tests changed anything in their working folder.
@@ -160,6 +165,8 @@ impl ProcessResults {
         self.cancelled |= execution.ending == Ending::Cancelled;
         self.output.extend(&execution.output);
         self.wall += execution.wall;
+        self.bound.extend_from_slice(&execution.bound);
+        self.collections.extend(execution.collection.clone());
         self.left_files |= !execution.changed.is_empty();
     }
 
@@ -200,6 +207,8 @@ impl ProcessResults {
         self.refused.extend(other.refused);
         self.connections = self.connections.saturating_add(other.connections);
         self.written.extend(other.written);
+        self.bound.extend(other.bound);
+        self.collections.extend(other.collections);
         self.output.extend(other.output);
         self.snapshots.extend(other.snapshots);
         self.entered |= other.entered;

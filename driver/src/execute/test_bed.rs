@@ -1,19 +1,23 @@
 //! Tests that have passed unmutated under interception, and are ready to be run again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::baseline::{Baseline, Steadiness};
+use super::baseline::{Baseline, traced_time};
 use super::command::TestCommand;
+use super::companion::Companion;
 use super::launcher::Launcher;
 use super::overrides::{Overrides, WatchedFiles};
 use super::process_results::ProcessResults;
 use super::runner::{LoggedOwners, TestRequest};
+use super::steadiness::{SideBySide, Steadiness};
 use super::system::{Cancel, Environment, EnvironmentOptions, Tapping};
+use crate::capture::{Collected, Taps};
 use crate::exit::Exit;
 use crate::language::{Injected, announced_lines};
 use crate::model::{ReadMap, TargetNo, TestName};
@@ -21,13 +25,22 @@ use crate::mutation::Target;
 use crate::plan::Suite;
 use crate::recording::Owner;
 
-/// With the tracer in them, the tests may take this many times as long.
-const SLOWDOWN_BY_INJECTED_CODE: u32 = 30;
+/// A run with the taps may fail this often by chance.
+const CAPTURE_TRIES: usize = 3;
+
+/// Writes the tracer into a scratch folder.
+pub(crate) type InstallTracer = fn(&Path) -> Result<Injected>;
 
 pub(crate) struct TestBed {
     pub watched: WatchedFiles,
     pub baseline: Baseline,
-    pub(super) environment: Environment,
+    /// This is set once it is known.
+    pub side_by_side: Option<SideBySide>,
+    companion: Option<Companion>,
+    has_companion_passed: bool,
+    /// What the taps have recorded in runs of the exact command that passed, and nobody has taken yet.
+    captures: VecDeque<Collected>,
+    pub(super) environment: Arc<Environment>,
     cancel: Cancel,
 }
 
@@ -39,15 +52,128 @@ impl TestBed {
         command: &TestCommand,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let tapping = watched.taps.clone().map(|taps| Tapping {
-            taps,
-            announcements: announced_lines(),
-            owners: || Box::new(LoggedOwners::default()),
+        Self::start_beside(None, watched, options, command, cancel)
+    }
+
+    /// The same, with a run under the `tracer` beside the baseline if that is safe.
+    pub(crate) fn start_beside(
+        tracer: Option<InstallTracer>,
+        watched: WatchedFiles,
+        options: &EnvironmentOptions,
+        command: &TestCommand,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let options = EnvironmentOptions { tapping: tapping(&watched), ..options.clone() };
+        let environment = Arc::new(Environment::new(watched.paths(), &options)?);
+        let tracer = tracer.map(|install| install(environment.dir())).transpose()?;
+        let mut companion =
+            tracer.map(|tracer| Companion::new(&environment, tracer)).transpose()?;
+        let mut launcher = Launcher::new(&environment, cancel);
+        let baseline = Baseline::take(command, &mut launcher, &mut companion)?;
+        drop(launcher);
+        let mut captures = VecDeque::new();
+        if baseline.first_look.is_like_exact {
+            captures.push_back(Collected::take(&baseline.first_look.results.collections));
+        }
+        Ok(Self {
+            watched,
+            companion: companion.filter(|_| baseline.runner.may_run_interpreters()),
+            baseline,
+            side_by_side: None,
+            has_companion_passed: false,
+            captures,
+            environment,
+            cancel: cancel.clone(),
+        })
+    }
+
+    /// Whether the tests have passed under the tracer beside the baseline. If so, they are steady.
+    pub(crate) fn wait_for_companion(&mut self) -> Result<bool> {
+        let Some(companion) = self.companion.take() else { return Ok(self.has_companion_passed) };
+        let results = companion.finish(&self.cancel, traced_time(self.baseline.slowest));
+        self.fail_if_cancelled()?;
+        tracing::debug!(passed = results.is_some(), "the traced run beside the baseline has ended");
+        let Some(results) = results else { return Ok(false) };
+        if self.baseline.first_look.is_like_exact {
+            self.keep_capture(&results);
+        }
+        let steady = SideBySide { steadiness: Steadiness::Steady, in_sandboxes: false };
+        (self.side_by_side, self.has_companion_passed) = (Some(steady), true);
+        Ok(true)
+    }
+
+    pub(super) fn keep_capture(&mut self, passed: &ProcessResults) {
+        if !passed.collections.is_empty() {
+            self.captures.push_back(Collected::take(&passed.collections));
+        }
+    }
+
+    /// What the taps saw in the first run, whether or not they knew the tests' names.
+    pub(crate) fn take_first_look(&mut self) -> Collected {
+        let look = &self.baseline.first_look;
+        let kept = look.is_like_exact.then(|| self.captures.pop_front()).flatten();
+        kept.unwrap_or_else(|| Collected::take(&look.results.collections))
+    }
+
+    /// What the taps saw in one more run of the exact command. The runs that show whether the tests are
+    /// steady on so many `jobs` are due anyway, so those are used first.
+    pub(crate) fn next_capture(&mut self, jobs: usize) -> Result<Collected> {
+        if self.captures.is_empty() {
+            self.check_steadiness(jobs)?;
+        }
+        self.captures.pop_front().map_or_else(|| self.capture_afresh(), Ok)
+    }
+
+    /// What the taps see in a run of the exact command that starts now.
+    pub(crate) fn capture_afresh(&self) -> Result<Collected> {
+        let mut output = Vec::new();
+        for _ in 0..CAPTURE_TRIES {
+            let results = self.rerun(None, &Overrides::nothing())?;
+            if results.passed() {
+                return Ok(Collected::take(&results.collections));
+            }
+            output = results.error.map_or(results.output, String::into_bytes);
+        }
+        Err(Exit::Baseline.because(format!(
+            "the tests passed once, and then failed while their responses were captured:\n\n{}",
+            String::from_utf8_lossy(&output).trim_end()
+        )))
+    }
+
+    /// Has the taps deliver the captured ones among `targets` from now on, in place of recording.
+    pub(crate) fn stop_collecting(&mut self, targets: &[Target]) {
+        let delivering = Taps::delivering(targets).map(Arc::new);
+        let collecting = std::mem::replace(&mut self.watched.taps, delivering.clone());
+        let recordings =
+            delivering.zip(collecting).map(|(new, old)| new.recordings_by_number(&old));
+        let recordings = recordings.unwrap_or_default();
+        self.baseline.results.delivered.retain_mut(|(response, _)| {
+            recordings.get(&response.recording).map(|own| response.recording = *own).is_some()
         });
-        let options = EnvironmentOptions { tapping, ..options.clone() };
-        let environment = Environment::new(watched.paths(), &options)?;
-        let baseline = Baseline::take(command, &mut Launcher::new(&environment, cancel))?;
-        Ok(Self { watched, baseline, environment, cancel: cancel.clone() })
+        self.captures.clear();
+        self.environment.set_tapping(tapping(&self.watched));
+    }
+
+    pub(crate) fn may_be_hampered_by_taps(&self) -> bool {
+        self.baseline.first_look.may_be_hampered_by_taps
+    }
+
+    /// Stops watching the files that are not `wanted`, and forgets what the baseline did with those.
+    pub(crate) fn watch_only(&mut self, wanted: &WatchedFiles) -> Result<()> {
+        if wanted.paths().len() == self.watched.paths().len() {
+            return Ok(());
+        }
+        let is_wanted = |file| wanted.has(self.watched.path(file));
+        self.baseline.results.opened.retain(|opening| is_wanted(opening.file));
+        self.baseline.results.written.retain(|file| is_wanted(*file));
+        self.environment.watch_only(is_wanted)
+    }
+
+    pub(super) fn fail_if_cancelled(&self) -> Result<()> {
+        match self.cancel.is_cancelled() {
+            true => Err(Exit::Interrupted.because("interrupted before the first mutant")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn launcher(&self) -> Launcher<'_> {
@@ -56,11 +182,6 @@ impl TestBed {
 
     pub(crate) fn describe_back_end(&self) -> String {
         self.environment.describe()
-    }
-
-    /// Repeats the baseline with so many `jobs` side by side.
-    pub(crate) fn check_steadiness(&mut self, jobs: usize) -> Result<Steadiness> {
-        self.baseline.check_steadiness(&self.environment, &self.cancel, jobs)
     }
 
     /// Which test opened which of `targets` in the baseline. Their files must be watched.
@@ -142,9 +263,7 @@ impl TestBed {
         tests: Option<&[TestName]>,
         code: &Injected,
     ) -> Result<ProcessResults> {
-        // The user's limit is for tests that run at their own speed.
-        let timeout =
-            self.baseline.ample_time().max(self.baseline.slowest * SLOWDOWN_BY_INJECTED_CODE);
+        let timeout = self.baseline.ample_time().max(traced_time(self.baseline.slowest));
         self.run_once(&mut self.launcher().injecting(code), tests, &Overrides::nothing(), timeout)
     }
 
@@ -184,6 +303,14 @@ impl TestBed {
     pub(crate) fn scratch_folder(&self) -> &Path {
         self.environment.dir()
     }
+}
+
+fn tapping(watched: &WatchedFiles) -> Option<Tapping> {
+    watched.taps.clone().map(|taps| Tapping {
+        taps,
+        announcements: announced_lines(),
+        owners: || Box::new(LoggedOwners::default()),
+    })
 }
 
 fn owner_of(target: &Target) -> Option<&Owner> {

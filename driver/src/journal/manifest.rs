@@ -50,8 +50,6 @@ impl Manifest {
         shard: Option<Shard>,
         skipped: Vec<Skipped>,
     ) -> Self {
-        let copies =
-            |target: &Target| target.files().iter().map(|file| Copy::of(target, file)).collect();
         let concealed =
             |words: &[String]| words.iter().map(|word| secrets::conceal(word).into()).collect();
         let hidden =
@@ -65,7 +63,7 @@ impl Manifest {
             shard,
             rules: index.rules.clone(),
             scope: index.scope.clone(),
-            recordings: index.all_targets().iter().map(copies).collect(),
+            recordings: index.all_targets().iter().map(copies_of).collect(),
             skipped: skipped.into_iter().map(hidden).collect(),
         }
     }
@@ -127,6 +125,11 @@ impl Manifest {
 
     pub(super) fn needs_migration(&self) -> bool {
         self.format == migration::FIRST_FORMAT
+    }
+
+    /// Whether `targets` are just what the run judged. A copy with stand-ins for secrets is not.
+    pub(crate) fn has_targets(&self, targets: &[Target]) -> bool {
+        self.recordings == Vec::from_iter(targets.iter().map(copies_of))
     }
 
     pub(crate) fn has_captured(&self) -> bool {
@@ -223,6 +226,10 @@ impl Manifest {
         };
         Some(what.to_owned())
     }
+}
+
+fn copies_of(target: &Target) -> Vec<Copy> {
+    target.files().iter().map(|file| Copy::of(target, file)).collect()
 }
 
 pub(super) fn damaged(path: &Path, cause: impl std::fmt::Display) -> anyhow::Error {

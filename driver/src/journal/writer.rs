@@ -28,7 +28,7 @@ impl<'a> Journal<'a> {
         let path = folder.path();
         let start = || {
             forget_follow_ups(path)?;
-            for name in [manifest::FILE, super::snapshot::FILE, PAGE_FILE] {
+            for name in [manifest::FILE, super::snapshot::FILE, super::set_up::FILE, PAGE_FILE] {
                 fs::remove_file(path.join(name)).or_else(ignore_absence)?;
             }
             for name in [super::copies::FOLDER, crate::capture::FOLDER] {

@@ -22,7 +22,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use interface::*;
 
@@ -135,6 +135,15 @@ pub(crate) fn proposals() -> Vec<Proposal> {
 pub(crate) fn folder_filter(skipped: &[Contents]) -> FolderFilter {
     let rules = LANGUAGES.iter().flat_map(|language| language.folders);
     FolderFilter::new(rules.filter(|rule| skipped.contains(&rule.contents)).collect())
+}
+
+/// Whether a walk has come to a folder that holds none of the user's own files. The folder where it
+/// began is never one, since the user named it.
+pub(crate) fn is_foreign(entry: &DirEntry) -> bool {
+    static FOREIGN: LazyLock<FolderFilter> = LazyLock::new(|| {
+        folder_filter(&[Contents::ToolState, Contents::Dependencies, Contents::BuildOutput])
+    });
+    FOREIGN.skips(entry)
 }
 
 /// Chooses how to write an assertion, from `texts` such as a test's name and the command's words.

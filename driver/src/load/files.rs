@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 
 use crate::build_copies::without_copies;
 use crate::exit::Exit;
+use crate::language::is_foreign;
 use crate::recording::{MAX_BYTES, Skipped, normalised};
-use crate::run::discovery::is_foreign;
 
 /// `--include` and `--exclude`.
 pub(super) struct Filter {

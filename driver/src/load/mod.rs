@@ -1,4 +1,4 @@
-//! Loads the recordings and source files that the options choose.
+//! Loads the recordings and source files that the options choose. Nothing here runs a test.
 
 mod captured;
 mod duplicates;
@@ -6,7 +6,6 @@ mod files;
 mod lines;
 mod opened;
 mod recordings;
-mod scope;
 mod sources;
 mod stream;
 
@@ -17,17 +16,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::bazel::Project;
-use crate::execute::TestCommand;
-use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Manifest, Purpose};
 use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
-use crate::options::{Inputs, SourceArgs, SuiteArgs};
+use crate::options::{Inputs, SourceArgs};
 use crate::recording::Skipped;
+pub(crate) use captured::{captured, check_capture, remark_on_unrecorded};
 pub(crate) use files::Found;
+pub(crate) use opened::opened;
 pub(crate) use recordings::{find, no_recordings, recordings};
-pub(crate) use scope::RunInput;
 pub(crate) use stream::one_at_a_time;
 
 #[derive(Default)]
@@ -77,32 +75,15 @@ impl Loaded {
 
 /// Finds the tests and the files to mutate, with at most one Bazel query for both.
 pub(crate) struct Loader<'a> {
-    inputs: &'a Inputs,
-    sources: &'a SourceArgs,
-    rules: &'a Rules,
+    pub inputs: &'a Inputs,
+    pub sources: &'a SourceArgs,
+    pub rules: &'a Rules,
     project: OnceCell<Arc<Project>>,
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(inputs: &'a Inputs, sources: &'a SourceArgs, rules: &'a Rules) -> Self {
         Self { inputs, sources, rules, project: OnceCell::new() }
-    }
-
-    /// The tests: Bazel's, or those that `suite` names.
-    pub(crate) fn command(&self, suite: &SuiteArgs) -> Result<TestCommand> {
-        if self.sources.is_bazel() {
-            suite.check_unnamed()?;
-        }
-        if let Some(project) = self.project()? {
-            return Ok(suite.of_bazel(Arc::clone(project)));
-        }
-        if !self.sources.src_file.is_empty() && !suite.has_build() {
-            return Err(Exit::Usage.because(
-                "--src-file needs --build-cmd, or a mutant that doesn't compile would look killed. \
-                 For example: --build-cmd 'make my_test' --test-exe ./my_test",
-            ));
-        }
-        suite.command()
     }
 
     /// Loads the files that the flags name. If they name none, loads the responses that the run in
@@ -112,7 +93,7 @@ impl<'a> Loader<'a> {
         output: &Path,
         operators: &[Arc<dyn Operator>],
     ) -> Result<Loaded> {
-        self.load(|| {
+        self.named()?.map(Ok).unwrap_or_else(|| {
             Loaded::captured_in(output, operators)?.ok_or_else(|| {
                 Exit::Usage.because(format!(
                     "no recordings are named, and {} holds no captured responses. Give --fixtures a \
@@ -123,20 +104,8 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// Loads the files that the flags name. If they name none, runs the tests and loads the
-    /// recordings that those open, or else the responses that they get.
-    pub(crate) fn named_or_opened(&self, suite: &SuiteArgs, cancel: &Cancel) -> Result<Loaded> {
-        if suite.system.asks_for_capture()
-            && (self.sources.is_bazel() || !self.sources.src_file.is_empty())
-        {
-            return Err(Exit::Usage.because(
-                "--capture and --server don't go with --src-file or --bazel-query. Make a run for each.",
-            ));
-        }
-        self.load(|| opened::responses(suite, self.inputs, self.rules, cancel))
-    }
-
-    fn project(&self) -> Result<Option<&Arc<Project>>> {
+    /// The targets of `--bazel-query`, if that is given.
+    pub(crate) fn project(&self) -> Result<Option<&Arc<Project>>> {
         let Some(query) = &self.sources.bazel_query else { return Ok(None) };
         if self.project.get().is_none() {
             let with_sources = self.sources.bazel_sources || !self.sources.src_file.is_empty();
@@ -146,8 +115,8 @@ impl<'a> Loader<'a> {
         Ok(self.project.get())
     }
 
-    /// `if_none_named` gives the recordings when no flag names a file or a Bazel target.
-    fn load(&self, if_none_named: impl FnOnce() -> Result<Loaded>) -> Result<Loaded> {
+    /// Loads the files that the flags name. None if no flag names a file or a Bazel target.
+    pub(crate) fn named(&self) -> Result<Option<Loaded>> {
         let Self { inputs, rules, .. } = *self;
         let project = self.project()?;
         let mut source_paths = self.sources.src_file.clone();
@@ -168,7 +137,7 @@ impl<'a> Loader<'a> {
                 }));
             }
             Some(data) => recordings(inputs, &data, rules)?,
-            None if source_paths.is_empty() => if_none_named()?,
+            None if source_paths.is_empty() => return Ok(None),
             None => Loaded::default(),
         };
         if !source_paths.is_empty() {
@@ -178,6 +147,6 @@ impl<'a> Loader<'a> {
             loaded.targets.extend(sources.targets);
             loaded.skipped.extend(sources.skipped);
         }
-        Ok(loaded)
+        Ok(Some(loaded))
     }
 }

@@ -97,6 +97,11 @@ impl Options {
         Ok(Manifest::new(Identity::of(self)?, index, &tests, &replay, shard, skipped))
     }
 
+    /// Whether the run has all the mutants that it takes to judge a use.
+    pub(crate) fn judges_uses(&self) -> bool {
+        self.mutants.is_none() && self.flags.strategy != Strategy::Random
+    }
+
     pub(crate) fn jobs(&self) -> usize {
         self.flags.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }

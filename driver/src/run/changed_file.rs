@@ -7,7 +7,6 @@ use std::path::Path;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
-use super::discovery::is_foreign;
 use crate::execute::TestCommand;
 use crate::language;
 use crate::model::TestName;
@@ -103,7 +102,8 @@ fn is_named_by_other_code(module: &Path) -> bool {
     // A module outside the working folder is imported from its own folder, if at all.
     let outside = module.parent().filter(|_| module.is_absolute() || module.starts_with(".."));
     [Path::new(".")].into_iter().chain(outside).any(|root| {
-        let walk = WalkDir::new(root).into_iter().filter_entry(|entry| !is_foreign(entry));
+        let walk =
+            WalkDir::new(root).into_iter().filter_entry(|entry| !language::is_foreign(entry));
         walk.flatten().map(|entry| normalised(entry.path())).any(|path| {
             is_code(&path)
                 && path != module

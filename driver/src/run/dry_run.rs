@@ -6,27 +6,16 @@ use anyhow::Result;
 
 use super::progress::USUAL_CONFIRMATIONS;
 use super::reach::Reach;
-use crate::execute::system::{Cancel, EnvironmentOptions};
-use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
-use crate::model::{MutantIndex, TargetNo, TestName, Verdicts};
+use super::{RunInput, SetUp};
+use crate::execute::{self, Session, Steadiness};
+use crate::model::{TargetNo, TestName, Verdicts};
 use crate::options::Schedule;
 use crate::plan::{Planner, Stop, Unwatched, dry_run};
-use crate::recording::Skipped;
 
 /// How many controls are timed.
 const SAMPLE: usize = 16;
 /// The pools that a body of ordinary depth needs.
 const USUAL_POOLS: usize = 40;
-
-pub(crate) struct DryRun<'a> {
-    pub index: &'a MutantIndex,
-    pub skipped: &'a [Skipped],
-    pub command: &'a TestCommand,
-    pub environment: &'a EnvironmentOptions,
-    pub cancel: &'a Cancel,
-    pub schedule: Schedule,
-    pub jobs: usize,
-}
 
 pub(crate) struct Diagnosis {
     pub back_end: String,
@@ -49,19 +38,19 @@ pub(crate) struct Diagnosis {
     pub remarks: Vec<String>,
 }
 
-impl DryRun<'_> {
-    pub(crate) fn carry_out(&self) -> Result<Diagnosis> {
-        let (index, started) = (self.index, Instant::now());
-        let watched = WatchedFiles::of(index.all_targets(), self.skipped);
-        let mut bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
-        let reach = Reach::of(index, &bed, self.command)?;
+impl Diagnosis {
+    pub(crate) fn of(set_up: &mut SetUp, input: &RunInput, schedule: Schedule) -> Result<Self> {
+        let (index, started) = (&input.index, Instant::now());
+        let (command, jobs) = (set_up.command.clone(), set_up.jobs);
+        let bed = set_up.final_bed(index, &input.skipped)?;
+        let reach = Reach::of(index, bed, &command)?;
         let (mutants, Reach { read, unread }) = (reach.mutants(index), reach);
-        let steadiness = bed.check_steadiness(self.jobs)?;
-        let (baseline, jobs) = (&bed.baseline, steadiness.jobs(self.jobs));
+        let steadiness = bed.repeat_side_by_side(jobs, true)?;
+        let (bed, baseline, jobs) = (&*bed, &bed.baseline, steadiness.jobs(jobs));
 
-        let session = Session::new(index, &bed, None);
+        let session = Session::new(index, bed, None);
         let (mut verdicts, mut observer) = (Verdicts::new(index), Unwatched);
-        let workers = execute::workers(&session, &bed, jobs, false);
+        let workers = execute::workers(&session, bed, jobs, false);
         let mut planner = Planner::new(
             &mut verdicts,
             &session.suite,
@@ -85,7 +74,7 @@ impl DryRun<'_> {
         let faults: rustc_hash::FxHashSet<_> = all.map(|mutant| index.fault_of(mutant)).collect();
         let kills = if index.covers() { faults.len().min(mutants) } else { mutants };
         let exact = baseline.slowest / jobs as u32;
-        let pooled = self.schedule.pools(exact, mutants);
+        let pooled = schedule.pools(exact, mutants);
         let times = |each: Duration, count: usize| each.mul_f64(count as f64);
         let mut expected = if pooled {
             let pools = times(selected, mutants.min(read.len() * USUAL_POOLS));
@@ -103,7 +92,7 @@ impl DryRun<'_> {
             );
         }
         remarks.dedup();
-        Ok(Diagnosis {
+        Ok(Self {
             back_end: bed.describe_back_end(),
             runner: baseline.runner(),
             tests: baseline.results.tests.len(),

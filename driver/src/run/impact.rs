@@ -10,19 +10,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::changed_file::{Affects, affects};
-use crate::execute::system::{Cancel, EnvironmentOptions, FileIndex};
+use super::set_up::SetUp;
+use crate::execute::system::FileIndex;
 use crate::execute::{Overrides, ProcessResults, TestBed, TestCommand, WatchedFiles};
 use crate::model::{ReadMap, TargetNo, TestName};
 use crate::mutation::Target;
 use crate::recording::{Skipped, normalised};
-
-/// What is needed to run the tests.
-pub(crate) struct ImpactFinder<'a> {
-    pub skipped: &'a [Skipped],
-    pub command: &'a TestCommand,
-    pub environment: &'a EnvironmentOptions,
-    pub cancel: &'a Cancel,
-}
 
 /// The reason why any verdict may have changed.
 #[derive(Debug, thiserror::Error)]
@@ -86,87 +79,86 @@ pub(super) type OldContents<'a> = &'a dyn Fn(&Path) -> Result<Option<Vec<u8>>>;
 /// Contents to hand to the tests in place of some files.
 type Contents = [(FileIndex, Vec<u8>)];
 
-impl ImpactFinder<'_> {
-    /// The files and folders that the command may name, wherever they are.
-    pub(super) fn named_paths(&self) -> Vec<PathBuf> {
-        let invocations = self.command.programs.iter().map(|program| &program.invocation);
-        let programs = invocations.clone().filter_map(|call| which::which(&call.program).ok());
-        let arguments = invocations.flat_map(|call| &call.args).map(PathBuf::from);
-        programs.chain(arguments).map(|path| from_here(&path)).collect()
+/// The files and folders that the command may name, wherever they are.
+pub(super) fn named_paths(command: &TestCommand) -> Vec<PathBuf> {
+    let invocations = command.programs.iter().map(|program| &program.invocation);
+    let programs = invocations.clone().filter_map(|call| which::which(&call.program).ok());
+    let arguments = invocations.flat_map(|call| &call.args).map(PathBuf::from);
+    programs.chain(arguments).map(|path| from_here(&path)).collect()
+}
+
+/// Fails with a [`Doubt`] if the impact can't be narrowed down. With `old`, the tests also run
+/// as they were before, which shows what a test used until it was removed or emptied.
+pub(super) fn impact(
+    set_up: &mut SetUp,
+    targets: &[Target],
+    skipped: &[Skipped],
+    changes: &Changes,
+    old: Option<OldContents>,
+) -> Result<Impact> {
+    // Nothing shows any longer which tests used a file that is gone.
+    if let Some(gone) = changes.files.iter().find(|path| !path.is_file()) {
+        bail!(Doubt(format!("{} is gone", gone.display())));
+    }
+    let watched = WatchedFiles::of(targets, skipped).and(changes.files.iter().cloned());
+    let command = &set_up.command.clone();
+    let bed = set_up.bed_watching(watched)?;
+    // The experiments must have the machine to themselves, since the tests may collide.
+    bed.wait_for_companion()?;
+    let (watched, baseline, reads) = (&bed.watched, &bed.baseline, bed.read_map(targets));
+    let experiments = Experiments { command, targets, bed };
+
+    let mut edits = Vec::new();
+    for path in &changes.files {
+        let tests = experiments.tests_affected_by(path, &baseline.results)?;
+        if !tests.is_empty() {
+            edits.push((path, tests));
+        }
+    }
+    let users = experiments.users_of(&changes.targets, &reads)?;
+    let mut impact = Impact { targets: changes.targets.clone(), ..Impact::default() };
+    if edits.is_empty() && users.is_empty() {
+        return Ok(Impact { reads, ..impact });
     }
 
-    /// Fails with a [`Doubt`] if the impact can't be narrowed down. With `old`, the tests also run
-    /// as they were before, which shows what a test used until it was removed or emptied.
-    pub(super) fn impact(
-        &self,
-        targets: &[Target],
-        changes: &Changes,
-        old: Option<OldContents>,
-    ) -> Result<Impact> {
-        // Nothing shows any longer which tests used a file that is gone.
-        if let Some(gone) = changes.files.iter().find(|path| !path.is_file()) {
-            bail!(Doubt(format!("{} is gone", gone.display())));
+    let old_files = match old {
+        Some(old) => experiments.old_files(changes, old)?,
+        None => Vec::new(),
+    };
+    let mut old_run = None;
+    for (path, tests) in edits {
+        let mut used = experiments.used_alone(&tests, &[], None)?;
+        if let Some((file, _)) = old_files.iter().find(|(file, _)| watched.path(*file) == path) {
+            let old_run = match &mut old_run {
+                Some(run) => run,
+                None => old_run.insert(experiments.run_as_before(&old_files)?),
+            };
+            let old_tests = experiments.tests_affected_by(path, old_run)?;
+            used.extend(experiments.used_alone(&old_tests, &old_files, Some(*file))?);
         }
-        let watched = WatchedFiles::of(targets, self.skipped).and(changes.files.iter().cloned());
-        let bed = TestBed::start(watched, self.environment, self.command, self.cancel)?;
-        let (watched, baseline, reads) = (&bed.watched, &bed.baseline, bed.read_map(targets));
-        let experiments = Experiments { command: self.command, targets, bed: &bed };
-
-        let mut edits = Vec::new();
-        for path in &changes.files {
-            let tests = experiments.tests_affected_by(path, &baseline.results)?;
-            if !tests.is_empty() {
-                edits.push((path, tests));
-            }
+        // Such tests may still check data that other tests have left in memory.
+        if used.is_empty() {
+            bail!(Doubt(format!(
+                "{} changed, and its tests open no recording themselves",
+                path.display()
+            )));
         }
-        let users = experiments.users_of(&changes.targets, &reads)?;
-        let mut impact = Impact { targets: changes.targets.clone(), ..Impact::default() };
-        if edits.is_empty() && users.is_empty() {
-            return Ok(Impact { reads, ..impact });
-        }
-
-        let old_files = match old {
-            Some(old) => experiments.old_files(changes, old)?,
-            None => Vec::new(),
-        };
-        let mut old_run = None;
-        for (path, tests) in edits {
-            let mut used = experiments.used_alone(&tests, &[], None)?;
-            if let Some((file, _)) = old_files.iter().find(|(file, _)| watched.path(*file) == path)
-            {
-                let old_run = match &mut old_run {
-                    Some(run) => run,
-                    None => old_run.insert(experiments.run_as_before(&old_files)?),
-                };
-                let old_tests = experiments.tests_affected_by(path, old_run)?;
-                used.extend(experiments.used_alone(&old_tests, &old_files, Some(*file))?);
-            }
-            // Such tests may still check data that other tests have left in memory.
-            if used.is_empty() {
-                bail!(Doubt(format!(
-                    "{} changed, and its tests open no recording themselves",
-                    path.display()
-                )));
-            }
-            impact.targets.extend(used);
-            impact.tests.extend(tests);
-        }
-        impact.targets.extend(experiments.used_alone(&users, &[], None)?);
-        if !old_files.is_empty() {
-            // A test that was edited too has run as it was above, perhaps under another name.
-            let unedited = users.difference(&impact.tests).cloned().collect();
-            impact.targets.extend(experiments.used_alone(&unedited, &old_files, None)?);
-        }
-        impact.tests.extend(users);
-
-        impact.targets.extend(impact.tests.iter().flat_map(|test| reads.within_reach_of(test)));
-        // Any test may run any code.
-        let numbers = (0..targets.len()).map(TargetNo::new);
-        impact
-            .targets
-            .extend(numbers.filter(|number| targets[number.index()].as_source().is_some()));
-        Ok(Impact { reads, ..impact })
+        impact.targets.extend(used);
+        impact.tests.extend(tests);
     }
+    impact.targets.extend(experiments.used_alone(&users, &[], None)?);
+    if !old_files.is_empty() {
+        // A test that was edited too has run as it was above, perhaps under another name.
+        let unedited = users.difference(&impact.tests).cloned().collect();
+        impact.targets.extend(experiments.used_alone(&unedited, &old_files, None)?);
+    }
+    impact.tests.extend(users);
+
+    impact.targets.extend(impact.tests.iter().flat_map(|test| reads.within_reach_of(test)));
+    // Any test may run any code.
+    let numbers = (0..targets.len()).map(TargetNo::new);
+    impact.targets.extend(numbers.filter(|number| targets[number.index()].as_source().is_some()));
+    Ok(Impact { reads, ..impact })
 }
 
 /// The tests, ready to be run with the recordings and the changed files watched.

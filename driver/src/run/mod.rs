@@ -6,13 +6,15 @@ pub(crate) mod discovery;
 pub(crate) mod dry_run;
 mod git;
 mod impact;
+mod input;
 mod observer;
 mod progress;
 mod reach;
 pub(crate) mod reuse;
 pub(crate) mod revisit;
-pub(crate) mod shard;
-pub(crate) mod since;
+mod set_up;
+mod shard;
+mod since;
 mod sources;
 mod start;
 
@@ -27,10 +29,11 @@ use crate::journal::{Folder, Journal, Manifest, Snapshot};
 use crate::model::{MutantIndex, RunEvent, Verdicts};
 use crate::options::Schedule;
 use crate::plan::{self, Goals, Planner, Stop};
-pub(crate) use impact::ImpactFinder;
+pub(crate) use input::RunInput;
 use observer::{RunMonitor, RunObserver};
 use progress::Progress;
 use reach::Reach;
+pub(crate) use set_up::{SetUp, test_command};
 pub(crate) use start::Started;
 
 pub(crate) struct Run<'a> {
@@ -52,6 +55,8 @@ pub(crate) struct Run<'a> {
     pub kill_matrix: bool,
     /// What the summary must say of responses that the run leaves out.
     pub remarks: &'a [String],
+    /// What [`reuse::asked`] gives for the run's options.
+    pub asked: String,
 }
 
 impl<'a> Run<'a> {
@@ -66,7 +71,13 @@ impl<'a> Run<'a> {
             return Ok(verdicts);
         }
 
+        let mut shown = trace.events(&verdicts);
+        shown.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
+        journal.take_over(&shown, &mut verdicts)?;
+        self.keep_set_up(true, bed.side_by_side)?;
         let steadiness = bed.check_steadiness(self.jobs)?;
+        self.keep_set_up(true, bed.side_by_side)?;
+        tracing::debug!("set-up is over");
         let jobs = steadiness.jobs(self.jobs);
         let exact_per_probe = bed.baseline.slowest / jobs as u32;
         // `auto` goes by measured times, but survivors that an earlier run pooled must be confirmed.
@@ -90,8 +101,6 @@ impl<'a> Run<'a> {
         known.push(RunEvent::Tests(
             bed.baseline.results.tests.iter().map(|test| test.name.clone()).collect(),
         ));
-        known.extend(trace.events(&verdicts));
-        known.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         if steadiness == Steadiness::Colliding {
             let remark =
                 "The tests collide with each other side by side, so they ran one at a time.";

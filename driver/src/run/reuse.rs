@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::impact::{Changes, Doubt, Impact, ImpactFinder};
-use crate::journal::{Earlier, Folder, Manifest, Snapshot};
+use super::impact::{Changes, Doubt, Impact, impact, named_paths};
+use super::input::RunInput;
+use super::set_up::SetUp;
+use crate::journal::{Earlier, Folder, Manifest, Purpose, Snapshot, StoredSetUp};
+use crate::load::Loaded;
 use crate::model::{Evidence, MutantIndex, RunEvent, TargetNo, TestName};
 use crate::options::Options;
 use crate::report::printable;
 
 /// What a run takes over from the last one in its output folder.
+#[derive(Default)]
 pub(crate) struct Reuse {
     /// Whether the whole journal still holds, so that the run appends to it.
     pub continues_journal: bool,
@@ -18,56 +22,91 @@ pub(crate) struct Reuse {
     pub events: Vec<RunEvent>,
     /// The working folder as it is now, for which all that is taken over holds.
     pub snapshot: Option<Snapshot>,
+    /// This is set if the run is resumed with the same options, and no file has changed.
+    pub(super) set_up: Option<StoredSetUp>,
+}
+
+/// A hash of all that the user has asked for, and that set-up depends on.
+pub(crate) fn asked(options: &Options) -> Result<String> {
+    let (inputs, system) = (&options.flags.inputs, &options.flags.suite.system);
+    let taps = (system.asks_for_capture(), system.environment_options().servers);
+    let identity = serde_json::to_string(&options.identity()?)?;
+    let all = format!("{} {identity} {inputs:?} {taps:?}", env!("CARGO_PKG_VERSION"));
+    Ok(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes())))
 }
 
 impl Reuse {
     /// For a run whose time was up before it knew what to judge. `--resume` keeps the journal.
     pub(crate) fn undecided(options: &Options) -> Self {
-        Self { continues_journal: options.flags.resume, events: Vec::new(), snapshot: None }
+        Self { continues_journal: options.flags.resume, ..Self::default() }
+    }
+
+    /// Records the working folder before any test runs, and tells `set_up` what the last run spares it.
+    pub(crate) fn begin(options: &Options, folder: &Folder, set_up: &mut SetUp) -> Result<Self> {
+        let (flags, folder) = (&options.flags, folder.path());
+        let reuses = flags.resume || flags.incremental;
+        let snapshot = Snapshot::take(folder, &named_paths(&set_up.command), reuses);
+        let earlier = reuses.then(|| Snapshot::read(folder)).flatten();
+        let changed = snapshot.as_ref().zip(earlier).map(|(now, then)| now.changes_since(&then));
+        let is_unchanged = flags.resume && changed.as_ref().is_some_and(BTreeSet::is_empty);
+        let asked = asked(options)?;
+        let stored = StoredSetUp::read(folder).filter(|it| is_unchanged && it.asked == asked);
+        set_up.changed_files.extend(changed.into_iter().flatten());
+        set_up.will_trace =
+            options.judges_uses() && !stored.as_ref().is_some_and(|it| it.is_traced);
+        Ok(Self { snapshot, set_up: stored, ..Self::default() })
+    }
+
+    /// The recordings that the resumed run has found or captured, if its copies can be served.
+    pub(crate) fn recordings(&self, options: &Options, folder: &Folder) -> Option<Loaded> {
+        let remarks = self.set_up.as_ref()?.remarks.clone();
+        let earlier = Manifest::read(folder.path()).ok()?;
+        let targets = earlier.targets(folder.path(), &options.rules, Purpose::Serving).ok()?;
+        earlier.has_targets(&targets).then_some(Loaded {
+            targets,
+            skipped: earlier.skipped,
+            remarks,
+        })
     }
 
     /// Runs the tests if any file changed. Tells the user how much is reused, or why nothing is.
     pub(crate) fn decide(
+        &mut self,
         options: &Options,
-        finder: &ImpactFinder,
-        folder: &Folder,
-        manifest: &Manifest,
-        index: &MutantIndex,
-    ) -> Result<Self> {
-        let (flags, folder) = (&options.flags, folder.path());
+        set_up: &mut SetUp,
+        (folder, manifest): (&Folder, &Manifest),
+        input: &RunInput,
+    ) -> Result<()> {
+        let (flags, folder, index) = (&options.flags, folder.path(), &input.index);
         let resumes = flags.resume && manifest.can_resume(folder)?;
-        let snapshot =
-            Snapshot::take(folder, &finder.named_paths(), flags.resume || flags.incremental);
-        let mut reuse = Self { continues_journal: false, events: Vec::new(), snapshot };
-        let Some(snapshot) = reuse.snapshot.as_ref().filter(|_| resumes || flags.incremental)
-        else {
-            return Ok(reuse);
+        let Some(snapshot) = self.snapshot.as_ref().filter(|_| resumes || flags.incremental) else {
+            return Ok(());
         };
 
-        let compare = || {
+        let mut compare = || {
             let earlier = Earlier::read(folder, manifest, index).map_err(Doubt)?;
-            let stale = stale_targets(finder, index, &earlier, snapshot)?;
+            let stale = stale_targets(set_up, input, &earlier, snapshot)?;
             Ok((earlier, stale))
         };
         match Doubt::catch(compare())? {
             Err(Doubt(why)) => eprintln!("No verdict is reused: {}.", printable(&why)),
-            Ok((_, stale)) if resumes && stale.is_empty() => reuse.continues_journal = true,
+            Ok((_, stale)) if resumes && stale.is_empty() => self.continues_journal = true,
             Ok((earlier, stale)) => {
                 let judged = index.targets().filter(|target| index.scope.includes(*target));
                 let kept: Vec<_> = judged.map(|target| !stale.contains(&target)).collect();
                 let count = kept.iter().filter(|is_kept| **is_kept).count();
                 eprintln!("The verdicts of {count} of {} recordings are reused.", kept.len());
-                reuse.events = events_that_hold(index, earlier, &stale);
+                self.events = events_that_hold(index, earlier, &stale);
             }
         }
-        Ok(reuse)
+        Ok(())
     }
 }
 
 /// The recordings and source files whose earlier verdicts may no longer hold.
 fn stale_targets(
-    finder: &ImpactFinder,
-    index: &MutantIndex,
+    set_up: &mut SetUp,
+    RunInput { index, skipped, .. }: &RunInput,
     earlier: &Earlier,
     snapshot: &Snapshot,
 ) -> Result<BTreeSet<TargetNo>> {
@@ -83,7 +122,7 @@ fn stale_targets(
         bail!(Doubt::changed(source.path()));
     }
 
-    let impact = finder.impact(index.all_targets(), &changes, None)?;
+    let impact = impact(set_up, index.all_targets(), skipped, &changes, None)?;
     let outdated = earlier.events.iter().filter(|event| is_outdated(event, &impact));
     let mut stale: BTreeSet<_> = outdated.filter_map(|event| event.target(index)).collect();
     stale.extend(impact.targets);

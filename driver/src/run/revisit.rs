@@ -43,10 +43,7 @@ impl<'a> Revisit<'a> {
         let watched = WatchedFiles::of(index.all_targets(), &setup.skipped).and(test_files);
         let TestSetup { command, environment, cancel, .. } = setup;
         let mut bed = TestBed::start(watched.without_missing(), environment, command, cancel)?;
-        let steadiness = match setup.jobs.get() {
-            1 => Steadiness::Steady,
-            jobs => bed.check_steadiness(jobs)?,
-        };
+        let steadiness = bed.check_steadiness(setup.jobs.get())?;
         let is_current = index.all_targets().iter().map(|target| {
             let mut files = target.files().iter();
             target.as_captured().is_some()

@@ -7,30 +7,35 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
 use super::git::Difference;
-use super::impact::{Changes, Doubt, ImpactFinder, from_here};
-use crate::execute::{TestBed, WatchedFiles};
+use super::impact::{Changes, Doubt, from_here, impact};
+use super::set_up::SetUp;
 use crate::exit::Exit;
-use crate::model::{MutantIndex, TargetNo, Verdicts};
+use crate::model::{MutantIndex, TargetNo};
 use crate::mutation::Target;
 use crate::options::Options;
+use crate::recording::Skipped;
 use crate::report::printable;
 use crate::trace::Trace;
 
-/// The positions of the targets to judge, in order. `index` has the mutants of all.
-pub(crate) fn recordings(
-    finder: &ImpactFinder,
-    index: &MutantIndex,
-    reference: &str,
-    options: &Options,
-) -> Result<Vec<usize>> {
-    let targets = index.all_targets();
-    let difference = Difference::since(reference).map_err(|cause| {
+pub(super) fn difference(reference: &str) -> Result<Difference> {
+    Difference::since(reference).map_err(|cause| {
         Exit::Usage.because(format!(
             "--since {reference}: {cause}. Run in a git checkout that has that commit and its \
              history; a shallow clone may lack them."
         ))
-    })?;
-    let mut chosen = match Doubt::catch(affected(finder, targets, &difference, options))? {
+    })
+}
+
+/// The positions of the targets to judge, in order. `index` has the mutants of all.
+pub(super) fn recordings(
+    set_up: &mut SetUp,
+    index: &MutantIndex,
+    skipped: &[Skipped],
+    difference: &Difference,
+    options: &Options,
+) -> Result<Vec<usize>> {
+    let targets = index.all_targets();
+    let mut chosen = match Doubt::catch(affected(set_up, targets, skipped, difference, options))? {
         Ok(chosen) => chosen,
         Err(Doubt(why)) => {
             eprintln!("Everything is judged: {}.", printable(&why));
@@ -41,15 +46,16 @@ pub(crate) fn recordings(
     if options.flags.gates.baseline.is_some() || options.flags.shard.is_some() {
         chosen.extend(sharing_a_field(targets, &chosen));
         if !chosen.is_empty() && chosen.len() < targets.len() {
-            add_sharing_a_use(finder, index, &mut chosen)?;
+            add_sharing_a_use(set_up.trace(index, skipped)?, &mut chosen);
         }
     }
     Ok(chosen.into_iter().map(TargetNo::index).collect())
 }
 
 fn affected(
-    finder: &ImpactFinder,
+    set_up: &mut SetUp,
     targets: &[Target],
+    skipped: &[Skipped],
     difference: &Difference,
     options: &Options,
 ) -> Result<BTreeSet<TargetNo>> {
@@ -64,7 +70,7 @@ fn affected(
         return Ok(BTreeSet::new());
     }
     let old = |path: &Path| Ok(difference.old_contents(path).map_err(Doubt)?);
-    let mut chosen = finder.impact(targets, &changes, Some(&old))?.targets;
+    let mut chosen = impact(set_up, targets, skipped, &changes, Some(&old))?.targets;
     // Nothing shows which responses the tests got before, and a field's findings may rest on those.
     if !chosen.is_empty() && targets.iter().any(|target| target.as_captured().is_some()) {
         bail!(Doubt("the tests changed, and their responses are captured".into()));
@@ -89,22 +95,13 @@ fn sharing_a_field(targets: &[Target], chosen: &BTreeSet<TargetNo>) -> Vec<Targe
 
 /// Adds recordings until no use reads both a `chosen` one and another. Such a use would stay undecided,
 /// since the tests of the other recording may check it.
-fn add_sharing_a_use(
-    finder: &ImpactFinder,
-    index: &MutantIndex,
-    chosen: &mut BTreeSet<TargetNo>,
-) -> Result<()> {
-    let watched = WatchedFiles::of(index.all_targets(), finder.skipped);
-    let bed = TestBed::start(watched, finder.environment, finder.command, finder.cancel)?;
-    let mut traced = Verdicts::new(index);
-    Trace::take(&bed, index, None)?.events(&traced).iter().for_each(|event| traced.apply(event));
+fn add_sharing_a_use(trace: &Trace, chosen: &mut BTreeSet<TargetNo>) {
     let mut read_by_use = BTreeMap::<_, BTreeSet<_>>::new();
-    for (target, lookup) in traced.lookups() {
+    for (target, lookup) in trace.lookups() {
         read_by_use.entry((&lookup.at, lookup.part, &lookup.key)).or_default().insert(target);
     }
     let mut groups = Vec::from_iter(read_by_use.into_values());
     while let Some(shared) = groups.iter().position(|group| !group.is_disjoint(chosen)) {
         chosen.extend(groups.swap_remove(shared));
     }
-    Ok(())
 }

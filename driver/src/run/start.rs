@@ -1,13 +1,12 @@
-//! The unmutated runs with which a run starts: the baseline, and the trace.
+//! Brings set-up to its end: a baseline, what that reached, and the trace.
 
 use anyhow::Result;
 
+use super::input::RunInput;
 use super::reach::Reach;
 use super::reuse::Reuse;
-use super::sources;
-use crate::execute::system::{Cancel, EnvironmentOptions};
-use crate::execute::{TestBed, WatchedFiles};
-use crate::load::RunInput;
+use super::set_up::SetUp;
+use crate::execute::TestBed;
 use crate::model::RunEvent;
 use crate::trace::Trace;
 
@@ -20,29 +19,26 @@ pub(crate) struct Started {
 impl Started {
     /// The headers that the client turns out to read get their mutants in `input`. If that gives the
     /// mutants other numbers than those in `reuse`, nothing is reused.
-    pub(crate) fn new(
-        input: &mut RunInput,
-        reuse: &mut Reuse,
-        environment: &EnvironmentOptions,
-        cancel: &Cancel,
-    ) -> Result<Self> {
-        let RunInput { index, command, skipped, .. } = input;
-        let watched = WatchedFiles::of(index.all_targets(), skipped);
-        let stamps = sources::Stamps::of(command);
-        let bed = TestBed::start(watched, environment, command, cancel)?;
-        stamps.check(command)?;
-        let reach = Reach::of(index, &bed, command)?;
-        if reuse.events.iter().any(|event| matches!(event, RunEvent::Finished)) {
-            return Ok(Self { bed, reach, trace: Trace::default() });
+    pub(crate) fn new(set_up: &mut SetUp, input: &mut RunInput, reuse: &mut Reuse) -> Result<Self> {
+        let (RunInput { index, skipped, .. }, command) = (input, set_up.command.clone());
+        let stored = reuse.set_up.as_ref().filter(|_| reuse.continues_journal);
+        let has_trace = stored.is_some_and(|stored| stored.is_traced)
+            || reuse.events.iter().any(|event| matches!(event, RunEvent::Finished));
+        set_up.will_trace &= !has_trace;
+
+        let bed = set_up.final_bed(index, skipped)?;
+        let reach = Reach::of(index, bed, &command)?;
+        stored.and_then(|stored| stored.side_by_side).map_or(Ok(()), |it| bed.take_over(it))?;
+        if !has_trace {
+            let headers = Vec::from_iter(set_up.trace(index, skipped)?.headers(index));
+            if index.set_headers(headers) && (reuse.continues_journal || !reuse.events.is_empty()) {
+                eprintln!(
+                    "No verdict is reused after all: the client reads other headers than before."
+                );
+                (reuse.continues_journal, reuse.events) = (false, Vec::new());
+            }
         }
-        let trace = Trace::take(&bed, index, None)?;
-        let is_renumbered = index.set_headers(Vec::from_iter(trace.headers(index)));
-        if is_renumbered && (reuse.continues_journal || !reuse.events.is_empty()) {
-            eprintln!(
-                "No verdict is reused after all: the client reads other headers than before."
-            );
-            (reuse.continues_journal, reuse.events) = (false, Vec::new());
-        }
-        Ok(Self { bed, reach, trace })
+        let trace = set_up.trace.take().filter(|_| !has_trace).unwrap_or_default();
+        Ok(Self { bed: set_up.bed.take().expect("it was just asked for"), reach, trace })
     }
 }

@@ -9,7 +9,11 @@ use serde_json::json;
 use crate::language::{self, TEST_PATH, own_files};
 
 /// `shapes` has the keys of each kind of object in the recordings. The tracer leaves other JSON alone.
-pub(super) fn text(shapes: &[Vec<String>], test_files: &BTreeSet<Arc<str>>) -> Result<String> {
+/// Without them it guesses by who parses, and notes what it has declined.
+pub(super) fn text(
+    shapes: Option<&[Vec<String>]>,
+    test_files: &BTreeSet<Arc<str>>,
+) -> Result<String> {
     let mut source_files: Vec<_> =
         own_files().filter(|path| language::of_file(path).is_some()).collect();
     // Of two copies of an installed file, the one in a build folder has the longer path.

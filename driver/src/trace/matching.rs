@@ -133,7 +133,8 @@ pub(super) fn match_notes(
     let mut echoes = BTreeSet::new();
     for note in notes {
         match note {
-            Note::Document { .. } => {}
+            Note::Document { .. } | Note::Declined { .. } => {}
+            Note::Value { document, .. } if matcher.is_other_json(&document) => {}
             Note::Value { reader, how, document, pointer, key } => {
                 matcher.add_value(reader, how, document, &pointer, key)
             }
@@ -180,6 +181,11 @@ impl Matcher<'_> {
             self.reads.opens(&test, *target) || self.reads.opened_for_all.contains(target)
         };
         prefer(addresses, is_in_reach).then_some(test)
+    }
+
+    /// Whether no recording has an object with the document's keys. Only a tracer without shapes notes it.
+    fn is_other_json(&self, id: &str) -> bool {
+        self.documents.get(id).is_some_and(|it| !self.containers.by_shape.contains_key(&it.shape))
     }
 
     fn find_document(&mut self, id: String, test: Option<TestName>) -> Found {

@@ -11,15 +11,23 @@ mod notes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::execute::TestBed;
-use crate::language::Injected;
-use crate::model::{Evidence, Lookup, MutantIndex, RunEvent, TargetNo, TestName, Verdicts};
+use crate::execute::{TestBed, TestCommand};
+use crate::language::{Injected, TEST_PATH};
+use crate::model::{
+    Evidence, Lookup, MutantIndex, ReadMap, RunEvent, TargetNo, TestName, Verdicts,
+};
 use crate::mutation::{Mutant, Part};
+use crate::recording::normalised;
+use matching::Containers;
+use notes::Note;
 
+const FOLDER: &str = "_httpmut_tracer";
+const NOTES: &str = "notes";
 /// The traced tests may fail this often by chance.
 const TRIES: usize = 2;
 
@@ -36,46 +44,84 @@ pub(crate) struct Trace {
     other_events: Vec<RunEvent>,
 }
 
-impl Trace {
-    /// Runs `tests`, or else all, under the tracer. The trace has no lookups if they fail, or if none is
-    /// in Python or Node.
-    pub(crate) fn take(
-        bed: &TestBed,
-        index: &MutantIndex,
-        tests: Option<&[TestName]>,
-    ) -> Result<Self> {
-        if !index.scope.judges_uses()
-            || !index.recordings().any(|target| index.scope.includes(target))
-        {
-            return Ok(Self::default());
-        }
-        let reads = bed.read_map(index.all_targets());
-        let test_files = files::test_files(&reads);
-        if !bed.may_run_interpreters() {
-            return Ok(Self::with_code(BTreeMap::new(), BTreeSet::new(), test_files));
-        }
-        let folder = bed.scratch_folder().join("_httpmut_tracer");
-        let tracer = Injected::write(&folder, |language| &language.tracer)?;
-        let containers = matching::Containers::of(index, &reads);
-        fs::write(folder.join("brief.json"), brief::text(containers.shapes(), &test_files)?)?;
+/// Writes the tracer into the `scratch` folder, for tests of which nothing is known yet.
+pub(crate) fn install_unbriefed(scratch: &Path) -> Result<Injected> {
+    install(scratch, &brief::text(None, &BTreeSet::new())?)
+}
 
-        let notes_folder = folder.join("notes");
+/// Writes the tracer and its `brief`, and removes any earlier notes.
+fn install(scratch: &Path, brief: &str) -> Result<Injected> {
+    let folder = scratch.join(FOLDER);
+    let tracer = Injected::write(&folder, |language| &language.tracer)?;
+    fs::write(folder.join("brief.json"), brief)?;
+    let _ = fs::remove_dir_all(folder.join(NOTES));
+    fs::create_dir(folder.join(NOTES))?;
+    Ok(tracer)
+}
+
+/// What it takes to brief the tracer, and to find its notes in the recordings.
+struct Subject<'a> {
+    bed: &'a TestBed,
+    index: &'a MutantIndex,
+    reads: ReadMap,
+    test_files: BTreeSet<Arc<str>>,
+    containers: Containers,
+}
+
+impl<'a> Subject<'a> {
+    /// None if the run has no uses to judge.
+    fn of(bed: &'a TestBed, index: &'a MutantIndex) -> Option<Self> {
+        let has_recording = index.recordings().any(|target| index.scope.includes(target));
+        (index.scope.judges_uses() && has_recording).then(|| {
+            let reads = bed.read_map(index.all_targets());
+            let (test_files, containers) =
+                (files::test_files(&reads), Containers::of(index, &reads));
+            Self { bed, index, reads, test_files, containers }
+        })
+    }
+
+    fn notes(&self) -> Result<Vec<Note>> {
+        notes::read(&self.bed.scratch_folder().join(FOLDER).join(NOTES))
+    }
+
+    /// Whether a tracer without a brief has guessed right: it has declined no response, and has known
+    /// each file of tests by its name, or as the `script` that the command starts.
+    fn was_guessed(&self, notes: &[Note], script: Option<&Path>) -> bool {
+        let shapes = self.containers.shapes().iter().map(|keys| keys.iter().cloned().collect());
+        let shapes: BTreeSet<BTreeSet<String>> = shapes.collect();
+        let is_missed =
+            |note: &Note| matches!(note, Note::Declined { keys } if shapes.contains(keys));
+        let is_known = |file: &Arc<str>| {
+            TEST_PATH.is_match(file)
+                || script.is_some_and(|it| normalised(it) == Path::new(&**file))
+        };
+        !notes.iter().any(is_missed) && self.test_files.iter().all(is_known)
+    }
+
+    fn into_trace(self, notes: Vec<Note>) -> Trace {
+        let Self { index, reads, test_files, containers, .. } = self;
+        let (mut lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);
+        // An empty list says that the tracer was in the tests, and saw nothing read.
+        if test_files.iter().any(|file| reads.tests().any(|test| test.starts_with(&**file))) {
+            index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
+        }
+        Trace::with_code(lookups, echoes, test_files)
+    }
+
+    /// Runs `tests`, or else all, under a tracer that has its brief.
+    fn trace(self, tests: Option<&[TestName]>) -> Result<Trace> {
+        if !self.bed.may_run_interpreters() {
+            return Ok(Trace::with_code(BTreeMap::new(), BTreeSet::new(), self.test_files));
+        }
+        let brief = brief::text(Some(self.containers.shapes()), &self.test_files)?;
         let mut failed = Vec::new();
         for _ in 0..TRIES {
-            fs::create_dir(&notes_folder)?;
-            let results = bed.rerun_with(tests, &tracer)?;
-            let notes = notes::read(&notes_folder)?;
-            tracing::debug!(wall = ?results.wall, notes = notes.len(), passed = results.passed(), "the tests were traced");
-            fs::remove_dir_all(&notes_folder)?;
+            let results =
+                self.bed.rerun_with(tests, &install(self.bed.scratch_folder(), &brief)?)?;
+            tracing::debug!(wall = ?results.wall, passed = results.passed(), "the tests were traced");
             if results.passed() {
-                let (mut lookups, echoes) =
-                    matching::match_notes(index, &reads, &containers, notes);
-                // An empty list says that the tracer was in the tests, and saw nothing read.
-                if test_files.iter().any(|file| reads.tests().any(|test| test.starts_with(&**file)))
-                {
-                    index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
-                }
-                return Ok(Self::with_code(lookups, echoes, test_files));
+                let notes = self.notes()?;
+                return Ok(self.into_trace(notes));
             }
             failed = results.failures().map(|test| test.name.clone()).take(1).collect();
         }
@@ -83,9 +129,45 @@ impl Trace {
             "The tests fail under the tracer ({}), so uses are fields and not lines of the client.",
             failed.join(", ")
         );
-        let mut trace = Self::with_code(BTreeMap::new(), BTreeSet::new(), test_files);
+        let mut trace = Trace::with_code(BTreeMap::new(), BTreeSet::new(), self.test_files);
         trace.other_events.push(RunEvent::Remark(remark));
         Ok(trace)
+    }
+}
+
+impl Trace {
+    /// Runs `tests`, or else all, under the tracer. The trace has no lookups if they fail, or if their
+    /// language has no tracer.
+    pub(crate) fn take(
+        bed: &TestBed,
+        index: &MutantIndex,
+        tests: Option<&[TestName]>,
+    ) -> Result<Self> {
+        Subject::of(bed, index).map_or_else(|| Ok(Self::default()), |subject| subject.trace(tests))
+    }
+
+    /// The trace of the run that went on beside the baseline of `command`. If there was none, or its
+    /// tracer has guessed wrong, the tests are traced now.
+    pub(crate) fn of_set_up(
+        bed: &mut TestBed,
+        index: &MutantIndex,
+        command: &TestCommand,
+    ) -> Result<Self> {
+        let has_notes = bed.wait_for_companion()?;
+        let Some(subject) = Subject::of(bed, index) else { return Ok(Self::default()) };
+        if has_notes {
+            let script = command.programs.first().and_then(|first| first.invocation.args.first());
+            let notes = subject.notes()?;
+            if subject.was_guessed(&notes, script.map(Path::new)) {
+                return Ok(subject.into_trace(notes));
+            }
+            tracing::debug!("the tracer took a response or a test for something else");
+        }
+        subject.trace(None)
+    }
+
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = (TargetNo, &Lookup)> {
+        self.lookups.iter().flat_map(|(target, all)| all.iter().map(|lookup| (*target, lookup)))
     }
 
     /// Reports show the user's code as it was during the run, so it is kept with the verdicts.

@@ -1,5 +1,6 @@
 //! Reads the notes that the tracers write. `docs/agent.md` describes them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +16,9 @@ pub(super) enum Note {
     Document {
         id: String,
         text: String,
+    },
+    Declined {
+        keys: BTreeSet<String>,
     },
     Value {
         #[serde(flatten)]

@@ -10,10 +10,12 @@ use anyhow::Result;
 use super::interface::Detected;
 use super::{bazel, caches, direct, in_command, programs, whole_command};
 use crate::execute::command::TestCommand;
+use crate::execute::companion::Companion;
 use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
-use crate::execute::system::{Ending, Execution, Invocation};
+use crate::execute::process_results::ProcessResults;
+use crate::execute::system::{Ending, Event, Execution, Invocation};
 use crate::exit::Exit;
 use crate::language::{
     Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TEST_PATH, TestProcess,
@@ -23,9 +25,23 @@ use crate::language::{
 const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
     the import path and starts the interpreter by its path";
 
+/// What the first run of the command, which has every hook, is good for besides finding the runner.
+#[derive(Default)]
+pub(in crate::execute) struct FirstLook {
+    /// Each program is taken for one test.
+    pub results: ProcessResults,
+    /// Whether the taps knew the tests by the same names as they will in the runner's exact command.
+    pub is_like_exact: bool,
+    /// Whether a better runner or back end might be found without the taps.
+    pub may_be_hampered_by_taps: bool,
+}
+
+/// Fills in `look`. If the command is fit for a `companion`, starts that beside the first run.
 pub(in crate::execute) fn detect(
     command: &TestCommand,
     launcher: &mut Launcher,
+    companion: Option<&mut Companion>,
+    look: &mut FirstLook,
 ) -> Result<Detected> {
     if let Some(detected) = bazel::detect(command, launcher)? {
         return Ok(detected);
@@ -43,7 +59,17 @@ pub(in crate::execute) fn detect(
     let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
     let obstacle = OnceCell::new();
     let started = hook_folder.metadata()?.modified()?;
-    let mut executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
+    let hooked = inject(&command, &hooks, &hook_folder)?;
+    if let Some(companion) = companion.filter(|companion| companion.may_run(&prepared)) {
+        // Its hooks have no folder for records, and so leave none.
+        let own_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
+        companion.start(inject(&command, &hooks, &own_folder)?)?;
+    }
+    let mut executions = programs::launch_all(&hooked, launcher)?;
+    *look = FirstLook {
+        results: programs::transcript_of(&command, &executions),
+        ..FirstLook::default()
+    };
     let environment = launcher.environment();
     let launcher = RefCell::new(launcher);
     let run_tool = |tool: &Invocation| {
@@ -72,6 +98,7 @@ pub(in crate::execute) fn detect(
                 &mut launcher.borrow_mut(),
             )?
         {
+            look.is_like_exact = true;
             return Ok(detected);
         }
     }
@@ -85,6 +112,7 @@ pub(in crate::execute) fn detect(
             &inject(&command, &hooks, &hook_folder)?,
             &mut launcher.borrow_mut(),
         )?;
+        look.results = programs::transcript_of(&command, &executions);
     }
     let mut exact = programs::transcript_of(&command, &executions);
     if !exact.passed() {
@@ -106,11 +134,22 @@ pub(in crate::execute) fn detect(
     }
     let hooked = inject(&command, &found.hooks, &hook_folder)?;
     if exact.passed() && !found.processes.is_empty() {
+        let are_traced = found.processes.iter().all(|process| process.adapter.is_traced);
+        let back_end = environment.options().intercept;
         match direct::detect(&hooked, found.processes, found.reports.clone(), &exact, launcher)? {
-            Ok(detected) => return Ok(detected),
+            Ok(detected) => {
+                // The agent of a language with a tracer names the tests without any change to the command.
+                look.is_like_exact = are_traced && found.reports.is_none();
+                look.may_be_hampered_by_taps = environment.options().intercept != back_end;
+                return Ok(detected);
+            }
             Err(why) => obstacle.get_or_init(|| why),
         };
     }
+    let mut events = executions.iter().flat_map(|execution| &execution.events);
+    let has_hook_spoken = events.any(|event| matches!(event, Event::Note(_)));
+    look.is_like_exact = !has_hook_spoken && found.hooks.is_empty();
+    look.may_be_hampered_by_taps = obstacle.get().is_some();
     let detected = match named_reports.or(found.reports) {
         Some(reports) => whole_command::detect(&hooked, reports, launcher)?,
         None => programs::detect(&command, exact),

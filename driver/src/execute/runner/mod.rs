@@ -34,7 +34,7 @@ mod tests;
 mod whole_command;
 
 pub(super) use bazel::Bazel;
-pub(super) use detect::detect;
+pub(super) use detect::{FirstLook, detect};
 pub(super) use interface::{Detected, Runner, TestRequest};
 pub(super) use owners::LoggedOwners;
 pub(super) use tapping::add_library_taps;

@@ -46,7 +46,9 @@ fn with_suite(
         if super::caches::may_compile(&command) {
             environment.keep_first_build().unwrap();
         }
-        let found = launcher.settling(&mut Vec::new(), |launcher| detect(&command, launcher));
+        let found = launcher.settling(&mut Vec::new(), |launcher| {
+            detect(&command, launcher, None, &mut Default::default())
+        });
         let found = found.unwrap();
         assert!(found.results.passed(), "{}", String::from_utf8_lossy(&found.results.output));
         return check(&mut Suite { launcher, runner: found.runner, baseline: found.results });

@@ -13,7 +13,7 @@ use super::execution_dir::ExecutionDir;
 use super::keeper_handle::KeeperHandle;
 use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
-use super::options::{EnvironmentOptions, Intercept};
+use super::options::{EnvironmentOptions, Intercept, Tapping};
 use super::overlay::OverlayPlan;
 use super::pool::Pool;
 use super::request::Request;
@@ -177,6 +177,42 @@ impl Environment {
     pub(super) fn note_baseline(&self, peak_memory: u64, used_services: Vec<Service>) {
         self.baseline_memory.fetch_max(peak_memory, Ordering::Relaxed);
         self.services.lock().unwrap_or_else(PoisonError::into_inner).close_all_but(used_services);
+    }
+
+    /// Whether the tests may change something that outlasts them, or that two executions would share.
+    pub(crate) fn may_reach_outside(&self) -> bool {
+        let Setting { options, can_trap, overlay, .. } = &*self.setting();
+        let is_watched = *can_trap && overlay.kernel.is_none();
+        let is_let_out = options.allow_network || !options.writable.is_empty();
+        !is_watched
+            || is_let_out
+            || !options.servers.is_empty()
+            || !self.service_guard().used.is_empty()
+    }
+
+    /// Closes the machine's services to all but baselines, until a baseline shows that it needs them.
+    pub(crate) fn close_services(&self) {
+        self.note_baseline(0, Vec::new());
+    }
+
+    pub(crate) fn has_private_loopback(&self) -> bool {
+        self.setting().has_private_loopback()
+    }
+
+    /// Executions that start from now on have these taps.
+    pub(crate) fn set_tapping(&self, tapping: Option<Tapping>) {
+        let mut setting = (*self.setting()).clone();
+        setting.options.tapping = tapping;
+        self.adopt(setting);
+    }
+
+    /// Stops watching all but the `wanted` files, which keep their numbers. No baseline may follow.
+    pub(crate) fn watch_only(&self, wanted: impl Fn(FileIndex) -> bool) -> Result<()> {
+        let mut setting = (*self.setting()).clone();
+        setting.watched.retain(wanted);
+        setting.table = self.write_table(&setting)?;
+        self.adopt(setting);
+        Ok(())
     }
 
     /// The guard for the machine's own services. With `--allow-network`, it refuses nothing.

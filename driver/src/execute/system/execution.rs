@@ -87,6 +87,10 @@ pub(crate) struct Execution {
     /// of it has been undone. A folder is listed only if nothing inside it is, and Python's bytecode
     /// is left out. A fork's list lacks what its parked process did.
     pub changed: Vec<PathBuf>,
+    /// The fixed ports and abstract sockets that a new process tried to bind, if the overlay is emulated.
+    pub bound: Vec<String>,
+    /// This is set if the taps were recording.
+    pub collection: Option<crate::capture::Collection>,
 }
 
 impl Default for Execution {
@@ -98,6 +102,8 @@ impl Default for Execution {
             events: Vec::new(),
             wall: Duration::ZERO,
             changed: Vec::new(),
+            bound: Vec::new(),
+            collection: None,
         }
     }
 }

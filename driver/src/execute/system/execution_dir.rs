@@ -64,6 +64,10 @@ impl ExecutionDir {
         Ok(())
     }
 
+    pub(super) fn collection(&self) -> Option<capture::Collection> {
+        self.tap.as_ref()?.collection.clone()
+    }
+
     /// Whether a process of this execution has started a server that is to be tapped.
     pub(super) fn has_tapped_server(&self) -> bool {
         capture::has_tapped_server(&self.dir)

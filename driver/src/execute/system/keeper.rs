@@ -153,10 +153,10 @@ impl Keeper {
         if let Some(opens) = running.opens {
             opens.finish();
         }
-        let (escaped_calls, used_services) =
+        let (escaped_calls, services) =
             running.supervisor.map(Supervisor::finish).unwrap_or_default();
         let peak_memory = running.memory.peak;
-        let ended = Ended { status: status?, escaped_calls, used_services, peak_memory };
+        let ended = Ended { status: status?, escaped_calls, services, peak_memory };
         // A driver that no longer listens has either gone or left an order, and the next read tells.
         let _ = self.driver.send(&KeeperReport::Ended(ended), &[]);
         Ok(())

@@ -122,12 +122,16 @@ impl Environment {
         self.keepers.put(keeper);
         drop(sleep);
         if purpose == Purpose::Baseline {
-            self.note_baseline(ended.peak_memory, ended.used_services);
+            self.note_baseline(ended.peak_memory, ended.services.used);
         }
         let ending = given_up.unwrap_or(Ending::of_wait_status(ended.status));
+        if execution_dir.name() == "baseline" {
+            tracing::debug!(?wall, ?ending, "an unmutated process has ended");
+        }
         let events = refreshed.discount(log.events()?);
-        let mut execution =
-            Execution { ending, output: output.take(), events, wall, changed: Vec::new() };
+        let (bound, collection) = (ended.services.bound, execution_dir.collection());
+        let (output, changed) = (output.take(), Vec::new());
+        let mut execution = Execution { ending, output, events, wall, changed, bound, collection };
         self.finish(&mut execution, overlay, execution_dir, purpose)?;
         Ok((execution, ended.escaped_calls))
     }

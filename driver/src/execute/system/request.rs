@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::execution::FileIndex;
-use super::services::{Service, ServiceGuard};
+use super::services::ServiceGuard;
 use crate::language::Invocation;
 
 #[derive(Serialize, Deserialize)]
@@ -129,7 +129,7 @@ pub(super) struct Ended {
     /// As `wait` gives it.
     pub status: i32,
     pub escaped_calls: Vec<EscapedCall>,
-    pub used_services: Vec<Service>,
+    pub services: ServiceGuard,
     /// The most resident bytes that one of the command's processes had.
     pub peak_memory: u64,
 }

@@ -6,6 +6,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use httpmut_protocol::network;
 use serde::{Deserialize, Serialize};
 
 use crate::process_info;
@@ -25,9 +26,11 @@ pub(super) struct ServiceGuard {
     /// The port and inode number of each socket that was listening when the run began.
     listeners: Vec<(u16, u64)>,
     /// What the unmutated tests have used so far.
-    used: Vec<Service>,
+    pub used: Vec<Service>,
     /// Whether every other service is closed.
     is_strict: bool,
+    /// The fixed ports and abstract sockets that the tests have tried to bind. No overlay makes these private.
+    pub bound: Vec<String>,
 }
 
 impl ServiceGuard {
@@ -50,8 +53,18 @@ impl ServiceGuard {
         Self { is_strict: false, ..self }
     }
 
-    pub(super) fn into_used(self) -> Vec<Service> {
-        self.used
+    /// Takes the `sockaddr` of a call of `bind`.
+    pub(super) fn note_bind(&mut self, address: &[u8]) {
+        let name = match (network::address(address), address.get(2..)) {
+            (Some(internet), _) if internet.port() != 0 => internet.port().to_string(),
+            (None, Some([0, name @ ..])) if network::family(address) == Some(libc::AF_UNIX) => {
+                format!("@{}", name.escape_ascii())
+            }
+            _ => return,
+        };
+        if !self.bound.contains(&name) {
+            self.bound.push(name);
+        }
     }
 
     /// What to call a service to which `process` may not connect. `None` if it may.

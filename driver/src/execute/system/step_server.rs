@@ -157,7 +157,7 @@ impl StepServer {
             }
         };
         let (output, events, wall) = (self.output.take(), log.events()?, started.elapsed());
-        let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
+        let mut execution = Execution { ending, output, events, wall, ..Execution::default() };
         if let Err(why) = self.files.put_back(&mut execution, &self.execution_dir, &self.keeper) {
             self.spent = Some(format!("its files can't be put back: {why:#}"));
         } else if memory::own_bytes(self.process).is_some_and(|bytes| bytes > self.most_bytes) {

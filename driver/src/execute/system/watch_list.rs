@@ -75,6 +75,25 @@ impl WatchList {
         Ok(())
     }
 
+    /// Keeps the `wanted` files with their links and copies, and the folders that lead to those.
+    pub(super) fn retain(&mut self, wanted: impl Fn(FileIndex) -> bool) {
+        self.copies.retain(|file, _| wanted(*file));
+        self.entries.retain(|entry| entry.kind == Kind::Folder || wanted(entry.file));
+        let mut first_below = HashMap::new();
+        for entry in self.entries.iter().rev().filter(|entry| entry.kind != Kind::Folder) {
+            let folders = entry.path.ancestors().skip(1);
+            first_below
+                .extend(folders.map(|folder| (folder.to_owned(), (entry.file, entry.number))));
+        }
+        self.entries.retain_mut(|entry| {
+            if entry.kind != Kind::Folder || wanted(entry.file) {
+                return true;
+            }
+            let real = entry.path.canonicalize().unwrap_or_default();
+            first_below.get(&real).map(|first| (entry.file, entry.number) = *first).is_some()
+        });
+    }
+
     pub(super) fn files(&self) -> impl Iterator<Item = &WatchedPath> {
         self.entries.iter().filter(|entry| entry.kind == Kind::File)
     }

@@ -163,7 +163,7 @@ impl Zygote {
         let ending = given_up.unwrap_or(Ending::of_wait_status(status));
         let wall = started.elapsed();
         let (output, events) = (self.output.take(), log.events()?);
-        let mut execution = Execution { ending, output, events, wall, changed: Vec::new() };
+        let mut execution = Execution { ending, output, events, wall, ..Execution::default() };
         if let Err(why) = files.put_back(&mut execution, execution_dir, &self.keeper) {
             self.files = Err(format!("the tests' files can't be put back between forks: {why:#}"));
         }

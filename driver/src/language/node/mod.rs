@@ -13,12 +13,10 @@ pub(super) static LANGUAGE: Language = Language {
     runners: &[&runners::RUNNER, &bun::RUNNER],
     taps: Some(AgentPart {
         files: &[
-            files!["packages.cjs", "stack.cjs", "taps/exchange.cjs"],
+            files!["packages.cjs", "stack.cjs", "taps/start.cjs", "taps/exchange.cjs"],
             files!["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"],
         ],
-        load: |folder, command| {
-            preload(folder, &["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"], command)
-        },
+        load: |folder, command| preload(folder, &["taps/start.cjs"], command),
     }),
     tapped_libraries: &["fetch", "undici", "node:http"],
     untapped: &["mocks under Bun or Deno"],

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 use rustc_hash::FxHashMap;
 
 use super::super::request::{EscapedCall, Request, Traps};
-use super::super::services::{Service, ServiceGuard};
+use super::super::services::ServiceGuard;
 use super::call::{Action, Call, Operand};
 use super::caller::Caller;
 use super::filter::ARCHITECTURE;
@@ -62,8 +62,8 @@ impl<'a> Supervisor<'a> {
     }
 
     /// The calls that got past the shim, and the machine's services that the tests used.
-    pub(in super::super) fn finish(self) -> (Vec<EscapedCall>, Vec<Service>) {
-        (self.escaped_calls, self.services.into_used())
+    pub(in super::super) fn finish(self) -> (Vec<EscapedCall>, ServiceGuard) {
+        (self.escaped_calls, self.services)
     }
 
     /// Call after the driver has changed the upper layer.
@@ -115,6 +115,12 @@ impl<'a> Supervisor<'a> {
             self.view.log(Line::Fault(why));
             let _ = nix::sys::signal::kill(caller.0, nix::sys::signal::SIGKILL);
             return Err(libc::ENOSYS);
+        }
+        if libc::c_long::from(stopped.data.nr) == libc::SYS_bind
+            && let [_, pointer, length, ..] = stopped.data.args
+            && let Some(address) = caller.address(pointer as usize, length as usize)
+        {
+            self.services.note_bind(address.bytes());
         }
         if TAP_CALLS.contains(&stopped.data.nr.into()) {
             if self.traps == Traps::BehindShim {

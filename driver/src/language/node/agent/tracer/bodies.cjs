@@ -10,7 +10,8 @@ const { BRIEF, note, runningTest } = require("./notes.cjs");
 
 const { stringify } = JSON;
 const shapeOf = (keys) => stringify([...keys].sort());
-const SHAPES = new Set(BRIEF.shapes.map(shapeOf));
+/** Null while the driver doesn't know the responses yet. */
+const SHAPES = BRIEF.shapes && new Set(BRIEF.shapes.map(shapeOf));
 /** A line of a test that asserts that two things are equal. */
 const COMPARISON = /\bassert\b.*==|[eE]qual|\.toBe\(|\.toMatchObject\(|\.eql\(/;
 /** A line that may compare only a value's type or length. */
@@ -102,11 +103,22 @@ function traced(value, document, pointer) {
   return proxy;
 }
 
+/**
+ * Without shapes, that is all JSON that is parsed during a test or for the user's code.
+ * @param {string[]} keys @param {Function} parser
+ */
+function mayBeResponse(keys, parser) {
+  if (SHAPES) return SHAPES.has(shapeOf(keys));
+  if (keys.length === 0 || runningTest() || linesAbove(parser).some(Boolean)) return true;
+  note("declined", { keys });
+  return false;
+}
+
 /** @param {any} value @param {() => string} text @param {Function} parser */
 function tracedIfResponse(value, text, parser) {
   let first = value;
   while (Array.isArray(first)) [first] = first;
-  if (typeof first !== "object" || first === null || !SHAPES.has(shapeOf(Object.keys(first)))) return value;
+  if (typeof first !== "object" || first === null || !mayBeResponse(Object.keys(first), parser)) return value;
   const isLoadedByTest = Boolean(linesAbove(parser).find(Boolean)?.source.isTest);
   return traced(value, new Document(text(), isLoadedByTest), "");
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 
 from _httpmut_imports import after_import
 
@@ -21,7 +22,9 @@ _TAPS = {
 
 
 def install() -> None:
-    after_import(_TAPS, _set_up)
+    # The driver turns the taps off once the tests are seen to open recordings.
+    if "HTTPMUT_TAPS" in os.environ:
+        after_import(_TAPS, _set_up)
 
 
 def _set_up(library: ModuleType) -> None:

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
     from .sources import Line
 
-_SHAPES = {frozenset(keys) for keys in BRIEF["shapes"]}
+# None while the driver doesn't know the responses yet.
+_SHAPES = None if BRIEF["shapes"] is None else {frozenset(keys) for keys in BRIEF["shapes"]}
+# These parse their cassettes, in which a body is only a string.
+_RECORDERS = ("betamax", "vcr")
 # A line of a test that asserts that two things are equal.
 _COMPARISON = re.compile(r"\bassert\b.*==|[eE]qual")
 # A line that may compare only a value's type or length.
@@ -203,11 +206,29 @@ def _traced(value: Any, document: Document, pointer: str) -> Any:
     return traced
 
 
+@functools.lru_cache(maxsize=None)
+def _decline(keys: frozenset[str]) -> None:
+    note("declined", members(keys=list(keys)))
+
+
+def _may_be_response(keys: frozenset[str], parser: FrameType) -> bool:
+    """Without shapes, that is all JSON that the user's code asks for, but not by importing a library."""
+    if _SHAPES is not None:
+        return keys in _SHAPES
+    for frame in frames_from(parser):
+        if line_of(frame) or not keys:
+            return True
+        if frame.f_code.co_name == "<module>" or str(frame.f_globals.get("__package__")).startswith(_RECORDERS):
+            break
+    _decline(keys)
+    return False
+
+
 def _traced_if_response(value: Any, text: Any, parser: FrameType) -> Any:
     first = value
     while type(first) is list and first:
         first = first[0]
-    if type(first) is not dict or frozenset(first) not in _SHAPES:
+    if type(first) is not dict or not _may_be_response(frozenset(first), parser):
         return value
     callers = [frame for frame in frames_from(parser) if "json" not in str(frame.f_globals.get("__package__"))]
     for frame in callers:

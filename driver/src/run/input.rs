@@ -1,4 +1,4 @@
-//! Loads what a run is about: its tests, and the mutants that `--since` and `--shard` leave.
+//! What a run is about: the mutants that `--since` and `--shard` leave.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -7,21 +7,18 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{Loaded, Loader};
-use crate::execute::TestCommand;
-use crate::execute::system::Cancel;
+use super::set_up::SetUp;
+use super::{discovery, shard, since};
 use crate::exit::Exit;
 use crate::journal::{self, Shard, Times};
+use crate::load::{Loaded, Loader};
 use crate::model::{MutantIndex, Scope};
 use crate::mutation::Target;
 use crate::options::Options;
 use crate::recording::Skipped;
 use crate::report::printable;
-use crate::run::budget::unless_out_of_time;
-use crate::run::{ImpactFinder, shard, since};
 
 pub(crate) struct RunInput {
-    pub command: TestCommand,
     pub index: MutantIndex,
     pub skipped: Vec<Skipped>,
     pub remarks: Vec<String>,
@@ -29,51 +26,36 @@ pub(crate) struct RunInput {
 }
 
 impl RunInput {
-    /// This runs the tests if no recordings are named, and for `--since`. If the time budget ends
-    /// meanwhile, the result has no files.
-    pub(crate) fn load(options: &Options, cancel: &Cancel) -> Result<Self> {
-        let flags = &options.flags;
-        let loader = Loader::new(&flags.inputs, &flags.sources, &options.rules);
-        let command = loader.command(&flags.suite)?;
-        let chosen = Self::choose_files(options, &loader, command.clone(), cancel);
-        Ok(unless_out_of_time(cancel, chosen)?
-            .unwrap_or_else(|| Self::without_files(options, command)))
-    }
-
     /// For a run whose time was up before it knew what to judge.
-    pub(crate) fn without_files(options: &Options, command: TestCommand) -> Self {
+    pub(crate) fn without_files(options: &Options) -> Self {
         let Options { flags, rules, .. } = options;
         let scope = Scope { quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
         let index = MutantIndex::new(Vec::new(), rules.clone(), scope);
-        Self {
-            command,
-            index,
-            skipped: Vec::new(),
-            remarks: Vec::new(),
-            shard: flags.shard.clone(),
-        }
+        Self { index, skipped: Vec::new(), remarks: Vec::new(), shard: flags.shard.clone() }
     }
 
-    fn choose_files(
+    /// This runs the tests if no recordings are `known`, and for `--since`. The less common `headers`
+    /// have mutants from the start.
+    pub(crate) fn choose(
         options: &Options,
-        loader: &Loader,
-        command: TestCommand,
-        cancel: &Cancel,
+        (loader, known): (&Loader, Option<Loaded>),
+        headers: Vec<String>,
+        set_up: &mut SetUp,
     ) -> Result<Self> {
         let Options { flags, rules, .. } = options;
+        let difference = flags.since.as_deref().map(since::difference).transpose()?;
+        set_up.changed_files.extend(difference.iter().flat_map(|changes| changes.paths()));
+        set_up.changed_files.retain(|path| path.is_file());
         let Loaded { targets, skipped, mut remarks } =
-            loader.named_or_opened(&flags.suite, cancel)?;
+            known.map_or_else(|| discovery::responses(loader, set_up), Ok)?;
         crate::mask::learn_from_recordings(&targets);
-        remarks.extend(remark_on_opaque_bodies(&targets));
+        remarks.extend(remark_on_opaque_bodies(&targets).filter(|new| !remarks.contains(new)));
 
-        let only = options.mutants.clone();
-        let scope = Scope { only, quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
+        let (only, quick) = (options.mutants.clone(), flags.quick);
+        let scope = Scope { only, quick, headers, ..Scope::new(flags.strategy, rules.seed()) };
         let mut index = MutantIndex::new(targets, rules.clone(), scope);
-
-        let environment = &flags.suite.system.environment_options();
-        let finder = ImpactFinder { skipped: &skipped, command: &command, environment, cancel };
-        let changed = match &flags.since {
-            Some(reference) => Some(since::recordings(&finder, &index, reference, options)?),
+        let changed = match &difference {
+            Some(changes) => Some(since::recordings(set_up, &index, &skipped, changes, options)?),
             None => None,
         };
         let times = shard_times(flags.shard_weights.as_deref())?;
@@ -86,7 +68,7 @@ impl RunInput {
             Some(files) => index.set_scope(Scope { files: Some(files), ..index.scope.clone() }),
             None => check_mutants(&index)?,
         }
-        Ok(Self { command, index, skipped, remarks, shard })
+        Ok(Self { index, skipped, remarks, shard })
     }
 }
 

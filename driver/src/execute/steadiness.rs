@@ -1,0 +1,147 @@
+//! Finds out whether the unmutated tests pass side by side, and turns sandboxes on if those help.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::launcher::Launcher;
+use super::overrides::Overrides;
+use super::process_results::ProcessResults;
+use super::test_bed::TestBed;
+use crate::job_pool::JobPool;
+
+/// A quick suite that has something to collide on is repeated for about this long.
+const REPEATING: Duration = Duration::from_secs(1);
+/// However quick the suite is, it is repeated at most this often.
+const MOST_REPEATS: usize = 48;
+
+/// Whether the unmutated tests pass every time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Steadiness {
+    Steady,
+    /// They pass one at a time, but not side by side, so the run must have one job.
+    Colliding,
+    Flaky,
+}
+
+impl Steadiness {
+    /// How many jobs the run can have, of those that were `wanted`.
+    pub(crate) fn jobs(self, wanted: usize) -> usize {
+        if self == Self::Colliding { 1 } else { wanted }
+    }
+}
+
+/// What running the tests side by side has shown.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct SideBySide {
+    pub(super) steadiness: Steadiness,
+    /// Whether that holds only with a loopback for each execution.
+    pub(super) in_sandboxes: bool,
+}
+
+impl TestBed {
+    /// Runs the tests on so many `jobs` at once, unless it is known how that goes. With one job nothing
+    /// can collide, and the planner meets flaky tests by itself.
+    pub(crate) fn check_steadiness(&mut self, jobs: usize) -> Result<Steadiness> {
+        self.wait_for_companion()?;
+        match self.side_by_side {
+            Some(known) => Ok(known.steadiness),
+            None if jobs == 1 => Ok(Steadiness::Steady),
+            None => self.repeat_side_by_side(jobs, self.may_collide()),
+        }
+    }
+
+    /// Takes over what an `earlier` run of the same tests has found, if this machine allows the same.
+    pub(crate) fn take_over(&mut self, earlier: SideBySide) -> Result<()> {
+        // Only running them shows whether tests that use a service pass in a sandbox.
+        let environment = &self.environment;
+        if !earlier.in_sandboxes
+            || (!environment.may_reach_outside() && environment.start_sandboxes()?)
+        {
+            self.side_by_side = Some(earlier);
+        }
+        Ok(())
+    }
+
+    /// Whether the baseline has used anything that is not private to it.
+    fn may_collide(&self) -> bool {
+        self.environment.may_reach_outside() || !self.baseline.first_look.results.bound.is_empty()
+    }
+
+    /// Runs the tests once on each of the `jobs`, and more often if they are quick and it `is_thorough`.
+    pub(crate) fn repeat_side_by_side(
+        &mut self,
+        jobs: usize,
+        is_thorough: bool,
+    ) -> Result<Steadiness> {
+        let (mut repeats, mut notices) = (Repeats { bed: self, passes: Vec::new() }, Vec::new());
+        let steadiness = repeats.judge(jobs, is_thorough, &mut notices)?;
+        let passes = repeats.passes;
+        self.fail_if_cancelled()?;
+        let baseline = &mut self.baseline;
+        baseline.slowest = passes.iter().map(|run| run.wall).fold(baseline.slowest, Duration::max);
+        let in_sandboxes = !notices.is_empty();
+        baseline.notices.extend(notices);
+        if steadiness == Steadiness::Steady && !self.environment.may_reach_outside() {
+            passes.iter().take(2).for_each(|run| self.keep_capture(run));
+        }
+        self.side_by_side = Some(SideBySide { steadiness, in_sandboxes });
+        Ok(steadiness)
+    }
+}
+
+struct Repeats<'a> {
+    bed: &'a TestBed,
+    /// The runs that have passed, the latest first.
+    passes: Vec<ProcessResults>,
+}
+
+impl Repeats<'_> {
+    fn judge(
+        &mut self,
+        jobs: usize,
+        is_thorough: bool,
+        notices: &mut Vec<String>,
+    ) -> Result<Steadiness> {
+        let bed = self.bed;
+        let pool = |jobs: usize| JobPool::new((0..jobs).map(|_| bed.launcher()).collect());
+        let side_by_side = pool(jobs)?;
+        let affordable =
+            crate::waits::unless_skipped(REPEATING).div_duration_f64(bed.baseline.slowest) as usize;
+        let many = affordable.clamp(1, MOST_REPEATS.div_ceil(jobs)) * jobs;
+        if self.all_pass(&side_by_side, if is_thorough { many } else { jobs })? {
+            return Ok(Steadiness::Steady);
+        }
+        if jobs == 1 || !self.all_pass(&pool(1)?, (affordable * 4).clamp(3, MOST_REPEATS))? {
+            return Ok(Steadiness::Flaky);
+        }
+        if !bed.environment.start_sandboxes()? {
+            return Ok(Steadiness::Colliding);
+        }
+        let mut changes = Vec::new();
+        let alone = bed.launcher().settling(&mut changes, |launcher| repeat(bed, launcher));
+        if !alone.is_ok_and(|run| run.passed()) || !self.all_pass(&side_by_side, many)? {
+            bed.environment.stop_sandboxes()?;
+            return Ok(Steadiness::Colliding);
+        }
+        let how = bed.describe_back_end();
+        notices.push(format!("The tests collide side by side, so they run under {how}."));
+        notices.extend(changes);
+        Ok(Steadiness::Steady)
+    }
+
+    fn all_pass(&mut self, jobs: &JobPool<Launcher>, count: usize) -> Result<bool> {
+        let bed = self.bed;
+        let runs = jobs.map(&vec![(); count], |launcher, ()| repeat(bed, launcher));
+        let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
+        let all_pass = runs.iter().all(|run| run.passed() || run.cancelled);
+        self.passes.splice(..0, runs.into_iter().filter(ProcessResults::passed));
+        Ok(all_pass)
+    }
+}
+
+fn repeat(bed: &TestBed, launcher: &mut Launcher) -> Result<ProcessResults> {
+    let baseline = &bed.baseline;
+    baseline.runner.exact(launcher, &Overrides::nothing(), Some(baseline.ample_time()))
+}

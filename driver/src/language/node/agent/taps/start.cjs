@@ -1,0 +1,8 @@
+// Loads the library taps, unless the driver has turned them off because the tests open recordings.
+"use strict";
+
+if (process.env.HTTPMUT_TAPS) {
+  require("./fetch.cjs");
+  require("./http.cjs");
+  require("./dispatcher.cjs");
+}
