@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::impact::{Changes, Doubt, Impact, impact, named_paths};
 use super::input::RunInput;
 use super::set_up::SetUp;
-use crate::journal::{Earlier, Folder, Manifest, Purpose, Snapshot, StoredSetUp};
+use crate::journal::{Earlier, Folder, Identity, Manifest, Purpose, Snapshot, StoredSetUp};
 use crate::load::Loaded;
 use crate::model::{Evidence, MutantIndex, RunEvent, TargetNo, TestName};
 use crate::options::Options;
@@ -28,9 +28,9 @@ pub(crate) struct Reuse {
 
 /// A hash of all that the user has asked for, and that set-up depends on.
 pub(crate) fn asked(options: &Options) -> Result<String> {
-    let (inputs, system) = (&options.flags.inputs, &options.flags.suite.system);
+    let (inputs, system) = ((&options.flags.inputs, &options.flags.sources), &options.flags.suite.system);
     let taps = (system.asks_for_capture(), system.environment_options().servers);
-    let identity = serde_json::to_string(&options.identity()?)?;
+    let identity = serde_json::to_string(&Identity::of(options)?)?;
     let all = format!("{} {identity} {inputs:?} {taps:?}", env!("CARGO_PKG_VERSION"));
     Ok(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes())))
 }
