@@ -28,7 +28,8 @@ pub(crate) struct Reuse {
 
 /// A hash of all that the user has asked for, and that set-up depends on.
 pub(crate) fn asked(options: &Options) -> Result<String> {
-    let (inputs, system) = ((&options.flags.inputs, &options.flags.sources), &options.flags.suite.system);
+    let (inputs, system) =
+        ((&options.flags.inputs, &options.flags.sources), &options.flags.suite.system);
     let taps = (system.asks_for_capture(), system.environment_options().servers);
     let identity = serde_json::to_string(&Identity::of(options)?)?;
     let all = format!("{} {identity} {inputs:?} {taps:?}", env!("CARGO_PKG_VERSION"));

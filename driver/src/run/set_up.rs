@@ -82,6 +82,7 @@ impl<'a> SetUp<'a> {
 
     /// Takes a baseline, in place of any earlier one.
     pub(super) fn start(&mut self, watched: WatchedFiles) -> Result<&mut TestBed> {
+        tracing::debug!(files = watched.paths().len(), "a baseline is taken");
         self.bed = None;
         let Self { command, environment, cancel, .. } = &*self;
         let is_traced_beside = self.will_trace && self.trace.is_none() && self.jobs > 1;
@@ -115,11 +116,9 @@ impl<'a> SetUp<'a> {
         let inode = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         let inodes: FxHashSet<_> = wanted.paths().iter().filter_map(|path| inode(path)).collect();
         let mut opened = bed.baseline.opened().into_iter().filter_map(other).filter_map(inode);
-        let will_do = wanted.paths().iter().all(|path| bed.watched.has(path))
+        wanted.paths().iter().all(|path| bed.watched.has(path))
             && !bed.baseline.results.written.iter().copied().filter_map(other).any(has_mattered)
-            && !opened.any(|file| inodes.contains(&file));
-        tracing::debug!(will_do, "the baseline is asked for again");
-        will_do
+            && !opened.any(|file| inodes.contains(&file))
     }
 
     /// Takes the trace of the recordings in `index`, unless that is done.

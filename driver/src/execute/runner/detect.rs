@@ -51,10 +51,8 @@ pub(in crate::execute) fn detect(
     let command = prepared.built();
 
     // Run the command once with every hook, to see which runners it starts.
-    let hook_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
+    let hook_folder = new_hook_folder(launcher)?;
     fs::create_dir(hook_folder.join(RECORDS))?;
-    fs::write(hook_folder.join("test-path"), TEST_PATH.as_str())?;
-    fs::write(hook_folder.join("pauses"), "")?;
     let mut hooks = applicable_hooks(&command);
     let skipped_folders = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
     let obstacle = OnceCell::new();
@@ -62,8 +60,7 @@ pub(in crate::execute) fn detect(
     let hooked = inject(&command, &hooks, &hook_folder)?;
     if let Some(companion) = companion.filter(|companion| companion.may_run(&prepared)) {
         // Its hooks have no folder for records, and so leave none.
-        let own_folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
-        companion.start(inject(&command, &hooks, &own_folder)?)?;
+        companion.start(inject(&command, &hooks, &new_hook_folder(launcher)?)?)?;
     }
     let mut executions = programs::launch_all(&hooked, launcher)?;
     *look = FirstLook {
@@ -161,6 +158,14 @@ pub(in crate::execute) fn detect(
     };
     // Several programs are tests of their own, and a probe runs only those that open its file.
     Ok(Detected { fallback: (command.programs.len() == 1).then_some(why), ..detected })
+}
+
+/// A folder with the files that every hook expects beside itself.
+fn new_hook_folder(launcher: &Launcher) -> Result<PathBuf> {
+    let folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
+    fs::write(folder.join("test-path"), TEST_PATH.as_str())?;
+    fs::write(folder.join("pauses"), "")?;
+    Ok(folder)
 }
 
 /// Whether test processes may be started without the rest of the command. With `--build-cmd` each
