@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::caches;
 use super::command::{Extras, Program, TestCommand};
 use super::launch::Launch;
 use super::launcher::Launcher;
@@ -54,8 +53,7 @@ impl Companion {
         else {
             return false;
         };
-        !caches::builds_in_place(command)
-            && explain_unentered(Path::new(&program.invocation.program)).is_none()
+        explain_unentered(Path::new(&program.invocation.program)).is_none()
             && !self.environment.may_reach_outside()
             && !self.environment.has_private_loopback()
     }

@@ -25,6 +25,7 @@ pub(crate) mod system;
 mod test_bed;
 mod worker;
 
+pub(crate) use crate::model::Steadiness;
 pub(crate) use build::Build;
 pub(crate) use command::{Extras, TestCommand};
 pub(crate) use overrides::{Overrides, WatchedFiles};
@@ -32,7 +33,6 @@ pub(crate) use process_results::ProcessResults;
 pub(crate) use profile::Profile;
 pub(crate) use replay::Replay;
 use runner::caches;
-pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use switches::build_switches;
 pub(crate) use test_bed::TestBed;
 pub(crate) use worker::{Session, workers};

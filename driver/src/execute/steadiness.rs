@@ -3,42 +3,18 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::launcher::Launcher;
 use super::overrides::Overrides;
 use super::process_results::ProcessResults;
 use super::test_bed::TestBed;
 use crate::job_pool::JobPool;
+use crate::model::{SideBySide, Steadiness};
 
 /// A quick suite that has something to collide on is repeated for about this long.
 const REPEATING: Duration = Duration::from_secs(1);
 /// However quick the suite is, it is repeated at most this often.
 const MOST_REPEATS: usize = 48;
-
-/// Whether the unmutated tests pass every time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Steadiness {
-    Steady,
-    /// They pass one at a time, but not side by side, so the run must have one job.
-    Colliding,
-    Flaky,
-}
-
-impl Steadiness {
-    /// How many jobs the run can have, of those that were `wanted`.
-    pub(crate) fn jobs(self, wanted: usize) -> usize {
-        if self == Self::Colliding { 1 } else { wanted }
-    }
-}
-
-/// What running the tests side by side has shown.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct SideBySide {
-    pub(super) steadiness: Steadiness,
-    /// Whether that holds only with a loopback for each execution.
-    pub(super) in_sandboxes: bool,
-}
 
 impl TestBed {
     /// Runs the tests on so many `jobs` at once, unless it is known how that goes. With one job nothing

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Folder, unwritable};
-use crate::execute::SideBySide;
+use crate::model::SideBySide;
 use crate::{secrets, whole_file};
 
 pub(super) const FILE: &str = "set-up.json";

@@ -10,6 +10,7 @@ mod index;
 mod lookup;
 mod read_map;
 mod score;
+mod steadiness;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trust;
@@ -27,6 +28,7 @@ pub(crate) use lookup::{
 };
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Fate, Score};
+pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use trust::{Rung, Trust};
 pub(crate) use uses::{Catches, Checked, FieldStates, Mistake, Questions, Use, UseState, Uses};
 pub(crate) use verdict::{Kill, Reason, Status, TestName};

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Run, Started};
-use crate::execute::SideBySide;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Journal, Snapshot, StoredSetUp};
+use crate::model::SideBySide;
 use crate::model::{RunEvent, Status, Verdicts};
 use crate::report::OUT_OF_TIME;
 

@@ -58,7 +58,11 @@ pub(in crate::execute) fn detect(
     let obstacle = OnceCell::new();
     let started = hook_folder.metadata()?.modified()?;
     let hooked = inject(&command, &hooks, &hook_folder)?;
-    if let Some(companion) = companion.filter(|companion| companion.may_run(&prepared)) {
+    // A command that builds in place would do that twice at once.
+    if let Some(companion) = companion
+        && !caches::builds_in_place(&prepared)
+        && companion.may_run(&prepared)
+    {
         // Its hooks have no folder for records, and so leave none.
         companion.start(inject(&command, &hooks, &new_hook_folder(launcher)?)?)?;
     }
