@@ -116,6 +116,25 @@ fn a_resumed_run_that_runs_out_of_time_loses_no_verdict() {
 }
 
 #[test]
+fn a_resumed_run_that_adds_no_verdict_says_how_much_time_it_needs() {
+    let project = Project::new();
+    let switch = project.link_outside("slow");
+    let check = r"grep -qF '[1]' a.json && grep -qF '[2]' b.json && exit
+                  [ ! -e slow ] || sleep 60; exit 1";
+    project.write("a.json", "[1]").write("b.json", "[2]").script("check", check);
+    let run = "--fixtures a.json --fixtures b.json --operators NPR --timeout 5m --test-exe ./check";
+    project.drive(run).success();
+    let journal = project.read("httpmut.out/journal.jsonl");
+    let first_kill = journal.find("{\"killed\"").unwrap();
+    let after_first = first_kill + journal[first_kill..].find('\n').unwrap() + 1;
+    project.write("httpmut.out/journal.jsonl", &journal[..after_first]);
+
+    std::fs::write(switch, "").unwrap();
+    let resumed = project.drive(&format!("{run} --resume --time-budget 2s")).success();
+    resumed.says("The tests take").says("give at least --time-budget");
+}
+
+#[test]
 fn a_budget_that_ends_in_the_first_probe_is_given_as_the_reason() {
     let project = Project::new();
     project.write("a.json", "[1]").script("check", r"grep -qF '[1]' a.json || sleep 60");

@@ -54,12 +54,15 @@ impl<'a> Run<'a> {
     ) -> Result<Verdicts<'a>> {
         // A run has no files only if the time was up before they were chosen.
         let (has_files, has_started) = (self.index.targets().len() > 0, started.is_some());
+        let mut taken_over = 0;
         let verdicts = match started {
-            Some(started) => unless_out_of_time(self.cancel, self.carry_out(started))?,
+            Some(started) => {
+                unless_out_of_time(self.cancel, self.carry_out(started, &mut taken_over))?
+            }
             None => None,
         };
         let when = match verdicts {
-            Some(verdicts) if self.deadline.is_none() || self.needs_no_reason(&verdicts) => {
+            Some(verdicts) if self.needs_no_reason(&verdicts, taken_over) => {
                 return Ok(verdicts);
             }
             _ if has_started => "after the tests had passed unmutated",
@@ -82,8 +85,11 @@ impl<'a> Run<'a> {
         StoredSetUp { asked, remarks, is_traced, side_by_side }.keep(self.folder)
     }
 
-    fn needs_no_reason(&self, verdicts: &Verdicts) -> bool {
-        verdicts.finished || self.cancel.was_interrupted() || has_verdict(verdicts)
+    fn needs_no_reason(&self, verdicts: &Verdicts, taken_over: usize) -> bool {
+        self.deadline.is_none()
+            || verdicts.finished
+            || self.cancel.was_interrupted()
+            || count_verdicts(verdicts) > taken_over
     }
 
     /// Records the `reason` why there is no verdict. The journal has been `started` if set-up is stored.
@@ -109,7 +115,7 @@ impl<'a> Run<'a> {
                 self.keep_set_up(false, None)?;
             }
         }
-        if has_verdict(&verdicts) {
+        if count_verdicts(&verdicts) > 0 {
             eprintln!("{reason} The verdicts in the report are those of an earlier run.");
         } else {
             journal.take_over(&[remark], &mut verdicts)?;
@@ -118,7 +124,7 @@ impl<'a> Run<'a> {
     }
 }
 
-fn has_verdict(verdicts: &Verdicts) -> bool {
-    let mut statuses = verdicts.index.mutants().map(|mutant| verdicts.status(mutant));
-    statuses.any(|status| matches!(status, Status::Killed | Status::Timeout | Status::Survived))
+pub(super) fn count_verdicts(verdicts: &Verdicts) -> usize {
+    let statuses = verdicts.index.mutants().map(|mutant| verdicts.status(mutant));
+    statuses.filter(|it| matches!(it, Status::Killed | Status::Timeout | Status::Survived)).count()
 }

@@ -61,7 +61,12 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// Runs until every mutant has its verdict, the time is up or the user interrupts.
-    fn carry_out(&self, Started { mut bed, reach, trace }: Started) -> Result<Verdicts<'a>> {
+    /// `taken_over` is set to the number of verdicts that earlier runs have left.
+    fn carry_out(
+        &self,
+        Started { mut bed, reach, trace }: Started,
+        taken_over: &mut usize,
+    ) -> Result<Verdicts<'a>> {
         let index = self.index;
         let open = if self.resume { Journal::resume } else { Journal::start };
         let (mut journal, mut verdicts) = open(self.folder, self.manifest, index)?;
@@ -71,6 +76,7 @@ impl<'a> Run<'a> {
             return Ok(verdicts);
         }
 
+        *taken_over = self.deadline.map_or(0, |_| budget::count_verdicts(&verdicts));
         let mut shown = trace.events(&verdicts);
         shown.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         journal.take_over(&shown, &mut verdicts)?;
@@ -96,6 +102,11 @@ impl<'a> Run<'a> {
             progress.say(notice);
         }
         progress.say(&outlook(index, &bed, &reach, pooled, jobs));
+        for event in &shown {
+            if let RunEvent::Remark(remark) = event {
+                progress.say(remark);
+            }
+        }
 
         let mut known = reach.events(index);
         known.push(RunEvent::Tests(
