@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # None while the driver doesn't know the responses yet.
 _SHAPES = None if BRIEF["shapes"] is None else {frozenset(keys) for keys in BRIEF["shapes"]}
-# These parse their cassettes, in which a body is only a string.
+# These parse only their cassettes, in which a body is a string, and the requests that they match.
 _RECORDERS = ("betamax", "vcr")
 # A line of a test that asserts that two things are equal.
 _COMPARISON = re.compile(r"\bassert\b.*==|[eE]qual")
@@ -218,7 +218,9 @@ def _may_be_response(keys: frozenset[str], parser: FrameType) -> bool:
     for frame in frames_from(parser):
         if line_of(frame) or not keys:
             return True
-        if frame.f_code.co_name == "<module>" or str(frame.f_globals.get("__package__")).startswith(_RECORDERS):
+        if str(frame.f_globals.get("__package__")).startswith(_RECORDERS):
+            return False
+        if frame.f_code.co_name == "<module>":
             break
     _decline(keys)
     return False
