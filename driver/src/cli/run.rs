@@ -50,7 +50,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     };
     let (input, reuse, started) = match unless_out_of_time(&cancel, choose())? {
         Some((mut input, mut reuse)) => {
-            let started = Started::new(&mut set_up, &mut input, &mut reuse);
+            let started = Started::new(&mut set_up, &mut input, &mut reuse, &folder);
             (input, reuse, unless_out_of_time(&cancel, started)?)
         }
         None => (RunInput::without_files(options), Reuse::undecided(options), None),

@@ -86,6 +86,11 @@ impl TestBed {
         })
     }
 
+    /// Whether a traced run is still to be waited for.
+    pub(crate) fn has_companion(&self) -> bool {
+        self.companion.is_some()
+    }
+
     /// Whether the tests have passed under the tracer beside the baseline. If so, they are steady.
     pub(crate) fn wait_for_companion(&mut self) -> Result<bool> {
         let Some(companion) = self.companion.take() else { return Ok(self.has_companion_passed) };

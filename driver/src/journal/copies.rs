@@ -67,27 +67,40 @@ impl Copy {
     }
 }
 
-/// `all` has the files of each target of `index`.
-pub(super) fn write(folder: &Path, all: &[Vec<Copy>], index: &MutantIndex) -> io::Result<()> {
-    fs::create_dir_all(folder.join(FOLDER))?;
-    let write_one = |(position, (copies, target)): (usize, (&Vec<Copy>, &Target))| {
+/// The copies of one target's files, masked and compressed.
+pub(super) struct Packed {
+    masking: Option<Masking>,
+    files: Vec<Vec<u8>>,
+}
+
+/// The copies of each target of `index`.
+pub(super) fn pack(index: &MutantIndex) -> io::Result<Vec<Packed>> {
+    let pack_one = |target: &Target| {
         let (masking, masked) = Masking::of(target, &index.rules).unzip();
         let contents = match &masked {
             Some(masked) => Vec::from_iter(masked),
             None => target.files().iter().map(|file| &*file.bytes).collect(),
         };
-        for (copy, bytes) in copies.iter().zip(contents) {
-            whole_file::write(&copy.stored_in(folder), &zstd::bulk::compress(bytes, 1)?)?;
+        let files = contents.into_iter().map(|bytes| zstd::bulk::compress(bytes, 1));
+        Ok(Packed { masking, files: files.collect::<io::Result<_>>()? })
+    };
+    index.all_targets().par_iter().map(pack_one).collect()
+}
+
+/// `all` names the files of each of the `packed` targets.
+pub(super) fn write(folder: &Path, all: &[Vec<Copy>], packed: Vec<Packed>) -> io::Result<()> {
+    fs::create_dir_all(folder.join(FOLDER))?;
+    let mut maskings = BTreeMap::new();
+    for (position, (copies, Packed { masking, files })) in all.iter().zip(packed).enumerate() {
+        for (copy, bytes) in copies.iter().zip(files) {
+            whole_file::write(&copy.stored_in(folder), &bytes)?;
             if copy.captured {
                 fs::create_dir_all(folder.join(capture::FOLDER))?;
-                fs::write(folder.join(&copy.path), bytes)?;
+                fs::write(folder.join(&copy.path), zstd::decode_all(&*bytes)?)?;
             }
         }
-        Ok(masking.map(|masking| (position, masking)))
-    };
-    let written = all.par_iter().zip(index.all_targets()).enumerate().map(write_one);
-    let maskings: BTreeMap<_, _> =
-        written.filter_map(Result::transpose).collect::<io::Result<_>>()?;
+        maskings.extend(masking.map(|masking| (position, masking)));
+    }
     if maskings.is_empty() {
         return Ok(());
     }

@@ -3,11 +3,14 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
+use super::copies::{self, Packed};
 use crate::debug_log;
 use crate::exit::Exit;
+use crate::model::MutantIndex;
 
 pub(crate) const DEFAULT_FOLDER: &str = "httpmut.out";
 
@@ -21,6 +24,8 @@ const IGNORE: &str = "# Results of httpmut\n*\n";
 pub(crate) struct Folder {
     path: PathBuf,
     _lock: File,
+    /// The copies for the next journal, if they have been made ahead.
+    copies: Mutex<Option<Vec<Packed>>>,
 }
 
 impl Folder {
@@ -45,11 +50,22 @@ impl Folder {
             }
             fs::write(ignore, IGNORE).map_err(failed)?;
         }
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        Ok(Self { path: path.to_owned(), _lock: lock, copies: Mutex::default() })
     }
 
     pub(crate) fn start_debug_log(&self) -> Result<()> {
         debug_log::start(&self.path.join(DEBUG_LOG)).map_err(|error| unwritable(&self.path, &error))
+    }
+
+    /// Does the slow part of starting a journal for the targets of `index`, and writes nothing yet. The
+    /// copies lack only the secrets that are known by now.
+    pub(crate) fn prepare_copies(&self, index: &MutantIndex) {
+        *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = copies::pack(index).ok();
+    }
+
+    pub(super) fn take_copies(&self, index: &MutantIndex) -> io::Result<Vec<Packed>> {
+        let prepared = self.copies.lock().unwrap_or_else(PoisonError::into_inner).take();
+        prepared.map_or_else(|| copies::pack(index), Ok)
     }
 
     pub(crate) fn has_run(&self) -> bool {

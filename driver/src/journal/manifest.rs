@@ -69,8 +69,8 @@ impl Manifest {
     }
 
     /// The manifest comes last, so that a folder which has one has the copies too.
-    pub(super) fn write(&self, folder: &Path, index: &MutantIndex) -> io::Result<()> {
-        copies::write(folder, &self.recordings, index)?;
+    pub(super) fn write(&self, folder: &Path, packed: Vec<copies::Packed>) -> io::Result<()> {
+        copies::write(folder, &self.recordings, packed)?;
         whole_file::write(&folder.join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 

@@ -35,7 +35,7 @@ impl<'a> Journal<'a> {
                 fs::remove_dir_all(path.join(name)).or_else(ignore_absence)?;
             }
             let file = File::create(path.join(line::FILE))?;
-            manifest.write(path, index).map(|()| BufWriter::new(file))
+            manifest.write(path, folder.take_copies(index)?).map(|()| BufWriter::new(file))
         };
         let file = start().map_err(|error| unwritable(path, &error))?;
         Ok((Self { folder, index, file }, Verdicts::new(index)))

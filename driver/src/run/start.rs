@@ -7,6 +7,7 @@ use super::reach::Reach;
 use super::reuse::Reuse;
 use super::set_up::SetUp;
 use crate::execute::TestBed;
+use crate::journal::Folder;
 use crate::model::RunEvent;
 use crate::trace::Trace;
 
@@ -19,7 +20,12 @@ pub(crate) struct Started {
 impl Started {
     /// The headers that the client turns out to read get their mutants in `input`. If that gives the
     /// mutants other numbers than those in `reuse`, nothing is reused.
-    pub(crate) fn new(set_up: &mut SetUp, input: &mut RunInput, reuse: &mut Reuse) -> Result<Self> {
+    pub(crate) fn new(
+        set_up: &mut SetUp,
+        input: &mut RunInput,
+        reuse: &mut Reuse,
+        folder: &Folder,
+    ) -> Result<Self> {
         let (RunInput { index, skipped, .. }, command) = (input, set_up.command.clone());
         let stored = reuse.set_up.as_ref().filter(|_| reuse.continues_journal);
         let has_trace = stored.is_some_and(|stored| stored.is_traced)
@@ -29,6 +35,10 @@ impl Started {
         let bed = set_up.final_bed(index, skipped)?;
         let reach = Reach::of(index, bed, &command)?;
         stored.and_then(|stored| stored.side_by_side).map_or(Ok(()), |it| bed.take_over(it))?;
+        // The traced run takes longer than the baseline, whose core is free meanwhile.
+        if !reuse.continues_journal && bed.has_companion() {
+            folder.prepare_copies(index);
+        }
         if !has_trace {
             let headers = Vec::from_iter(set_up.trace(index, skipped)?.headers(index));
             if index.set_headers(headers) && (reuse.continues_journal || !reuse.events.is_empty()) {

@@ -170,17 +170,18 @@ fn prefer<T>(items: &mut Vec<T>, mut fit: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Matcher<'_> {
-    /// Keeps the addresses in the recordings that `test` opens, and gives the test if there are any.
-    fn narrow_to_test(
-        &self,
-        addresses: &mut Vec<Address>,
+    /// What `find` gives among the recordings that `test` opens, with the test. If that is nothing, what
+    /// it gives among all. Asking in this order keeps the cost of a test from growing with the suite.
+    fn nearest_to_test(
+        reads: &ReadMap,
         test: Option<TestName>,
-    ) -> Option<TestName> {
-        let test = test.filter(|test| self.reads.has_test(test))?;
-        let is_in_reach = |(target, _): &Address| {
-            self.reads.opens(&test, *target) || self.reads.opened_for_all.contains(target)
-        };
-        prefer(addresses, is_in_reach).then_some(test)
+        mut find: impl FnMut(Option<&[TargetNo]>) -> Vec<Address>,
+    ) -> (Vec<Address>, Option<TestName>) {
+        let test = test.filter(|test| reads.has_test(test));
+        match test.as_ref().map(|test| find(Some(&reads.within_reach_of(test)))) {
+            Some(own) if !own.is_empty() => (own, test),
+            _ => (find(None), None),
+        }
     }
 
     /// Whether no recording has an object with the document's keys. Only a tracer without shapes notes it.
@@ -197,20 +198,28 @@ impl Matcher<'_> {
         let index = self.index;
         let place = |(target, number): &Address| index.target(*target).places()[*number as usize];
         let is_captured = |(target, _): &Address| index.target(*target).as_captured().is_some();
-        let mut addresses =
-            self.containers.by_shape.get(&document.shape).cloned().unwrap_or_default();
-        addresses.retain(|address| place(address).kind == document.kind);
+        let alike = self.containers.by_shape.get(&document.shape).map_or(&[][..], Vec::as_slice);
+        let alike_in = |target: &TargetNo| {
+            let from = alike.partition_point(|(other, _)| other < target);
+            &alike[from..alike.partition_point(|(other, _)| other <= target)]
+        };
         let mut is_equal = |address: &Address| {
             let meaning = || index.recording(address.0).json(address.1).meaning();
             *self.meanings.entry(*address).or_insert_with(meaning) == document.meaning
         };
-        // A captured response may have other values in each run, so its keys must do.
-        addresses.retain(|address| {
-            (is_captured(address) && place(address).parent.is_none()) || is_equal(address)
+        let (mut addresses, test) = Self::nearest_to_test(self.reads, key.1.clone(), |targets| {
+            let mut addresses = match targets {
+                Some(targets) => targets.iter().flat_map(alike_in).copied().collect(),
+                None => alike.to_vec(),
+            };
+            addresses.retain(|address| place(address).kind == document.kind);
+            // A captured response may have other values in each run, so its keys must do.
+            addresses.retain(|address| {
+                (is_captured(address) && place(address).parent.is_none()) || is_equal(address)
+            });
+            addresses
         });
-        let equal: FxHashSet<_> = addresses.iter().copied().filter(is_equal).collect();
-        let test = self.narrow_to_test(&mut addresses, key.1.clone());
-        prefer(&mut addresses, |address| equal.contains(address));
+        prefer(&mut addresses, is_equal);
         prefer(&mut addresses, |address| place(address).parent.is_none());
         let found = Found { addresses: addresses.into(), test };
         self.found_documents.entry(key).or_insert(found).clone()
@@ -224,13 +233,21 @@ impl Matcher<'_> {
         let (index, head) = (self.index, &key.0);
         let exchange =
             |(target, number): &Address| &index.recording(*target).exchanges()[*number as usize];
-        let opened = index.recordings().filter(|target| self.reads.is_opened(*target));
-        let all = opened.flat_map(|target| {
-            (0..index.recording(target).exchanges().len() as u32)
-                .map(move |number| (target, number))
-        });
-        let mut addresses: Vec<_> =
-            all.filter(|address| exchange(address).status() == Some(head.status)).collect();
+        let with_status = |target: TargetNo| {
+            let count = index.target(target).as_recording().map_or(0, |it| it.exchanges().len());
+            let addresses = (0..count as u32).map(move |number| (target, number));
+            addresses.filter(move |address| exchange(address).status() == Some(head.status))
+        };
+        let reads = self.reads;
+        let (mut addresses, test) =
+            Self::nearest_to_test(reads, key.1.clone(), |targets| match targets {
+                Some(targets) => targets.iter().copied().flat_map(with_status).collect(),
+                None => index
+                    .recordings()
+                    .filter(|it| reads.is_opened(*it))
+                    .flat_map(with_status)
+                    .collect(),
+            });
         let wanted = url::parts(&head.url);
         let recorded = |address: &Address| exchange(address).recorded_request();
         let has_path = |address: &Address| {
@@ -240,7 +257,6 @@ impl Matcher<'_> {
         let may_differ = |exchange: &Exchange| {
             exchange.capture().is_some() || exchange.recorded_request().is_none()
         };
-        let test = self.narrow_to_test(&mut addresses, key.1.clone());
         if !head.url.is_empty() && !prefer(&mut addresses, has_path) {
             addresses.retain(|address| may_differ(exchange(address)));
         }

@@ -59,9 +59,12 @@ fn install(scratch: &Path, brief: &str) -> Result<Injected> {
     Ok(tracer)
 }
 
+fn read_notes(bed: &TestBed) -> Result<Vec<Note>> {
+    notes::read(&bed.scratch_folder().join(FOLDER).join(NOTES))
+}
+
 /// What it takes to brief the tracer, and to find its notes in the recordings.
 struct Subject<'a> {
-    bed: &'a TestBed,
     index: &'a MutantIndex,
     reads: ReadMap,
     test_files: BTreeSet<Arc<str>>,
@@ -70,18 +73,14 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     /// None if the run has no uses to judge.
-    fn of(bed: &'a TestBed, index: &'a MutantIndex) -> Option<Self> {
+    fn of(bed: &TestBed, index: &'a MutantIndex) -> Option<Self> {
         let has_recording = index.recordings().any(|target| index.scope.includes(target));
         (index.scope.judges_uses() && has_recording).then(|| {
             let reads = bed.read_map(index.all_targets());
             let (test_files, containers) =
                 (files::test_files(&reads), Containers::of(index, &reads));
-            Self { bed, index, reads, test_files, containers }
+            Self { index, reads, test_files, containers }
         })
-    }
-
-    fn notes(&self) -> Result<Vec<Note>> {
-        notes::read(&self.bed.scratch_folder().join(FOLDER).join(NOTES))
     }
 
     /// Whether a tracer without a brief has guessed right: it has declined no response, and has known
@@ -99,7 +98,7 @@ impl<'a> Subject<'a> {
     }
 
     fn into_trace(self, notes: Vec<Note>) -> Trace {
-        let Self { index, reads, test_files, containers, .. } = self;
+        let Self { index, reads, test_files, containers } = self;
         let (mut lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);
         // An empty list says that the tracer was in the tests, and saw nothing read.
         if test_files.iter().any(|file| reads.tests().any(|test| test.starts_with(&**file))) {
@@ -109,19 +108,17 @@ impl<'a> Subject<'a> {
     }
 
     /// Runs `tests`, or else all, under a tracer that has its brief.
-    fn trace(self, tests: Option<&[TestName]>) -> Result<Trace> {
-        if !self.bed.may_run_interpreters() {
+    fn trace(self, bed: &TestBed, tests: Option<&[TestName]>) -> Result<Trace> {
+        if !bed.may_run_interpreters() {
             return Ok(Trace::with_code(BTreeMap::new(), BTreeSet::new(), self.test_files));
         }
         let brief = brief::text(Some(self.containers.shapes()), &self.test_files)?;
         let mut failed = Vec::new();
         for _ in 0..TRIES {
-            let results =
-                self.bed.rerun_with(tests, &install(self.bed.scratch_folder(), &brief)?)?;
+            let results = bed.rerun_with(tests, &install(bed.scratch_folder(), &brief)?)?;
             tracing::debug!(wall = ?results.wall, passed = results.passed(), "the tests were traced");
             if results.passed() {
-                let notes = self.notes()?;
-                return Ok(self.into_trace(notes));
+                return Ok(self.into_trace(read_notes(bed)?));
             }
             failed = results.failures().map(|test| test.name.clone()).take(1).collect();
         }
@@ -143,7 +140,8 @@ impl Trace {
         index: &MutantIndex,
         tests: Option<&[TestName]>,
     ) -> Result<Self> {
-        Subject::of(bed, index).map_or_else(|| Ok(Self::default()), |subject| subject.trace(tests))
+        Subject::of(bed, index)
+            .map_or_else(|| Ok(Self::default()), |subject| subject.trace(bed, tests))
     }
 
     /// The trace of the run that went on beside the baseline of `command`. If there was none, or its
@@ -153,17 +151,16 @@ impl Trace {
         index: &MutantIndex,
         command: &TestCommand,
     ) -> Result<Self> {
-        let has_notes = bed.wait_for_companion()?;
         let Some(subject) = Subject::of(bed, index) else { return Ok(Self::default()) };
-        if has_notes {
+        if bed.wait_for_companion()? {
             let script = command.programs.first().and_then(|first| first.invocation.args.first());
-            let notes = subject.notes()?;
+            let notes = read_notes(bed)?;
             if subject.was_guessed(&notes, script.map(Path::new)) {
                 return Ok(subject.into_trace(notes));
             }
             tracing::debug!("the tracer took a response or a test for something else");
         }
-        subject.trace(None)
+        subject.trace(bed, None)
     }
 
     pub(crate) fn lookups(&self) -> impl Iterator<Item = (TargetNo, &Lookup)> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::model::{Access, CodeLine, TestName};
@@ -63,9 +64,9 @@ pub(super) fn read(folder: &Path) -> Result<Vec<Note>> {
     let mut notes = Vec::new();
     for file in fs::read_dir(folder)? {
         let bytes = fs::read(file?.path())?;
-        notes.extend(
+        notes.par_extend(
             bytes
-                .split(|byte| *byte == b'\n')
+                .par_split(|byte| *byte == b'\n')
                 .filter_map(|line| serde_json::from_slice::<Note>(line).ok()),
         );
     }
