@@ -107,8 +107,6 @@ pub(crate) struct ProcessResults {
     pub collections: Vec<Collection>,
     /// The files that the tests tried to change.
     pub written: Vec<FileIndex>,
-    /// Whether the tests changed anything in their working folder.
-    pub left_files: bool,
     /// Whether interception was live in any process.
     pub entered: bool,
     /// Why interception failed, if it did. The execution then proves nothing.
@@ -167,7 +165,6 @@ impl ProcessResults {
         self.wall += execution.wall;
         self.bound.extend_from_slice(&execution.bound);
         self.collections.extend(execution.collection.clone());
-        self.left_files |= !execution.changed.is_empty();
     }
 
     /// Adds a process that is one test, judged by its exit code.
@@ -212,7 +209,6 @@ impl ProcessResults {
         self.output.extend(other.output);
         self.snapshots.extend(other.snapshots);
         self.entered |= other.entered;
-        self.left_files |= other.left_files;
         self.cancelled |= other.cancelled;
         self.wall += other.wall;
     }

@@ -5,88 +5,73 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::process_results::ProcessResults;
-use crate::plan::{Outcome, Probe};
 
 /// Names a file that gets the table at the end of a run.
 const VARIABLE: &str = "HTTPMUT_PROFILE";
 
 #[derive(Default)]
-struct Phase {
+struct Stage {
     name: &'static str,
     wall: Duration,
-    rounds: u64,
-    killed: u64,
-    survived: u64,
-    failed_pools: u64,
-    passed_pools: u64,
-    other_probes: u64,
-    executions: u64,
+    waves: u64,
+    processes: u64,
+    tests: u64,
     /// This time and the two after it are summed over the jobs.
     making_bytes: Duration,
     in_tests: Duration,
     in_processes: Duration,
 }
 
-struct Phases {
-    all: Vec<Phase>,
+struct Stages {
+    all: Vec<Stage>,
     current: usize,
     since: Instant,
 }
 
-pub(crate) struct Profile(Mutex<Phases>);
+pub(crate) struct Profile(Mutex<Stages>);
 
 impl Profile {
     pub(super) fn new() -> Self {
-        let all = vec![Phase { name: "starting", ..Phase::default() }];
-        Self(Mutex::new(Phases { all, current: 0, since: Instant::now() }))
+        let all = vec![Stage { name: "starting", ..Stage::default() }];
+        Self(Mutex::new(Stages { all, current: 0, since: Instant::now() }))
     }
 
-    fn update(&self, change: impl FnOnce(&mut Phase)) {
-        let phases = &mut *self.0.lock().expect("no job panics");
-        let phase = &mut phases.all[phases.current];
-        phase.wall += std::mem::replace(&mut phases.since, Instant::now()).elapsed();
-        change(phase);
+    fn update(&self, change: impl FnOnce(&mut Stage)) {
+        let stages = &mut *self.0.lock().expect("no job panics");
+        let stage = &mut stages.all[stages.current];
+        stage.wall += std::mem::replace(&mut stages.since, Instant::now()).elapsed();
+        change(stage);
     }
 
     pub(crate) fn begin(&self, name: &'static str) {
         self.update(|_| {});
-        let phases = &mut *self.0.lock().expect("no job panics");
-        phases.current =
-            phases.all.iter().position(|phase| phase.name == name).unwrap_or_else(|| {
-                phases.all.push(Phase { name, ..Phase::default() });
-                phases.all.len() - 1
+        let stages = &mut *self.0.lock().expect("no job panics");
+        stages.current =
+            stages.all.iter().position(|stage| stage.name == name).unwrap_or_else(|| {
+                stages.all.push(Stage { name, ..Stage::default() });
+                stages.all.len() - 1
             });
     }
 
     pub(super) fn making_bytes<T>(&self, make: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let made = make();
-        self.update(|phase| phase.making_bytes += start.elapsed());
+        self.update(|stage| stage.making_bytes += start.elapsed());
         made
     }
 
     pub(super) fn execution(&self, results: &ProcessResults) {
         let in_tests: Duration = results.tests.iter().map(|test| test.wall).sum();
-        self.update(|phase| {
-            phase.executions += u64::from(results.entered);
-            phase.in_tests += in_tests;
-            phase.in_processes += results.wall;
+        self.update(|stage| {
+            stage.processes += u64::from(!results.wall.is_zero());
+            stage.tests += results.tests.len() as u64;
+            stage.in_tests += in_tests;
+            stage.in_processes += results.wall;
         });
     }
 
-    pub(crate) fn round(&self, probes: &[Probe], outcomes: &[Outcome]) {
-        self.update(|phase| {
-            phase.rounds += 1;
-            for (probe, outcome) in probes.iter().zip(outcomes) {
-                *match (probe.mutants().len(), outcome.has_passed()) {
-                    (0, _) => &mut phase.other_probes,
-                    (1, false) => &mut phase.killed,
-                    (1, true) => &mut phase.survived,
-                    (_, false) => &mut phase.failed_pools,
-                    (_, true) => &mut phase.passed_pools,
-                } += 1;
-            }
-        });
+    pub(crate) fn wave(&self) {
+        self.update(|stage| stage.waves += 1);
     }
 
     /// Writes the table, if the environment asks for it.
@@ -94,33 +79,20 @@ impl Profile {
         let Some(path) = std::env::var_os(VARIABLE) else { return Ok(()) };
         self.update(|_| {});
         let mut text =
-            "phase        wall s  rounds  killed  survived  pools failed  passed  other  \
-                        executions  bytes s  tests s  around s\n"
+            "stage                wall s  waves  processes   tests  bytes s  tests s  around s\n"
                 .to_owned();
-        for phase in &self.0.lock().expect("no job panics").all {
-            let Phase {
-                name,
-                rounds,
-                executions,
-                killed,
-                survived,
-                failed_pools,
-                passed_pools,
-                other_probes,
-                ..
-            } = phase;
+        for stage in &self.0.lock().expect("no job panics").all {
+            let Stage { name, waves, processes, tests: count, .. } = stage;
             let [wall, bytes, tests, around] = [
-                phase.wall,
-                phase.making_bytes,
-                phase.in_tests,
-                phase.in_processes.saturating_sub(phase.in_tests),
+                stage.wall,
+                stage.making_bytes,
+                stage.in_tests,
+                stage.in_processes.saturating_sub(stage.in_tests),
             ]
             .map(|time| time.as_secs_f64());
             writeln!(
                 text,
-                "{name:12}{wall:7.1}{rounds:8}{killed:8}{survived:10}{failed_pools:14}\
-                 {passed_pools:8}{other_probes:7}{executions:12}\
-                 {bytes:9.1}{tests:9.1}{around:10.1}"
+                "{name:20}{wall:7.1}{waves:7}{processes:11}{count:8}{bytes:9.1}{tests:9.1}{around:10.1}"
             )?;
         }
         Ok(std::fs::write(path, text)?)

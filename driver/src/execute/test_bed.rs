@@ -240,6 +240,7 @@ impl TestBed {
         suite.skipped = skipped.map(|test| test.name.clone()).collect();
         suite.unopened_bodies = self.unopened_bodies(targets);
         suite.can_share = runner.shares();
+        suite.takes_steps = runner.takes_steps();
         suite.can_stay_warm = runner.stays_warm();
         if runner.shares() {
             let is_unowned =

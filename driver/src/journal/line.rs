@@ -31,6 +31,7 @@ pub(super) enum Line {
     Survived { ids: Vec<MutantId>, pooled: bool },
     Killed { id: MutantId, by: Kill },
     Reopened { id: MutantId },
+    MissesForgotten { recording: usize },
     Unviable { id: MutantId },
     NeverRun { ids: Vec<MutantId> },
     Readers { recording: usize, tests: Vec<TestName> },
@@ -109,6 +110,9 @@ impl Line {
                 Self::Retracted { recording: target.index(), showed: showed.clone() }
             }
             RunEvent::Tests(tests) => Self::Tests(tests.clone()),
+            RunEvent::MissesForgotten { target } => {
+                Self::MissesForgotten { recording: target.index() }
+            }
             RunEvent::Rechecked => Self::Rechecked,
             RunEvent::Reopened { mutant } => Self::Reopened { id: index.id(*mutant) },
             RunEvent::Required { target, trust } => {
@@ -156,6 +160,9 @@ impl Line {
                 RunEvent::Retracted(target(recording)?, showed)
             }
             Self::Tests(tests) => RunEvent::Tests(tests),
+            Self::MissesForgotten { recording } => {
+                RunEvent::MissesForgotten { target: target(recording)? }
+            }
             Self::Rechecked => RunEvent::Rechecked,
             Self::Reopened { id } => RunEvent::Reopened { mutant: number(id)? },
             Self::Required { recording, trust } => {

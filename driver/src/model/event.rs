@@ -20,7 +20,11 @@ pub(crate) enum RunEvent {
         mutant: MutantNo,
         kill: Kill,
     },
-    /// The mutant's kill is withdrawn, because the unmutated tests were not seen to pass after it.
+    /// The target's tests may have kept old responses, so none of their passes with its mutants counts.
+    MissesForgotten {
+        target: TargetNo,
+    },
+    /// The mutant's kill is withdrawn: its tests were not seen to pass after it, or can fail without it.
     Reopened {
         mutant: MutantNo,
     },
@@ -110,6 +114,7 @@ impl RunEvent {
             | Self::Unviable { mutant }
             | Self::Missed { mutant, .. } => Some(index.target_of(*mutant)),
             Self::Unreached { target, .. }
+            | Self::MissesForgotten { target }
             | Self::Readers { target, .. }
             | Self::Required { target, .. }
             | Self::Spent { target, .. }

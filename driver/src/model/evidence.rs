@@ -20,6 +20,17 @@ pub(crate) enum CheckKind {
     Link,
 }
 
+/// Work that mostly shows nothing, and so would leave no trace in the journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Chore {
+    FindingUnplayed,
+    /// A quick run serves misses to the exact command.
+    ServingMisses,
+    /// A quick run repeats a kill with the exact command.
+    RepeatingKill,
+}
+
 /// A fact about one recording.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,6 +41,8 @@ pub(crate) enum Evidence {
     /// Every check of this kind has been run on the recording's readers.
     Asked(CheckKind),
     Accepted(Acceptance),
+    /// A resumed run need not do this again for the recording.
+    Done(Chore),
     /// The recording's survivors have been confirmed. The value is the exclusive or of their ids, so
     /// that a different set of survivors is confirmed again.
     Confirmed(MutantId),

@@ -21,8 +21,8 @@ mod verdicts;
 
 pub(crate) use answer::{Answer, AnswerKind};
 pub(crate) use event::RunEvent;
-pub(crate) use evidence::{Acceptance, CheckKind, Evidence};
-pub(crate) use index::{FaultNo, FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
+pub(crate) use evidence::{Acceptance, CheckKind, Chore, Evidence};
+pub(crate) use index::{FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
 pub(crate) use lookup::{
     Access, CodeLine, Lookup, called_names, similarity, test_file, test_title,
 };
@@ -31,7 +31,7 @@ pub(crate) use score::{Fate, Score};
 pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use trust::{Rung, Trust};
 pub(crate) use uses::{Catches, Checked, FieldStates, Mistake, Questions, Use, UseState, Uses};
-pub(crate) use verdict::{Kill, Reason, Status, TestName};
+pub(crate) use verdict::{Kill, Reason, Status, TestName, Verdict};
 pub(crate) use verdicts::Verdicts;
 
 /// How many findings a summary leads with.

@@ -41,6 +41,8 @@ pub(crate) struct Verdicts<'a> {
     /// The tests that the command ran. The first release did not record them.
     pub tests: BTreeSet<TestName>,
     pub is_rechecked: bool,
+    /// How often an answer has been taken back, or has come to be doubted.
+    pub revision: u64,
 }
 
 struct Pass {
@@ -72,11 +74,19 @@ impl<'a> Verdicts<'a> {
             finished: false,
             tests: BTreeSet::new(),
             is_rechecked: false,
+            revision: 0,
         }
     }
 
     pub(crate) fn apply(&mut self, event: &RunEvent) {
+        self.revision += u64::from(matches!(
+            event,
+            RunEvent::Reopened { .. }
+                | RunEvent::MissesForgotten { .. }
+                | RunEvent::Required { .. }
+        ));
         match event {
+            RunEvent::MissesForgotten { target } => self.forget_misses(*target),
             RunEvent::Survived { mutants, pooled } => {
                 self.set_all(mutants, Verdict::Survived { pooled: *pooled });
             }
@@ -138,13 +148,18 @@ impl<'a> Verdicts<'a> {
 
     /// The same without any survival, so that a planner asks again about all that was missed.
     pub(crate) fn without_passes(&self) -> Self {
-        let mut open = Self { passes: FxHashMap::default(), ..self.clone() };
-        for verdict in &mut open.verdicts {
-            if let Verdict::Survived { .. } = verdict {
-                *verdict = Verdict::Open;
+        let mut open = self.clone();
+        self.index.targets().for_each(|target| open.forget_misses(target));
+        open
+    }
+
+    fn forget_misses(&mut self, target: TargetNo) {
+        for mutant in self.index.mutants_of(target) {
+            self.passes.remove(&mutant);
+            if let Verdict::Survived { .. } = self.verdict(mutant) {
+                self.set(mutant, Verdict::Open);
             }
         }
-        open
     }
 
     /// Replaces a mutant's verdict, and forgets the details of its last one.
@@ -258,6 +273,12 @@ impl<'a> Verdicts<'a> {
     /// The kills that count.
     pub(crate) fn kills(&self) -> &BTreeMap<MutantNo, Kill> {
         &self.kills
+    }
+
+    pub(crate) fn kills_in(&self, target: TargetNo) -> impl Iterator<Item = (&MutantNo, &Kill)> {
+        let first = self.index.mutants_of(target).next();
+        let from_first = first.into_iter().flat_map(|first| self.kills.range(first..));
+        from_first.take_while(move |(mutant, _)| self.index.target_of(**mutant) == target)
     }
 
     /// The kills whose evidence is weaker than their target requires.

@@ -7,7 +7,7 @@ const SOLO_UP_TO: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub(crate) enum Schedule {
-    /// Solo if that would take under ten seconds, and pooled otherwise
+    /// Solo if a whole run would take under ten seconds, and pooled otherwise
     Auto,
     /// The reference: the exact command, in a fresh process, once per mutant
     Solo,
@@ -16,10 +16,11 @@ pub(crate) enum Schedule {
 }
 
 impl Schedule {
-    /// `exact` is what one execution of the exact command adds to the wall time.
-    pub(crate) fn pools(self, exact: Duration, mutants: usize) -> bool {
+    /// `exact` is what one execution of the exact command adds to the wall time. A quick run asks
+    /// single tests, which the exact command can't be told to run.
+    pub(crate) fn pools(self, exact: Duration, mutants: usize, is_quick: bool) -> bool {
         match self {
-            Self::Auto => exact.mul_f64(mutants as f64) > SOLO_UP_TO,
+            Self::Auto => is_quick || exact.mul_f64(mutants as f64) > SOLO_UP_TO,
             schedule => schedule == Self::Pooled,
         }
     }

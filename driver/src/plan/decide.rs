@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::future::{join, join_all};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::phases::{
-    audit, checks, confirm, controls, doubts, examples, matrix, reach, search, select, solo, uses,
-};
+use super::inquiries::audit::{self, Sample};
+use super::inquiries::checks::Checker;
+use super::inquiries::{confirm, doubts, examples, faults, matrix, reach, readers, solo, uses};
 use super::planner::{Planner, Stop};
-use crate::model::{Reason, RunEvent, Rung, TargetNo};
+use crate::model::{Chore, Questions, Reason, RunEvent, Rung, Status, TargetNo};
 
 /// What a run is asked for, beyond the verdicts.
 #[derive(Clone, Copy, Default)]
@@ -22,15 +23,16 @@ pub(crate) struct Goals {
 }
 
 /// Gives every pending mutant a verdict. If it stops early, only verdicts with full evidence remain.
-pub(crate) fn decide(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
-    let mut result = run_phases(planner, goals);
+pub(crate) fn decide(planner: &Planner, goals: Goals) -> Result<(), Stop> {
+    let mut result = doubts::take_over_flakiness(planner, goals.baseline_failed_once)
+        .and_then(|()| planner.run(inquire(planner, goals)));
     if matches!(result, Err(Stop::Interrupted)) {
-        result = wrap_up(planner, goals).and(result);
+        result = planner.run(wrap_up(planner, goals)).and(result);
     }
     planner.withdraw_provisional_kills();
     remark_on_timeouts(planner);
     remark_on_lost_selections(planner);
-    for (target, time) in std::mem::take(&mut planner.prober.spent) {
+    for (target, time) in planner.waves.spent.take() {
         planner.record(RunEvent::Spent { target, time });
     }
     if result.is_ok() {
@@ -39,81 +41,146 @@ pub(crate) fn decide(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
     result
 }
 
-fn run_phases(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
+async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
     let index = planner.index;
     let is_pooled = planner.rung != Rung::Exact;
     // A run of listed mutants wants their verdicts, and no findings about whole recordings.
     let wants_findings = index.scope.only.is_none();
+    let questions = Questions::of(&planner.verdicts());
+    // Without a tracer the uses are fields, and only their verdicts can tell which fields those are.
+    let (is_whole, needs_verdicts) =
+        (!index.scope.quick, !index.scope.quick || questions.is_none());
+    let recordings: Vec<_> = index.recordings().collect();
+    let ask_uses = async || {
+        if let Some(questions) = &questions {
+            uses::ask(planner, questions, &recordings).await;
+        }
+    };
+    let serve_misses_alone = async || {
+        if let Some(questions) = &questions {
+            uses::serve_misses_alone(planner, questions).await;
+        }
+    };
 
-    doubts::take_over_flakiness(planner, goals.baseline_failed_once)?;
-    controls::check(planner)?;
-    let readers = select::propose(planner, is_pooled || wants_findings || goals.kill_matrix)?;
-    // The checks ask about each exchange, so those of a large recording that aren't played go first.
-    let reached = index.recordings().filter(|_| wants_findings);
-    let (large, small): (Vec<_>, Vec<_>) =
-        reached.partition(|target| reach::is_large(index, *target));
-    reach::find_unplayed(planner, &large)?;
-    let unanswered = checks::run(planner, &readers, wants_findings)?;
-    reach::find_unplayed(planner, &small)?;
+    // A target's control is otherwise tried when a probe of its own first needs the exact command.
+    let will_need_exact = |target: &TargetNo| {
+        let is_recording = index.target(*target).as_recording().is_some();
+        !(is_pooled && planner.suite.can_share && is_recording)
+            && planner.verdicts().has_any(*target, Status::Pending)
+    };
+    planner.check_controls(index.targets().filter(will_need_exact).collect()).await;
+    let readers = readers::find(planner, is_pooled || wants_findings || goals.kill_matrix).await;
+
+    planner.begin("findings");
+    let checker = Checker::new(planner, &readers);
+    let checked = if wants_findings { &recordings[..] } else { &[] };
+    let unplayed = check(planner, &checker, checked).await;
+    // The reference schedule answers the questions with the verdicts that it gives anyway.
+    let decide_uses = async {
+        if is_pooled || !needs_verdicts {
+            planner.begin("uses");
+            ask_uses().await;
+            serve_misses_alone().await;
+        }
+    };
+    join(reach::record_unplayed(planner, unplayed.into_iter().collect()), decide_uses).await;
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
     let mut audited = BTreeSet::new();
-    // Without a tracer the uses are fields, and only the search can tell which fields those are.
-    let needs_every_verdict = !index.scope.quick || planner.verdicts().lookups().next().is_none();
-    let is_all_decided = |planner: &Planner| {
-        let is_pending = |mutant| planner.verdicts().is_pending(mutant);
-        doubts::due(planner).is_empty() && !(needs_every_verdict && index.mutants().any(is_pending))
-    };
-    // Any phase can find a reason to doubt earlier kills. One that is then overturned leaves the
-    // mutants that it covered pending or unconfirmed again.
+    // Any inquiry can find a reason to doubt earlier answers, which opens their questions again.
     loop {
-        doubts::doubted_kills(planner)?;
-        if needs_every_verdict {
-            solo::decide_sources(planner)?;
-            if is_pooled {
-                // The headline comes before the score, for a run that is cut short.
-                uses::decide(planner)?;
-                search::decide(planner)?;
-                confirm::survivors(planner, &mut random)?;
-            } else {
-                solo::decide_all(planner)?;
+        let revision = planner.verdicts().revision;
+        doubts::repeat_kills(planner).await;
+        if needs_verdicts {
+            solo::decide_sources(planner).await;
+            match is_pooled {
+                true => faults::decide(planner).await,
+                false => solo::decide_all(planner).await,
             }
-            examples::verify(planner, goals.is_shard)?;
+            if is_pooled && is_whole {
+                confirm::survivors(planner, &mut random).await;
+            }
+            examples::verify(planner, goals.is_shard).await;
         }
-        uses::decide(planner)?;
-        let has_overturned = audit::kills(planner, &mut audited, &mut random)?;
-        if has_overturned || !is_all_decided(planner) {
-            continue;
+        ask_uses().await;
+        serve_misses_alone().await;
+
+        planner.begin("the exact command");
+        let misses =
+            if is_whole { Vec::new() } else { uses::missed_by_all(planner, questions.as_ref()) };
+        // A pass of the exact command lets the last kills stand, whether or not it has misses to serve.
+        let pass = async {
+            if misses.is_empty() {
+                return planner.let_kills_stand().await;
+            }
+            let targets: Vec<_> = misses.iter().map(|pool| index.target_of(pool[0])).collect();
+            confirm::serve_exactly(planner, misses).await;
+            planner.record_done(Chore::ServingMisses, targets.into_iter());
+        };
+        let sample = if is_whole { Sample::WHOLE } else { Sample::QUICK };
+        let kills =
+            audit::kills(planner, sample, &mut audited, Xoshiro256PlusPlus::from_rng(&mut random));
+        let ((), has_overturned) = join(pass, kills).await;
+        ask_uses().await;
+        if wants_findings && needs_verdicts {
+            reach::find_unused(planner).await;
         }
-        if wants_findings && needs_every_verdict {
-            reach::find_unused(planner)?;
+        planner.let_kills_stand().await;
+        let is_settled =
+            || planner.verdicts().revision == revision && doubts::due(planner).is_empty();
+        if goals.kill_matrix && !has_overturned && is_settled() {
+            matrix::fill(planner, &Vec::from_iter(readers.keys().copied())).await;
         }
-        planner.let_kills_stand()?;
-        if goals.kill_matrix {
-            matrix::fill(planner, &Vec::from_iter(readers.keys().copied()))?;
-        }
-        if is_all_decided(planner) {
-            unanswered.record(planner);
-            return planner.end_round();
+        if !has_overturned && is_settled() {
+            return checker.record_unanswered();
         }
     }
+}
+
+/// Runs the per-test checks of `recordings`, and gives the exchanges of each that seem to be unplayed.
+async fn check(
+    planner: &Planner<'_, '_>,
+    checker: &Checker<'_, '_, '_>,
+    recordings: &[TargetNo],
+) -> Vec<(TargetNo, Vec<u32>)> {
+    let unplayed = async |target: &TargetNo| (*target, reach::unplayed(planner, *target).await);
+    let (large, small): (Vec<_>, Vec<_>) =
+        recordings.iter().partition(|target| reach::is_large(planner.index, **target));
+    // The checks ask about each exchange, so those of a large recording that aren't played go first.
+    let check_large = async {
+        let all = join_all(large.iter().map(unplayed)).await;
+        reach::record_unplayed(planner, all.into_iter().collect()).await;
+        join_all(large.iter().map(|target| checker.run(*target))).await;
+    };
+    let check_small = async |target: &TargetNo| {
+        checker.run(*target).await;
+        unplayed(target).await
+    };
+    let (unplayed, ()) = join(join_all(small.iter().map(check_small)), check_large).await;
+    checker.run_spared().await;
+    unplayed
 }
 
 /// Lets the last kills of a stopped run stand, and uses what is left of a budget to verify findings.
-fn wrap_up(planner: &mut Planner, goals: Goals) -> Result<(), Stop> {
-    planner.begin_wrapping_up();
-    planner.let_kills_stand()?;
-    if !planner.prober.monitor.was_interrupted() {
-        examples::verify(planner, goals.is_shard)?;
+async fn wrap_up(planner: &Planner<'_, '_>, goals: Goals) {
+    let monitor = planner.waves.monitor;
+    planner.waves.is_wrapping_up.set(true);
+    if planner.has_provisional_kills() {
+        monitor.allow_last_check();
     }
-    planner.let_kills_stand()
+    planner.let_kills_stand().await;
+    if !monitor.was_interrupted() {
+        examples::verify(planner, goals.is_shard).await;
+    }
+    planner.let_kills_stand().await;
 }
 
 /// A client that backs off and retries cannot be told from one that hangs, except by waiting.
-fn remark_on_timeouts(planner: &mut Planner) {
+fn remark_on_timeouts(planner: &Planner) {
     let index = planner.index;
     let recordings: BTreeSet<TargetNo> = index.recordings().collect();
-    let timeouts = planner.verdicts().kills().iter().filter(|(mutant, kill)| {
+    let kills = planner.verdicts().kills().clone();
+    let timeouts = kills.iter().filter(|(mutant, kill)| {
         kill.reason == Reason::Timeout && recordings.contains(&index.target_of(**mutant))
     });
     let Some(example) = timeouts.map(|(mutant, _)| index.id(*mutant)).next() else { return };
@@ -124,9 +191,9 @@ fn remark_on_timeouts(planner: &mut Planner) {
     )));
 }
 
-fn remark_on_lost_selections(planner: &mut Planner) {
-    let (suite, lost) = (planner.suite, &planner.prober.without_selection);
-    let Some(&(target, why)) = lost.first().filter(|_| suite.can_share) else { return };
+fn remark_on_lost_selections(planner: &Planner) {
+    let (suite, lost) = (planner.suite, planner.without_selection.take());
+    let Some((&target, why)) = lost.first_key_value().filter(|_| suite.can_share) else { return };
     let others = match lost.len() - 1 {
         0 => String::new(),
         count => format!(" and {count} more"),

@@ -19,7 +19,7 @@ impl Depth {
         }
     }
 
-    /// The name of the phase in which the search is at this depth.
+    /// The name of the stage in which a run is at this depth.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Status => "statuses",

@@ -1,6 +1,5 @@
 //! How the planner tells the rest of the program what it is doing, and is told to stop.
 
-use super::probe::{Outcome, Probe};
 use crate::model::{CheckKind, RunEvent, Verdicts};
 
 /// Follows a run from the planner's thread: the journal, the progress bar and the profile.
@@ -8,13 +7,11 @@ pub(crate) trait Observer {
     /// The event is final, and belongs in the journal.
     fn event(&mut self, event: &RunEvent);
 
-    /// Every event of the last round has been given.
-    fn round_recorded(&mut self, _verdicts: &Verdicts) {}
+    /// Every event of the last wave has been given.
+    fn wave_recorded(&mut self, _verdicts: &Verdicts) {}
 
-    fn round_answered(&mut self, _probes: &[Probe], _outcomes: &[Outcome]) {}
-
-    /// The probes that follow belong to this phase.
-    fn phase(&mut self, _name: &'static str) {}
+    /// The probes that follow belong to this stage of the run.
+    fn stage(&mut self, _name: &'static str) {}
 
     /// This many pools are left to confirm with the exact command.
     fn pools_left(&mut self, _count: usize) {}
@@ -23,7 +20,7 @@ pub(crate) trait Observer {
     fn check_accepted(&mut self, _kind: CheckKind, _verdicts: &Verdicts) {}
 }
 
-/// Follows a run from the jobs' threads, while a round is under way, and says when to stop.
+/// Follows a run from the jobs' threads, while a wave is under way, and says when to stop.
 pub(crate) trait Monitor: Sync {
     fn probes_ended(&self, _count: u64) {}
 

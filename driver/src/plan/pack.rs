@@ -60,3 +60,33 @@ pub(super) fn bits(mask: u64) -> impl Iterator<Item = usize> {
     let masks = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)));
     masks.take_while(|mask| *mask != 0).map(|mask| mask.trailing_zeros() as usize)
 }
+
+/// Packs `mutants`, which are in order, into the fewest pools. Mutants share a pool only if they have
+/// the same target and the same `group`.
+pub(super) fn pools<G: Ord>(
+    index: &MutantIndex,
+    mutants: impl IntoIterator<Item = MutantNo>,
+    group: impl Fn(MutantNo) -> G,
+) -> Vec<Vec<MutantNo>> {
+    let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for mutant in mutants {
+        groups.entry((index.target_of(mutant), group(mutant))).or_default().push(mutant);
+    }
+    let mut pools = Vec::new();
+    for mut unpacked in groups.into_values() {
+        while !unpacked.is_empty() {
+            let mut left_out = unpacked.iter().copied().peekable();
+            let mut later = Vec::new();
+            let lowest = |mutant, free| {
+                // `pack` passes over the mutants for which no pool is free.
+                later.extend(std::iter::from_fn(|| left_out.next_if(|other| *other < mutant)));
+                left_out.next();
+                bits(free).next()
+            };
+            pools.extend(pack(index, unpacked.iter().copied(), MOST_POOLS, lowest));
+            later.extend(left_out);
+            unpacked = later;
+        }
+    }
+    pools
+}

@@ -49,6 +49,14 @@ impl Change {
         }
     }
 
+    /// The mutant or the pool, if the change is one.
+    pub(crate) fn mutants(&self) -> &[MutantNo] {
+        match self {
+            Self::Mutants(mutants) => mutants,
+            _ => &[],
+        }
+    }
+
     /// The mutants that the change applies to `target`.
     pub(crate) fn mutants_in(&self, index: &MutantIndex, target: TargetNo) -> Vec<Mutant> {
         match self {
@@ -66,7 +74,7 @@ impl Change {
 /// Which tests a probe runs. On [`Rung::Exact`] the user's command decides that instead.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tests {
-    /// The selection of the changed target, up to the first failure.
+    /// The readers of the changed target, up to the first failure.
     Selected,
     /// Each of these tests, also after a failure.
     Named(Vec<TestName>),
@@ -78,11 +86,13 @@ pub(crate) struct Probe {
     pub tests: Tests,
     /// The least trusted rung that may answer. The probe goes further down if it has to.
     pub rung: Rung,
+    /// Whether a failure must repeat in another process, unless its message shows the change.
+    pub is_repeated: bool,
 }
 
 impl Probe {
     pub(super) fn selected(change: Change, rung: Rung) -> Self {
-        Self { change, tests: Tests::Selected, rung }
+        Self { change, tests: Tests::Selected, rung, is_repeated: false }
     }
 
     pub(super) fn single(mutant: MutantNo, rung: Rung) -> Self {
@@ -95,14 +105,11 @@ impl Probe {
 
     /// A probe of the named tests, by the fastest means that the run still trusts.
     pub(super) fn named(change: Change, tests: &[TestName]) -> Self {
-        Self { change, tests: Tests::Named(tests.to_vec()), rung: Rung::Warm }
+        Self { tests: Tests::Named(tests.to_vec()), ..Self::selected(change, Rung::Warm) }
     }
 
     pub(crate) fn mutants(&self) -> &[MutantNo] {
-        match &self.change {
-            Change::Mutants(mutants) => mutants,
-            _ => &[],
-        }
+        self.change.mutants()
     }
 
     pub(super) fn named_tests(&self) -> &[TestName] {
@@ -124,8 +131,6 @@ pub(crate) enum Outcome {
     Failed(Failure),
     /// The probe gave no evidence either way, for this reason.
     Error(String),
-    /// The run was stopped before the probe ended.
-    NotRun,
 }
 
 impl Outcome {
@@ -158,23 +163,16 @@ pub(crate) struct Failure {
     pub tests: Vec<TestName>,
     /// The tests that were skipped, or expected to fail.
     pub skipped: Vec<TestName>,
-    /// Whether every other test that was asked for ran and passed.
-    pub complete: bool,
+    /// The tests that ran and passed.
+    pub passed: Vec<TestName>,
     pub reason: Reason,
     pub answer: Answer,
     /// What the failed tests said, which often names the field at fault.
     pub message: String,
-    /// The changed targets that the failed tests are known to read.
-    pub read: Vec<TargetNo>,
+    /// Whether the same tests have passed since, with the control.
+    pub is_followed_by_pass: bool,
     /// The rung that produced the failure, and how often it happened.
     pub trust: Trust,
     /// The command's output. It is kept only for a probe that changed nothing.
     pub output: String,
-}
-
-impl Failure {
-    /// Whether `test`, which was asked for, is known to have run and passed.
-    pub(super) fn has_passed(&self, test: &TestName) -> bool {
-        self.complete && !self.tests.contains(test) && !self.skipped.contains(test)
-    }
 }

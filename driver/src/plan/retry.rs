@@ -1,18 +1,17 @@
 //! Tries an earlier run's findings again, for `recheck`.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
+use futures_util::future::join_all;
 
-use super::phases::uses;
+use super::inquiries::solo::settle_singly;
+use super::inquiries::uses;
 use super::planner::{Planner, Stop};
 use super::probe::{Change, Outcome, Probe};
 use crate::model::{MutantNo, Questions, RunEvent, TargetNo, TestName, Use, UseState, Verdicts};
 
 /// The planner's verdicts must be [`Verdicts::without_passes`].
 pub(crate) struct Retry<'a> {
-    /// The recordings that can be changed, each with the tests that may read it now. Those in which a
-    /// catch is likeliest come first.
+    /// The recordings that can be changed, each with the tests that may read it now.
     pub recordings: Vec<(TargetNo, Vec<TestName>)>,
     /// The mutants that are likely to be caught now, each with its test.
     pub guesses: Vec<(MutantNo, Option<TestName>)>,
@@ -27,24 +26,22 @@ pub(crate) struct Retry<'a> {
 
 impl Retry<'_> {
     /// Records the kills, and returns the outcome of each check.
-    pub(crate) fn run(&self, planner: &mut Planner) -> Result<Vec<Outcome>, Stop> {
+    pub(crate) fn run(&self, planner: &Planner) -> Result<Vec<Outcome>, Stop> {
         for (target, tests) in &self.recordings {
-            planner.prober.propose(*target, planner.suite.in_order(tests.iter().cloned()), false);
+            planner.add_readers(*target, tests);
         }
         loop {
             let was_flaky = planner.is_flaky();
-            uses::try_singly(planner, self.guesses.clone())?;
-            if self.leaves_uses_unchecked(planner)? {
-                let events = (self.trace_again)(planner.verdicts())?;
+            let guesses = self.guesses.iter().cloned();
+            let guesses = guesses.map(|(mutant, test)| (mutant, test.map(|test| vec![test])));
+            planner.run(uses::try_singly(planner, guesses.collect()))?;
+            if planner.run(self.ask_uses(planner))?.iter().any(|it| it.state != UseState::Checked) {
+                let events = (self.trace_again)(&planner.verdicts())?;
                 events.into_iter().for_each(|event| planner.record(event));
-                self.leaves_uses_unchecked(planner)?;
+                planner.run(self.ask_uses(planner))?;
             }
-            self.try_fields(planner)?;
-            let outcomes = self.try_checks(planner)?;
-            let failed =
-                self.checks.iter().zip(&outcomes).filter(|(_, outcome)| outcome.has_failed());
-            let tests = failed.flat_map(|((_, tests), _)| tests.iter().cloned());
-            planner.let_kills_stand_by_their_tests(tests.collect())?;
+            planner.run(self.try_fields(planner))?;
+            let outcomes = planner.run(self.try_checks(planner))?;
             // Once the tests turn out to be flaky, every failure has to be repeated.
             if planner.is_flaky() == was_flaky {
                 return Ok(outcomes);
@@ -52,47 +49,49 @@ impl Retry<'_> {
         }
     }
 
-    /// Asks about the wanted uses, and says whether any is still not checked.
-    fn leaves_uses_unchecked(&self, planner: &mut Planner) -> Result<bool, Stop> {
-        let Some(mut questions) = Questions::of(planner.verdicts()) else { return Ok(false) };
+    /// Asks about the wanted uses, and gives them in their new states.
+    async fn ask_uses(&self, planner: &Planner<'_, '_>) -> Vec<Use> {
+        let Some(mut questions) = Questions::of(&planner.verdicts()) else { return Vec::new() };
         questions.retain(self.is_wanted);
-        let index = planner.index;
-        let asked: BTreeSet<_> = questions.iter().map(|one| index.target_of(one.mutant)).collect();
-        let recordings = self.recordings.iter().map(|(target, _)| *target);
-        uses::ask(
-            planner,
-            &questions,
-            &Vec::from_iter(recordings.filter(|one| asked.contains(one))),
-        )?;
-        let is_unchecked = |used: &Use| used.state != UseState::Checked && (self.is_wanted)(used);
-        Ok(questions.uses(planner.verdicts()).iter().any(is_unchecked))
+        let recordings: Vec<_> = self.recordings.iter().map(|(target, _)| *target).collect();
+        uses::ask(planner, &questions, &recordings).await;
+        questions.uses(&planner.verdicts()).into_iter().filter(self.is_wanted).collect()
     }
 
-    /// Takes twice as many of each field's survivors in every round, until one is caught.
-    fn try_fields(&self, planner: &mut Planner) -> Result<(), Stop> {
-        for round in 0.. {
-            let (tried, kills) = ((1 << round) - 1, planner.verdicts().kills());
-            let is_open = |field: &&Vec<MutantNo>| !field.iter().any(|one| kills.contains_key(one));
-            let open = self.fields.iter().filter(is_open);
-            let due = open.flat_map(|field| field.iter().skip(tried).take(tried + 1));
-            let due: Vec<_> = due.copied().collect();
-            if due.is_empty() {
-                break;
+    /// Takes twice as many of each field's survivors in every wave, until one is caught.
+    async fn try_fields(&self, planner: &Planner<'_, '_>) {
+        let try_field = async |field: &Vec<MutantNo>| {
+            let (mut untried, mut count) = (&field[..], 1);
+            let is_caught = || field.iter().any(|one| planner.verdicts().kills().contains_key(one));
+            while !untried.is_empty() && !is_caught() {
+                let (due, later) = untried.split_at(count.min(untried.len()));
+                settle_singly(planner, due, planner.rung).await;
+                (untried, count) = (later, count * 2);
             }
-            planner.settle_singly(&due, planner.rung)?;
-        }
-        Ok(())
+        };
+        join_all(self.fields.iter().map(try_field)).await;
     }
 
-    fn try_checks(&self, planner: &mut Planner) -> Result<Vec<Outcome>, Stop> {
-        let probe = |(change, tests): &(Change, Vec<TestName>)| Probe::named(change.clone(), tests);
-        let probes: Vec<_> = self.checks.iter().map(probe).collect();
-        let outcomes = planner.run_whole(&probes)?;
-        for (probe, outcome) in probes.iter().zip(&outcomes) {
-            if let ([mutant], Outcome::Failed(failure)) = (probe.mutants(), outcome) {
-                planner.settle_beside_other_killers(*mutant, failure);
+    /// The failures count once their tests have passed unmutated after them.
+    async fn try_checks(&self, planner: &Planner<'_, '_>) -> Vec<Outcome> {
+        let try_check = async |(change, tests): &(Change, Vec<TestName>)| {
+            let probe = Probe::named(change.clone(), tests);
+            let outcome = planner.ask(&probe).await;
+            if outcome.has_failed() {
+                planner.take_in(&probe, &outcome);
             }
+            outcome
+        };
+        let outcomes = join_all(self.checks.iter().map(try_check)).await;
+        let failed = self.checks.iter().zip(&outcomes).filter(|(_, outcome)| outcome.has_failed());
+        let mut tests = planner.provisional_killers();
+        tests.extend(failed.flat_map(|((_, tests), _)| tests.iter().cloned()));
+        if !tests.is_empty()
+            && !planner.ask(&Probe::named(Change::Nothing, &tests)).await.has_passed()
+        {
+            planner.check_unmutated().await;
         }
-        Ok(outcomes)
+        planner.let_kills_stand().await;
+        outcomes
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Suite {
     pub exact_duration: Duration,
     /// Whether one process can run the tests of several probes, with a result for each test.
     pub can_share: bool,
+    /// Whether one process can run step after step, each with other changed files.
+    pub takes_steps: bool,
     /// Whether the runner can keep a process warm.
     pub can_stay_warm: bool,
     /// Whether the user set the time limit. A limit that was derived is stretched after a timeout.
@@ -60,6 +62,7 @@ impl Suite {
             needs_exact: BTreeSet::new(),
             exact_duration,
             can_share: false,
+            takes_steps: false,
             can_stay_warm: false,
             has_fixed_timeout: false,
         }
@@ -72,6 +75,10 @@ impl Suite {
     /// A failure outside the tests is named after a module or the command, which are not tests.
     pub(super) fn is_test(&self, name: &TestName) -> bool {
         self.positions.contains_key(name)
+    }
+
+    pub(super) fn position(&self, test: &TestName) -> Option<usize> {
+        self.positions.get(test).copied()
     }
 
     /// The tests among `names`, each once, in the suite's order.

@@ -1,10 +1,9 @@
 //! Finds as many source mutants as will work together, each behind a switch, in one build.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
 
-use super::bisect::Bisection;
 use crate::model::MutantNo;
 
 /// The search may take this many builds, and one more for every [`MUTANTS_PER_BUILD`] mutants. A
@@ -36,35 +35,29 @@ pub(crate) fn find_build<B>(
 ) -> Result<Found<B>> {
     let mut builds_left = FREE_BUILDS + candidates.len() / MUTANTS_PER_BUILD;
     let (mut working, mut found) = (Vec::new(), Found { build: None, obstacle: None });
-    let mut bisection = Bisection::new();
-    bisection.add_untried(candidates, ());
-    loop {
-        let trials = bisection.next_trials(|_| true);
-        if trials.is_empty() {
-            return Ok(found);
+    let mut untried = VecDeque::from([candidates]);
+    while let Some(mut members) = untried.pop_front().filter(|_| builds_left > 0) {
+        if members.is_empty() {
+            continue;
         }
-        for mut members in trials.into_iter().map(|trial| trial.members) {
-            if builds_left == 0 {
-                return Ok(found);
+        builds_left -= 1;
+        let mut tried = [working.as_slice(), &members].concat();
+        tried.sort_unstable();
+        match attempt(&tried)? {
+            Attempt::Works(build) => (working, found.build) = (tried, Some(build)),
+            Attempt::Fails { blamed, .. } if members.iter().any(|m| blamed.contains(m)) => {
+                members.retain(|member| !blamed.contains(member));
+                untried.push_back(members);
             }
-            builds_left -= 1;
-            let mut tried = [working.as_slice(), &members].concat();
-            tried.sort_unstable();
-            match attempt(&tried)? {
-                Attempt::Works(build) => (working, found.build) = (tried, Some(build)),
-                Attempt::Fails { blamed, .. } if members.iter().any(|m| blamed.contains(m)) => {
-                    members.retain(|member| !blamed.contains(member));
-                    bisection.add_untried(members, ());
+            Attempt::Fails { why, .. } => {
+                found.obstacle.get_or_insert(why);
+                // Trying a lone mutant would cost as much as the build that it might save.
+                if members.len() > 2 {
+                    untried.extend(members.chunks(members.len().div_ceil(2)).map(<[_]>::to_vec));
                 }
-                Attempt::Fails { why, .. } => {
-                    found.obstacle.get_or_insert(why);
-                    // Trying a lone mutant would cost as much as the build that it might save.
-                    if members.len() > 2 {
-                        bisection.add_halves(&members, ());
-                    }
-                }
-                Attempt::Cancelled => return Ok(Found { build: None, obstacle: None }),
             }
+            Attempt::Cancelled => return Ok(Found { build: None, obstacle: None }),
         }
     }
+    Ok(found)
 }

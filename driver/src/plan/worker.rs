@@ -1,7 +1,6 @@
 //! The planner's only way to run tests. A worker starts processes and reports what happened in
 //! them. It decides nothing.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,37 +12,20 @@ use crate::turns::Turns;
 
 pub(crate) trait Worker: Send {
     /// Runs the steps one after another in one process, and gives a result for each step that began.
-    /// That is only the first if the runner cannot change the served files within a process.
-    fn run(&mut self, request: &Request) -> Result<Vec<StepResult>>;
+    ///
+    /// On [`Rung::Warm`] that is the process that ran the request before. On [`Rung::Shared`] and
+    /// [`Rung::Forked`] it is a fork, where the tests allow that. Any other rung gets a new process.
+    fn run(&mut self, rung: Rung, request: &Request) -> Result<Vec<StepResult>>;
 
-    /// Ends any process that still has the state of earlier requests.
-    fn start_afresh(&mut self) {}
+    /// Ends the warm process, in which something has stayed behind.
+    fn start_afresh(&mut self);
 }
 
-/// The workers of one job, which is one of the `--jobs` that run side by side.
-pub(crate) struct Workers<'a> {
-    /// Starts a new process for each request.
-    pub fresh: Box<dyn Worker + 'a>,
-    /// Forks a waiting process for each request, where the tests allow that.
-    pub forked: Box<dyn Worker + 'a>,
-    /// Runs each request, which has one step, in the process that ran the one before.
-    pub warm: Box<dyn Worker + 'a>,
-}
-
-/// The workers of every job. There may be spare jobs, which work while another's tests sleep.
+/// A worker for each of the jobs that run side by side. There may be spare jobs, which work while
+/// another's tests sleep.
 pub(crate) struct Jobs<'a> {
-    pub workers: Vec<Workers<'a>>,
+    pub workers: Vec<Box<dyn Worker + 'a>>,
     pub turns: Arc<Turns>,
-}
-
-impl<'a> Workers<'a> {
-    pub(super) fn for_rung(&mut self, rung: Rung) -> &mut (dyn Worker + 'a) {
-        match rung {
-            Rung::Warm => &mut *self.warm,
-            Rung::Shared | Rung::Forked => &mut *self.forked,
-            Rung::Fresh | Rung::Exact => &mut *self.fresh,
-        }
-    }
 }
 
 /// What one process is to do.
@@ -68,14 +50,12 @@ pub(crate) enum StepTests<'a> {
 }
 
 /// What happened during one step.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct StepResult {
     /// The tests in the order in which they ran.
     pub tests: Vec<TestResult>,
     /// A failure that belongs to no test, such as a module that does not load.
     pub outside: Option<TestResult>,
-    /// The targets that were opened, changed or not.
-    pub opened: BTreeSet<TargetNo>,
     /// The changed targets whose changed bytes no test was handed.
     pub unserved: Vec<TargetNo>,
     /// The mutants of the other changed targets whose captured responses never reached the client.
@@ -86,8 +66,6 @@ pub(crate) struct StepResult {
     pub connections: u32,
     /// How many attempts were made to change a target on disk.
     pub target_writes: u32,
-    /// Whether the process left something in its working folder that a later test could read.
-    pub left_files: bool,
     pub was_forked: bool,
     /// A failure of httpmut's own.
     pub error: Option<String>,
@@ -95,7 +73,7 @@ pub(crate) struct StepResult {
     /// What the user should know of the step's side effects.
     pub remarks: Vec<String>,
     /// What the watchers of `suggest` have noted of the tests' variables.
-    pub snapshots: Vec<String>,
+    pub snapshots: Arc<[String]>,
     pub output: Vec<u8>,
     pub wall: Duration,
 }
@@ -103,6 +81,21 @@ pub(crate) struct StepResult {
 impl StepResult {
     pub(crate) fn failures(&self) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().chain(&self.outside).filter(|test| test.failure().is_some())
+    }
+
+    pub(super) fn passed(&self) -> impl Iterator<Item = &TestName> {
+        let passed = self.tests.iter().filter(|test| matches!(test.ending, TestEnding::Passed));
+        passed.map(|test| &test.name)
+    }
+
+    pub(super) fn skipped(&self) -> impl Iterator<Item = &TestName> {
+        let skipped = self.tests.iter().filter(|test| matches!(test.ending, TestEnding::Skipped));
+        skipped.map(|test| &test.name)
+    }
+
+    pub(super) fn has_timed_out(&self) -> bool {
+        let mut failures = self.failures().filter_map(TestResult::failure);
+        failures.any(|failure| failure.reason == Reason::Timeout)
     }
 
     /// Whether each of `tests` ran, and nothing failed.
@@ -118,7 +111,6 @@ impl StepResult {
 pub(crate) struct TestResult {
     pub name: TestName,
     pub ending: TestEnding,
-    pub duration: Duration,
     /// How many connections to a local service the test attempted.
     pub connections: u32,
 }

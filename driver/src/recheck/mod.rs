@@ -156,7 +156,7 @@ impl Recheck {
                 "its test no longer gets that response"
             }
             Outcome::Error(why) => why,
-            Outcome::Passed(_) | Outcome::NotRun => return,
+            Outcome::Passed(_) => return,
         };
         self.notes.insert(check.finding, note.to_owned());
     }

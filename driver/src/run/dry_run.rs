@@ -51,19 +51,18 @@ impl Diagnosis {
         let session = Session::new(index, bed, None);
         let (mut verdicts, mut observer) = (Verdicts::new(index), Unwatched);
         let workers = execute::workers(&session, bed, jobs, false);
-        let mut planner = Planner::new(
+        let planner = Planner::new(
             &mut verdicts,
             &session.suite,
             workers,
             (&mut observer, &Unwatched),
             true,
         )?;
-        let readers = dry_run::select_tests(&mut planner, &read).map_err(Stop::into_error)?;
+        let readers = dry_run::select_tests(&planner, &read).map_err(Stop::into_error)?;
 
         let spread = read.iter().copied().step_by(read.len().div_ceil(SAMPLE).max(1)).cycle();
         let sample: Vec<_> = spread.take(read.len().clamp(jobs, SAMPLE.max(jobs))).collect();
-        let mut run_sample =
-            || dry_run::controls_pass(&mut planner, &sample).map_err(Stop::into_error);
+        let run_sample = || dry_run::controls_pass(&planner, &sample).map_err(Stop::into_error);
         // The first round starts the processes that later ones are forked from, so it is not timed.
         let mut controls_pass = run_sample()?;
         let prepared = started.elapsed();
@@ -74,7 +73,7 @@ impl Diagnosis {
         let faults: rustc_hash::FxHashSet<_> = all.map(|mutant| index.fault_of(mutant)).collect();
         let kills = if index.covers() { faults.len().min(mutants) } else { mutants };
         let exact = baseline.slowest / jobs as u32;
-        let pooled = schedule.pools(exact, mutants);
+        let pooled = schedule.pools(exact, mutants, index.scope.quick);
         let times = |each: Duration, count: usize| each.mul_f64(count as f64);
         let mut expected = if pooled {
             let pools = times(selected, mutants.min(read.len() * USUAL_POOLS));

@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         let jobs = steadiness.jobs(self.jobs);
         let exact_per_probe = bed.baseline.slowest / jobs as u32;
         // `auto` goes by measured times, but survivors that an earlier run pooled must be confirmed.
-        let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index))
+        let pooled = self.schedule.pools(exact_per_probe, reach.mutants(index), index.scope.quick)
             || index.mutants().any(|mutant| verdicts.is_pooled(mutant));
         let progress = Progress::new(pooled || index.scope.quick, exact_per_probe, self.deadline);
         tracing::debug!(
@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
         // More executions at once are safe only if two were seen to pass side by side.
         let lends_turns = self.may_exceed_jobs && jobs > 1 && steadiness == Steadiness::Steady;
         let workers = execute::workers(&session, &bed, jobs, lends_turns);
-        let mut planner = Planner::new(
+        let planner = Planner::new(
             &mut verdicts,
             &session.suite,
             workers,
@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
             is_shard: self.manifest.shard.is_some(),
             baseline_failed_once: steadiness == Steadiness::Flaky,
         };
-        let decided = plan::decide(&mut planner, goals);
+        let decided = plan::decide(&planner, goals);
         drop(planner);
         observer.finish()?;
         session.profile.write()?;

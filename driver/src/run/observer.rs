@@ -11,7 +11,7 @@ use crate::execute::system::Cancel;
 use crate::finding::{self, Kind};
 use crate::journal::{Journal, Manifest};
 use crate::model::{CheckKind, RunEvent, Verdicts};
-use crate::plan::{Monitor, Observer, Outcome, Probe};
+use crate::plan::{Monitor, Observer};
 
 /// How many findings of each kind are printed while the run goes on.
 const EARLY_FINDINGS: usize = 5;
@@ -53,17 +53,14 @@ impl Observer for RunObserver<'_> {
         self.write(|journal| journal.append(event));
     }
 
-    fn round_recorded(&mut self, verdicts: &Verdicts) {
+    fn wave_recorded(&mut self, verdicts: &Verdicts) {
         self.write(|journal| journal.flush());
-        self.progress.round(verdicts);
+        self.progress.wave(verdicts);
+        self.profile.wave();
     }
 
-    fn round_answered(&mut self, probes: &[Probe], outcomes: &[Outcome]) {
-        self.profile.round(probes, outcomes);
-    }
-
-    fn phase(&mut self, name: &'static str) {
-        tracing::debug!("phase: {name}");
+    fn stage(&mut self, name: &'static str) {
+        tracing::debug!("stage: {name}");
         self.profile.begin(name);
         self.progress.begin(name);
     }

@@ -22,7 +22,7 @@ pub(super) struct Progress {
 }
 
 struct State {
-    phase: &'static str,
+    stage: &'static str,
     started: Instant,
     next_line: Instant,
     next_count: Instant,
@@ -50,7 +50,7 @@ impl Progress {
             .then(|| ProgressBar::new(STEPS).with_style(style.expect("the template is valid")));
         let now = Instant::now();
         let state = State {
-            phase: "starting",
+            stage: "starting",
             started: now,
             next_line: now + LINE_EVERY,
             next_count: now,
@@ -81,15 +81,15 @@ impl Progress {
         self.update(|state| state.probes += probes);
     }
 
-    pub(super) fn begin(&self, phase: &'static str) {
-        self.update(|state| state.phase = phase);
+    pub(super) fn begin(&self, stage: &'static str) {
+        self.update(|state| state.stage = stage);
     }
 
     pub(super) fn confirming(&self, pools: usize) {
         self.update(|state| (state.confirmations, state.counted_at) = (pools, Instant::now()));
     }
 
-    pub(super) fn round(&self, verdicts: &Verdicts) {
+    pub(super) fn wave(&self, verdicts: &Verdicts) {
         self.update(|state| {
             let now = Instant::now();
             state.kills = verdicts.kills().len();
@@ -112,7 +112,7 @@ impl Progress {
         let left =
             left.map_or(String::new(), |left| format!(", about {} left", HumanDuration(left)));
         let (probes, kills) = (HumanCount(state.probes), HumanCount(state.kills as u64));
-        let message = format!("{}: {probes} probes, {kills} kills{left}", state.phase);
+        let message = format!("{}: {probes} probes, {kills} kills{left}", state.stage);
         if let Some(bar) = &self.bar {
             bar.set_position((share.unwrap_or_default() * STEPS as f64) as u64);
             bar.set_message(message);

@@ -69,14 +69,14 @@ impl<'a> Revisit<'a> {
         &self,
         verdicts: &mut Verdicts,
         observer: &mut dyn Observer,
-        work: impl FnOnce(&mut Planner) -> Result<T, Stop>,
+        work: impl FnOnce(&Planner) -> Result<T, Stop>,
     ) -> Result<T> {
         let session = Session::new(self.index, &self.bed, None);
         let workers = execute::workers(&session, &self.bed, self.jobs, false);
-        let mut planner =
+        let planner =
             Planner::new(verdicts, &session.suite, workers, (observer, &Unwatched), true)?;
-        plan::take_over_flakiness(&mut planner, self.steadiness == Steadiness::Flaky)
-            .and_then(|()| work(&mut planner))
+        plan::take_over_flakiness(&planner, self.steadiness == Steadiness::Flaky)
+            .and_then(|()| work(&planner))
             .map_err(Stop::into_error)
     }
 }

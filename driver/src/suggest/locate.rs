@@ -27,7 +27,7 @@ type Visit = (TestName, TargetNo);
 /// Fills in each goal's options, or else its obstacle.
 pub(super) fn all(
     goals: &mut [Goal],
-    (watcher, planner): (&mut Watcher, &mut Planner),
+    (watcher, planner): (&mut Watcher, &Planner),
     verdicts: &Verdicts,
 ) -> Result<(), Stop> {
     for _ in 0..MOST_TESTS {

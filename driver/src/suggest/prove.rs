@@ -49,7 +49,7 @@ pub(super) fn keep_proved(
             (!own.is_empty()).then(|| (&*file.path, file.with_assertions(&own)))
         });
         revisit.bed.serve_edited(texts);
-        let holds = |planner: &mut Planner| {
+        let holds = |planner: &Planner| {
             Ok(prover.passes_unmutated(planner)? && prover.fails_with_changes(planner)?)
         };
         if !revisit.with_planner(&mut verdicts.clone(), &mut Unwatched, holds)? {
@@ -96,14 +96,14 @@ impl Prover<'_> {
     }
 
     /// If a test fails, drops or rewrites what is to blame.
-    fn passes_unmutated(&mut self, planner: &mut Planner) -> Result<bool, Stop> {
+    fn passes_unmutated(&mut self, planner: &Planner) -> Result<bool, Stop> {
         let mut by_file = BTreeMap::<_, BTreeSet<TestName>>::new();
         for test in self.unproved().into_iter().flat_map(|claim| self.tests_of(claim)) {
             by_file.entry(test_file(test).map(str::to_owned)).or_default().insert(test.clone());
         }
         let runs =
             by_file.values().map(|tests| (Change::Nothing, Vec::from_iter(tests.iter().cloned())));
-        let results = named::observe(planner, runs.collect())?;
+        let results = named::observe(planner, &Vec::from_iter(runs))?;
         let mut all_pass = true;
         for ((file, tests), result) in by_file.iter().zip(results) {
             let message_of =
@@ -150,7 +150,7 @@ impl Prover<'_> {
     }
 
     /// Drops the claims whose test passes with their change.
-    fn fails_with_changes(&mut self, planner: &mut Planner) -> Result<bool, Stop> {
+    fn fails_with_changes(&mut self, planner: &Planner) -> Result<bool, Stop> {
         let case = |claim: &Claim| (claim.test.clone(), claim.change.clone());
         let (mut seen, mut cases) = (FxHashSet::default(), Vec::new());
         cases

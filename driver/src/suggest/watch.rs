@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::snapshot::{Snapshot, Unmutated};
 use crate::language::{LANGUAGES, PointNo, Scalar, TestFile};
 use crate::mask;
-use crate::model::{MutantIndex, MutantNo, TargetNo, TestName, Verdicts, test_file};
+use crate::model::{MutantIndex, MutantNo, TestName, Verdicts, test_file};
 use crate::mutation::{Effect, Part};
 use crate::plan::{Change, Planner, StepResult, Stop, named};
 use crate::run::revisit::Revisit;
@@ -43,8 +43,6 @@ struct Pool {
     test: TestName,
     /// If there are several, each is one mutant that replaces a scalar.
     changes: Vec<Change>,
-    /// Whether the pool was in a process that failed as a whole.
-    needs_own_process: bool,
 }
 
 impl<'a> Watcher<'a> {
@@ -84,7 +82,7 @@ impl<'a> Watcher<'a> {
     /// Runs every test in the files of `tests` twice, since other tests may pass the same points.
     pub(super) fn learn_unmutated<'t>(
         &mut self,
-        planner: &mut Planner,
+        planner: &Planner,
         tests: impl Iterator<Item = &'t TestName>,
     ) -> Result<(), Stop> {
         let files = tests.map(|test| test_file(test).map(str::to_owned));
@@ -96,7 +94,7 @@ impl<'a> Watcher<'a> {
         let runs: Vec<_> = new.iter().map(run).collect();
         for delay in [Duration::ZERO, BETWEEN_RUNS].into_iter().filter(|_| !runs.is_empty()) {
             std::thread::sleep(waits::unless_skipped(delay));
-            for snapshot in named::observe(planner, runs.clone())?.iter().flat_map(snapshots) {
+            for snapshot in named::observe(planner, &runs)?.iter().flat_map(snapshots) {
                 match self.unmutated.get_mut(&snapshot.at()) {
                     Some(known) => known.add(&snapshot),
                     None => _ = self.unmutated.insert(snapshot.at(), Unmutated::new(snapshot)),
@@ -109,7 +107,7 @@ impl<'a> Watcher<'a> {
     /// Fills in `seen` for each of `cases`. Changes are pooled as long as their values tell them apart.
     pub(super) fn watch(
         &mut self,
-        planner: &mut Planner,
+        planner: &Planner,
         verdicts: &Verdicts,
         mut cases: Vec<(TestName, Change)>,
     ) -> Result<(), Stop> {
@@ -121,25 +119,17 @@ impl<'a> Watcher<'a> {
         });
         let mut pools = first_pools(index, cases);
         while !pools.is_empty() {
-            let processes = self.combine(verdicts, std::mem::take(&mut pools));
-            let run = |pools: &Vec<Pool>| {
-                let changes: Vec<_> = pools.iter().flat_map(|pool| &pool.changes).collect();
-                (joined(&changes), pools.iter().map(|pool| pool.test.clone()).collect())
-            };
-            let results = named::observe(planner, processes.iter().map(run).collect())?;
-            for (process, result) in processes.into_iter().zip(results) {
-                let (is_shared, snapshots) =
-                    (process.len() > 1, Vec::from_iter(snapshots(&result)));
-                for pool in process {
-                    let own = result.tests.iter().find(|test| test.name == pool.test);
-                    if is_shared && (result.outside.is_some() || own.is_none()) {
-                        pools.push(Pool { needs_own_process: true, ..pool });
-                        continue;
-                    }
-                    let has_passed = own.is_some_and(|test| test.failure().is_none());
-                    let altered = has_passed.then(|| self.altered(&pool.test, &snapshots));
-                    pools.extend(self.share_out(index, pool, altered));
-                }
+            let run = |pool: &Pool| (joined(&pool.changes), vec![pool.test.clone()]);
+            let results = named::observe(planner, &Vec::from_iter(pools.iter().map(run)))?;
+            // The pools of one step all have its notes, which are parsed once.
+            let mut parsed = FxHashMap::default();
+            for (pool, result) in std::mem::take(&mut pools).into_iter().zip(&results) {
+                let snapshots = (parsed.entry(result.snapshots.as_ptr()))
+                    .or_insert_with(|| Vec::from_iter(snapshots(result)));
+                let own = result.tests.iter().find(|test| test.name == pool.test);
+                let has_passed = own.is_some_and(|test| test.failure().is_none());
+                let altered = has_passed.then(|| self.altered(&pool.test, snapshots));
+                pools.extend(self.share_out(index, pool, altered));
             }
         }
         Ok(())
@@ -166,7 +156,7 @@ impl<'a> Watcher<'a> {
         pool: Pool,
         mut altered: Option<Vec<Altered>>,
     ) -> Vec<Pool> {
-        let Pool { test, mut changes, .. } = pool;
+        let Pool { test, mut changes } = pool;
         if let [change] = &changes[..] {
             self.seen.insert((test, change.clone()), altered);
             return Vec::new();
@@ -188,46 +178,7 @@ impl<'a> Watcher<'a> {
             return Vec::new();
         }
         let halves = changes.chunks(changes.len().div_ceil(2).max(1));
-        halves
-            .map(|half| Pool {
-                test: test.clone(),
-                changes: half.to_vec(),
-                needs_own_process: false,
-            })
-            .collect()
-    }
-
-    /// Puts pools whose tests read none of each other's recordings into one process, with at least one
-    /// process for each job.
-    fn combine(&self, verdicts: &Verdicts, pools: Vec<Pool>) -> Vec<Vec<Pool>> {
-        let (index, readers) = (verdicts.index, verdicts.readers());
-        let can_share =
-            |pool: &Pool| !pool.needs_own_process && matches!(pool.changes[0], Change::Mutants(_));
-        let reaches = |pool: &Pool, other: &Pool| {
-            let is_read =
-                |target: TargetNo| readers.get(&target).is_none_or(|all| all.contains(&other.test));
-            pool.changes.iter().flat_map(|change| change.targets(index)).any(is_read)
-        };
-        let mut processes = Vec::from_iter((0..self.revisit.jobs).map(|_| Vec::new()));
-        for pool in pools {
-            let fits = |other: &Pool| {
-                can_share(&pool)
-                    && can_share(other)
-                    && pool.test != other.test
-                    && !reaches(&pool, other)
-                    && !reaches(other, &pool)
-            };
-            match processes
-                .iter_mut()
-                .filter(|others| others.iter().all(fits))
-                .min_by_key(|others| others.len())
-            {
-                Some(others) => others.push(pool),
-                None => processes.push(vec![pool]),
-            }
-        }
-        processes.retain(|process| !process.is_empty());
-        processes
+        halves.map(|half| Pool { test: test.clone(), changes: half.to_vec() }).collect()
     }
 }
 
@@ -270,19 +221,16 @@ fn first_pools(index: &MutantIndex, cases: Vec<(TestName, Change)>) -> Vec<Pool>
                 pool.changes.push(change);
                 members.push(member);
             }
-            None => pools.push((
-                Pool { test, changes: vec![change], needs_own_process: false },
-                vec![member],
-            )),
+            None => pools.push((Pool { test, changes: vec![change] }, vec![member])),
         }
     }
     pools.into_iter().map(|(pool, _)| pool).collect()
 }
 
-fn joined(changes: &[&Change]) -> Change {
+fn joined(changes: &[Change]) -> Change {
     if let [only] = changes {
-        return (*only).clone();
+        return only.clone();
     }
-    let mutants: BTreeSet<_> = changes.iter().filter_map(|change| single(change)).collect();
+    let mutants: BTreeSet<_> = changes.iter().filter_map(single).collect();
     Change::Mutants(mutants.into_iter().collect())
 }

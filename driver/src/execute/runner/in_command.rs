@@ -167,6 +167,10 @@ impl Runner for PluginRunner {
         Ok(self.run_steps(launcher, overrides, request, &[])?.swap_remove(0))
     }
 
+    fn takes_steps(&self) -> bool {
+        true
+    }
+
     fn in_steps(
         &self,
         launcher: &mut Launcher,

@@ -52,6 +52,11 @@ pub(in crate::execute) trait Runner: Sync {
         true
     }
 
+    /// Whether [`in_steps`](Self::in_steps) runs all its steps.
+    fn takes_steps(&self) -> bool {
+        false
+    }
+
     /// Runs several steps in one process, each with its own changed files, and returns a results
     /// for each step that began. A runner that can't swap files in a process runs only the first.
     fn in_steps(

@@ -1,27 +1,58 @@
-//! The workers that run real processes for the planner.
+//! The worker that runs real processes for the planner.
 //!
-//! `fresh` starts a new process for each request, `forked` forks a waiting one, and `warm` keeps one.
-//! All go through the run's `session`, which turns a request into files and a runner's results into the planner's.
+//! All the workers of a run go through its `session`, which turns a request into files and a runner's
+//! results into the planner's.
 
-mod forked;
-mod fresh;
 mod session;
 mod step_result;
-mod warm;
 
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use super::launch::Reuse;
+use super::launcher::Launcher;
 use super::test_bed::TestBed;
-use crate::plan::{Jobs, Workers};
+use crate::model::Rung;
+use crate::plan::{Jobs, Request, StepResult, Worker};
 use crate::turns::Turns;
-use forked::ForkedWorker;
-use fresh::FreshWorker;
 pub(crate) use session::Session;
-use warm::WarmWorker;
 
 /// How many executions may sleep at once, while others take their turns.
 const SPARE_JOBS: usize = 62;
+
+struct ProcessWorker<'a> {
+    session: &'a Session<'a>,
+    /// Starts a new process for each request.
+    fresh: Launcher<'a>,
+    /// Forks a process that has started up already. Where the runner names no place at which one can
+    /// wait, or the process is unfit to be forked there, the request gets a new process.
+    forking: Launcher<'a>,
+    /// Keeps a process whose agent loads the user's code afresh for each step. If there is no such
+    /// process, or it ends, the step's result is an error.
+    warm: Launcher<'a>,
+}
+
+impl Worker for ProcessWorker<'_> {
+    fn run(&mut self, rung: Rung, request: &Request) -> Result<Vec<StepResult>> {
+        let launcher = match rung {
+            Rung::Warm => &mut self.warm,
+            Rung::Shared | Rung::Forked => &mut self.forking,
+            Rung::Fresh | Rung::Exact => &mut self.fresh,
+        };
+        let forks_before = launcher.forks_made();
+        let mut results = self.session.run(launcher, request)?;
+        for result in &mut results {
+            result.was_forked = launcher.forks_made() > forks_before;
+        }
+        self.session.note_reuse(launcher.reuse_status());
+        Ok(results)
+    }
+
+    fn start_afresh(&mut self) {
+        self.warm.retire_servers();
+    }
+}
 
 /// The workers for so many `jobs`. If `lends_turns`, more executions start while some are asleep.
 pub(crate) fn workers<'a>(
@@ -30,25 +61,17 @@ pub(crate) fn workers<'a>(
     jobs: usize,
     lends_turns: bool,
 ) -> Jobs<'a> {
-    let fresh = || Box::new(FreshWorker { session, launcher: bed.launcher() });
-    let usual = |_| Workers {
-        fresh: fresh(),
-        forked: Box::new(ForkedWorker {
-            session,
-            launcher: bed.launcher().with_reuse(Reuse::Forks),
-        }),
-        warm: Box::new(WarmWorker { session, launcher: bed.launcher().with_reuse(Reuse::Warm) }),
+    let worker = |forks, warm| -> Box<dyn Worker + 'a> {
+        let (forking, warm) = (bed.launcher().with_reuse(forks), bed.launcher().with_reuse(warm));
+        Box::new(ProcessWorker { session, fresh: bed.launcher(), forking, warm })
     };
-    let (mut workers, turns) = (Vec::from_iter((0..jobs).map(usual)), Arc::new(Turns::new(jobs)));
+    let mut workers = Vec::from_iter((0..jobs).map(|_| worker(Reuse::Forks, Reuse::Warm)));
+    let turns = Arc::new(Turns::new(jobs));
     // A spare job could answer no probe that needs a warm process.
     if lends_turns && !session.suite.can_stay_warm {
         bed.environment.lend_turns_while_asleep(Arc::clone(&turns));
         // A spare job doesn't fork, because a parked process for each would take too much memory.
-        workers.extend((0..SPARE_JOBS).map(|_| Workers {
-            fresh: fresh(),
-            forked: fresh(),
-            warm: fresh(),
-        }));
+        workers.extend((0..SPARE_JOBS).map(|_| worker(Reuse::Never, Reuse::Never)));
     }
     Jobs { workers, turns }
 }

@@ -1,7 +1,5 @@
 //! Translates what a runner reports, in terms of files, into the planner's terms of targets.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::execute::baseline::side_effects;
@@ -34,7 +32,6 @@ impl<'a> Translator<'a> {
     ) -> StepResult {
         // An edited test file is served too, but is no changed target.
         results.opened.retain(|opening| self.owners.contains_key(&opening.file));
-        let owners = results.opened.iter().filter_map(|opening| self.owners.get(&opening.file));
         let served = results.opened.iter().filter(|opening| opening.served);
         let served_files = served.map(|opening| opening.file).collect();
         let delivered: FxHashSet<_> = results.delivered.iter().map(|(one, _)| *one).collect();
@@ -48,22 +45,19 @@ impl<'a> Translator<'a> {
                 unserved.extend((!is_served).then_some(target));
             }
         }
-        let captured = delivered.iter().map(|response| TargetNo::new(response.recording));
         StepResult {
             tests: results.tests.iter().map(test_result).collect(),
             outside: results.outside.as_ref().map(test_result),
-            opened: owners.flatten().copied().chain(captured).collect::<BTreeSet<_>>(),
             unserved,
             undelivered,
             served_opens: results.changes_served(),
             connections: results.connections + results.refused.len() as u32,
             target_writes: results.written.len() as u32,
-            left_files: results.left_files,
             was_forked: false,
             remarks: side_effects(&results, self.watched).collect(),
             error: results.error,
             cancelled: results.cancelled,
-            snapshots: results.snapshots,
+            snapshots: results.snapshots.into(),
             output: results.output,
             wall: results.wall,
         }
@@ -136,7 +130,6 @@ fn test_result(test: &TestRun) -> TestResult {
     TestResult {
         name: test.name.clone(),
         ending,
-        duration: test.wall,
         connections: test.connections + u32::from(test.blocked),
     }
 }

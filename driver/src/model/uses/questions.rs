@@ -153,6 +153,7 @@ impl Questions {
 
     fn is_open(&self, verdicts: &Verdicts, catches: &Catches, question: &Question) -> bool {
         catches.could_be_changed_by(question)
+            && verdicts.verdict(question.mutant) != Verdict::Unreached
             && !verdicts.passes_with(question.mutant, question.test.as_ref(), false)
     }
 
@@ -167,15 +168,47 @@ impl Questions {
         Catches(left)
     }
 
-    /// The tests whose result with `mutant` is unknown and could change a state. None is any test.
-    pub(crate) fn open_tests<'a>(
+    /// The questions about `mutant` whose answer is unknown and could change a state.
+    pub(crate) fn open<'a>(
         &'a self,
-        verdicts: &'a Verdicts,
-        catches: &'a Catches,
+        verdicts: &Verdicts,
+        catches: &Catches,
         mutant: MutantNo,
-    ) -> impl Iterator<Item = Option<&'a TestName>> {
-        let open = self.about(mutant).filter(|question| self.is_open(verdicts, catches, question));
-        open.map(|question| question.test.as_ref())
+    ) -> impl Iterator<Item = &'a Question> {
+        self.about(mutant).filter(move |question| self.is_open(verdicts, catches, question))
+    }
+
+    /// For each unchecked use, one missed mutant of each of its recordings, with the tests that read it.
+    /// The use's example is the first. No tests stand for any test.
+    pub(crate) fn misses(
+        &self,
+        verdicts: &Verdicts,
+    ) -> Vec<Vec<(MutantNo, Option<Vec<TestName>>)>> {
+        let (index, uses) = (verdicts.index, self.uses(verdicts));
+        let mut by_use = vec![BTreeMap::new(); uses.len()];
+        for question in &self.questions {
+            let (about, mutant) = (question.about as usize, question.mutant);
+            let is_example = uses[about].example.as_ref().is_some_and(|(own, _)| *own == mutant);
+            if uses[about].state == UseState::Unchecked
+                && verdicts.verdict(mutant) != Verdict::Unreached
+            {
+                let rank = (!is_example, question.is_inside, mutant);
+                let best = by_use[about].entry(index.target_of(mutant)).or_insert(rank);
+                *best = rank.min(*best);
+            }
+        }
+        let with_tests = |(about, by_target): (u32, BTreeMap<_, (bool, bool, MutantNo)>)| {
+            let mut ranked = Vec::from_iter(by_target.into_values());
+            ranked.sort_unstable();
+            let tests = |mutant| {
+                self.about(mutant)
+                    .filter(|it| it.about == about)
+                    .map(|it| it.test.clone())
+                    .collect()
+            };
+            Vec::from_iter(ranked.into_iter().map(|(.., mutant)| (mutant, tests(mutant))))
+        };
+        (0..).zip(by_use).map(with_tests).filter(|misses| !misses.is_empty()).collect()
     }
 
     /// Every use, in the state that the answers so far give it.
@@ -186,6 +219,9 @@ impl Questions {
         for (position, question) in self.questions.iter().enumerate() {
             let about = question.about as usize;
             is_undecided[about] |= self.is_open(verdicts, &catches, question);
+            if verdicts.verdict(question.mutant) == Verdict::Unreached {
+                continue;
+            }
             if catches.0[about].is_none() || self.is_caught(verdicts, question) {
                 let is_verified =
                     verdicts.passes_with(question.mutant, question.test.as_ref(), true);

@@ -1,15 +1,17 @@
 //! Raises the evidence that kills need, when a shortcut or the tests turn out to be unreliable.
 
+use super::selection::Sharing;
 use super::{Planner, REPEATS};
 use crate::model::{RunEvent, Rung, TargetNo, Trust};
+use crate::plan::waves::Trial;
 
 impl Planner<'_, '_> {
     pub(in crate::plan) fn is_flaky(&self) -> bool {
-        self.repeats > 1
+        self.repeats.get() > 1
     }
 
     /// From now on every kill, earlier ones included, must repeat. `sign` is what showed the need.
-    pub(in crate::plan) fn suspect_flakiness(&mut self, sign: &str) {
+    pub(in crate::plan) fn suspect_flakiness(&self, sign: &str) {
         if !self.is_flaky() {
             self.require_of_all(Trust { rung: Rung::Fresh, repeats: REPEATS });
             self.record(RunEvent::Remark(format!(
@@ -20,19 +22,44 @@ impl Planner<'_, '_> {
     }
 
     /// Requires `trust` of every kill in `target`. Earlier kills that fall short become doubted.
-    pub(in crate::plan) fn require(&mut self, target: TargetNo, trust: Trust) {
-        self.prober.require(target, trust.rung);
-        self.repeats = self.repeats.max(trust.repeats);
-        if !self.verdicts.required(target).meets(trust) {
+    pub(in crate::plan) fn require(&self, target: TargetNo, trust: Trust) {
+        self.use_at_least(target, trust.rung);
+        self.repeats.update(|repeats| repeats.max(trust.repeats));
+        if !self.verdicts().required(target).meets(trust) {
             tracing::debug!(path = ?self.index.target(target).path(), ?trust, "kills need more");
             self.record(RunEvent::Required { target, trust });
         }
     }
 
-    pub(in crate::plan) fn require_of_all(&mut self, trust: Trust) {
+    /// From now on no probe of `target` is answered on a rung that is less trusted than `rung`.
+    pub(in crate::plan) fn use_at_least(&self, target: TargetNo, rung: Rung) {
+        let mut selections = self.selections.borrow_mut();
+        let least = &mut selections.of(target).least_rung;
+        *least = rung.max(*least);
+    }
+
+    pub(in crate::plan) fn require_of_all(&self, trust: Trust) {
         let index = self.index;
         for target in index.targets().filter(|target| index.scope.includes(*target)) {
             self.require(target, trust);
+        }
+    }
+
+    /// Lets the probes of the trial's targets share no more than `sharing`. Tests that other probes
+    /// can make fail may have failed that way before, so their targets' kills are then asked for again.
+    pub(super) fn limit_sharing(&self, trial: &Trial, sharing: Sharing) {
+        // A change to many targets doesn't tell which of them is the trouble.
+        let [target] = trial.targets[..] else { return };
+        let mut selections = self.selections.borrow_mut();
+        let own = &mut selections.of(target).sharing;
+        if std::mem::replace(own, sharing.min(*own)) == sharing || sharing != Sharing::Never {
+            return;
+        }
+        let is_shared = |mutant: &_| {
+            self.verdicts().kills().get(mutant).is_some_and(|kill| kill.trust.rung <= Rung::Shared)
+        };
+        for mutant in Vec::from_iter(self.index.mutants_of(target).filter(is_shared)) {
+            self.record(RunEvent::Reopened { mutant });
         }
     }
 }

@@ -1,63 +1,80 @@
-//! The `Planner`, through which every phase runs its rounds and records what they show.
+//! The `Planner`, which every inquiry asks for probes and tells what they show.
 //!
-//! This file runs rounds. `settle` makes verdicts of their outcomes, `unmutated` lets kills stand,
-//! and `distrust` raises the evidence that kills need.
+//! This file has the loop of waves. `ladder` answers one probe with the tests that `selection`
+//! chooses, and `settle` makes verdicts of the outcome. `unmutated` lets kills stand, and `distrust`
+//! raises the evidence that they need.
 
 mod distrust;
+mod ladder;
+mod outcome;
+mod selection;
 mod settle;
 mod stop;
 mod unmutated;
 
-use std::collections::BTreeSet;
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::observer::{Monitor, Observer};
-use super::probe::{Change, Outcome, Probe, Tests};
-use super::probing::Prober;
+use super::probe::{Outcome, Probe};
 use super::suite::Suite;
+use super::waves::{Trial, Waves};
 use super::worker::Jobs;
 use crate::model::{
-    CheckKind, MutantIndex, MutantNo, RunEvent, Rung, TargetNo, TestName, Verdicts,
+    CheckKind, Chore, Evidence, MutantIndex, MutantNo, RunEvent, Rung, TargetNo, TestName, Verdicts,
 };
+use selection::Selections;
 pub(crate) use stop::Stop;
 
-/// One probe in this many is followed by a control that runs in the same way.
-const CONTROL_EVERY: u64 = 64;
 /// In a flaky suite a failure counts when it happens this many times in a row. A suite that fails
 /// one time in ten then gives one false kill in 100,000 survivors.
 pub(in crate::plan) const REPEATS: u32 = 5;
-/// How many mutants get a probe of their own in one round. A driver that is killed loses its round.
-pub(in crate::plan) const SINGLES_PER_ROUND: usize = 64;
 /// How many kinds of side effect are reported. A suite that has more is repeating itself.
 const MOST_SIDE_EFFECTS: usize = 12;
 
+/// Many inquiries hold the planner at once, on one thread, so its state is in cells. No inquiry keeps
+/// one borrowed while it waits.
 pub(crate) struct Planner<'a, 'i> {
     pub(in crate::plan) index: &'i MutantIndex,
     pub(in crate::plan) suite: &'a Suite,
-    pub(in crate::plan) prober: Prober<'a>,
-    pub(in crate::plan) observer: &'a mut dyn Observer,
-    /// Only [`record`](Self::record) changes the verdicts.
-    verdicts: &'a mut Verdicts<'i>,
     /// The rung of most probes: [`Rung::Warm`] if they are pooled, and [`Rung::Exact`] if not.
     pub(in crate::plan) rung: Rung,
+    pub(in crate::plan) waves: Waves<'a>,
+    pub(in crate::plan) observer: RefCell<&'a mut dyn Observer>,
+    /// The targets for which no tests could stand for the suite, each with the reason.
+    pub(in crate::plan) without_selection: RefCell<BTreeMap<TargetNo, &'static str>>,
+    /// The kinds of check that a test has failed to notice since the last wave.
+    pub(in crate::plan) accepted: RefCell<BTreeSet<CheckKind>>,
+    /// Only [`record`](Self::record) changes the verdicts.
+    verdicts: RefCell<&'a mut Verdicts<'i>>,
+    selections: RefCell<Selections<'a>>,
+    /// The controls that have passed in a process of their own.
+    clean_controls: RefCell<FxHashSet<Trial>>,
+    /// The targets whose control fails, each with the error for its mutants.
+    spoilt: RefCell<FxHashMap<TargetNo, String>>,
+    /// The outcomes of the probes that several inquiries need.
+    remembered: RefCell<FxHashMap<Trial, Outcome>>,
     /// How often a failure must happen in a row.
-    repeats: u32,
-    /// The kills since the unmutated tests last passed. They stand, and go into the journal, only when
-    /// those pass again.
-    provisional: BTreeSet<MutantNo>,
-    /// How many checks of the unmutated tests have let kills stand.
-    checks_of_kills: usize,
-    /// For how long the jobs had been busy when the unmutated tests last passed.
-    busy_at_last_check: Duration,
+    repeats: Cell<u32>,
+    /// The kills whose tests have not passed since. They stand, and go into the journal, when those do.
+    provisional: RefCell<BTreeSet<MutantNo>>,
+    /// How many checks of the unmutated tests have been made, and how busy the jobs had been at the last.
+    last_check: Cell<(usize, Duration)>,
     /// The mutants that make a test skip itself, which hides whatever else is in their pool.
-    skip_causes: BTreeSet<MutantNo>,
+    skip_causes: RefCell<BTreeSet<MutantNo>>,
     /// The places, by target and number, at which a mutant was seen to hide a kill in its pool.
-    hiding_places: BTreeSet<(TargetNo, u32)>,
-    probes_since_control: u64,
-    side_effects: usize,
-    was_cut_short: bool,
+    hiding_places: RefCell<BTreeSet<(TargetNo, u32)>>,
+    unrecorded_probes: Cell<u64>,
+    side_effects: Cell<usize>,
+    stop: RefCell<Option<Stop>>,
 }
 
 impl<'a, 'i: 'a> Planner<'a, 'i> {
@@ -70,181 +87,169 @@ impl<'a, 'i: 'a> Planner<'a, 'i> {
         pooled: bool,
     ) -> Result<Self> {
         let index = verdicts.index;
-        let mut prober = Prober::new(index, suite, jobs, monitor)?;
+        let mut selections = Selections::new(index, suite);
         for target in index.targets() {
-            prober.require(target, verdicts.required(target).rung);
-            if suite.needs_exact.contains(&target) {
-                prober.require(target, Rung::Exact);
-            }
-            if !pooled {
-                prober.require(target, Rung::Fresh);
-            }
+            let required = verdicts.required(target).rung;
+            let least = &mut selections.of(target).least_rung;
+            *least = required.max(*least).max(if pooled { Rung::Warm } else { Rung::Fresh });
+        }
+        for (target, readers) in verdicts.readers() {
+            selections.add_readers(target, readers.iter().cloned());
         }
         Ok(Self {
             index,
             suite,
-            prober,
-            observer,
-            verdicts,
             rung: if pooled { Rung::Warm } else { Rung::Exact },
-            repeats: 1,
-            provisional: BTreeSet::new(),
-            checks_of_kills: 0,
-            busy_at_last_check: Duration::ZERO,
-            skip_causes: BTreeSet::new(),
-            hiding_places: BTreeSet::new(),
-            probes_since_control: 0,
-            side_effects: 0,
-            was_cut_short: false,
+            waves: Waves::new(index, suite, jobs, monitor)?,
+            observer: RefCell::new(observer),
+            without_selection: RefCell::default(),
+            accepted: RefCell::default(),
+            verdicts: RefCell::new(verdicts),
+            selections: RefCell::new(selections),
+            clean_controls: RefCell::default(),
+            spoilt: RefCell::default(),
+            remembered: RefCell::default(),
+            repeats: Cell::new(1),
+            provisional: RefCell::default(),
+            last_check: Cell::default(),
+            skip_causes: RefCell::default(),
+            hiding_places: RefCell::default(),
+            unrecorded_probes: Cell::default(),
+            side_effects: Cell::default(),
+            stop: RefCell::default(),
         })
     }
 }
 
 impl<'i> Planner<'_, 'i> {
-    pub(in crate::plan) fn verdicts(&self) -> &Verdicts<'i> {
-        self.verdicts
-    }
-
-    /// Applies the event. A kill is kept from the journal until the unmutated tests pass after it.
-    pub(crate) fn record(&mut self, event: RunEvent) {
-        self.verdicts.apply(&event);
-        if let RunEvent::Killed { mutant, .. } = event {
-            self.provisional.insert(mutant);
-        } else {
-            self.observer.event(&event);
+    /// Runs wave after wave until `inquiry` has its answer. If the run is stopped first, the inquiry
+    /// still gets to record the probes that have ended.
+    pub(in crate::plan) fn run<T>(&self, inquiry: impl Future<Output = T>) -> Result<T, Stop> {
+        let (mut inquiry, mut check) = (pin!(inquiry), None);
+        loop {
+            if check.is_none() && self.is_check_due() {
+                check = Some(Box::pin(self.check_unmutated()));
+            }
+            check.take_if(|check| advance(check.as_mut()).is_ready());
+            let answer = advance(inquiry.as_mut());
+            self.report_progress();
+            match (answer, self.stop.take()) {
+                (Poll::Ready(answer), _) => return Ok(answer),
+                (Poll::Pending, Some(stop)) => return Err(stop),
+                (Poll::Pending, None) => self.run_wave()?,
+            }
         }
     }
 
-    pub(in crate::plan) fn report_accepted(&mut self, kind: CheckKind) {
-        self.observer.check_accepted(kind, self.verdicts);
-    }
-
-    /// Runs one round, with controls among its probes. A round that is cut short still answers, so
-    /// that its verdicts are kept, and the next call fails.
-    pub(in crate::plan) fn run(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>, Stop> {
-        self.end_round()?;
-        let mut round = probes.to_vec();
-        round.extend(self.controls_for(probes));
-        // Every provisional kill is older than this round, so the check can run beside its probes.
-        let checks = self.is_check_due();
-        if checks {
-            round.push(Probe::exact(Change::Nothing));
-        }
-        let mut outcomes = self.execute(&round)?;
-
-        let controls = outcomes.split_off(probes.len());
-        if controls.iter().any(Outcome::has_failed) {
-            self.explain_failed_control("they failed on recordings whose meaning was unchanged")?;
-        } else if checks && controls.last().is_some_and(Outcome::has_passed) {
-            self.keep_provisional_kills();
-        }
-        if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Error(_))) {
-            // Tests that have broken may fail before they open anything, which no mutant has caused.
-            self.check_unmutated()?;
-        }
-        self.repeat_failures(probes, &mut outcomes)?;
-        Ok(outcomes)
-    }
-
-    /// Tells the observer that a round's events are complete, and fails if the round was cut short.
-    pub(in crate::plan) fn end_round(&mut self) -> Result<(), Stop> {
-        for remark in self.prober.take_remarks() {
-            if self.side_effects < MOST_SIDE_EFFECTS && !self.verdicts.remarks.contains(&remark) {
-                self.side_effects += 1;
+    fn run_wave(&self) -> Result<()> {
+        let wave = self.waves.run_next()?;
+        self.let_kills_stand_after(&wave);
+        for remark in wave.remarks {
+            let is_new = !self.verdicts().remarks.contains(&remark);
+            if is_new && self.side_effects.replace(self.side_effects.get() + 1) < MOST_SIDE_EFFECTS
+            {
                 self.record(RunEvent::Remark(remark));
             }
         }
-        self.observer.round_recorded(self.verdicts);
-        if self.was_cut_short { Err(Stop::Interrupted) } else { Ok(()) }
-    }
-
-    fn execute(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>, Stop> {
-        if probes.is_empty() {
-            return Ok(Vec::new());
-        }
-        let outcomes = self.prober.run(probes)?;
-        self.observer.round_answered(probes, &outcomes);
-        let mut ran = 0;
-        for (probe, outcome) in probes.iter().zip(&outcomes) {
-            if matches!(outcome, Outcome::NotRun) {
-                self.was_cut_short = true;
-            } else if probe.change != Change::Nothing {
-                // The checks depend on measured times, and the count of probes must not.
-                ran += 1;
-            }
-        }
-        self.record(RunEvent::Probes(ran));
-        Ok(outcomes)
-    }
-
-    /// Controls that run as the usual probes among `probes` do, on the same targets.
-    fn controls_for(&mut self, probes: &[Probe]) -> Vec<Probe> {
-        let mut controls = Vec::new();
-        for probe in probes {
-            let is_usual = probe.tests == Tests::Selected && probe.rung == self.rung;
-            let Some(mutant) = probe.mutants().first().filter(|_| is_usual) else { continue };
-            self.probes_since_control += 1;
-            if self.probes_since_control == CONTROL_EVERY {
-                self.probes_since_control = 0;
-                let control = Change::Control(vec![self.index.target_of(*mutant)]);
-                controls.push(Probe::selected(control, self.rung));
-            }
-        }
-        controls
-    }
-
-    /// Runs each failed probe again until it has failed often enough, or has another outcome.
-    fn repeat_failures(&mut self, probes: &[Probe], outcomes: &mut [Outcome]) -> Result<(), Stop> {
-        for repeats in 2..=self.repeats {
-            let failed: Vec<_> =
-                (0..probes.len()).filter(|at| outcomes[*at].has_failed()).collect();
-            let again: Vec<_> = failed.iter().map(|at| probes[*at].clone()).collect();
-            for (position, mut outcome) in failed.into_iter().zip(self.execute(&again)?) {
-                if let Outcome::Failed(failure) = &mut outcome {
-                    failure.trust.repeats = repeats;
-                }
-                outcomes[position] = outcome;
-            }
+        if wave.was_cut_short {
+            self.stop.replace(Some(Stop::Interrupted));
         }
         Ok(())
     }
 
-    /// Lets the planner run a few more probes after the run was stopped.
-    pub(in crate::plan) fn begin_wrapping_up(&mut self) {
-        self.was_cut_short = false;
-        self.prober.is_wrapping_up = true;
-        if !self.provisional.is_empty() {
-            self.prober.monitor.allow_last_check();
+    fn report_progress(&self) {
+        if let count @ 1.. = self.unrecorded_probes.take() {
+            self.record(RunEvent::Probes(count));
+        }
+        let (verdicts, mut observer) = (self.verdicts(), self.observer.borrow_mut());
+        for kind in self.accepted.take() {
+            observer.check_accepted(kind, &verdicts);
+        }
+        observer.wave_recorded(&verdicts);
+    }
+
+    pub(in crate::plan) fn verdicts(&self) -> Ref<'_, Verdicts<'i>> {
+        Ref::map(self.verdicts.borrow(), |verdicts| &**verdicts)
+    }
+
+    /// Applies the event. A kill is kept from the journal until its tests pass after it.
+    pub(crate) fn record(&self, event: RunEvent) {
+        self.verdicts.borrow_mut().apply(&event);
+        if let RunEvent::Killed { mutant, .. } = event {
+            self.provisional.borrow_mut().insert(mutant);
+        } else {
+            self.observer.borrow_mut().event(&event);
         }
     }
 
-    /// The proved tests of each of `targets`. There are none where only the exact command will do.
-    pub(in crate::plan) fn proved_selections(
-        &mut self,
-        targets: &[TargetNo],
-    ) -> Result<Vec<Vec<TestName>>, Stop> {
-        if !self.prober.prove(targets)? {
-            return Err(Stop::Interrupted);
+    pub(in crate::plan) fn has_done(&self, chore: Chore, target: TargetNo) -> bool {
+        self.verdicts().evidence.contains(&(target, Evidence::Done(chore)))
+    }
+
+    pub(in crate::plan) fn record_done(
+        &self,
+        chore: Chore,
+        targets: impl Iterator<Item = TargetNo>,
+    ) {
+        for target in targets.filter(|target| !self.has_done(chore, *target)) {
+            self.record(RunEvent::Evidence(target, Evidence::Done(chore)));
         }
-        Ok(targets.iter().map(|target| self.prober.selection(*target).to_vec()).collect())
     }
 
-    /// Only a proved selection can share a process, which a solo run never does.
-    pub(in crate::plan) fn prove_if_pooled(&mut self, targets: &[TargetNo]) -> Result<(), Stop> {
-        if self.rung != Rung::Exact {
-            self.proved_selections(targets)?;
+    /// The probes that follow belong to the stage with this name.
+    pub(in crate::plan) fn begin(&self, stage: &'static str) {
+        self.observer.borrow_mut().stage(stage);
+    }
+
+    /// Like [`ask`](Self::ask), for a probe whose outcome may be known already.
+    pub(in crate::plan) async fn ask_once(&self, probe: &Probe) -> Outcome {
+        let key = Trial { keep_going: true, ..self.trial(probe) };
+        if let Some(outcome) = self.remembered.borrow().get(&key) {
+            return outcome.clone();
         }
-        Ok(())
+        let outcome = self.ask(probe).await;
+        self.remembered.borrow_mut().insert(key, outcome.clone());
+        outcome
     }
 
-    /// Runs a round whose answers are of no use unless it is complete.
-    pub(in crate::plan) fn run_whole(&mut self, probes: &[Probe]) -> Result<Vec<Outcome>, Stop> {
-        let outcomes = self.run(probes)?;
-        self.end_round()?;
-        Ok(outcomes)
+    /// How `probe` would be tried first.
+    pub(in crate::plan) fn trial(&self, probe: &Probe) -> Trial {
+        self.selections.borrow().trial(probe, usize::MAX)
     }
 
-    pub(in crate::plan) fn run_one(&mut self, probe: Probe) -> Result<Outcome, Stop> {
-        Ok(self.run_whole(&[probe])?.remove(0))
+    /// The trial of `mutant` with just these tests, whichever rung its target needs.
+    pub(in crate::plan) fn trial_of_tests(&self, mutant: MutantNo, tests: &[TestName]) -> Trial {
+        let meets = self.selections.borrow().met_by(tests);
+        Trial { tests: tests.to_vec(), meets, ..self.trial(&Probe::single(mutant, Rung::Exact)) }
+    }
+
+    /// The tests that are known to depend on `target`, in the suite's order.
+    pub(in crate::plan) fn readers(&self, target: TargetNo) -> Vec<TestName> {
+        self.selections.borrow().readers(target).to_vec()
+    }
+
+    pub(in crate::plan) fn add_readers(&self, target: TargetNo, tests: &[TestName]) {
+        self.selections.borrow_mut().add_readers(target, tests.iter().cloned());
+    }
+}
+
+#[derive(Default)]
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Lets `inquiry` go on until it has ended, or all its parts wait for a wave.
+fn advance<T>(mut inquiry: Pin<&mut impl Future<Output = T>>) -> Poll<T> {
+    let woken = Arc::new(Woken::default());
+    let waker = Waker::from(Arc::clone(&woken));
+    loop {
+        let answer = inquiry.as_mut().poll(&mut Context::from_waker(&waker));
+        if answer.is_ready() || !woken.0.swap(false, Ordering::Relaxed) {
+            return answer;
+        }
     }
 }

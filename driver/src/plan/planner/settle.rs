@@ -1,121 +1,140 @@
 //! Turns the outcomes of probes into verdicts.
 
-use super::stop::Stop;
-use super::{Planner, SINGLES_PER_ROUND};
-use crate::model::{Kill, MutantNo, Reason, RunEvent, Rung, TargetNo};
-use crate::plan::probe::{Change, Failure, Outcome, Pass, Probe};
+use super::Planner;
+use crate::model::{Kill, MutantNo, Reason, RunEvent, TargetNo, TestName, Verdict};
+use crate::plan::probe::{Change, Failure, Outcome, Probe};
 
 const UNOPENED: &str = "the tests passed without opening the changed file";
 
 impl Planner<'_, '_> {
     /// Whether a test was skipped that runs when nothing is changed.
-    pub(in crate::plan) fn skips_more(&self, pass: &Pass) -> bool {
-        pass.skipped.iter().any(|test| !self.suite.skipped.contains(test))
-    }
-
-    fn causes_skip(&self, mutant: MutantNo) -> bool {
-        self.skip_causes.contains(&mutant)
+    pub(in crate::plan) fn skips_more(&self, outcome: &Outcome) -> bool {
+        matches!(outcome, Outcome::Passed(pass)
+            if pass.skipped.iter().any(|test| !self.suite.skipped.contains(test)))
     }
 
     /// Whether there is a reason to think that `mutant` hides the kills of others in its pool.
     pub(in crate::plan) fn may_hide(&self, mutant: MutantNo) -> bool {
-        self.causes_skip(mutant) || self.hiding_places.contains(&self.place_of(mutant))
+        self.skip_causes.borrow().contains(&mutant)
+            || self.hiding_places.borrow().contains(&self.place_of(mutant))
     }
 
-    /// Notes that `mutant` hid a kill, and says whether that is news of its place.
-    pub(in crate::plan) fn note_hiding_place(&mut self, mutant: MutantNo) -> bool {
+    pub(in crate::plan) fn note_hiding_place(&self, mutant: MutantNo) {
         tracing::debug!(mutant = %self.index.id(mutant), "a survivor hides a kill in its pool");
-        self.hiding_places.insert(self.place_of(mutant))
+        self.hiding_places.borrow_mut().insert(self.place_of(mutant));
     }
 
     fn place_of(&self, mutant: MutantNo) -> (TargetNo, u32) {
         (self.index.target_of(mutant), self.index.mutant(mutant).place)
     }
 
-    /// Whether a pass with `pool` says nothing of some members, because another made a test skip.
-    pub(in crate::plan) fn hides_members(&self, pool: &[MutantNo], pass: &Pass) -> bool {
-        self.skips_more(pass) && !pool.iter().any(|mutant| self.causes_skip(*mutant))
-    }
-
-    /// Records the verdict that `outcome` gives a mutant which was alone in its probe.
-    pub(in crate::plan) fn settle(&mut self, mutant: MutantNo, outcome: &Outcome) {
-        let mutants = vec![mutant];
-        let event = match outcome {
-            Outcome::Passed(pass) if pass.unopened.is_empty() => {
-                if self.skips_more(pass) {
-                    self.skip_causes.insert(mutant);
-                }
-                RunEvent::Survived { mutants, pooled: false }
-            }
-            Outcome::Passed(_) => RunEvent::Error { mutants, why: UNOPENED.to_owned() },
-            Outcome::Failed(Failure { reason: Reason::Build, .. }) => RunEvent::Unviable { mutant },
-            Outcome::Failed(Failure { tests, reason, answer, trust, .. }) => {
-                let kill = Kill {
-                    tests: tests.clone(),
-                    reason: *reason,
-                    answer: Some(answer.clone()),
-                    trust: *trust,
-                };
-                RunEvent::Killed { mutant, kill }
-            }
-            Outcome::Error(why) => RunEvent::Error { mutants, why: why.clone() },
-            Outcome::NotRun => return,
-        };
-        self.record(event);
-    }
-
-    /// Records a failure of some tests with a mutant that others may have killed already.
-    pub(in crate::plan) fn settle_beside_other_killers(
-        &mut self,
-        mutant: MutantNo,
-        failure: &Failure,
-    ) {
-        let mut failure = failure.clone();
-        if let Some(earlier) = self.verdicts.kills().get(&mutant) {
-            failure.tests.retain(|test| !earlier.tests.contains(test));
-            failure.tests.splice(..0, earlier.tests.iter().cloned());
-            failure.reason = earlier.reason;
+    /// The mutants of `probe` that every one of its tests got and passed with. A test that a pool
+    /// made skip has said nothing of the pool's members, unless the cause is known to be among them.
+    pub(in crate::plan) fn missed(&self, probe: &Probe, outcome: &Outcome) -> Vec<MutantNo> {
+        let Outcome::Passed(pass) = outcome else { return Vec::new() };
+        let mut mutants = probe.mutants().to_vec();
+        let has_cause = || mutants.iter().any(|mutant| self.skip_causes.borrow().contains(mutant));
+        if probe.is_pool() && self.skips_more(outcome) && !has_cause() {
+            return Vec::new();
         }
-        self.settle(mutant, &Outcome::Failed(failure));
+        mutants.retain(|mutant| {
+            !pass.unopened.contains(&self.index.target_of(*mutant))
+                && pass.undelivered.binary_search(mutant).is_err()
+        });
+        mutants
     }
 
-    /// Says whether a pool's outcome, which is not a clean pass, can be traced to a member. If even
-    /// the control gives no evidence, no member is to blame, and each gets the verdict `error`.
-    pub(in crate::plan) fn can_be_traced(
-        &mut self,
-        probe: &Probe,
-        outcome: &Outcome,
-    ) -> Result<bool, Stop> {
+    /// Asks a probe of mutants, and records what its outcome proves.
+    pub(in crate::plan) async fn settle(&self, probe: &Probe) -> Outcome {
+        let outcome = self.ask(probe).await;
+        self.take_in(probe, &outcome);
+        outcome
+    }
+
+    /// Records what `outcome` proves of the probe's mutants. Only a mutant that was alone can be killed.
+    pub(in crate::plan) fn take_in(&self, probe: &Probe, outcome: &Outcome) {
+        let (named, mut missed) = (probe.named_tests(), self.missed(probe, outcome));
+        if let Outcome::Failed(failure) = outcome {
+            let tests =
+                named.iter().filter(|test| failure.passed.contains(test)).cloned().collect();
+            self.record_pass(probe.mutants().to_vec(), tests);
+        } else if !named.is_empty() {
+            // A test that is skipped has not caught the mutant either.
+            self.record_pass(missed.clone(), named.to_vec());
+        }
+        let [mutant] = *probe.mutants() else {
+            // A pool may have hidden a kill, so it takes none back.
+            missed.retain(|mutant| self.verdicts().verdict(*mutant) == Verdict::Open);
+            if named.is_empty() && !missed.is_empty() {
+                self.record(RunEvent::Survived { mutants: missed, pooled: true });
+            }
+            return;
+        };
+        if self.skips_more(outcome) {
+            self.skip_causes.borrow_mut().insert(mutant);
+        }
+        let (mutants, verdict) = (vec![mutant], self.verdicts().verdict(mutant));
+        match outcome {
+            _ if verdict == Verdict::Unreached && !outcome.has_failed() => {}
+            Outcome::Failed(Failure { reason: Reason::Build, .. }) => {
+                self.record(RunEvent::Unviable { mutant });
+            }
+            Outcome::Failed(failure) => self.record_kill(mutant, failure),
+            _ if verdict == Verdict::Killed => {}
+            Outcome::Error(why) => self.record(RunEvent::Error { mutants, why: why.clone() }),
+            _ if missed.is_empty() => {
+                self.record(RunEvent::Error { mutants, why: UNOPENED.into() })
+            }
+            _ if named.is_empty() => self.record(RunEvent::Survived { mutants, pooled: false }),
+            Outcome::Passed(_) => {}
+        }
+    }
+
+    fn record_pass(&self, mutants: Vec<MutantNo>, tests: Vec<TestName>) {
+        if !mutants.is_empty() && !tests.is_empty() {
+            self.record(RunEvent::Passed { mutants, tests });
+        }
+    }
+
+    /// The one place where a mutant becomes killed. Tests that have killed it before stay its first killers.
+    fn record_kill(&self, mutant: MutantNo, failure: &Failure) {
+        let Failure { tests, reason, answer, trust, .. } = failure.clone();
+        let target = self.index.target_of(mutant);
+        let readers = self.readers(target);
+        if let Some(killer) = tests.iter().find(|test| self.suite.is_test(test))
+            && !tests.iter().any(|test| readers.contains(test))
+        {
+            tracing::debug!(path = ?self.index.target(target).path(), %killer, "the selection lacked a killer");
+            self.add_readers(target, &tests);
+        }
+        let mut kill = Kill { tests, reason, answer: Some(answer), trust };
+        if let Some(earlier) = self.verdicts().kills().get(&mutant) {
+            kill.tests.retain(|test| !earlier.tests.contains(test));
+            let tests = [&earlier.tests[..], &kill.tests].concat();
+            kill = Kill { tests, trust: earlier.trust.raised_to(trust), ..earlier.clone() };
+        }
+        self.record(RunEvent::Killed { mutant, kill });
+        if failure.is_followed_by_pass {
+            self.let_stand(mutant);
+        }
+    }
+
+    /// Says whether a pool's outcome, which has shown nothing of its members, can be traced to one of
+    /// them. If even the control gives no evidence, no member is to blame, and each gets an error.
+    pub(in crate::plan) async fn can_be_traced(&self, probe: &Probe, outcome: &Outcome) -> bool {
         let why = match outcome {
-            Outcome::NotRun => return Ok(false),
             Outcome::Error(why) => why.as_str(),
             Outcome::Passed(pass) if !pass.unopened.is_empty() => UNOPENED,
-            Outcome::Passed(_) | Outcome::Failed(_) => return Ok(true),
+            Outcome::Passed(_) | Outcome::Failed(_) => return true,
         };
         let control = Change::Control(probe.change.targets(self.index));
-        match self.execute(&[Probe { change: control, ..probe.clone() }])?.remove(0) {
-            Outcome::Passed(pass) if pass.unopened.is_empty() => Ok(true),
-            Outcome::NotRun => Ok(false),
-            _ => {
-                let mutants = probe.mutants().to_vec();
-                self.record(RunEvent::Error { mutants, why: why.to_owned() });
-                Ok(false)
-            }
+        let control = self.ask(&Probe { change: control, ..probe.clone() }).await;
+        if matches!(control, Outcome::Passed(pass) if pass.unopened.is_empty()) {
+            return true;
         }
-    }
-
-    /// Gives each of `mutants` a probe of its own, and records the verdicts.
-    pub(in crate::plan) fn settle_singly(
-        &mut self,
-        mutants: &[MutantNo],
-        rung: Rung,
-    ) -> Result<(), Stop> {
-        for round in mutants.chunks(SINGLES_PER_ROUND) {
-            let probes: Vec<_> = round.iter().map(|mutant| Probe::single(*mutant, rung)).collect();
-            for (mutant, outcome) in round.iter().zip(self.run(&probes)?) {
-                self.settle(*mutant, &outcome);
-            }
-        }
-        self.end_round()
+        let mut mutants = probe.mutants().to_vec();
+        mutants.retain(|mutant| self.verdicts().verdict(*mutant) != Verdict::Killed);
+        self.record(RunEvent::Error { mutants, why: why.to_owned() });
+        false
     }
 }

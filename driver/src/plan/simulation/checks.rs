@@ -51,7 +51,7 @@ fn the_matrix_asks_each_reader_once_about_each_kill() {
         [partly, wholly, survivor].map(|mutant| verdicts.missed_by(mutant)),
         [Some(&readers[1..2]), Some(&[]), Some(&readers)]
     );
-    assert!(suite.resume(&mut verdicts, true).probes(|phase| phase == "kill matrix").is_empty());
+    assert!(suite.resume(&mut verdicts, true).probes(|stage| stage == "kill matrix").is_empty());
 }
 
 #[test]

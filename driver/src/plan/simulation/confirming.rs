@@ -1,7 +1,7 @@
 //! The kills that the search misses, and that confirming and auditing find.
 
 use super::*;
-use crate::plan::phases::{audit, confirm, select};
+use crate::plan::inquiries::confirm;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -16,9 +16,9 @@ fn deep(files: usize, strategy: Strategy) -> MutantIndex {
 fn every_survivor_is_confirmed_by_the_exact_command() {
     let index = deep(2, Strategy::Exhaustive);
     let (verdicts, log) = Simulated::killing(&index, |seen| seen.changes("/id")).pooled();
-    let pools = log.probes(|phase| phase == "confirming");
-    assert!(pools.iter().all(|pool| pool.rung == Rung::Exact));
-    let confirmed = pools.iter().flat_map(|pool| pool.mutants()).map(|m| Seen::of(&index, *m));
+    let mut pools = log.probes(|stage| stage == "confirming");
+    pools.retain(|pool| pool.rung == Rung::Exact);
+    let confirmed = pools.iter().flat_map(|pool| &pool.mutants).map(|m| Seen::of(&index, *m));
     assert_eq!(with(&verdicts, Status::Survived), confirmed.collect());
 }
 
@@ -48,10 +48,10 @@ fn a_failure_that_is_half_explained_by_a_narrower_probe_is_explained_in_full() {
     let mut verdicts = Verdicts::new(&index);
     verdicts.apply(&RunEvent::Survived { mutants: vec![cheap, costly], pooled: false });
     suite.run_with(&mut verdicts, true, |planner| {
-        confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(1))
+        planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(1)))
     });
     let rungs = [cheap, costly].map(|mutant| verdicts.kills()[&mutant].trust.rung);
-    assert_eq!(rungs, [Rung::Forked, Rung::Exact]);
+    assert_eq!(rungs, [Rung::Shared, Rung::Exact]);
 }
 
 #[test]
@@ -64,15 +64,14 @@ fn mutants_of_two_recordings_that_fail_only_together_are_parted_without_the_exac
     suite.opens = (0..4).map(|test| vec![2 * test, 2 * test + 1]).collect();
     let mut verdicts = all_survived(&index);
     let log = suite.run_with(&mut verdicts, true, |planner| {
-        select::propose(planner, true)?;
-        confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(1))
+        planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(1)))
     });
     assert!(verdicts.kills().is_empty());
 
     let (exact, narrow): (Vec<_>, Vec<_>) =
         log.probes(|_| true).into_iter().partition(|probe| probe.rung == Rung::Exact);
     assert!(!narrow.is_empty() && exact.len() < narrow.len(), "{} {}", exact.len(), narrow.len());
-    let confirmed = exact.iter().flat_map(|pool| pool.mutants()).map(|m| Seen::of(&index, *m));
+    let confirmed = exact.iter().flat_map(|pool| &pool.mutants).map(|m| Seen::of(&index, *m));
     assert_eq!(with(&verdicts, Status::Survived), confirmed.collect());
 }
 
@@ -100,8 +99,7 @@ fn one_late_kill_leads_to_the_place_that_hides_the_others() {
     for seed in 0..5 {
         let mut verdicts = all_survived(&index);
         suite.run_with(&mut verdicts, true, |planner| {
-            select::propose(planner, true)?;
-            confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(seed))
+            planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(seed)))
         });
         assert_eq!(with(&verdicts, Status::Killed), those(&index, kills), "seed {seed}");
     }
@@ -126,7 +124,11 @@ fn the_audit_corrects_and_counts_a_kill_that_every_pool_masks() {
     let is_tender = |seen: &Seen| seen.path.starts_with("/items/") && seen.code == "SCA";
     let suite =
         Simulated::new(&index, |call| fails_if(matches!(call.mutants, [only] if is_tender(only))));
-    let (verdicts, _) = suite.pooled();
+    let mut verdicts = all_survived(&index);
+    verdicts.apply(&RunEvent::Probes(2000));
+    suite.run_with(&mut verdicts, true, |planner| {
+        planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(7)))
+    });
     assert!(verdicts.audit_misses > 0 && verdicts.audited > verdicts.audit_misses);
     assert!(verdicts.kills().len() as u64 >= verdicts.audit_misses);
     assert!(with(&verdicts, Status::Killed).iter().all(is_tender));
@@ -140,8 +142,7 @@ fn one_miss_of_the_audit_leads_to_the_other_hidden_kills_of_its_recording() {
     });
     let mut verdicts = all_survived(&index);
     suite.run_with(&mut verdicts, true, |planner| {
-        select::propose(planner, true)?;
-        confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(7))
+        planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(7)))
     });
     assert_eq!((verdicts.audit_misses, verdicts.kills().len()), (1, 10));
 }
@@ -154,10 +155,14 @@ fn the_audit_samples_one_survivor_of_a_fault_and_grows_with_the_run() {
         let mut verdicts = all_survived(&index);
         verdicts.apply(&RunEvent::Probes(probes));
         let log = Simulated::killing(&index, |_| false).run_with(&mut verdicts, true, |planner| {
-            let targets = index.targets().collect();
-            audit::survivors(planner, &targets, &mut Xoshiro256PlusPlus::seed_from_u64(7))
+            planner.run(confirm::survivors(planner, &mut Xoshiro256PlusPlus::seed_from_u64(7)))
         });
-        let sample: Vec<_> = log.probes(|_| true).iter().map(|probe| probe.mutants()[0]).collect();
+        let sample: Vec<_> = log
+            .probes(|_| true)
+            .iter()
+            .filter(|it| it.rung < Rung::Exact)
+            .map(|probe| probe.mutants[0])
+            .collect();
         let faults: BTreeSet<_> = sample.iter().map(|mutant| index.fault_of(*mutant)).collect();
         assert_eq!(faults.len(), sample.len());
         assert!(sample.iter().any(|mutant| Seen::of(&index, *mutant).path.starts_with("/3")));
@@ -171,7 +176,7 @@ fn survivors_are_confirmed_again_only_if_they_are_no_longer_the_same() {
     let index = deep(2, Strategy::Fields);
     let suite = Simulated::killing(&index, |seen| seen.changes("/id"));
     let (mut verdicts, _) = suite.pooled();
-    let confirming = |phase: &str| phase == "confirming";
+    let confirming = |stage: &str| stage == "confirming";
     assert!(suite.resume(&mut verdicts, true).probes(confirming).is_empty());
 
     let [overturned, _] = at(&index, "/id", "NPR");

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::*;
 use crate::plan::observer::{Monitor, Observer};
-use crate::plan::probe::Outcome;
 use crate::plan::worker::*;
 use crate::plan::{Goals, Planner, Suite, decide};
 
@@ -68,43 +67,52 @@ pub(super) struct Simulated<'a> {
     pub goals: Goals,
     /// The processes that can be started before time is short, and before the run is cancelled.
     pub budget: (usize, usize),
+    /// The paths that the client reads in every file that a test opens, each on a line of its own.
+    pub reads: Vec<&'static str>,
+    /// The text of every test's file.
+    pub test_code: &'static str,
     processes: AtomicUsize,
+    /// The stage that the run is in, and what has been served.
+    served: Mutex<(&'static str, Vec<Served>)>,
+}
+
+/// A change that a worker was asked to serve.
+pub(super) struct Served {
+    pub stage: &'static str,
+    pub rung: Rung,
+    pub mutants: Vec<MutantNo>,
 }
 
 /// What a run of the planner did.
-#[derive(Default)]
 pub(super) struct Log {
-    pub rounds: Vec<(&'static str, Vec<Probe>)>,
+    pub served: Vec<Served>,
     pub journal: Vec<RunEvent>,
     pub stop: Option<Stop>,
     pub processes: usize,
-    phase: &'static str,
 }
 
 impl Log {
-    /// The probes with mutants in the phases that are `wanted`.
-    pub(super) fn probes(&self, wanted: impl Fn(&str) -> bool) -> Vec<&Probe> {
-        let rounds = self.rounds.iter().filter(|(phase, _)| wanted(phase));
-        rounds.flat_map(|(_, probes)| probes).filter(|probe| !probe.mutants().is_empty()).collect()
+    /// The mutants and pools that were served in the stages that are `wanted`.
+    pub(super) fn probes(&self, wanted: impl Fn(&str) -> bool) -> Vec<&Served> {
+        self.served.iter().filter(|one| wanted(one.stage) && !one.mutants.is_empty()).collect()
     }
 
-    pub(super) fn search_probes(&self) -> Vec<&Probe> {
-        let phases = ["statuses", "headers", "depth 1", "depth 2", "deeper", "siblings"];
-        self.probes(|phase| phases.contains(&phase))
+    pub(super) fn fault_probes(&self) -> Vec<&Served> {
+        self.probes(|stage| {
+            ["statuses", "headers", "depth 1", "depth 2", "deeper"].contains(&stage)
+        })
     }
 }
 
-impl Observer for Log {
+struct Journal<'s, 'a>(&'s Simulated<'a>, Vec<RunEvent>);
+
+impl Observer for Journal<'_, '_> {
     fn event(&mut self, event: &RunEvent) {
-        self.journal.push(event.clone());
+        self.1.push(event.clone());
     }
 
-    fn round_answered(&mut self, probes: &[Probe], _: &[Outcome]) {
-        self.rounds.push((self.phase, probes.to_vec()));
-    }
-
-    fn phase(&mut self, name: &'static str) {
-        self.phase = name;
+    fn stage(&mut self, name: &'static str) {
+        self.0.served.lock().unwrap().0 = name;
     }
 }
 
@@ -135,7 +143,10 @@ impl<'a> Simulated<'a> {
             jobs: 1,
             goals: Goals::default(),
             budget: (usize::MAX, usize::MAX),
+            reads: Vec::new(),
+            test_code: "",
             processes: AtomicUsize::new(0),
+            served: Mutex::default(),
         }
     }
 
@@ -169,28 +180,62 @@ impl<'a> Simulated<'a> {
     }
 
     pub(super) fn resume(&self, verdicts: &mut Verdicts, pooled: bool) -> Log {
-        self.run_with(verdicts, pooled, |planner| decide(planner, self.goals))
+        self.run_with(verdicts, pooled, |planner| {
+            self.trace().into_iter().for_each(|event| planner.record(event));
+            decide(planner, self.goals)
+        })
+    }
+
+    /// What a tracer would say of `reads`.
+    fn trace(&self) -> Vec<RunEvent> {
+        let code = |file: &str, text: &str| RunEvent::Code { file: file.into(), text: text.into() };
+        let mut events = vec![code("client", "")];
+        events
+            .extend((0..self.opens.len()).map(|test| code(&format!("file{test}"), self.test_code)));
+        for target in self.index.recordings().filter(|_| !self.reads.is_empty()) {
+            let (recording, mut lookups) = (self.index.recording(target), Vec::new());
+            let tests =
+                (0..self.opens.len()).filter(|test| self.opens[*test].contains(&target.index()));
+            for (test, (line, path)) in
+                tests.flat_map(|test| (1..).zip(&self.reads).map(move |read| (test, read)))
+            {
+                let places = (0..recording.places().len() as u32)
+                    .filter(|place| recording.place_path(*place) == *path);
+                lookups.push(Lookup {
+                    at: CodeLine { file: "client".into(), line, function: "read".into() },
+                    part: crate::mutation::Part::Body,
+                    key: path.rsplit('/').next().map(Into::into),
+                    test: Some(test_name(test)),
+                    access: Access::Required,
+                    places: places.collect(),
+                    nearest: None,
+                });
+            }
+            events.push(RunEvent::Evidence(target, Evidence::Lookups(lookups)));
+        }
+        events
     }
 
     pub(super) fn run_with(
         &self,
         verdicts: &mut Verdicts,
         pooled: bool,
-        work: impl FnOnce(&mut Planner) -> Result<(), Stop>,
+        work: impl FnOnce(&Planner) -> Result<(), Stop>,
     ) -> Log {
         self.processes.store(0, Ordering::Relaxed);
-        let worker = |forks| Box::new(FakeWorker { suite: self, forks });
-        let workers = |_| Workers {
-            fresh: worker(false),
-            forked: worker(self.has_steps),
-            warm: Box::new(WarmWorker { suite: self, state: BTreeSet::new() }),
-        };
-        let (suite, mut log) = (self.suite(), Log::default());
+        let worker =
+            |_| -> Box<dyn Worker> { Box::new(FakeWorker { suite: self, warm: BTreeSet::new() }) };
+        let (suite, mut journal) = (self.suite(), Journal(self, Vec::new()));
         let turns = crate::turns::Turns::new(self.jobs).into();
-        let workers = crate::plan::Jobs { workers: (0..self.jobs).map(workers).collect(), turns };
+        let workers = crate::plan::Jobs { workers: (0..self.jobs).map(worker).collect(), turns };
         let result =
-            work(&mut Planner::new(verdicts, &suite, workers, (&mut log, self), pooled).unwrap());
-        Log { stop: result.err(), processes: self.processes.load(Ordering::Relaxed), ..log }
+            work(&Planner::new(verdicts, &suite, workers, (&mut journal, self), pooled).unwrap());
+        Log {
+            served: std::mem::take(&mut self.served.lock().unwrap().1),
+            journal: journal.1,
+            stop: result.err(),
+            processes: self.processes.load(Ordering::Relaxed),
+        }
     }
 
     fn suite(&self) -> Suite {
@@ -205,6 +250,7 @@ impl<'a> Simulated<'a> {
         let mut suite = Suite::new(timed, ReadMap::new(tests(), opens), exact);
         suite.skipped = self.skipped.iter().copied().map(test_name).collect();
         (suite.can_share, suite.can_stay_warm) = (true, self.stays_warm);
+        suite.takes_steps = self.has_steps && !self.stays_warm;
         suite
     }
 
@@ -217,15 +263,17 @@ impl<'a> Simulated<'a> {
         let mut changed = Vec::new();
         for change in &step.changes {
             assert_no_overlap(self.index, change);
+            let (stage, served) = &mut *self.served.lock().unwrap();
+            served.push(Served { stage, rung, mutants: change.mutants().to_vec() });
             changed.extend(change.targets(self.index).into_iter().map(|target| (target, *change)));
         }
 
-        let mut result = StepResult::default();
+        let (mut result, mut opened) = (StepResult::default(), BTreeSet::new());
         for list in lists {
             for name in list {
                 let test = all.iter().position(|other| other == name).unwrap();
                 let opens = self.opens[test].iter().map(|file| TargetNo::new(*file));
-                result.opened.extend(opens);
+                opened.extend(opens);
                 let mut own = changed.clone();
                 own.retain(|(target, _)| self.opens[test].contains(&target.index()));
                 result.served_opens += own.len();
@@ -239,11 +287,11 @@ impl<'a> Simulated<'a> {
             }
         }
         if self.opens_at_import {
-            result.opened.extend(self.index.targets());
+            opened.extend(self.index.targets());
             result.served_opens = changed.len();
         }
         let changed = changed.iter().map(|(target, _)| *target);
-        result.unserved = changed.filter(|target| !result.opened.contains(target)).collect();
+        result.unserved = changed.filter(|target| !opened.contains(target)).collect();
         result.wall = TEST_TIME * result.tests.len() as u32;
         result
     }
@@ -289,7 +337,7 @@ impl<'a> Simulated<'a> {
             _ if is_unplayable => fails(Reason::ReplayMismatch, ""),
             ending => ending,
         };
-        TestResult { name: test_name(test), ending, duration: TEST_TIME, connections }
+        TestResult { name: test_name(test), ending, connections }
     }
 }
 
@@ -311,44 +359,37 @@ fn assert_no_overlap(index: &MutantIndex, change: &Change) {
 
 struct FakeWorker<'s, 'a> {
     suite: &'s Simulated<'a>,
-    forks: bool,
+    /// What the tests have left in the warm process.
+    warm: BTreeSet<String>,
 }
 
 impl Worker for FakeWorker<'_, '_> {
-    fn run(&mut self, request: &Request) -> anyhow::Result<Vec<StepResult>> {
+    fn run(&mut self, asked: Rung, request: &Request) -> anyhow::Result<Vec<StepResult>> {
         let suite = self.suite;
         if suite.processes.fetch_add(1, Ordering::Relaxed) >= suite.budget.1 {
             return Ok(vec![StepResult { cancelled: true, ..StepResult::default() }]);
         }
+        if asked == Rung::Warm {
+            return Ok(vec![suite.run_step(&request.steps[0], Rung::Warm, &mut self.warm)]);
+        }
+        let forks = asked < Rung::Fresh && suite.has_steps && !suite.stays_warm;
         let rung = match &request.steps[0].tests {
             StepTests::Exact => Rung::Exact,
             StepTests::Lists { lists, .. } if lists.len() > 1 || request.steps.len() > 1 => {
                 Rung::Shared
             }
-            StepTests::Lists { .. } if self.forks => Rung::Forked,
+            StepTests::Lists { .. } if forks => Rung::Forked,
             StepTests::Lists { .. } => Rung::Fresh,
         };
-        let steps = &request.steps[..if suite.has_steps { request.steps.len() } else { 1 }];
         let mut state = BTreeSet::new();
         let mut results: Vec<_> =
-            steps.iter().map(|step| suite.run_step(step, rung, &mut state)).collect();
-        results.iter_mut().for_each(|result| result.was_forked = self.forks);
-        results[0].wall += if self.forks { START_UP / 10 } else { START_UP };
+            request.steps.iter().map(|step| suite.run_step(step, rung, &mut state)).collect();
+        results.iter_mut().for_each(|result| result.was_forked = forks);
+        results[0].wall += if forks { START_UP / 10 } else { START_UP };
         Ok(results)
-    }
-}
-
-struct WarmWorker<'s, 'a> {
-    suite: &'s Simulated<'a>,
-    state: BTreeSet<String>,
-}
-
-impl Worker for WarmWorker<'_, '_> {
-    fn run(&mut self, request: &Request) -> anyhow::Result<Vec<StepResult>> {
-        Ok(vec![self.suite.run_step(&request.steps[0], Rung::Warm, &mut self.state)])
     }
 
     fn start_afresh(&mut self) {
-        self.state.clear();
+        self.warm.clear();
     }
 }

@@ -35,13 +35,13 @@ fn a_suite_that_fails_one_time_in_ten_is_noticed_and_then_gets_no_false_kill() {
 }
 
 /// A suite that checks nothing. It fails once with a status that a per-test check has changed, and
-/// then once with a control.
+/// then once unmutated.
 fn failing_twice(index: &MutantIndex) -> Simulated<'_> {
     let mut failures = 0;
     Simulated::new(index, move |call| {
         let fails_now = match failures {
             0 => call.has(|seen| seen.code == "R5XX"),
-            1 => matches!(call.change, Change::Control(_)),
+            1 => *call.change == Change::Nothing,
             _ => false,
         };
         failures += usize::from(fails_now);
@@ -53,9 +53,8 @@ fn failing_twice(index: &MutantIndex) -> Simulated<'_> {
 fn flakiness_that_shows_late_has_the_first_kills_checked_again() {
     let index = api(2, 8, Strategy::Exhaustive);
     for pooled in [true, false] {
-        let (verdicts, log) = failing_twice(&index).decide(pooled);
-        assert!(has_remark(&verdicts, "meaning was unchanged"));
-        assert_eq!(log.probes(|phase| phase == "repeating").last().unwrap().rung, Rung::Exact);
+        let (verdicts, _) = failing_twice(&index).decide(pooled);
+        assert!(has_remark(&verdicts, "flaky"), "{pooled}: {:?}", verdicts.remarks);
         assert_eq!(with(&verdicts, Status::Survived).len(), index.mutants().len());
     }
 }

@@ -1,22 +1,21 @@
 //! The planner against suites that exist only as rules, run by a fake worker.
 
-mod bisection;
 mod checks;
 mod confirming;
 mod fake;
 mod flakiness;
 mod pools;
 mod reach;
-mod replay_benchmark;
-mod search;
 mod state;
+mod uses;
+mod verdicts;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::planner::Stop;
-use super::probe::{Change, Probe};
+use super::probe::Change;
 use super::worker::TestEnding;
 use crate::model::tests::*;
 use crate::model::*;
@@ -48,8 +47,8 @@ fn with(verdicts: &Verdicts, status: Status) -> BTreeSet<Seen> {
     mutants.map(|mutant| Seen::of(verdicts.index, mutant)).collect()
 }
 
-fn caught(verdicts: &Verdicts) -> BTreeSet<FaultNo> {
-    verdicts.kills().keys().map(|mutant| verdicts.index.fault_of(*mutant)).collect()
+fn caught(verdicts: &Verdicts) -> BTreeSet<usize> {
+    verdicts.kills().keys().map(|mutant| verdicts.index.fault_of(*mutant).index()).collect()
 }
 
 fn has_remark(verdicts: &Verdicts, words: &str) -> bool {

@@ -71,7 +71,7 @@ fn a_control_that_fails_only_once_shows_flakiness_and_spoils_no_recording() {
     let index = alike(1, json!({}), Strategy::Fields);
     let mut is_first = true;
     let (verdicts, _) =
-        Simulated::new(&index, move |_| fails_if(std::mem::take(&mut is_first))).pooled();
+        Simulated::new(&index, move |_| fails_if(std::mem::take(&mut is_first))).solo();
     assert!(has_remark(&verdicts, "a control failed, and then passed"));
     assert_eq!(with(&verdicts, Status::Survived).len(), index.mutants().len());
 }
@@ -117,7 +117,7 @@ fn probes_with_unplayed(exchanges: usize, matches_requests: bool) -> usize {
         with(&verdicts, Status::Unreached),
         those(&index, |seen| !played.contains(&seen.exchange))
     );
-    log.rounds.iter().map(|(_, probes)| probes.len()).sum()
+    log.served.len()
 }
 
 #[test]

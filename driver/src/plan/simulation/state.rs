@@ -1,6 +1,7 @@
 //! Suites whose tests leave state behind in their process.
 
 use super::*;
+use crate::plan::inquiries::faults;
 
 /// Asserts that pooling gives every mutant the verdict of the reference, with each kind of runner.
 /// Gives the pooled verdicts under a runner with steps, and under one without.
@@ -16,13 +17,10 @@ fn assert_agreement<'a>(mut suite: Simulated<'a>) -> [Verdicts<'a>; 2] {
     })
 }
 
-/// The rung and the path of every kill that the search recorded, before any audit.
-fn kills_of_the_search(suite: &Simulated, index: &MutantIndex) -> BTreeSet<(Rung, String)> {
+/// The rung and the path of every kill of the first pass, before any audit.
+fn first_kills(suite: &Simulated, index: &MutantIndex) -> BTreeSet<(Rung, String)> {
     let mut verdicts = Verdicts::new(index);
-    suite.run_with(&mut verdicts, true, |planner| {
-        crate::plan::phases::select::propose(planner, true)?;
-        crate::plan::phases::search::decide(planner)
-    });
+    suite.run_with(&mut verdicts, true, |planner| planner.run(faults::decide(planner)));
     let kills = verdicts.kills().iter();
     kills.map(|(mutant, kill)| (kill.trust.rung, Seen::of(index, *mutant).path)).collect()
 }
@@ -47,7 +45,7 @@ fn a_mutant_that_is_left_in_a_shared_client_kills_no_other() {
     for has_steps in [true, false] {
         let mut suite = Simulated::new(&index, rule);
         suite.has_steps = has_steps;
-        let kills = kills_of_the_search(&suite, &index);
+        let kills = first_kills(&suite, &index);
         assert!(kills.iter().any(|(rung, _)| *rung == Rung::Shared), "{has_steps}");
         assert!(kills.iter().all(|(_, path)| path.starts_with("/k")), "{has_steps}: {kills:?}");
     }
@@ -69,8 +67,6 @@ fn a_leftover_that_its_victim_clears_kills_no_other() {
         }
         fails_if(cache_was_bad || call.has(kills))
     });
-    let found = kills_of_the_search(&suite, &index);
-    assert!(found.iter().all(|(_, path)| path.ends_with(['0', '2', '4', '6', '8'])), "{found:?}");
     assert_agreement(suite);
 }
 
@@ -175,14 +171,14 @@ fn what_stays_in_a_warm_process_kills_no_later_mutant() {
         fails_if(was_spoilt || call.has(|seen| seen.path.ends_with('5')))
     });
     suite.stays_warm = true;
-    let found = kills_of_the_search(&suite, &index);
+    let found = first_kills(&suite, &index);
     assert!(found.iter().any(|(rung, _)| *rung == Rung::Warm), "{found:?}");
     assert!(found.iter().all(|(_, path)| path.ends_with('5')), "{found:?}");
     assert_agreement(suite);
 }
 
 #[test]
-fn tests_that_keep_their_first_response_get_no_warm_process() {
+fn tests_that_keep_their_first_response_get_the_verdicts_of_new_processes() {
     let index = alike(1, numbered_keys("k", 5, json!(1)), Strategy::Exhaustive);
     // The file is opened each time, but a mock answers with what it was given first.
     let mut suite = Simulated::new(&index, |call| {
@@ -192,8 +188,7 @@ fn tests_that_keep_their_first_response_get_no_warm_process() {
         fails_if(call.state.contains("true"))
     });
     (suite.stays_warm, suite.has_steps) = (true, false);
-    let found = kills_of_the_search(&suite, &index);
-    assert!(!found.is_empty() && found.iter().all(|(rung, _)| *rung > Rung::Warm), "{found:?}");
+    assert_agreement(suite);
 }
 
 #[test]
@@ -201,17 +196,15 @@ fn mutants_that_pass_in_a_warm_process_need_no_unmutated_run_each() {
     let index = alike(1, numbered_keys("k", 30, json!(1)), Strategy::Exhaustive);
     let mut unmutated_runs = 0;
     let mut suite = Simulated::new(&index, |call| {
-        unmutated_runs += usize::from(call.rung == Rung::Warm && *call.change == Change::Nothing);
+        unmutated_runs += usize::from(call.rung == Rung::Warm && call.mutants.is_empty());
         TestEnding::Passed
     });
     suite.stays_warm = true;
-    let alone = |mutant| Probe::selected(Change::Mutants(vec![mutant]), Rung::Warm);
-    let probes = Vec::from_iter(index.mutants().take(50).map(alone));
-    suite.run_with(&mut Verdicts::new(&index), true, |planner| {
-        crate::plan::phases::select::propose(planner, true)?;
-        assert!(planner.run(&probes)?.iter().all(|outcome| outcome.has_passed()));
-        Ok(())
+    let fifty = Vec::from_iter(index.mutants().take(50));
+    let mut verdicts = Verdicts::new(&index);
+    suite.run_with(&mut verdicts, true, |planner| {
+        planner.run(crate::plan::inquiries::solo::settle_singly(planner, &fifty, Rung::Warm))
     });
     drop(suite);
-    assert_eq!(unmutated_runs, 1);
+    assert_eq!((with(&verdicts, Status::Survived).len(), unmutated_runs), (50, 0));
 }

@@ -189,6 +189,11 @@ def _drop_instance(item: pytest.Item) -> None:
         vars(item)["_obj"] = None
 
 
+def _needed_after(item: pytest.Item, next_item: pytest.Item | None) -> Any:
+    """The node whose fixtures pytest keeps after `item`. A test that runs again must set up its own afresh."""
+    return item.parent if next_item is item else next_item
+
+
 def _import_all(names: Iterable[str]) -> None:
     for name in names:
         with contextlib.suppress(Exception):
@@ -221,6 +226,8 @@ class Selector:
                     self.steps = steps = [json.loads(line) for line in file]
             except FileNotFoundError:
                 return False
+            if 0 < gc.get_threshold()[0] < _GC_THRESHOLD:
+                gc.set_threshold(_GC_THRESHOLD)
             for test in {test for step in steps for tests in step["lists"] for test in tests}:
                 parts = test.split("::")
                 self.wanted_files.add(os.path.basename(parts[0]))
@@ -299,47 +306,49 @@ class Selector:
             # A module failed to load, which the reporter has noted. pytest runs no test after that.
             _note("done")
             return
-        if 0 < gc.get_threshold()[0] < _GC_THRESHOLD:
-            gc.set_threshold(_GC_THRESHOLD)
-        for step in self.steps or []:
+        steps = self.steps or []
+        runnable = [[self.items_of(tests, items) for tests in step["lists"]] for step in steps]
+        firsts = iter([due[0] for lists in runnable for due in lists if due][1:])
+        for step, lists in zip(steps, runnable):
             if step["files"]:
                 _swap_files(step["files"]["folder"], step["files"]["prefix"])
-            for tests in step["lists"]:
-                self.run_list(tests, items, step["keep_going"])
+            for tests, due in zip(step["lists"], lists):
+                for test in tests:
+                    if due is not None and test not in items:
+                        _note("result", test=test, outcome="skipped")
+                if due:
+                    self.run_list(due, next(firsts, None), step["keep_going"])
             _note("done")
 
-    def run_list(self, tests: list[str], items: dict[str, pytest.Item], keep_going: bool) -> None:
-        """Runs one probe's tests as a session of their own, which ends with the teardown of every fixture.
-
-        So a check in a teardown fails the probe that caused it, and no fixture carries a mutant to the next list.
-        """
-        missing = [test for test in tests if test not in items]
+    def items_of(self, tests: list[str], items: dict[str, pytest.Item]) -> list[pytest.Item] | None:
+        """None if a mutant has changed which tests exist. Only the user's command can tell what happens then."""
         skipped_prefixes = tuple(name + separator for name in self.skipped_containers for separator in ("::", "/"))
-        if not all(test.startswith(skipped_prefixes) for test in missing):
-            # A mutant has changed which tests exist, so only the user's command can tell what happens.
-            return
-        for test in missing:
-            _note("result", test=test, outcome="skipped")
+        if not all(test in items or test.startswith(skipped_prefixes) for test in tests):
+            return None
+        return [items[test] for test in tests if test in items]
 
+    def run_list(self, due: list[pytest.Item], following: pytest.Item | None, keep_going: bool) -> None:
+        """Runs one probe's tests. `following` is the first test of the next probe.
+
+        Wide fixtures stay for the next probe as they do in the user's command, since starting a server or a
+        database for each probe would cost more than all the tests.
+        """
         self.wide_fixtures_of_earlier_lists |= self.wide_fixtures_of_this_list
         self.wide_fixtures_of_this_list = set()
         self.reporter.doubts_failures = False
-        due = [items[test] for test in tests if test in items]
-        for position, item in enumerate(due):
-            # pytest tears down the fixtures that the next test doesn't need, and all of them if there is none.
-            next_item = due[position + 1] if position + 1 < len(due) else None
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        for item, next_item in zip(due, [*due[1:], following]):
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=_needed_after(item, next_item))
             _drop_instance(item)
-            if self.reporter.result.failed and not keep_going and next_item is not None:
-                self.tear_down_after_failure(item)
+            if self.reporter.result.failed and not keep_going and item is not due[-1]:
+                self.tear_down_after_failure(item, following)
                 return
 
-    def tear_down_after_failure(self, item: pytest.Item) -> None:
-        """Tears down the fixtures that were kept for the next test, as a last part of the failed one."""
+    def tear_down_after_failure(self, item: pytest.Item, following: pytest.Item | None) -> None:
+        """Tears down the fixtures that were kept for a test that won't run, as a last part of the failed one."""
         _note("start", test=item.nodeid)
         started = _clock()
         try:
-            item.session._setupstate.teardown_exact(None)
+            item.session._setupstate.teardown_exact(_needed_after(item, following))
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
         except BaseException as error:  # `pytest.fail` raises something that is no `Exception`.

@@ -1,0 +1,98 @@
+//! Keeps apart the wrong values that could hide each other in a pool.
+//!
+//! Say that a test has `if user.kind == "org": assert user.name == "Acme"`. With a wrong `kind` beside a
+//! wrong `name` it passes, although it checks the name. So a value that may steer the test or the client
+//! shares no pool with the values that it may steer them past.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use heck::ToSnakeCase;
+use regex::Regex;
+
+use crate::model::{MutantIndex, MutantNo, TestName, Verdicts, test_file};
+use crate::mutation::{Effect, Kind, Part};
+use crate::plan::clues::{Message, recorded_text};
+
+/// Mutants share a pool only with those of their group.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Group {
+    Values,
+    /// Flags, and changes that fill or take away a value.
+    Turns,
+    /// Identifiers and the type of the content, with which the client may come by other data.
+    Routes,
+    /// The headers that say which request comes next.
+    Onward,
+    /// The values with this key, which a condition in the user's code names.
+    InCondition(String),
+    Alone(MutantNo),
+}
+
+/// The words in the conditions of the user's code.
+pub(super) struct Conditions {
+    by_file: BTreeMap<Arc<str>, Message>,
+    /// The quoted strings that any condition has.
+    literals: Message,
+}
+
+impl Conditions {
+    pub(super) fn of(verdicts: &Verdicts) -> Self {
+        static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern =
+                r"\b(if|elif|elsif|unless|while|switch|match|case|when|filter|find)\b|\s\?\s|&&";
+            Regex::new(pattern).expect("it is sound")
+        });
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(==|\bin|\bcase|\bwhen)\W*["'][^"']*"#).expect("it is sound")
+        });
+        let (mut by_file, mut literals) = (BTreeMap::new(), String::new());
+        for (file, text) in &verdicts.code {
+            let lines: Vec<_> = text.lines().filter(|line| CONDITION.is_match(line)).collect();
+            let text = lines.join("\n");
+            literals.extend(QUOTED.find_iter(&text).flat_map(|found| [found.as_str(), "\n"]));
+            // `user.isAdmin` may stand for the key `admin`.
+            let pieces = text.to_snake_case().replace('_', " ");
+            by_file.insert(file.clone(), Message::new(&format!("{text} {pieces}")));
+        }
+        Self { by_file, literals: Message::new(&literals) }
+    }
+
+    /// The conditions in the files of `tests`.
+    pub(super) fn in_files_of(&self, tests: &[TestName]) -> Vec<&Message> {
+        let mut files: Vec<_> = tests.iter().filter_map(|test| test_file(test)).collect();
+        files.dedup();
+        files.into_iter().filter_map(|file| self.by_file.get(file)).collect()
+    }
+
+    /// `in_tests` are the conditions of the tests that get `mutant`.
+    pub(super) fn group(
+        &self,
+        index: &MutantIndex,
+        in_tests: &[&Message],
+        mutant: MutantNo,
+    ) -> Group {
+        let (place, key) =
+            (index.place(mutant), index.key(mutant).to_snake_case().replace('_', "-"));
+        let is_compared = || {
+            let text = recorded_text(index, mutant).filter(|_| place.kind == Kind::String);
+            text.is_some_and(|text| self.literals.has_words_of(&text))
+        };
+        match (place.part, index.effect(mutant)) {
+            (Part::Header, _) if key.starts_with("content-") => Group::Routes,
+            (Part::Header, _) if key == "link" || key == "location" => Group::Onward,
+            (Part::Header | Part::Body, _)
+                if in_tests.iter().any(|words| words.has_words_of(&key)) || is_compared() =>
+            {
+                Group::InCondition(key)
+            }
+            (Part::Body, Effect::OtherValue) if key.rsplit('-').next() == Some("id") => {
+                Group::Routes
+            }
+            (Part::Body, Effect::OtherValue) if place.kind == Kind::Bool => Group::Turns,
+            (Part::Header | Part::Body, Effect::OtherValue) => Group::Values,
+            (Part::Header | Part::Body, _) => Group::Turns,
+            _ => Group::Alone(mutant),
+        }
+    }
+}
