@@ -1,9 +1,8 @@
 //! The reversible encodings between what is stored and what it says.
 
 use std::io::{self, Write};
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 use super::allowance::Allowance;
 use super::compression::Compression;
@@ -99,12 +98,9 @@ impl Layer {
 
     /// The layer of `text` in the charset that `media`, its Content-Type, or else its XML declaration names.
     pub(super) fn of_charset(text: &[u8], media: &str) -> Option<Self> {
-        static NAME: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?i-u)(?:;\s*charset|^<\?xml[^>]*encoding)\s*=\s*["']?([\w:.-]+)"#)
-                .expect("the pattern is valid")
-        });
+        let charset = regex!(r#"(?i-u)(?:;\s*charset|^<\?xml[^>]*encoding)\s*=\s*["']?([\w:.-]+)"#);
         let declaration = text.starts_with(b"<?xml").then(|| &text[..text.len().min(100)]);
-        let name = NAME.captures(media.as_bytes()).or_else(|| NAME.captures(declaration?))?;
+        let name = charset.captures(media.as_bytes()).or_else(|| charset.captures(declaration?))?;
         match encoding_rs::Encoding::for_label_no_replacement(&name[1])? {
             charset if charset == encoding_rs::UTF_8 => None,
             // Servers and recorders often label UTF-8 wrongly, and other text is seldom valid as that.

@@ -1,9 +1,8 @@
 //! Reads the places that a C or C++ compiler names in its errors.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 /// A line that a diagnostic refers to. The path is spelt as the compiler spelt it.
 #[derive(Debug, PartialEq)]
@@ -14,13 +13,10 @@ pub struct Mention {
 
 /// For each error in a build's output, the places that it and its notes name.
 pub fn errors(output: &[u8]) -> Vec<Vec<Mention>> {
-    static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(.+?):([0-9]+):(?:[0-9]+:)? (?:fatal )?(error|warning|note):")
-            .expect("the pattern is sound")
-    });
+    let diagnostic = regex!(r"(?m)^(.+?):([0-9]+):(?:[0-9]+:)? (?:fatal )?(error|warning|note):");
     let output = String::from_utf8_lossy(output);
     let (mut errors, mut in_error) = (Vec::new(), false);
-    for found in DIAGNOSTIC.captures_iter(&console::strip_ansi_codes(&output)) {
+    for found in diagnostic.captures_iter(&console::strip_ansi_codes(&output)) {
         if &found[3] != "note" {
             in_error = &found[3] == "error";
             if in_error {

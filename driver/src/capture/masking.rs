@@ -7,9 +7,7 @@
 //! A key of a JSON body stays for now, since the taps and the tracer find places by their keys. It gets
 //! a stand-in when the recording is stored, as the secrets in a file do.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 use super::collected::Response;
 use crate::recording::url::parts;
@@ -44,11 +42,9 @@ impl Masking {
     }
 
     fn body(&mut self, body: &[u8]) -> Vec<u8> {
-        static REST_OF_KEY: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"^(?-u:[^"\\]|\\.)*"\s*:"#).expect("the pattern is valid")
-        });
+        let rest_of_key = regex!(r#"^(?-u:[^"\\]|\\.)*"\s*:"#);
         let mut found = secrets::find(body);
-        found.retain(|one| !REST_OF_KEY.is_match(&body[one.span.end..]));
+        found.retain(|one| !rest_of_key.is_match(&body[one.span.end..]));
         self.replace(body, &found)
     }
 

@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 use crate::language::interface::*;
 
@@ -126,12 +125,9 @@ fn select(invocation: &mut Invocation, tests: Option<&[&str]>) {
 
 /// What a failed test has printed comes after all the results, under its name.
 fn read(output: &[u8]) -> Report {
-    static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^test (\S+)(?: - should panic)? \.\.\. (ok$|FAILED$|ignored|)")
-            .expect("the pattern is valid")
-    });
+    let result_lines = regex!(r"(?m)^test (\S+)(?: - should panic)? \.\.\. (ok$|FAILED$|ignored|)");
     let (mut results, text) = (Report::default(), String::from_utf8_lossy(output));
-    for line in RESULT_LINES.captures_iter(output) {
+    for line in result_lines.captures_iter(output) {
         let name = String::from_utf8_lossy(&line[1]);
         let outcome = match &line[2] {
             b"ok" => TestOutcome::Passed,

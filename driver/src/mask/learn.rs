@@ -1,27 +1,14 @@
 //! Learns the secrets among values that have names.
 
-use std::sync::LazyLock;
-
 use base64::prelude::*;
 use percent_encoding::percent_decode_str;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 use super::names::{is_secret, is_secret_parameter, may_name_a_secret, names_the_secret_itself};
 use super::ordinary::{is_ordinary, is_words};
 use super::text::{PAIR, PARAMETER, PROPERTY, named_value};
 use crate::secrets;
-
-static USER_IN_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r"://([^/?#\s]+)@"));
-/// An element of XML, and a field of a multipart form.
-static ELEMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"<(?<name>[[:word:]:.-]+)(?: [^<>]*)?>(?<value>[^<>]+)</"));
-static PART: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"; name="(?<name>[^"]+)".*\r\n(?:.+\r\n)*?\r\n(?<value>[^\r\n]+)"#));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// Learns from a variable, a header or a property.
 pub(super) fn named(name: &str, value: &str) {
@@ -76,7 +63,7 @@ fn user_and_password(name: &str, pair: &str) {
 
 /// Learns from the names inside a URL, a form, JSON, XML or any other `text`, which has this `name`.
 pub(super) fn inside(name: &str, text: &str) {
-    for found in USER_IN_URL.captures_iter(text) {
+    for found in regex!(r"://([^/?#\s]+)@").captures_iter(text) {
         user_and_password(name, &percent_decode_str(&found[1]).decode_utf8_lossy());
     }
     for found in PARAMETER.captures_iter(text) {
@@ -99,7 +86,10 @@ pub(super) fn inside(name: &str, text: &str) {
     {
         in_json(name, &json, false);
     }
-    for pattern in [&PROPERTY, &PAIR, &ELEMENT, &PART] {
+    // An element of XML, and a field of a multipart form.
+    let element = regex!(r"<(?<name>[[:word:]:.-]+)(?: [^<>]*)?>(?<value>[^<>]+)</");
+    let part = regex!(r#"; name="(?<name>[^"]+)".*\r\n(?:.+\r\n)*?\r\n(?<value>[^\r\n]+)"#);
+    for pattern in [&*PROPERTY, &*PAIR, element, part] {
         for (name, value) in pattern.captures_iter(text).map(|found| named_value(&found)) {
             if names_the_secret_itself(name.as_str()) {
                 credentials(name.as_str(), value.as_str().trim());

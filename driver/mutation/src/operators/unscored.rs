@@ -65,12 +65,9 @@ fn nearby_number(site: &Site, random: &mut Random) -> Change {
 
 /// The span of the relation `next` in a `Link` header.
 fn next_link(site: &Site) -> Option<std::ops::Range<usize>> {
-    static NEXT: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r#"(?i)>[^<]*;\s*rel\s*=\s*["']?(?:[\w-]+ +)*(next)\b"#)
-            .expect("it is sound")
-    });
+    let next = regex::regex!(r#"(?i)>[^<]*;\s*rel\s*=\s*["']?(?:[\w-]+ +)*(next)\b"#);
     let header = Some(site.header()).filter(|header| header.is("link"))?;
-    Some(NEXT.captures(&header.value)?.get(1)?.range())
+    Some(next.captures(&header.value)?.get(1)?.range())
 }
 
 fn leads_to_next_page(site: &Site) -> bool {

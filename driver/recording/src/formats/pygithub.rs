@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Regex, regex};
 
 use crate::Request;
 use crate::draft::{Draft, Stored};
@@ -18,17 +18,14 @@ static EXCHANGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?mR){request}([1-9]\d\d)\r?\n(\[.*)\r?\n(.*)"))
         .expect("the pattern is valid")
 });
-/// A header is a pair of Python's strings.
-static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\(['"]([\w-]+)['"], (?:'([^'\\]*)'|"([^"\\]*)")\)"#)
-        .expect("the pattern is valid")
-});
 
 pub(crate) fn recognises(content: &[u8]) -> bool {
     content.starts_with(b"http") && EXCHANGE.find(content).is_some_and(|first| first.start() == 0)
 }
 
 pub fn read(text: &[u8]) -> Vec<Draft<'static>> {
+    // A header is a pair of Python's strings.
+    let pair = regex!(r#"\(['"]([\w-]+)['"], (?:'([^'\\]*)'|"([^"\\]*)")\)"#);
     let string = |span: Range<usize>| String::from_utf8_lossy(&text[span]).into_owned();
     let mut drafts = Vec::new();
     for lines in EXCHANGE.captures_iter(text) {
@@ -55,7 +52,7 @@ pub fn read(text: &[u8]) -> Vec<Draft<'static>> {
             matched_by: vec![(Slot::raw(path), "/httpmut-unplayed".to_owned())],
             status: string(status.clone()).parse().ok(),
             status_slots: vec![(Slot::raw(status), Wording::Code)],
-            headers: HEADER.captures_iter(&text[headers.clone()]).filter_map(header).collect(),
+            headers: pair.captures_iter(&text[headers.clone()]).filter_map(header).collect(),
             body: Stored::Span(body),
             ..Draft::default()
         });

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use httpmut_base::exit::Exit;
 use quick_xml::events::{BytesStart, Event};
-use regex::Regex;
+use regex::regex;
 
 use super::Target;
 use crate::Language;
@@ -150,10 +149,7 @@ impl Graph {
 
     /// Expands `$(location ...)` and its kin, in an attribute of the rule `owner`.
     fn expand(&self, text: &str, owner: &str) -> Result<String> {
-        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$\$|\$\((?:(?:location|rootpath)s? +([^)]+)|[^)]*)\)")
-                .expect("the pattern is sound")
-        });
+        let variable = regex!(r"\$\$|\$\((?:(?:location|rootpath)s? +([^)]+)|[^)]*)\)");
         let package = owner.split(':').next().unwrap_or_default();
         let paths = |label: &str| {
             let label = match label.trim() {
@@ -168,7 +164,7 @@ impl Graph {
             Some(paths.collect::<Option<Vec<_>>>().filter(|_| !label.contains('@'))?.join(" "))
         };
         let mut unknown = None;
-        let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
+        let expanded = variable.replace_all(text, |found: &regex::Captures| {
             let value = found.get(1).and_then(|label| paths(label.as_str()));
             value
                 .or((&found[0] == "$$").then(|| "$".to_owned()))

@@ -1,8 +1,6 @@
 //! Estimates how likely a real bug could hide behind a finding. Only the order of the numbers matters.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::grouping::looks_misspelt;
 use crate::finding::{Finding, Kind};
@@ -38,12 +36,8 @@ pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
 }
 
 fn of_use(used: &Use, line: &str) -> f64 {
-    static LOGIC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(while|switch|match)\b|[!=<>]=| [<>*/+-] ").expect("it is sound")
-    });
-    static ERROR_CHECK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)raise|throw|error|success|\bok\b|\b(200|[345]00)\b").expect("it is sound")
-    });
+    let logic = regex!(r"\b(while|switch|match)\b|[!=<>]=| [<>*/+-] ");
+    let error_check = regex!(r"(?i)raise|throw|error|success|\bok\b|\b(200|[345]00)\b");
     let key = used.key.as_deref().unwrap_or_default().to_lowercase();
     let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     // A line that gives a value its own name, as in `self.name = body["name"]`, is right at a glance.
@@ -54,12 +48,12 @@ fn of_use(used: &Use, line: &str) -> f64 {
         !key.is_empty() && (is_declared || plain(line).matches(&plain(&key)).count() > 1);
     // A line that only asks whether there is a value leaves the value itself to another line.
     let is_guard = ["if ", "elif "].iter().any(|start| line.trim_start().starts_with(start))
-        && !LOGIC.is_match(line);
+        && !logic.is_match(line);
     let is_address = ["url", "uri", "href"].iter().any(|ending| key.ends_with(ending));
     let of_value = [
         (used.is_optional, 1.0),
         (!keeps_name, 1.5),
-        (LOGIC.is_match(line), 1.0),
+        (logic.is_match(line), 1.0),
         (is_address, -1.5),
         (is_guard, -2.0),
     ];
@@ -73,7 +67,7 @@ fn of_use(used: &Use, line: &str) -> f64 {
         (_, None) if used.part == Part::Status => 8.5,
         (_, None) if used.part == Part::Header => 6.5,
         (_, None) => 4.0 + of_value,
-        (_, Some(Mistake::IgnoresErrors)) if ERROR_CHECK.is_match(line) => 8.0,
+        (_, Some(Mistake::IgnoresErrors)) if error_check.is_match(line) => 8.0,
         (_, Some(Mistake::IgnoresErrors)) => 4.5,
         (_, Some(Mistake::IgnoresStatus(_) | Mistake::FirstElement)) => 6.5,
         (_, Some(Mistake::Blank)) => 1.5 + of_value,

@@ -1,26 +1,19 @@
 //! Reads the panic that ended a test binary.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::language::interface::{Frame, Thrown, inside_working_folder};
 
-/// The message, and the stack of the goroutine that panicked, which is printed first.
-static PANIC: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?m)^panic: (.*?)(?: \[recovered.*)?\n(?s:.*?)^goroutine .*\n((?:.+\n\t.+\n)+)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-/// A function without its package, and then its file and line.
-static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(?:\S*/)?[^./\s]+\.(\S+)\([^()]*\)\n\t(.+):(\d+)")
-        .expect("the pattern is valid")
-});
-
 pub(super) fn read(output: &str) -> Option<Thrown> {
-    let (_, [message, stack]) = PANIC.captures(output)?.extract();
-    let frames = FRAME.captures_iter(stack).map(|found| {
+    // The message, and the stack of the goroutine that panicked, which is printed first.
+    let panic =
+        regex!(r"(?m)^panic: (.*?)(?: \[recovered.*)?\n(?s:.*?)^goroutine .*\n((?:.+\n\t.+\n)+)");
+    // A function without its package, and then its file and line.
+    let frame = regex!(r"(?m)^(?:\S*/)?[^./\s]+\.(\S+)\([^()]*\)\n\t(.+):(\d+)");
+    let (_, [message, stack]) = panic.captures(output)?.extract();
+    let frames = frame.captures_iter(stack).map(|found| {
         let (_, [function, file, line]) = found.extract();
         let is_own =
             inside_working_folder(Path::new(file)).is_some_and(|own| !own.starts_with("vendor"));

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::bytes::Regex;
+use regex::bytes::{Regex, regex};
 use rustc_hash::FxHashMap;
 
 use crate::language::interface::*;
@@ -43,11 +43,6 @@ static RESULT_LINES: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"=== RUN   (?<start>[^\s/]+)\n";
     let outcome = r"PASS: (?<pass>[^\s/]+)|SKIP: (?<skip>[^\s/]+)|FAIL: (?<fail>[^\s/]+)";
     Regex::new(&format!(r"{start}|--- (?:{outcome}) \((?<s>[\d.]+)s\)\n"))
-        .expect("the pattern is valid")
-});
-
-static SUBTEST_LINES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^    --- (?<outcome>PASS|SKIP): (?<test>[^\s/]+)/")
         .expect("the pattern is valid")
 });
 
@@ -213,7 +208,8 @@ fn take_flag(args: &mut Vec<OsString>, flag: &str) -> String {
 /// Go reports a test as passed when all its subtests were skipped. Here it counts as skipped.
 fn read(output: &[u8]) -> Report {
     let mut all_subtests_skipped = FxHashMap::default();
-    for line in SUBTEST_LINES.captures_iter(output) {
+    let subtest_lines = regex!(r"(?m)^    --- (?<outcome>PASS|SKIP): (?<test>[^\s/]+)/");
+    for line in subtest_lines.captures_iter(output) {
         let test = String::from_utf8_lossy(&line["test"]).into_owned();
         *all_subtests_skipped.entry(test).or_insert(true) &= &line["outcome"] == b"SKIP";
     }

@@ -1,21 +1,10 @@
 //! What the readers of test files need of a syntax tree.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use tree_sitter::{Language, Node, Parser, Tree};
 
 use super::Collector;
 use crate::recording::Edit;
-
-/// A call whose name looks like this reads a file, which may be the very recording that the test serves.
-static LOADER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?i)^(await )?(require|import|open)$|json\.(load|parse)|yaml\.|fixture|cassette|(read|load)_?(file|text|json)";
-    Regex::new(pattern).expect("it is sound")
-});
-static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(await )?(\w+\.)?(assert|expect\b)|\.should\b").expect("it is sound")
-});
 
 pub(crate) fn parse(text: &str, language: impl Into<Language>) -> Tree {
     let mut parser = Parser::new();
@@ -45,14 +34,19 @@ pub(crate) fn field_text<'a>(node: Node, field: &str, text: &'a str) -> &'a str 
 }
 
 pub(crate) fn is_assertion(statement: Node, text: &str) -> bool {
+    let assertion = regex!(r"^(await )?(\w+\.)?(assert|expect\b)|\.should\b");
     statement.child_by_field_name("body").is_none()
-        && ASSERTION.is_match(&text[statement.byte_range()])
+        && assertion.is_match(&text[statement.byte_range()])
 }
 
 /// Whether `expression` reads a file, or takes a part of one of the variables that are `loaded`.
 pub(crate) fn is_loaded(expression: &str, loaded: &[&str]) -> bool {
+    // A call whose name looks like this reads a file, which may be the very recording that the test serves.
+    let loader = regex!(
+        r"(?i)^(await )?(require|import|open)$|json\.(load|parse)|yaml\.|fixture|cassette|(read|load)_?(file|text|json)"
+    );
     let called = expression.split('(').next().unwrap_or_default();
-    LOADER.is_match(called) || loaded.contains(&called.split(['.', '[']).next().unwrap_or_default())
+    loader.is_match(called) || loaded.contains(&called.split(['.', '[']).next().unwrap_or_default())
 }
 
 /// The quote with which most of the string literals in `text` start.

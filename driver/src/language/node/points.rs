@@ -1,22 +1,11 @@
 //! Finds the points of JavaScript and TypeScript tests: the end of each, and of each block in it that
 //! has an assertion.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use tree_sitter::{Node, Tree};
 
 use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
 use crate::language::interface::{Collector, Origin, Point, Variable};
-
-static DECLARES_TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+\.)?(it|test|specify)\b"));
-/// A statement that looks like this ends its test, so nothing may follow it.
-static ENDS_TEST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(return\b|throw\b|(done|resolve|callback|cb|\w+\.end)\()"));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is sound")
-}
 
 /// TypeScript's grammar with JSX reads JavaScript too.
 pub(super) fn parse(path: &str, text: &str) -> Tree {
@@ -61,13 +50,16 @@ fn is_loop(node: Node) -> bool {
 /// Whether `node` is the function that a call such as `it` is given.
 fn is_test(node: Node, text: &str) -> bool {
     let call = || node.parent().filter(|parent| parent.kind() == "arguments")?.parent();
+    let declares_test = regex!(r"^(\w+\.)?(it|test|specify)\b");
     is_function(node)
-        && call().is_some_and(|call| DECLARES_TEST.is_match(field_text(call, "function", text)))
+        && call().is_some_and(|call| declares_test.is_match(field_text(call, "function", text)))
 }
 
 fn end_of(block: Node, text: &str) -> Option<Insertion> {
+    // A statement that looks like this ends its test, so nothing may follow it.
+    let ends_test = regex!(r"^(return\b|throw\b|(done|resolve|callback|cb|\w+\.end)\()");
     let statements = children(block);
-    match statements.iter().rfind(|statement| !ENDS_TEST.is_match(&text[statement.byte_range()])) {
+    match statements.iter().rfind(|statement| !ends_test.is_match(&text[statement.byte_range()])) {
         Some(last) => {
             Insertion::below(*last, text).or_else(|| Some(Insertion::beside(*last, text)))
         }
