@@ -1,15 +1,14 @@
 //! The places of a recording at which something can change.
 
-use std::fmt;
-
 use httpmut_recording::{Exchange, Kind, Recording, Spot, Value};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A part of a response.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Part {
     /// The status code.
@@ -20,17 +19,6 @@ pub enum Part {
     Body,
     /// The code in a source file, for a mutant that changes no response.
     Source,
-}
-
-impl fmt::Display for Part {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Status => "status",
-            Self::Header => "header",
-            Self::Body => "body",
-            Self::Source => "source",
-        })
-    }
 }
 
 /// A status, a header, a JSON value, or a site in source code. A place need not have mutants.

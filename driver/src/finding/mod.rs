@@ -10,6 +10,7 @@ mod replay;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::journal::Suggestion;
 use crate::model::{Acceptance, CheckKind, CodeLine, MutantNo, TargetNo};
@@ -19,8 +20,22 @@ pub(crate) use causes::{Cause, causes};
 pub(crate) use draw::{findings, of_single_tests};
 
 /// What is wrong, the gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Kind {
     ErrorAccepted,
     EmptyAccepted,
@@ -35,18 +50,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 10] = [
-        Self::ErrorAccepted,
-        Self::EmptyAccepted,
-        Self::NoValueChecked,
-        Self::LinkIgnored,
-        Self::NeverPresent,
-        Self::ErrorUntested,
-        Self::Unchecked,
-        Self::Weak,
-        Self::ShapeOnly,
-        Self::Unused,
-    ];
+    pub(crate) const ALL: &[Self] = Self::VARIANTS;
 
     pub(crate) fn of(kind: CheckKind) -> Self {
         match kind {
@@ -63,18 +67,7 @@ impl Kind {
     }
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::ErrorAccepted => "error-accepted",
-            Self::EmptyAccepted => "empty-accepted",
-            Self::NoValueChecked => "no-value-checked",
-            Self::LinkIgnored => "link-ignored",
-            Self::NeverPresent => "never-present",
-            Self::ErrorUntested => "error-untested",
-            Self::Unchecked => "unchecked",
-            Self::Weak => "weak",
-            Self::ShapeOnly => "shape-only",
-            Self::Unused => "unused",
-        }
+        self.into()
     }
 
     pub(crate) fn meaning(self) -> &'static str {

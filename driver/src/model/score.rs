@@ -57,7 +57,7 @@ impl Score {
         for (fault, fate) in index.faults().iter().zip(&fates) {
             *scored.entry(*fate).or_default() += usize::from(fault.scored);
         }
-        let counts = Status::ALL.into_iter().zip(counts).collect();
+        let counts = Status::ALL.iter().copied().zip(counts).collect();
         Self { counts, reasons: reasons(verdicts), fates, scored, is_quick: index.scope.quick }
     }
 
@@ -65,10 +65,7 @@ impl Score {
     pub(crate) fn split(&self) -> String {
         let mut reasons: Vec<_> = self.reasons.iter().collect();
         reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        let part = |(reason, count): (&Reason, &usize)| {
-            let name = serde_json::json!(reason);
-            format!("{} {}", HumanCount(*count as u64), name.as_str().unwrap_or_default())
-        };
+        let part = |(reason, count): (_, &usize)| format!("{} {reason}", HumanCount(*count as u64));
         reasons.into_iter().map(part).collect::<Vec<_>>().join(", ")
     }
 

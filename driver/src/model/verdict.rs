@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::answer::Answer;
 use super::trust::Trust;
@@ -31,8 +32,11 @@ pub(crate) enum Verdict {
 }
 
 /// A verdict as the reports name it. It also depends on the other mutants of the same fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Status {
     Killed,
     Timeout,
@@ -45,28 +49,10 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    pub(crate) const ALL: [Self; 8] = [
-        Self::Killed,
-        Self::Timeout,
-        Self::Survived,
-        Self::Covered,
-        Self::Unreached,
-        Self::Unviable,
-        Self::Pending,
-        Self::Error,
-    ];
+    pub(crate) const ALL: &[Self] = Self::VARIANTS;
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Killed => "killed",
-            Self::Timeout => "timeout",
-            Self::Survived => "survived",
-            Self::Covered => "covered",
-            Self::Unreached => "unreached",
-            Self::Unviable => "unviable",
-            Self::Pending => "pending",
-            Self::Error => "error",
-        }
+        self.into()
     }
 }
 
@@ -83,8 +69,9 @@ pub(crate) struct Kill {
 }
 
 /// Why the tests failed, as far as the runner shows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Reason {
     Assertion,
     Exception,

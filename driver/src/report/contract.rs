@@ -137,7 +137,7 @@ impl Need {
     /// It asks for nothing that any of the recorded `values` lacks.
     fn schema(&self, values: &[Value]) -> Map<String, Json> {
         let mut schema = Map::new();
-        let mut types: BTreeSet<_> = values.iter().map(|value| type_name(value.kind())).collect();
+        let mut types: BTreeSet<&str> = values.iter().map(|value| value.kind().into()).collect();
         if self.typed {
             types.extend((self.nullable == Some(true)).then_some("null"));
             let types = if types.len() == 1 { json!(types.first()) } else { json!(types) };
@@ -169,16 +169,5 @@ impl Need {
             schema.insert("items".into(), need.schema(&elements).into());
         }
         schema
-    }
-}
-
-fn type_name(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Null => "null",
-        Kind::Bool => "boolean",
-        Kind::Number => "number",
-        Kind::String => "string",
-        Kind::Array => "array",
-        Kind::Object => "object",
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let outcome = results.partial().map_or(Outcome::Passed, Outcome::Unfinished);
     let cases = vec![Case { name: "the run is complete".into(), outcome }];
     let mut suites = vec![Suite { name: "httpmut.run".into(), cases }];
-    suites.extend(Kind::ALL.map(|kind| suite(results, kind)));
+    suites.extend(Kind::ALL.iter().map(|kind| suite(results, *kind)));
     suites.retain(|suite| !suite.cases.is_empty());
 
     let mut xml = Writer::new_with_indent(&mut *out, ' ', 2);

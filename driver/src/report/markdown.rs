@@ -79,7 +79,7 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         return writeln!(out, "{}", if results.is_conclusive() { "None." } else { "None so far." });
     }
     writeln!(out, "| Kind | Findings | Meaning |\n|---|--:|---|")?;
-    for kind in Kind::ALL {
+    for &kind in Kind::ALL {
         let number = all.iter().filter(|it| it.kind == kind).count();
         if number > 0 {
             writeln!(out, "| {} | {} | {} |", kind.name(), count(number), kind.meaning())?;

@@ -31,7 +31,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let notes = results.partial().into_iter().chain(cut).chain(hidden);
     let notes =
         notes.map(|text| json!({ "level": "warning", "message": { "text": literal(&text) } }));
-    let rules = Kind::ALL.map(rule).into_iter().chain(results.source.iter().map(|_| source_rule()));
+    let rules = Kind::ALL.iter().map(|kind| finding_rule(*kind));
+    let rules = rules.chain(results.source.iter().map(|_| source_rule()));
     let all = findings.into_iter().map(result).chain(results.survivors().iter().map(survivor));
     let log = json!({
         "$schema": SCHEMA,
@@ -58,19 +59,23 @@ fn level(kind: Kind) -> &'static str {
     if wording::is_warning(kind) { "warning" } else { "note" }
 }
 
-fn rule(kind: Kind) -> Value {
+fn rule(id: &str, description: &str, help: &str, level: &str) -> Value {
+    json!({
+        "id": id,
+        "name": id.to_upper_camel_case(),
+        "shortDescription": { "text": description },
+        "fullDescription": { "text": description },
+        "help": { "text": help },
+        "defaultConfiguration": { "level": level },
+    })
+}
+
+fn finding_rule(kind: Kind) -> Value {
     let meaning = kind.meaning();
     let sentence = format!("{}{}.", meaning[..1].to_uppercase(), &meaning[1..]);
     let help = "Each result suggests a fix. Its replay command, if it has one, shows the tests \
                 passing with the changed response.";
-    json!({
-        "id": kind.name(),
-        "name": kind.name().to_upper_camel_case(),
-        "shortDescription": { "text": sentence },
-        "fullDescription": { "text": sentence },
-        "help": { "text": format!("{sentence} {help}") },
-        "defaultConfiguration": { "level": level(kind) },
-    })
+    rule(kind.name(), &sentence, &format!("{sentence} {help}"), level(kind))
 }
 
 fn result(finding: &Finding) -> Value {
@@ -89,15 +94,8 @@ fn result(finding: &Finding) -> Value {
 }
 
 fn source_rule() -> Value {
-    let text = json!({ "text": "The tests pass with a change to the code." });
-    json!({
-        "id": Survivor::KIND,
-        "name": Survivor::KIND.to_upper_camel_case(),
-        "shortDescription": text,
-        "fullDescription": text,
-        "help": { "text": "Add a test that fails with the change. `httpmut-drive show` prints it." },
-        "defaultConfiguration": { "level": "warning" },
-    })
+    let help = "Add a test that fails with the change. `httpmut-drive show` prints it.";
+    rule(Survivor::KIND, "The tests pass with a change to the code.", help, "warning")
 }
 
 fn survivor(survivor: &Survivor) -> Value {

@@ -43,7 +43,8 @@ impl SourceScore {
         let index = verdicts.index;
         let mut sources = index.sources().peekable();
         sources.peek()?;
-        let (mut counts, mut survivors) = (BTreeMap::from(Status::ALL.map(|it| (it, 0))), vec![]);
+        let mut counts = BTreeMap::from_iter(Status::ALL.iter().map(|status| (*status, 0)));
+        let mut survivors = Vec::new();
         for mutant in sources.flat_map(|target| index.mutants_of(target)) {
             let status = verdicts.status(mutant);
             *counts.entry(status).or_default() += 1;

@@ -8,10 +8,22 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::strings;
 
 /// A JSON type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Null,
+    #[strum(serialize = "boolean")]
     #[serde(rename = "boolean")]
     Bool,
     Number,

@@ -101,7 +101,7 @@ fn summary(atlas: &Atlas) -> Value {
         "why": atlas.results.why_nothing_was_decided(),
         "scope": atlas.results.scope(),
         "remarks": atlas.results.errors_and_remarks(),
-        "kinds": Kind::ALL.map(|kind| [kind.name(), kind.meaning()]),
+        "kinds": Vec::from_iter(Kind::ALL.iter().map(|kind| [kind.name(), kind.meaning()])),
         "leading": LEADING_FINDINGS,
         "whole": atlas.is_whole,
     })
