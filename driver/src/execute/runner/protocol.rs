@@ -263,11 +263,7 @@ pub(super) fn split_steps(
         if ends_step {
             events.extend(spoiler.clone());
             let events = std::mem::take(&mut events);
-            steps.push(Execution {
-                events,
-                changed: execution.changed.clone(),
-                ..Execution::default()
-            });
+            steps.push(Execution { events, ..Execution::default() });
         }
     }
     events.extend(spoiler);

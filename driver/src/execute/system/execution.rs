@@ -1,6 +1,5 @@
 //! What is run, and what came of it.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use httpmut_protocol::event::Line;
@@ -14,6 +13,12 @@ pub(crate) enum Ending {
     Signal(i32),
     TimedOut,
     Cancelled,
+}
+
+impl Default for Ending {
+    fn default() -> Self {
+        Self::Code(0)
+    }
 }
 
 impl Ending {
@@ -75,7 +80,8 @@ impl Event {
     }
 }
 
-#[derive(Clone, Debug)]
+/// The default is an execution that passed and did nothing.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Execution {
     pub ending: Ending,
     /// Standard output and error together. The middle of a long one is left out.
@@ -83,27 +89,8 @@ pub(crate) struct Execution {
     /// In order of time, across processes.
     pub events: Vec<Event>,
     pub wall: Duration,
-    /// What it made, changed or removed in the working folder, by paths inside that folder. All
-    /// of it has been undone. A folder is listed only if nothing inside it is, and Python's bytecode
-    /// is left out. A fork's list lacks what its parked process did.
-    pub changed: Vec<PathBuf>,
     /// The fixed ports and abstract sockets that a new process tried to bind, if the overlay is emulated.
     pub bound: Vec<String>,
     /// This is set if the taps were recording.
     pub collection: Option<crate::capture::Collection>,
-}
-
-impl Default for Execution {
-    /// An execution that passed and did nothing.
-    fn default() -> Self {
-        Self {
-            ending: Ending::Code(0),
-            output: Vec::new(),
-            events: Vec::new(),
-            wall: Duration::ZERO,
-            changed: Vec::new(),
-            bound: Vec::new(),
-            collection: None,
-        }
-    }
 }

@@ -130,8 +130,8 @@ impl Environment {
         }
         let events = refreshed.discount(log.events()?);
         let (bound, collection) = (ended.services.bound, execution_dir.collection());
-        let (output, changed) = (output.take(), Vec::new());
-        let mut execution = Execution { ending, output, events, wall, changed, bound, collection };
+        let output = output.take();
+        let mut execution = Execution { ending, output, events, wall, bound, collection };
         self.finish(&mut execution, overlay, execution_dir, purpose)?;
         Ok((execution, ended.escaped_calls))
     }

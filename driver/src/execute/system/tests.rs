@@ -262,7 +262,7 @@ fn only_a_reader_that_the_shim_misses_makes_auto_leave_it() {
 }
 
 #[test]
-fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
+fn each_fork_finds_the_folder_as_it_was_at_parking() {
     for needs_kernel_overlay in
         [false, true].into_iter().filter(|&needs| !needs || has_namespaces())
     {
@@ -274,10 +274,9 @@ fn each_fork_finds_the_folder_as_it_was_at_parking_and_lists_its_own_changes() {
         let script = "echo early > early.txt; read order < $D/a.json; echo *.txt; cat early.txt
             test $order = idle || { echo late >> early.txt; echo > late.txt; }";
         let mut zygote = scene.park("sh", script).unwrap();
-        let written = ["early.txt", "late.txt"].map(std::path::PathBuf::from);
-        for (order, changed) in [("write", &written[..]), ("idle", &[]), ("write", &written)] {
+        for order in ["write", "idle", "write"] {
             let ran = zygote.fork(&scene.overrides(order), PATIENCE, &scene.cancel).unwrap();
-            assert_eq!((text(&ran).as_str(), &ran.changed[..]), ("early.txt\nearly\n", changed));
+            assert_eq!(text(&ran), "early.txt\nearly\n");
         }
         assert!(!fs::exists("early.txt").unwrap());
     }

@@ -21,8 +21,7 @@ pub(super) struct Writes<'a> {
 }
 
 impl Writes<'_> {
-    /// Lists the changes of the working folder in the execution. If it `checks_snapshots`, one that passed by updating a
-    /// snapshot becomes a failure.
+    /// If it `checks_snapshots`, an execution that passed by updating a snapshot becomes a failure.
     pub(super) fn add_to(&self, execution: &mut Execution, checks_snapshots: bool) {
         let written = self.with_contents(&execution.events);
         let before = self.before.within(&self.execution_dir.setting.working_folder);
@@ -48,7 +47,6 @@ impl Writes<'_> {
                        --allow-write";
             execution.events.push(Event::Error(why.into()));
         }
-        execution.changed = written.into_keys().collect();
     }
 
     /// Each changed path, and where its new contents are. A write to a fixture went to the execution folder.
