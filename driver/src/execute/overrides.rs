@@ -17,7 +17,7 @@ use crate::plan::Change;
 use crate::recording::{Original, Served, Skipped};
 
 /// The contents that one execution is served in place of some files.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Overrides {
     /// What `HTTPMUT_MUTANT` shows.
     pub name: String,

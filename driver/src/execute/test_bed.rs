@@ -282,8 +282,9 @@ impl TestBed {
         let runner = &self.baseline.runner;
         let results = match tests {
             Some(tests) => {
-                let request = TestRequest { lists: vec![tests], keep_going: true, timeout };
-                runner.some(launcher, overrides, &request)?
+                let request =
+                    TestRequest { overrides, lists: vec![tests], keep_going: true, timeout };
+                runner.some(launcher, &request)?
             }
             None => runner.exact(launcher, overrides, Some(timeout))?,
         };

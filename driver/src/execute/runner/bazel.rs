@@ -194,12 +194,7 @@ impl Bazel {
         let mut results = ProcessResults::default();
         let Some(&first) = chosen.first() else { return Ok(results) };
         // A build with switches stays in Bazel's own output folder, so the launcher isn't given it.
-        let served = Overrides {
-            plans: Vec::new(),
-            name: overrides.name.clone(),
-            files: overrides.files.clone(),
-            prebuilt: None,
-        };
+        let served = Overrides { plans: Vec::new(), prebuilt: None, ..overrides.clone() };
         let outcome = self.build_then(overrides, chosen, || {
             for &position in chosen {
                 let program = &self.targets[position].program;
@@ -250,21 +245,12 @@ impl Runner for Bazel {
         self.run(launcher, overrides, &self.dependents(overrides), timeout, true)
     }
 
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults> {
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
         let names = request.lists.iter().copied().flatten();
         let chosen: Vec<_> = names
             .filter_map(|name| self.targets.iter().position(|target| target.program.name == *name))
             .collect();
-        self.run(launcher, overrides, &chosen, Some(request.timeout), request.keep_going)
-    }
-
-    fn shares(&self) -> bool {
-        false
+        self.run(launcher, request.overrides, &chosen, Some(request.timeout), request.keep_going)
     }
 }
 

@@ -154,12 +154,7 @@ impl Runner for DirectRunner {
         Ok(results)
     }
 
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults> {
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         for (process, its_tests) in &self.processes {
             // A crash takes the later tests with it, so the process is started again for those,
@@ -169,16 +164,10 @@ impl Runner for DirectRunner {
                 if lists.is_empty() {
                     break;
                 }
-                let execution = process.run(
-                    launcher,
-                    overrides,
-                    &lists,
-                    request.keep_going,
-                    request.timeout,
-                )?;
-                let mut run = process
-                    .results(&execution)
-                    .into_process_results(&self.programs[0].name, &execution);
+                let TestRequest { overrides, keep_going, timeout, .. } = *request;
+                let execution = process.run(launcher, overrides, &lists, keep_going, timeout)?;
+                let reported = process.results(&execution);
+                let mut run = reported.into_process_results(&self.programs[0].name, &execution);
                 let requested: FxHashSet<_> = lists.into_iter().flatten().collect();
                 run.retain_tests(|test| requested.contains(test));
                 let has_new_result = !run.tests.is_empty();

@@ -82,50 +82,13 @@ fn read_exact(plugin: &str, command_name: &TestName, execution: &Execution) -> P
     results.into_process_results(command_name, execution)
 }
 
-fn step<'a>(
-    overrides: &'a Overrides,
-    request: &TestRequest<'a>,
-    files: Option<StepFiles<'a>>,
-) -> Step<'a> {
+fn step<'a>(request: &TestRequest<'a>, files: Option<StepFiles<'a>>) -> Step<'a> {
+    let TestRequest { overrides, keep_going, .. } = *request;
     let lists = request.lists.iter().map(|list| list.iter().map(|test| &**test).collect());
-    Step { files, keep_going: request.keep_going, name: &overrides.name, lists: lists.collect() }
+    Step { files, keep_going, name: &overrides.name, lists: lists.collect() }
 }
 
 impl PluginRunner {
-    /// Runs a first step and then the `later` ones. Returns at least the first step's results.
-    fn run_steps(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-        later: &[(Overrides, TestRequest)],
-    ) -> Result<Vec<ProcessResults>> {
-        // The changed files of each later step wait in a folder of their own.
-        let folders =
-            later.iter().map(|(overrides, _)| overrides.execution_dir(launcher.environment()));
-        let folders = folders.collect::<Result<Vec<_>>>()?;
-        let mut steps = vec![step(overrides, request, None)];
-        for ((overrides, request), folder) in later.iter().zip(&folders) {
-            steps.push(step(overrides, request, Some(StepFiles::in_folder(folder.dir()))));
-        }
-        let encoded = protocol::encode_request(&steps)?;
-
-        let execution = launcher.run(&Launch {
-            request: Some(&encoded),
-            fork: Some(self.fork_point(overrides)),
-            ..Launch::fresh(&self.selecting, overrides, Some(request.timeout))
-        })?;
-        let read = |step: Execution| {
-            protocol::read_notes(self.plugin, &step)
-                .results
-                .into_process_results(&self.command_name, &step)
-        };
-        Ok(protocol::split_steps(self.plugin, execution, steps.len())
-            .into_iter()
-            .map(read)
-            .collect())
-    }
-
     /// If a changed file is read while the tests are loaded, the fork must come before that read.
     /// Otherwise it comes after the loading, where the plugin asks for it.
     fn fork_point(&self, overrides: &Overrides) -> ForkPoint<'_> {
@@ -158,13 +121,8 @@ impl Runner for PluginRunner {
         Ok(read_exact(self.plugin, &self.command_name, &execution))
     }
 
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults> {
-        Ok(self.run_steps(launcher, overrides, request, &[])?.swap_remove(0))
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
+        Ok(self.in_steps(launcher, std::slice::from_ref(request))?.swap_remove(0))
     }
 
     fn takes_steps(&self) -> bool {
@@ -174,12 +132,27 @@ impl Runner for PluginRunner {
     fn in_steps(
         &self,
         launcher: &mut Launcher,
-        steps: &[(Overrides, TestRequest)],
+        requests: &[TestRequest],
     ) -> Result<Vec<ProcessResults>> {
-        let Some(((overrides, request), later)) = steps.split_first() else {
-            return Ok(Vec::new());
+        let Some((first, later)) = requests.split_first() else { return Ok(Vec::new()) };
+        // The changed files of each later step wait in a folder of their own.
+        let folders = later.iter().map(|step| step.overrides.execution_dir(launcher.environment()));
+        let folders = folders.collect::<Result<Vec<_>>>()?;
+        let mut steps = vec![step(first, None)];
+        for (request, folder) in later.iter().zip(&folders) {
+            steps.push(step(request, Some(StepFiles::in_folder(folder.dir()))));
+        }
+        let encoded = protocol::encode_request(&steps)?;
+        let execution = launcher.run(&Launch {
+            request: Some(&encoded),
+            fork: Some(self.fork_point(first.overrides)),
+            ..Launch::fresh(&self.selecting, first.overrides, Some(first.timeout))
+        })?;
+        let read = |step: &Execution| {
+            let reported = protocol::read_notes(self.plugin, step).results;
+            reported.into_process_results(&self.command_name, step)
         };
-        self.run_steps(launcher, overrides, request, later)
+        Ok(protocol::split_steps(self.plugin, execution, steps.len()).iter().map(read).collect())
     }
 
     fn shares(&self) -> bool {

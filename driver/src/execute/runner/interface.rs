@@ -11,6 +11,7 @@ use crate::model::TestName;
 
 /// A request to run some of the tests against one set of changed files.
 pub(in crate::execute) struct TestRequest<'a> {
+    pub overrides: &'a Overrides,
     /// One list of tests for each probe. There are several only if the runner [`Runner::shares`].
     pub lists: Vec<&'a [TestName]>,
     /// Whether the rest of a list still runs after one of its tests has failed.
@@ -32,15 +33,12 @@ pub(in crate::execute) trait Runner: Sync {
 
     /// Runs the requested tests. A test whose result is in doubt is left out of the results,
     /// and the caller must then run it in another way.
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults>;
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults>;
 
     /// Whether one process can run the lists of several probes, with a result for each test.
-    fn shares(&self) -> bool;
+    fn shares(&self) -> bool {
+        false
+    }
 
     /// Whether the runner can keep a process warm, and run probe after probe in it.
     fn stays_warm(&self) -> bool {
@@ -62,10 +60,9 @@ pub(in crate::execute) trait Runner: Sync {
     fn in_steps(
         &self,
         launcher: &mut Launcher,
-        steps: &[(Overrides, TestRequest)],
+        steps: &[TestRequest],
     ) -> Result<Vec<ProcessResults>> {
-        let first = steps.iter().take(1);
-        first.map(|(overrides, request)| self.some(launcher, overrides, request)).collect()
+        steps.iter().take(1).map(|request| self.some(launcher, request)).collect()
     }
 }
 

@@ -62,15 +62,10 @@ pub(super) fn detect(command: &TestCommand, results: ProcessResults) -> Detected
 }
 
 impl Programs {
-    fn fork_point(
-        &self,
-        position: usize,
-        overrides: &Overrides,
-        timeout: Duration,
-    ) -> Option<ForkPoint<'_>> {
+    fn fork_point(&self, position: usize, request: &TestRequest) -> Option<ForkPoint<'_>> {
         let opened = self.fork_triggers.get(position).filter(|files| !files.is_empty())?;
         let file_count: usize = self.fork_triggers.iter().map(Vec::len).sum();
-        let only_trigger = match overrides.files.as_slice() {
+        let only_trigger = match request.overrides.files.as_slice() {
             [(changed, _)] if file_count <= MOST_FORK_SERVERS => {
                 opened.iter().find(|file| *file == changed)
             }
@@ -81,7 +76,7 @@ impl Programs {
             triggers: only_trigger.map_or(opened.as_slice(), std::slice::from_ref),
             on: TriggerOn::Touch,
             to_exit: true,
-            timeout,
+            timeout: request.timeout,
         })
     }
 }
@@ -106,31 +101,20 @@ impl Runner for Programs {
         Ok(results)
     }
 
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults> {
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         let position_of =
             |name: &TestName| self.programs.iter().position(|program| program.name == *name);
         for position in request.lists.iter().copied().flatten().filter_map(position_of) {
             let program = &self.programs[position];
-            let fork = self.fork_point(position, overrides, request.timeout);
-            let launch = Launch {
-                fork,
-                ..Launch::fresh(&program.invocation, overrides, Some(request.timeout))
-            };
+            let fresh =
+                Launch::fresh(&program.invocation, request.overrides, Some(request.timeout));
+            let launch = Launch { fork: self.fork_point(position, request), ..fresh };
             results.add_program(&program.name, &launcher.run(&launch)?);
             if !request.keep_going && !results.passed() {
                 break;
             }
         }
         Ok(results)
-    }
-
-    fn shares(&self) -> bool {
-        false
     }
 }

@@ -86,8 +86,9 @@ impl Suite<'_> {
         let lists: Vec<Vec<_>> =
             lists.iter().map(|list| list.iter().map(full_name).collect()).collect();
         let lists = lists.iter().map(Vec::as_slice).collect();
-        let request = TestRequest { lists, keep_going: false, timeout: PATIENCE };
-        self.runner.some(&mut self.launcher, &overrides(contents), &request).unwrap()
+        let overrides = &overrides(contents);
+        let request = TestRequest { overrides, lists, keep_going: false, timeout: PATIENCE };
+        self.runner.some(&mut self.launcher, &request).unwrap()
     }
 }
 
@@ -245,9 +246,11 @@ def test_second(server): pass
 fn pytest_runs_each_step_against_its_own_files() {
     with_pytest("def test_a(): assert n() == 1", |suite| {
         let list = [suite.baseline.tests[0].name.clone()];
-        let request = || TestRequest { lists: vec![&list], keep_going: false, timeout: PATIENCE };
-        let steps =
-            [overrides("2"), Overrides::nothing(), overrides("3")].map(|files| (files, request()));
+        let (lists, timeout) = (vec![&list[..]], PATIENCE);
+        let step =
+            |overrides| TestRequest { overrides, lists: lists.clone(), keep_going: false, timeout };
+        let files = [overrides("2"), Overrides::nothing(), overrides("3")];
+        let steps = files.each_ref().map(step);
         let runs = suite.runner.in_steps(&mut suite.launcher, &steps).unwrap();
         assert_eq!(Vec::from_iter(runs.iter().map(outcomes)), ["-a", "+a", "-a"]);
     });

@@ -60,14 +60,9 @@ impl Runner for WholeCommand {
         Ok(results)
     }
 
-    fn some(
-        &self,
-        launcher: &mut Launcher,
-        overrides: &Overrides,
-        request: &TestRequest,
-    ) -> Result<ProcessResults> {
+    fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
         let mut results =
-            self.exact(launcher, overrides, Some(request.timeout + self.extra_time))?;
+            self.exact(launcher, request.overrides, Some(request.timeout + self.extra_time))?;
         let command_passed = results.passed();
         results.retain_tests(|test| request.lists.iter().any(|list| list.contains(test)));
         // If only other tests failed, the requested ones get no result, so that the caller turns to
@@ -76,9 +71,5 @@ impl Runner for WholeCommand {
             results.retain_tests(|_| false);
         }
         Ok(results)
-    }
-
-    fn shares(&self) -> bool {
-        false
     }
 }

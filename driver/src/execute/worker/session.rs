@@ -67,26 +67,25 @@ impl<'a> Session<'a> {
         if launcher.is_cancelled() {
             return Ok(vec![StepResult { cancelled: true, ..StepResult::default() }]);
         }
-        let mut steps = Vec::new();
-        for step in &request.steps {
-            let overrides = self.overrides(step)?;
-            let timeout = self.time_limit(request, &overrides);
+        let changes = request.steps.iter().map(|step| self.overrides(step));
+        let (changes, mut steps) = (changes.collect::<Result<Vec<_>>>()?, Vec::new());
+        for (step, overrides) in request.steps.iter().zip(&changes) {
+            let timeout = self.time_limit(request, overrides);
             let (lists, keep_going) = match &step.tests {
                 StepTests::Exact => (Vec::new(), true),
                 StepTests::Lists { lists, keep_going } => (lists.clone(), *keep_going),
             };
-            steps.push((overrides, TestRequest { lists, keep_going, timeout }));
+            steps.push(TestRequest { overrides, lists, keep_going, timeout });
         }
 
         let runner = &self.bed.baseline.runner;
-        let results = match (&request.steps[0].tests, &steps[0]) {
-            (StepTests::Exact, (overrides, tests)) => {
-                vec![runner.exact(launcher, overrides, Some(tests.timeout))?]
-            }
-            (StepTests::Lists { .. }, _) => runner.in_steps(launcher, &steps)?,
+        let TestRequest { overrides, timeout, .. } = steps[0];
+        let results = match request.steps[0].tests {
+            StepTests::Exact => vec![runner.exact(launcher, overrides, Some(timeout))?],
+            StepTests::Lists { .. } => runner.in_steps(launcher, &steps)?,
         };
         let mut translated = Vec::new();
-        for ((step, (overrides, _)), results) in request.steps.iter().zip(&steps).zip(results) {
+        for ((step, overrides), results) in request.steps.iter().zip(&changes).zip(results) {
             self.profile.execution(&results);
             translated.push(self.translator.step_result(step, overrides, results));
         }
