@@ -51,9 +51,8 @@ impl TestBed {
         jobs: usize,
         is_thorough: bool,
     ) -> Result<Steadiness> {
-        let (mut repeats, mut notices) = (Repeats { bed: self, passes: Vec::new() }, Vec::new());
-        let steadiness = repeats.judge(jobs, is_thorough, &mut notices)?;
-        let passes = repeats.passes;
+        let (mut passes, mut notices) = (Vec::new(), Vec::new());
+        let steadiness = self.judge(jobs, is_thorough, &mut passes, &mut notices)?;
         self.fail_if_cancelled()?;
         let baseline = &mut self.baseline;
         baseline.slowest = passes.iter().map(|run| run.wall).fold(baseline.slowest, Duration::max);
@@ -65,59 +64,50 @@ impl TestBed {
         self.side_by_side = Some(SideBySide { steadiness, in_sandboxes });
         Ok(steadiness)
     }
-}
 
-struct Repeats<'a> {
-    bed: &'a TestBed,
-    /// The runs that have passed, the latest first.
-    passes: Vec<ProcessResults>,
-}
-
-impl Repeats<'_> {
+    /// `passes` gains the runs that have passed, the latest first.
     fn judge(
-        &mut self,
+        &self,
         jobs: usize,
         is_thorough: bool,
+        passes: &mut Vec<ProcessResults>,
         notices: &mut Vec<String>,
     ) -> Result<Steadiness> {
-        let bed = self.bed;
-        let pool = |jobs: usize| JobPool::new((0..jobs).map(|_| bed.launcher()).collect());
+        let mut all_pass = |jobs: &JobPool<Launcher>, count: usize| -> Result<bool> {
+            let runs = jobs.map(&vec![(); count], |launcher, ()| self.repeat(launcher));
+            let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
+            let all_pass = runs.iter().all(|run| run.passed() || run.cancelled);
+            passes.splice(..0, runs.into_iter().filter(ProcessResults::passed));
+            Ok(all_pass)
+        };
+        let pool = |jobs: usize| JobPool::new((0..jobs).map(|_| self.launcher()).collect());
         let side_by_side = pool(jobs)?;
-        let affordable =
-            crate::waits::unless_skipped(REPEATING).div_duration_f64(bed.baseline.slowest) as usize;
+        let affordable = crate::waits::unless_skipped(REPEATING)
+            .div_duration_f64(self.baseline.slowest) as usize;
         let many = affordable.clamp(1, MOST_REPEATS.div_ceil(jobs)) * jobs;
-        if self.all_pass(&side_by_side, if is_thorough { many } else { jobs })? {
+        if all_pass(&side_by_side, if is_thorough { many } else { jobs })? {
             return Ok(Steadiness::Steady);
         }
-        if jobs == 1 || !self.all_pass(&pool(1)?, (affordable * 4).clamp(3, MOST_REPEATS))? {
+        if jobs == 1 || !all_pass(&pool(1)?, (affordable * 4).clamp(3, MOST_REPEATS))? {
             return Ok(Steadiness::Flaky);
         }
-        if !bed.environment.start_sandboxes()? {
+        if !self.environment.start_sandboxes()? {
             return Ok(Steadiness::Colliding);
         }
         let mut changes = Vec::new();
-        let alone = bed.launcher().settling(&mut changes, |launcher| repeat(bed, launcher));
-        if !alone.is_ok_and(|run| run.passed()) || !self.all_pass(&side_by_side, many)? {
-            bed.environment.stop_sandboxes()?;
+        let alone = self.launcher().settling(&mut changes, |launcher| self.repeat(launcher));
+        if !alone.is_ok_and(|run| run.passed()) || !all_pass(&side_by_side, many)? {
+            self.environment.stop_sandboxes()?;
             return Ok(Steadiness::Colliding);
         }
-        let how = bed.describe_back_end();
+        let how = self.describe_back_end();
         notices.push(format!("The tests collide side by side, so they run under {how}."));
         notices.extend(changes);
         Ok(Steadiness::Steady)
     }
 
-    fn all_pass(&mut self, jobs: &JobPool<Launcher>, count: usize) -> Result<bool> {
-        let bed = self.bed;
-        let runs = jobs.map(&vec![(); count], |launcher, ()| repeat(bed, launcher));
-        let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
-        let all_pass = runs.iter().all(|run| run.passed() || run.cancelled);
-        self.passes.splice(..0, runs.into_iter().filter(ProcessResults::passed));
-        Ok(all_pass)
+    fn repeat(&self, launcher: &mut Launcher) -> Result<ProcessResults> {
+        let baseline = &self.baseline;
+        baseline.runner.exact(launcher, &Overrides::nothing(), Some(baseline.ample_time()))
     }
-}
-
-fn repeat(bed: &TestBed, launcher: &mut Launcher) -> Result<ProcessResults> {
-    let baseline = &bed.baseline;
-    baseline.runner.exact(launcher, &Overrides::nothing(), Some(baseline.ample_time()))
 }

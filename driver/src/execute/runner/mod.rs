@@ -10,7 +10,7 @@
 //! | `bazel` | Runs the targets of a Bazel query |
 //! | `whole_command`, `programs` | The fallbacks for a command of no known runner |
 //! | `caches` | Deals with the build tools that the runners declare |
-//! | `tapping`, `owners` | Put the library taps into the tests, and tell any tap which test is running |
+//! | `owners` | Tells any tap which test is running |
 //! | `results`, `reports` | Weigh what a runner reports |
 //!
 //! What is particular to one runner is in `language`.
@@ -27,7 +27,6 @@ mod programs;
 mod protocol;
 mod reports;
 mod results;
-mod tapping;
 mod test_process;
 #[cfg(test)]
 mod tests;
@@ -37,4 +36,3 @@ pub(super) use bazel::Bazel;
 pub(super) use detect::{FirstLook, detect};
 pub(super) use interface::{Detected, Runner, TestRequest};
 pub(super) use owners::LoggedOwners;
-pub(super) use tapping::add_library_taps;

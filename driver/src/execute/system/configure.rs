@@ -153,7 +153,7 @@ impl Environment {
     fn try_request(&self, request: Request) -> Result<Allowed<()>> {
         let keeper = self.keeper()?;
         let obstacle = keeper.obstacle(request)?;
-        self.keepers.put(keeper);
+        self.idle_keepers().push(keeper);
         Ok(obstacle.map_or(Ok(()), Err))
     }
 }

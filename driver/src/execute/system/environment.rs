@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 use httpmut_protocol::view;
@@ -15,7 +15,6 @@ use super::layers::{copy_with_parents, mirror_folder};
 use super::library::Library;
 use super::options::{EnvironmentOptions, Intercept, Tapping};
 use super::overlay::OverlayPlan;
-use super::pool::Pool;
 use super::request::Request;
 use super::scratch::{Scratch, unwritable};
 use super::services::{Service, ServiceGuard};
@@ -27,7 +26,7 @@ use crate::turns::Turns;
 
 pub(crate) struct Environment {
     /// Fields drop in order, so the keepers end before the scratch folders are removed.
-    pub(super) keepers: Pool<KeeperHandle>,
+    keepers: Mutex<Vec<KeeperHandle>>,
     pub(super) scratch: Scratch,
     /// For what may be too large for memory. It is absent if `TMPDIR` can't be used.
     disk: Option<Scratch>,
@@ -117,7 +116,7 @@ impl Environment {
                 .collect(),
         };
         Ok(Self {
-            keepers: Pool::default(),
+            keepers: Mutex::default(),
             scratch,
             disk,
             setting: Mutex::new(setting.into()),
@@ -280,8 +279,13 @@ impl Environment {
     pub(super) fn keeper(&self) -> Result<KeeperHandle> {
         let folders = [self.disk().temporary(), self.scratch.temporary()];
         let spawn = || KeeperHandle::spawn(&Vec::from_iter(folders.into_iter().flatten()));
-        (self.keepers.take().map_or_else(spawn, Ok))
-            .context("can't start a process to watch the tests")
+        let idle = self.idle_keepers().pop();
+        idle.map_or_else(spawn, Ok).context("can't start a process to watch the tests")
+    }
+
+    /// Keepers are costly to start, so one whose command has ended waits here for the next.
+    pub(super) fn idle_keepers(&self) -> MutexGuard<'_, Vec<KeeperHandle>> {
+        self.keepers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -119,7 +119,7 @@ impl Environment {
             keeper.stop();
         }
         let (ended, wall) = (keeper.ended()?, started.elapsed());
-        self.keepers.put(keeper);
+        self.idle_keepers().push(keeper);
         drop(sleep);
         if purpose == Purpose::Baseline {
             self.note_baseline(ended.peak_memory, ended.services.used);
@@ -170,7 +170,7 @@ impl Environment {
             keeper.stop();
         }
         let status = keeper.ended()?.status;
-        self.keepers.put(keeper);
+        self.idle_keepers().push(keeper);
         Ok(if timed_out { Ending::TimedOut } else { Ending::of_wait_status(status) })
     }
 }

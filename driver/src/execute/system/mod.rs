@@ -25,7 +25,6 @@ mod output;
 mod overlay;
 mod parked_files;
 mod patience;
-mod pool;
 mod private_files;
 mod products;
 mod program;

@@ -4,15 +4,16 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
-use super::step_result::Translator;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::profile::Profile;
 use crate::execute::runner::TestRequest;
 use crate::execute::switches::Switches;
+use crate::execute::system::FileIndex;
 use crate::execute::test_bed::TestBed;
-use crate::model::MutantIndex;
+use crate::model::{MutantIndex, TargetNo};
 use crate::plan::{Request, Step, StepResult, StepTests, Suite};
 
 /// A derived time limit is this many times what the tests took unmutated, and the margin more.
@@ -20,12 +21,13 @@ const TIMEOUT_FACTOR: u32 = 3;
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
 
 pub(crate) struct Session<'a> {
-    index: &'a MutantIndex,
-    bed: &'a TestBed,
+    pub(super) index: &'a MutantIndex,
+    pub(super) bed: &'a TestBed,
     pub suite: Suite,
     /// One build that stands in for those of many source mutants.
     switches: Option<Switches>,
-    translator: Translator<'a>,
+    /// The targets that each file belongs to.
+    pub(super) owners: FxHashMap<FileIndex, Vec<TargetNo>>,
     pub profile: Profile,
     reuse: Mutex<Option<Result<(), String>>>,
 }
@@ -41,7 +43,7 @@ impl<'a> Session<'a> {
             bed,
             suite: bed.suite(index.all_targets()),
             switches,
-            translator: Translator::new(index, &bed.watched),
+            owners: bed.watched.owners(index.all_targets()),
             profile: Profile::new(),
             reuse: Mutex::default(),
         }
@@ -87,7 +89,7 @@ impl<'a> Session<'a> {
         let mut translated = Vec::new();
         for ((step, overrides), results) in request.steps.iter().zip(&changes).zip(results) {
             self.profile.execution(&results);
-            translated.push(self.translator.step_result(step, overrides, results));
+            translated.push(self.step_result(step, overrides, results));
         }
         Ok(translated)
     }

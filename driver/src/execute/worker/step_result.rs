@@ -1,28 +1,18 @@
 //! Translates what a runner reports, in terms of files, into the planner's terms of targets.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::Session;
 use crate::execute::baseline::side_effects;
-use crate::execute::overrides::{Overrides, WatchedFiles};
+use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{ProcessResults, TestRun};
 use crate::execute::system::{Delivered, FileIndex};
 use crate::execute::{answer, reason};
-use crate::model::{MutantIndex, MutantNo, TargetNo};
+use crate::model::{MutantNo, TargetNo};
 use crate::mutation::{LiveMutant, Mutant};
 use crate::plan::{Change, Step, StepResult, TestEnding, TestFailure, TestResult};
 
-pub(super) struct Translator<'a> {
-    index: &'a MutantIndex,
-    watched: &'a WatchedFiles,
-    /// The targets that each file belongs to.
-    owners: FxHashMap<FileIndex, Vec<TargetNo>>,
-}
-
-impl<'a> Translator<'a> {
-    pub(super) fn new(index: &'a MutantIndex, watched: &'a WatchedFiles) -> Self {
-        Self { index, watched, owners: watched.owners(index.all_targets()) }
-    }
-
+impl Session<'_> {
     /// `results` are of running `step`, for which `overrides` were served.
     pub(super) fn step_result(
         &self,
@@ -54,7 +44,7 @@ impl<'a> Translator<'a> {
             connections: results.connections + results.refused.len() as u32,
             target_writes: results.written.len() as u32,
             was_forked: false,
-            remarks: side_effects(&results, self.watched).collect(),
+            remarks: side_effects(&results, &self.bed.watched).collect(),
             error: results.error,
             cancelled: results.cancelled,
             snapshots: results.snapshots.into(),
@@ -71,7 +61,7 @@ impl<'a> Translator<'a> {
         overrides: &Overrides,
         served: &FxHashSet<FileIndex>,
     ) -> bool {
-        let mut files = self.watched.files_of(self.index.target(target));
+        let mut files = self.bed.watched.files_of(self.index.target(target));
         files.retain(|file| overrides.files.iter().any(|(changed, _)| changed == file));
         match change {
             // A mutant is in one of its recording's files, so each changed file must be served.
