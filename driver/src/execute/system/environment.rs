@@ -292,7 +292,7 @@ impl Environment {
 fn watch(files: &[PathBuf]) -> Result<WatchList> {
     let mut watched = WatchList::default();
     for (file, path) in files.iter().enumerate() {
-        watched.add(path, file, file).map_err(|error| {
+        watched.add(path, file).map_err(|error| {
             Exit::Usage.because(format_args!("can't watch {}: {error}", path.display()))
         })?;
     }

@@ -37,39 +37,26 @@ impl WatchList {
     /// no links and need not exist outside their private folder.
     pub(super) fn add_copy(&mut self, path: &Path, status: &fs::Metadata, file: FileIndex) {
         let (number, inode, size) = (self.entries.len(), status.ino(), status.len());
-        self.entries.push(WatchedPath {
-            path: path.into(),
-            kind: Kind::File,
-            file,
-            number,
-            inode,
-            size,
-        });
+        let copy = WatchedPath { path: path.into(), kind: Kind::File, file, number, inode, size };
+        self.entries.push(copy.clone());
         for folder in path.ancestors().skip(1).filter(|&folder| self.folders.insert(folder.into()))
         {
-            let (path, kind) = (folder.to_owned(), Kind::Folder);
-            self.entries.push(WatchedPath {
-                path,
-                kind,
-                file,
-                number,
-                inode: inode_of(folder),
-                size: 0,
-            });
+            let (path, inode) = (folder.to_owned(), inode_of(folder));
+            self.entries.push(WatchedPath { path, kind: Kind::Folder, inode, size: 0, ..copy });
         }
         self.copies.entry(file).or_default().push(number);
     }
 
-    pub(super) fn add(&mut self, path: &Path, file: FileIndex, number: usize) -> io::Result<()> {
+    pub(super) fn add(&mut self, path: &Path, file: FileIndex) -> io::Result<()> {
         let (given, real) = (std::path::absolute(path)?, path.canonicalize()?);
-        self.push(real.clone(), Kind::File, file, number)?;
+        self.push(real.clone(), Kind::File, file)?;
         if given != real && given.is_symlink() {
-            self.push(resolve_parent(&given)?, Kind::Link, file, number)?;
+            self.push(resolve_parent(&given)?, Kind::Link, file)?;
         }
         for folder in given.ancestors().skip(1).chain(real.ancestors().skip(1)) {
             if !self.folders.contains(folder) {
                 self.folders.insert(folder.to_owned());
-                self.push(resolve_parent(folder)?, Kind::Folder, file, number)?;
+                self.push(resolve_parent(folder)?, Kind::Folder, file)?;
             }
         }
         Ok(())
@@ -106,23 +93,16 @@ impl WatchList {
         kept: &Path,
         for_keeper: bool,
     ) -> io::Result<Vec<u8>> {
+        let c_path = |path: &Path| CString::new(path.as_os_str().as_encoded_bytes());
         let mut keyed = Vec::new();
         for entry in &self.entries {
             let name = entry.path.file_name().unwrap_or_default().as_encoded_bytes();
             let stored = below(kept, &entry.path);
             let kept_inode = stored.symlink_metadata().ok().map(|status| status.ino());
             let keys = [entry.inode, table::hash(name)].into_iter().chain(kept_inode);
-            keyed.push((
-                entry,
-                CString::new(entry.path.as_os_str().as_encoded_bytes())?,
-                keys.collect(),
-            ));
+            keyed.push((entry, c_path(&entry.path)?, keys.collect()));
             if let Some(inode) = kept_inode.filter(|_| for_keeper) {
-                keyed.push((
-                    entry,
-                    CString::new(stored.as_os_str().as_encoded_bytes())?,
-                    vec![inode],
-                ));
+                keyed.push((entry, c_path(&stored)?, vec![inode]));
             }
         }
         let mut rows = Vec::new();
@@ -133,22 +113,10 @@ impl WatchList {
         Ok(table::encode(&mut rows, allow_network))
     }
 
-    fn push(
-        &mut self,
-        path: PathBuf,
-        kind: Kind,
-        file: FileIndex,
-        number: usize,
-    ) -> io::Result<()> {
+    fn push(&mut self, path: PathBuf, kind: Kind, file: FileIndex) -> io::Result<()> {
         let status = fs::symlink_metadata(&path)?;
-        self.entries.push(WatchedPath {
-            path,
-            kind,
-            file,
-            number,
-            inode: status.ino(),
-            size: status.len(),
-        });
+        let (inode, size) = (status.ino(), status.len());
+        self.entries.push(WatchedPath { path, kind, file, number: file, inode, size });
         Ok(())
     }
 }
