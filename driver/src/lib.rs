@@ -57,6 +57,7 @@ mod run;
 mod skipping;
 mod suggest;
 mod trace;
+mod transport;
 mod turns;
 mod waits;
 

@@ -17,8 +17,8 @@ use super::collected::Collection;
 use super::library::LibraryTaps;
 use super::running::Owners;
 use super::session::{Session, Taps};
-use super::socket::{self, Relay};
-use crate::process_info;
+use super::socket::Relay;
+use crate::{process_info, transport};
 
 /// Dropping this ends every tapped connection. The tests must have ended by then.
 pub(crate) struct Tap {
@@ -92,7 +92,7 @@ fn serve(listener: &UnixListener, session: &Arc<Session>) {
         match answered {
             Ok(relay) => relays.extend(relay),
             // A test may be ended in the middle of a message.
-            Err(error) if socket::is_hang_up(&error) => {}
+            Err(error) if transport::is_hang_up(&error) => {}
             Err(error) => {
                 session.log(Line::Fault(&format!("a tap failed: {error}")));
                 // The taps then leave all later responses alone, and no test waits for an answer.
@@ -113,7 +113,7 @@ fn answer(
 ) -> io::Result<Option<Relay>> {
     let sender = getsockopt(peer, sockopt::PeerCredentials)?.pid();
     let mut first = [0];
-    let (length, attached) = socket::receive(peer, &mut first)?;
+    let (length, attached) = transport::receive(peer, &mut first)?;
     if length == 0 {
         return Ok(None);
     }

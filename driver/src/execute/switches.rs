@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::command::TestCommand;
 use super::overrides::{Overrides, Prebuilt};
-use super::system::{Ending, Event, FileIndex};
+use super::system::{Ending, FileIndex};
 use super::test_bed::TestBed;
 use crate::model::{MutantIndex, MutantNo, RunEvent};
 use crate::mutation::MutantId;
@@ -154,17 +154,13 @@ fn attempt(
         Ok(mutants.iter().copied().filter(|mutant| ids.contains(&index.id(*mutant))).collect())
     };
     let astray = named_in(&channels.astray)?;
-    let opened = build.events.iter().filter_map(|event| match event {
-        Event::Opened { file, .. } => Some(*file),
-        _ => None,
-    });
     let sources = index.sources().map(|number| index.target(number));
     let sources = sources.flat_map(|target| bed.watched.files_of(target));
     Ok(Attempt::Works(Switches {
         wall: survey.wall,
         mutants: mutants.iter().copied().filter(|mutant| !astray.contains(mutant)).collect(),
         reached: named_in(&channels.reached)?,
-        compiled_in: opened.chain(sources).collect(),
+        compiled_in: build.opened().chain(sources).collect(),
         prebuilt,
     }))
 }

@@ -1,13 +1,13 @@
 //! Tells which tests a changed file, other than a recording, affects.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
 use crate::execute::TestCommand;
+use crate::execute::system::is_elf;
 use crate::language;
 use crate::model::TestName;
 use crate::recording::normalised;
@@ -39,7 +39,8 @@ pub(super) fn affects(
 
     let affects_all = if !affected.is_empty() {
         is_code(path) && is_named_by_other_code(path)
-    } else if is_code(path) || is_build_file(path) || is_binary(path) {
+    } else if is_code(path) || is_build_file(path) || is_elf(path) {
+        // The kernel and the loader read a program or a library without an open that could be seen.
         true
     } else if tests_are_programs {
         // Programs share no memory, so a file matters only to those that open it.
@@ -83,13 +84,6 @@ fn is_build_file(path: &Path) -> bool {
         Regex::new(&format!("^({names})$")).expect("the patterns are valid")
     });
     path.file_name().is_some_and(|name| NAMES.is_match(name.as_encoded_bytes()))
-}
-
-/// The kernel and the loader read a program or a library without an open that could be seen.
-fn is_binary(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF"
 }
 
 /// Whether other code may import a test module, which takes no second open. Any mention of the

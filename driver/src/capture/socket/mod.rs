@@ -8,7 +8,5 @@ mod head;
 mod relay;
 mod requests;
 mod responses;
-mod transport;
 
 pub(super) use relay::Relay;
-pub(super) use transport::{is_hang_up, receive};

@@ -13,8 +13,8 @@ use rustix::net::{Shutdown, SocketFlags, accept_with, shutdown, sockopt};
 
 use super::requests::{Conversation, Requests};
 use super::responses::Responses;
-use super::transport::{receive, send_all};
 use crate::capture::session::Session;
+use crate::transport::{receive, send_all};
 
 const BUFFER: usize = 64 << 10;
 
@@ -136,7 +136,7 @@ impl Sockets {
                 }
             }
         };
-        let _ = send_all(client, &responses.end(), &[]);
+        let _ = send_all(client, &responses.end(), &Vec::<OwnedFd>::new());
         if was_reset || self.is_reset() {
             self.reset();
         } else {

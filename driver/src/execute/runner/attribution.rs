@@ -10,7 +10,7 @@ use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{Opening, ProcessResults};
-use crate::execute::system::{Event, FileIndex};
+use crate::execute::system::FileIndex;
 use crate::language::{Reporting, TestProcess, through_shell};
 use crate::model::TestName;
 
@@ -67,11 +67,7 @@ fn attribute_by_running_alone(
     let mut opened_by = |tests: &[&TestName]| -> Result<BTreeSet<FileIndex>> {
         let execution =
             process.run(launcher, &Overrides::nothing(), &[tests.to_vec()], true, timeout)?;
-        let opened_file = |event: &Event| match event {
-            Event::Opened { file, .. } => Some(*file),
-            _ => None,
-        };
-        Ok(execution.events.iter().filter_map(opened_file).collect())
+        Ok(execution.opened().collect())
     };
     let always_opened = opened_by(&[])?;
     let names: Vec<_> = results.tests.iter().map(|test| &test.name).collect();

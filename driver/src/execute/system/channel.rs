@@ -1,26 +1,21 @@
 //! Messages, with descriptors attached, over a Unix socket.
 
-use std::io::{self, IoSlice, IoSliceMut, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use nix::errno::Errno;
-use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recv, recvmsg, sendmsg};
+use nix::sys::socket::{MsgFlags, recv};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::transport;
 
 pub(super) struct Channel(pub UnixStream);
 
 impl Channel {
     pub(super) fn send(&self, message: &impl Serialize, fds: &[BorrowedFd]) -> io::Result<()> {
-        let frame = frame(message)?;
-        let fds: Vec<RawFd> = fds.iter().map(AsRawFd::as_raw_fd).collect();
-        let rights = [ControlMessage::ScmRights(&fds)];
-        let rights = if fds.is_empty() { &[][..] } else { &rights };
-        let parts = [IoSlice::new(&frame)];
-        let socket = self.0.as_raw_fd();
-        let sent = again(|| sendmsg::<()>(socket, &parts, rights, MsgFlags::MSG_NOSIGNAL, None))?;
-        (&self.0).write_all(&frame[sent..])
+        transport::send_all(&self.0, &frame(message)?, fds)
     }
 
     /// Takes the next message if it is this one, and says whether it did.
@@ -36,20 +31,8 @@ impl Channel {
 
     /// Fails with `UnexpectedEof` once the other side has gone.
     pub(super) fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
-        let (mut length, mut fds) = ([0; 4], Vec::new());
-        let mut space = nix::cmsg_space!([RawFd; 3]);
-        let got = again(|| {
-            let (socket, flags) = (self.0.as_raw_fd(), MsgFlags::MSG_CMSG_CLOEXEC);
-            let mut parts = [IoSliceMut::new(&mut length)];
-            let received = recvmsg::<()>(socket, &mut parts, Some(&mut space), flags)?;
-            for attached in received.cmsgs()? {
-                if let ControlMessageOwned::ScmRights(rights) = attached {
-                    // SAFETY: the kernel has just made these descriptors for this process.
-                    fds.extend(rights.into_iter().map(|fd| unsafe { OwnedFd::from_raw_fd(fd) }));
-                }
-            }
-            Ok(received.bytes)
-        })?;
+        let mut length = [0; 4];
+        let (got, fds) = transport::receive(&self.0, &mut length)?;
         (&self.0).read_exact(&mut length[got..])?;
         let mut body = vec![0; u32::from_ne_bytes(length) as usize];
         (&self.0).read_exact(&mut body)?;

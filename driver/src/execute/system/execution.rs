@@ -94,3 +94,12 @@ pub(crate) struct Execution {
     /// This is set if the taps were recording.
     pub collection: Option<crate::capture::Collection>,
 }
+
+impl Execution {
+    pub(crate) fn opened(&self) -> impl Iterator<Item = FileIndex> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Opened { file, .. } => Some(*file),
+            _ => None,
+        })
+    }
+}

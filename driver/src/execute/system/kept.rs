@@ -113,7 +113,7 @@ pub(super) fn is_bytecode(path: &Path) -> bool {
     path.iter().any(|name| all(|language| language.products.bytecode).any(|folder| name == folder))
 }
 
-fn is_elf(file: &Path) -> bool {
+pub(crate) fn is_elf(file: &Path) -> bool {
     let mut start = [0; 4];
     file.is_file()
         && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()

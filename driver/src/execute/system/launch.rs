@@ -49,9 +49,8 @@ impl Environment {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Execution> {
-        Ok(self
-            .run(execution_dir.request(invocation), execution_dir, Purpose::Probe, timeout, cancel)?
-            .0)
+        let request = execution_dir.request(invocation);
+        Ok(self.run(request, execution_dir, Purpose::Probe, timeout, cancel)?.0)
     }
 
     /// Runs a command on the driver's own standard streams and terminal. With `keep`, a copy of

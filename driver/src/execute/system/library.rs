@@ -1,7 +1,7 @@
 //! Puts the embedded shim where the loader can take it from.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
@@ -12,6 +12,7 @@ use nix::sys::statvfs::{FsFlags, statvfs};
 
 use super::scratch::Scratch;
 use crate::exit::Exit;
+use crate::language::Invocation;
 
 const SHIM: &[u8] = include_bytes!(env!("HTTPMUT_SHIM"));
 const NAME: &str = "libhttpmut_shim.so";
@@ -28,21 +29,23 @@ impl Library {
         let has =
             |any: &[u8]| folder.as_os_str().as_encoded_bytes().iter().any(|b| any.contains(b));
         let loadable = !statvfs(folder)?.flags().contains(FsFlags::ST_NOEXEC) && !has(b":;$");
+        let mut command = Invocation::default();
         // AddressSanitizer otherwise insists on being the first library.
-        let mut env = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":")];
+        command.prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
         let mut in_memory = None;
         if loadable && !has(b" ") {
-            env.push(prepend("LD_PRELOAD", scratch.write(NAME, SHIM)?, ":"));
+            command.prepend("LD_PRELOAD", scratch.write(NAME, SHIM)?, ":");
         } else if scratch.temporary().is_some() {
             let mut file = File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC)?);
             file.write_all(SHIM)?;
             let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-            env.push(prepend("LD_PRELOAD", path, ":"));
+            command.prepend("LD_PRELOAD", path, ":");
             in_memory = Some(file);
         } else if loadable {
             // A space parts the entries of LD_PRELOAD, but not those of the search path.
             scratch.write(NAME, SHIM)?;
-            env.extend([prepend("LD_PRELOAD", NAME, ":"), prepend("LD_LIBRARY_PATH", folder, ":")]);
+            command.prepend("LD_PRELOAD", NAME, ":");
+            command.prepend("LD_LIBRARY_PATH", folder, ":");
         } else {
             return Err(Exit::Usage.because(format_args!(
                 "no library can be loaded from {}: it is mounted noexec, or its path has one of \
@@ -50,7 +53,7 @@ impl Library {
                 folder.display()
             )));
         }
-        Ok(Self { env, _in_memory: in_memory })
+        Ok(Self { env: command.env, _in_memory: in_memory })
     }
 
     /// Whether a loader, such as musl's, complained of the shim in this output.
@@ -62,14 +65,4 @@ impl Library {
         (String::from_utf8_lossy(output).lines())
             .any(|line| line.contains(shim) && failures.iter().any(|words| line.contains(words)))
     }
-}
-
-/// A list variable with `first` before the user's own entries.
-fn prepend(name: &str, first: impl AsRef<OsStr>, separator: &str) -> (OsString, OsString) {
-    let mut value = first.as_ref().to_owned();
-    if let Some(own) = env::var_os(name).filter(|own| !own.is_empty()) {
-        value.push(separator);
-        value.push(own);
-    }
-    (name.into(), value)
 }

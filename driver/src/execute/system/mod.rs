@@ -50,6 +50,7 @@ pub(crate) use environment::Environment;
 pub(crate) use execution::{Delivered, Ending, Event, Execution, FileIndex};
 pub(crate) use execution_dir::ExecutionDir;
 pub(crate) use httpmut_protocol::fork::TriggerOn;
+pub(crate) use kept::is_elf;
 pub(crate) use options::{EnvironmentOptions, Intercept, SystemArgs, Tapping};
 pub(crate) use products::Products;
 pub(crate) use program::explain_unentered;

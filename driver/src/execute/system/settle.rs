@@ -36,15 +36,8 @@ impl Environment {
                 }
             }
             let execution_dir = execution_dir()?;
-            Ok(self
-                .run(
-                    execution_dir.request(invocation),
-                    &execution_dir,
-                    Purpose::Baseline,
-                    timeout,
-                    cancel,
-                )?
-                .0)
+            let request = execution_dir.request(invocation);
+            Ok(self.run(request, &execution_dir, Purpose::Baseline, timeout, cancel)?.0)
         };
         let mut execution = baseline(notices)?;
         let failed = !matches!(execution.ending, Ending::Code(0) | Ending::Cancelled);
@@ -136,13 +129,9 @@ impl Environment {
             return Ok(Err(why));
         }
         let traps = execution_dir.setting.can_trap.then_some(Traps::BehindShim);
-        let (execution, escaped_calls) = self.run(
-            Request { traps, ..execution_dir.request(invocation) },
-            execution_dir,
-            Purpose::Baseline,
-            timeout,
-            cancel,
-        )?;
+        let request = Request { traps, ..execution_dir.request(invocation) };
+        let (execution, escaped_calls) =
+            self.run(request, execution_dir, Purpose::Baseline, timeout, cancel)?;
         if execution.ending == Ending::Cancelled {
             return Ok(Ok(execution));
         }

@@ -14,10 +14,7 @@ use rustix::net::{
 const RIGHTS_SPACE: usize = rustix::cmsg_space!(ScmRights(253));
 
 /// How many bytes came, which is zero at the end of the stream, and the descriptors with them.
-pub(in crate::capture) fn receive(
-    socket: impl AsFd,
-    buffer: &mut [u8],
-) -> io::Result<(usize, Vec<OwnedFd>)> {
+pub(crate) fn receive(socket: impl AsFd, buffer: &mut [u8]) -> io::Result<(usize, Vec<OwnedFd>)> {
     let mut space = [MaybeUninit::uninit(); RIGHTS_SPACE];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let received = retry_on_intr(|| {
@@ -32,10 +29,10 @@ pub(in crate::capture) fn receive(
     Ok((received.bytes, attached))
 }
 
-pub(super) fn send_all(
+pub(crate) fn send_all(
     socket: impl AsFd,
     mut bytes: &[u8],
-    attached: &[OwnedFd],
+    attached: &[impl AsFd],
 ) -> io::Result<()> {
     let rights: Vec<_> = attached.iter().map(AsFd::as_fd).collect();
     let mut space = [MaybeUninit::uninit(); RIGHTS_SPACE];
@@ -53,7 +50,7 @@ pub(super) fn send_all(
 }
 
 /// Whether the other side has gone.
-pub(in crate::capture) fn is_hang_up(error: &io::Error) -> bool {
+pub(crate) fn is_hang_up(error: &io::Error) -> bool {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof)
 }
