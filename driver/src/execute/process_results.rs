@@ -30,7 +30,7 @@ pub(crate) struct FailureDetail {
     pub ending: Option<Ending>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TestRun {
     pub name: TestName,
     pub failure: Option<FailureDetail>,
@@ -48,14 +48,7 @@ pub(crate) struct TestRun {
 
 impl TestRun {
     pub(super) fn new(name: TestName) -> Self {
-        Self {
-            name,
-            failure: None,
-            wall: Duration::ZERO,
-            blocked: false,
-            skipped: false,
-            connections: 0,
-        }
+        Self { name, ..Self::default() }
     }
 
     /// Merges another result of the same test, such as that for another of its parameters. The

@@ -1,7 +1,7 @@
 //! Fills in the parts of a finding that follow from the mutant that shows it.
 
 use super::advice::{self, Telling};
-use super::{Finding, Kind, Ties, replay};
+use super::{Finding, Kind, replay};
 use crate::journal::Manifest;
 use crate::model::{TestName, Verdicts};
 use crate::mutation::{Mutant, MutantId, Part, RecordingTarget};
@@ -10,29 +10,7 @@ use crate::{mask, secrets};
 impl Finding {
     /// A finding at a place in a file, about no response in particular.
     pub(super) fn at(kind: Kind, file: String, line: u32, column: u32) -> Self {
-        Self {
-            kind,
-            test: None,
-            exact_test: None,
-            message: String::new(),
-            request: None,
-            endpoint: None,
-            exchange: None,
-            part: None,
-            path: None,
-            before: None,
-            after: None,
-            file,
-            line,
-            column,
-            suggestion: String::new(),
-            id: None,
-            replay: None,
-            verified: true,
-            mutant: None,
-            field: String::new(),
-            ties: Ties::default(),
-        }
+        Self { kind, file, line, column, verified: true, ..Self::default() }
     }
 
     /// A finding that `mutant` shows, with an assertion that would catch it. The caller adds the rest.

@@ -21,22 +21,13 @@ pub(crate) use draw::{findings, of_single_tests};
 
 /// What is wrong, the gravest first.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    IntoStaticStr,
-    VariantArray,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 #[serde(rename_all = "kebab-case")]
+#[derive(IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Kind {
+    #[default]
     ErrorAccepted,
     EmptyAccepted,
     NoValueChecked,
@@ -89,7 +80,7 @@ impl Kind {
 }
 
 /// Something a person should fix. Credentials in it are masked, but it is not escaped.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Finding {
     pub kind: Kind,
     /// None if it is about no one test, or if the runner doesn't name its tests.

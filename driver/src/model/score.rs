@@ -12,9 +12,10 @@ use super::verdicts::Verdicts;
 use crate::mutation::Part;
 
 /// What the verdicts of its mutants make of a fault. Where they differ, the last of these counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fate {
     /// No test meets any of the fault's mutants.
+    #[default]
     Outside,
     Missed,
     /// No mutant is killed, but some lack a verdict.

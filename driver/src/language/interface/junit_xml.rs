@@ -12,6 +12,7 @@ use super::{Report, TestOutcome};
 pub(crate) struct ReportPaths(pub Vec<PathBuf>);
 
 /// A `testcase` element whose end has not been read yet.
+#[derive(Default)]
 struct TestCase {
     name: String,
     seconds: f64,
@@ -29,8 +30,7 @@ impl TestCase {
             seconds: attribute(tag, "time").parse().unwrap_or_default(),
             // GoogleTest marks a disabled test in this way, without a `skipped` element.
             is_skipped: attribute(tag, "status") == "notrun",
-            failure: None,
-            error: None,
+            ..Self::default()
         }
     }
 

@@ -14,7 +14,7 @@ use crate::mutation::{Kind, Part, RecordingTarget};
 /// What became of the faults of each field, by the field's number.
 pub(crate) struct FieldStates(Vec<Faults>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Faults {
     plausible: Fate,
     others: Fate,
@@ -28,13 +28,7 @@ struct Faults {
 impl FieldStates {
     pub(crate) fn of(verdicts: &Verdicts, score: &Score) -> Self {
         let index = verdicts.index;
-        let none = Faults {
-            plausible: Fate::Outside,
-            others: Fate::Outside,
-            has_value: false,
-            has_caught_filling: false,
-        };
-        let mut fields = vec![none; index.fields().len()];
+        let mut fields = vec![Faults::default(); index.fields().len()];
         for (fault, fate) in index.faults().iter().zip(&score.fates) {
             let field = &mut fields[fault.field.index()];
             let side = if fault.plausible { &mut field.plausible } else { &mut field.others };
