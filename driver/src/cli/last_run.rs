@@ -69,7 +69,7 @@ impl LastRun {
         }
         Ok(Self {
             folder: folder.to_owned(),
-            index: index(&manifest, folder, context, purpose)?,
+            index: manifest.index(folder, &context.mutants.operators, purpose)?,
             manifest,
             suggestions: Suggestions::read(folder)?,
         })
@@ -141,16 +141,4 @@ fn check_restored(words: &[OsString]) -> Result<()> {
         "the run's test command had a secret in it, which was not stored. Set the variable {name} \
          to it, or give the command again after `--`."
     )))
-}
-
-/// The mutants of the run in `folder`.
-pub(super) fn index(
-    manifest: &Manifest,
-    folder: &Path,
-    context: &Context,
-    purpose: Purpose,
-) -> Result<MutantIndex> {
-    let rules =
-        manifest.rules.attach(&context.mutants.operators).map_err(|it| Exit::Usage.because(it))?;
-    manifest.index(folder, rules, purpose)
 }

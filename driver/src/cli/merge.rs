@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::Context;
 use super::gates;
-use super::last_run::index;
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder, Purpose, merge};
 use crate::options::GateArgs;
@@ -37,7 +36,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         )));
     }
     let manifest = merge::whole(&args.shards)?;
-    let index = index(&manifest, &args.shards[0], context, Purpose::Reporting)?;
+    let index = manifest.index(&args.shards[0], &context.mutants.operators, Purpose::Reporting)?;
     let folder = Folder::claim(&args.output)?;
     let verdicts = merge::join(&args.shards, &folder, &manifest, &index)?;
     let results = Results::new(&manifest, &verdicts);

@@ -10,7 +10,7 @@ use super::skipped::list_skipped;
 use crate::capture;
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
-use crate::journal::{Folder, Manifest, Snapshot};
+use crate::journal::{Folder, Identity, Manifest, Snapshot};
 use crate::load::Loader;
 use crate::model::Status;
 use crate::options::Options;
@@ -32,7 +32,8 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     folder.start_debug_log()?;
 
     let manifest_of = |RunInput { index, shard, skipped, .. }: &RunInput| {
-        options.manifest(index, replay.to_vec(), shard.clone(), skipped.clone())
+        let (identity, tests) = (Identity::of(options)?, flags.suite.arguments());
+        anyhow::Ok(Manifest::new(identity, index, &tests, replay, shard.clone(), skipped.clone()))
     };
     let choose = || {
         let mut reuse = Reuse::begin(options, &folder, &mut set_up)?;

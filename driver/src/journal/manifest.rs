@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -14,7 +15,7 @@ use super::migration;
 use super::shard::Shard;
 use crate::exit::Exit;
 use crate::model::{MutantIndex, Scope, TargetNo};
-use crate::mutation::{Choices, Rules, Target};
+use crate::mutation::{Choices, Operator, Rules, Target};
 use crate::recording::{self, Files, Skipped};
 use crate::{secrets, whole_file};
 
@@ -99,14 +100,14 @@ impl Manifest {
         serde_json::from_value(value).map_err(|error| damaged(&path, error))
     }
 
-    /// The run's mutants, from the copies in `folder`. `rules` are the manifest's, with any
-    /// operators that only the program has.
+    /// The run's mutants, from the copies in `folder`. `operators` are those that the program was built with.
     pub(crate) fn index(
         &self,
         folder: &Path,
-        rules: Rules,
+        operators: &[Arc<dyn Operator>],
         purpose: Purpose,
     ) -> Result<MutantIndex> {
+        let rules = self.rules.attach(operators).map_err(|cause| Exit::Usage.because(cause))?;
         Ok(MutantIndex::new(self.targets(folder, &rules, purpose)?, rules, self.scope.clone()))
     }
 

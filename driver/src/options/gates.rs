@@ -11,11 +11,11 @@ use crate::gate::{Accepted, Gates};
 pub(crate) struct GateArgs {
     /// Exit with 1 if the tests check less than this share of what the client reads, from 0 to 100
     #[arg(long, value_name = "N", value_parser = percent)]
-    min_checked: Option<f64>,
+    pub(super) min_checked: Option<f64>,
 
     /// Exit with 1 if the score, or the source score, is below this, from 0 to 100
     #[arg(long, value_name = "N", value_parser = percent)]
-    min_score: Option<f64>,
+    pub(super) min_score: Option<f64>,
 
     /// Exit with 1 if there is a finding that this file, which `accept` writes, doesn't have
     #[arg(long, value_name = "FILE")]
@@ -24,15 +24,7 @@ pub(crate) struct GateArgs {
 
 impl GateArgs {
     pub(crate) fn any(&self) -> bool {
-        self.has_min_checked() || self.has_min_score() || self.baseline.is_some()
-    }
-
-    pub(super) fn has_min_checked(&self) -> bool {
-        self.min_checked.is_some()
-    }
-
-    pub(super) fn has_min_score(&self) -> bool {
-        self.min_score.is_some()
+        self.min_checked.is_some() || self.min_score.is_some() || self.baseline.is_some()
     }
 
     pub(crate) fn gates(&self) -> Result<Gates> {

@@ -1,7 +1,7 @@
 //! The flags and settings of a run, resolved once.
 //!
 //! [`Options`] is also what identifies a run for `--resume`, `--incremental` and `merge`. Every
-//! field of it, and of the groups of flags in it, is part of that [`Identity`] unless it is marked
+//! field of it, and of the groups of flags in it, is part of that `Identity` unless it is marked
 //! `#[serde(skip)]`. So a new flag keeps verdicts from being reused until someone decides that it
 //! can't change one.
 
@@ -19,10 +19,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::exit::Exit;
-use crate::journal::{Identity, Manifest, Shard};
-use crate::model::{MutantIndex, Strategy};
+use crate::model::Strategy;
 use crate::mutation::{MutantId, Rules};
-use crate::recording::Skipped;
 pub(crate) use gates::GateArgs;
 pub(crate) use inputs::{Inputs, MutantSettings};
 pub(crate) use run::RunArgs;
@@ -59,17 +57,18 @@ impl Options {
                  --baseline to `merge`; in httpmut.toml, put them under [merge].",
             ));
         }
-        if flags.quick && flags.gates.has_min_score() {
+        if flags.quick && flags.gates.min_score.is_some() {
             return Err(Exit::Usage.because(
                 "--quick gives no score for --min-score. Use --min-checked, or leave out --quick.",
             ));
         }
-        if flags.strategy == Strategy::Random && (flags.quick || flags.gates.has_min_checked()) {
+        if flags.strategy == Strategy::Random && (flags.quick || flags.gates.min_checked.is_some())
+        {
             return Err(Exit::Usage.because(
                 "--strategy random decides no uses, so it goes with neither --quick nor --min-checked.",
             ));
         }
-        if flags.since.is_some() && flags.gates.has_min_checked() {
+        if flags.since.is_some() && flags.gates.min_checked.is_some() {
             return Err(Exit::Usage.because(
                 "--min-checked needs every recording, since one line may read them all. Use \
                  --incremental in place of --since.",
@@ -82,19 +81,6 @@ impl Options {
         let operators = rules.operators().iter().map(|id| rules.code(*id).to_owned()).collect();
         let mutants = flags.mutants.as_deref().map(read_ids).transpose()?;
         Ok(Self { rules, operators, mutants, flags, settings_file })
-    }
-
-    /// What the output folder says of a run with these options. `replay` is the start of the command
-    /// that replays one of its mutants.
-    pub(crate) fn manifest(
-        &self,
-        index: &MutantIndex,
-        replay: Vec<String>,
-        shard: Option<Shard>,
-        skipped: Vec<Skipped>,
-    ) -> Result<Manifest> {
-        let tests = self.flags.suite.arguments();
-        Ok(Manifest::new(Identity::of(self)?, index, &tests, &replay, shard, skipped))
     }
 
     /// Whether the run has all the mutants that it takes to judge a use.

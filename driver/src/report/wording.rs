@@ -179,7 +179,7 @@ pub(super) fn in_checkout(file: &str) -> String {
 /// Why the mutant was killed, or why it has no verdict.
 pub(super) fn reason(verdicts: &Verdicts, mutant: MutantNo) -> Option<String> {
     match verdicts.kills().get(&mutant) {
-        Some(kill) => serde_json::json!(kill.reason).as_str().map(str::to_owned),
+        Some(kill) => Some(kill.reason.to_string()),
         None => verdicts.error(mutant).map(|why| mask::message(why).into_owned()),
     }
 }
