@@ -53,7 +53,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::mutation::{Choices, Rules};
+    use crate::model::tests::{of_files, scope};
+    use crate::model::{Strategy, TargetNo};
 
     #[test]
     fn a_link_names_its_place_and_those_that_could_stand_in_for_it() {
@@ -68,13 +69,8 @@ mod tests {
             entry("http://a/pets/4711/toys?age=3", "/queue/next", json!({"id": 4711})),
             entry("http://a/queue/next", "/", json!({})),
         ]}});
-        let recording = crate::recording::read(
-            "a.har".as_ref(),
-            &|_| Ok(har.to_string().into()),
-            &Default::default(),
-        )
-        .unwrap();
-        let target = RecordingTarget::new(recording, &Rules::new(Choices::default(), &[]).unwrap());
+        let index = of_files(&[("a.har", har.to_string())], scope(Strategy::Fields));
+        let target = index.recording(TargetNo::new(0));
         let described = |link: &Link| {
             let rivals: Vec<_> =
                 link.rivals.iter().map(|&place| target.place_path(place)).collect();
@@ -86,7 +82,7 @@ mod tests {
             )
         };
         assert_eq!(
-            links(&target).iter().map(described).collect::<Vec<_>>(),
+            links(target).iter().map(described).collect::<Vec<_>>(),
             [
                 r#"/id ["location", "/self"] to 1 path /pets/{id}"#,
                 "location [] to 2 path /queue/{id}"

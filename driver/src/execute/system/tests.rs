@@ -68,6 +68,16 @@ fn has_namespaces() -> bool {
     allowed
 }
 
+/// The back ends that this machine allows.
+fn back_ends() -> impl Iterator<Item = Intercept> {
+    let overlay = has_namespaces().then_some(Intercept::Overlay);
+    [Intercept::Shim, Intercept::Seccomp].into_iter().chain(overlay)
+}
+
+fn opened(file: FileIndex, served: bool) -> Event {
+    Event::Opened { file, served }
+}
+
 fn is_alive(pid: &str) -> bool {
     fs::exists(format!("/proc/{}", pid.trim().parse::<u32>().unwrap())).unwrap()
 }
@@ -83,10 +93,7 @@ for family, address in (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, os.e
     for _ in range(3):
         socket.socket(family).connect(server.getsockname())
 "#;
-    for intercept in [Intercept::Shim, Intercept::Seccomp, Intercept::Overlay] {
-        if intercept == Intercept::Overlay && !has_namespaces() {
-            continue;
-        }
+    for intercept in back_ends() {
         let scene = Scene::with(&EnvironmentOptions { intercept, ..EnvironmentOptions::default() });
         let (python, execution_dir) = (scene.script("python3", script), scene.overrides("mutant"));
         let execution =
@@ -102,14 +109,12 @@ fn opens_and_notes_are_logged_in_order() {
     let mut ran = Scene::new().launch(script, PATIENCE);
     assert_eq!((text(&ran).as_str(), ran.ending), ("mutantoriginal", Ending::Code(3)));
     ran.events.retain(|event| *event != Event::Entered);
-    let opened = |file, served| Event::Opened { file, served };
     assert_eq!(ran.events, [opened(0, true), Event::Note("between".into()), opened(1, false)]);
 }
 
 #[test]
 fn what_a_test_wrote_over_a_mutant_is_no_proof_of_serving() {
-    let back_ends = [Intercept::Shim, Intercept::Seccomp].into_iter();
-    for intercept in back_ends.chain(has_namespaces().then_some(Intercept::Overlay)) {
+    for intercept in back_ends() {
         let scene = Scene::with(&EnvironmentOptions { intercept, ..EnvironmentOptions::default() });
         for (write, result) in [
             ("printf new > $F", "new"),
@@ -213,22 +218,15 @@ fn a_process_with_something_that_forks_would_share_is_not_parked() {
 fn every_back_end_logs_the_same_events() {
     let script = r#"echo "N first" >> $HTTPMUT_LOG; cat $D/a.json; echo "N second" >> $HTTPMUT_LOG
         cat $D/b.json; printf new > $D/a.json; cat $D/a.json"#;
-    for intercept in [Intercept::Shim, Intercept::Seccomp, Intercept::Overlay] {
+    for intercept in back_ends() {
         for sandbox in [false, true] {
-            if intercept == Intercept::Overlay && !has_namespaces() {
-                continue;
-            }
-            let scene = Scene::with(&EnvironmentOptions {
-                intercept,
-                sandbox,
-                ..EnvironmentOptions::default()
-            });
+            let options = EnvironmentOptions { intercept, sandbox, ..Default::default() };
+            let scene = Scene::with(&options);
             let mut ran = scene.launch(script, PATIENCE);
             assert_eq!(text(&ran), "mutantoriginalnew", "{intercept:?}");
             assert!(ran.events.contains(&Event::Entered));
             ran.events.retain(|event| *event != Event::Entered);
             ran.events.dedup();
-            let opened = |file, served| Event::Opened { file, served };
             let note = |text: &str| Event::Note(text.into());
             let wrote = Event::Wrote { file: 0 };
             let expected = [
@@ -266,10 +264,7 @@ fn each_fork_finds_the_folder_as_it_was_at_parking() {
     for needs_kernel_overlay in
         [false, true].into_iter().filter(|&needs| !needs || has_namespaces())
     {
-        let scene = Scene::with(&EnvironmentOptions {
-            needs_kernel_overlay,
-            ..EnvironmentOptions::default()
-        });
+        let scene = Scene::with(&EnvironmentOptions { needs_kernel_overlay, ..Default::default() });
         scene.environment.start_sandboxes().unwrap();
         let script = "echo early > early.txt; read order < $D/a.json; echo *.txt; cat early.txt
             test $order = idle || { echo late >> early.txt; echo > late.txt; }";

@@ -1,41 +1,25 @@
 //! The score and the states of fields, from verdicts that are written down.
 
-use std::path::Path;
-
 use super::*;
 use crate::model::UseState::{self, Checked, Ignored, Unchecked, Undecided};
-use crate::model::{FieldStates, Kill, MutantIndex, MutantNo, RunEvent, Scope, Strategy};
-use crate::mutation::{Rules, Target};
-use crate::recording;
+use crate::model::tests::{all_survived, at, of_files, scope};
+use crate::model::{FieldStates, Kill, MutantIndex, MutantNo, RunEvent, Strategy};
 
 /// A bare body and, after it, a source file with one mutant.
 fn index(body: &str) -> MutantIndex {
-    let rules = Rules::default();
-    let recording =
-        recording::read(Path::new("body.json"), &|_| Ok(body.into()), &Default::default()).unwrap();
     let code = "int sum(int a, int b) { return a + b; }";
-    let source = Target::of_source(Path::new("sum.c"), &|_| Ok(code.into()), &rules).unwrap();
-    let scope = Scope::new(Strategy::Fields, 0);
-    MutantIndex::new(vec![Target::new(recording, &rules), source], rules, scope)
+    of_files(&[("body.json", body), ("sum.c", code)], scope(Strategy::Fields))
 }
 
-/// The mutant with a name such as `/a NPR`.
+/// The mutant with a name such as `/a NPR`. One of the source file has only its operator.
 fn named(index: &MutantIndex, name: &str) -> MutantNo {
-    let has_name = |number: &MutantNo| {
-        let (target, mutant) = index.locate(*number);
-        let path = match target {
-            Target::Recording(recording) => recording.place_path(mutant.place),
-            Target::Source(_) => "code".into(),
-        };
-        format!("{path} {}", index.rules.code(mutant.operator)) == name
-    };
-    index.mutants().find(has_name).expect(name)
+    let (path, code) = name.split_once(' ').unwrap_or(("", name));
+    at::<1>(index, path, code)[0]
 }
 
 /// All survive, but for these kills and errors.
 fn verdicts<'a>(index: &'a MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Verdicts<'a> {
-    let mut verdicts = Verdicts::new(index);
-    verdicts.apply(&RunEvent::Survived { mutants: index.mutants().collect(), pooled: true });
+    let mut verdicts = all_survived(index);
     for &(name, reason) in kills {
         let kill = Kill { tests: Vec::new(), reason, answer: None, trust: Default::default() };
         verdicts.apply(&RunEvent::Killed { mutant: named(index, name), kill });
@@ -57,11 +41,8 @@ fn state_of_a(value: &str, kills: &[&str], errors: &[&str]) -> Option<UseState> 
 #[test]
 fn the_score_is_the_caught_share_of_the_decided_faults_of_responses() {
     let index = index(r#"{"a": 1}"#);
-    let kills = [
-        ("/a NPR", Reason::Timeout),
-        ("/a NPS", Reason::Timeout),
-        ("code TO_SUB", Reason::Assertion),
-    ];
+    let kills =
+        [("/a NPR", Reason::Timeout), ("/a NPS", Reason::Timeout), ("TO_SUB", Reason::Assertion)];
     let score = Score::of(&verdicts(&index, &kills, &["/a PTC"]));
     assert_eq!(
         [Fate::Caught, Fate::Missed, Fate::Undecided].map(|fate| score.faults(fate)),
