@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Language {
     C,
+    #[strum(serialize = "C++")]
     Cpp,
     Java,
     Go,
@@ -47,12 +48,7 @@ impl Language {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::C => "C",
-            Self::Cpp => "C++",
-            Self::Java => "Java",
-            Self::Go => "Go",
-        }
+        self.into()
     }
 
     pub(crate) fn has_schemata(self) -> bool {
