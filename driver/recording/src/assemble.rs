@@ -10,13 +10,13 @@ use super::checksum::{Checksums, is_checksum_header};
 use super::draft::{Draft, Stored};
 use super::endpoint::Endpoint;
 use super::exchange::Exchange;
-use super::framing::{self, Framing};
+use super::framing;
 use super::layer::{self, Layer};
 use super::measure::Measure;
 use super::slot::{Slot, Style};
 use super::syntax::json::{self, Syntax};
 use super::syntax::render::{Dialect, rendered};
-use super::syntax::{Flaw, Form, Tree, Value};
+use super::syntax::{Flaw, Form, Value};
 use super::{Files, Original, Skipped, normalised};
 
 pub(super) struct Assembler<'a> {
@@ -90,19 +90,7 @@ impl Assembler<'_> {
             }
             _ => Cow::Borrowed(&source[slot.span.clone()]),
         };
-        let mut body = Body {
-            file,
-            source: Arc::clone(source),
-            slot,
-            mention,
-            layers: Vec::new(),
-            packing: 0,
-            decoded: None,
-            framing: Framing::Opaque,
-            tree: Tree::default(),
-            lengths: Vec::new(),
-            checksums: Vec::new(),
-        };
+        let mut body = Body { file, source: Arc::clone(source), slot, mention, ..Body::default() };
         self.decode(&mut body, stored, draft).map_err(|flaw| Flaw {
             offset: mention,
             cause: format!("in a body, {}", flaw.cause),

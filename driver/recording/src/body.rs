@@ -13,7 +13,7 @@ use super::measure::Measure;
 use super::slot::{Slot, Style};
 use super::syntax::{Tree, Value, strings};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Body {
     /// The index in the recording's files, and that file's text.
     pub(super) file: usize,

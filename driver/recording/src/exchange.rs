@@ -1,5 +1,7 @@
 //! One recorded response, with the request that it answered.
 
+use std::ops::Range;
+
 use super::body::Body;
 use super::captured::{Capture, Origin};
 use super::edit::Edit;
@@ -26,6 +28,12 @@ pub struct Header {
 }
 
 impl Header {
+    /// A header whose value is written as it is, at `span`.
+    pub(super) fn raw(name: &[u8], text: &[u8], span: Range<usize>) -> Self {
+        let [name, value] = [name, &text[span.clone()]].map(String::from_utf8_lossy);
+        Self { name: name.into(), value: value.into(), slots: vec![Slot::raw(span)], removal: None }
+    }
+
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
@@ -54,7 +62,7 @@ pub fn reason(status: u16) -> &'static str {
     status.and_then(|status| status.canonical_reason()).unwrap_or("Unknown")
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Exchange {
     pub(super) request_line: String,
     pub(super) request: Option<Request>,

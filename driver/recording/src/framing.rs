@@ -9,7 +9,7 @@ use super::syntax::json::{self, Syntax};
 use super::syntax::{Flaw, Tree, form, xml};
 
 /// How a body holds its values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Framing {
     Json,
     JsonLines,
@@ -23,6 +23,7 @@ pub enum Framing {
     /// A URL-encoded form.
     Form,
     /// No values.
+    #[default]
     Opaque,
 }
 

@@ -76,7 +76,7 @@ pub struct Skipped {
 }
 
 /// A fixture file that holds one or more exchanges, or just a body.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Recording {
     format: String,
     shape: Shape,
@@ -90,12 +90,13 @@ pub struct Recording {
     missing: Vec<Skipped>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Shape {
     Json,
     Yaml,
     /// Lines of text, with a status and headers among them.
     Lines,
+    #[default]
     Bare,
 }
 

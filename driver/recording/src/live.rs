@@ -47,8 +47,7 @@ impl<'a> Decoded<'a> {
     /// How the text holds its values, and those. `headers` are the response's.
     pub fn values(&self, headers: &[(String, String)]) -> (Framing, Tree) {
         let media = super::header(headers, "content-type").unwrap_or_default();
-        framing::frame(&self.text, Syntax::Strict, media)
-            .unwrap_or((Framing::Opaque, Tree::default()))
+        framing::frame(&self.text, Syntax::Strict, media).unwrap_or_default()
     }
 }
 
@@ -75,41 +74,26 @@ impl From<LiveResponse<'_>> for Recording {
             removal: Some(Edit::new(0..0, "")),
         };
         let body = Body {
-            file: 0,
             source: Arc::clone(&text),
             slot: Slot::raw(0..text.len()),
-            mention: 0,
-            layers: Vec::new(),
-            packing: 0,
-            decoded: None,
             framing: live.framing,
             tree: live.framing.values(&text),
-            lengths: Vec::new(),
-            checksums: Vec::new(),
+            ..Body::default()
         };
         let exchange = Exchange {
-            request_line: String::new(),
-            request: None,
             endpoint: Endpoint { name: live.endpoint.to_owned(), path: String::new() },
-            label: None,
             capture: Some(Box::new(live.capture.clone())),
-            matched_by: Vec::new(),
             status: Some(live.status),
-            status_slots: Vec::new(),
             headers: live.headers.iter().map(header).collect(),
             body: Some(body),
-            borrows_body: false,
-            has_templates: false,
+            ..Exchange::default()
         };
         Self {
-            format: String::new(),
             shape: Shape::Lines,
             files: vec![Original { path: PathBuf::new(), bytes: Arc::clone(&text) }],
             text,
-            layers: Vec::new(),
-            spelt_out: Vec::new(),
             exchanges: vec![exchange],
-            missing: Vec::new(),
+            ..Self::default()
         }
     }
 }

@@ -32,14 +32,10 @@ pub fn read(path: &Path, files: Files, reading: &Reading) -> Result<Recording, S
     };
     let unpacked = unpacked.map_err(|flaw| skip(flaw.cause))?;
     let mut recording = Recording {
-        format: String::new(),
-        shape: Shape::Bare,
         text: unpacked.map_or_else(|| Arc::clone(&bytes), Arc::new),
         files: vec![Original { path: path.clone(), bytes }],
         layers,
-        spelt_out: Vec::new(),
-        exchanges: Vec::new(),
-        missing: Vec::new(),
+        ..Recording::default()
     };
     loop {
         let aliases = recording.fill(files, reading).map_err(|refusal| match refusal {

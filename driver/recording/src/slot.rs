@@ -10,9 +10,10 @@ use super::syntax::render::{Dialect, render};
 use super::syntax::strings::{self, Escapes, quoted};
 use super::syntax::{Form, Kind, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Style {
     /// Bytes as they are.
+    #[default]
     Raw,
     /// JSON inside a JSON document.
     JsonTree,
@@ -29,7 +30,7 @@ pub(super) enum Style {
     NewProperty(&'static str),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Slot {
     pub(super) span: Range<usize>,
     pub(super) style: Style,

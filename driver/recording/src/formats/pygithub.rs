@@ -34,13 +34,7 @@ pub fn read(text: &[u8]) -> Vec<Draft<'static>> {
         let header = |pair: regex::bytes::Captures| {
             let value = pair.get(2).or(pair.get(3))?.range();
             let value = headers.start + value.start..headers.start + value.end;
-            let name = String::from_utf8_lossy(&pair[1]).into_owned();
-            Some(Header {
-                name,
-                value: string(value.clone()),
-                slots: vec![Slot::raw(value)],
-                removal: None,
-            })
+            Some(Header::raw(&pair[1], text, value))
         };
         drafts.push(Draft {
             request: Some(Request {

@@ -81,10 +81,6 @@ fn header(text: &[u8], line: Range<usize>, next: usize) -> Result<Option<Header>
         Flaw::at(line.start, "expected a header, or a blank line before the body")
     })?;
     let value = trimmed(text, colon + 1..line.end);
-    Ok(Some(Header {
-        name: String::from_utf8_lossy(text[line.start..colon].trim_ascii()).into_owned(),
-        value: String::from_utf8_lossy(&text[value.clone()]).into_owned(),
-        slots: vec![Slot::raw(value)],
-        removal: Some(Edit::new(line.start..next, "")),
-    }))
+    let header = Header::raw(text[line.start..colon].trim_ascii(), text, value);
+    Ok(Some(Header { removal: Some(Edit::new(line.start..next, "")), ..header }))
 }
