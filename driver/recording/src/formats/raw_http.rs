@@ -8,6 +8,7 @@ use crate::exchange::{Header, Wording};
 use crate::layer::Layer;
 use crate::slot::Slot;
 use crate::syntax::Flaw;
+use crate::syntax::strings::trimmed;
 
 /// Reads the last response. Before it curl prints the heads of interim responses and redirects.
 pub fn read(text: &[u8]) -> Result<Draft<'static>, Flaw> {
@@ -46,11 +47,6 @@ fn line_at(text: &[u8], start: usize) -> (Range<usize>, usize) {
     let end = memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |at| start + at);
     let ending = if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
     (start..end, text.len().min(end + ending))
-}
-
-fn trimmed(text: &[u8], span: Range<usize>) -> Range<usize> {
-    let start = span.end - text[span.clone()].trim_ascii_start().len();
-    start..start + text[span].trim_ascii().len()
 }
 
 /// The first word of a trimmed span, and the trimmed rest.

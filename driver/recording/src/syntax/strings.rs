@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -14,6 +15,12 @@ pub fn lossy(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
         ),
     }
+}
+
+/// `span` without the white space at its ends.
+pub(crate) fn trimmed(text: &[u8], span: Range<usize>) -> Range<usize> {
+    let start = span.end - text[span.clone()].trim_ascii_start().len();
+    start..start + text[span].trim_ascii().len()
 }
 
 /// The contents of a JSON literal that the parser has accepted. Other tokens are their own text.

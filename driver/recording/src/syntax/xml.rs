@@ -11,6 +11,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
+use super::strings::trimmed;
 use super::tree::{Form, Kind, Tree};
 use super::{Flaw, MAX_DEPTH};
 
@@ -49,7 +50,7 @@ pub fn parse(source: &[u8]) -> Result<Tree, Flaw> {
                 item.text = item
                     .text
                     .filter(|_| !item.has_elements)
-                    .map(|inside| trimmed(text, inside.start..before));
+                    .map(|inside| trimmed(source, inside.start..before));
                 item
             }
             Event::Eof => break,
@@ -69,11 +70,6 @@ pub fn parse(source: &[u8]) -> Result<Tree, Flaw> {
         }
         _ => Err(Flaw::at(source.len(), "it is not one whole XML element")),
     }
-}
-
-fn trimmed(text: &str, span: Range<usize>) -> Range<usize> {
-    let start = span.end - text[span.clone()].trim_ascii_start().len();
-    start..start + text[span].trim_ascii().len()
 }
 
 fn element(tag: &BytesStart, text: &str, whole: Range<usize>) -> Result<Item, Flaw> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
-use super::tree::{Decoded, Form, Kind, Node, Tree};
+use super::tree::{Form, Kind, Tree};
 use super::{Flaw, MAX_DEPTH, number};
 
 /// How many values aliases may stand for. Without a limit, a few lines can stand for billions.
@@ -155,17 +155,8 @@ impl Builder<'_> {
         }
         let key = self.open.last_mut().and_then(|open| open.key.take());
         let (key_span, key) = key.unwrap_or((range.start..range.start, String::new()));
-        let index = self.tree.nodes.len();
-        self.tree.nodes.push(Node {
-            start: range.start as u32,
-            end: range.end as u32,
-            key_start: key_span.start as u32,
-            key_end: key_span.end as u32,
-            next: index as u32 + 1,
-            kind,
-            form,
-        });
-        self.tree.decoded.push(Decoded { key, tag: tag.map(Tag::original), ..Decoded::default() });
+        let index = self.tree.open(form, kind, (&key, key_span), range);
+        self.tree.decoded[index].tag = tag.map(Tag::original);
         Ok(index)
     }
 
