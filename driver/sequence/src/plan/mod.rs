@@ -45,7 +45,8 @@ pub(super) struct Step {
     sources: Vec<Option<Source>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "from", content = "step", rename_all = "lowercase")]
 pub(super) enum Source {
     Factory,
     Generated,

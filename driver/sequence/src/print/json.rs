@@ -34,35 +34,22 @@ struct Sequence<'a> {
 struct Step<'a> {
     operation: &'a str,
     #[serde(serialize_with = "as_object")]
-    inputs: Vec<(&'a str, From)>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "from", rename_all = "lowercase")]
-enum From {
-    Factory,
-    Generated,
-    Step { step: usize },
+    inputs: Vec<(&'a str, Source)>,
 }
 
 fn as_object<S: serde::Serializer>(
-    inputs: &[(&str, From)],
+    inputs: &[(&str, Source)],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(inputs.iter().map(|(name, from)| (name, from)))
+    serializer.collect_map(inputs.iter().copied())
 }
 
 pub(super) fn write(survey: Survey, out: &mut dyn Write) -> io::Result<()> {
     let Survey { api, plan, coverage } = survey;
-    let from = |source| match source {
-        Source::Factory => From::Factory,
-        Source::Generated => From::Generated,
-        Source::Step(step) => From::Step { step },
-    };
     let sequences = plan.sequences.iter().map(|sequence| {
         let steps = sequence.steps.iter().map(|step| Step {
             operation: survey.name(step.operation),
-            inputs: step.inputs(api).map(|(input, source)| (&*input.name, from(source))).collect(),
+            inputs: step.inputs(api).map(|(input, source)| (&*input.name, source)).collect(),
         });
         Sequence {
             steps: steps.collect(),

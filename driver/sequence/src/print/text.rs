@@ -6,7 +6,7 @@ use httpmut_base::terminal::steers;
 
 use super::Survey;
 use crate::plan::{Sequence, Source};
-use crate::recorded::Coverage;
+use crate::recorded::{Coverage, Tally};
 
 /// Producers named for one input, before the rest are only counted.
 const MOST_NAMED: usize = 5;
@@ -56,26 +56,16 @@ fn steps(survey: Survey, sequence: &Sequence, out: &mut dyn Write) -> io::Result
 
 fn gaps(survey: Survey, coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
     let Coverage { operations, statuses, links, undocumented, .. } = coverage;
-    writeln!(
-        out,
-        "Operations that no recording has: {} of {}",
-        operations.missing.len(),
-        operations.total
-    )?;
+    heading("Operations", operations, out)?;
     for &operation in &operations.missing {
         line(out, &format!("  {}", described(survey, operation)))?;
     }
-    writeln!(
-        out,
-        "Documented statuses that no recording has: {} of {}",
-        statuses.missing.len(),
-        statuses.total
-    )?;
+    heading("Documented statuses", statuses, out)?;
     for group in statuses.missing.chunk_by(|a, b| a.0 == b.0) {
         let codes: Vec<_> = group.iter().map(|(_, status)| status.as_str()).collect();
         line(out, &format!("  {}: {}", survey.name(group[0].0), codes.join(", ")))?;
     }
-    writeln!(out, "Links that no recording has: {} of {}", links.missing.len(), links.total)?;
+    heading("Links", links, out)?;
     for group in links.missing.chunk_by(|a, b| (a.consumer, a.input) == (b.consumer, b.input)) {
         let named: Vec<_> =
             group.iter().take(MOST_NAMED).map(|edge| survey.name(edge.producer)).collect();
@@ -92,6 +82,10 @@ fn gaps(survey: Survey, coverage: &Coverage, out: &mut dyn Write) -> io::Result<
         undocumented.iter().try_for_each(|endpoint| line(out, &format!("  {endpoint}")))?;
     }
     writeln!(out)
+}
+
+fn heading<T>(things: &str, tally: &Tally<T>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{things} that no recording has: {} of {}", tally.missing.len(), tally.total)
 }
 
 fn described(survey: Survey, operation: usize) -> String {

@@ -6,4 +6,5 @@ mod router;
 mod template;
 
 pub use coverage::Coverage;
+pub(crate) use coverage::Tally;
 pub use inferred::infer;
