@@ -50,12 +50,11 @@ impl Default for Choices {
 impl Choices {
     /// Switches off the operators on statuses, except those that `operators` names.
     pub fn skip_status_operators(&mut self, added: &[Arc<dyn Operator>]) -> Result<(), String> {
-        let is_named = |name: &str| self.operators.iter().any(|own| own.eq_ignore_ascii_case(name));
-        if is_named("status") {
+        if self.names("status") {
             return Ok(());
         }
         for operator in known_operators(&self.tables, added)? {
-            if operator.changes_status() && !is_named(operator.code()) {
+            if operator.changes_status() && !self.names(operator.code()) {
                 self.skip_operators.push(operator.code().to_owned());
             }
         }

@@ -9,8 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::identity::escaped;
-use crate::bazel::BazelTests;
-use crate::bazel::Project;
+use crate::bazel::{BazelTests, Project};
 use crate::execute::system::SystemArgs;
 use crate::execute::{Build, Extras, TestCommand};
 use crate::exit::Exit;

@@ -9,8 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Results;
 use crate::mask;
-use crate::model::Fate;
-use crate::model::{FieldNo, MutantIndex};
+use crate::model::{Fate, FieldNo, MutantIndex};
 use crate::mutation::{Effect, Kind, Part};
 use crate::recording::Value;
 

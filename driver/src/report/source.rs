@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::wording::{clipped, count, missed_by, one_line};
 use crate::mask;
-use crate::model::LEADING_FINDINGS;
-use crate::model::{MutantNo, Status, Verdicts};
+use crate::model::{LEADING_FINDINGS, MutantNo, Status, Verdicts};
 use crate::mutation::MutantId;
 
 #[derive(Serialize)]

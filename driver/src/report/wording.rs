@@ -8,9 +8,7 @@ use indicatif::HumanCount;
 use super::Results;
 use crate::finding::{Finding, Kind};
 use crate::mask;
-use crate::model::Fate;
-use crate::model::LEADING_FINDINGS;
-use crate::model::{Checked, MutantNo, TestName, Verdicts};
+use crate::model::{Checked, Fate, LEADING_FINDINGS, MutantNo, TestName, Verdicts};
 use crate::mutation::Part;
 use crate::printable::{terminal_line, without_controls};
 

@@ -8,8 +8,7 @@ use super::{Run, Started};
 use crate::execute::system::Cancel;
 use crate::exit::Exit;
 use crate::journal::{Journal, Snapshot, StoredSetUp};
-use crate::model::SideBySide;
-use crate::model::{RunEvent, Status, Verdicts};
+use crate::model::{RunEvent, SideBySide, Status, Verdicts};
 use crate::report::OUT_OF_TIME;
 
 /// The first verdicts cost at most so many runs of the tests: two for set-up, two for the first probes,

@@ -9,12 +9,9 @@ use super::code;
 use crate::finding::{Cause, Finding, Kind};
 use crate::journal::Suggestion;
 use crate::mask;
-use crate::model::Fate;
-use crate::model::FieldNo;
-use crate::model::LEADING_FINDINGS;
+use crate::model::{Fate, FieldNo, LEADING_FINDINGS};
 use crate::mutation::Part;
-use crate::report::fields;
-use crate::report::{Results, wording};
+use crate::report::{Results, fields, wording};
 
 #[derive(Serialize)]
 pub(super) struct Index<'a> {

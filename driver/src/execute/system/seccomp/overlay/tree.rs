@@ -11,8 +11,7 @@ use httpmut_protocol::kernel::Errno;
 use httpmut_protocol::marks::EVERYTHING;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::execute::system::layers::KERNEL_FOLDERS;
-use crate::execute::system::layers::is_whiteout;
+use crate::execute::system::layers::{KERNEL_FOLDERS, is_whiteout};
 use crate::execute::system::marks::mark_of;
 use crate::execute::system::request::Emulation;
 
