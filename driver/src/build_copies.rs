@@ -8,6 +8,8 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::language::all;
 
 /// The names that build folders usually have.
@@ -30,10 +32,10 @@ enum Built {
 
 /// `files`, which are given from the working folder, without those that a build copied from another.
 pub(crate) fn without_copies(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut by_name = HashMap::<&OsStr, Vec<&Path>>::new();
-    for file in &files {
-        by_name.entry(file.file_name().unwrap_or_default()).or_default().push(file);
-    }
+    let by_name = files
+        .iter()
+        .map(PathBuf::as_path)
+        .into_group_map_by(|file| file.file_name().unwrap_or_default());
     let mut folders = HashMap::new();
     let mut copies = Vec::new();
     for namesakes in by_name.values().filter(|namesakes| namesakes.len() > 1) {

@@ -1,10 +1,11 @@
 //! Tells from the facts of a failure whose doing it was: the test's, or the client's.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 use super::process_results::{FailureDetail, TestRun};
 use super::reason;
@@ -83,13 +84,8 @@ fn thrown(failure: &FailureDetail) -> Option<Thrown> {
 
 /// None for a frame of a library.
 fn own_line(frame: &Frame) -> Option<CodeLine> {
-    static BY_NAME: LazyLock<FxHashMap<String, Vec<String>>> = LazyLock::new(|| {
-        let mut by_name = FxHashMap::<_, Vec<_>>::default();
-        for path in own_files() {
-            by_name.entry(path.rsplit('/').take(1).collect()).or_default().push(path);
-        }
-        by_name
-    });
+    static BY_NAME: LazyLock<HashMap<String, Vec<String>>> =
+        LazyLock::new(|| own_files().into_group_map_by(|path| path.rsplit('/').take(1).collect()));
     let path = Path::new(&frame.file);
     let name = path.file_name()?.to_str()?;
     let file = if path.is_absolute() {

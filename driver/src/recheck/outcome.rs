@@ -1,6 +1,7 @@
 //! Tells the findings that are fixed from those that stand.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Recheck;
 use crate::finding::Finding;
@@ -20,12 +21,7 @@ pub(crate) fn standings<'a>(
     (before, after): (&Results, &Results),
 ) -> Vec<Standing<'a>> {
     let left: FxHashSet<_> = after.findings.iter().map(Finding::identity).collect();
-    let mut states = FxHashMap::<_, Vec<_>>::default();
-    after
-        .uses
-        .all
-        .iter()
-        .for_each(|used| states.entry(used.identity()).or_default().push(used.state));
+    let states = after.uses.all.iter().map(|used| (used.identity(), used.state)).into_group_map();
     let standing = |(position, finding): (usize, &&'a Finding)| {
         let (is_left, own_note) =
             (left.contains(&finding.identity()), recheck.notes.get(&position));

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::goal::{Attempt, Goal};
 use super::prove::Claim;
@@ -10,13 +11,9 @@ use crate::language::Assertion;
 
 /// One claim for each goal that has an option, in the order of the goals.
 pub(super) fn fewest(goals: &[Goal]) -> Vec<Claim> {
-    let mut goals_met = FxHashMap::<&Assertion, usize>::default();
-    for (assertion, _) in goals.iter().flat_map(|goal| &goal.options) {
-        *goals_met.entry(assertion).or_default() += 1;
-    }
+    let goals_met = goals.iter().flat_map(|goal| &goal.options).counts_by(|(option, _)| option);
     // The goals with the least choice go first, so that the others can share their assertions.
-    let mut order: Vec<_> = (0..goals.len()).collect();
-    order.sort_by_key(|position| goals[*position].options.len());
+    let order = (0..goals.len()).sorted_by_key(|position| goals[*position].options.len());
     let (mut taken, mut claims) = (FxHashSet::default(), Vec::new());
     for goal in order {
         let rank = |(assertion, _): &&(Assertion, Attempt)| {

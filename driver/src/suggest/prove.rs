@@ -1,9 +1,11 @@
 //! Keeps only the assertions with which the tests pass unmutated, and fail with their change.
 
+use std::collections::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::watch::single;
 use crate::execute::Overrides;
@@ -42,7 +44,7 @@ pub(super) fn keep_proved(
     tests_by_point: &BTreeMap<PointNo, BTreeSet<TestName>>,
     (revisit, verdicts): (&Revisit, &Verdicts),
 ) -> Result<()> {
-    let mut prover = Prover { claims, files, tests_by_point, proved: FxHashMap::default() };
+    let mut prover = Prover { claims, files, tests_by_point, proved: HashMap::new() };
     while !prover.claims.is_empty() {
         let texts = prover.files.iter().enumerate().filter_map(|(number, file)| {
             let own = assertions_in(number, &*prover.claims);
@@ -77,7 +79,7 @@ struct Prover<'a> {
     files: &'a mut [TestFile],
     tests_by_point: &'a BTreeMap<PointNo, BTreeSet<TestName>>,
     /// For each test that has failed with all its changes, how many claims it had then.
-    proved: FxHashMap<TestName, usize>,
+    proved: HashMap<TestName, usize>,
 }
 
 impl Prover<'_> {
@@ -87,8 +89,7 @@ impl Prover<'_> {
 
     /// The claims of the tests that have not been proved with the assertions that they have now.
     fn unproved(&self) -> Vec<&Claim> {
-        let mut counts = FxHashMap::<_, usize>::default();
-        self.claims.iter().for_each(|claim| *counts.entry(&claim.test).or_default() += 1);
+        let counts = self.claims.iter().counts_by(|claim| &claim.test);
         self.claims
             .iter()
             .filter(|claim| self.proved.get(&claim.test) != counts.get(&claim.test))
@@ -152,9 +153,7 @@ impl Prover<'_> {
     /// Drops the claims whose test passes with their change.
     fn fails_with_changes(&mut self, planner: &Planner) -> Result<bool, Stop> {
         let case = |claim: &Claim| (claim.test.clone(), claim.change.clone());
-        let (mut seen, mut cases) = (FxHashSet::default(), Vec::new());
-        cases
-            .extend(self.unproved().into_iter().map(case).filter(|case| seen.insert(case.clone())));
+        let cases: Vec<_> = self.unproved().into_iter().map(case).unique().collect();
         let failing = named::failing(planner, &cases)?;
         let missed: FxHashSet<_> = cases
             .into_iter()
@@ -162,10 +161,7 @@ impl Prover<'_> {
             .filter(|(_, fails)| !fails)
             .map(|(case, _)| case)
             .collect();
-        self.proved.clear();
-        self.claims
-            .iter()
-            .for_each(|claim| *self.proved.entry(claim.test.clone()).or_default() += 1);
+        self.proved = self.claims.iter().counts_by(|claim| claim.test.clone());
         self.claims.retain(|claim| !missed.contains(&case(claim)));
         Ok(missed.is_empty())
     }

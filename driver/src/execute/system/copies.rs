@@ -1,11 +1,12 @@
 //! Finds the copies that a build makes of fixtures, so that they are served and protected too.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use anyhow::Result;
+use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::environment::Environment;
@@ -22,10 +23,8 @@ impl Environment {
     ) -> Result<bool> {
         let mut setting = (*self.setting()).clone();
         let known: HashSet<_> = setting.watched.files().map(|file| &file.path).collect();
-        let mut by_size = HashMap::<u64, Vec<&WatchedPath>>::new();
-        for file in setting.watched.files().filter(|file| file.size > 0) {
-            by_size.entry(file.size).or_default().push(file);
-        }
+        let files = setting.watched.files().filter(|file| file.size > 0);
+        let by_size = files.into_group_map_by(|file| file.size);
         let (top, kept_folder) = (&setting.working_folder, setting.kept_folder());
         let worth_entering = |entry: &DirEntry| !skips_folder(entry);
         let walk = |layer| {

@@ -1,8 +1,9 @@
 //! Decides which findings one change would fix together.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 use super::definitions::TestDefinitions;
 use crate::finding::{Finding, Kind};
@@ -62,16 +63,13 @@ pub(super) fn looks_misspelt(used: &Use) -> bool {
 pub(super) struct Grouper<'a> {
     verdicts: &'a Verdicts<'a>,
     uses: &'a Uses,
-    lookups: FxHashMap<TargetNo, Vec<&'a Lookup>>,
+    lookups: HashMap<TargetNo, Vec<&'a Lookup>>,
     definitions: TestDefinitions<'a>,
 }
 
 impl<'a> Grouper<'a> {
     pub(super) fn new(verdicts: &'a Verdicts<'a>, uses: &'a Uses) -> Self {
-        let mut lookups = FxHashMap::<_, Vec<_>>::default();
-        verdicts
-            .lookups()
-            .for_each(|(target, lookup)| lookups.entry(target).or_default().push(lookup));
+        let lookups = verdicts.lookups().into_group_map();
         Self { verdicts, uses, lookups, definitions: TestDefinitions::new(verdicts) }
     }
 

@@ -1,5 +1,7 @@
 //! Gives a cause its kind and its one sentence.
 
+use itertools::Itertools;
+
 use super::Member;
 use super::grouping::Group;
 use crate::finding::Kind;
@@ -98,8 +100,7 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
 }
 
 fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    names.filter(|name| seen.insert(name.clone())).collect()
+    names.unique().collect()
 }
 
 /// Such as `a, b and c`, or `a, b, c and 4 more`.
