@@ -6,6 +6,7 @@ use httpmut_recording::syntax::strings::{Escapes, lossy, quoted, unquote};
 /// charset and in a body with a value on each line.
 #[derive(Clone, Debug)]
 pub enum Change {
+    /// The response gets this status.
     Status(u16),
     /// The header gets this value, or is removed if there is none.
     Header(Option<String>),
@@ -21,10 +22,8 @@ pub enum Change {
     Repeat(Vec<usize>),
     /// The elements at these positions are removed.
     Drop(Vec<usize>),
-    Move {
-        from: usize,
-        to: usize,
-    },
+    /// The element at one position goes to another.
+    Move { from: usize, to: usize },
     /// The body ends halfway through the value.
     Truncate,
 }

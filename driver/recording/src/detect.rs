@@ -25,12 +25,10 @@ const UNKNOWN_LAYOUT: &str = "it holds requests and responses in a layout that h
 
 pub(super) enum Detected<'r> {
     /// A recorder's document, as JSON or as YAML.
-    Document {
-        format: Known<'r>,
-        tree: Tree,
-        is_yaml: bool,
-    },
+    Document { format: Known<'r>, tree: Tree, is_yaml: bool },
+    /// A response as `curl -i` prints it.
     RawHttp,
+    /// PyGithub's replay data.
     PyGithub,
     /// Only a body.
     Bare(Framing),

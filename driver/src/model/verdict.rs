@@ -17,9 +17,8 @@ pub(crate) enum Verdict {
     /// No probe has decided the mutant.
     Open,
     /// The tests passed with the mutant. If `pooled`, they did so only with other mutants beside it.
-    Survived {
-        pooled: bool,
-    },
+    Survived { pooled: bool },
+    /// The tests failed with the mutant.
     Killed,
     /// The mutant was killed, but on weaker evidence than the run has since come to require.
     Doubted,

@@ -114,12 +114,10 @@ impl Request {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum KeeperReport {
-    Started {
-        pid: i32,
-    },
-    NotStarted {
-        why: String,
-    },
+    /// The command is running.
+    Started { pid: i32 },
+    /// The command could not be started.
+    NotStarted { why: String },
     /// Sent when nothing of the command is left.
     Ended(Ended),
 }

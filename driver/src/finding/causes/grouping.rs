@@ -16,41 +16,23 @@ const MISSPELLING: f64 = 0.8;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Group {
     /// A key that looks misspelt is a cause by itself, wherever it is looked up.
-    Misspelling {
-        key: Arc<str>,
-    },
-    Paging {
-        file: Arc<str>,
-        function: Arc<str>,
-    },
+    Misspelling { key: Arc<str> },
+    /// A function that fetches further pages.
+    Paging { file: Arc<str>, function: Arc<str> },
     /// The uses in one function, with findings of this kind. Unchecked and weak values go together.
-    Function {
-        kind: Kind,
-        file: Arc<str>,
-        function: Arc<str>,
-    },
+    Function { kind: Kind, file: Arc<str>, function: Arc<str> },
     /// A function that reads a body although nothing in the client has read the status.
-    StatusUnread {
-        file: Arc<str>,
-        function: Arc<str>,
-    },
-    Echo {
-        file: Arc<str>,
-    },
+    StatusUnread { file: Arc<str>, function: Arc<str> },
+    /// The tests of one file that compare a value with the recording itself.
+    Echo { file: Arc<str> },
     /// The tests of one file, which mostly share their helpers and their habits. Where the file is not
     /// known, `holder` is one test.
-    Tests {
-        kind: Kind,
-        holder: String,
-        ignore_file: bool,
-    },
+    Tests { kind: Kind, holder: String, ignore_file: bool },
     /// The findings of this kind about one field, or one endpoint.
-    Response {
-        kind: Kind,
-        name: String,
-    },
+    Response { kind: Kind, name: String },
     /// The tests that check nothing in the body of an error.
     ErrorBodies,
+    /// The recordings and exchanges that no test uses.
     Unused,
 }
 

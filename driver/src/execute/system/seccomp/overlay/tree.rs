@@ -55,24 +55,14 @@ impl LayerSet {
 #[derive(Clone)]
 pub(super) enum Entry {
     /// If it `is_deleted`, a whiteout hides what a lower layer has.
-    Missing {
-        is_deleted: bool,
-    },
+    Missing { is_deleted: bool },
     /// The folder keeps the inode of its bottom layer, so that a write in it doesn't seem to replace
     /// it. It `is_own` if the tests' user may change its mode.
-    Folder {
-        layers: LayerSet,
-        is_own: bool,
-    },
-    Link {
-        layer: Layer,
-        target: PathBuf,
-    },
+    Folder { layers: LayerSet, is_own: bool },
+    /// A symbolic link.
+    Link { layer: Layer, target: PathBuf },
     /// Anything else. `kind` is its `S_IFMT` bits.
-    File {
-        layer: Layer,
-        kind: u32,
-    },
+    File { layer: Layer, kind: u32 },
 }
 
 impl Entry {
