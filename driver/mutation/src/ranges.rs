@@ -28,6 +28,8 @@ impl Default for Ranges {
 }
 
 impl Ranges {
+    pub const KEYS: [&str; 5] = ["integer", "float", "string-length", "added", "removed"];
+
     /// Fails unless every operator can find a value that differs from the recorded one.
     pub(super) fn check(&self) -> Result<(), String> {
         let wrong = |key: &str, wanted: &str| {

@@ -28,6 +28,9 @@ pub struct TableOperator {
 }
 
 impl TableOperator {
+    pub const KEYS: [&str; 9] =
+        ["code", "part", "path", "endpoint", "type", "set", "set-json", "append", "effect"];
+
     pub(super) fn compile(&self) -> Result<impl Operator + use<>, String> {
         self.check_and_compile().map_err(|cause| format!("the operator {}: {cause}", self.code))
     }

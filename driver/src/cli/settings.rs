@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use serde_aux::serde_introspection::serde_introspect;
 use toml::{Table, Value};
 
 use super::Context;
@@ -227,12 +226,11 @@ fn context(table: &mut Table, path: &Path) -> Result<Context, String> {
     }
     // With a text as its value, `format` is the flag of that name.
     let has_formats = table.get("format").is_some_and(Value::is_array);
-    let format_keys = serde_introspect::<Layout>();
     let mutants = MutantSettings {
-        ranges: take(table, "ranges", serde_introspect::<Ranges>())?,
-        tables: take(table, "operator", serde_introspect::<TableOperator>())?,
+        ranges: take(table, "ranges", &Ranges::KEYS)?,
+        tables: take(table, "operator", &TableOperator::KEYS)?,
         endpoints: take(table, "endpoints", &[])?,
-        formats: if has_formats { take(table, "format", format_keys)? } else { Vec::new() },
+        formats: if has_formats { take(table, "format", &Layout::KEYS)? } else { Vec::new() },
         operators: Vec::new(),
     };
     let factories = take(table, "factories", &[])?;

@@ -52,6 +52,29 @@ enum Storage {
 }
 
 impl Layout {
+    pub const KEYS: [&str; 20] = [
+        "name",
+        "requires",
+        "exchanges",
+        "only",
+        "label",
+        "method",
+        "host",
+        "url",
+        "request-headers",
+        "request-body",
+        "status",
+        "optional-status",
+        "reason",
+        "headers",
+        "length",
+        "body",
+        "body-if",
+        "stored",
+        "stored-if",
+        "templates",
+    ];
+
     /// An error is a message for the user.
     pub fn check(&self) -> Result<(), String> {
         let Self { name, label, method, host, url, request_headers, request_body, .. } = self;
