@@ -1,5 +1,6 @@
 //! Uses: what the tracers see, the states, the causes, the headline, and the reports and gates on them.
 
+mod cost;
 mod fields;
 mod formats;
 mod gates;

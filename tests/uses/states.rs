@@ -101,10 +101,10 @@ fn each_kind_of_bug_shows_and_a_quick_run_gives_the_states_of_a_full_one() {
     ] {
         assert_has(&finding(&full, kind, field)["message"], message);
     }
-    assert_eq!(
-        finding(&full, "shape-only", "/items")["suggestion"],
-        r#"assert result["items"][0] == "a""#
-    );
+    // The list's order and its length are both unchecked, and either may be the example.
+    let advice = [r#"assert result["items"][0] == "a""#, r#"assert len(result["items"]) == 2"#];
+    let suggestion = &finding(&full, "shape-only", "/items")["suggestion"];
+    assert!(advice.iter().any(|line| suggestion == line), "{suggestion}");
     for field in ["member bio", "x-ratelimit-remaining"] {
         project.shell(finding(&full, "unchecked", field)["replay"].as_str().unwrap()).success();
     }

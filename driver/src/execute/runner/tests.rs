@@ -182,7 +182,7 @@ fn the_tests_of_a_pytest_module_that_skips_itself_are_skipped() {
 }
 
 #[test]
-fn a_failed_teardown_of_any_scope_fails_the_list_that_caused_it() {
+fn a_failed_teardown_fails_its_list_or_else_the_process_that_several_lists_share() {
     let tests = r#"
 def checking(scope):
     @pytest.fixture(scope=scope)
@@ -205,13 +205,17 @@ class TestAll:
 "#;
     with_pytest(tests, |suite| {
         for scope in ["function", "class", "module", "session"] {
-            let run = suite.run("2", &[&[scope], &["innocent"]]);
-            let results: Vec<_> = run.tests.iter().map(|test| test.failure.as_ref()).collect();
-            let [Some(failure), None] = results[..] else { panic!("{scope}: {}", outcomes(&run)) };
+            let run = suite.run("2", &[&[scope]]);
+            let failure = run.tests[0].failure.as_ref().expect(scope);
             assert!(failure.raised.contains(&format!("teardown of {scope}")), "{failure:?}");
+            let shared = suite.run("2", &[&[scope], &["innocent"]]);
+            assert_eq!(
+                [run.outside.is_some(), shared.outside.is_some()],
+                [false, scope != "function"]
+            );
         }
-        let run = suite.run("2", &[&["fails", "last"], &["innocent"]]);
-        assert_eq!(outcomes(&run), "-fails +innocent");
+        let run = suite.run("2", &[&["fails", "last"]]);
+        assert_eq!(outcomes(&run), "-fails");
         let raised = &run.tests[0].failure.as_ref().unwrap().raised;
         assert!(
             raised.contains("in the call") && raised.contains("teardown of session"),
@@ -221,24 +225,25 @@ class TestAll:
 }
 
 #[test]
-fn a_wide_fixture_is_set_up_again_for_each_list_and_is_not_blamed_if_it_cannot_be() {
+fn a_wide_fixture_stays_for_the_next_list_and_is_not_blamed_if_it_cannot_be_set_up_again() {
     let tests = r#"
 @pytest.fixture(scope="session")
 def client(): return {}
 def test_login(client): client["token"] = n()
 def test_use(client): assert client.get("token", 1) == 1
 STARTS = []
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="class")
 def server():
     assert not STARTS
     STARTS.append(1)
-def test_first(server): pass
-def test_second(server): pass
+class TestServed:
+    def test_first(self, server): pass
+    def test_second(self, server): pass
 "#;
     with_pytest(tests, |suite| {
-        assert_eq!(outcomes(&suite.run("2", &[&["login", "use"]])), "+login -use");
-        assert_eq!(outcomes(&suite.run("2", &[&["login"], &["use"]])), "+login +use");
-        assert_eq!(outcomes(&suite.run("1", &[&["first"], &["second"]])), "+first");
+        assert_eq!(outcomes(&suite.run("2", &[&["login"], &["use"]])), "+login -use");
+        assert_eq!(outcomes(&suite.run("1", &[&["first"], &["second"]])), "+first +second");
+        assert_eq!(outcomes(&suite.run("1", &[&["first"], &["use"], &["second"]])), "+first +use");
     });
 }
 

@@ -178,18 +178,19 @@ impl Questions {
         self.about(mutant).filter(move |question| self.is_open(verdicts, catches, question))
     }
 
-    /// For each unchecked use, one missed mutant of each of its recordings, with the tests that read it.
+    /// For each use that is not checked, one missed mutant of each of its recordings, with the tests that read it.
     /// The use's example is the first. No tests stand for any test.
     pub(crate) fn misses(
         &self,
         verdicts: &Verdicts,
     ) -> Vec<Vec<(MutantNo, Option<Vec<TestName>>)>> {
-        let (index, uses) = (verdicts.index, self.uses(verdicts));
+        let (index, uses, catches) = (verdicts.index, self.uses(verdicts), self.catches(verdicts));
         let mut by_use = vec![BTreeMap::new(); uses.len()];
         for question in &self.questions {
             let (about, mutant) = (question.about as usize, question.mutant);
             let is_example = uses[about].example.as_ref().is_some_and(|(own, _)| *own == mutant);
-            if uses[about].state == UseState::Unchecked
+            if matches!(uses[about].state, UseState::Unchecked | UseState::Weak)
+                && catches.could_be_changed_by(question)
                 && verdicts.verdict(mutant) != Verdict::Unreached
             {
                 let rank = (!is_example, question.is_inside, mutant);

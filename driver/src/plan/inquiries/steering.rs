@@ -5,10 +5,10 @@
 //! shares no pool with the values that it may steer them past.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use heck::ToSnakeCase;
-use regex::Regex;
+use regex::regex;
 
 use crate::model::{MutantIndex, MutantNo, TestName, Verdicts, test_file};
 use crate::mutation::{Effect, Kind, Part};
@@ -18,8 +18,9 @@ use crate::plan::clues::{Message, recorded_text};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Group {
     Values,
-    /// Flags, and changes that fill or take away a value.
-    Turns,
+    Flags,
+    /// The changes that add or take away a value.
+    Shapes,
     /// Identifiers and the type of the content, with which the client may come by other data.
     Routes,
     /// The headers that say which request comes next.
@@ -38,19 +39,16 @@ pub(super) struct Conditions {
 
 impl Conditions {
     pub(super) fn of(verdicts: &Verdicts) -> Self {
-        static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern =
-                r"\b(if|elif|elsif|unless|while|switch|match|case|when|filter|find)\b|\s\?\s|&&";
-            Regex::new(pattern).expect("it is sound")
-        });
-        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(==|\bin|\bcase|\bwhen)\W*["'][^"']*"#).expect("it is sound")
-        });
+        let condition = regex!(
+            r"\b(if|elif|elsif|unless|while|switch|match|case|when|filter|find)\b|\s\?\s|&&"
+        );
+        let compared_string = regex!(r#"(==|\bin|\bcase|\bwhen)\W*["'][^"']*"#);
         let (mut by_file, mut literals) = (BTreeMap::new(), String::new());
         for (file, text) in &verdicts.code {
-            let lines: Vec<_> = text.lines().filter(|line| CONDITION.is_match(line)).collect();
+            let lines: Vec<_> = text.lines().filter(|line| condition.is_match(line)).collect();
             let text = lines.join("\n");
-            literals.extend(QUOTED.find_iter(&text).flat_map(|found| [found.as_str(), "\n"]));
+            literals
+                .extend(compared_string.find_iter(&text).flat_map(|found| [found.as_str(), "\n"]));
             // `user.isAdmin` may stand for the key `admin`.
             let pieces = text.to_snake_case().replace('_', " ");
             by_file.insert(file.clone(), Message::new(&format!("{text} {pieces}")));
@@ -89,9 +87,9 @@ impl Conditions {
             (Part::Body, Effect::OtherValue) if key.rsplit('-').next() == Some("id") => {
                 Group::Routes
             }
-            (Part::Body, Effect::OtherValue) if place.kind == Kind::Bool => Group::Turns,
+            (Part::Body, Effect::OtherValue) if place.kind == Kind::Bool => Group::Flags,
             (Part::Header | Part::Body, Effect::OtherValue) => Group::Values,
-            (Part::Header | Part::Body, _) => Group::Turns,
+            (Part::Header | Part::Body, _) => Group::Shapes,
             _ => Group::Alone(mutant),
         }
     }

@@ -100,7 +100,7 @@ fn probe_of(planner: &Planner, mutants: Vec<MutantNo>, tests: Option<Vec<TestNam
     Probe { is_repeated, ..probe }
 }
 
-/// Serves misses of the unchecked uses again alone, since their pools may have hidden a catch: the
+/// Serves misses of the unchecked and weak uses again alone, since their pools may have hidden a catch: the
 /// example of every use, and as many in its other recordings as are cheap.
 pub(in crate::plan) async fn serve_misses_alone(planner: &Planner<'_, '_>, questions: &Questions) {
     let by_use = questions.misses(&planner.verdicts());

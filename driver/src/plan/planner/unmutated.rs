@@ -7,16 +7,16 @@ use crate::plan::halving::narrow;
 use crate::plan::probe::{Change, Outcome, Probe};
 use crate::plan::waves::Wave;
 
-/// The time from one check of the unmutated tests to the next, in runs of the exact command. It
-/// starts short, so that a run which is killed early keeps most of its kills, and grows so that the
-/// checks stay a small part of a long run. The end of a run is always checked.
+/// The time from one check of the unmutated tests to the next, in runs of the exact command. Such a
+/// check lets kills stand, and shows tests that fail by chance. The time grows so that the checks stay a
+/// small part of a long run.
 const CHECK_INTERVALS: [u32; 3] = [16, 32, 64];
 
 impl Planner<'_, '_> {
     pub(super) fn is_check_due(&self) -> bool {
         let (checks, busy_then) = self.last_check.get();
         let interval = CHECK_INTERVALS[checks.min(CHECK_INTERVALS.len() - 1)];
-        !self.provisional.borrow().is_empty()
+        !self.verdicts().kills().is_empty()
             && self.waves.busy() - busy_then >= self.suite.exact_duration * interval
     }
 

@@ -37,13 +37,15 @@ fn a_suite_that_fails_one_time_in_ten_is_noticed_and_then_gets_no_false_kill() {
 /// A suite that checks nothing. It fails once with a status that a per-test check has changed, and
 /// then once unmutated.
 fn failing_twice(index: &MutantIndex) -> Simulated<'_> {
-    let mut failures = 0;
+    let (mut failures, mut first_was_unmutated) = (0, false);
     Simulated::new(index, move |call| {
+        let is_unmutated = *call.change == Change::Nothing;
         let fails_now = match failures {
             0 => call.has(|seen| seen.code == "R5XX"),
-            1 => *call.change == Change::Nothing,
+            1 => call.test == 1 && is_unmutated && first_was_unmutated,
             _ => false,
         };
+        first_was_unmutated = call.test == 0 && is_unmutated;
         failures += usize::from(fails_now);
         fails_if(fails_now)
     })
@@ -54,7 +56,7 @@ fn flakiness_that_shows_late_has_the_first_kills_checked_again() {
     let index = api(2, 8, Strategy::Exhaustive);
     for pooled in [true, false] {
         let (verdicts, _) = failing_twice(&index).decide(pooled);
-        assert!(has_remark(&verdicts, "flaky"), "{pooled}: {:?}", verdicts.remarks);
+        assert!(has_remark(&verdicts, "flaky"), "{pooled}");
         assert_eq!(with(&verdicts, Status::Survived).len(), index.mutants().len());
     }
 }

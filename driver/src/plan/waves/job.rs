@@ -83,7 +83,13 @@ impl<'a> Job<'a> {
         let in_order = groups.iter().zip(&controls);
         let in_order = in_order.flat_map(|(group, control)| group.iter().copied().chain(control));
         let steps = in_order.map(|trial| step(&[trial])).collect();
-        let mut results = self.request(trials, steps)?.into_iter();
+        let mut results = self.request(trials, steps)?;
+        // Any earlier step may have caused a failure outside the tests.
+        if let Some(last) = results.iter().rposition(|result| result.outside.is_some()) {
+            let outside = results[last].outside.clone();
+            results[..last].iter_mut().for_each(|result| result.outside.clone_from(&outside));
+        }
+        let mut results = results.into_iter();
 
         let (mut all, mut follows_trouble) = (Vec::new(), false);
         for (group, control) in groups.iter().zip(&controls) {

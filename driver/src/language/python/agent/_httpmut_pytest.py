@@ -218,6 +218,9 @@ class Selector:
         self.skipped_containers: list[str] = []
         self.wide_fixtures_of_this_list: set[object] = set()
         self.wide_fixtures_of_earlier_lists: set[object] = set()
+        self.has_several_lists = False
+        # Whether a wide fixture has been torn down after the running test.
+        self.has_ended_wide_fixture = False
 
     def has_request(self) -> bool:
         if self.steps is None:
@@ -280,6 +283,19 @@ class Selector:
             if setup.excinfo is not None and fixturedef in self.wide_fixtures_of_earlier_lists:
                 self.reporter.doubts_failures = True
 
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        self.has_ended_wide_fixture |= fixturedef.scope != "function"
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self.note_teardown(report.failed)
+
+    def note_teardown(self, has_failed: bool) -> None:
+        """Any list that has used a wide fixture may be the cause of a failure in its teardown."""
+        if has_failed and self.has_ended_wide_fixture and self.has_several_lists:
+            _note("broken", group="teardown", raised="a fixture of several probes failed")
+        self.has_ended_wide_fixture = False
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         if not self.has_request() and "HTTPMUT_FORK_POINT" not in os.environ:
@@ -309,6 +325,7 @@ class Selector:
         steps = self.steps or []
         runnable = [[self.items_of(tests, items) for tests in step["lists"]] for step in steps]
         firsts = iter([due[0] for lists in runnable for due in lists if due][1:])
+        self.has_several_lists = sum(map(len, runnable)) > 1
         for step, lists in zip(steps, runnable):
             if step["files"]:
                 _swap_files(step["files"]["folder"], step["files"]["prefix"])
@@ -353,6 +370,7 @@ class Selector:
             raise
         except BaseException as error:  # `pytest.fail` raises something that is no `Exception`.
             self.reporter.note_result(item, "failed", _clock() - started, error)
+            self.note_teardown(True)
         else:
             _note("stop", test=item.nodeid)
 
