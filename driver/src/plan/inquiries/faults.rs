@@ -14,6 +14,9 @@ use crate::plan::planner::Planner;
 use crate::plan::probe::{Change, Probe};
 use crate::plan::sieve::{Goal, Sieve};
 
+/// At each depth, one in this many recordings goes ahead of the others.
+const ONE_IN: usize = 12;
+
 /// For each place that the client reads, or reads inside, a test in which it does.
 type Reads = FxHashMap<(TargetNo, u32), Option<TestName>>;
 
@@ -103,8 +106,16 @@ pub(in crate::plan) async fn decide(planner: &Planner<'_, '_>) {
             *first = rank.min(*first);
         }
         let is_first = |mutant: &MutantNo| firsts[&index.fault_of(*mutant)].2 == *mutant;
-        sieve.add(pools(index, mutants.iter().copied().filter(is_first), group));
-        sieve.sift(&mut goal, usize::MAX).await;
+        // What a few recordings show of like mutants spares the others from splitting their pools.
+        let (mut few, mut others) = (Vec::new(), Vec::new());
+        let firsts: Vec<_> = mutants.iter().copied().filter(is_first).collect();
+        for (position, (_, own)) in index.by_target(&firsts).enumerate() {
+            if position % ONE_IN == 0 { few.extend(own) } else { others.extend(own) }
+        }
+        for some in [few, others] {
+            sieve.add(pools(index, some, group));
+            sieve.sift(&mut goal, usize::MAX).await;
+        }
 
         mutants.retain(|mutant| planner.verdicts().is_pending(*mutant));
         sieve.add(pools(index, mutants, group));

@@ -21,6 +21,9 @@ const EXACT_TRIES: usize = 3;
 /// The messages of a failure are searched for the values of at most this many mutants.
 const MOST_SEARCHED: usize = 256;
 
+/// A limit on a step's trials that none reaches. Any limit keeps a trial from running in turn.
+const ONE_STEP: usize = usize::MAX - 1;
+
 /// What to do about a trial that has left its probe in doubt.
 #[derive(Clone, Copy, Debug)]
 enum Remedy {
@@ -58,7 +61,7 @@ impl Planner<'_, '_> {
     /// Runs `tests` with `change`, and gives what happened without judging it. That is for learning
     /// about the tests, never for a verdict.
     pub(in crate::plan) async fn observe(&self, change: Change, tests: &[TestName]) -> StepResult {
-        let mut most = if change == Change::Nothing { 1 } else { usize::MAX - 1 };
+        let mut most = if change == Change::Nothing { 1 } else { ONE_STEP };
         let probe = Probe { rung: Rung::Shared, ..Probe::named(change, tests) };
         loop {
             let trial = self.selections.borrow().trial(&probe, most);
@@ -71,7 +74,7 @@ impl Planner<'_, '_> {
             if sharers == 1 || (result.outside.is_none() && result.tests.len() == count) {
                 return result;
             }
-            most = half_of(sharers);
+            most = fewer_than(sharers);
         }
     }
 
@@ -97,11 +100,11 @@ impl Planner<'_, '_> {
             match remedy {
                 // A warm process in which a control has failed is replaced.
                 Remedy::Retry | Remedy::LeaveWarmProcess if !has_retried => has_retried = true,
-                Remedy::Retry => self.limit_sharing(&trial, Sharing::AtOnce),
+                Remedy::Retry => most = ONE_STEP,
                 Remedy::LessCompany(less) => most = less,
                 Remedy::LessSharing(sharing) => {
                     self.limit_sharing(&trial, sharing);
-                    most = if sharing == Sharing::Never { 1 } else { most.min(usize::MAX - 1) };
+                    most = if sharing == Sharing::Never { 1 } else { most.min(ONE_STEP) };
                 }
                 Remedy::LeaveWarmProcess if !trial.targets.is_empty() => {
                     let mut selections = self.selections.borrow_mut();
@@ -122,7 +125,7 @@ impl Planner<'_, '_> {
             _ if is_alone && trial.rung == Rung::Warm => (Remedy::LeaveWarmProcess, why),
             _ if is_alone => (Remedy::ExactCommand, why),
             Company::InTurn { .. } => (Remedy::LessCompany(1), why),
-            _ => (Remedy::LessCompany(half_of(ran.sharers)), why),
+            _ => (Remedy::LessCompany(fewer_than(ran.sharers)), why),
         };
         if result.error.is_some() {
             return Err(less("interception failed, or the warm process did"));
@@ -363,7 +366,7 @@ fn is_alone(trial: &Trial, ran: &Ran) -> bool {
     ran.sharers == 1 && matches!(trial.company, Company::AtOnce(_))
 }
 
-/// A power of two, so that trials from steps of about the same size can share again.
-fn half_of(sharers: usize) -> usize {
-    sharers.next_power_of_two() / 2
+/// About a quarter of `sharers`. It is a power of two, so that trials from steps of like size can share again.
+fn fewer_than(sharers: usize) -> usize {
+    (sharers.next_power_of_two() / 4).max(1)
 }

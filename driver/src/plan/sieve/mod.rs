@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::planner::Planner;
 use super::probe::{Outcome, Probe, Tests};
-use crate::model::{MutantNo, TargetNo, TestName};
+use crate::model::{MutantNo, Rung, TargetNo, TestName};
 use odds::Odds;
 use pool::{Member, Pool};
 
@@ -166,30 +166,39 @@ impl<'p, 'a, 'i> Sieve<'p, 'a, 'i> {
     /// Asks about `pool`, and gives what is left of it.
     async fn ask(&self, goal: &impl Goal, mut pool: Pool, is_likely: bool) -> Option<Pool> {
         let planner = self.planner;
-        let probe = goal.probe(pool.mutants());
+        let mut probe = goal.probe(pool.mutants());
+        if is_likely && self.odds.borrow().may_be_fatal(probe.mutants()[0]) {
+            probe.rung = probe.rung.max(Rung::Forked);
+        }
         let topics: Vec<_> = probe.mutants().iter().map(|mutant| goal.topic(*mutant)).collect();
-        let learn = |mutant: MutantNo, is_caught| {
+        let learn = |mutant: MutantNo, outcome: &Outcome| {
+            let mut odds = self.odds.borrow_mut();
             let position = probe.mutants().binary_search(&mutant).ok();
             if let Some(topic) = position.and_then(|position| topics[position]) {
-                self.odds.borrow_mut().learn(topic, mutant, is_caught);
+                odds.learn(topic, mutant, outcome.has_failed());
+            }
+            if matches!(outcome, Outcome::Failed(failure) if !planner.suite.is_test(&failure.tests[0]))
+            {
+                odds.note_fatal(mutant);
             }
         };
         let first = probe.mutants()[0];
         // One test that probably catches the mutant spares the others a run.
         let tests = if is_likely { planner.trial(&probe).tests } else { Vec::new() };
+        let guesses =
+            || [pool.failed_test.clone(), goal.likely_killer(first)].into_iter().flatten();
         if tests.len() > 1
-            && let Some(test) = pool.failed_test.clone().or_else(|| goal.likely_killer(first))
-            && tests.contains(&test)
+            && let Some(test) = guesses().find(|test| tests.contains(test))
             && let guess = (Probe { tests: Tests::Named(vec![test]), ..probe.clone() })
-            && planner.settle(&guess).await.has_failed()
+            && let outcome @ Outcome::Failed(_) = planner.settle(&guess).await
         {
-            learn(first, true);
+            learn(first, &outcome);
             return None;
         }
 
         let outcome = planner.settle(&probe).await;
         let missed = planner.missed(&probe, &outcome);
-        missed.iter().for_each(|mutant| learn(*mutant, false));
+        missed.iter().for_each(|mutant| learn(*mutant, &outcome));
         pool.members.retain(|member| missed.binary_search(&member.mutant).is_err());
         if !missed.is_empty() {
             self.passed.iter().for_each(|passed| passed.borrow_mut().push(missed.clone()));
@@ -197,7 +206,7 @@ impl<'p, 'a, 'i> Sieve<'p, 'a, 'i> {
             return (!pool.members.is_empty()).then_some(pool);
         }
         if !probe.is_pool() {
-            learn(first, outcome.has_failed());
+            learn(first, &outcome);
             return None;
         }
         pool.blame(planner.index, &outcome);

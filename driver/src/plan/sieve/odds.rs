@@ -33,14 +33,16 @@ pub(super) struct Odds<'i> {
     /// How the first mutant of each topic has fared.
     firsts: FxHashMap<Likeness, Tally>,
     needed_fields: FxHashSet<FieldNo>,
+    /// The kinds of mutant that have kept the tests from loading.
+    fatal: FxHashSet<Likeness>,
     /// The places with a catch that came after misses of its topic, and the places around those.
     checked: FxHashSet<(TargetNo, u32)>,
 }
 
 impl<'i> Odds<'i> {
     pub(super) fn new(index: &'i MutantIndex) -> Self {
-        let (by_topic, firsts, needed_fields, checked) = Default::default();
-        Self { index, by_topic, firsts, needed_fields, checked }
+        let (by_topic, firsts, needed_fields, fatal, checked) = Default::default();
+        Self { index, by_topic, firsts, needed_fields, fatal, checked }
     }
 
     /// How many mutants of `topic` have had their answer.
@@ -76,6 +78,15 @@ impl<'i> Odds<'i> {
             let parent = |place: &u32| index.target(target).places()[*place as usize].parent;
             self.checked.extend(std::iter::successors(Some(place), parent).map(|at| (target, at)));
         }
+    }
+
+    pub(super) fn note_fatal(&mut self, mutant: MutantNo) {
+        self.fatal.insert(self.likeness(mutant));
+    }
+
+    /// Whether `mutant` would probably spoil a process for the other probes in it.
+    pub(super) fn may_be_fatal(&self, mutant: MutantNo) -> bool {
+        self.fatal.contains(&self.likeness(mutant))
     }
 
     fn likeness(&self, mutant: MutantNo) -> Likeness {

@@ -106,20 +106,19 @@ async fn serve(planner: &Planner<'_, '_>, mutants: Pool) -> Vec<Pool> {
         failed.iter().any(|test| readers.contains(test))
     };
     let read: Vec<_> = unasked.extract_if(.., is_read).collect();
-    let mut again = Vec::new();
-    for (suspects, others) in [(read, Vec::new()), (unasked.clone(), failed.clone())] {
-        unasked.retain(|part| !suspects.contains(part));
-        let explained = join_all(suspects.iter().map(|part| explain(planner, part, &others))).await;
-        let has_explanation = explained.iter().any(Option::is_some);
-        for (part, explained) in suspects.into_iter().zip(explained) {
-            again.extend(explained.unwrap_or(vec![part]));
-        }
-        if has_explanation {
-            return [again, unasked].concat();
-        }
+    if let Some(again) = explain_any(planner, &read, &[]).await {
+        return [again, unasked].concat();
+    } else if fail_only_together(planner, &outcome, &parts(probe.mutants())).await {
+        return Vec::new();
+    } else if let Some(again) = explain_any(planner, &unasked, &failed).await {
+        return [again, read].concat();
     }
 
-    tracing::debug!(size = probe.mutants().len(), "no narrower probe explains a failed pool");
+    tracing::debug!(
+        size = probe.mutants().len(),
+        ?failed,
+        "no narrower probe explains a failed pool"
+    );
     if !planner.is_flaky() && outcome.has_failed() && planner.ask(&probe).await.has_passed() {
         planner.suspect_flakiness("they failed with some mutants, and then passed with them");
         return Vec::new();
@@ -142,6 +141,37 @@ fn troubled_tests(planner: &Planner, outcome: &Outcome) -> Vec<TestName> {
         Outcome::Error(_) => Vec::new(),
     };
     planner.suite.in_order(tests.into_iter().filter(|test| !planner.suite.skipped.contains(test)))
+}
+
+/// What must be served again of `parts`, if any of them explains a failure.
+async fn explain_any(
+    planner: &Planner<'_, '_>,
+    parts: &[Pool],
+    others: &[TestName],
+) -> Option<Vec<Pool>> {
+    let explained = join_all(parts.iter().map(|part| explain(planner, part, others))).await;
+    let has_explanation = explained.iter().any(Option::is_some);
+    let left =
+        parts.iter().zip(explained).flat_map(|(part, left)| left.unwrap_or(vec![part.clone()]));
+    has_explanation.then(|| left.collect())
+}
+
+/// Whether every test has passed with each of `parts`: the failed tests fail only with several at once,
+/// and all the others have passed with all.
+async fn fail_only_together(planner: &Planner<'_, '_>, outcome: &Outcome, parts: &[Pool]) -> bool {
+    let Outcome::Failed(failure) = outcome else { return false };
+    let ask = async |some: &[usize]| {
+        let mutants = some.iter().flat_map(|position| &parts[*position]).copied().collect();
+        planner.ask(&Probe::named(Change::Mutants(mutants), &failure.tests)).await
+    };
+    let all = Vec::from_iter(0..parts.len());
+    let ended = failure.passed.len() + failure.tests.len() + planner.suite.skipped.len();
+    ended >= planner.suite.tests().len()
+        && parts.len() > 1
+        && matches!(ask(&all).await, Outcome::Failed(again) if again.tests == failure.tests)
+        && narrow(halves(&all).to_vec(), async |some| !ask(some).await.has_passed())
+            .await
+            .is_empty()
 }
 
 /// Asks the readers of one recording, and `others`, about its `part` of a pool that has failed. If the
