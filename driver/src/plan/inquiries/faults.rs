@@ -14,6 +14,9 @@ use crate::plan::planner::Planner;
 use crate::plan::probe::{Change, Probe};
 use crate::plan::sieve::{Goal, Sieve};
 
+/// Down to this depth, a fault's other mutants follow its first at once, so that a run which is cut short
+/// has decided the shallow fields. Deeper ones wait for the end, where they pack into fewer pools.
+const SHALLOW: Depth = Depth::Body(2);
 /// At each depth, one in this many recordings goes ahead of the others.
 const ONE_IN: usize = 12;
 
@@ -89,7 +92,7 @@ pub(in crate::plan) async fn decide(planner: &Planner<'_, '_>) {
     let group = |mutant: MutantNo| {
         index.faults()[index.fault_of(mutant).index()].per_exchange.then_some(mutant)
     };
-    let mut sieve = Sieve::new(planner);
+    let (mut sieve, mut deep) = (Sieve::new(planner), Vec::new());
     for ((_, depth), mut mutants) in by_depth {
         planner.begin(depth.name());
         if index.scope.quick {
@@ -97,18 +100,25 @@ pub(in crate::plan) async fn decide(planner: &Planner<'_, '_>) {
             sieve.sift(&mut goal, 1).await;
             continue;
         }
+        // What is inside a value that no test needs will be missed, so none of it goes first.
+        let needed: FxHashSet<_> =
+            planner.verdicts().kills().keys().map(|one| index.field_of(*one)).collect();
+        let may_be_needed = |mutant: &&MutantNo| {
+            let parent = index.fields()[index.field_of(**mutant).index()].parent;
+            depth <= Depth::Body(1) || parent.is_none_or(|parent| needed.contains(&parent))
+        };
         let mut firsts = FxHashMap::default();
-        for &mutant in &mutants {
+        for &mutant in mutants.iter().filter(may_be_needed) {
             let target = index.target_of(mutant);
             let is_read = goal.reads.contains_key(&(target, index.mutant(mutant).place));
             let rank = (!is_read, weights[target.index()], mutant);
             let first = firsts.entry(index.fault_of(mutant)).or_insert(rank);
             *first = rank.min(*first);
         }
-        let is_first = |mutant: &MutantNo| firsts[&index.fault_of(*mutant)].2 == *mutant;
         // What a few recordings show of like mutants spares the others from splitting their pools.
         let (mut few, mut others) = (Vec::new(), Vec::new());
-        let firsts: Vec<_> = mutants.iter().copied().filter(is_first).collect();
+        let mut firsts: Vec<_> = firsts.into_values().map(|(.., mutant)| mutant).collect();
+        firsts.sort_unstable();
         for (position, (_, own)) in index.by_target(&firsts).enumerate() {
             if position % ONE_IN == 0 { few.extend(own) } else { others.extend(own) }
         }
@@ -118,10 +128,16 @@ pub(in crate::plan) async fn decide(planner: &Planner<'_, '_>) {
         }
 
         mutants.retain(|mutant| planner.verdicts().is_pending(*mutant));
+        if depth > SHALLOW {
+            deep.append(&mut mutants);
+        }
         sieve.add(pools(index, mutants, group));
         // A value that one test checks fails all these pools, so the first shows it before the rest run.
         sieve.sift(&mut goal, 1).await;
     }
+    deep.sort_unstable();
+    sieve.add(pools(index, deep, group));
+    sieve.sift(&mut goal, 1).await;
 }
 
 /// A quick run tries all plausible values first, since a catch of one spares the field's other mutants.

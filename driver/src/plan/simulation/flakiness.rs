@@ -64,9 +64,11 @@ fn flakiness_that_shows_late_has_the_first_kills_checked_again() {
 #[test]
 fn a_run_that_stops_after_flakiness_shows_counts_no_old_kill_and_resumes_with_repeats() {
     let index = api(2, 8, Strategy::Exhaustive);
-    let mut suite = failing_twice(&index);
-    suite.budget = (150, 150);
-    let (mut verdicts, _) = suite.solo();
+    let mut verdicts = Verdicts::new(&index);
+    verdicts.apply(&killed(index.mutants().next().unwrap(), &["file0::test"], Rung::Exact));
+    let mut suite = Simulated::killing(&index, |_| false);
+    (suite.goals.baseline_failed_once, suite.budget) = (true, (1, 1));
+    suite.resume(&mut verdicts, false);
     assert!(has_remark(&verdicts, "flaky") && !verdicts.finished);
     assert_eq!((verdicts.kills().len(), verdicts.doubted().len()), (0, 1));
 
