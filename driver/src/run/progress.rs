@@ -28,9 +28,9 @@ struct State {
     next_count: Instant,
     probes: u64,
     kills: usize,
-    /// The share of the search that was done at the start.
+    /// The share of the verdicts that were given at the start.
     done_before: Option<f64>,
-    /// The share of the search that was done at the last count.
+    /// The share of the verdicts that were given at the last count.
     done: f64,
     counted_at: Instant,
     probes_at_count: u64,
@@ -131,12 +131,12 @@ impl Drop for Progress {
 }
 
 impl State {
-    /// Estimates how much of the search is done. Four fifths of its time go to the first mutant of
+    /// Estimates how many of the verdicts are given. Four fifths of the time go to the first mutant of
     /// each fault, and the rest to all the others.
     fn count(&mut self, verdicts: &Verdicts) {
         let index = verdicts.index;
         if index.scope.quick && verdicts.lookups().next().is_some() {
-            // There will be no search, and nothing tells how many probes the uses will take.
+            // Few mutants will get a verdict, and nothing tells how many probes the uses will take.
             return;
         }
         let mut tried = vec![false; index.faults().len()];

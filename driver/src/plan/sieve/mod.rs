@@ -190,8 +190,9 @@ impl<'p, 'a, 'i> Sieve<'p, 'a, 'i> {
         if tests.len() > 1
             && let Some(test) = guesses().find(|test| tests.contains(test))
             && let guess = (Probe { tests: Tests::Named(vec![test]), ..probe.clone() })
-            && let outcome @ Outcome::Failed(_) = planner.settle(&guess).await
+            && let outcome @ Outcome::Failed(_) = planner.ask(&guess).await
         {
+            planner.take_in(&guess, &outcome);
             learn(first, &outcome);
             return None;
         }

@@ -1,4 +1,4 @@
-//! The kills that the search misses, and that confirming and auditing find.
+//! The kills that the first pools miss, and that confirming and auditing find.
 
 use super::*;
 use crate::plan::inquiries::confirm;
