@@ -160,18 +160,23 @@ async fn explain_any(
 /// and all the others have passed with all.
 async fn fail_only_together(planner: &Planner<'_, '_>, outcome: &Outcome, parts: &[Pool]) -> bool {
     let Outcome::Failed(failure) = outcome else { return false };
-    let ask = async |some: &[usize]| {
+    // Each probe has a process of its own, since a test may need what an earlier probe has left.
+    let probe = |some: &[usize], tests: &[TestName]| {
         let mutants = some.iter().flat_map(|position| &parts[*position]).copied().collect();
-        planner.ask(&Probe::named(Change::Mutants(mutants), &failure.tests)).await
+        Probe { rung: Rung::Forked, ..Probe::named(Change::Mutants(mutants), tests) }
     };
     let all = Vec::from_iter(0..parts.len());
     let ended = failure.passed.len() + failure.tests.len() + planner.suite.skipped.len();
-    ended >= planner.suite.tests().len()
-        && parts.len() > 1
-        && matches!(ask(&all).await, Outcome::Failed(again) if again.tests == failure.tests)
-        && narrow(halves(&all).to_vec(), async |some| !ask(some).await.has_passed())
-            .await
-            .is_empty()
+    if ended < planner.suite.tests().len() || parts.len() == 1 {
+        return false;
+    }
+    let whole = probe(&all, &failure.tests);
+    let is_repeated = matches!(planner.ask(&whole).await, Outcome::Failed(again)
+        if again.tests == failure.tests && again.trust.rung < Rung::Exact);
+    // The tests that ran beside the failed ones may hand them a response, so they run with every part.
+    let tests = planner.trial(&whole).tests;
+    let fails = async |some: &[usize]| !planner.ask(&probe(some, &tests)).await.has_passed();
+    is_repeated && narrow(halves(&all).to_vec(), fails).await.is_empty()
 }
 
 /// Asks the readers of one recording, and `others`, about its `part` of a pool that has failed. If the
