@@ -15,9 +15,9 @@ use crate::project::{DRIVER, Project, Ran, installed, toolchain};
 use crate::results::text;
 use suite::Suite;
 
-/// In these suites a response is handed from one test to another (3, 15 and 171), and an earlier test makes a
+/// In these suites a response is handed from one test to another (3, 15, 54 and 171), and an earlier test makes a
 /// later one more tolerant (5) or stricter (6). A change to the generator changes every suite.
-const DEFAULT_SEEDS: [u64; 5] = [3, 5, 6, 15, 171];
+const DEFAULT_SEEDS: [u64; 6] = [3, 5, 6, 15, 54, 171];
 
 /// The status of each mutant or, under `--strategy fields`, of each fault, by a readable name.
 type Verdicts = BTreeMap<String, String>;

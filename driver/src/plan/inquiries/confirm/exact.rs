@@ -204,6 +204,7 @@ async fn explain(planner: &Planner<'_, '_>, part: &Pool, others: &[TestName]) ->
     let passed = Sieve::new(planner).sift_failed(&mut goal, part.clone(), &outcome).await;
     let mut left = part.clone();
     left.retain(|mutant| is_miss(planner, *mutant));
-    // Without a kill, members fail only together, and must stay apart as they were when they passed.
-    Some(if left.len() < part.len() { vec![left] } else { passed })
+    // Without a kill, members fail only together, and must stay apart as they were when they passed. If
+    // that parts nothing either, the same pool would only come back.
+    if left.len() < part.len() { Some(vec![left]) } else { (passed.len() > 1).then_some(passed) }
 }
