@@ -29,6 +29,7 @@ mod volatile;
 pub(crate) use archive::{FOLDER, recordings};
 pub(crate) use clock::wait_for_other_times;
 pub(crate) use collected::{Collected, Collection, Response};
+pub(crate) use oversize::LARGEST_BODY;
 pub(crate) use oversize::OVERSIZE;
 pub(crate) use plan::{Plan, plan_path};
 pub(crate) use running::{Owners, Running};

@@ -4,7 +4,7 @@ use super::collected::Response;
 use crate::recording::header;
 use crate::recording::url::parts;
 
-pub(super) const LARGEST_BODY: usize = 32 << 20;
+pub(crate) const LARGEST_BODY: usize = 32 << 20;
 /// How the remark on such a body starts. No gate passes on a run that has it.
 pub(crate) const OVERSIZE: &str = "A response is over the limit of 32 MiB";
 /// Of a large download that has no values, this much is kept.

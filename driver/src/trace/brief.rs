@@ -22,6 +22,7 @@ pub(super) fn text(
         "working_folder": std::env::current_dir()?.to_string_lossy(),
         "outer_tests": Vec::from_iter(language::all(|language| language.test_variables).flat_map(std::env::var)),
         "shapes": shapes,
+        "largest_body": crate::capture::LARGEST_BODY,
         "test_files": test_files,
         "source_files": source_files,
         "test_path": TEST_PATH.as_str(),

@@ -104,12 +104,13 @@ function traced(value, document, pointer) {
 }
 
 /**
- * Without shapes, that is all JSON that is parsed during a test or for the user's code.
- * @param {string[]} keys @param {Function} parser
+ * Without shapes, that is all JSON that is parsed during a test or for the user's code, unless it is too large to capture.
+ * @param {string[]} keys @param {() => string} text @param {Function} parser
  */
-function mayBeResponse(keys, parser) {
+function mayBeResponse(keys, text, parser) {
   if (SHAPES) return SHAPES.has(shapeOf(keys));
-  if (keys.length === 0 || runningTest() || linesAbove(parser).some(Boolean)) return true;
+  const isForUser = keys.length === 0 || runningTest() || linesAbove(parser).some(Boolean);
+  if (isForUser && text().length <= BRIEF.largest_body) return true;
   note("declined", { keys });
   return false;
 }
@@ -118,7 +119,7 @@ function mayBeResponse(keys, parser) {
 function tracedIfResponse(value, text, parser) {
   let first = value;
   while (Array.isArray(first)) [first] = first;
-  if (typeof first !== "object" || first === null || !mayBeResponse(Object.keys(first), parser)) return value;
+  if (typeof first !== "object" || first === null || !mayBeResponse(Object.keys(first), text, parser)) return value;
   const isLoadedByTest = Boolean(linesAbove(parser).find(Boolean)?.source.isTest);
   return traced(value, new Document(text(), isLoadedByTest), "");
 }

@@ -211,11 +211,14 @@ def _decline(keys: frozenset[str]) -> None:
     note("declined", members(keys=list(keys)))
 
 
-def _may_be_response(keys: frozenset[str], parser: FrameType) -> bool:
-    """Without shapes, that is all JSON that the user's code asks for, but not by importing a library."""
+def _may_be_response(keys: frozenset[str], size: int, parser: FrameType) -> bool:
+    """Without shapes, that is all JSON that the user's code asks for, but not by importing a library.
+
+    JSON that is too large to be captured is left alone.
+    """
     if _SHAPES is not None:
         return keys in _SHAPES
-    for frame in frames_from(parser):
+    for frame in frames_from(parser) if size <= BRIEF["largest_body"] else ():
         if line_of(frame) or not keys:
             return True
         if str(frame.f_globals.get("__package__")).startswith(_RECORDERS):
@@ -230,7 +233,7 @@ def _traced_if_response(value: Any, text: Any, parser: FrameType) -> Any:
     first = value
     while type(first) is list and first:
         first = first[0]
-    if type(first) is not dict or not _may_be_response(frozenset(first), parser):
+    if type(first) is not dict or not _may_be_response(frozenset(first), len(text), parser):
         return value
     callers = [frame for frame in frames_from(parser) if "json" not in str(frame.f_globals.get("__package__"))]
     for frame in callers:
