@@ -17,8 +17,15 @@ struct Enclosing {
     closed: u64,
 }
 
-/// Puts each mutant into the pool that `choose` picks from the set of those that it may join, or
-/// leaves it out. `mutants` are of one recording and in order, and so is each pool.
+/// What [`pack`] has made of its mutants. Every list is in order.
+pub(super) struct Packed {
+    pub pools: Vec<Vec<MutantNo>>,
+    /// The mutants for which no pool was free.
+    pub left_out: Vec<MutantNo>,
+}
+
+/// Puts each mutant into the pool that `choose` picks from the set of those that it may join, if any.
+/// `mutants` are of one recording and in order.
 ///
 /// Enclosing places come first. Always picking the lowest pool therefore gives the fewest pools
 /// possible, and any other choice fits into that many too.
@@ -26,11 +33,11 @@ pub(super) fn pack(
     index: &MutantIndex,
     mutants: impl IntoIterator<Item = MutantNo>,
     width: usize,
-    mut choose: impl FnMut(MutantNo, u64) -> Option<usize>,
-) -> Vec<Vec<MutantNo>> {
+    mut choose: impl FnMut(u64) -> Option<usize>,
+) -> Packed {
     let width = width.clamp(1, MOST_POOLS);
     let all = u64::MAX >> (MOST_POOLS - width);
-    let mut pools = vec![Vec::new(); width];
+    let (mut pools, mut left_out) = (vec![Vec::new(); width], Vec::new());
     let mut enclosing: Vec<Enclosing> = Vec::new();
     let (mut current_place, mut taken) = (None, 0);
     for number in mutants {
@@ -40,11 +47,10 @@ pub(super) fn pack(
             taken = enclosing.last().map_or(0, |place| place.closed);
             enclosing.push(Enclosing { end: index.place(number).end, closed: taken });
         }
-        let free = all & !taken;
-        if free == 0 {
+        let Some(pool) = choose(all & !taken) else {
+            left_out.push(number);
             continue;
-        }
-        let Some(pool) = choose(number, free) else { continue };
+        };
         pools[pool].push(number);
         taken |= 1 << pool;
         if let (Extent::Subtree, Some(place)) = (target.extent(mutant), enclosing.last_mut()) {
@@ -52,7 +58,7 @@ pub(super) fn pack(
         }
     }
     pools.retain(|pool| !pool.is_empty());
-    pools
+    Packed { pools, left_out }
 }
 
 /// The positions of the set bits, lowest first.
@@ -75,17 +81,9 @@ pub(super) fn pools<G: Ord>(
     let mut pools = Vec::new();
     for mut unpacked in groups.into_values() {
         while !unpacked.is_empty() {
-            let mut left_out = unpacked.iter().copied().peekable();
-            let mut later = Vec::new();
-            let lowest = |mutant, free| {
-                // `pack` passes over the mutants for which no pool is free.
-                later.extend(std::iter::from_fn(|| left_out.next_if(|other| *other < mutant)));
-                left_out.next();
-                bits(free).next()
-            };
-            pools.extend(pack(index, unpacked.iter().copied(), MOST_POOLS, lowest));
-            later.extend(left_out);
-            unpacked = later;
+            let packed = pack(index, unpacked, MOST_POOLS, |free| bits(free).next());
+            pools.extend(packed.pools);
+            unpacked = packed.left_out;
         }
     }
     pools

@@ -13,7 +13,7 @@ fn the_set_bits_come_lowest_first() {
 fn siblings_share_pools_and_what_does_not_fit_the_width_is_left_out() {
     let index = of_files(&[("a.json", r#"{"a": 1, "b": 2}"#)], scope(Strategy::Fields));
     let sizes = |width| -> Vec<_> {
-        let pools = pack(&index, index.mutants(), width, |_, free| bits(free).next());
+        let pools = pack(&index, index.mutants(), width, |free| bits(free).next()).pools;
         pools.iter().map(Vec::len).collect()
     };
     // Each number has four mutants, and a property that is added disturbs neither.

@@ -4,7 +4,7 @@ use rand::seq::IteratorRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::model::MutantNo;
-use crate::plan::pack::{MOST_POOLS, bits, pack};
+use crate::plan::pack::{MOST_POOLS, Packed, bits, pack};
 use crate::plan::planner::Planner;
 
 /// Mutants that are served together, in order.
@@ -24,11 +24,10 @@ pub(super) fn draw(
     while let Some(&first) = undrawn.first() {
         let kind = kind_of(first);
         let alike = || undrawn.iter().copied().filter(|mutant| kind_of(*mutant) == kind);
-        let fewest = pack(index, alike(), MOST_POOLS, |_, free| bits(free).next()).len();
-        let pools = pack(index, alike(), fewest, |_, free| bits(free).choose(random));
-        let mut drawn = pools.concat();
-        drawn.sort_unstable();
-        undrawn.retain(|mutant| drawn.binary_search(mutant).is_err());
+        let fewest = pack(index, alike(), MOST_POOLS, |free| bits(free).next()).pools.len();
+        let Packed { pools, left_out } =
+            pack(index, alike(), fewest, |free| bits(free).choose(random));
+        undrawn.retain(|mutant| kind_of(*mutant) != kind || left_out.binary_search(mutant).is_ok());
         all.extend(pools);
     }
     all
