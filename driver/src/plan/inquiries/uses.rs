@@ -1,5 +1,8 @@
 //! Decides the uses that a tracer has seen, by asking only what can still change a state.
 
+use std::cell::LazyCell;
+use std::ops::Deref;
+
 use futures_util::future::join_all;
 
 use super::steering::{Conditions, Group};
@@ -48,30 +51,38 @@ pub(in crate::plan) async fn ask(
 ) {
     let (light, heavy): (Vec<_>, Vec<_>) =
         recordings.iter().partition(|one| planner.index.weight(**one) == 1);
-    ask_about(planner, questions, &light).await;
-    ask_about(planner, questions, &heavy).await;
+    // Most calls find no question open, and then need no conditions.
+    let conditions = LazyCell::new(|| Conditions::of(&planner.verdicts()));
+    ask_about(planner, questions, &conditions, &light).await;
+    ask_about(planner, questions, &conditions, &heavy).await;
 }
 
-async fn ask_about(planner: &Planner<'_, '_>, questions: &Questions, recordings: &[TargetNo]) {
-    let (index, conditions) = (planner.index, Conditions::of(&planner.verdicts()));
-    let catches = questions.catches(&planner.verdicts());
-    let mut goal = OpenQuestions { planner, questions, catches };
+async fn ask_about(
+    planner: &Planner<'_, '_>,
+    questions: &Questions,
+    conditions: &impl Deref<Target = Conditions>,
+    recordings: &[TargetNo],
+) {
+    let index = planner.index;
     // A test gets no turn if another one hangs first, so the questions that are left are asked again.
     let mut open_before = usize::MAX;
     loop {
-        goal.refresh();
+        let catches = questions.catches(&planner.verdicts());
+        let mut goal = OpenQuestions { planner, questions, catches };
         let (mut sieve, mut open) = (Sieve::new(planner), 0);
         for &target in recordings {
             let mut mutants = questions.mutants_in(index, target);
             mutants.retain(|mutant| goal.topic(*mutant).is_some());
+            if mutants.is_empty() {
+                continue;
+            }
             let count =
                 |one: &MutantNo| questions.open(&planner.verdicts(), &goal.catches, *one).count();
             open += mutants.iter().map(count).sum::<usize>();
             let readers = planner.readers(target);
             let in_tests = conditions.in_files_of(&readers);
             // A later request carries a linked value, so its replay would fail any pool.
-            let linked =
-                if mutants.is_empty() { Vec::new() } else { links(index.recording(target)) };
+            let linked = links(index.recording(target));
             // The values that a sole reader misses are served again without the routes: see `missed_by_all`.
             let group = |mutant| match conditions.group(index, &in_tests, mutant) {
                 _ if linked.iter().any(|link| link.place == index.mutant(mutant).place) => {
