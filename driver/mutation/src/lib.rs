@@ -33,7 +33,7 @@ pub use live::{LiveMutant, LiveTarget};
 pub(crate) use mutant::OperatorId;
 pub use mutant::{Extent, Mutant, MutantId};
 pub use operators::words::in_words;
-pub use place::{Part, Place};
+pub use place::{Part, Place, upwards};
 pub use ranges::Ranges;
 pub use recording::RecordingTarget;
 pub use row::Row;

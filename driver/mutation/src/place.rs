@@ -43,6 +43,11 @@ pub struct Place {
     pub(super) position: Option<u32>,
 }
 
+/// The index of `place` among `places`, and then those of its ancestors, from its parent to its root.
+pub fn upwards(places: &[Place], place: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(place), |inner| places[*inner as usize].parent)
+}
+
 impl Place {
     /// The index in an array, or of a line or event in a stream.
     pub fn position(&self) -> Option<u32> {

@@ -8,7 +8,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::names::{holds_name, holds_value, is_secret};
 use super::text::may_hold_a_secret;
 use super::{MASK, message, text};
-use crate::mutation::{Kind, Mutant, RecordingTarget, Row};
+use crate::mutation::{Kind, Mutant, RecordingTarget, Row, upwards};
 use crate::{recording, secrets};
 
 /// `json`, the value at a place of a recording, without the credentials in it.
@@ -60,8 +60,7 @@ fn masked_row(mut row: Row, is_secret: bool) -> Row {
 
 /// Whether the place, or one that holds it, has the name of a secret.
 fn is_secret_place(target: &RecordingTarget, place: u32) -> bool {
-    let parent = |place: &u32| target.places()[*place as usize].parent;
-    std::iter::successors(Some(place), parent)
+    upwards(target.places(), place)
         .any(|place| is_secret(&target.key(place)) || is_value_of_secret_pair(target, place))
 }
 

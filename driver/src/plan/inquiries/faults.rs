@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{FieldNo, MutantIndex, MutantNo, Rung, TargetNo, TestName};
+use crate::mutation::upwards;
 use crate::plan::depth::Depth;
 use crate::plan::pack::pools;
 use crate::plan::planner::Planner;
@@ -154,8 +155,7 @@ fn reads(planner: &Planner) -> Reads {
     for (target, lookup) in planner.verdicts().lookups() {
         let places = planner.index.target(target).places();
         for &read in &lookup.places {
-            let around = std::iter::successors(Some(read), |place| places[*place as usize].parent);
-            for place in around {
+            for place in upwards(places, read) {
                 reads.entry((target, place)).or_insert_with(|| lookup.test.clone());
             }
         }

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{FieldNo, MutantIndex, MutantNo, TargetNo};
-use crate::mutation::Extent;
+use crate::mutation::{Extent, upwards};
 
 /// The chance of a mutant at a value that a test has been seen to check, or around that value.
 const AT_A_CHECKED_PLACE: f32 = 0.5;
@@ -75,8 +75,8 @@ impl<'i> Odds<'i> {
         }
         if is_caught && tried_before > 0 {
             let (target, place) = (index.target_of(mutant), index.mutant(mutant).place);
-            let parent = |place: &u32| index.target(target).places()[*place as usize].parent;
-            self.checked.extend(std::iter::successors(Some(place), parent).map(|at| (target, at)));
+            let around = upwards(index.target(target).places(), place);
+            self.checked.extend(around.map(|at| (target, at)));
         }
     }
 

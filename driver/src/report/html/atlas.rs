@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::links::{Link, links};
 use crate::model::{FieldNo, MutantNo, TargetNo};
-use crate::mutation::MutantId;
+use crate::mutation::{MutantId, upwards};
 use crate::report::Results;
 use crate::report::outline::Outline;
 use crate::report::sample::Sample;
@@ -113,7 +113,7 @@ impl<'a> Atlas<'a> {
         let recording = self.recordings.get(&target)?;
         let (outline, places) = (&recording.outline, recording.outline.target.places());
         let own = &places[place as usize];
-        let upwards = std::iter::successors(Some(place), |at| places[*at as usize].parent);
+        let upwards = upwards(places, place);
         let index_of = |at: u32| match places[at as usize].parent {
             Some(_) => places[at as usize].position(),
             None => {

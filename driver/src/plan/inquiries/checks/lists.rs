@@ -1,6 +1,6 @@
 //! Decides whether an array is the list that a request fetched, or only a detail of the response.
 
-use crate::mutation::{Kind, RecordingTarget};
+use crate::mutation::{Kind, RecordingTarget, upwards};
 
 /// The keys under which common API conventions wrap the list that was asked for.
 const CONTENTS: &[&str] = &[
@@ -23,8 +23,7 @@ pub(super) fn role(recording: &RecordingTarget, place: u32) -> Option<Role> {
     let places = recording.places();
     let array = places[place as usize];
     let Some(parent) = array.parent else { return Some(Role::Fetched) };
-    let mut ancestors = std::iter::successors(Some(parent), |&inner| places[inner as usize].parent);
-    if ancestors.any(|ancestor| places[ancestor as usize].kind == Kind::Array) {
+    if upwards(places, parent).any(|ancestor| places[ancestor as usize].kind == Kind::Array) {
         return None;
     }
     let has_wrapper_key = CONTENTS.contains(&recording.key(place).to_ascii_lowercase().as_str());
