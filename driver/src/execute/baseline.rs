@@ -63,7 +63,7 @@ impl Baseline {
         let Detected { runner, mut results, fallback } = detected;
         results.collections.clear();
         if results.cancelled {
-            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+            return Err(interrupted());
         }
         if let Some(error) = &results.error {
             let why = format!("interception failed in the unmutated tests: {error}");
@@ -121,6 +121,11 @@ impl Baseline {
     pub(super) fn ample_time(&self) -> Duration {
         self.user_timeout.unwrap_or(self.slowest * 10 + Duration::from_secs(10))
     }
+}
+
+/// The error for an interrupt that comes while the unmutated tests run.
+pub(super) fn interrupted() -> anyhow::Error {
+    Exit::Interrupted.because("interrupted before the first mutant")
 }
 
 /// A time limit for the tests under the tracer. The user's own is for tests that run at their `plain` speed.

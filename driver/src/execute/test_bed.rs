@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::baseline::{Baseline, traced_time};
+use super::baseline::{Baseline, interrupted, traced_time};
 use super::command::TestCommand;
 use super::companion::Companion;
 use super::launcher::Launcher;
@@ -175,7 +175,7 @@ impl TestBed {
 
     pub(super) fn fail_if_cancelled(&self) -> Result<()> {
         match self.cancel.is_cancelled() {
-            true => Err(Exit::Interrupted.because("interrupted before the first mutant")),
+            true => Err(interrupted()),
             false => Ok(()),
         }
     }
@@ -289,7 +289,7 @@ impl TestBed {
             None => runner.exact(launcher, overrides, Some(timeout))?,
         };
         if results.cancelled {
-            return Err(Exit::Interrupted.because("interrupted before the first mutant"));
+            return Err(interrupted());
         }
         Ok(results)
     }

@@ -10,7 +10,7 @@ use super::inquiries::audit::{self, Sample};
 use super::inquiries::checks::Checker;
 use super::inquiries::{confirm, doubts, examples, faults, matrix, reach, readers, solo, uses};
 use super::planner::{Planner, Stop};
-use crate::model::{Chore, Questions, Reason, RunEvent, Rung, Status, TargetNo};
+use crate::model::{Chore, Kill, MutantNo, Questions, Reason, RunEvent, Rung, Status, TargetNo};
 
 /// What a run is asked for, beyond the verdicts.
 #[derive(Clone, Copy, Default)]
@@ -120,7 +120,7 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
         let sample = if is_whole { Sample::WHOLE } else { Sample::QUICK };
         let kills =
             audit::kills(planner, sample, &mut audited, Xoshiro256PlusPlus::from_rng(&mut random));
-        let ((), has_overturned) = join(pass, kills).await;
+        join(pass, kills).await;
         ask_uses().await;
         if wants_findings && needs_verdicts {
             reach::find_unused(planner).await;
@@ -128,10 +128,10 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
         planner.let_kills_stand().await;
         let is_settled =
             || planner.verdicts().revision == revision && doubts::due(planner).is_empty();
-        if goals.kill_matrix && !has_overturned && is_settled() {
+        if goals.kill_matrix && is_settled() {
             matrix::fill(planner, &Vec::from_iter(readers.keys().copied())).await;
         }
-        if !has_overturned && is_settled() {
+        if is_settled() {
             return checker.record_unanswered();
         }
     }
@@ -178,12 +178,11 @@ async fn wrap_up(planner: &Planner<'_, '_>, goals: Goals) {
 /// A client that backs off and retries cannot be told from one that hangs, except by waiting.
 fn remark_on_timeouts(planner: &Planner) {
     let index = planner.index;
-    let recordings: BTreeSet<TargetNo> = index.recordings().collect();
-    let kills = planner.verdicts().kills().clone();
-    let timeouts = kills.iter().filter(|(mutant, kill)| {
-        kill.reason == Reason::Timeout && recordings.contains(&index.target_of(**mutant))
-    });
-    let Some(example) = timeouts.map(|(mutant, _)| index.id(*mutant)).next() else { return };
+    let is_timeout = |(mutant, kill): &(&MutantNo, &Kill)| {
+        kill.reason == Reason::Timeout && index.locate(**mutant).0.as_recording().is_some()
+    };
+    let first = planner.verdicts().kills().iter().find(is_timeout).map(|(mutant, _)| *mutant);
+    let Some(example) = first.map(|mutant| index.id(mutant)) else { return };
     planner.record(RunEvent::Remark(format!(
         "Some mutants, such as {example}, were caught only by a timeout. If the client backs off and \
          retries, the tests may pass in the end. To find out, run again with a limit that outlasts \

@@ -176,3 +176,10 @@ pub(crate) struct Failure {
     /// The command's output. It is kept only for a probe that changed nothing.
     pub output: String,
 }
+
+impl Failure {
+    /// Whether `test` ran to its end. A test gets no turn if another one hangs first.
+    pub(super) fn has_ended(&self, test: &TestName) -> bool {
+        [&self.tests, &self.passed, &self.skipped].iter().any(|tests| tests.contains(test))
+    }
+}

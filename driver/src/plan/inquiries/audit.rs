@@ -29,13 +29,13 @@ impl Sample {
 }
 
 /// A kill that does not repeat is overturned, the shortcut that gave it is no longer trusted, and
-/// another sample is taken. Says whether any was.
+/// another sample is taken.
 pub(in crate::plan) async fn kills(
     planner: &Planner<'_, '_>,
     Sample { joint_runs, fewest_kills }: Sample,
     audited: &mut BTreeSet<MutantNo>,
     mut random: Xoshiro256PlusPlus,
-) -> bool {
+) {
     let mut has_overturned = false;
     loop {
         let mut candidates = candidates(planner, audited, &mut random);
@@ -56,7 +56,7 @@ pub(in crate::plan) async fn kills(
             join_all(sample.into_iter().map(|mutant| repeat_alone(planner, mutant))).await;
         if !overturned.contains(&true) {
             planner.record_done(Chore::RepeatingKill, targets.into_iter());
-            return has_overturned;
+            return;
         }
         has_overturned = true;
     }

@@ -30,8 +30,7 @@ pub(in crate::plan) async fn fill(planner: &Planner<'_, '_>, targets: &[TargetNo
         let probe = Probe::named(Change::Mutants(vec![mutant]), &tests);
         let Outcome::Failed(failure) = planner.ask(&probe).await else { return None };
         // A test that did not run to its end has neither caught nor missed the mutant.
-        let ended = [&failure.tests, &failure.passed, &failure.skipped];
-        let is_complete = tests.iter().all(|test| ended.iter().any(|all| all.contains(test)));
+        let is_complete = tests.iter().all(|test| failure.has_ended(test));
         let passed = tests.into_iter().filter(|test| failure.passed.contains(test)).collect();
         is_complete.then_some((mutant, passed, Some(failure)))
     };

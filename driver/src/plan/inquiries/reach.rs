@@ -22,16 +22,14 @@ pub(in crate::plan) fn is_large(index: &MutantIndex, target: TargetNo) -> bool {
 
 /// The exchanges of `target` whose requests can be broken, all at once, with none of its readers noticing.
 pub(in crate::plan) async fn unplayed(planner: &Planner<'_, '_>, target: TargetNo) -> Vec<u32> {
-    let (index, recording) = (planner.index, planner.index.recording(target).recording());
+    let recording = planner.index.recording(target).recording();
     if !recording.can_break_requests()
         || planner.has_done(Chore::FindingUnplayed, target)
         || !planner.verdicts().has_any(target, Status::Pending)
     {
         return Vec::new();
     }
-    // A kill shows that its exchange is played, also by a player that ignores the requests.
-    let with_kill: BTreeSet<_> =
-        planner.verdicts().kills_in(target).map(|(one, _)| index.place(*one).exchange).collect();
+    let with_kill = exchanges_with_kill(planner, target);
     let open = (0..).take(recording.exchanges().len()).filter(|one| !with_kill.contains(one));
     // A player opens a body's file to serve it, so these exchanges need not be broken.
     let is_unopened = |exchange: &u32| planner.suite.unopened_bodies.contains(&(target, *exchange));
@@ -67,6 +65,12 @@ pub(in crate::plan) async fn unplayed(planner: &Planner<'_, '_>, target: TargetN
     unplayed.retain(|exchange| !noticed.contains(exchange));
     planner.record_done(Chore::FindingUnplayed, unplayed.is_empty().then_some(target).into_iter());
     unplayed
+}
+
+/// A kill shows that its exchange is played, also by a player that ignores the requests.
+fn exchanges_with_kill(planner: &Planner, target: TargetNo) -> BTreeSet<u32> {
+    let verdicts = planner.verdicts();
+    verdicts.kills_in(target).map(|(mutant, _)| planner.index.place(*mutant).exchange).collect()
 }
 
 /// Those of `exchanges` with which a test fails if a success becomes an error, or an error a success.
@@ -108,9 +112,7 @@ pub(in crate::plan) async fn record_unplayed(
     };
     let played = planner.failing_targets(unplayed.keys().copied().collect(), break_all).await;
     for (&target, exchanges) in unplayed.iter().filter(|(target, _)| !played.contains(target)) {
-        let with_kill: BTreeSet<_> = (planner.verdicts().kills_in(target))
-            .map(|(mutant, _)| planner.index.place(*mutant).exchange)
-            .collect();
+        let with_kill = exchanges_with_kill(planner, target);
         for &exchange in exchanges.iter().filter(|exchange| !with_kill.contains(exchange)) {
             planner.record(RunEvent::Unreached { target, exchange: Some(exchange) });
         }

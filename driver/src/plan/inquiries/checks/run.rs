@@ -250,13 +250,8 @@ impl<'p, 'a, 'i> Checker<'p, 'a, 'i> {
                 all.passed.extend(passed);
                 break;
             };
-            let has_answer = |test: &TestName| {
-                [&failure.tests, &failure.passed, &failure.skipped]
-                    .iter()
-                    .any(|all| all.contains(test))
-            };
-            let is_stuck = !open.iter().any(has_answer);
-            open.retain(|test| !is_stuck && !has_answer(test));
+            let is_stuck = !open.iter().any(|test| failure.has_ended(test));
+            open.retain(|test| !is_stuck && !failure.has_ended(test));
             all.passed.extend(passed);
             all.failed.extend(failed);
         }
