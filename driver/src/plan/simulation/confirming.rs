@@ -70,7 +70,12 @@ fn mutants_of_two_recordings_that_fail_only_together_are_parted_without_the_exac
 
     let (exact, narrow): (Vec<_>, Vec<_>) =
         log.probes(|_| true).into_iter().partition(|probe| probe.rung == Rung::Exact);
-    assert!(!narrow.is_empty() && exact.len() < 16, "{} {}", exact.len(), narrow.len());
+    assert!(
+        !narrow.is_empty() && exact.len() < narrow.len().min(16),
+        "{} {}",
+        exact.len(),
+        narrow.len()
+    );
     let confirmed = exact.iter().flat_map(|pool| &pool.mutants).map(|m| Seen::of(&index, *m));
     assert_eq!(with(&verdicts, Status::Survived), confirmed.collect());
 }

@@ -67,6 +67,8 @@ fn a_leftover_that_its_victim_clears_kills_no_other() {
         }
         fails_if(cache_was_bad || call.has(kills))
     });
+    let found = first_kills(&suite, &index);
+    assert!(found.iter().all(|(_, path)| path.ends_with(['0', '2', '4', '6', '8'])), "{found:?}");
     assert_agreement(suite);
 }
 

@@ -47,22 +47,17 @@ fn survivors_cost_few_probes_however_many_they_are() {
 }
 
 #[test]
-fn a_strict_client_costs_under_two_probes_a_kill() {
+fn a_strict_client_costs_little_more_than_a_probe_a_kill() {
     let body =
         |file| vec![json!({ format!("endpoint{file}"): numbered_keys("k", 40, json!("text")) })];
     let index = of_cassettes(&Vec::from_iter((0..20).map(body)), Strategy::Fields);
     let needs_keys =
         |seen: &Seen| seen.destroys(&format!("/endpoint{}/k0", seen.file)) || seen.code == "OPR";
-    let suite =
-        Simulated::new(&index, |call| match call.mutants.iter().find(|seen| needs_keys(seen)) {
-            Some(seen) => fails(Reason::Exception, seen.path.rsplit('/').next().unwrap()),
-            None => TestEnding::Passed,
-        });
-    let (verdicts, log) = suite.pooled();
+    let (verdicts, log) = Simulated::killing(&index, needs_keys).pooled();
     let kills = verdicts.kills().len();
     let wasted = log.fault_probes().len() - kills;
     assert_eq!(kills, 20 * 45);
-    assert!(wasted < kills, "{wasted} other probes");
+    assert!(wasted < kills * 2 / 3, "{wasted} other probes");
 }
 
 #[test]
