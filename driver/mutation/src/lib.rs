@@ -32,6 +32,7 @@ pub use httpmut_recording::Kind;
 pub use live::{LiveMutant, LiveTarget};
 pub(crate) use mutant::OperatorId;
 pub use mutant::{Extent, Mutant, MutantId};
+pub use operators::parts::{has_several_parts, with_other_parts};
 pub use operators::words::in_words;
 pub use place::{Part, Place, upwards};
 pub use ranges::Ranges;

@@ -146,6 +146,12 @@ impl RecordingTarget {
         self.site(place).json()
     }
 
+    /// The status, the header or the value at `place` as JSON, unless it differs from run to run.
+    pub fn steady_json(&self, place: u32) -> Option<String> {
+        let site = self.site(place);
+        (!site.is_volatile()).then(|| site.compact())
+    }
+
     /// The text of the header, string or number at `place`.
     pub fn scalar_text(&self, place: u32) -> Option<String> {
         let site = self.site(place);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The key under which a HAR file's log and each of its entries have httpmut's own fields.
 pub const CAPTURE_KEY: &str = "_httpmut";
 /// The version of those fields. Format 1 has whole requests. Format 2 has only parts of them, and
-/// so adds [`Capture::operation`] and [`Capture::digest`].
+/// so adds [`Capture::operation`] and [`Capture::digest`]. It also adds [`Origin::Parser`].
 pub const CAPTURE_FORMAT: u32 = 2;
 /// What stands in a [`Capture::path`] for a segment that differs from run to run.
 pub const VOLATILE_SEGMENT: &str = "{id}";
@@ -18,6 +18,8 @@ pub enum Origin {
     File,
     Socket,
     Library,
+    /// JSON text that a test handed to the client by another way, taken where it was parsed.
+    Parser,
 }
 
 /// The part of a suite that makes a request.

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::kept_request::digest;
+use super::library::STATUS_OF_TEXT;
 use crate::mutation::{Rules, Target};
 use crate::recording::url::parts;
-use crate::recording::{Capture, Framing, Owner, Request, VOLATILE_SEGMENT};
+use crate::recording::{Capture, Framing, Origin, Owner, Request, VOLATILE_SEGMENT};
 use crate::secrets;
 
 /// What a tap needs to know of one captured exchange.
@@ -53,7 +54,7 @@ impl Catalog {
                     capture: capture.clone(),
                     endpoint: exchange.endpoint().to_owned(),
                     framing: exchange.body().map_or(Framing::Opaque, |body| body.framing()),
-                    status: exchange.status().unwrap_or_default(),
+                    status: exchange.status().unwrap_or(STATUS_OF_TEXT),
                     rules: target.rules().clone(),
                     // Without a digest, the request is stored whole or is the only one of its owner.
                     digest: capture.digest.unwrap_or_else(|| {
@@ -69,6 +70,10 @@ impl Catalog {
 
     pub(super) fn is_empty(&self) -> bool {
         self.by_name.is_empty()
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        self.by_name.values().flatten().any(|known| known.capture.origin == Origin::Parser)
     }
 
     pub(super) fn of_owner(&self, name: &str) -> Option<&Vec<Arc<Known>>> {

@@ -13,7 +13,7 @@ use crate::recording::{Origin, Request};
 /// One response, as the client got it.
 #[derive(Clone)]
 pub(crate) struct Response {
-    pub(super) origin: Origin,
+    pub origin: Origin,
     /// Its position among the responses of its execution.
     pub(super) position: u64,
     pub(super) asked_at: SystemTime,
@@ -50,7 +50,7 @@ pub(crate) struct Collected {
     /// The libraries, with their versions, that a library tap doesn't know.
     pub(super) unknown_libraries: BTreeSet<String>,
     /// How many responses came while several tests were running in one process.
-    pub(super) ambiguous: u64,
+    pub ambiguous: u64,
 }
 
 /// What the taps of one execution are recording. It is complete once the execution's folder has gone.

@@ -7,11 +7,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::delivery::Delivery;
 use super::session::Session;
+use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::strings::{from_base64, to_base64};
 use crate::recording::{Origin, Request, header, reason};
+
+/// The status with which text that was only parsed goes through a delivery, and into its recording.
+pub(super) const STATUS_OF_TEXT: u16 = 200;
 
 type Headers = Vec<(String, String)>;
 
@@ -20,6 +25,7 @@ type Headers = Vec<(String, String)>;
 enum Message {
     Head(Head),
     Body { id: u64, data: String, last: bool },
+    Text { parser: String, text: String },
     Unknown { library: String },
 }
 
@@ -67,6 +73,7 @@ impl<'a> LibraryTaps<'a> {
             Message::Body { id, data, last } => {
                 self.body(id, from_base64(data.as_bytes()).unwrap_or_default(), last)
             }
+            Message::Text { parser, text } => self.text(process, &parser, &text),
             Message::Unknown { library } => {
                 self.session.collect(|collected| _ = collected.unknown_libraries.insert(library));
                 json!({})
@@ -103,6 +110,23 @@ impl<'a> LibraryTaps<'a> {
             reply["id"] = self.last_id.into();
         }
         reply
+    }
+
+    /// Text has no request. It is known by the file that parses it, and by its keys.
+    fn text(&self, process: i32, parser: &str, text: &str) -> Value {
+        let Ok(tree) = json::parse(text.as_bytes(), Syntax::Loose) else { return json!({}) };
+        let mut known_by = parser.to_owned();
+        tree.roots(text.as_bytes())
+            .flat_map(|root| root.children())
+            .for_each(|it| known_by += &it.key());
+        let hash = |text: &str| format!("{:016x}", xxh3_64(text.as_bytes()));
+        let url = format!("/text/{}", &hash(&known_by)[..6]);
+        let request = Request { url, body: hash(text), ..Request::default() };
+        let running = self.session.running_in(process);
+        let mut delivery = Delivery::begin(self.session, Origin::Parser, running, request);
+        delivery.head(STATUS_OF_TEXT, &[]);
+        let served = delivery.body(text.as_bytes(), true);
+        json!({ "text": String::from_utf8(served).ok().filter(|served| served != text) })
     }
 
     fn body(&mut self, id: u64, mut data: Vec<u8>, is_last: bool) -> Value {

@@ -18,10 +18,15 @@ use crate::recording::Request;
 use crate::recording::url::{parts, segments};
 use crate::{mask, process_info};
 
+/// The mark without which the taps on parsers leave all text alone.
+const WANTS_TEXT: &str = "wants-text";
+
 /// What the taps of all executions share.
 #[derive(Default)]
 pub(crate) struct Taps {
     catalog: Catalog,
+    /// Whether any of the exchanges was taken where it was parsed.
+    has_text: bool,
     /// This is set while the responses are being recorded. There are no recordings yet, so the log
     /// names a response by the number that its owner has here.
     owner_numbers: Option<Mutex<FxHashMap<String, u32>>>,
@@ -33,10 +38,15 @@ impl Taps {
         Self { owner_numbers: Some(Mutex::default()), ..Self::default() }
     }
 
+    pub(crate) fn is_collecting(&self) -> bool {
+        self.owner_numbers.is_some()
+    }
+
     /// Taps that deliver the captured ones among a run's `targets`, if there are any.
     pub(crate) fn delivering<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Option<Self> {
         let catalog = Catalog::of(targets);
-        (!catalog.is_empty()).then_some(Self { catalog, owner_numbers: None })
+        let has_text = catalog.has_text();
+        (!catalog.is_empty()).then_some(Self { catalog, has_text, owner_numbers: None })
     }
 
     /// The recording of these taps for each number that the `collecting` taps have logged.
@@ -87,6 +97,9 @@ impl Session {
             responses: 0,
             askers: FxHashSet::default(),
         };
+        if taps.is_collecting() || taps.has_text {
+            File::create(folder.join(tap::FOLDER).join(WANTS_TEXT))?;
+        }
         let collected = Collected { began: Some(SystemTime::now()), ..Collected::default() };
         Ok(Self {
             collection: taps.owner_numbers.as_ref().map(|_| Collection(Arc::new(collected.into()))),

@@ -65,6 +65,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
         snapshot: reuse.snapshot.as_ref(),
         reused: &reuse.events,
         remarks: &input.remarks,
+        left_out: input.left_out,
         asked: reuse::asked(options)?,
         cancel: &cancel,
         schedule: flags.schedule,

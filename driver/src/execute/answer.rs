@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::process_results::{FailureDetail, TestRun};
 use super::reason;
 use crate::language::{
-    Frame, LANGUAGES, TEST_PATH, Thrown, ThrownBy, inside_working_folder, own_files,
+    Frame, LANGUAGES, Thrown, ThrownBy, inside_working_folder, is_test_file, own_files,
 };
 use crate::mask;
 use crate::model::{Answer, AnswerKind, CodeLine, Reason, test_file};
@@ -24,7 +24,7 @@ pub(super) fn of(test: &TestRun) -> Answer {
     let mut answer = Answer::default();
     if let Some(thrown) = thrown(failure) {
         let is_test =
-            |at: &CodeLine| TEST_PATH.is_match(&at.file) || test_file(&test.name) == Some(&at.file);
+            |at: &CodeLine| is_test_file(&at.file) || test_file(&test.name) == Some(&at.file);
         let mut own = Vec::from_iter(
             thrown.frames.iter().filter_map(|frame| Some((frame, own_line(frame)?))),
         );
@@ -33,7 +33,7 @@ pub(super) fn of(test: &TestRun) -> Answer {
         let is_tests_own = own.first().is_some_and(|(_, at)| is_test(at));
         let is_in_library = thrown.frames.first().is_some_and(|frame| own_line(frame).is_none());
         answer.kind = match thrown.by {
-            _ if is_tests_own => AnswerKind::Objected,
+            _ if is_tests_own || thrown.displaces_expected => AnswerKind::Objected,
             _ if matches!(reason::of(test), Reason::ReplayMismatch | Reason::NetworkBlocked) => {
                 AnswerKind::Objected
             }

@@ -94,22 +94,28 @@ impl Baseline {
 
     /// The error for tests that opened none of the recordings, which are `described`.
     pub(crate) fn read_nothing(&self, command: &TestCommand, described: &str) -> anyhow::Error {
-        Exit::Baseline.because(match why_shim_cannot_enter(command).filter(|_| self.by_shim) {
-            Some(why) => format!(
-                "the tests were not seen to read any fixture: {why}. \
-                 --intercept seccomp serves such programs."
-            ),
-            None if !self.results.entered => {
-                "the shim was not loaded into the tests, so no fixture was seen to be read. \
-                 Run them without whatever drops LD_PRELOAD (env -i, sudo, a container)."
-                    .to_owned()
-            }
-            None => format!(
+        Exit::Baseline.because(self.why_nothing_was_read(command).unwrap_or_else(|| {
+            format!(
                 "the tests pass, but read no fixture: they opened none of {described}. Check that \
                  --fixtures names the files they really open, not a copy of them, and that the \
                  runner did not skip the tests or replay a cached result."
-            ),
-        })
+            )
+        }))
+    }
+
+    /// Why the tests may have opened files that httpmut did not see them open, if there is a reason.
+    pub(crate) fn why_nothing_was_read(&self, command: &TestCommand) -> Option<String> {
+        match why_shim_cannot_enter(command).filter(|_| self.by_shim) {
+            Some(why) => Some(format!(
+                "the tests were not seen to read any fixture: {why}. \
+                 --intercept seccomp serves such programs."
+            )),
+            None => (!self.results.entered).then(|| {
+                "the shim was not loaded into the tests, so no fixture was seen to be read. \
+                 Run them without whatever drops LD_PRELOAD (env -i, sudo, a container)."
+                    .to_owned()
+            }),
+        }
     }
 
     /// What the user should know of the tests' side effects.

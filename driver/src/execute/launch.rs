@@ -7,6 +7,7 @@ use super::system::{Event, FileIndex, Invocation, TriggerOn};
 pub(super) use crate::language::Reuse;
 
 /// Where the shim may fork a command.
+#[derive(Clone, Copy)]
 pub(super) struct ForkPoint<'a> {
     /// Tells the fork points of one runner apart.
     pub key: (usize, Option<FileIndex>),

@@ -1,6 +1,5 @@
 //! Starts one worker's processes: new ones, or by way of a process that has started up and waits.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -46,7 +45,7 @@ impl<'a> Launcher<'a> {
         Self { reuse, ..self }
     }
 
-    /// Makes the launcher's new processes load `code` first.
+    /// Makes the launcher's processes load `code` first.
     pub(super) fn injecting(self, code: &'a Injected) -> Self {
         Self { injected: Some(code), ..self }
     }
@@ -89,6 +88,18 @@ impl<'a> Launcher<'a> {
     }
 
     pub(super) fn run(&mut self, launch: &Launch) -> Result<Execution> {
+        let Some(code) = self.injected else { return self.run_as_given(launch) };
+        let with_code = |invocation: &Invocation| {
+            let mut invocation = invocation.clone();
+            invocation.load_first(code).map(|()| invocation)
+        };
+        let invocation = with_code(launch.invocation)?;
+        let server = launch.server.map(|(_, command)| with_code(command)).transpose()?;
+        let server = launch.server.map(|(reuse, _)| reuse).zip(server.as_ref());
+        self.run_as_given(&Launch { invocation: &invocation, server, ..*launch })
+    }
+
+    fn run_as_given(&mut self, launch: &Launch) -> Result<Execution> {
         let (environment, cancel) = (self.environment, self.cancel);
         let prepare = || {
             let mut execution_dir = launch.overrides.execution_dir(environment)?;
@@ -128,15 +139,11 @@ impl<'a> Launcher<'a> {
                 Err(error) => {
                     tracing::debug!(?error, "a fork failed, so new processes take over");
                     self.zygotes.insert(point.key, Err(format!("{error:#}")));
-                    return self.run(launch);
+                    return self.run_as_given(launch);
                 }
             }
         }
-        let mut invocation = Cow::Borrowed(launch.invocation);
-        if let Some(code) = self.injected {
-            invocation.to_mut().load_first(code)?;
-        }
-        self.environment.launch(&invocation, &execution_dir, launch.timeout, cancel)
+        self.environment.launch(launch.invocation, &execution_dir, launch.timeout, cancel)
     }
 
     fn zygote(

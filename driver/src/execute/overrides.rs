@@ -24,6 +24,8 @@ pub(crate) struct Overrides {
     pub files: Vec<(FileIndex, Vec<u8>)>,
     /// The encoded plan for each captured recording that changes.
     pub plans: Vec<(TargetNo, Vec<u8>)>,
+    /// The wrong values that the tracer is to hand to single lines.
+    pub handed: String,
     /// A build to use, in place of a new one.
     pub prebuilt: Option<Arc<Prebuilt>>,
 }
@@ -45,6 +47,9 @@ impl Overrides {
         self.files.iter().try_for_each(|(file, bytes)| execution_dir.serve(*file, bytes))?;
         for (recording, plan) in &self.plans {
             execution_dir.serve_captured(recording.index(), plan)?;
+        }
+        if !self.handed.is_empty() {
+            execution_dir.serve_handed(&self.handed)?;
         }
         Ok(execution_dir)
     }
@@ -163,6 +168,10 @@ impl WatchedFiles {
                 let mutants = change.mutants_in(index, number);
                 return self.add_mutants(overrides, (number, target), &mutants);
             }
+            (Change::Handed(handed), _) => {
+                overrides.handed += &handed.encode();
+                return Ok(());
+            }
             (Change::Control(_), Some(recording)) => {
                 overrides.plans.push((number, Plan::control(recording).encode()?));
                 return Ok(());
@@ -216,6 +225,7 @@ fn name_of(index: &MutantIndex, change: &Change) -> String {
         Change::OtherValues(targets) => {
             Target::pool_id(targets.iter().map(|target| index.target(*target))).to_string()
         }
+        Change::Handed(_) => "handed".to_owned(),
         Change::Corrupt(_) => "canary".to_owned(),
         Change::BreakRequests(_) => "wreck".to_owned(),
     }

@@ -18,6 +18,11 @@ const MISMATCHES: &[&str] = &[
     "Recording for the following request is not found",
     "requested interaction not found",
     "Request was not matched",
+    "No mock address",
+    "No response can be found for",
+    "ClientConnectionError: Connection refused: ",
+    "Mock dispatch not matched",
+    "Cannot bypass a request when using the",
 ];
 
 pub(super) fn of(test: &TestRun) -> Reason {

@@ -118,6 +118,7 @@ fn attempt(
     let prebuilt = Arc::new(Prebuilt { files, products: Arc::default() });
     let overrides = |name: &str, files| Overrides {
         plans: Vec::new(),
+        handed: String::new(),
         name: name.to_owned(),
         files,
         prebuilt: Some(Arc::clone(&prebuilt)),

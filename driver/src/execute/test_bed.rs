@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, interrupted, traced_time};
@@ -112,11 +113,13 @@ impl TestBed {
         }
     }
 
-    /// What the taps saw in the first run, whether or not they knew the tests' names.
-    pub(crate) fn take_first_look(&mut self) -> Collected {
-        let look = &self.baseline.first_look;
-        let kept = look.is_like_exact.then(|| self.captures.pop_front()).flatten();
-        kept.unwrap_or_else(|| Collected::take(&look.results.collections))
+    /// Shows `look` what the taps saw in the first run, whether or not they knew the tests' names.
+    pub(crate) fn with_first_look<T>(&self, look: impl FnOnce(&Collected) -> T) -> T {
+        let first = &self.baseline.first_look;
+        match self.captures.front().filter(|_| first.is_like_exact) {
+            Some(kept) => look(kept),
+            None => look(&Collected::take(&first.results.collections)),
+        }
     }
 
     /// What the taps saw in one more run of the exact command. The runs that show whether the tests are
@@ -199,7 +202,9 @@ impl TestBed {
         }
         // The log shows every test that was running, in any process, but the recording knows its own.
         let names: FxHashMap<_, _> = results.tests.iter().map(|test| (&*test.name, test)).collect();
-        for (response, by) in &results.delivered {
+        // While the taps collect, their numbers are not yet those of recordings.
+        let are_numbered = self.watched.taps.as_ref().is_none_or(|taps| !taps.is_collecting());
+        for (response, by) in results.delivered.iter().filter(|_| are_numbered) {
             let owner = owner_of(&targets[response.recording]);
             let own_test =
                 owner.and_then(|owner| names.get(&*crate::secrets::restore(&owner.name)).copied());
@@ -299,6 +304,12 @@ impl TestBed {
         let numbered =
             |(path, text): (&str, String)| (self.watched.number_of(path.as_ref()), text.into());
         self.environment.serve_edited(files.into_iter().map(numbered).collect());
+    }
+
+    /// The `tests` in the order in which the baseline ran them.
+    pub(crate) fn in_order(&self, tests: &BTreeSet<TestName>) -> Vec<TestName> {
+        let all = self.baseline.results.tests.iter().map(|test| &test.name);
+        all.filter(|test| tests.contains(*test)).unique().cloned().collect()
     }
 
     pub(crate) fn may_run_interpreters(&self) -> bool {

@@ -18,6 +18,7 @@ use crate::mutation::{MutantId, Part};
 
 pub(crate) use causes::{Cause, causes};
 pub(crate) use draw::{findings, of_single_tests};
+pub(crate) use of_uses::field_of;
 
 /// What is wrong, the gravest first.
 #[derive(

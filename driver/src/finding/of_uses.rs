@@ -3,7 +3,7 @@
 use super::{Finding, Kind};
 use crate::journal::Manifest;
 use crate::mask;
-use crate::model::{Mistake, Use, UseState, Uses, Verdicts};
+use crate::model::{CodeLine, Gap, Mistake, Use, UseState, Uses, Verdicts};
 use crate::mutation::Part;
 
 pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Finding> {
@@ -15,13 +15,27 @@ pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
     uses.all.iter().enumerate().filter_map(finding).collect()
 }
 
+/// The name of a use in a baseline file. It stays the same when the line moves.
+pub(crate) fn field_of(at: &CodeLine, part: Part, key: Option<&str>) -> String {
+    let key = match (part, key.unwrap_or_default()) {
+        (Part::Status, _) => "the status".to_owned(),
+        (Part::Header, name) => format!("the header {name}"),
+        (_, key) => key.to_owned(),
+    };
+    let words = [&at.file, &at.function, &*key].into_iter().filter(|word| !word.is_empty());
+    Vec::from_iter(words.map(mask::text)).join(" ")
+}
+
 /// What the line reads, as a sentence names it.
 fn subject(used: &Use) -> String {
     let key = mask::text(used.key.as_deref().unwrap_or_default());
     match used.part {
         Part::Status => "the status".to_owned(),
         Part::Header => format!("the header {key}"),
-        _ => key.into_owned(),
+        _ if used.is_length => format!("the length of {key}"),
+        _ => {
+            key.strip_suffix("/*").map_or(key.to_string(), |list| format!("the elements of {list}"))
+        }
     }
 }
 
@@ -30,7 +44,7 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
     let kind = match used.state {
         UseState::Checked | UseState::Undecided | UseState::Ignored => return None,
         UseState::NeverPresent => Kind::NeverPresent,
-        UseState::Weak if used.part == Part::Status => Kind::ErrorUntested,
+        _ if matches!(used.gap, Some(Gap::NoError | Gap::NoStatus(_))) => Kind::ErrorUntested,
         UseState::Weak => Kind::Weak,
         UseState::Unchecked => Kind::Unchecked,
     };
@@ -45,19 +59,17 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
             test.as_ref().or(used.tests.first()),
         );
         finding.mutant = Some(*number);
-        if kind == Kind::Unchecked {
+        if kind == Kind::Unchecked && used.gap.is_none() {
             let only_test = test.as_deref().filter(|_| !verdicts.passes_with(*number, None, false));
             finding.add_replay(manifest, recording.id(mutant), true, only_test);
             finding.verified = verdicts.passes_with(*number, test.as_ref(), true);
         } else {
-            // The example of a weak use is caught, so it shows the value and no change.
+            // No test is known to pass with this example, so it shows the value and no change.
             finding.after = None;
         }
     }
     let (message, suggestion) = explanation(used);
     let text = verdicts.text_of(at);
-    let field = [&at.file, &at.function, subject(used).as_str()]
-        .map(|word: &str| mask::text(word).into_owned());
     Some(Finding {
         message,
         suggestion: suggestion.unwrap_or(finding.suggestion),
@@ -65,7 +77,7 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
         file: at.file.to_string(),
         line: at.line,
         column: 1 + text.chars().take_while(|letter| letter.is_whitespace()).count() as u32,
-        field: field.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "),
+        field: field_of(at, used.part, used.key.as_deref()),
         ..finding
     })
 }
@@ -74,13 +86,39 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
 fn explanation(used: &Use) -> (String, Option<String>) {
     let name = subject(used);
     let add = |what: &str| Some(format!("test a response {what}"));
+    let nearest =
+        used.nearest.as_deref().map(|key| format!(" The nearest is {}.", mask::text(key)));
+    let nearest = nearest.unwrap_or_default();
+    let correct = || Some("correct the key, or test a response that has it".to_owned());
+    if let Some(gap) = used.gap {
+        return match gap {
+            Gap::NoError => (
+                "No test gives this read of the status an error status.".to_owned(),
+                add("with a 4xx or 5xx status"),
+            ),
+            Gap::NoStatus(status) => (
+                format!("No test checks what the client does with the status {status} here."),
+                add(&format!("with the status {status}")),
+            ),
+            Gap::NoValue => {
+                (format!("No response that reaches this line has {name}.{nearest}"), correct())
+            }
+            Gap::ClientFails => (
+                format!(
+                    "Changing {name} only makes the client fail, so no test was seen to check it."
+                ),
+                None,
+            ),
+            Gap::OtherRead => (
+                format!(
+                    "Tests check {name} only through another read of it, and not through this line."
+                ),
+                Some("assert what the client makes of it on this line".to_owned()),
+            ),
+        };
+    }
     match (used.state, used.mistakes.first()) {
-        (UseState::NeverPresent, _) => {
-            let nearest =
-                used.nearest.as_deref().map(|key| format!(" The nearest is {}.", mask::text(key)));
-            let suggestion = "correct the key, or test a response that has it".to_owned();
-            (format!("No response has {name}.{}", nearest.unwrap_or_default()), Some(suggestion))
-        }
+        (UseState::NeverPresent, _) => (format!("No response has {name}.{nearest}"), correct()),
         (_, None) if used.is_paging() => (
             format!("No test notices when {name} no longer leads to the next page."),
             Some(
@@ -88,16 +126,10 @@ fn explanation(used: &Use) -> (String, Option<String>) {
                     .to_owned(),
             ),
         ),
+        (_, None) if used.has_escaped => {
+            (format!("The client passes {name} on from here, and no test checks it."), None)
+        }
         (_, None) => (format!("The client reads {name}, and no test checks it."), None),
-        (_, Some(Mistake::IgnoresErrors)) => (
-            "Tests check this read of the status only with successes, never with an error status."
-                .to_owned(),
-            add("with a 4xx or 5xx status"),
-        ),
-        (_, Some(Mistake::IgnoresStatus(status))) => (
-            format!("No test checks what the client does with the status {status} here."),
-            add(&format!("with the status {status}")),
-        ),
         (_, Some(Mistake::FirstElement)) => (
             format!(
                 "Tests check {name} only in a list's first element, so taking the first would pass."

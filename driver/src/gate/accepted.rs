@@ -1,25 +1,29 @@
 //! The baseline file: the findings that a team has decided to live with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::checked_uses::CheckedUse;
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
-use crate::model::{MutantNo, UseState, Verdicts};
+use crate::model::{Gap, Measure, MutantNo, UseState, Verdicts};
 use crate::mutation::{Effect, Target};
 use crate::report::Results;
 use crate::{mask, whole_file};
 
-/// Format 2 has the layout of format 1, and also the findings about lines of the client.
-const FORMAT: u32 = 2;
+/// Format 2 adds the findings about lines of the client, and format 3 the measure and the checked uses.
+const FORMAT: u32 = 3;
 
 #[derive(Deserialize)]
 struct Stored {
     format: u32,
+    measure: Option<Measure>,
     findings: Vec<Item>,
+    #[serde(default)]
+    checked: BTreeSet<CheckedUse>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +43,9 @@ pub(crate) struct Accepted {
     format: u32,
     /// With the reason for each.
     reasons: BTreeMap<Key, String>,
+    /// What the run counted that the file is of. None if that is not known.
+    measure: Option<Measure>,
+    checked: BTreeSet<CheckedUse>,
 }
 
 /// What a run did to the entries of the file.
@@ -98,7 +105,24 @@ fn is_unknown_to_format_1(finding: &Finding, verdicts: &Verdicts) -> bool {
         || (finding.kind == Kind::ShapeOnly && verdicts.kills().keys().any(is_other_value))
 }
 
+/// The release that wrote format 2 followed no value that escaped, took a crash or another line's catch
+/// for a check, and had one use for a list. It filed a status or a missing key under other kinds.
+fn is_unknown_to_format_2(finding: &Finding, results: &Results) -> bool {
+    let used = finding.ties.about_use.map(|position| &results.uses.all[position]);
+    used.filter(|_| finding.kind.is_about_code()).is_some_and(|used| {
+        let is_of_list = used.is_length || used.key.as_ref().is_some_and(|key| key.ends_with("/*"));
+        used.has_escaped
+            || is_of_list
+            || matches!(used.gap, Some(Gap::ClientFails | Gap::OtherRead))
+    })
+}
+
 impl Accepted {
+    fn empty(path: &Path) -> Self {
+        let (reasons, measure, checked) = Default::default();
+        Self { path: path.to_owned(), format: FORMAT, reasons, measure, checked }
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let name = path.display();
         let wrong = |cause: String| Exit::Usage.because(format!("--baseline {name}: {cause}."));
@@ -107,27 +131,27 @@ impl Accepted {
                 "{error}. `httpmut-drive accept --baseline {name}` writes it after a run"
             ))
         })?;
-        let (format, items) = match text.trim_start_matches('\u{FEFF}') {
-            text if text.trim().is_empty() => (FORMAT, Vec::new()),
-            text => match serde_json::from_str(text) {
-                Ok(Stored { format: format @ ..=FORMAT, findings }) => (format, findings),
-                Ok(_) => return Err(wrong("a later httpmut wrote it. Upgrade httpmut".into())),
-                Err(error) => {
-                    return Err(wrong(format!("{error}. Correct it, or name another file")));
-                }
-            },
-        };
+        let Stored { format, measure, findings, checked } =
+            match text.trim_start_matches('\u{FEFF}') {
+                text if text.trim().is_empty() => return Ok(Self::empty(path)),
+                text => match serde_json::from_str(text) {
+                    Ok(stored @ Stored { format: ..=FORMAT, .. }) => stored,
+                    Ok(_) => return Err(wrong("a later httpmut wrote it. Upgrade httpmut".into())),
+                    Err(error) => {
+                        return Err(wrong(format!("{error}. Correct it, or name another file")));
+                    }
+                },
+            };
         // An earlier release may have masked less of a field than this one does.
-        let reasons = items.into_iter().map(|item| {
+        let reasons = findings.into_iter().map(|item| {
             ((item.kind, item.test, mask::text(&item.field).into_owned()), item.reason)
         });
-        Ok(Self { path: path.to_owned(), format, reasons: reasons.collect() })
+        Ok(Self { path: path.to_owned(), format, reasons: reasons.collect(), measure, checked })
     }
 
     /// As [`Self::read`], but the file need not exist.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let empty = || Ok(Self { path: path.to_owned(), format: FORMAT, reasons: BTreeMap::new() });
-        if path.exists() { Self::read(path) } else { empty() }
+        if path.exists() { Self::read(path) } else { Ok(Self::empty(path)) }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -144,12 +168,33 @@ impl Accepted {
 
     /// The findings that the file lacks, although it is meant to have them.
     pub(super) fn lacks<'a>(&self, results: &'a Results) -> Vec<&'a Finding> {
-        let is_outside = |finding: &Finding| match self.is_of_format_1() {
-            true => is_unknown_to_format_1(finding, results.verdicts),
-            false => finding.repeats_a_use(),
+        let has_line = |finding: &Finding| {
+            let kinds = Kind::ALL
+                .iter()
+                .filter(|kind| kind.is_about_code() && finding.kind.is_about_code());
+            kinds
+                .into_iter()
+                .any(|kind| self.reasons.contains_key(&(*kind, None, finding.field.clone())))
+        };
+        let is_outside = |finding: &Finding| match self.format {
+            ..=1 => is_unknown_to_format_1(finding, results.verdicts),
+            2 if is_unknown_to_format_2(finding, results) || has_line(finding) => true,
+            _ => finding.repeats_a_use(),
         };
         let is_new = |it: &&Finding| !self.reasons.contains_key(&key(it)) && !is_outside(it);
         results.findings.iter().filter(is_new).collect()
+    }
+
+    /// The measure of the file's run, if that of `results` is another.
+    pub(super) fn other_measure(&self, results: &Results) -> Option<Measure> {
+        let is_known =
+            results.verdicts.was_traced() || results.verdicts.index.scope.files.is_none();
+        self.measure.filter(|earlier| is_known && *earlier != results.uses.measure())
+    }
+
+    /// The names of the checked uses that have gone, although their lines are still there.
+    pub(super) fn lost_checks(&self, results: &Results) -> Vec<String> {
+        CheckedUse::lost(&self.checked, results)
     }
 
     /// Adds the findings of a run, and drops the entries that it shows to be gone.
@@ -163,6 +208,9 @@ impl Accepted {
         let (added, absent) = (self.count() + earlier.len() - before, earlier.len());
         let is_whole = is_whole(results);
         earlier.retain(|(kind, _, field), _| !is_whole || !looked_for(results, *kind, field));
+        if is_whole && results.verdicts.index.scope.judges_uses() {
+            (self.measure, self.checked) = (Some(results.uses.measure()), CheckedUse::all(results));
+        }
         let unjudged = earlier.len();
         self.reasons.append(&mut earlier);
         Update { added, dropped: absent - unjudged, unjudged, is_whole }
@@ -170,15 +218,18 @@ impl Accepted {
 
     /// One finding a line, so that a diff shows just what changed.
     pub(crate) fn write(&self) -> Result<()> {
-        let mut lines = Vec::new();
-        for ((kind, test, field), reason) in self.reasons.clone() {
-            lines.push(format!(
-                "\n    {}",
-                serde_json::to_string(&Item { kind, test, field, reason })?
-            ));
+        fn rows<T: Serialize>(all: impl Iterator<Item = T>) -> serde_json::Result<String> {
+            let rows = all.map(|one| Ok(format!("\n    {}", serde_json::to_string(&one)?)));
+            Ok(format!("[{}\n  ]", rows.collect::<serde_json::Result<Vec<_>>>()?.join(",")))
         }
-        let text =
-            format!("{{\n  \"format\": {FORMAT},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","));
+        let items = self.reasons.clone().into_iter();
+        let items = items.map(|((kind, test, field), reason)| Item { kind, test, field, reason });
+        let text = format!(
+            "{{\n  \"format\": {FORMAT},\n  \"measure\": {},\n  \"findings\": {},\n  \"checked\": {}\n}}\n",
+            serde_json::to_string(&self.measure)?,
+            rows(items)?,
+            rows(self.checked.iter())?
+        );
         // The reasons in the old file are somebody's work, which a full disk must not cost them.
         let written = match self.path.canonicalize() {
             Ok(real) => whole_file::write(&real, text.as_bytes()),

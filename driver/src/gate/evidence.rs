@@ -3,7 +3,7 @@
 use super::{Accepted, Failure};
 use crate::mask;
 use crate::model::{Status, UseState};
-use crate::report::Results;
+use crate::report::{Results, counted};
 
 /// No gate passes on a recheck, on part of a run, on mutants without a verdict, or on no verdict at all.
 pub(super) fn lacking_for_any_gate(results: &Results) -> Option<Failure> {
@@ -45,6 +45,16 @@ pub(super) fn lacking_for_checked(results: &Results) -> Option<Failure> {
         "the client was not seen to read anything".to_owned()
     } else if checked.undecided > 0 {
         format!("{} of the {} uses are undecided", checked.undecided, checked.used)
+    } else if checked.unseen > 0 {
+        let responses = counted(checked.unseen, "response is", "responses are");
+        return Some(Failure {
+            cause: format!("the share may be too high for --min-checked: {responses} unseen"),
+            items: results.unseen_bodies(),
+            advice: Some(
+                "See the remarks for the cause, or leave those recordings out with --exclude."
+                    .to_owned(),
+            ),
+        });
     } else {
         return None;
     };
@@ -90,6 +100,13 @@ pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Op
         let cause =
             "a run with --mutants skips most kinds of finding, so --baseline can't judge it";
         return Some(Failure::new(cause));
+    }
+    if let Some(earlier) = accepted.other_measure(results) {
+        let (path, now) = (accepted.path().display(), results.uses.measure());
+        return Some(Failure::new(format!(
+            "{path} is of a run that counted {earlier}, and this run counts {now}. If the client has \
+             changed so, run `httpmut-drive accept --baseline {path}`"
+        )));
     }
     let undecided = undecided_uses(results);
     if !undecided.is_empty() {

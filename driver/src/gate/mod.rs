@@ -1,6 +1,7 @@
 //! Decides whether a run passes in CI.
 
 mod accepted;
+mod checked_uses;
 mod evidence;
 
 use crate::finding::Finding;
@@ -98,7 +99,11 @@ fn new_findings(results: &Results, accepted: &Accepted) -> Option<Failure> {
         let test = test.as_ref().map_or(String::new(), |test| format!("{test}: "));
         format!("{}: {test}{message} ({file}:{line})", kind.name())
     };
-    let items: Vec<_> = accepted.lacks(results).into_iter().map(describe).collect();
+    let mut items: Vec<_> = accepted.lacks(results).into_iter().map(describe).collect();
+    let lost = accepted.lost_checks(results).into_iter();
+    items.extend(
+        lost.map(|name| format!("check-lost: {name} was checked, and no test reads it now")),
+    );
     let path = accepted.path().display();
     let empty = if accepted.count() == 0 { ", which is empty" } else { "" };
     let cause = match items.len() {

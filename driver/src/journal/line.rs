@@ -43,6 +43,7 @@ pub(super) enum Line {
     Evidence { recording: usize, shows: Evidence },
     NoLongerUnused { recording: usize, exchange: Option<u32> },
     Retracted { recording: usize, showed: Evidence },
+    LeftOut(usize),
     Tests(Vec<TestName>),
     Rechecked,
     Required { recording: usize, trust: Trust },
@@ -109,6 +110,7 @@ impl Line {
             RunEvent::Retracted(target, showed) => {
                 Self::Retracted { recording: target.index(), showed: showed.clone() }
             }
+            RunEvent::LeftOut(count) => Self::LeftOut(*count),
             RunEvent::Tests(tests) => Self::Tests(tests.clone()),
             RunEvent::MissesForgotten { target } => {
                 Self::MissesForgotten { recording: target.index() }
@@ -159,6 +161,7 @@ impl Line {
             Self::Retracted { recording, showed } => {
                 RunEvent::Retracted(target(recording)?, showed)
             }
+            Self::LeftOut(count) => RunEvent::LeftOut(count),
             Self::Tests(tests) => RunEvent::Tests(tests),
             Self::MissesForgotten { recording } => {
                 RunEvent::MissesForgotten { target: target(recording)? }

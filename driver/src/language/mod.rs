@@ -15,16 +15,18 @@ mod php;
 mod python;
 mod ruby;
 mod rust;
+mod test_files;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use interface::*;
+pub(crate) use test_files::{has_test_name, is_test_file, test_file_pattern};
 
 /// Every language that httpmut knows, in the order in which their runners are asked.
 pub(crate) static LANGUAGES: &[&Language] = &[
@@ -59,12 +61,6 @@ pub(crate) fn of_file(path: impl AsRef<Path>) -> Option<(&'static Language, &'st
     })
 }
 
-/// The paths of tests and of their helpers, by the usual conventions.
-pub(crate) static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    let patterns = Vec::from_iter(LANGUAGES.iter().filter_map(|language| language.test_path));
-    Regex::new(&patterns.join("|")).expect("the patterns are valid")
-});
-
 /// The paths of the files under the working folder, without those of tools and libraries.
 pub(crate) fn own_files() -> impl Iterator<Item = String> {
     let foreign = folder_filter(&[Contents::ToolState, Contents::Dependencies]);
@@ -84,8 +80,45 @@ impl Injected {
         };
         let parts = Vec::from_iter(LANGUAGES.iter().filter_map(place));
         parts.iter().try_for_each(|(folder, part)| part.write(folder))?;
+        fs::write(folder.join("files.json"), users_files()?)?;
         Ok(Self(parts))
     }
+}
+
+/// What an agent needs to tell the client's files from those of the tests and of libraries.
+fn users_files() -> Result<String> {
+    static SOURCES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let mut sources = test_files::SOURCE_FILES.clone();
+        // Of two copies of an installed file, the one in a build folder has the longer path.
+        sources.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+        sources
+    });
+    let files = serde_json::json!({
+        "working_folder": std::env::current_dir()?.to_string_lossy(),
+        "outer_tests": Vec::from_iter(all(|language| language.test_variables).flat_map(std::env::var)),
+        "source_files": *SOURCES,
+        "test_path": test_file_pattern(),
+    });
+    Ok(files.to_string())
+}
+
+/// The client's files that the tracer needs rewritten, each with its new text.
+pub(crate) fn rewritten_for_tracer() -> Vec<(&'static str, String)> {
+    let rewritten = |path: &'static String| {
+        let rewrite = of_file(path)?.0.rewrite_for_tracer.filter(|_| !is_test_file(path))?;
+        Some((path.as_str(), rewrite(path, &fs::read_to_string(path).ok()?)?))
+    };
+    test_files::SOURCE_FILES.par_iter().filter_map(rewritten).collect()
+}
+
+/// The schemas that the client's source files declare as calls, such as `object({ id: number() })`.
+pub(crate) fn schemas() -> Vec<(&'static str, Schema)> {
+    let in_file = |path: &'static String| {
+        let find = of_file(path)?.0.find_schemas.filter(|_| !is_test_file(path))?;
+        let schemas = find(path, &fs::read_to_string(path).ok()?);
+        Some(Vec::from_iter(schemas.into_iter().map(|schema| (path.as_str(), schema))))
+    };
+    test_files::SOURCE_FILES.par_iter().filter_map(in_file).flatten().collect()
 }
 
 impl Invocation {
@@ -164,6 +197,8 @@ pub(crate) fn assertion_style<'a>(
 
 #[cfg(test)]
 mod tests {
+    use regex::Regex;
+
     use super::*;
 
     #[test]

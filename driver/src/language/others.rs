@@ -6,9 +6,6 @@ pub(super) static LANGUAGE: Language = Language {
     name: "others",
     runners: &[&RUNNER],
     extensions: &[("text", &["cs", "fs", "swift", "dart", "ex", "exs", "erl", "hs", "proto"])],
-    test_path: Some(
-        r"(^|/)(tests?|specs?|e2e|__tests__|__mocks__|__fixtures__|test[-_]?(utils?|helpers?))/",
-    ),
     folders: &[
         FolderRule::named(Contents::ToolState, ".{git,hg,svn}"),
         FolderRule::named(Contents::ToolState, "httpmut.out"),

@@ -5,7 +5,6 @@ use std::io;
 use std::path::Path;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 
 use super::Loaded;
 use super::files::Filter;
@@ -15,10 +14,9 @@ use crate::language;
 use crate::mask;
 use crate::mutation::{Rules, Target};
 use crate::options::Inputs;
-use crate::recording::url::parts;
-use crate::recording::{self, Decoded, Value};
+use crate::recording;
 
-/// Fails if a capture has nothing to judge. `none` says what was looked for before.
+/// Fails if a capture has nothing to judge. `none` says why there is no recording either.
 pub(crate) fn check_capture(seen: &Collected, none: &str) -> Result<()> {
     if seen.responses.is_empty() {
         return Err(nothing_captured(none, seen.remarks()));
@@ -27,14 +25,15 @@ pub(crate) fn check_capture(seen: &Collected, none: &str) -> Result<()> {
     remarks.map_or(Ok(()), |remarks| Err(only_oversize(remarks)))
 }
 
-/// The responses that both captures have. `none` says what was looked for before, if there are none.
+/// The responses that both captures have. `none` is set if the run has no other recording, and says why.
+/// It is then an error if there are no responses either.
 pub(crate) fn captured(
     inputs: &Inputs,
     [first, second]: [Collected; 2],
     rules: &Rules,
-    none: &str,
+    none: Option<&str>,
 ) -> Result<Loaded> {
-    let mut remarks = first.remarks();
+    let (mut remarks, ambiguous) = (first.remarks(), first.ambiguous as usize);
     let oversize = first.responses.iter().filter_map(|response| {
         Some((response.owner_name().to_owned(), response.remark_on_size()?))
     });
@@ -46,14 +45,12 @@ pub(crate) fn captured(
             recordings.unrepeated
         ));
     }
-    if recordings.files.is_empty() {
-        return Err(nothing_captured(none, remarks));
-    }
 
     let read =
         |path: &Path| recordings.files.get(path).cloned().ok_or(io::ErrorKind::NotFound.into());
     let filter = Filter::new(&inputs.include, &inputs.exclude)?;
-    let mut loaded = Loaded { remarks, ..Loaded::default() };
+    let mut loaded =
+        Loaded { remarks, left_out: ambiguous + recordings.unrepeated, ..Loaded::default() };
     for path in recordings.files.keys().filter(|path| filter.admits(path)) {
         match recording::read(path, &read, rules.reading()) {
             Ok(recording) => loaded.targets.push(Target::new(recording, rules)),
@@ -61,7 +58,10 @@ pub(crate) fn captured(
         }
     }
     loaded.remarks.extend(remarks_on_size(&loaded.targets, &oversize));
-    if loaded.targets.is_empty() {
+    if let Some(none) = none.filter(|_| loaded.targets.is_empty()) {
+        if recordings.files.is_empty() {
+            return Err(nothing_captured(none, loaded.remarks));
+        }
         let filtered = recordings.files.len() - loaded.skipped.len();
         return Err(super::no_recordings(&[capture::FOLDER.into()], &loaded.skipped, filtered));
     }
@@ -69,19 +69,6 @@ pub(crate) fn captured(
     let responses: usize = responses.map(|recording| recording.exchanges().len()).sum();
     eprintln!("Responses captured on their way to the client: {responses}.");
     Ok(loaded)
-}
-
-/// What a run of the recordings in `targets` must say of the responses that are in none of them.
-pub(crate) fn remark_on_unrecorded(seen: &Collected, targets: &[Target]) -> Option<String> {
-    let recorded = Recorded::in_targets(targets);
-    let others = seen.responses.iter().filter(|response| !recorded.has(response)).count();
-    let (responses, are) = if others == 1 { ("response", "is") } else { ("responses", "are") };
-    (others > 0).then(|| {
-        format!(
-            "Left out: {others} {responses} that the tests get and that {are} in no recording. \
-                 --capture takes every response, those from recordings too."
-        )
-    })
 }
 
 /// Of the remarks in `oversize`, which come with their owners' names, those about one of `targets`.
@@ -107,41 +94,14 @@ fn only_oversize(remarks: BTreeSet<String>) -> anyhow::Error {
 
 fn nothing_captured(none: &str, remarks: Vec<String>) -> anyhow::Error {
     let seen: String = remarks.iter().map(|remark| format!("\n{remark}")).collect();
+    let none =
+        if none.is_empty() { String::new() } else { format!("\nNor is there a recording: {none}") };
     let tapped = Vec::from_iter(language::all(|language| language.tapped_libraries)).join(", ");
     let untapped = Vec::from_iter(language::all(|language| language.untapped)).join(", ");
     Exit::Baseline.because(format!(
-        "{none}\nNo response was captured. httpmut sees responses in recordings, on connections to \
-         servers that the tests start, and from mocks under {tapped}. Out of reach are mocks of the \
-         client's own methods, objects that only imitate a response, {untapped}, and TLS or HTTP/2 \
-         outside those libraries.{seen}"
+        "the tests pass, but get no response that httpmut can see.{seen}\n\
+         Have them mock below the client's own methods: under {tapped}, with a server that they \
+         start, or with JSON text that the client parses. Out of reach are {untapped}, and TLS or HTTP/2 \
+         outside those libraries.{none}"
     ))
-}
-
-/// What tells that a response comes from a recording.
-#[derive(Default)]
-struct Recorded<'a> {
-    json_values: FxHashSet<u64>,
-    paths: FxHashSet<&'a str>,
-}
-
-impl<'a> Recorded<'a> {
-    fn in_targets(targets: &'a [Target]) -> Self {
-        let mut recorded = Self::default();
-        for exchange in targets.iter().filter_map(Target::as_recording).flat_map(|t| t.exchanges())
-        {
-            let first_value = exchange.body().and_then(|body| body.roots().next());
-            recorded.json_values.extend(first_value.map(Value::meaning));
-            let request = exchange.recorded_request();
-            recorded.paths.extend(request.map(|request| parts(&request.url).path));
-        }
-        recorded
-    }
-
-    fn has(&self, response: &Response) -> bool {
-        let body = Decoded::of(&response.body, "");
-        match body.values(&response.headers).1.roots(&body.text).next() {
-            Some(value) => self.json_values.contains(&value.meaning()),
-            None => self.paths.contains(parts(&response.request.url).path),
-        }
-    }
 }

@@ -3,6 +3,7 @@
 mod captured;
 mod duplicates;
 mod files;
+mod known;
 mod lines;
 mod opened;
 mod recordings;
@@ -22,8 +23,9 @@ use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
 use crate::options::{Inputs, SourceArgs};
 use crate::recording::Skipped;
-pub(crate) use captured::{captured, check_capture, remark_on_unrecorded};
+pub(crate) use captured::{captured, check_capture};
 pub(crate) use files::Found;
+pub(crate) use known::Known;
 pub(crate) use opened::opened;
 pub(crate) use recordings::{find, no_recordings, recordings};
 pub(crate) use stream::one_at_a_time;
@@ -35,6 +37,8 @@ pub(crate) struct Loaded {
     pub skipped: Vec<Skipped>,
     /// What the summary must say of responses that the targets leave out.
     pub remarks: Vec<String>,
+    /// How many responses the tests get that could not be captured.
+    pub left_out: usize,
 }
 
 impl Loaded {

@@ -9,8 +9,7 @@ use crate::printable::terminal_line;
 
 /// The recordings among the files at `paths`, or the words that say why there are none.
 pub(crate) fn opened(inputs: &Inputs, paths: &[PathBuf], rules: &Rules) -> Result<Loaded, String> {
-    let mut loaded = super::recordings(inputs, paths, rules)
-        .map_err(|error| format!("the tests pass, but read no fixture: {error}"))?;
+    let mut loaded = super::recordings(inputs, paths, rules).map_err(|error| error.to_string())?;
     let is_bare =
         |target: &mut Target| target.as_recording().is_some_and(|file| file.recording().is_bare());
     let bare: Vec<_> = loaded.targets.extract_if(.., is_bare).collect();

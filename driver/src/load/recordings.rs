@@ -49,7 +49,7 @@ pub(crate) fn recordings(inputs: &Inputs, paths: &[PathBuf], rules: &Rules) -> R
         !is_build_output(path) || named_in_builds.iter().any(|named| path.starts_with(named))
     });
     let targets = recordings.into_par_iter().map(|recording| Target::new(recording, rules));
-    Ok(Loaded { targets: targets.collect(), skipped, remarks: Vec::new() })
+    Ok(Loaded { targets: targets.collect(), skipped, ..Loaded::default() })
 }
 
 /// The error for `paths` that hold no recording. `filtered` files were left out by a glob.

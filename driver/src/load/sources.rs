@@ -51,7 +51,7 @@ pub(super) fn read(paths: &[PathBuf], inputs: &Inputs, rules: &Rules) -> Result<
             }
         }));
     }
-    Ok(Loaded { targets, skipped, remarks: Vec::new() })
+    Ok(Loaded { targets, skipped, ..Loaded::default() })
 }
 
 /// Whether a file is named as each language's tests usually are.

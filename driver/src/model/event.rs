@@ -41,6 +41,8 @@ pub(crate) enum RunEvent {
     Evidence(TargetNo, Evidence),
     /// The evidence no longer holds.
     Retracted(TargetNo, Evidence),
+    /// The tests get this many responses that could not be captured, or not be changed.
+    LeftOut(usize),
     /// Every test that the command runs.
     Tests(Vec<TestName>),
     /// The events that follow are from a recheck, which has tried only some mutants on other tests.
@@ -80,6 +82,7 @@ impl RunEvent {
             | Self::Retracted(target, _)
             | Self::Evidence(target, _) => Some(*target),
             Self::Code { .. }
+            | Self::LeftOut(_)
             | Self::Tests(_)
             | Self::Rechecked
             | Self::Remark(_)

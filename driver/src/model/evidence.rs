@@ -1,10 +1,12 @@
 //! What probes have shown of single tests and whole recordings, beyond the verdicts.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::lookup::{CodeLine, Lookup};
 use super::verdict::TestName;
-use crate::mutation::MutantId;
+use crate::mutation::{MutantId, Part};
 
 /// A kind of per-test check: a change that every test which plays the exchange should notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +55,29 @@ pub(crate) enum Evidence {
         test: Option<TestName>,
         at: CodeLine,
     },
+    /// The tracer saw nobody take anything from the bodies of these exchanges.
+    Unread(Vec<u32>),
+    /// The tests pass whatever the bodies of these exchanges hold.
+    Unneeded(Vec<u32>),
+    /// What a test made of wrong values that one use alone was handed. No test stands for all.
+    Handed {
+        at: CodeLine,
+        part: Part,
+        key: Option<Arc<str>>,
+        test: Option<TestName>,
+        has_objected: bool,
+    },
+    /// The test has been handed a change in each part of the strings whose uses were still unchecked.
+    PartsTried {
+        test: Option<TestName>,
+    },
+}
+
+impl Evidence {
+    /// Whether this says that the tests let a change pass.
+    pub(super) fn is_miss(&self) -> bool {
+        matches!(self, Self::Handed { has_objected: false, .. } | Self::PartsTried { .. })
+    }
 }
 
 /// A test that plays an exchange passed, on its own, with that exchange changed.

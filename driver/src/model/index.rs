@@ -309,6 +309,17 @@ impl MutantIndex {
         self.rules.effect(self.mutant(mutant).operator)
     }
 
+    /// Whether `mutant` gives a response a successful status other than its own.
+    pub(crate) fn is_other_success(&self, mutant: MutantNo) -> bool {
+        self.rules.code(self.mutant(mutant).operator) == "R2XX"
+    }
+
+    pub(crate) fn turns_error_into_success(&self, mutant: MutantNo) -> bool {
+        let (target, own) = self.locate(mutant);
+        let status = || target.as_recording()?.exchange_at(own.place).status();
+        self.is_other_success(mutant) && status().is_some_and(|status| status >= 400)
+    }
+
     pub(crate) fn place(&self, mutant: MutantNo) -> &Place {
         let (target, mutant) = self.locate(mutant);
         &target.places()[mutant.place as usize]

@@ -31,10 +31,30 @@ pub(crate) enum Access {
     Presence,
     /// The key is not there.
     Missing,
+    /// The value goes from the line to where the tracer can't follow it.
+    Escaped,
+}
+
+/// What a use is about, of the value that its line reads. A list has two uses.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Aspect {
+    #[default]
+    Whole,
+    Length,
+    Elements,
+}
+
+impl Aspect {
+    fn is_whole(&self) -> bool {
+        *self == Self::Whole
+    }
 }
 
 /// All the reads of one key in one recording that one line made in one test, in one way.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Lookup {
     #[serde(flatten)]
     pub at: CodeLine,
@@ -49,6 +69,54 @@ pub(crate) struct Lookup {
     /// For a key that is missing, the most similar one beside it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nearest: Option<String>,
+    /// For a key that is missing, whether any other response has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_other_responses: bool,
+    #[serde(default, skip_serializing_if = "Aspect::is_whole")]
+    pub aspect: Aspect,
+    /// Whether another line, or the test itself, takes the same value from the response. A catch may
+    /// then be due to that other read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
+    /// Whether the tracer can hand the line a wrong value, which the rest of the client doesn't get.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub can_be_handed: bool,
+    /// The line that takes the value from the response, if that is not `at`: the call of a schema that
+    /// `at` declares, or the line that puts a status into the variable that `at` compares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<CodeLine>,
+}
+
+/// What tells one use from all others.
+pub(crate) type UseName = (CodeLine, Part, Option<Arc<str>>);
+
+impl Lookup {
+    /// A lookup of a whole value by one line alone, at no place yet.
+    pub(crate) fn new((at, part, key): UseName, test: Option<TestName>, access: Access) -> Self {
+        Self {
+            at,
+            part,
+            key,
+            test,
+            access,
+            places: Vec::new(),
+            nearest: None,
+            is_in_other_responses: false,
+            aspect: Aspect::Whole,
+            is_shared: false,
+            can_be_handed: false,
+            through: None,
+        }
+    }
+
+    /// The elements of the list `tags` go by the key `tags/*`, and its length by `tags`.
+    pub(crate) fn use_name(&self) -> UseName {
+        let key = match (&self.key, self.aspect) {
+            (Some(key), Aspect::Elements) => Some(format!("{key}/*").into()),
+            (key, _) => key.clone(),
+        };
+        (self.at.clone(), self.part, key)
+    }
 }
 
 /// How alike two keys are, from 0 to 1. Case and separators hardly count.

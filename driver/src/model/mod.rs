@@ -24,13 +24,16 @@ pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Chore, Evidence};
 pub(crate) use index::{FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
 pub(crate) use lookup::{
-    Access, CodeLine, Lookup, called_names, similarity, test_file, test_title,
+    Access, Aspect, CodeLine, Lookup, UseName, called_names, similarity, test_file, test_title,
 };
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Fate, Score};
 pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use trust::{Rung, Trust};
-pub(crate) use uses::{Catches, Checked, FieldStates, Mistake, Questions, Use, UseState, Uses};
+pub(crate) use uses::{
+    Catches, Checked, FAILED_TRACE, FieldStates, Gap, Handing, LineTraits, Measure, Mistake,
+    Purpose, Questions, Use, UseState, Uses,
+};
 pub(crate) use verdict::{Kill, Reason, Status, TestName, Verdict};
 pub(crate) use verdicts::Verdicts;
 

@@ -63,8 +63,22 @@ pub(crate) struct Kill {
     /// That of the first of the tests. An older journal has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// Those of the tests that failed without objecting, as when the client crashed or hung.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bystanders: Vec<TestName>,
     #[serde(flatten)]
     pub trust: Trust,
+}
+
+impl Kill {
+    /// The tests that objected to the mutant. Only they have checked anything.
+    pub(crate) fn objectors(&self) -> impl Iterator<Item = &TestName> {
+        self.tests.iter().filter(|test| !self.bystanders.contains(test))
+    }
+
+    pub(crate) fn has_objection(&self) -> bool {
+        self.bystanders.is_empty() || self.objectors().next().is_some()
+    }
 }
 
 /// Why the tests failed, as far as the runner shows it.

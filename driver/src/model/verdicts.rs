@@ -34,6 +34,8 @@ pub(crate) struct Verdicts<'a> {
     pub unreached: BTreeSet<(TargetNo, Option<u32>)>,
     pub evidence: BTreeSet<(TargetNo, Evidence)>,
     pub remarks: Vec<String>,
+    /// How many responses the tests get that could not be captured, or not be changed.
+    pub left_out: usize,
     pub probes: u64,
     pub audited: u64,
     pub audit_misses: u64,
@@ -68,6 +70,7 @@ impl<'a> Verdicts<'a> {
             unreached: BTreeSet::new(),
             evidence: BTreeSet::new(),
             remarks: Vec::new(),
+            left_out: 0,
             probes: 0,
             audited: 0,
             audit_misses: 0,
@@ -86,7 +89,10 @@ impl<'a> Verdicts<'a> {
                 | RunEvent::Required { .. }
         ));
         match event {
-            RunEvent::MissesForgotten { target } => self.forget_misses(*target),
+            RunEvent::MissesForgotten { target } => {
+                self.forget_misses(*target);
+                self.evidence.retain(|(own, evidence)| own != target || !evidence.is_miss());
+            }
             RunEvent::Survived { mutants, pooled } => {
                 self.set_all(mutants, Verdict::Survived { pooled: *pooled });
             }
@@ -119,15 +125,22 @@ impl<'a> Verdicts<'a> {
                 self.unreached.remove(&(*target, *exchange));
             }
             RunEvent::Evidence(target, evidence) => {
+                // A new trace takes the place of the old one.
                 if let Evidence::Lookups(_) = evidence {
-                    self.evidence
-                        .retain(|(own, old)| own != target || !matches!(old, Evidence::Lookups(_)));
+                    let first = (*target, Evidence::Lookups(Vec::new()));
+                    let of_target = self.evidence.range(first..).take_while(|it| it.0 == *target);
+                    let is_old =
+                        |it: &&(_, _)| matches!(it.1, Evidence::Lookups(_) | Evidence::Unread(_));
+                    for old in Vec::from_iter(of_target.filter(is_old).cloned()) {
+                        self.evidence.remove(&old);
+                    }
                 }
                 self.evidence.insert((*target, evidence.clone()));
             }
             RunEvent::Retracted(target, evidence) => {
                 self.evidence.remove(&(*target, evidence.clone()));
             }
+            RunEvent::LeftOut(count) => self.left_out = *count,
             RunEvent::Tests(tests) => self.tests = tests.iter().cloned().collect(),
             RunEvent::Rechecked => self.is_rechecked = true,
             RunEvent::Required { target, trust } => self.require(*target, *trust),
@@ -150,6 +163,7 @@ impl<'a> Verdicts<'a> {
     pub(crate) fn without_passes(&self) -> Self {
         let mut open = self.clone();
         self.index.targets().for_each(|target| open.forget_misses(target));
+        open.evidence.retain(|(_, evidence)| !evidence.is_miss());
         open
     }
 
@@ -340,6 +354,24 @@ impl<'a> Verdicts<'a> {
     /// Whether the tests passed under the tracer, whatever it saw.
     pub(crate) fn was_traced(&self) -> bool {
         self.evidence.iter().any(|(_, evidence)| matches!(evidence, Evidence::Lookups(_)))
+    }
+
+    /// The played exchanges whose bodies nobody was seen to read, and that the tests may yet depend on.
+    pub(crate) fn unseen(&self) -> BTreeSet<(TargetNo, u32)> {
+        let (mut unseen, mut unneeded) = (BTreeSet::new(), BTreeSet::new());
+        for (target, evidence) in &self.evidence {
+            match evidence {
+                Evidence::Unread(all) => unseen.extend(all.iter().map(|one| (*target, *one))),
+                Evidence::Unneeded(all) => unneeded.extend(all.iter().map(|one| (*target, *one))),
+                _ => {}
+            }
+        }
+        unseen.retain(|&(target, exchange)| {
+            self.index.scope.includes(target)
+                && !unneeded.contains(&(target, exchange))
+                && !self.unreached.contains(&(target, Some(exchange)))
+        });
+        unseen
     }
 
     pub(crate) fn text_of(&self, at: &CodeLine) -> &str {

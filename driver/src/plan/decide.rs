@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{join, join_all, join3};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::inquiries::audit::{self, Sample};
 use super::inquiries::checks::Checker;
-use super::inquiries::{confirm, doubts, examples, faults, matrix, reach, readers, solo, uses};
+use super::inquiries::{
+    confirm, doubts, examples, faults, handings, matrix, reach, readers, solo, unseen, uses,
+};
 use super::planner::{Planner, Stop};
 use crate::model::{Chore, Kill, MutantNo, Questions, Reason, RunEvent, Rung, Status, TargetNo};
 
@@ -56,6 +58,11 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
             uses::ask(planner, questions, &recordings).await;
         }
     };
+    let ask_tracer = async || {
+        if let Some(questions) = &questions {
+            handings::ask(planner, questions, &recordings).await;
+        }
+    };
     let serve_misses_alone = async || {
         if let Some(questions) = &questions {
             uses::serve_misses_alone(planner, questions).await;
@@ -80,10 +87,16 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
         if is_pooled || !needs_verdicts {
             planner.begin("uses");
             ask_uses().await;
-            serve_misses_alone().await;
+            join(ask_tracer(), serve_misses_alone()).await;
         }
     };
-    join(reach::record_unplayed(planner, unplayed.into_iter().collect()), decide_uses).await;
+    let find_unneeded = async {
+        if questions.is_some() {
+            unseen::find_unneeded(planner).await;
+        }
+    };
+    let record_unplayed = reach::record_unplayed(planner, unplayed.into_iter().collect());
+    join3(record_unplayed, decide_uses, find_unneeded).await;
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(index.scope.seed);
     let mut audited = BTreeSet::new();
@@ -103,6 +116,7 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
             examples::verify(planner, goals.is_shard).await;
         }
         ask_uses().await;
+        ask_tracer().await;
         serve_misses_alone().await;
 
         planner.begin("the exact command");
@@ -122,6 +136,7 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
             audit::kills(planner, sample, &mut audited, Xoshiro256PlusPlus::from_rng(&mut random));
         join(pass, kills).await;
         ask_uses().await;
+        ask_tracer().await;
         if wants_findings && needs_verdicts {
             reach::find_unused(planner).await;
         }

@@ -12,6 +12,7 @@ mod decide;
 mod depth;
 pub(crate) mod dry_run;
 mod halving;
+mod handed;
 mod inquiries;
 mod mutate_all;
 pub(crate) mod named;

@@ -1,5 +1,6 @@
 //! A probe, which is a question that the planner puts to the tests, and its answer.
 
+use super::handed::Handed;
 use crate::model::{
     Acceptance, Answer, MutantIndex, MutantNo, ReadMap, Reason, Rung, TargetNo, TestName, Trust,
 };
@@ -20,9 +21,28 @@ pub(crate) enum Change {
     Corrupt(TargetNo),
     /// For each recording, exchanges whose request no longer matches, so that they cannot be played.
     BreakRequests(Vec<(TargetNo, Vec<u32>)>),
+    /// The files as they are, and wrong values for some lines from the tracer.
+    Handed(Handed),
 }
 
 impl Change {
+    /// What the tests must pass with, if a failure with this change of `targets` is to count.
+    pub(super) fn control(&self, targets: Vec<TargetNo>) -> Self {
+        match self {
+            Self::Handed(handed) => Self::Handed(handed.control()),
+            _ => Self::Control(targets),
+        }
+    }
+
+    pub(super) fn is_control(&self) -> bool {
+        matches!(self, Self::Control(_)) || matches!(self, Self::Handed(it) if it.is_control())
+    }
+
+    /// Whether the tests must have the tracer in them.
+    pub(crate) fn needs_tracer(&self) -> bool {
+        matches!(self, Self::Handed(_))
+    }
+
     /// The change of an acceptance in `target`, for a test that now reads as `reads` say. None if this
     /// program lacks the user's operator that made it.
     pub(crate) fn of_acceptance(
@@ -44,7 +64,7 @@ impl Change {
             Self::Nothing => Vec::new(),
             Self::Mutants(mutants) => index.by_target(mutants).map(|(target, _)| target).collect(),
             Self::Control(targets) | Self::OtherValues(targets) => targets.clone(),
-            Self::Corrupt(target) => vec![*target],
+            Self::Corrupt(target) | Self::Handed(Handed { target, .. }) => vec![*target],
             Self::BreakRequests(broken) => broken.iter().map(|(target, _)| *target).collect(),
         }
     }
@@ -121,7 +141,7 @@ impl Probe {
 
     /// A pool's failure is only a reason to split it. Any other probe's failure is taken as a fact.
     pub(super) fn is_pool(&self) -> bool {
-        self.mutants().len() > 1
+        self.mutants().len() > 1 || matches!(&self.change, Change::Handed(it) if it.is_pool)
     }
 }
 
@@ -161,6 +181,8 @@ pub(crate) struct Pass {
 pub(crate) struct Failure {
     /// The tests that failed.
     pub tests: Vec<TestName>,
+    /// Those of them that failed without objecting, as when the client crashed or hung.
+    pub bystanders: Vec<TestName>,
     /// The tests that were skipped, or expected to fail.
     pub skipped: Vec<TestName>,
     /// The tests that ran and passed.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use futures_util::future::join_all;
 
 use super::inquiries::solo::settle_singly;
-use super::inquiries::uses;
+use super::inquiries::{handings, uses};
 use super::planner::{Planner, Stop};
 use super::probe::{Change, Outcome, Probe};
 use crate::model::{MutantNo, Questions, RunEvent, TargetNo, TestName, Use, UseState, Verdicts};
@@ -55,6 +55,7 @@ impl Retry<'_> {
         questions.retain(self.is_wanted);
         let recordings: Vec<_> = self.recordings.iter().map(|(target, _)| *target).collect();
         uses::ask(planner, &questions, &recordings).await;
+        handings::ask(planner, &questions, &recordings).await;
         questions.uses(&planner.verdicts()).into_iter().filter(self.is_wanted).collect()
     }
 

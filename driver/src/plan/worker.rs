@@ -35,6 +35,13 @@ pub(crate) struct Request<'a> {
     pub patience: u32,
 }
 
+impl Request<'_> {
+    /// Whether the tests must have the tracer in them. All the steps agree on that.
+    pub(crate) fn needs_tracer(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.changes).any(|change| change.needs_tracer())
+    }
+}
+
 /// Some tests, run while some changes are served.
 pub(crate) struct Step<'a> {
     /// No two of these change the same target.

@@ -166,8 +166,28 @@ impl Results<'_> {
         let rechecked = self.verdicts.is_rechecked.then(|| RECHECKED.to_owned());
         rechecked
             .into_iter()
+            .chain(self.remark_on_unseen())
             .chain(remarks.map(|remark| mask::message(remark).into_owned()))
             .collect()
+    }
+
+    /// The request and the recording of each body that the tests depend on, and that nobody was seen to read.
+    pub(crate) fn unseen_bodies(&self) -> Vec<String> {
+        let described = |(target, exchange): (_, u32)| {
+            let recording = self.verdicts.index.recording(target);
+            let (request, file) =
+                (recording.exchanges()[exchange as usize].request(), recording.path());
+            let request = if request.is_empty() { "a response" } else { request };
+            mask::text(&format!("{request} in {}", file.display())).into_owned()
+        };
+        self.verdicts.unseen().into_iter().filter(|_| self.uses.unseen > 0).map(described).collect()
+    }
+
+    fn remark_on_unseen(&self) -> Option<String> {
+        let first = self.unseen_bodies().into_iter().next().filter(|_| self.verdicts.finished)?;
+        Some(format!(
+            "The tests depend on the body of {first}, and the tracer saw nothing read it."
+        ))
     }
 
     /// [`Self::remarks`], after the causes of errors.

@@ -25,6 +25,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         json!({
             "file": used.at.as_ref().map(|at| &at.file),
             "line": used.at.as_ref().map(|at| at.line),
+            "endpoint": used.fields.first().filter(|_| used.at.is_none() && used.key.is_some()).map(|field| mask::text(index.field_name(*field).endpoint)),
             "part": used.part,
             "key": used.key.as_deref().map(mask::text),
             "state": used.state,

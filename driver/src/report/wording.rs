@@ -54,24 +54,32 @@ pub(super) fn wrapped(label: &str, text: &str) -> Vec<String> {
 
 /// The headline, such as `Your tests check 61 of the 87 things that the client reads (70.1%).`
 pub(super) fn checked(results: &Results) -> Option<String> {
-    let Checked { percent, checked, used, undecided } = results.uses.checked();
-    if used == undecided {
-        return None;
-    }
+    let Checked { percent, checked, used, undecided, unseen, .. } = results.uses.checked();
     let (one, many) =
         if results.uses.are_lines { ("thing", "things") } else { ("field", "fields") };
-    let (checked, decided) = (count(checked), counted(used - undecided, one, many));
-    Some(match percent {
+    let things = counted(used, one, many);
+    // The uses that are decided first are mostly the checked ones, so a part of them says nothing of all.
+    let share = match percent {
         // The share is rounded down, so that 100 means all.
         Some(percent) => format!(
-            "Your tests check {checked} of the {decided} that the client reads ({}%).",
+            "Your tests check {} of the {things} that the client reads ({}%).",
+            count(checked),
             (percent * 10.0).floor() / 10.0
         ),
+        None if used == undecided => return None,
+        None if undecided == 0 => {
+            "There is no share, since some recordings are left out.".to_owned()
+        }
         None => format!(
-            "Your tests check {checked} of {decided} that the client reads; {} undecided.",
-            counted(undecided, "more is", "more are")
+            "There is no share, since {} undecided.",
+            counted(undecided, "use is", "uses are")
         ),
-    })
+    };
+    let unseen = (unseen > 0 && percent.is_some()).then(|| {
+        let responses = counted(unseen, "response is", "responses are");
+        format!(" The true share may be lower: {responses} read in a way that httpmut can't see.")
+    });
+    Some(share + &unseen.unwrap_or_default())
 }
 
 /// The sentences with which a short report starts: how much was decided unless that is everything,

@@ -1,5 +1,5 @@
-//! Finds the responses of a run that names no recording: those in the files that the tests open or,
-//! if they open none, those that can be captured.
+//! Finds the responses of a run that names no recording: those in the files that the tests open, and
+//! the others that can be captured.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::capture::{self, Taps};
 use crate::execute::WatchedFiles;
 use crate::exit::Exit;
 use crate::language::{self, is_foreign};
-use crate::load::{self, Loaded, Loader};
+use crate::load::{self, Known, Loaded, Loader};
+use crate::mutation::Target;
 
 /// Tests open their own code and their tools' settings, which are never recordings. Nor are these.
 const OTHER_EXTENSIONS: [&str; 6] = ["sh", "toml", "ini", "cfg", "md", "lock"];
@@ -23,33 +24,42 @@ pub(crate) fn responses(loader: &Loader, set_up: &mut SetUp) -> Result<Loaded> {
     let taps = Some(Arc::new(Taps::collecting()));
     let nothing_but_taps = WatchedFiles::new([]).with_taps(taps.clone());
     if set_up.asks_for_capture {
-        let none = "the tests pass, but there is nothing to mutate.";
         set_up.start(nothing_but_taps.clone().and(set_up.changed_files.clone()))?;
-        return captured(loader, set_up, nothing_but_taps, none);
+        return captured(loader, set_up, nothing_but_taps, &[], "");
     }
     let candidates = WatchedFiles::new(without_copies(data_files().collect()));
     let watched = candidates.clone().and(set_up.changed_files.clone());
-    match set_up.start(watched.clone().with_taps(taps)) {
+    match set_up.start(watched.clone().with_taps(taps.clone())) {
         Ok(_) => {}
         Err(error) if Exit::of(&error) != Exit::Baseline => return Err(error),
         // The taps must not keep a suite with recordings from being judged.
         Err(with_taps) => {
             set_up.start(watched)?;
             return opened(loader, set_up, &candidates).map_err(|none| {
-                Exit::Baseline
-                    .because(format!("{none}\nWith their responses captured, {with_taps}"))
+                Exit::Baseline.because(format!(
+                    "with their responses captured, {with_taps}\nNor is there a recording: {none}"
+                ))
             });
         }
     }
     let mut loaded = match opened(loader, set_up, &candidates) {
         Ok(loaded) => loaded,
-        Err(none) => return captured(loader, set_up, nothing_but_taps, &none),
+        Err(none) => return captured(loader, set_up, nothing_but_taps, &[], &none),
     };
     let bed = set_up.bed.as_mut().expect("it was just started");
-    loaded.remarks.extend(load::remark_on_unrecorded(&bed.take_first_look(), &loaded.targets));
-    bed.stop_collecting(&loaded.targets);
-    set_up.bed.take_if(|bed| bed.may_be_hampered_by_taps());
-    Ok(loaded)
+    let known = Known::of(&loaded.targets, bed.read_map(&loaded.targets));
+    if !bed.with_first_look(|look| known.lacks_any(&look.responses)) {
+        bed.stop_collecting(&loaded.targets);
+        set_up.bed.take_if(|bed| bed.may_be_hampered_by_taps());
+        return Ok(loaded);
+    }
+    let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped).with_taps(taps);
+    let others = captured(loader, set_up, watched, &loaded.targets, "")?;
+    loaded.targets.extend(others.targets);
+    loaded.targets.sort_by(|one, other| one.path().cmp(other.path()));
+    loaded.skipped.extend(others.skipped);
+    set_up.bed.iter_mut().for_each(|bed| bed.stop_collecting(&loaded.targets));
+    Ok(Loaded { remarks: others.remarks, left_out: others.left_out, ..loaded })
 }
 
 /// The recordings among the `candidates` that the baseline opened, or the words that say why there are none.
@@ -58,26 +68,44 @@ fn opened(loader: &Loader, set_up: &SetUp, candidates: &WatchedFiles) -> Result<
     let paths = bed.baseline.opened().into_iter().map(|file| bed.watched.path(file).to_owned());
     let paths = Vec::from_iter(paths.filter(|path| candidates.has(path)));
     if paths.is_empty() {
-        let described = "the data files under this folder";
-        return Err(bed.baseline.read_nothing(&set_up.command, described).to_string());
+        return Err(bed.baseline.why_nothing_was_read(&set_up.command).unwrap_or_default());
     }
     load::opened(loader.inputs, &paths, loader.rules)
 }
 
-/// The responses that two unmutated runs both get. `none` says what was looked for before.
-fn captured(loader: &Loader, set_up: &mut SetUp, taps: WatchedFiles, none: &str) -> Result<Loaded> {
+/// The responses that two unmutated runs both get, and that are not from the `recordings`. If there are
+/// no recordings, `none` says why, and the bed is then ready to change the responses.
+fn captured(
+    loader: &Loader,
+    set_up: &mut SetUp,
+    watched: WatchedFiles,
+    recordings: &[Target],
+    none: &str,
+) -> Result<Loaded> {
     let jobs = set_up.jobs;
-    let bed = set_up.bed_watching(taps)?;
-    let first = bed.next_capture(jobs)?;
-    load::check_capture(&first, none)?;
+    let bed = set_up.bed_watching(watched)?;
+    let known = Known::of(recordings, bed.read_map(recordings));
+    let mut first = bed.next_capture(jobs)?;
+    known.remove_from(&mut first.responses);
+    if recordings.is_empty() {
+        load::check_capture(&first, none)?;
+    }
     let mut second = bed.next_capture(jobs)?;
     if let Some(wait) = capture::wait_for_other_times(&first, &second) {
         tracing::debug!("a response may have the time in it, so it is captured a second later");
         std::thread::sleep(crate::waits::unless_skipped(wait));
         second = bed.capture_afresh()?;
     }
-    let loaded = load::captured(loader.inputs, [first, second], loader.rules, none)?;
-    bed.stop_collecting(&loaded.targets);
+    known.remove_from(&mut second.responses);
+    let loaded = load::captured(
+        loader.inputs,
+        [first, second],
+        loader.rules,
+        recordings.is_empty().then_some(none),
+    )?;
+    if recordings.is_empty() {
+        bed.stop_collecting(&loaded.targets);
+    }
     Ok(loaded)
 }
 

@@ -48,7 +48,7 @@ impl Diagnosis {
         let steadiness = bed.repeat_side_by_side(jobs, true)?;
         let (bed, baseline, jobs) = (&*bed, &bed.baseline, steadiness.jobs(jobs));
 
-        let session = Session::new(index, bed, None);
+        let session = Session::new(index, bed, None, crate::trace::install_hander);
         let (mut verdicts, mut observer) = (Verdicts::new(index), Unwatched);
         let workers = execute::workers(&session, bed, jobs, false);
         let planner = Planner::new(

@@ -22,6 +22,10 @@ pub(crate) struct RunInput {
     pub index: MutantIndex,
     pub skipped: Vec<Skipped>,
     pub remarks: Vec<String>,
+    /// How many responses the tests get that could not be captured.
+    pub left_out: usize,
+    /// False if the user has named the recordings, and so wants no other response judged.
+    pub(super) takes_all_responses: bool,
     pub shard: Option<Shard>,
 }
 
@@ -31,7 +35,14 @@ impl RunInput {
         let Options { flags, rules, .. } = options;
         let scope = Scope { quick: flags.quick, ..Scope::new(flags.strategy, rules.seed()) };
         let index = MutantIndex::new(Vec::new(), rules.clone(), scope);
-        Self { index, skipped: Vec::new(), remarks: Vec::new(), shard: flags.shard.clone() }
+        Self {
+            index,
+            skipped: Vec::new(),
+            remarks: Vec::new(),
+            left_out: 0,
+            takes_all_responses: false,
+            shard: flags.shard.clone(),
+        }
     }
 
     /// This runs the tests if no recordings are `known`, and for `--since`. The less common `headers`
@@ -46,7 +57,7 @@ impl RunInput {
         let difference = flags.since.as_deref().map(since::difference).transpose()?;
         set_up.changed_files.extend(difference.iter().flat_map(|changes| changes.paths()));
         set_up.changed_files.retain(|path| path.is_file());
-        let Loaded { targets, skipped, mut remarks } =
+        let Loaded { targets, skipped, mut remarks, left_out } =
             known.map_or_else(|| discovery::responses(loader, set_up), Ok)?;
         crate::mask::learn_from_recordings(&targets);
         remarks.extend(remark_on_opaque_bodies(&targets).filter(|new| !remarks.contains(new)));
@@ -68,7 +79,8 @@ impl RunInput {
             Some(files) => index.set_scope(Scope { files: Some(files), ..index.scope.clone() }),
             None => check_mutants(&index)?,
         }
-        Ok(Self { index, skipped, remarks, shard })
+        let takes_all_responses = flags.inputs.fixtures.is_empty();
+        Ok(Self { index, skipped, remarks, left_out, takes_all_responses, shard })
     }
 }
 

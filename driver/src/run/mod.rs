@@ -55,6 +55,8 @@ pub(crate) struct Run<'a> {
     pub kill_matrix: bool,
     /// What the summary must say of responses that the run leaves out.
     pub remarks: &'a [String],
+    /// How many responses the tests get that could not be captured.
+    pub left_out: usize,
     /// What [`reuse::asked`] gives for the run's options.
     pub asked: String,
 }
@@ -78,6 +80,9 @@ impl<'a> Run<'a> {
 
         *taken_over = self.deadline.map_or(0, |_| budget::count_verdicts(&verdicts));
         let mut shown = trace.events(&verdicts);
+        shown.extend(
+            (self.left_out > verdicts.left_out).then_some(RunEvent::LeftOut(self.left_out)),
+        );
         shown.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
         journal.take_over(&shown, &mut verdicts)?;
         self.keep_set_up(true, bed.side_by_side)?;
@@ -127,7 +132,7 @@ impl<'a> Run<'a> {
             known.extend(events);
         }
 
-        let session = Session::new(index, &bed, switches);
+        let session = Session::new(index, &bed, switches, crate::trace::install_hander);
         let monitor = RunMonitor::new(&progress, self.cancel, self.deadline, bed.baseline.slowest);
         let mut observer = RunObserver {
             journal,

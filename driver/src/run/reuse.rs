@@ -67,6 +67,7 @@ impl Reuse {
             targets,
             skipped: earlier.skipped,
             remarks,
+            left_out: 0,
         })
     }
 

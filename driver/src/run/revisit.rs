@@ -71,7 +71,7 @@ impl<'a> Revisit<'a> {
         observer: &mut dyn Observer,
         work: impl FnOnce(&Planner) -> Result<T, Stop>,
     ) -> Result<T> {
-        let session = Session::new(self.index, &self.bed, None);
+        let session = Session::new(self.index, &self.bed, None, crate::trace::install_hander);
         let workers = execute::workers(&session, &self.bed, self.jobs, false);
         let planner =
             Planner::new(verdicts, &session.suite, workers, (observer, &Unwatched), true)?;

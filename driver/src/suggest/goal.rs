@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::finding::{Finding, Kind};
 use crate::language::Assertion;
 use crate::model::{
-    Acceptance, Evidence, FieldNo, MutantNo, Questions, TargetNo, TestName, Verdicts, test_file,
-    unchecked,
+    Acceptance, Evidence, FieldNo, Kill, MutantNo, Questions, TargetNo, TestName, Verdicts,
+    test_file, unchecked,
 };
 use crate::plan::Change;
 use crate::report::Results;
@@ -170,6 +170,12 @@ impl<'a> GoalMaker<'a> {
         self.of_uses =
             unchecked.filter_map(|finding| Some((finding.ties.about_use?, Vec::new()))).collect();
         for question in Questions::of(verdicts).iter().flat_map(Questions::iter) {
+            // A test that fails with a mutant already would seem to prove any assertion.
+            let has_failed =
+                |kill: &Kill| question.test.as_ref().is_none_or(|it| kill.tests.contains(it));
+            if verdicts.kills().get(&question.mutant).is_some_and(has_failed) {
+                continue;
+            }
             if let Some(mut attempts) = self.of_uses.remove(&(question.about as usize)) {
                 let is_weak = !question.mistakes.is_empty();
                 attempts.extend(self.attempts(question.mutant, question.test.as_ref(), is_weak));

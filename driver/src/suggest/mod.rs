@@ -20,7 +20,7 @@ use anyhow::Result;
 
 use crate::finding::Finding;
 use crate::journal::Suggestion;
-use crate::language::{TEST_PATH, TestFile, own_files, patching, read_test_file};
+use crate::language::{TestFile, is_test_file, own_files, patching, read_test_file};
 use crate::mask;
 use crate::model::{TestName, Verdicts, test_file};
 use crate::plan::Unwatched;
@@ -73,7 +73,7 @@ fn test_files(verdicts: &Verdicts, goals: &[Goal]) -> Vec<String> {
     let named: BTreeSet<_> = tests.iter().filter_map(|test| test_file(test)).collect();
     let mut paths: Vec<_> = named.into_iter().map(str::to_owned).collect();
     if paths.is_empty() && tests.len() == 1 && verdicts.tests.len() <= 1 {
-        let is_usual = |path: &String| TEST_PATH.is_match(path) || path.starts_with("test");
+        let is_usual = |path: &String| is_test_file(path) || path.starts_with("test");
         paths = own_files().filter(is_usual).collect();
         paths.sort();
     }

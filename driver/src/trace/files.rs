@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::language::{self, TEST_PATH, own_files};
+use crate::language::{self, has_test_name, own_files};
 use crate::model::{ReadMap, called_names, test_file, test_title};
 
 /// The files that the tests' names start with or, where a name has none, that define a function of its title.
@@ -20,10 +20,7 @@ pub(super) fn test_files(reads: &ReadMap) -> BTreeSet<Arc<str>> {
     }
     if !titles.is_empty() {
         // Only the name counts, since a helper in a folder of tests may call a function of that title.
-        let is_usual = |path: &str| {
-            language::of_file(path).is_some()
-                && path.rsplit('/').take(1).any(|name| TEST_PATH.is_match(name))
-        };
+        let is_usual = |path: &str| language::of_file(path).is_some() && has_test_name(path);
         let has_test = |path: &String| {
             fs::read_to_string(path)
                 .is_ok_and(|text| called_names(&text).any(|name| titles.contains(name)))

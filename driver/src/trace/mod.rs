@@ -1,13 +1,17 @@
 //! The tracer, which notes in one unmutated run which line of the client reads which part of which
 //! response.
 //!
-//! `brief` tells it what to look for, `notes` reads what it saw, and `matching` finds those
-//! responses among the recordings. The code that runs inside the tests is each language's agent.
+//! `brief` tells it what to look for, `notes` reads what it saw, and `locating` finds those responses
+//! among the recordings. `reads` accounts for each of them, `lines` finds the further lines that a read
+//! belongs to, and `lookups` sums the reads up. The code that runs inside the tests is each language's agent.
 
 mod brief;
 mod files;
-mod matching;
+mod lines;
+mod locating;
+mod lookups;
 mod notes;
+mod reads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -17,42 +21,50 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::execute::{TestBed, TestCommand};
-use crate::language::{Injected, TEST_PATH};
+use crate::language::{Injected, is_test_file};
 use crate::model::{
-    Evidence, Lookup, MutantIndex, ReadMap, RunEvent, TargetNo, TestName, Verdicts,
+    CodeLine, Evidence, FAILED_TRACE, Lookup, MutantIndex, ReadMap, RunEvent, TargetNo, TestName,
+    Verdicts,
 };
 use crate::mutation::{Mutant, Part};
 use crate::recording::normalised;
-use matching::Containers;
+use lines::Code;
+use locating::Containers;
 use notes::Note;
+use reads::Reads;
 
 const FOLDER: &str = "_httpmut_tracer";
 const NOTES: &str = "notes";
-/// The traced tests may fail this often by chance.
-const TRIES: usize = 2;
 
 const SAW_NO_READ: &str =
     "The tracer saw no client read a response, so uses are fields and not lines of the client.";
 
-/// The lines on which tests compare something with a recording's own value.
-type Echoes = BTreeSet<(TargetNo, Evidence)>;
-
 #[derive(Default)]
 pub(crate) struct Trace {
     lookups: BTreeMap<TargetNo, Vec<Lookup>>,
+    /// The exchanges of each recording whose bodies nobody was seen to read.
+    unread: BTreeMap<TargetNo, Vec<u32>>,
+    /// The lines that get values from an imitation which no tap sees, each with its test.
+    untapped: BTreeSet<(CodeLine, Option<TestName>)>,
     /// The echoes, the user's files, and what the summary must say.
     other_events: Vec<RunEvent>,
 }
 
 /// Writes the tracer into the `scratch` folder, for tests of which nothing is known yet.
 pub(crate) fn install_unbriefed(scratch: &Path) -> Result<Injected> {
-    install(scratch, &brief::text(None, &BTreeSet::new())?)
+    install(&scratch.join(FOLDER), &brief::text(None, &BTreeSet::new(), false))
+}
+
+/// Writes the tracer that hands wrong values to single lines, and notes nothing.
+pub(crate) fn install_hander(bed: &TestBed, index: &MutantIndex) -> Result<Injected> {
+    let Subject { containers, test_files, .. } = Subject::new(bed, index);
+    let folder = bed.scratch_folder().join("_httpmut_hander");
+    install(&folder, &brief::text(Some(containers.shapes()), &test_files, true))
 }
 
 /// Writes the tracer and its `brief`, and removes any earlier notes.
-fn install(scratch: &Path, brief: &str) -> Result<Injected> {
-    let folder = scratch.join(FOLDER);
-    let tracer = Injected::write(&folder, |language| &language.tracer)?;
+fn install(folder: &Path, brief: &str) -> Result<Injected> {
+    let tracer = Injected::write(folder, |language| &language.tracer)?;
     fs::write(folder.join("brief.json"), brief)?;
     let _ = fs::remove_dir_all(folder.join(NOTES));
     fs::create_dir(folder.join(NOTES))?;
@@ -75,12 +87,13 @@ impl<'a> Subject<'a> {
     /// None if the run has no uses to judge.
     fn of(bed: &TestBed, index: &'a MutantIndex) -> Option<Self> {
         let has_recording = index.recordings().any(|target| index.scope.includes(target));
-        (index.scope.judges_uses() && has_recording).then(|| {
-            let reads = bed.read_map(index.all_targets());
-            let (test_files, containers) =
-                (files::test_files(&reads), Containers::of(index, &reads));
-            Self { index, reads, test_files, containers }
-        })
+        (index.scope.judges_uses() && has_recording).then(|| Self::new(bed, index))
+    }
+
+    fn new(bed: &TestBed, index: &'a MutantIndex) -> Self {
+        let reads = bed.read_map(index.all_targets());
+        let (test_files, containers) = (files::test_files(&reads), Containers::of(index, &reads));
+        Self { index, reads, test_files, containers }
     }
 
     /// Whether a tracer without a brief has guessed right: it has declined no response, and has known
@@ -91,50 +104,78 @@ impl<'a> Subject<'a> {
         let is_missed =
             |note: &Note| matches!(note, Note::Declined { keys } if shapes.contains(keys));
         let is_known = |file: &Arc<str>| {
-            TEST_PATH.is_match(file)
-                || script.is_some_and(|it| normalised(it) == Path::new(&**file))
+            is_test_file(file) || script.is_some_and(|it| normalised(it) == Path::new(&**file))
         };
         !notes.iter().any(is_missed) && self.test_files.iter().all(is_known)
     }
 
-    fn into_trace(self, notes: Vec<Note>) -> Trace {
+    /// The reads of the `failed` tests are lost, and their responses escape.
+    fn into_trace(self, notes: Vec<Note>, failed: &BTreeSet<TestName>) -> Trace {
         let Self { index, reads, test_files, containers } = self;
-        let (mut lookups, echoes) = matching::match_notes(index, &reads, &containers, notes);
+        let mut code = Code::default();
+        let mut all = Reads::of((index, &reads, &containers), notes, failed, &mut code);
+        lines::add_status_variables(index, &mut all.reads, &mut code);
+        let mut lookups = lookups::of(index, &containers, &all, &mut code);
         // An empty list says that the tracer was in the tests, and saw nothing read.
-        if test_files.iter().any(|file| reads.tests().any(|test| test.starts_with(&**file))) {
+        let has_agent =
+            test_files.iter().any(|file| reads.tests().any(|it| it.starts_with(&**file)));
+        if has_agent || !lookups.is_empty() || !failed.is_empty() {
             index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
         }
-        Trace::with_code(lookups, echoes, test_files)
+
+        let mut files = test_files;
+        files.extend(lookups.values().flatten().map(|lookup| lookup.at.file.clone()));
+        files.extend(all.echoes.iter().map(|(.., at)| at.file.clone()));
+        let mut other_events = lines::code_events(files);
+        let echo = |(target, test, at)| RunEvent::Evidence(target, Evidence::Echo { test, at });
+        other_events.extend(all.echoes.into_iter().map(echo));
+        other_events.extend(failed.first().map(|test| {
+            RunEvent::Remark(format!(
+                "{FAILED_TRACE} ({} of {}, such as {test}), so each value in their responses counts \
+                 where it is parsed.",
+                failed.len(),
+                reads.tests().len()
+            ))
+        }));
+        Trace { lookups, unread: all.unread, untapped: all.untapped, other_events }
     }
 
-    /// Runs `tests`, or else all, under a tracer that has its brief.
+    /// Runs `tests`, or else all, under a tracer that has its brief. Those that fail get a second chance,
+    /// and so do those that the runner leaves out after a failure.
     fn trace(self, bed: &TestBed, tests: Option<&[TestName]>) -> Result<Trace> {
         if !bed.may_run_interpreters() {
-            return Ok(Trace::with_code(BTreeMap::new(), BTreeSet::new(), self.test_files));
+            let other_events = lines::code_events(self.test_files);
+            return Ok(Trace { other_events, ..Trace::default() });
         }
-        let brief = brief::text(Some(self.containers.shapes()), &self.test_files)?;
-        let mut failed = Vec::new();
-        for _ in 0..TRIES {
-            let results = bed.rerun_with(tests, &install(bed.scratch_folder(), &brief)?)?;
+        let brief = brief::text(Some(self.containers.shapes()), &self.test_files, false);
+        let all = tests.map_or_else(|| self.reads.tests().cloned().collect(), <[_]>::to_vec);
+        let run = |tests: Option<&[TestName]>, due: &[TestName]| {
+            let results =
+                bed.rerun_with(tests, &install(&bed.scratch_folder().join(FOLDER), &brief)?)?;
             tracing::debug!(wall = ?results.wall, passed = results.passed(), "the tests were traced");
-            if results.passed() {
-                return Ok(self.into_trace(read_notes(bed)?));
-            }
-            failed = results.failures().map(|test| test.name.clone()).take(1).collect();
+            let passed = results.tests.iter().filter(|test| test.failure.is_none());
+            let passed: BTreeSet<_> = passed.map(|test| &test.name).collect();
+            let failed = due.iter().filter(|test| !results.passed() && !passed.contains(test));
+            anyhow::Ok((read_notes(bed)?, BTreeSet::from_iter(failed.cloned())))
+        };
+        let (mut notes, mut failed) = run(tests, &all)?;
+        if !failed.is_empty() {
+            let are_all = failed.len() == all.len();
+            let test_of = |note: &Note| note.reader()?.test.clone();
+            notes.retain(|note| {
+                !are_all && test_of(note).is_none_or(|test| !failed.contains(&test))
+            });
+            let again = bed.in_order(&failed);
+            let more;
+            (more, failed) = run(Some(&again), &again)?;
+            notes.extend(more);
         }
-        let remark = format!(
-            "The tests fail under the tracer ({}), so uses are fields and not lines of the client.",
-            failed.join(", ")
-        );
-        let mut trace = Trace::with_code(BTreeMap::new(), BTreeSet::new(), self.test_files);
-        trace.other_events.push(RunEvent::Remark(remark));
-        Ok(trace)
+        Ok(self.into_trace(notes, &failed))
     }
 }
 
 impl Trace {
-    /// Runs `tests`, or else all, under the tracer. The trace has no lookups if they fail, or if their
-    /// language has no tracer.
+    /// Runs `tests`, or else all, under the tracer. The trace has no lookups if their language has none.
     pub(crate) fn take(
         bed: &TestBed,
         index: &MutantIndex,
@@ -156,7 +197,7 @@ impl Trace {
             let script = command.programs.first().and_then(|first| first.invocation.args.first());
             let notes = read_notes(bed)?;
             if subject.was_guessed(&notes, script.map(Path::new)) {
-                return Ok(subject.into_trace(notes));
+                return Ok(subject.into_trace(notes, &BTreeSet::new()));
             }
             tracing::debug!("the tracer took a response or a test for something else");
         }
@@ -167,23 +208,14 @@ impl Trace {
         self.lookups.iter().flat_map(|(target, all)| all.iter().map(|lookup| (*target, lookup)))
     }
 
-    /// Reports show the user's code as it was during the run, so it is kept with the verdicts.
-    fn with_code(
-        lookups: BTreeMap<TargetNo, Vec<Lookup>>,
-        echoes: Echoes,
-        mut files: BTreeSet<Arc<str>>,
-    ) -> Self {
-        files.extend(lookups.values().flatten().map(|lookup| lookup.at.file.clone()));
-        files.extend(echoes.iter().filter_map(|(_, echo)| match echo {
-            Evidence::Echo { at, .. } => Some(at.file.clone()),
-            _ => None,
-        }));
-        let code = files.into_iter().filter_map(|file| {
-            let text = String::from_utf8_lossy(&fs::read(&*file).ok()?).into_owned();
-            Some(RunEvent::Code { file, text })
-        });
-        let echoes = echoes.into_iter().map(|(target, echo)| RunEvent::Evidence(target, echo));
-        Self { lookups, other_events: code.chain(echoes).collect() }
+    /// How many responses come from imitations that no tap sees, and what the summary must say of them.
+    pub(crate) fn untapped(&self) -> Option<(usize, String)> {
+        let (CodeLine { file, line, .. }, _) = self.untapped.first()?;
+        let remark = format!(
+            "{file}:{line} gets its values from an imitation of a response, which has no text. Have \
+             the test give it a real response, or JSON text."
+        );
+        Some((self.untapped.len(), remark))
     }
 
     /// The names of the headers that the client reads, and that have mutants only for that reason.
@@ -205,6 +237,11 @@ impl Trace {
     /// Adds the lookups in `verdicts`, unless the tracer saw nothing. The client must be the same.
     pub(crate) fn with_earlier(mut self, verdicts: &Verdicts) -> Self {
         if !self.lookups.is_empty() {
+            let still_unread = verdicts.evidence.iter().filter_map(|(target, it)| match it {
+                Evidence::Unread(exchanges) => Some((*target, exchanges.clone())),
+                _ => None,
+            });
+            self.unread = still_unread.collect();
             for (target, lookup) in verdicts.lookups() {
                 self.lookups.entry(target).or_default().push(lookup.clone());
             }
@@ -240,8 +277,12 @@ impl Trace {
         self.into_events()
     }
 
-    fn into_events(self) -> Vec<RunEvent> {
-        let event = |(target, lookups)| RunEvent::Evidence(target, Evidence::Lookups(lookups));
-        self.other_events.into_iter().chain(self.lookups.into_iter().map(event)).collect()
+    fn into_events(mut self) -> Vec<RunEvent> {
+        for (target, lookups) in self.lookups {
+            let unread = self.unread.remove(&target).map(Evidence::Unread);
+            let both = [Evidence::Lookups(lookups)].into_iter().chain(unread);
+            self.other_events.extend(both.map(|evidence| RunEvent::Evidence(target, evidence)));
+        }
+        self.other_events
     }
 }

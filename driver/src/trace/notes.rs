@@ -15,20 +15,20 @@ use crate::model::{Access, CodeLine, TestName};
 #[serde(rename_all = "lowercase")]
 pub(super) enum Note {
     Document {
-        id: String,
+        id: Arc<str>,
         text: String,
     },
     Declined {
         keys: BTreeSet<String>,
     },
-    Value {
+    Parsed {
         #[serde(flatten)]
         reader: Reader,
-        how: Access,
-        document: String,
-        pointer: String,
-        key: Arc<str>,
+        document: Arc<str>,
+        is_followed: bool,
     },
+    Value(Value),
+    Followed(Value),
     Head {
         #[serde(flatten)]
         reader: Reader,
@@ -37,17 +37,61 @@ pub(super) enum Note {
         #[serde(flatten)]
         head: Head,
     },
+    Raw {
+        #[serde(flatten)]
+        reader: Reader,
+        #[serde(flatten)]
+        head: Head,
+    },
+    Untapped {
+        #[serde(flatten)]
+        reader: Reader,
+    },
     Echo {
         #[serde(flatten)]
         reader: Reader,
-        document: String,
+        document: Arc<str>,
     },
+}
+
+impl Note {
+    pub(super) fn reader(&self) -> Option<&Reader> {
+        match self {
+            Self::Document { .. } | Self::Declined { .. } => None,
+            Self::Value(Value { reader, .. })
+            | Self::Followed(Value { reader, .. })
+            | Self::Parsed { reader, .. }
+            | Self::Head { reader, .. }
+            | Self::Raw { reader, .. }
+            | Self::Untapped { reader }
+            | Self::Echo { reader, .. } => Some(reader),
+        }
+    }
+}
+
+/// A read in a document.
+#[derive(Deserialize)]
+pub(super) struct Value {
+    #[serde(flatten)]
+    pub reader: Reader,
+    pub how: Access,
+    pub document: Arc<str>,
+    pub pointer: String,
+    /// None for a look at all of the object at `pointer`.
+    pub key: Option<Arc<str>>,
+    /// Whether `pointer` is that of an XML element named `key`, whose text is read.
+    #[serde(default)]
+    pub is_text: bool,
+    /// Whether a library has chosen the key, which a schema may declare.
+    #[serde(default)]
+    pub is_by_library: bool,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Reader {
+    /// None if the read is not the client's, but a test's or a serialiser's.
     #[serde(flatten)]
-    pub at: CodeLine,
+    pub at: Option<CodeLine>,
     pub test: Option<TestName>,
 }
 

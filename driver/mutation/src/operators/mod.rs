@@ -5,6 +5,7 @@ mod dates;
 mod draw;
 mod drift;
 mod headers;
+pub(super) mod parts;
 mod plausible;
 mod scalars;
 mod status;

@@ -38,7 +38,7 @@ fn another_date(Dated { date, layout, rest }: &Dated, random: &mut Random) -> Op
     Some(format!("{}{rest}", new.strftime(layout)))
 }
 
-fn words(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn words(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let mut start = within.start;
     text.as_bytes()[within].split(|byte| !byte.is_ascii_alphanumeric()).filter_map(move |word| {
         let span = start..start + word.len();

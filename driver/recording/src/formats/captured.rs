@@ -1,7 +1,7 @@
 //! The HAR files in which httpmut keeps captured responses.
 
 use super::{Format, entries, har};
-use crate::captured::{CAPTURE_FORMAT, CAPTURE_KEY, Capture};
+use crate::captured::{CAPTURE_FORMAT, CAPTURE_KEY, Capture, Origin};
 use crate::syntax::{Flaw, Value};
 
 pub(super) const FORMAT: Format = Format {
@@ -14,7 +14,8 @@ pub(super) const FORMAT: Format = Format {
         }
         let first = drafts.len();
         (har::FORMAT.read)(root, path, drafts)?;
-        for (entry, draft) in entries(root.at(&["log", "entries"])).zip(&mut drafts[first..]) {
+        let stored = entries(root.at(&["log", "entries"])).zip(&mut drafts[first..]);
+        for (position, (entry, draft)) in stored.enumerate() {
             let stored = entry.get(CAPTURE_KEY).map_or(&[][..], Value::raw);
             let mut capture: Capture = serde_json::from_slice(stored).map_err(|error| {
                 Flaw::at(entry.span().start, format!("{CAPTURE_KEY} is damaged: {error}"))
@@ -27,6 +28,11 @@ pub(super) const FORMAT: Format = Format {
             if capture.method.is_empty() {
                 draft.request = None;
                 draft.label = (capture.ordinal > 0).then(|| capture.ordinal.to_string());
+            }
+            // A HAR entry must have a status, but text that was only parsed has none.
+            if capture.origin == Origin::Parser {
+                (draft.status, draft.status_slots) = (None, Vec::new());
+                draft.label = Some(format!("text-{position}"));
             }
             draft.capture = Some(capture);
         }

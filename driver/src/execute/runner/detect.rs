@@ -18,8 +18,8 @@ use crate::execute::process_results::ProcessResults;
 use crate::execute::system::{Ending, Event, Execution, Invocation};
 use crate::exit::Exit;
 use crate::language::{
-    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TEST_PATH, TestProcess,
-    folder_filter, runners,
+    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TestProcess, folder_filter, runners,
+    test_file_pattern,
 };
 
 const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
@@ -167,7 +167,7 @@ pub(in crate::execute) fn detect(
 /// A folder with the files that every hook expects beside itself.
 fn new_hook_folder(launcher: &Launcher) -> Result<PathBuf> {
     let folder = tempfile::tempdir_in(launcher.environment().dir())?.keep();
-    fs::write(folder.join("test-path"), TEST_PATH.as_str())?;
+    fs::write(folder.join("test-path"), test_file_pattern())?;
     fs::write(folder.join("pauses"), "")?;
     Ok(folder)
 }

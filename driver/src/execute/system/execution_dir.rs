@@ -84,6 +84,12 @@ impl ExecutionDir {
         fs::write(&path, plan).map_err(|error| unwritable(&path, &error))
     }
 
+    /// Gives the tracer the wrong values that it is to hand to single lines.
+    pub(crate) fn serve_handed(&self, text: &str) -> Result<()> {
+        let path = self.dir.join(format!("{}handed", httpmut_protocol::SERVED));
+        fs::write(&path, text).map_err(|error| unwritable(&path, &error))
+    }
+
     /// Hands `bytes` to whoever opens `file`.
     pub(crate) fn serve(&self, file: FileIndex, bytes: &[u8]) -> Result<()> {
         let copies = self.setting.watched.copies.get(&file).into_iter().flatten();

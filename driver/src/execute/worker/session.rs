@@ -1,11 +1,12 @@
 //! What all the workers of a run share, and how any of them runs a request.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use crate::execute::baseline::traced_time;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::profile::Profile;
@@ -13,12 +14,16 @@ use crate::execute::runner::TestRequest;
 use crate::execute::switches::Switches;
 use crate::execute::system::FileIndex;
 use crate::execute::test_bed::TestBed;
+use crate::language::Injected;
 use crate::model::{MutantIndex, TargetNo};
 use crate::plan::{Request, Step, StepResult, StepTests, Suite};
 
 /// A derived time limit is this many times what the tests took unmutated, and the margin more.
 const TIMEOUT_FACTOR: u32 = 3;
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
+
+/// Writes the tracer that hands wrong values to single lines.
+pub(crate) type InstallHander = fn(&TestBed, &MutantIndex) -> Result<Injected>;
 
 pub(crate) struct Session<'a> {
     pub(super) index: &'a MutantIndex,
@@ -30,6 +35,8 @@ pub(crate) struct Session<'a> {
     pub(super) owners: FxHashMap<FileIndex, Vec<TargetNo>>,
     pub profile: Profile,
     reuse: Mutex<Option<Result<(), String>>>,
+    install_hander: InstallHander,
+    tracer: OnceLock<Result<Injected>>,
 }
 
 impl<'a> Session<'a> {
@@ -37,6 +44,7 @@ impl<'a> Session<'a> {
         index: &'a MutantIndex,
         bed: &'a TestBed,
         switches: Option<Switches>,
+        install_hander: InstallHander,
     ) -> Self {
         Self {
             index,
@@ -46,7 +54,14 @@ impl<'a> Session<'a> {
             owners: bed.watched.owners(index.all_targets()),
             profile: Profile::new(),
             reuse: Mutex::default(),
+            install_hander,
+            tracer: OnceLock::new(),
         }
+    }
+
+    pub(super) fn tracer(&self) -> Result<&Injected> {
+        let tracer = self.tracer.get_or_init(|| (self.install_hander)(self.bed, self.index));
+        tracer.as_ref().map_err(|error| anyhow::anyhow!("cannot write the tracer: {error:#}"))
     }
 
     /// Whether any process was forked or kept warm or, if that was tried, why not.
@@ -105,7 +120,8 @@ impl<'a> Session<'a> {
 
     /// The limit for the whole process of `request`. One that the user has set is for each step.
     fn time_limit(&self, request: &Request, overrides: &Overrides) -> Duration {
-        if let Some(limit) = self.bed.baseline.user_timeout {
+        let needs_tracer = request.needs_tracer();
+        if let Some(limit) = self.bed.baseline.user_timeout.filter(|_| !needs_tracer) {
             return limit * request.steps.len() as u32;
         }
         let in_tests = |step: &Step| match &step.tests {
@@ -116,6 +132,9 @@ impl<'a> Session<'a> {
             Some(switches) if overrides.prebuilt.is_some() => switches.wall,
             _ => self.suite.start_up() + request.steps.iter().map(in_tests).sum::<Duration>(),
         };
+        if needs_tracer {
+            return traced_time(usual);
+        }
         (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience
     }
 }

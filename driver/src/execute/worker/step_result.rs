@@ -29,6 +29,9 @@ impl Session<'_> {
         for change in &step.changes {
             for target in change.targets(self.index) {
                 let is_served = match self.index.target(target).as_captured() {
+                    _ if change.needs_tracer() => delivered
+                        .iter()
+                        .any(|it| it.recording == target.index() && it.changed.is_some()),
                     Some(_) => self.was_delivered(change, target, &delivered, &mut undelivered),
                     None => self.was_opened(change, target, overrides, &served_files),
                 };

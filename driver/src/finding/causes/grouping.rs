@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::definitions::TestDefinitions;
 use crate::finding::{Finding, Kind};
-use crate::model::{CodeLine, Lookup, TargetNo, Use, UseState, Uses, Verdicts, similarity};
+use crate::model::{CodeLine, Lookup, TargetNo, Use, Uses, Verdicts, similarity};
 use crate::mutation::Part;
 
 /// A missing key that is at least this similar to a present one looks like a misspelling of it.
@@ -38,8 +38,7 @@ pub(super) enum Group {
 
 pub(super) fn looks_misspelt(used: &Use) -> bool {
     let pair = used.key.as_deref().zip(used.nearest.as_deref());
-    used.state == UseState::NeverPresent
-        && pair.is_some_and(|(key, near)| similarity(key, near) >= MISSPELLING)
+    pair.is_some_and(|(key, near)| similarity(key, near) >= MISSPELLING)
 }
 
 pub(super) struct Grouper<'a> {

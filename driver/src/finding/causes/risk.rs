@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::grouping::looks_misspelt;
 use crate::finding::{Finding, Kind};
-use crate::model::{Mistake, Use, UseState};
+use crate::model::{Gap, Mistake, Use, UseState};
 use crate::mutation::Part;
 
 /// Each doubling of the findings in a group adds this share of its riskiest one.
@@ -58,18 +58,22 @@ fn of_use(used: &Use, line: &str) -> f64 {
         (is_guard, -2.0),
     ];
     let of_value: f64 = of_value.iter().filter(|(applies, _)| *applies).map(|(_, risk)| risk).sum();
-    match (used.state, used.mistakes.first()) {
+    let is_missing = used.state == UseState::NeverPresent || used.gap == Some(Gap::NoValue);
+    match (used.gap, used.mistakes.first()) {
         _ if looks_misspelt(used) => 12.0,
-        (UseState::NeverPresent, _) if used.is_paging() => 7.0,
-        (UseState::NeverPresent, _) if used.part == Part::Header => 5.5,
-        (UseState::NeverPresent, _) => 4.0,
+        _ if is_missing && used.is_paging() => 7.0,
+        _ if is_missing && used.part == Part::Header => 5.5,
+        _ if is_missing => 4.0,
+        (Some(Gap::NoError), _) if error_check.is_match(line) => 8.0,
+        (Some(Gap::NoError), _) => 4.5,
+        (Some(Gap::NoStatus(_)), _) | (_, Some(Mistake::FirstElement)) => 6.5,
+        (Some(Gap::ClientFails), _) => 2.0,
+        // The client may never look at a value that escapes.
+        (None, None) if used.has_escaped => 2.5,
         (_, None) if used.is_paging() => 9.0,
         (_, None) if used.part == Part::Status => 8.5,
         (_, None) if used.part == Part::Header => 6.5,
         (_, None) => 4.0 + of_value,
-        (_, Some(Mistake::IgnoresErrors)) if error_check.is_match(line) => 8.0,
-        (_, Some(Mistake::IgnoresErrors)) => 4.5,
-        (_, Some(Mistake::IgnoresStatus(_) | Mistake::FirstElement)) => 6.5,
         (_, Some(Mistake::Blank)) => 1.5 + of_value,
         (_, Some(_)) => 3.0 + of_value,
     }

@@ -27,6 +27,7 @@ pub(super) fn read(output: &str) -> Option<Thrown> {
     });
     // The runner's own time limit ends a test with a panic too.
     (!message.starts_with("test timed out")).then(|| Thrown {
+        displaces_expected: false,
         kind: "panic".to_owned(),
         message: Some(message.to_owned()),
         by: None,

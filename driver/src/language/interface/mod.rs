@@ -41,6 +41,14 @@ pub(crate) use thrown::*;
 
 type Words = &'static [&'static str];
 
+/// The keys that a schema declares.
+pub(crate) struct Schema {
+    /// The name of the variable that holds it. It is empty if there is none.
+    pub name: String,
+    /// Each key with its line.
+    pub keys: Vec<(String, u32)>,
+}
+
 /// Everything that httpmut knows about one language. A field that says nothing is left to [`Self::EMPTY`].
 pub(crate) struct Language {
     /// The name of the folder into which its agent is written.
@@ -53,12 +61,21 @@ pub(crate) struct Language {
     /// The ways to fake a response that no tap sees.
     pub untapped: Words,
     pub tracer: Option<AgentPart>,
+    /// Gives the new text of one of the client's files, if its tracer needs calls added there. It takes
+    /// the file's path and text, and keeps each line in its place.
+    pub rewrite_for_tracer: Option<fn(&str, &str) -> Option<String>>,
+    /// Finds the schemas in a file, by its path and text, if its tracer can't tell which one reads a key.
+    pub find_schemas: Option<fn(&str, &str) -> Vec<Schema>>,
     pub patching: Option<Patching>,
 
     /// The extensions of its source files, under the name by which an editor highlights them.
     pub extensions: &'static [(&'static str, Words)],
-    /// A regular expression for the usual paths of its tests, which must mean the same to every agent.
+    /// A regular expression for the usual names of its files of tests, which must mean the same to every agent.
     pub test_path: Option<&'static str>,
+    /// A regular expression for a statement that imports from the user's other files.
+    pub import: Option<&'static str>,
+    /// A regular expression for code that only tests and their helpers have.
+    pub test_code: Option<&'static str>,
     /// Cuts what follows the file in a test's name into the titles that stand in that file.
     pub titles: fn(&str) -> Vec<&str>,
     /// Regular expressions for what stands before the statuses that a line has a branch for.
@@ -132,9 +149,13 @@ impl Language {
         tapped_libraries: &[],
         untapped: &[],
         tracer: None,
+        rewrite_for_tracer: None,
+        find_schemas: None,
         patching: None,
         extensions: &[],
         test_path: None,
+        import: None,
+        test_code: None,
         titles: |titles| titles.split(" > ").collect(),
         status_tests: &[],
         negations: &[],

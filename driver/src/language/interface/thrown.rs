@@ -9,6 +9,9 @@ pub(crate) struct Thrown {
     /// Without this, the message is what follows the type in the failure's text.
     pub message: Option<String>,
     pub by: Option<ThrownBy>,
+    /// Whether the test expected another exception, which so did not come.
+    #[serde(default)]
+    pub displaces_expected: bool,
     /// The innermost comes first.
     pub frames: Vec<Frame>,
 }

@@ -1,8 +1,10 @@
 //! JavaScript and TypeScript, with the runners of Node.
 
 mod bun;
+mod copies;
 mod points;
 mod runners;
+mod schemas;
 mod style;
 
 use crate::language::interface::*;
@@ -13,7 +15,8 @@ pub(super) static LANGUAGE: Language = Language {
     runners: &[&runners::RUNNER, &bun::RUNNER],
     taps: Some(AgentPart {
         files: &[
-            files!["packages.cjs", "stack.cjs", "taps/start.cjs", "taps/exchange.cjs"],
+            FOR_TAPS_AND_TRACER,
+            files!["taps/start.cjs", "taps/exchange.cjs", "taps/parser.cjs"],
             files!["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"],
         ],
         load: |folder, command| preload(folder, &["taps/start.cjs"], command),
@@ -22,20 +25,36 @@ pub(super) static LANGUAGE: Language = Language {
     untapped: &["mocks under Bun or Deno"],
     tracer: Some(AgentPart {
         files: &[
-            files!["packages.cjs", "stack.cjs", "tracer/callers.cjs", "tracer/notes.cjs"],
-            files!["tracer/bodies.cjs", "tracer/heads.cjs"],
+            FOR_TAPS_AND_TRACER,
+            files![
+                "tracer/start.cjs",
+                "tracer/callers.cjs",
+                "tracer/notes.cjs",
+                "tracer/handing.cjs"
+            ],
+            files![
+                "tracer/objects.cjs",
+                "tracer/bodies.cjs",
+                "tracer/copies.cjs",
+                "tracer/heads.cjs"
+            ],
         ],
-        load: |folder, command| {
-            preload(folder, &["tracer/bodies.cjs", "tracer/heads.cjs"], command)
-        },
+        load: |folder, command| preload(folder, &["tracer/start.cjs"], command),
     }),
+    rewrite_for_tracer: Some(copies::rewrite),
+    find_schemas: Some(schemas::find),
     patching: Some(Patching { watcher: ("watcher.cjs", include_str!("agent/watcher.cjs")), parse }),
     extensions: &[
         ("javascript", &["js", "jsx", "mjs", "cjs"]),
         ("typescript", &["ts", "tsx", "mts", "cts"]),
     ],
     test_path: Some(r"(^|[/._-])(test|spec)\.[cm]?[jt]sx?$"),
-    status_tests: &["=="],
+    import: Some(r#"(?:\bfrom|\bimport\(?|\brequire\() *["'][.@~#][^"']*"#),
+    test_code: Some(concat!(
+        r#"(?m)^(import .*|\} from |(const|let|var) .*require\()["']"#,
+        r#"(vitest|@jest/globals|node:test|chai|nock|msw|sinon|fetch-mock)["'/]|^(describe|it|test)\("#,
+    )),
+    status_tests: &["==", r"\bcase"],
     negations: &["!=="],
     inline_snapshot: Some("InlineSnapshot("),
     signs: FailureSigns {
@@ -72,6 +91,8 @@ pub(super) static LANGUAGE: Language = Language {
     },
     ..Language::EMPTY
 };
+
+const FOR_TAPS_AND_TRACER: Files = files!["files.cjs", "packages.cjs", "realms.cjs", "stack.cjs"];
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],

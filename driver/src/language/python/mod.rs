@@ -12,17 +12,25 @@ use crate::language::interface::*;
 pub(super) static LANGUAGE: Language = Language {
     name: "python",
     runners: &[&pytest::RUNNER, &unittest::RUNNER],
-    taps: Some(AgentPart { files: &[start_up::FILES, TAPS], load: start_up::load }),
+    taps: Some(AgentPart {
+        files: &[start_up::FILES, FOR_TAPS_AND_TRACER, TAPS],
+        load: start_up::load,
+    }),
     tapped_libraries: &["requests", "httpx", "httpx2", "aiohttp"],
-    tracer: Some(AgentPart { files: &[start_up::FILES, TRACER], load: start_up::load }),
+    tracer: Some(AgentPart {
+        files: &[start_up::FILES, FOR_TAPS_AND_TRACER, TRACER],
+        load: start_up::load,
+    }),
     patching: Some(Patching {
         watcher: ("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py")),
         parse: |_, text, _| (points::points(text), Box::new(style::PythonStyle)),
     }),
     extensions: &[("python", &["py", "pyi", "pyx"])],
     test_path: Some(r"(^|/)(conftest|tests?|test_[^/]*|[^/]*_tests?)\.py$"),
+    import: Some(r"(?m)^[ \t]*(from [\w.]+ import (\([^)]*\)|.*)|import .*)"),
+    test_code: Some(r"(?m)^(import|from) (pytest|unittest|respx|requests_mock|aioresponses)\b"),
     titles: |titles| titles.split('[').take(1).flat_map(|path| path.split("::")).collect(),
-    status_tests: &["==", r"\bin +[(\[{]"],
+    status_tests: &["==", r"\bin +[(\[{]", r"\bcase"],
     negations: &["not in"],
     test_variables: &["PYTEST_CURRENT_TEST"],
     signs: FailureSigns {
@@ -67,11 +75,14 @@ const STYLE: AssertionStyle = AssertionStyle {
     ..AssertionStyle::NEUTRAL
 };
 
+const FOR_TAPS_AND_TRACER: Files = files!["_httpmut_files.py", "_httpmut_parsers.py"];
 const TAPS: Files = files![
     "_httpmut_tap/__init__.py",
     "_httpmut_tap/exchange.py",
     "_httpmut_tap/for_aiohttp.py",
     "_httpmut_tap/for_httpx.py",
+    "_httpmut_tap/for_imitations.py",
+    "_httpmut_tap/for_parsers.py",
     "_httpmut_tap/for_requests.py",
     "_httpmut_tap/for_unittest.py",
 ];
@@ -79,8 +90,14 @@ const TRACER: Files = files![
     "_httpmut_tracer/__init__.py",
     "_httpmut_tracer/bodies.py",
     "_httpmut_tracer/callers.py",
+    "_httpmut_tracer/copies.py",
     "_httpmut_tracer/declarations.py",
+    "_httpmut_tracer/elements.py",
+    "_httpmut_tracer/handing.py",
     "_httpmut_tracer/heads.py",
+    "_httpmut_tracer/models.py",
     "_httpmut_tracer/notes.py",
+    "_httpmut_tracer/objects.py",
+    "_httpmut_tracer/rewriting.py",
     "_httpmut_tracer/sources.py",
 ];

@@ -21,7 +21,13 @@ fn named(index: &MutantIndex, name: &str) -> MutantNo {
 fn verdicts<'a>(index: &'a MutantIndex, kills: &[(&str, Reason)], errors: &[&str]) -> Verdicts<'a> {
     let mut verdicts = all_survived(index);
     for &(name, reason) in kills {
-        let kill = Kill { tests: Vec::new(), reason, answer: None, trust: Default::default() };
+        let kill = Kill {
+            tests: Vec::new(),
+            reason,
+            answer: None,
+            bystanders: Vec::new(),
+            trust: Default::default(),
+        };
         verdicts.apply(&RunEvent::Killed { mutant: named(index, name), kill });
     }
     let mutants = errors.iter().map(|name| named(index, name)).collect();

@@ -113,7 +113,13 @@ pub(crate) fn killed(mutant: MutantNo, tests: &[&str], rung: Rung) -> RunEvent {
     let trust = Trust { rung, repeats: 1 };
     RunEvent::Killed {
         mutant,
-        kill: Kill { tests: names(tests), reason: Reason::Assertion, answer: None, trust },
+        kill: Kill {
+            tests: names(tests),
+            reason: Reason::Assertion,
+            answer: None,
+            bystanders: Vec::new(),
+            trust,
+        },
     }
 }
 

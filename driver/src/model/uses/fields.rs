@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::mistakes::{LineTraits, Mistake, MistakeFinder};
-use super::state::{Use, UseState};
+use super::line::LineTraits;
+use super::mistakes::{Mistake, MistakeFinder};
+use super::state::{Gap, Use, UseState};
 use crate::model::index::FieldNo;
 use crate::model::score::{Fate, Score};
 use crate::model::verdict::{Reason, Status};
@@ -23,6 +24,8 @@ struct Faults {
     /// Whether a test caught the plainest other value of a list or a string. That checks a field which
     /// no plausible operator applies to: a list of one element, or an empty string.
     has_caught_filling: bool,
+    /// Whether a test objected to a plausible value or a filling. A crash of the client checks nothing.
+    has_objection: bool,
 }
 
 impl FieldStates {
@@ -50,8 +53,13 @@ impl FieldStates {
                 Kind::Array | Kind::String => recording.tests_value(own),
                 _ => false,
             };
-            fields[index.field_of(*mutant).index()].has_caught_filling |=
-                target.as_recording().is_some_and(is_filling);
+            let (field, is_filling) = (
+                &mut fields[index.field_of(*mutant).index()],
+                target.as_recording().is_some_and(is_filling),
+            );
+            let is_plausible = index.faults()[index.fault_of(*mutant).index()].plausible;
+            field.has_caught_filling |= is_filling;
+            field.has_objection |= (is_filling || is_plausible) && kill.has_objection();
         }
         Self(fields)
     }
@@ -87,11 +95,42 @@ impl FieldStates {
 
     /// The field's state, if it counts as a use. An unchecked one needs a wrong value that passed.
     fn state_as_use(&self, field: FieldNo) -> Option<UseState> {
-        self.state(field).filter(|state| match state {
-            UseState::Unchecked => self.0[field.index()].plausible == Fate::Missed,
-            other => *other != UseState::Ignored,
-        })
+        let faults = self.0[field.index()];
+        match self.state(field)? {
+            UseState::Ignored => None,
+            UseState::Unchecked if faults.plausible != Fate::Missed => None,
+            UseState::Checked if !faults.has_objection => Some(UseState::Unchecked),
+            state => Some(state),
+        }
     }
+}
+
+/// The status as one use of the whole client. It is checked once a test that is given an error objects
+/// to a success in its place. None if the tests notice no change of any status.
+fn status(verdicts: &Verdicts, states: &FieldStates) -> Option<Use> {
+    let (index, readers) = (verdicts.index, verdicts.readers());
+    let mut used = Use::new(None, Part::Status, None);
+    let (mut has_objection, mut is_open) = (false, false);
+    for mutant in index.mutants().filter(|mutant| index.place(*mutant).part == Part::Status) {
+        let field = index.field_of(mutant);
+        if states.state_as_use(field).is_some() {
+            used.fields.insert(field);
+            used.tests.extend(
+                readers.get(&index.target_of(mutant)).copied().unwrap_or_default().to_vec(),
+            );
+        }
+        if index.turns_error_into_success(mutant) {
+            has_objection |= verdicts.kills().get(&mutant).is_some_and(|it| it.has_objection());
+            is_open |= verdicts.status(mutant) == Status::Pending && !verdicts.finished;
+        }
+    }
+    used.state = match (has_objection, is_open) {
+        (true, _) => UseState::Checked,
+        (false, true) => UseState::Undecided,
+        (false, false) => UseState::Unchecked,
+    };
+    used.gap = (used.state == UseState::Unchecked).then_some(Gap::NoError);
+    (!used.fields.is_empty()).then_some(used)
 }
 
 pub(super) fn uses(verdicts: &Verdicts, states: &FieldStates) -> Vec<Use> {
@@ -104,7 +143,10 @@ pub(super) fn uses(verdicts: &Verdicts, states: &FieldStates) -> Vec<Use> {
             continue;
         };
         let place = recording.places()[field.place as usize];
-        let key = (place.part != Part::Status).then(|| recording.key(field.place).into());
+        if place.part == Part::Status {
+            continue;
+        }
+        let key = Some(recording.key(field.place).into());
         let fields = [FieldNo::new(position)].into();
         uses.insert(
             place.field,
@@ -136,7 +178,8 @@ pub(super) fn uses(verdicts: &Verdicts, states: &FieldStates) -> Vec<Use> {
         }
         used
     };
-    let mut uses: Vec<_> = uses.into_values().map(with_mistakes).collect();
+    let mut uses: Vec<_> =
+        uses.into_values().map(with_mistakes).chain(status(verdicts, states)).collect();
     uses.sort_by_key(|used| used.fields.first().copied());
     uses
 }

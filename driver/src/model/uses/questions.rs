@@ -6,15 +6,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mistakes::{LineTraits, Mistake, MistakeFinder};
-use super::state::{Use, UseState};
-use crate::model::index::{MutantIndex, MutantNo, TargetNo};
-use crate::model::lookup::{Access, Lookup, similarity};
+use super::handings::{HandedSoFar, Handing, Purpose};
+use super::line::LineTraits;
+use super::mistakes::{Mistake, MistakeFinder};
+use super::state::{Gap, Use, UseState};
+use super::wrong_values;
+use crate::model::index::{FieldNo, MutantIndex, MutantNo, TargetNo};
+use crate::model::lookup::{Access, Aspect, Lookup, similarity};
 use crate::model::verdict::{TestName, Verdict};
 use crate::model::verdicts::Verdicts;
-use crate::mutation::Effect;
+use crate::mutation::Part;
+
+/// After so many wrong values of one field have made the client fail, no more of them are tried.
+const MOST_CLIENT_FAILURES: u32 = 6;
 
 pub(crate) struct Question {
     pub mutant: MutantNo,
@@ -26,6 +32,8 @@ pub(crate) struct Question {
     pub mistakes: Arc<[Mistake]>,
     /// Whether the mutant is inside the value that the line reads, and not at it.
     is_inside: bool,
+    /// Whether a catch may be due to another read of the same value.
+    is_shared: bool,
 }
 
 pub(crate) struct Questions {
@@ -35,17 +43,52 @@ pub(crate) struct Questions {
     is_also_elsewhere: Vec<bool>,
     /// In the order of their mutants.
     questions: Vec<Question>,
+    /// What the tracer can be asked, where the answers to the questions leave a use unchecked.
+    handings: Vec<Handing>,
     /// The tests that are known to get at each recording by themselves.
     own_tests: FxHashSet<(TargetNo, TestName)>,
 }
 
-/// For each use that has a catch, the mistakes that all its catches leave possible.
-pub(crate) struct Catches(Vec<Option<Vec<Mistake>>>);
+/// What the answers so far show of one use.
+#[derive(Clone, Default)]
+struct Standing {
+    /// Once a test has objected, the mistakes that all objections leave possible.
+    mistakes: Option<Vec<Mistake>>,
+    /// Whether a test has objected because of this very line.
+    has_own_catch: bool,
+    /// Whether a test has failed with a wrong value that another read got too.
+    has_shared_failure: bool,
+}
+
+impl Standing {
+    fn add_objection(&mut self, mistakes: &[Mistake], is_own: bool) {
+        let left = self.mistakes.get_or_insert_with(|| mistakes.to_vec());
+        left.retain(|mistake| mistakes.contains(mistake));
+        self.has_own_catch |= is_own;
+    }
+}
+
+pub(crate) struct Catches {
+    /// By the position of the use.
+    standings: Vec<Standing>,
+    /// How often the client has failed with a wrong value, by [`Question::subject`].
+    client_failures: FxHashMap<(u32, Option<FieldNo>), u32>,
+    handed: HandedSoFar,
+}
 
 impl Catches {
     fn could_be_changed_by(&self, question: &Question) -> bool {
-        let left = self.0[question.about as usize].as_ref();
-        left.is_none_or(|left| left.iter().any(|mistake| !question.mistakes.contains(mistake)))
+        let Standing { mistakes, has_own_catch, .. } = &self.standings[question.about as usize];
+        let is_ruled_out = |mistake| !question.mistakes.contains(mistake);
+        mistakes.as_ref().is_none_or(|left| left.iter().any(is_ruled_out))
+            || (!has_own_catch && !question.is_shared)
+    }
+}
+
+impl Question {
+    /// The use and, for a mutant inside the value that its line reads, that mutant's field.
+    fn subject(&self, index: &MutantIndex) -> (u32, Option<FieldNo>) {
+        (self.about, self.is_inside.then(|| index.field_of(self.mutant)))
     }
 }
 
@@ -56,10 +99,7 @@ impl Questions {
         let mut by_use = BTreeMap::<_, Vec<_>>::new();
         let mut own_tests = FxHashSet::default();
         for (target, lookup) in verdicts.lookups() {
-            by_use
-                .entry((&lookup.at, lookup.part, &lookup.key))
-                .or_default()
-                .push((target, lookup));
+            by_use.entry(lookup.use_name()).or_default().push((target, lookup));
             own_tests.extend(lookup.test.clone().map(|test| (target, test)));
         }
         if by_use.is_empty() {
@@ -74,24 +114,19 @@ impl Questions {
             uses: Vec::new(),
             is_also_elsewhere: Vec::new(),
             questions: Vec::new(),
+            handings: Vec::new(),
             own_tests,
         };
         let mut finder = MistakeFinder::new(index);
         for ((at, part, key), mut lookups) in by_use {
-            let mut used = Use::new(Some(at.clone()), part, key.clone());
-            if lookups.iter().all(|(_, lookup)| lookup.access == Access::Missing) {
-                let likeness =
-                    |near: &&String| similarity(near, key.as_deref().unwrap_or_default());
-                let near = lookups.iter().filter_map(|(_, lookup)| lookup.nearest.as_ref());
-                used.nearest =
-                    near.max_by(|one, other| likeness(one).total_cmp(&likeness(other))).cloned();
-                used.state = UseState::NeverPresent;
-            }
+            let traits = LineTraits::of(verdicts.text_of(&at));
+            let mut used = Use::new(Some(at), part, key);
+            note_kind(&mut used, &lookups);
             let is_also_elsewhere =
                 lookups.iter().any(|(target, _)| !index.scope.includes(*target));
             lookups.retain(|(target, _)| index.scope.includes(*target));
             for (target, lookup) in &lookups {
-                used.is_optional |= lookup.access != Access::Required;
+                used.is_optional |= !matches!(lookup.access, Access::Required | Access::Escaped);
                 match &lookup.test {
                     Some(test) => _ = used.tests.insert(test.clone()),
                     None => used
@@ -99,13 +134,12 @@ impl Questions {
                         .extend(readers.get(target).copied().unwrap_or_default().iter().cloned()),
                 }
             }
-            let (about, traits) = (all.uses.len() as u32, LineTraits::of(verdicts.text_of(at)));
-            let questions =
-                questions_about(verdicts, (&mut used, about), &lookups, &traits, &mut finder);
-            if !questions.is_empty()
-                || (used.state == UseState::NeverPresent && !lookups.is_empty())
-            {
-                all.questions.extend(questions);
+            let has_questions = all.add(verdicts, &mut used, &lookups, &traits, &mut finder);
+            if part == Part::Status && !has_questions && used.example.is_some() {
+                used.gap = Some(traits.first_status().map_or(Gap::NoError, Gap::NoStatus));
+            }
+            let needs_none = used.gap.is_some() || used.state == UseState::NeverPresent;
+            if has_questions || (needs_none && !lookups.is_empty()) {
                 all.uses.push(used);
                 all.is_also_elsewhere.push(is_also_elsewhere);
             }
@@ -114,10 +148,77 @@ impl Questions {
         Some(all)
     }
 
+    /// Adds the questions and handings about the next use, and says whether it has any. Notes the use's
+    /// fields and, for a status, an example.
+    fn add(
+        &mut self,
+        verdicts: &Verdicts,
+        used: &mut Use,
+        lookups: &[(TargetNo, &Lookup)],
+        traits: &LineTraits,
+        finder: &mut MistakeFinder,
+    ) -> bool {
+        let (index, about) = (verdicts.index, self.uses.len() as u32);
+        let takes_value = lookups
+            .iter()
+            .any(|(_, lookup)| !matches!(lookup.access, Access::Presence | Access::Missing));
+        let is_played = |mutant: &MutantNo| verdicts.verdict(*mutant) != Verdict::Unreached;
+        let mut reads = Vec::new();
+        for &(target, lookup) in lookups {
+            for &place in
+                lookup.places.iter().filter(|_| !takes_value || lookup.access != Access::Presence)
+            {
+                let first = index.mutants_at(target, place..place + 1).next();
+                used.fields.extend(first.map(|mutant| index.field_of(mutant)));
+                if used.part == Part::Status && used.example.is_none() {
+                    used.example = first.filter(is_played).map(|it| (it, lookup.test.clone()));
+                }
+                let mut mutants = wrong_values::at(index, (target, place), lookup, used, traits);
+                mutants.retain(is_played);
+                let mistakes = match takes_value && used.part != Part::Status {
+                    true => finder.at(target, place, traits, lookup.access == Access::Default),
+                    false => Vec::new(),
+                };
+                if !mutants.is_empty() {
+                    reads.push((target, lookup, place, mutants, Arc::<[Mistake]>::from(mistakes)));
+                }
+            }
+        }
+        // What fills a blank is no plausible value, and may only crash the client. So it is a last resort.
+        if !reads.iter().all(|(.., mistakes)| mistakes.contains(&Mistake::Blank)) {
+            reads.retain(|(.., mistakes)| !mistakes.contains(&Mistake::Blank));
+        }
+        for (_, lookup, place, mutants, mistakes) in &reads {
+            self.questions.extend(mutants.iter().map(|&mutant| Question {
+                mutant,
+                about,
+                test: lookup.test.clone(),
+                mistakes: Arc::clone(mistakes),
+                is_inside: index.mutant(mutant).place != *place,
+                is_shared: lookup.is_shared,
+            }));
+        }
+        for own in reads.chunk_by(|one, next| std::ptr::eq(one.1, next.1)) {
+            let (target, lookup, _, _, mistakes) = &own[0];
+            let wrong =
+                own.iter().flat_map(|(_, _, place, all, _)| all.iter().map(|it| (*place, *it)));
+            self.handings.extend(Handing::of(
+                index,
+                about,
+                (*target, lookup),
+                wrong,
+                mistakes,
+                traits,
+            ));
+        }
+        !reads.is_empty()
+    }
+
     /// Keeps only the questions about the uses that are `wanted`.
     pub(crate) fn retain(&mut self, wanted: impl Fn(&Use) -> bool) {
         let uses = &self.uses;
         self.questions.retain(|question| wanted(&uses[question.about as usize]));
+        self.handings.retain(|handing| wanted(&uses[handing.about as usize]));
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Question> {
@@ -140,32 +241,62 @@ impl Questions {
         mutants
     }
 
+    /// Whether the question's test objected to its mutant. None unless that test has failed with it.
     /// A test that fails without getting at the recording itself has its data from one that does.
-    fn is_caught(&self, verdicts: &Verdicts, question: &Question) -> bool {
-        let Some(kill) = verdicts.kills().get(&question.mutant) else { return false };
+    fn has_objected(&self, verdicts: &Verdicts, question: &Question) -> Option<bool> {
+        let kill = verdicts.kills().get(&question.mutant)?;
         let target = verdicts.index.target_of(question.mutant);
         let is_stranger = |killer: &TestName| !self.own_tests.contains(&(target, killer.clone()));
-        question
-            .test
-            .as_ref()
-            .is_none_or(|test| kill.tests.contains(test) || kill.tests.iter().all(is_stranger))
+        match &question.test {
+            Some(test) if kill.tests.contains(test) => Some(!kill.bystanders.contains(test)),
+            Some(_) if !kill.tests.iter().all(is_stranger) => None,
+            _ => Some(kill.has_objection()),
+        }
     }
 
     fn is_open(&self, verdicts: &Verdicts, catches: &Catches, question: &Question) -> bool {
+        let failures = || catches.client_failures.get(&question.subject(verdicts.index));
         catches.could_be_changed_by(question)
             && verdicts.verdict(question.mutant) != Verdict::Unreached
             && !verdicts.passes_with(question.mutant, question.test.as_ref(), false)
+            && self.has_objected(verdicts, question).is_none()
+            && (failures().is_none_or(|count| *count < MOST_CLIENT_FAILURES)
+                || verdicts.index.place(question.mutant).part == Part::Status)
     }
 
     pub(crate) fn catches(&self, verdicts: &Verdicts) -> Catches {
-        let mut left = vec![None::<Vec<Mistake>>; self.uses.len()];
-        let about_kills = verdicts.kills().keys().flat_map(|mutant| self.about(*mutant));
-        for question in about_kills.filter(|question| self.is_caught(verdicts, question)) {
-            let left =
-                left[question.about as usize].get_or_insert_with(|| question.mistakes.to_vec());
-            left.retain(|mistake| question.mistakes.contains(mistake));
+        let mut standings = vec![Standing::default(); self.uses.len()];
+        let mut client_failures = FxHashMap::default();
+        for question in verdicts.kills().keys().flat_map(|mutant| self.about(*mutant)) {
+            let Some(has_objected) = self.has_objected(verdicts, question) else { continue };
+            let standing = &mut standings[question.about as usize];
+            standing.has_shared_failure |= question.is_shared;
+            if has_objected {
+                standing.add_objection(&question.mistakes, !question.is_shared);
+            } else {
+                *client_failures.entry(question.subject(verdicts.index)).or_default() += 1;
+            }
         }
-        Catches(left)
+        let handed = HandedSoFar::of(verdicts, &self.uses);
+        for handing in self.handings.iter().filter(|handing| handed.has_objected(handing)) {
+            standings[handing.about as usize].add_objection(&handing.mistakes, true);
+        }
+        Catches { standings, client_failures, handed }
+    }
+
+    /// The handings whose answer is unknown, and could make a use checked.
+    pub(crate) fn open_handings<'a>(
+        &'a self,
+        verdicts: &Verdicts,
+        catches: &Catches,
+    ) -> impl Iterator<Item = &'a Handing> {
+        self.handings.iter().filter(move |handing| {
+            let standing = &catches.standings[handing.about as usize];
+            !standing.has_own_catch
+                && !catches.handed.has_answer(handing)
+                && (handing.purpose == Purpose::Parts
+                    || (standing.has_shared_failure && !handing.is_known_to_pass(verdicts)))
+        })
     }
 
     /// The questions about `mutant` whose answer is unknown and could change a state.
@@ -192,6 +323,8 @@ impl Questions {
             if matches!(uses[about].state, UseState::Unchecked | UseState::Weak)
                 && catches.could_be_changed_by(question)
                 && verdicts.verdict(mutant) != Verdict::Unreached
+                && verdicts.passes_with(mutant, question.test.as_ref(), false)
+                && uses[about].gap.is_none()
             {
                 let rank = (!is_example, question.is_inside, mutant);
                 let best = by_use[about].entry(index.target_of(mutant)).or_insert(rank);
@@ -216,6 +349,9 @@ impl Questions {
     pub(crate) fn uses(&self, verdicts: &Verdicts) -> Vec<Use> {
         let (index, catches) = (verdicts.index, self.catches(verdicts));
         let mut is_undecided = self.is_also_elsewhere.clone();
+        for handing in self.open_handings(verdicts, &catches) {
+            is_undecided[handing.about as usize] = true;
+        }
         let mut examples = vec![None; self.uses.len()];
         for (position, question) in self.questions.iter().enumerate() {
             let about = question.about as usize;
@@ -223,106 +359,58 @@ impl Questions {
             if verdicts.verdict(question.mutant) == Verdict::Unreached {
                 continue;
             }
-            if catches.0[about].is_none() || self.is_caught(verdicts, question) {
-                let is_verified =
-                    verdicts.passes_with(question.mutant, question.test.as_ref(), true);
-                let weight = index.weight(index.target_of(question.mutant));
-                let rank = (question.is_inside, !is_verified, weight, position);
-                examples[about] = Some(examples[about].map_or(rank, |best| rank.min(best)));
-            }
+            // The example of a use that a test objects to is a catch. That of any other is a miss.
+            let passes =
+                |alone| verdicts.passes_with(question.mutant, question.test.as_ref(), alone);
+            let shows_state = match catches.standings[about].mistakes {
+                Some(_) => self.has_objected(verdicts, question) == Some(true),
+                None => passes(false),
+            };
+            let weight = index.weight(index.target_of(question.mutant));
+            let rank = (!shows_state, question.is_inside, !passes(true), weight, position);
+            examples[about] = Some(examples[about].map_or(rank, |best| rank.min(best)));
         }
         let mut uses = self.uses.clone();
-        for (((used, left), is_undecided), example) in
-            uses.iter_mut().zip(catches.0).zip(is_undecided).zip(examples)
+        for (((used, standing), is_undecided), example) in
+            uses.iter_mut().zip(catches.standings).zip(is_undecided).zip(examples)
         {
-            used.state = match &left {
+            let Standing { mistakes, has_own_catch, .. } = standing;
+            used.state = match &mistakes {
                 _ if used.state == UseState::NeverPresent => UseState::NeverPresent,
-                Some(mistakes) if mistakes.is_empty() => UseState::Checked,
+                Some(mistakes) if has_own_catch && mistakes.is_empty() => UseState::Checked,
                 _ if is_undecided => UseState::Undecided,
-                Some(_) => UseState::Weak,
-                None => UseState::Unchecked,
+                _ if has_own_catch => UseState::Weak,
+                _ => UseState::Unchecked,
             };
-            used.mistakes = left.unwrap_or_default();
-            let example = example.map(|(.., position)| &self.questions[position]);
-            used.example = example.map(|question| (question.mutant, question.test.clone()));
+            let Some((lacks_example, .., position)) = example else { continue };
+            let question = &self.questions[position];
+            used.example = Some((question.mutant, question.test.clone()));
+            match mistakes {
+                Some(mistakes) if has_own_catch => used.mistakes = mistakes,
+                _ if used.state != UseState::Unchecked => {}
+                Some(_) => used.gap = Some(Gap::OtherRead),
+                None => used.gap = lacks_example.then_some(Gap::ClientFails),
+            }
         }
         uses
     }
 }
 
-/// The questions about the use at the position `about`, whose fields this also notes.
-fn questions_about(
-    verdicts: &Verdicts,
-    (used, about): (&mut Use, u32),
-    lookups: &[(TargetNo, &Lookup)],
-    traits: &LineTraits,
-    finder: &mut MistakeFinder,
-) -> Vec<Question> {
-    let index = verdicts.index;
-    let takes_value = lookups
-        .iter()
-        .any(|(_, lookup)| !matches!(lookup.access, Access::Presence | Access::Missing));
-    let is_paging = used.is_paging();
-    let mut questions = Vec::new();
-    for (target, lookup) in
-        lookups.iter().filter(|(_, lookup)| !takes_value || lookup.access != Access::Presence)
-    {
-        for &place in &lookup.places {
-            let at_place = || index.mutants_at(*target, place..place + 1);
-            used.fields.extend(at_place().next().map(|mutant| index.field_of(mutant)));
-            let with_effect =
-                |effect| Vec::from_iter(at_place().find(|mutant| index.effect(*mutant) == effect));
-            let (mutants, mistakes) = if takes_value {
-                let mistakes = finder.at(*target, place, traits, lookup.access == Access::Default);
-                // Another address for the next page only makes the replay fail. The end of the list is what
-                // a client that ignores pages would see.
-                let ends_list = if is_paging { with_effect(Effect::Nulls) } else { Vec::new() };
-                (
-                    if ends_list.is_empty() {
-                        wrong_values(index, *target, place)
-                    } else {
-                        ends_list
-                    },
-                    mistakes,
-                )
-            } else {
-                (with_effect(Effect::Removes), Vec::new())
-            };
-            let mistakes = Arc::<[Mistake]>::from(mistakes);
-            let played = mutants
-                .into_iter()
-                .filter(|mutant| verdicts.verdict(*mutant) != Verdict::Unreached);
-            questions.extend(played.map(|mutant| Question {
-                mutant,
-                about,
-                test: lookup.test.clone(),
-                mistakes: Arc::clone(&mistakes),
-                is_inside: index.mutant(mutant).place != place,
-            }));
-        }
+/// Notes what the `lookups` of a use show without any test being asked.
+fn note_kind(used: &mut Use, lookups: &[(TargetNo, &Lookup)]) {
+    let lookups = || lookups.iter().map(|(_, lookup)| lookup);
+    used.has_escaped = lookups().all(|lookup| lookup.access == Access::Escaped);
+    used.is_length = lookups().any(|lookup| lookup.aspect == Aspect::Length);
+    if !lookups().all(|lookup| lookup.access == Access::Missing) {
+        return;
     }
-    // What fills a blank is no plausible value, and may only crash the client. So it is a last resort.
-    let is_blank = |question: &Question| question.mistakes.contains(&Mistake::Blank);
-    if !questions.iter().all(is_blank) {
-        questions.retain(|question| !is_blank(question));
+    let key = used.key.as_deref().unwrap_or_default();
+    let likeness = |near: &&String| similarity(near, key);
+    let near = lookups().filter_map(|lookup| lookup.nearest.as_ref());
+    used.nearest = near.max_by(|one, other| likeness(one).total_cmp(&likeness(other))).cloned();
+    if lookups().any(|lookup| lookup.is_in_other_responses) {
+        used.gap = Some(Gap::NoValue);
+    } else {
+        used.state = UseState::NeverPresent;
     }
-    questions
-}
-
-/// The mutants that give the value at `place`, or a value inside it, a plausible wrong value.
-fn wrong_values(index: &MutantIndex, target: TargetNo, place: u32) -> Vec<MutantNo> {
-    let recording = index.recording(target);
-    let mut mutants = Vec::new();
-    for inner in place..recording.places()[place as usize].end {
-        if inner != place && recording.is_blank(inner) {
-            continue;
-        }
-        let mut here = index.mutants_at(target, inner..inner + 1);
-        let before = mutants.len();
-        mutants.extend(here.clone().filter(|mutant| recording.tests_value(index.mutant(*mutant))));
-        if mutants.len() == before {
-            mutants.extend(here.find(|mutant| index.effect(*mutant) == Effect::OtherValue));
-        }
-    }
-    mutants
 }

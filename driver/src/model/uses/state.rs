@@ -16,7 +16,7 @@ use crate::mutation::Part;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum UseState {
-    /// Some test catches a plausible wrong value.
+    /// Some test objects to a plausible wrong value.
     Checked,
     /// The same, but only for values with which a [`Mistake`] in the line would not show.
     Weak,
@@ -26,6 +26,21 @@ pub(crate) enum UseState {
     Undecided,
     /// The tests notice no change in a field, so it is no use. A line is never in this state.
     Ignored,
+}
+
+/// Why a use is unchecked, where the reason is not simply that its wrong values pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gap {
+    /// No test gives the line an error status.
+    NoError,
+    /// No test gives the line this status, for which it has a branch.
+    NoStatus(u16),
+    /// The line never meets its key, although other responses have that key.
+    NoValue,
+    /// Each wrong value makes the client raise or hang, before any test can object.
+    ClientFails,
+    /// Tests object to a wrong value only because of another read of it.
+    OtherRead,
 }
 
 #[derive(Clone, Debug)]
@@ -41,9 +56,14 @@ pub(crate) struct Use {
     pub fields: BTreeSet<FieldNo>,
     /// Whether the line would go on without the key, so that a wrong key raises no error.
     pub is_optional: bool,
+    /// Whether the line only passes the value to where the tracer can't follow it.
+    pub has_escaped: bool,
+    /// Whether the use is the length of a list, whose elements are another use.
+    pub is_length: bool,
+    pub gap: Option<Gap>,
     /// For a weak use, the mistakes that no test would notice, with the gravest first.
     pub mistakes: Vec<Mistake>,
-    /// For a key that is never present, the most similar one that is.
+    /// For a key that the line never meets, the most similar one that is.
     pub nearest: Option<String>,
     /// A mutant that shows the state, with a test that it was tried on: one that is missed if the use
     /// is unchecked, and otherwise one that is caught.
@@ -60,6 +80,9 @@ impl Use {
             tests: BTreeSet::new(),
             fields: BTreeSet::new(),
             is_optional: false,
+            has_escaped: false,
+            is_length: false,
+            gap: None,
             mistakes: Vec::new(),
             nearest: None,
             example: None,

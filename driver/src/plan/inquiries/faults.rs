@@ -49,8 +49,9 @@ impl Goal for PendingFaults<'_, '_, '_> {
         // A list or an empty string has no plausible value, and is checked if filling it is caught.
         let (target, own) = index.locate(mutant);
         let fills = || target.as_recording().is_some_and(|recording| recording.tests_value(own));
-        let is_settled =
-            has((fault.field, true)) || (has((fault.field, fault.plausible)) && !fills());
+        let is_settled = (has((fault.field, true))
+            || (has((fault.field, fault.plausible)) && !fills()))
+            && !index.turns_error_into_success(mutant);
         let topic = if index.scope.quick {
             2 * fault.field.index() + usize::from(fault.plausible)
         } else {

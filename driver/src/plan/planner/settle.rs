@@ -98,7 +98,7 @@ impl Planner<'_, '_> {
 
     /// The one place where a mutant becomes killed. Tests that have killed it before stay its first killers.
     fn record_kill(&self, mutant: MutantNo, failure: &Failure) {
-        let Failure { tests, reason, answer, trust, .. } = failure.clone();
+        let Failure { tests, bystanders, reason, answer, trust, .. } = failure.clone();
         let target = self.index.target_of(mutant);
         let readers = self.readers(target);
         if let Some(killer) = tests.iter().find(|test| self.suite.is_test(test))
@@ -107,11 +107,15 @@ impl Planner<'_, '_> {
             tracing::debug!(path = ?self.index.target(target).path(), %killer, "the selection lacked a killer");
             self.add_readers(target, &tests);
         }
-        let mut kill = Kill { tests, reason, answer: Some(answer), trust };
+        let mut kill = Kill { tests, reason, answer: Some(answer), bystanders, trust };
         if let Some(earlier) = self.verdicts().kills().get(&mutant) {
             kill.tests.retain(|test| !earlier.tests.contains(test));
             let tests = [&earlier.tests[..], &kill.tests].concat();
-            kill = Kill { tests, trust: earlier.trust.raised_to(trust), ..earlier.clone() };
+            let mut bystanders = earlier.bystanders.clone();
+            bystanders.retain(|test| !failure.tests.contains(test));
+            bystanders.extend(kill.bystanders);
+            let trust = earlier.trust.raised_to(trust);
+            kill = Kill { tests, bystanders, trust, ..earlier.clone() };
         }
         self.record(RunEvent::Killed { mutant, kill });
         if failure.is_followed_by_pass {

@@ -201,15 +201,11 @@ impl<'a> Simulated<'a> {
             {
                 let places = (0..recording.places().len() as u32)
                     .filter(|place| recording.place_path(*place) == *path);
-                lookups.push(Lookup {
-                    at: CodeLine { file: "client".into(), line, function: "read".into() },
-                    part: crate::mutation::Part::Body,
-                    key: path.rsplit('/').next().map(Into::into),
-                    test: Some(test_name(test)),
-                    access: Access::Required,
-                    places: places.collect(),
-                    nearest: None,
-                });
+                let at = CodeLine { file: "client".into(), line, function: "read".into() };
+                let name =
+                    (at, crate::mutation::Part::Body, path.rsplit('/').next().map(Into::into));
+                let lookup = Lookup::new(name, Some(test_name(test)), Access::Required);
+                lookups.push(Lookup { places: places.collect(), ..lookup });
             }
             events.push(RunEvent::Evidence(target, Evidence::Lookups(lookups)));
         }
@@ -316,7 +312,7 @@ impl<'a> Simulated<'a> {
                     is_unplayable = !self.rule_judges_all;
                     Vec::new()
                 }
-                Change::Nothing | Change::Control(_) => Vec::new(),
+                Change::Nothing | Change::Control(_) | Change::Handed(_) => Vec::new(),
             };
             let own = all.into_iter().filter(|mutant| self.index.target_of(*mutant) == *target);
             mutants.extend(own.map(|mutant| Seen::of(self.index, mutant)));

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::trial::{Company, Ran, Trial};
 use crate::model::{Rung, TestName};
-use crate::plan::probe::Change;
 use crate::plan::worker::{Request, Step, StepResult, StepTests, Worker};
 
 pub(super) struct Job<'a> {
@@ -69,7 +68,7 @@ impl<'a> Job<'a> {
         let result = results.into_iter().next().context("a worker gave no result")?;
         let shares = if trials.len() == 1 { vec![result] } else { share_out(result, trials) };
         let has_failed_control = |(trial, own): (&&Trial, &StepResult)| {
-            matches!(trial.change, Change::Control(_)) && own.failures().next().is_some()
+            trial.change.is_control() && own.failures().next().is_some()
         };
         if trials[0].rung == Rung::Warm && trials.iter().zip(&shares).any(has_failed_control) {
             self.worker.start_afresh();
@@ -119,7 +118,7 @@ fn step<'t>(trials: &[&'t Trial]) -> Step<'t> {
 fn control_of(group: &[&Trial]) -> Option<Trial> {
     let wanting = group.iter().find(|it| it.company == Company::InTurn { has_control: true })?;
     let targets: BTreeSet<_> = group.iter().flat_map(|trial| &trial.targets).copied().collect();
-    Some(Trial { change: Change::Control(Vec::from_iter(targets)), ..wanting.control() })
+    Some(Trial { change: wanting.change.control(Vec::from_iter(targets)), ..wanting.control() })
 }
 
 /// Each trial's part of the `result` of the step that they shared.

@@ -52,8 +52,8 @@ pub(super) struct Packer<'a> {
     pub start_up: Duration,
 }
 
-/// The positions of some trials in their wave. They have one rung and one kind of company, and are in
-/// the order of their tests.
+/// The positions of some trials in their wave. They have one rung and one kind of company, all or
+/// none need the tracer, and they are in the order of their tests.
 pub(super) type Batch = Vec<usize>;
 
 impl Packer<'_> {
@@ -65,10 +65,13 @@ impl Packer<'_> {
                 Company::InTurn { .. } => Company::InTurn { has_control: true },
                 company => company,
             };
-            kinds.entry((trial.rung, company)).or_default().push(position);
+            kinds
+                .entry((trial.rung, trial.change.needs_tracer(), company))
+                .or_default()
+                .push(position);
         }
         let mut batches = Vec::new();
-        for ((_, company), mut positions) in kinds {
+        for ((.., company), mut positions) in kinds {
             positions.sort_by_cached_key(|position| {
                 let tests = &self.trials[*position].tests;
                 Vec::from_iter(tests.iter().map(|test| self.suite.position(test)))

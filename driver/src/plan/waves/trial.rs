@@ -43,7 +43,7 @@ pub(in crate::plan) struct Trial {
 impl Trial {
     /// The same tests, with the same meaning in other bytes.
     pub(in crate::plan) fn control(&self) -> Self {
-        Self { change: Change::Control(self.targets.clone()), keep_going: true, ..self.clone() }
+        Self { change: self.change.control(self.targets.clone()), keep_going: true, ..self.clone() }
     }
 }
 

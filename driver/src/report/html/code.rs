@@ -79,7 +79,7 @@ pub(super) fn details(atlas: &Atlas) -> Vec<File> {
     let mut reads = FxHashMap::<_, Vec<_>>::default();
     for (target, lookup) in results.verdicts.lookups() {
         let places = lookup.places.first().map(|place| (target, *place));
-        reads.entry((Some(&lookup.at), lookup.part, &lookup.key)).or_default().extend(places);
+        reads.entry(lookup.use_name()).or_default().extend(places);
     }
     let findings = results.findings.iter().enumerate().filter(|(_, one)| one.kind.is_about_code());
     let findings: FxHashMap<_, _> =
@@ -88,7 +88,8 @@ pub(super) fn details(atlas: &Atlas) -> Vec<File> {
     let shown = |(position, used): (usize, &Use)| {
         let example = used.example.as_ref().map(|(mutant, _)| *mutant);
         let example = example.map(|mutant| (index.target_of(mutant), atlas.location_of(mutant)));
-        let others = reads.get(&(used.at.as_ref(), used.part, &used.key)).into_iter().flatten();
+        let name = used.at.clone().map(|at| (at, used.part, used.key.clone()));
+        let others = name.and_then(|name| reads.get(&name)).into_iter().flatten();
         let mut seen = FxHashSet::from_iter(example.as_ref().map(|(target, _)| *target));
         let others: Vec<_> = others.filter(|(target, _)| seen.insert(*target)).collect();
         let others =

@@ -1,6 +1,8 @@
 // Looks at the stack, whatever the tests have made of `Error`'s own way to write it.
 "use strict";
 
+const { assign } = Object;
+
 /**
  * The frames above `callee`, the nearest first.
  * @param {Function} callee @param {number} most @returns {NodeJS.CallSite[]}
@@ -8,12 +10,12 @@
 function framesAbove(callee, most) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = {};
-  Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: most });
+  assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: most });
   try {
     Error.captureStackTrace(holder, callee);
     return Array.isArray(holder.stack) ? holder.stack : [];
   } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+    assign(Error, { prepareStackTrace, stackTraceLimit });
   }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import linecache
 import os
 import re
@@ -108,4 +109,29 @@ def _facts(error: BaseException) -> dict[str, object]:
         function = getattr(code, "co_qualname", code.co_name).replace("<module>", "").replace(".<locals>", "")
         file = well_formed(own_path(code.co_filename))
         frames.append({"file": file, "line": max(entry.tb_lineno or 0, 0), "function": function})
-    return {"type": type(error).__name__, "by": by, "frames": frames}
+    is_displacing = by != "assertion" and any(map(_expects_exception, entries))
+    return {"type": type(error).__name__, "by": by, "displaces_expected": is_displacing, "frames": frames}
+
+
+def _expects_exception(entry: TracebackType) -> bool:
+    """Whether the frame is that of `raises` or `assertRaises`, or is inside a block under one of them."""
+    code = entry.tb_frame.f_code
+    if code.co_name in ("raises", "assertRaises", "assertRaisesRegex"):
+        return True
+    return bool(own_path(code.co_filename)) and _is_under_raises(code.co_filename, entry.tb_lineno or 0)
+
+
+@functools.lru_cache(maxsize=None)
+def _is_under_raises(file: str, number: int) -> bool:
+    depth, opening = len(linecache.getline(file, number)), ""
+    for text in reversed(linecache.getlines(file)[:number]):
+        indent = len(text) - len(text.lstrip())
+        # The items of a `with` may stand on lines of their own, above its closing parenthesis.
+        opening = text + opening if opening or (indent < depth and text.lstrip().startswith(")")) else ""
+        if text.strip() and indent < depth and not text.lstrip().startswith(")"):
+            if re.match(r"\s*(async )?with\b", text) and re.search(r"[rR]aises\w*\(", opening or text):
+                return True
+            if re.match(r"\s*(async )?def\b", text):
+                break
+            depth, opening = indent, ""
+    return False

@@ -14,6 +14,8 @@ const KEPT_REQUEST_BODY = 64 << 10;
 
 /** The files of Node itself, and of the mocks that pass a response around before the client has it. */
 const MOCK_FILE = /^node:|\/node_modules\/(msw|@mswjs|nock|undici)\//;
+/** The caller that stands for the `XMLHttpRequest` of msw and nock, which reads a `Response` for the client. */
+const XHR = "XMLHttpRequest";
 
 /**
  * Gives the driver's reply, which is empty if no driver listens. The call blocks, since tests with
@@ -48,8 +50,9 @@ function ask(message) {
 function callerOf(callee) {
   // Built-in functions such as `Reflect.get` have frames without a file. The tracer only passes calls on, and so
   // does the proxy that nock and msw put around `Response`.
-  const passesOn = (frame) => frame.getFileName().includes("/_httpmut_tracer/") || frame.getFunctionName() === "construct";
-  return framesAbove(callee, 6).find((frame) => frame.getFileName() && !passesOn(frame))?.getFileName() ?? "";
+  const passesOn = (frame) => frame.getFileName().includes("/tracer/heads.cjs") || frame.getFunctionName() === "construct";
+  const frame = framesAbove(callee, 6).find((one) => one.getFileName() && !passesOn(one));
+  return frame?.getTypeName()?.endsWith("XMLHttpRequestController") ? XHR : (frame?.getFileName() ?? "");
 }
 
 /** One response on its way to the client. */
@@ -96,4 +99,4 @@ class Exchange {
   }
 }
 
-module.exports = { Exchange, MOCK_FILE, ask, callerOf };
+module.exports = { Exchange, MOCK_FILE, XHR, ask, callerOf };

@@ -2,13 +2,13 @@
 // `Response`. So a response is tapped when code that is no mock first looks at it.
 "use strict";
 
-const path = require("node:path");
-const { Exchange, MOCK_FILE, ask, callerOf } = require("./exchange.cjs");
+const { Exchange, MOCK_FILE, XHR, ask, callerOf } = require("./exchange.cjs");
+const { usersFile } = require("../files.cjs");
 const { afterLoading } = require("../packages.cjs");
 
 const HEAD = ["status", "statusText", "ok", "headers"];
 const BODY = ["body", "bodyUsed", "arrayBuffer", "blob", "bytes", "formData", "json", "text"];
-const TEST_FILE = /test|spec|mock|fixture|stub|fake/i;
+const MOCK_NAME = /mock|fixture|stub|fake/i;
 const MOST_REMEMBERED_URLS = 100;
 
 /**
@@ -32,13 +32,14 @@ const offers = new WeakMap();
 const requestsByResponse = new WeakMap();
 /** The latest requests whose URL a mock has looked at, by that URL. */
 const requestsByUrl = new Map();
+let latestRequest;
 /** The files of the client, which are those that read responses and are not tests. */
 const clientFiles = new Set();
 
 /** @param {string} file */
 function isTestFile(file) {
-  const plain = file.replace(/^file:\/\//, "");
-  return plain === process.argv[1] || TEST_FILE.test(path.relative(process.cwd(), plain));
+  const own = usersFile(file);
+  return Boolean(own && (own.isTest || MOCK_NAME.test(own.file)));
 }
 
 /** The folder of the installed package that a file belongs to. @param {string} file @returns {string | undefined} */
@@ -68,9 +69,9 @@ function tapFetchApi(home) {
   const own = Object.getOwnPropertyDescriptors(Response.prototype);
   const ownValue = (response, name) => own[name].get.call(response);
 
-  const tap = (response) => {
+  const tap = (response, caller) => {
     const url = response.url;
-    const known = requestsByResponse.get(response) ?? requestsByUrl.get(url);
+    const known = requestsByResponse.get(response) ?? requestsByUrl.get(url) ?? (caller === XHR ? latestRequest : undefined);
     const request = { method: url && "GET", ...known, url: url || (known?.url ?? "") };
     const ownHeaders = ownValue(response, "headers");
     const exchange = new Exchange(request, ownValue(response, "status"), [...ownHeaders]);
@@ -110,9 +111,9 @@ function tapFetchApi(home) {
     const isClonedByClient = cloner === caller && !packageOf(caller) && !isTestFile(caller);
     if (isClonedByClient || requestsByResponse.has(original)) lookAt(original, caller);
     if (replacements.has(response) || isClonedByClient || readsItsOwn(response, caller)) return;
-    if (!isTestFile(caller)) clientFiles.add(caller);
+    if (!isTestFile(caller) && caller !== XHR) clientFiles.add(caller);
     if (offers.has(response)) adopt(response, offers.get(response));
-    else replacements.set(settled(response), tap(response));
+    else replacements.set(settled(response), tap(response, caller));
     const replacement = replacements.get(response);
     shareWithClones(response, replacement);
     if (original) {
@@ -180,7 +181,7 @@ function rememberRequests(Request) {
     get() {
       const url = get.call(this);
       requestsByUrl.delete(url);
-      requestsByUrl.set(url, { method: this.method, url });
+      requestsByUrl.set(url, (latestRequest = { method: this.method, url }));
       if (requestsByUrl.size > MOST_REMEMBERED_URLS) requestsByUrl.delete(requestsByUrl.keys().next().value);
       return url;
     },

@@ -4,19 +4,18 @@
 const { readFileSync } = require("node:fs");
 const { SourceMap } = require("node:module");
 const path = require("node:path");
-const { fileURLToPath } = require("node:url");
+const { isLibrary, pathOf, usersFile } = require("../files.cjs");
 const { framesAbove } = require("../stack.cjs");
-const { BRIEF, FOLDER } = require("./notes.cjs");
+const { BRIEF, runningTest } = require("./notes.cjs");
 
 const { parse } = JSON;
-const WORKING_FOLDER = BRIEF.working_folder.replace(/\/?$/, "/");
-const TEST_PATH = new RegExp(BRIEF.test_path);
 const MOST_FRAMES = 12;
+const RUNNER_FILE = /^node:|\/node_modules\/(@?jest|@?vitest|expect|chai|deep-eql|pretty-format|@?sinon|should|mocha)/;
 const NOT_A_NAME = /^(if|for|while|switch|catch|return|function|await|async)$/;
 const DEFINITION = /(?:function\*? +|^\s*(?:(?:public|private|protected|static|async|get) +)*)#?([\w$]+) *(?:<.*>)?\((?:.*\{\s*|\s*)$|([\w$]+) *[:=] *(?:async *)?(?:function\b|\(.*\).*=>)/;
 
 /**
- * @typedef {{ file: string, lines: string[], isTest: boolean }} Source
+ * @typedef {{ file: string, lines: string[], functions: string[], isTest: boolean }} Source
  * @typedef {{ source: Source, number: number, text: string }} Line
  */
 
@@ -24,17 +23,6 @@ const DEFINITION = /(?:function\*? +|^\s*(?:(?:public|private|protected|static|a
 function cached(compute) {
   const known = new Map();
   return (key) => (known.has(key) || known.set(key, compute(key)), known.get(key));
-}
-
-/** @param {string} name */
-function pathOf(name) {
-  return name.startsWith("file:") ? fileURLToPath(name) : name;
-}
-
-/** @param {string} file */
-function isLibrary(file) {
-  // The folder above the tracer's also holds the plugin and the taps.
-  return !path.isAbsolute(file) || file.includes("/node_modules/") || (file.startsWith(path.dirname(FOLDER)) && !file.includes(WORKING_FOLDER));
 }
 
 /** @param {string} file @returns {string | null} */
@@ -50,9 +38,8 @@ function read(file) {
 const sourceOf = cached((absolute) => {
   const text = isLibrary(absolute) ? null : read(absolute);
   if (text === null) return null;
-  const file = path.relative(WORKING_FOLDER, absolute);
-  const isTest = BRIEF.test_files.includes(file) || TEST_PATH.test(file) || absolute === process.argv[1];
-  return { file, lines: text.split(/\r?\n/), isTest };
+  const { file, isTest } = usersFile(absolute);
+  return { file, lines: text.split(/\r?\n/), functions: [], isTest: isTest || BRIEF.test_files.includes(file) };
 });
 
 /** The URL of each script's source map. The debugger knows them, whichever tool compiled the script. */
@@ -128,8 +115,19 @@ function sameFile(script, entry) {
  * @param {Function} callee @returns {(Line | null)[]}
  */
 function linesAbove(callee) {
-  // A frame without a file is a built-in function, such as `Array.prototype.map`.
-  return framesAbove(callee, MOST_FRAMES).filter((frame) => frame.getFileName() && !frame.isAsync()).map(lineOf);
+  const near = runningFrames(callee, MOST_FRAMES).map(lineOf);
+  // A schema or a comparison may be deep in a library.
+  return near.some(Boolean) ? near : runningFrames(callee, 8 * MOST_FRAMES).map(lineOf);
+}
+
+/** A frame without a file is a built-in function, or code that a library has generated. @param {Function} callee @param {number} most */
+function runningFrames(callee, most) {
+  return framesAbove(callee, most).filter((frame) => (frame.getFileName() || frame.isEval()) && !frame.isAsync());
+}
+
+/** Whether the code that called `callee` is that of a test runner or of its assertions. @param {Function} callee */
+function isCalledByRunner(callee) {
+  return RUNNER_FILE.test(runningFrames(callee, 3)[0]?.getFileName() ?? "");
 }
 
 /**
@@ -159,6 +157,12 @@ function mayKnow({ source, text }, key) {
  * @param {Line} line
  */
 function functionAround({ source, number }) {
+  source.functions[number] ??= findFunction(source, number);
+  return source.functions[number];
+}
+
+/** @param {Source} source @param {number} number */
+function findFunction(source, number) {
   let [depth, found] = [Infinity, ""];
   for (const text of source.lines.slice(0, number).reverse()) {
     const indent = text.search(/\S/);
@@ -173,9 +177,15 @@ function functionAround({ source, number }) {
   return found;
 }
 
+/** The fields that say who has read. A read that is not the client's has no line. @param {Line | null | undefined} line */
+function readerOf(line) {
+  const test = runningTest();
+  return line && !line.source.isTest ? { ...fieldsOf(line), test } : { test };
+}
+
 /** @param {Line} line */
 function fieldsOf(line) {
   return { file: line.source.file, line: line.number, function: functionAround(line) };
 }
 
-module.exports = { callerOf, fieldsOf, linesAbove, mayKnow, noteContext };
+module.exports = { callerOf, fieldsOf, isCalledByRunner, linesAbove, mayKnow, noteContext, readerOf };

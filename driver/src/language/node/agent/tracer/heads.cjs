@@ -1,10 +1,22 @@
-// Notes the reads of a response's status and headers, for `fetch`, `node:http` and undici.
+// Notes the reads of a response's status, headers and raw body: for `fetch`, `node:http` and undici, and
+// for the objects in which libraries such as axios hand a response on.
 "use strict";
 
 const { ClientRequest } = require("node:http");
-const { callerOf, fieldsOf, linesAbove } = require("./callers.cjs");
-const { note, runningTest } = require("./notes.cjs");
+const { isNativeError, isProxy } = require("node:util").types;
+const { callerOf, linesAbove, readerOf } = require("./callers.cjs");
+const { handed } = require("./handing.cjs");
+const { note } = require("./notes.cjs");
+const { behind } = require("./objects.cjs");
 const { afterLoading } = require("../packages.cjs");
+const { inEveryRealm } = require("../realms.cjs");
+
+const BODY_OF_FETCH = ["text", "arrayBuffer", "bytes", "blob", "body"];
+/** The members under which libraries keep a body, or with which a stream gives it away. */
+const BODY_OF_OTHERS = ["data", "body", "rawBody", "text", "responseText", "on", "pipe", "read", Symbol.asyncIterator];
+
+/** The responses whose reads are noted already. */
+const watchedResponses = new WeakSet();
 
 /** @typedef {{ method: string, url: string, status: number }} Head */
 
@@ -13,18 +25,39 @@ function headOf(method, url, status) {
   return { method, url, status: Number.isInteger(status) && status > 0 && status < 1000 ? status : 0 };
 }
 
-/** A library's read is its own, as when it follows a redirect. @param {Head} head @param {Function} callee */
-function noteStatus(head, callee) {
+/**
+ * Notes a read of the status, and gives the one that the reader is to get. A library's read is its own, as
+ * when it follows a redirect.
+ * @param {Head} head @param {any} status @param {Function} callee
+ */
+function takeStatus(head, status, callee) {
   const [line] = linesAbove(callee);
-  if (line && !line.source.isTest) note("head", { ...fieldsOf(line), test: runningTest(), how: "required", key: null, ...head });
+  if (line) note("head", { ...readerOf(line), how: "required", key: null, ...head });
+  return handed(line, "status", null, status);
 }
 
-/** @param {Head} head @param {string} name @param {string} how @param {Function} callee @param {boolean} [mustBeNamed] */
-function noteHeader(head, name, how, callee, mustBeNamed = false) {
+/** The same for `ok`. @param {Head} head @param {boolean} isOk @param {Function} callee */
+function takeOk(head, isOk, callee) {
+  const status = takeStatus(head, head.status, callee);
+  return status === head.status ? isOk : status >= 200 && status < 300;
+}
+
+/**
+ * The same for a header. One that is missing has the value undefined.
+ * @param {Head} head @param {string} name @param {any} value @param {string} how @param {Function} callee @param {boolean} [mustBeNamed]
+ */
+function takeHeader(head, name, value, how, callee, mustBeNamed = false) {
   const lines = linesAbove(callee);
   const caller = lines[0] && callerOf(name, lines);
-  if (!caller || caller.line.source.isTest || (mustBeNamed && !caller.namesKey)) return;
-  note("head", { ...fieldsOf(caller.line), test: runningTest(), how, key: name.toLowerCase(), ...head });
+  if (!caller || (mustBeNamed && !caller.namesKey)) return value;
+  note("head", { ...readerOf(caller.line), how: value === undefined ? "missing" : how, key: name.toLowerCase(), ...head });
+  return handed(caller.line, "header", name.toLowerCase(), value);
+}
+
+/** @param {Head} head @param {Function} callee */
+function noteRaw(head, callee) {
+  const [line] = linesAbove(callee);
+  if (line) note("raw", { ...readerOf(line), ...head });
 }
 
 /** @param {any} home the global object, or the package undici */
@@ -32,47 +65,107 @@ function watchFetch({ Headers, Response }) {
   const headsByHeaders = new WeakMap();
   const own = Object.getOwnPropertyDescriptors(Response.prototype);
   const describe = (response) => headOf("", response.url, own.status.get.call(response));
-  for (const name of ["status", "ok", "headers"]) {
-    Object.defineProperty(Response.prototype, name, {
-      get: function watched() {
-        const value = own[name].get.call(this);
-        if (name === "headers") headsByHeaders.set(value, describe(this));
-        else noteStatus(describe(this), watched);
-        return value;
-      },
-    });
-  }
-  const { has } = Headers.prototype;
-  for (const [method, how] of [["get", "optional"], ["has", "presence"]]) {
-    const original = Headers.prototype[method];
-    Headers.prototype[method] = function watched(...words) {
-      const value = original.apply(this, words);
-      const head = headsByHeaders.get(this);
-      if (head) noteHeader(head, String(words[0]), has.call(this, words[0]) ? how : "missing", watched);
-      return value;
+  const onRead = {
+    status: takeStatus,
+    ok: takeOk,
+    headers: (head, headers) => (headsByHeaders.set(headers, head), headers),
+    ...Object.fromEntries(BODY_OF_FETCH.map((name) => [name, (head, body, callee) => (noteRaw(head, callee), body)])),
+  };
+  for (const name of Object.keys(onRead).filter((one) => own[one])) {
+    const watched = function (...words) {
+      const value = (own[name].get ?? own[name].value).apply(this, words);
+      return onRead[name](describe(this), value, watched);
     };
+    Object.defineProperty(Response.prototype, name, own[name].get ? { get: watched } : { value: watched });
   }
+  watchedResponses.add(Response.prototype);
+
+  const { get, has } = Headers.prototype;
+  Headers.prototype.get = function watched(...words) {
+    const [value, head] = [get.apply(this, words), headsByHeaders.get(this)];
+    return head ? (takeHeader(head, String(words[0]), value ?? undefined, "optional", watched) ?? null) : value;
+  };
+  Headers.prototype.has = function watched(...words) {
+    const [isThere, head] = [has.apply(this, words), headsByHeaders.get(this)];
+    return head ? takeHeader(head, String(words[0]), get.apply(this, words) ?? undefined, "presence", watched) !== undefined : isThere;
+  };
+}
+
+/** @param {Head} head @param {any} headers an object with a key for each header, or with the methods `get` and `has` */
+function watchedHeaders(head, headers) {
+  const get = (_, name) => {
+    const value = headers[name];
+    if (typeof value === "function" && (name === "get" || name === "has")) {
+      const call = (header, ...rest) => {
+        const [own, found] = [value.call(headers, header, ...rest), headers.get(header) ?? undefined];
+        const given = takeHeader(head, String(header), found, name === "has" ? "presence" : "optional", call);
+        return given === found ? own : name === "has" ? given !== undefined : given;
+      };
+      return call;
+    }
+    if (typeof value === "function" && name !== "constructor") return value.bind(headers);
+    const isHeader = typeof name === "string" && !(name in Object.prototype) && name !== "then";
+    return isHeader ? takeHeader(head, name, value, "optional", get, true) : value;
+  };
+  return new Proxy(headers, { get });
+}
+
+/**
+ * Makes each read of `name` go through `onRead`, whether the response has it yet or not.
+ * @param {any} response @param {string | symbol} name @param {(value: any, callee: Function) => any} onRead
+ */
+function watchMember(response, name, onRead) {
+  const own = Object.getOwnPropertyDescriptor(response, name);
+  if (own?.configurable === false || !Object.isExtensible(response)) return;
+  let read = own ? () => (own.get ? own.get.call(response) : own.value) : () => Reflect.get(Object.getPrototypeOf(response), name, response);
+  const get = () => onRead(read(), get);
+  Object.defineProperty(response, name, { get, set: (value) => (read = () => value), configurable: true, enumerable: own?.enumerable ?? false });
 }
 
 /**
  * @param {unknown} method @param {unknown} url
- * @param {{ statusCode: number, headers: any }} response as `node:http` or one of undici's dispatchers gives it
+ * @param {any} response as `node:http`, one of undici's dispatchers or another library gives it
  */
 function watchMessage(method, url, response) {
-  let { statusCode, headers } = response;
-  const head = headOf(String(method), String(url), statusCode);
-  const handler = {
-    get(target, name) {
-      const how = Object.hasOwn(target, name) ? "optional" : "missing";
-      if (typeof name === "string" && !(name in Object.prototype) && name !== "then") noteHeader(head, name, how, handler.get, true);
-      return target[name];
-    },
-  };
-  const watch = (name, get, set) => Object.defineProperty(response, name, { get, set, configurable: true, enumerable: true });
-  const readStatus = () => (noteStatus(head, readStatus), statusCode);
-  const readHeaders = () => (linesAbove(readHeaders)[0] ? new Proxy(headers, handler) : headers);
-  watch("statusCode", readStatus, (value) => (statusCode = value));
-  watch("headers", readHeaders, (value) => (headers = value));
+  const head = headOf(String(method), String(url), response.statusCode ?? response.status);
+  const isMessage = "statusCode" in response && "rawHeaders" in response;
+  watchedResponses.add(response);
+  const readers = [
+    ...["status", "statusCode"].map((name) => [name, (status, callee) => takeStatus(head, status, callee)]),
+    ["ok", (isOk, callee) => (isOk === undefined ? isOk : takeOk(head, isOk, callee))],
+    ["headers", (headers, callee) => (headers && linesAbove(callee)[0] ? watchedHeaders(head, headers) : headers)],
+    ...BODY_OF_OTHERS.map((name) => [name, (body, callee) => (body && !behind.has(body) && noteRaw(head, callee), body)]),
+  ];
+  // got adds these to the message later.
+  const isAdded = (name) => isMessage && ["ok", "body", "rawBody"].includes(name);
+  for (const [name, onRead] of readers) if (name in response || isAdded(name)) watchMember(response, name, onRead);
+}
+
+/** Watches `value` if it is a library's response, or an error that has one. @param {any} value */
+function watchIfResponse(value) {
+  if (typeof value !== "object" || value === null || behind.has(value) || isProxy(value) || isWatched(value)) return;
+  const own = (name) => Object.getOwnPropertyDescriptor(value, name)?.value;
+  if (isNativeError(value)) return watchIfResponse(own("response"));
+  // A client's own result may have a status too, but no request.
+  const request = own("config") ?? own("req") ?? (typeof own("url") === "string" && "data" in value && value);
+  if (Number.isInteger(own("status")) && own("headers") && request) watchMessage(request.method ?? "", /^https?:/.test(request.url) ? request.url : "", value);
+}
+
+/** @param {any} value */
+function isWatched(value) {
+  return value !== null && (watchedResponses.has(value) || isWatched(Object.getPrototypeOf(value)));
+}
+
+/** The client's rewritten code is about to use this `member` of what it takes for a response. @param {any} response @param {string} member */
+function asked(response, member) {
+  if (typeof response !== "object" || response === null || behind.has(response) || isWatched(response)) return response;
+  const isLiteral = Object.getPrototypeOf(Object.getPrototypeOf(response) ?? Object.prototype) === null;
+  const method = member === "json" && isLiteral && response.json;
+  if (typeof method === "function" && !/JSON\.parse/.test(method)) note("untapped", readerOf(linesAbove(asked)[0]));
+  // node-fetch and XMLHttpRequest have classes of their own.
+  const isOfLibrary = !isLiteral && ("bodyUsed" in response || "getResponseHeader" in response);
+  if (isOfLibrary && response.status > 0) watchMessage("", "", response);
+  return response;
 }
 
 /** Watches the responses that `request`, `stream` or `pipeline` gives, by a promise or to a callback. @param {Function} call */
@@ -109,3 +202,14 @@ Object.defineProperty(ClientRequest.prototype, "emit", {
   writable: true,
   configurable: true,
 });
+
+// A library passes its response down a chain of promises before the client has it.
+inEveryRealm(({ Promise: { prototype } }) => {
+  const { then } = prototype;
+  const watching = (callback) => (typeof callback === "function" ? (value) => (watchIfResponse(value), callback(value)) : callback);
+  prototype.then = function (onValue, onError) {
+    return then.call(this, watching(onValue), watching(onError));
+  };
+});
+
+module.exports = { asked };

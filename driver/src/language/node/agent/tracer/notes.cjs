@@ -22,6 +22,7 @@ function runningTest() {
  * @param {string} kind @param {object} fields
  */
 function note(kind, fields) {
+  if (BRIEF.is_handing) return;
   const line = stringify({ [kind]: fields }, (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value));
   if (written.has(line)) return;
   written.add(line);
@@ -30,4 +31,4 @@ function note(kind, fields) {
   closeSync(file);
 }
 
-module.exports = { BRIEF, FOLDER, note, runningTest };
+module.exports = { BRIEF, note, runningTest };

@@ -16,14 +16,18 @@ _TAPS = {
     "aiohttp": "for_aiohttp",
     "httpx": "for_httpx",
     "httpx2": "for_httpx",
+    "mock.mock": "for_imitations",
     "requests": "for_requests",
     "unittest": "for_unittest",
+    "unittest.mock": "for_imitations",
 }
 
 
 def install() -> None:
-    # The driver turns the taps off once the tests are seen to open recordings.
+    # The driver turns the taps off once all responses are seen to be in recordings.
     if "HTTPMUT_TAPS" in os.environ:
+        importlib.import_module(f"{__name__}.for_parsers").set_up()
+        importlib.import_module(f"{__name__}.for_imitations").watch_classes()
         after_import(_TAPS, _set_up)
 
 

@@ -9,7 +9,7 @@ import functools
 import sys
 from typing import Any
 
-from _httpmut_notes import LOG, note
+from _httpmut_notes import LOG, note, running
 
 
 def knows(unittest: Any) -> bool:
@@ -24,6 +24,7 @@ def set_up(unittest: Any) -> None:
         if not LOG or "_httpmut_pytest" in sys.modules:
             return run(test, *arguments, **options)
         note("unittest", "owner", name=test.id())
+        running.begin_turn()
         try:
             return run(test, *arguments, **options)
         finally:

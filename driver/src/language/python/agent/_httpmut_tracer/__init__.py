@@ -4,14 +4,20 @@
 """
 
 from _httpmut_imports import after_import
+from _httpmut_parsers import watch_parsers
 
-from . import bodies, heads
+from . import bodies, elements, heads, models, objects, rewriting
 
 
 def install() -> None:
-    after_import(("json", "simplejson"), bodies.watch_decoder)
-    after_import(("orjson", "ujson"), bodies.watch_loads)
-    after_import(("pydantic.main",), bodies.watch_pydantic)
+    watch_parsers(bodies.parse_and_trace)
+    rewriting.watch_imports()
+    after_import(("yaml.representer", "ruamel.yaml.representer"), objects.represent_as_dict)
+    after_import(("xml.etree.ElementTree",), elements.watch_element_tree)
+    after_import(("xmltodict",), bodies.watch_xmltodict)
+    after_import(("pydantic.main", "pydantic.v1.main"), models.watch_pydantic)
+    after_import(("pydantic.type_adapter",), models.watch_type_adapter)
+    after_import(("msgspec",), models.watch_msgspec)
     after_import(("requests",), heads.watch_requests)
     after_import(("httpx", "httpx2"), heads.watch_httpx)
     after_import(("aiohttp",), heads.watch_aiohttp)

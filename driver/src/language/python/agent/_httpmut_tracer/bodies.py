@@ -1,196 +1,35 @@
-"""Has JSON parsers return dictionaries that note the reads of their keys."""
+"""Has parsers return objects that note the reads of their keys."""
 
 from __future__ import annotations
 
 import functools
+import inspect
 import json
-import re
 import sys
-import typing
-from copy import deepcopy
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
-from .callers import caller_of, frames_from, line_of, models_called_in
-from .declarations import declaration
+from _httpmut_files import frames_from
+from _httpmut_parsers import HOOKED, PLAIN
+
+from .callers import client_line, line_of
+from .models import follow
 from .notes import BRIEF, members, note, running_test
-from .sources import reader
+from .objects import Document, Home, disguise_in, traced
+from .sources import reader, source_of
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
     from types import FrameType
-
-    from .sources import Line
 
 # None while the driver doesn't know the responses yet.
 _SHAPES = None if BRIEF["shapes"] is None else {frozenset(keys) for keys in BRIEF["shapes"]}
 # These parse only their cassettes, in which a body is a string, and the requests that they match.
 _RECORDERS = ("betamax", "vcr")
-# A line of a test that asserts that two things are equal.
-_COMPARISON = re.compile(r"\bassert\b.*==|[eE]qual")
-# A line that may compare only a value's type or length.
-_NOT_OF_THE_VALUE = re.compile(r"\b(len|length|type|isinstance)\b")
-_ABSENT = object()
 
 
-class Document:
-    """One parsed text. It is noted only if something in it is read."""
-
-    def __init__(self, text: str, is_loaded_by_test: bool) -> None:
-        self.text, self.is_loaded_by_test = text, is_loaded_by_test
-
-    @functools.cached_property
-    def id(self) -> str:
-        encoded = self.text.encode("utf-8", "replace")
-        name = blake2b(encoded, digest_size=8).hexdigest()
-        note("document", members(id=name, text=encoded.decode()))
-        return name
-
-
-class TracedDict(dict):  # type: ignore[type-arg]
-    # A library may make an instance itself, which then belongs to no document.
-    document: Document | None = None
-    pointer = ""
-    # Once the keys have been listed, reading them all is only copying.
-    is_listed = False
-    # These two are set at the first read: the notes' members for this object, and for each read so far.
-    place: str | None = None
-    readers: set[str]
-
-    def __getitem__(self, key: Any) -> Any:
-        _note_read(self, key, "required", sys._getframe(1))
-        return dict.__getitem__(self, key)
-
-    def __contains__(self, key: Any) -> bool:
-        _note_read(self, key, "presence", sys._getframe(1))
-        return dict.__contains__(self, key)
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        _note_read(self, key, "optional", sys._getframe(1), default)
-        return dict.get(self, key, default)
-
-    def pop(self, key: Any, *default: Any) -> Any:
-        _note_read(self, key, "optional" if default else "required", sys._getframe(1), *default[:1])
-        return dict.pop(self, key, *default)
-
-    # Without this method, `**` and `dict()` would read the values without calling any other.
-    def __iter__(self) -> Iterator[Any]:
-        self.is_listed = True
-        return dict.__iter__(self)
-
-    def keys(self) -> Any:
-        self.is_listed = True
-        for model in models_called_in(sys._getframe(1)):
-            _note_model(model, self)
-        return dict.keys(self)
-
-    def items(self) -> Any:
-        self.is_listed = True
-        frame = sys._getframe(1)
-        for key in dict.keys(self) if line_of(frame) else ():
-            _note_read(self, key, "required", frame)
-        return dict.items(self)
-
-    def __eq__(self, other: object) -> bool:
-        line = next(filter(None, map(line_of, frames_from(sys._getframe(1)))), None)
-        if line:
-            _note_if_echo(self, line)
-        return dict.__eq__(self, other)
-
-    def _like(self, items: Any) -> TracedDict:
-        twin = TracedDict(items)
-        twin.document, twin.pointer = self.document, self.pointer
-        return twin
-
-    def copy(self) -> TracedDict:
-        return self._like(dict.items(self))
-
-    __copy__ = copy
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> TracedDict:
-        memo[id(self)] = twin = self._like(())
-        dict.update(twin, [(key, deepcopy(value, memo)) for key, value in dict.items(self)])
-        return twin
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return dict, (), None, None, iter(dict.items(self))
-
-    __class__: Any = property(lambda self: dict)
-
-
-class _PlainTypeMeta(type):
-    def __call__(cls, *arguments: Any, **options: Any) -> Any:
-        found = type(*arguments, **options)
-        return dict if found is TracedDict else found
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, type)
-
-    def __getitem__(cls, argument: Any) -> Any:
-        return type[argument]
-
-
-class _PlainType(type, metaclass=_PlainTypeMeta):
-    """Stands in for `type` in the user's modules, so that `type(body) is dict` stays true."""
-
-
-def _disguise_in(frame: FrameType) -> None:
-    if "type" not in frame.f_globals and line_of(frame):
-        frame.f_globals["type"] = _PlainType
-
-
-def _note_read(parent: TracedDict, key: Any, how: str, frame: FrameType, default: Any = _ABSENT) -> None:
-    caller = caller_of(key, frame) if parent.document and type(key) is str else None
-    if caller is None:
-        return
-    _disguise_in(frame)
-    value = dict.get(parent, key, _ABSENT)
-    if caller.line.source.is_test:
-        if isinstance(value, (str, int, float)) and how != "presence":
-            _note_if_echo(parent, caller.line)
-    elif caller.names_key or (value is not _ABSENT and not parent.is_listed and caller.line.may_know(key)):
-        if how == "optional":
-            falls_back = not value and " or " in caller.line.text
-            how = "default" if falls_back or (type(value) is type(default) and value == default) else how
-        _note_value(parent, key, how, caller.line)
-
-
-def _note_value(parent: TracedDict, key: str, how: str, line: Line) -> None:
-    if parent.document is None:
-        return
-    if parent.place is None:
-        parent.place, parent.readers = members(document=parent.document.id, pointer=parent.pointer), set()
-    read = reader(line, running_test(), how if dict.__contains__(parent, key) else "missing", key)
-    if read not in parent.readers:
-        parent.readers.add(read)
-        note("value", read, parent.place)
-
-
-def _note_if_echo(parent: TracedDict, line: Line) -> None:
-    compares = _COMPARISON.search(line.text) and not _NOT_OF_THE_VALUE.search(line.text)
-    if compares and line.source.is_test and parent.document and parent.document.is_loaded_by_test:
-        note("echo", reader(line, running_test()), members(document=parent.document.id))
-
-
-def _note_model(model: Any, value: Any) -> None:
-    """Notes the fields of a pydantic model, which reads `value` in compiled code."""
-    if type(value) is list:
-        for element in value:
-            _note_model(model, element)
-        return
-    if type(value) is not TracedDict:
-        return
-    for inner in typing.get_args(model):
-        _note_model(inner, value)
-    is_model = isinstance(model, type) and hasattr(model, "__pydantic_fields_set__")
-    for name, field in model.model_fields.items() if is_model else ():
-        key = next(key for key in (field.validation_alias, field.alias, name) if isinstance(key, str))
-        line, inside = declaration(model, name), dict.get(value, key)
-        if line:
-            is_default = type(inside) is type(field.default) and inside == field.default
-            how = "required" if field.is_required() else "default" if is_default else "optional"
-            _note_value(value, key, how, line)
-        _note_model(field.annotation, inside)
+def escaped(key: str) -> str:
+    """`key` as a step of a JSON pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
 
 
 def _traced(value: Any, document: Document, pointer: str) -> Any:
@@ -198,12 +37,11 @@ def _traced(value: Any, document: Document, pointer: str) -> Any:
         return [_traced(element, document, f"{pointer}/{position}") for position, element in enumerate(value)]
     if type(value) is not dict:
         return value
-    traced = TracedDict(value)
-    traced.document, traced.pointer = document, pointer
+    made = traced(Home(document, pointer), value)
     for key, inner in value.items():
         if type(inner) in (dict, list):
-            traced[key] = _traced(inner, document, f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}")
-    return traced
+            dict.__setitem__(made, key, _traced(inner, document, f"{pointer}/{escaped(key)}"))
+    return made
 
 
 @functools.lru_cache(maxsize=None)
@@ -229,52 +67,62 @@ def _may_be_response(keys: frozenset[str], size: int, parser: FrameType) -> bool
     return False
 
 
-def _traced_if_response(value: Any, text: Any, parser: FrameType) -> Any:
+def document_of(text: Any, parser: FrameType, is_followed: bool) -> Document:
+    """Notes that the code at `parser` has parsed `text`."""
+    callers = [frame for frame in frames_from(parser) if "json" not in str(frame.f_globals.get("__package__"))]
+    for frame in callers:
+        disguise_in(frame)
+    loader = line_of(callers[0]) if callers else None
+    decoded = text if isinstance(text, str) else bytes(text).decode("utf-8", "replace")
+    document = Document(decoded, bool(loader and loader.source.is_test))
+    note("parsed", reader(client_line(parser), running_test()), members(document=document.id, is_followed=is_followed))
+    return document
+
+
+def _traced_if_response(value: Any, text: Any, parser: FrameType, can_follow: bool) -> Any:
     first = value
     while type(first) is list and first:
         first = first[0]
-    if type(first) is not dict or not _may_be_response(frozenset(first), len(text), parser):
+    keys = frozenset(first) if type(first) is dict else frozenset()
+    if type(value) not in (dict, list) or not _may_be_response(keys, len(text), parser):
         return value
-    callers = [frame for frame in frames_from(parser) if "json" not in str(frame.f_globals.get("__package__"))]
-    for frame in callers:
-        _disguise_in(frame)
-    loader = line_of(callers[0]) if callers else None
-    decoded = text if isinstance(text, str) else bytes(text).decode("utf-8", "replace")
-    return _traced(value, Document(decoded, bool(loader and loader.source.is_test)), "")
+    return _traced(value, document_of(text, parser, can_follow and type(first) is dict), "")
 
 
-def _watched(parse: Callable[..., Any], text_position: int) -> Callable[..., Any]:
+def _plain_value(text: Any) -> Any:
+    try:
+        return json.JSONDecoder().raw_decode((text if isinstance(text, str) else text.decode("utf-8-sig")).lstrip())[0]
+    except ValueError:
+        return None
+
+
+def parse_and_trace(parse: Callable[[Any], Any], text: Any, target: Any, parser: FrameType) -> Any:
+    """A watcher of JSON parsers."""
+    if target is PLAIN:
+        return _traced_if_response(parse(text), text, parser, can_follow=True)
+    value = _traced_if_response(_plain_value(text), text, parser, can_follow=target is not HOOKED)
+    given = value if target is HOOKED else follow(target, value, client_line(parser), keeps_objects=False)
+    return parse(text if given is value else json.dumps(given))
+
+
+def asked_for_json(response: Any) -> Any:
+    """Notes that the client is about to call the `json` of an imitation that no tap sees, and gives that back."""
+    method = inspect.getattr_static(response, "json", None)
+    source = source_of(method.__code__.co_filename) if inspect.isfunction(method) else None
+    if source and source.is_test and not {"loads", "load"} & set(method.__code__.co_names):
+        note("untapped", reader(client_line(sys._getframe(1)), running_test()))
+    return response
+
+
+def watch_xmltodict(library: Any) -> None:
+    parse = library.parse
+
     @functools.wraps(parse)
-    def parse_and_trace(*arguments: Any, **options: Any) -> Any:
-        value = parse(*arguments, **options)
-        if len(arguments) <= text_position:
+    def parse_and_trace_xml(text: Any, *arguments: Any, **options: Any) -> Any:
+        value = parse(text, *arguments, **options)
+        # An option may give the result another shape than that which the driver knows.
+        if arguments or options or type(value) is not dict or not isinstance(text, (str, bytes)):
             return value
-        return _traced_if_response(value, arguments[text_position], sys._getframe(1))
+        return _traced(value, document_of(text, sys._getframe(1), is_followed=True), "")
 
-    return parse_and_trace
-
-
-def watch_decoder(library: Any) -> None:
-    library.JSONDecoder.decode = _watched(library.JSONDecoder.decode, 1)
-
-
-def watch_loads(library: Any) -> None:
-    library.loads = _watched(library.loads, 0)
-
-
-def watch_pydantic(main: Any) -> None:
-    def watch(name: str, parse: Callable[[Any], Any]) -> None:
-        validate = getattr(main.BaseModel, name).__func__
-
-        @functools.wraps(validate)
-        def validate_and_note(model: Any, *arguments: Any, **options: Any) -> Any:
-            instance = validate(model, *arguments, **options)
-            for data in arguments[:1]:
-                _note_model(model, parse(data))
-            return instance
-
-        setattr(main.BaseModel, name, classmethod(validate_and_note))
-
-    if hasattr(main.BaseModel, "model_validate"):
-        watch("model_validate", lambda data: data)
-        watch("model_validate_json", json.loads)
+    library.parse = parse_and_trace_xml

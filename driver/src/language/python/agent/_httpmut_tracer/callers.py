@@ -6,6 +6,8 @@ import itertools
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from _httpmut_files import frames_from
+
 from .declarations import declaration
 from .sources import Line, source_of
 
@@ -13,7 +15,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import CodeType, FrameType
 
-_CALLED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=\()")
+_WRITERS = {"json", "simplejson", "yaml", "ruamel", "pprint", "reprlib", "logging", "rich", "structlog", "loguru"}
+# Before Python 3.12 each of these has a frame of its own.
+COMPREHENSIONS = ("<dictcomp>", "<listcomp>", "<setcomp>", "<genexpr>")
 # For each file, line, offset in the code and key: the caller, if that expression names the key.
 _naming_callers: dict[tuple[str, int, int, str], Caller | None] = {}
 
@@ -22,12 +26,8 @@ class Caller(NamedTuple):
     line: Line
     # Whether the line spells the key out. If not, it is only the nearest line of the user's.
     names_key: bool
-
-
-def frames_from(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
+    # Whether the line is the key's declaration in a class.
+    is_declaration: bool = False
 
 
 def line_of(frame: FrameType) -> Line | None:
@@ -41,7 +41,7 @@ def caller_of(key: str, innermost: FrameType) -> Caller | None:
     known = _naming_callers.get((innermost.f_code.co_filename, innermost.f_lineno, innermost.f_lasti, key))
     if known:
         return known
-    passed = []
+    passed, outermost = [], None
     for frame in frames_from(innermost):
         passed.append(frame)
         line = line_of(frame)
@@ -53,11 +53,13 @@ def caller_of(key: str, innermost: FrameType) -> Caller | None:
             _naming_callers[read] = naming and Caller(naming, names_key=True)
         if _naming_callers[read]:
             return _naming_callers[read]
+        outermost = line
         if not any(type(value) is str and value == key for value in _arguments(frame).values()):
-            models = itertools.chain(models_called_in(frame), *map(_models_given_to, passed))
+            passed += [frame.f_back] if frame.f_back and frame.f_code.co_name in COMPREHENSIONS else []
+            models = itertools.chain(*map(_models_given_to, passed))
             declared = next(filter(None, (declaration(model, key) for model in models)), None)
-            return Caller(declared or line, names_key=declared is not None)
-    return None
+            return Caller(declared or line, declared is not None, declared is not None)
+    return outermost and Caller(outermost, names_key=False)
 
 
 def _naming_line(code: CodeType, offset: int, line: Line, key: str) -> Line | None:
@@ -82,14 +84,17 @@ def _models_given_to(frame: FrameType) -> Iterator[type]:
             yield type(value)
 
 
-def models_called_in(frame: FrameType) -> Iterator[type]:
-    """The classes that the frame's line makes from unpacked keys, as in `Model(**body)`."""
-    line = line_of(frame)
-    for dotted in _CALLED_NAME.findall(line.text) if line and "**" in line.text else []:
-        first, *rest = dotted.split(".")
-        value: Any = frame.f_locals.get(first, frame.f_globals.get(first))
-        for name in rest:
-            # `getattr` could run the user's code.
-            value = getattr(value, "__dict__", {}).get(name)
-        if issubclass(type(value), type):
-            yield value
+def client_line(innermost: FrameType) -> Line | None:
+    """The nearest line of the user's, unless that is a test's."""
+    line = next(filter(None, map(line_of, frames_from(innermost))), None)
+    return None if line is None or line.source.is_test else line
+
+
+def is_writing_text(innermost: FrameType) -> bool:
+    """Whether a library is only writing values out, for a log or a request. That reads none of them."""
+    for frame in frames_from(innermost):
+        if line_of(frame):
+            break
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in _WRITERS:
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""Notes the reads of a response's status and headers, for `requests`, `httpx`, `httpx2` and `aiohttp`."""
+"""Notes the reads of a response's status, headers and raw body, for `requests`, `httpx`, `httpx2` and `aiohttp`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import functools
 import sys
 from typing import TYPE_CHECKING, Any
 
-from .callers import caller_of, frames_from, line_of
+from _httpmut_files import frames_from
+
+from .callers import caller_of, line_of
+from .handing import ABSENT, handed
 from .notes import members, note, running_test
 from .sources import reader
 
@@ -22,9 +25,18 @@ _STATUS_ACCESSORS = {"status", "status_code", "ok", "__bool__", "raise_for_statu
 _STATUS_ACCESSORS |= {"is_client_error", "is_server_error"}
 _HEADER_ACCESSORS = {"links", "get", "get_list", "getall", "getone", "__getitem__", "__contains__"}
 
+_BODY_ACCESSORS = {"text", "content", "raw", "read", "aread", "iter_content", "iter_lines", "iter_bytes", "iter_text"}
+_BODY_ACCESSORS |= {"iter_raw", "aiter_lines", "aiter_bytes", "aiter_text", "aiter_raw"}
+
 # For each mapping of headers by its id: the mapping, which keeps the id taken, and its response's fields.
 _responses: dict[int, tuple[object, dict[str, object]]] = {}
 _listed: set[int] = set()
+
+
+def _past_tap(frame: FrameType) -> FrameType:
+    """Once a test has built a response by hand, each read of an attribute goes through the tap."""
+    is_tap = frame.f_code.co_name == "get" and "/_httpmut_tap/" in frame.f_code.co_filename
+    return frame.f_back if is_tap and frame.f_back else frame
 
 
 def _line_past(accessors: set[str], innermost: FrameType) -> tuple[Line, FrameType] | None:
@@ -37,26 +49,33 @@ def _line_past(accessors: set[str], innermost: FrameType) -> tuple[Line, FrameTy
     return None
 
 
-def _note_status(response: dict[str, object], innermost: FrameType) -> None:
+def _read_status(response: dict[str, object], status: Any, innermost: FrameType) -> Any:
     found = _line_past(_STATUS_ACCESSORS, innermost)
-    if found and not found[0].source.is_test:
-        note("head", reader(found[0], running_test(), "required"), members(**response))
+    if found is None:
+        return status
+    line = None if found[0].source.is_test else found[0]
+    note("head", reader(line, running_test(), "required"), members(**response))
+    return handed(line, "status", None, status)
 
 
-def _note_header(headers: object, name: object, is_present: bool, method: str, innermost: FrameType) -> None:
-    found = _line_past(_HEADER_ACCESSORS, innermost) if id(headers) in _responses else None
-    caller = caller_of(name, found[1]) if found and isinstance(name, str) else None
-    if found is None or caller is None or caller.line.source.is_test:
-        return
+def _header_line(headers: object, name: str, is_present: bool, method: str, innermost: FrameType) -> Line | None:
+    """Notes a read of a header, and gives the client's line."""
+    found = _line_past(_HEADER_ACCESSORS, innermost)
+    caller = found and caller_of(name, found[1])
+    if found is None or caller is None:
+        return None
     methods = {method}
     for frame in frames_from(innermost):
         if frame is found[1]:
             break
         methods.add(frame.f_code.co_name)
-    if caller.names_key or "links" in methods or id(headers) not in _listed:
-        how = "presence" if "__contains__" in methods else "required" if methods == {"__getitem__"} else "optional"
-        read = reader(caller.line, running_test(), how if is_present else "missing", str(name).lower())
-        note("head", read, members(**_responses[id(headers)][1]))
+    if not (caller.names_key or "links" in methods or id(headers) not in _listed):
+        return None
+    how = "presence" if "__contains__" in methods else "required" if methods == {"__getitem__"} else "optional"
+    line = None if caller.line.source.is_test else caller.line
+    read = reader(line, running_test(), how if is_present else "missing", name.lower())
+    note("head", read, members(**_responses[id(headers)][1]))
+    return line
 
 
 def _watch_headers(kind: Any, methods: tuple[str, ...], has: Callable[[Any, str], bool]) -> None:
@@ -68,7 +87,15 @@ def _watch_headers(kind: Any, methods: tuple[str, ...], has: Callable[[Any, str]
             if method in ("keys", "__iter__"):
                 _listed.update({id(headers)} & _responses.keys())
             elif id(headers) in _responses and arguments and isinstance(arguments[0], str):
-                _note_header(headers, arguments[0], has(headers, arguments[0]), method, sys._getframe(1))
+                name = arguments[0]
+                line = _header_line(headers, name, has(headers, name), method, sys._getframe(1))
+                value = original(headers, *arguments, **options)
+                given = handed(line, "header", name.lower(), value)
+                if method == "__contains__":
+                    return value and given is not ABSENT
+                if given is ABSENT and method == "__getitem__":
+                    raise KeyError(name)
+                return None if given is ABSENT else given
             return original(headers, *arguments, **options)
 
         setattr(kind, method, watched)
@@ -77,14 +104,37 @@ def _watch_headers(kind: Any, methods: tuple[str, ...], has: Callable[[Any, str]
         watch(method)
 
 
-def _watch_attribute(kind: Any, name: str, on_read: Callable[[Any, Any, FrameType], None]) -> None:
+def _watch_body(kind: Any, describe: Callable[[Any], dict[str, object]], attributes: tuple[str, ...] = ()) -> None:
+    """Notes who takes the body as text, bytes or a stream. `attributes` are the accessors that instances hold."""
+
+    def on_read(response: Any, value: Any, frame: FrameType) -> Any:
+        line = line_of(frame)
+        if line:
+            note("raw", reader(None if line.source.is_test else line, running_test()), members(**describe(response)))
+        return value
+
+    class Watched:
+        def __init__(self, own: Any) -> None:
+            self.own = own
+
+        def __get__(self, response: Any, owner: Any = None) -> Any:
+            value = self.own.__get__(response, owner)
+            return value if response is None else on_read(response, value, _past_tap(sys._getframe(1)))
+
+    for name in _BODY_ACCESSORS & vars(kind).keys() - set(attributes):
+        if hasattr(vars(kind)[name], "__get__"):
+            setattr(kind, name, Watched(vars(kind)[name]))
+    for name in attributes:
+        _watch_attribute(kind, name, on_read)
+
+
+def _watch_attribute(kind: Any, name: str, on_read: Callable[[Any, Any, FrameType], Any]) -> None:
     """Makes a property of an attribute that instances keep in their `__dict__`."""
 
     def read(response: Any) -> Any:
         if name not in vars(response):
             raise AttributeError(name)
-        on_read(response, vars(response)[name], sys._getframe(1))
-        return vars(response)[name]
+        return on_read(response, vars(response)[name], _past_tap(sys._getframe(1)))
 
     def write(response: Any, value: Any) -> None:
         vars(response)[name] = value
@@ -98,11 +148,12 @@ def _fields(method: object, url: object, status: object) -> dict[str, object]:
 
 
 def _watch_response(kind: Any, status_name: str, describe: Callable[[Any], dict[str, object]]) -> None:
-    _watch_attribute(kind, status_name, lambda response, _, frame: _note_status(describe(response), frame))
+    _watch_attribute(kind, status_name, lambda response, status, frame: _read_status(describe(response), status, frame))
 
-    def remember(response: Any, headers: object, frame: FrameType) -> None:
+    def remember(response: Any, headers: object, frame: FrameType) -> object:
         if line_of(frame) or frame.f_code.co_name == "links":
             _responses[id(headers)] = (headers, describe(response))
+        return headers
 
     if "headers" not in vars(kind):
         _watch_attribute(kind, "headers", remember)
@@ -115,6 +166,7 @@ def watch_requests(requests: Any) -> None:
 
     if hasattr(requests, "structures"):
         _watch_response(requests.Response, "status_code", describe)
+        _watch_body(requests.Response, describe, ("raw",))
         kind = requests.structures.CaseInsensitiveDict
         _watch_headers(kind, ("__getitem__",), lambda headers, name: name.lower() in headers._store)
 
@@ -126,6 +178,7 @@ def watch_httpx(httpx: Any) -> None:
 
     if hasattr(httpx, "Headers"):
         _watch_response(httpx.Response, "status_code", describe)
+        _watch_body(httpx.Response, describe)
         _watch_headers(httpx.Headers, ("__getitem__", "__contains__", "get_list"), httpx.Headers.__contains__)
 
 
@@ -153,3 +206,4 @@ def watch_aiohttp(aiohttp: Any) -> None:
 
     aiohttp.ClientResponse.headers = property(headers)
     _watch_response(aiohttp.ClientResponse, "status", describe)
+    _watch_body(aiohttp.ClientResponse, describe, ("content",))

@@ -1,26 +1,16 @@
-"""Tells the client's files from those of the tests and of libraries, and looks into their text."""
+"""Looks into the text of the user's files."""
 
 from __future__ import annotations
 
 import ast
 import functools
-import os
 import re
-import sys
-import sysconfig
-
-# Tests replace `open` and the names in `os.path` with mocks, so these are taken now.
-from _io import FileIO
-from os.path import realpath
 from typing import NamedTuple
 
-from .notes import BRIEF, FOLDER, INHERITED_TEST, members
+from _httpmut_files import read, users_file
 
-_WORKING_FOLDER: str = BRIEF["working_folder"].rstrip("/") + "/"
-# The folder above the tracer's also holds the plugin and the taps.
-_LIBRARY_FOLDERS = tuple(realpath(path) + "/" for path in (sysconfig.get_path("stdlib"), os.path.dirname(FOLDER)))
-_INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
-_TEST_PATH = re.compile(BRIEF["test_path"])
+from .notes import BRIEF, members
+
 _CONSTANT = re.compile(r"\b[A-Z][A-Z_0-9]+\b")
 
 
@@ -38,8 +28,10 @@ class Line(NamedTuple):
 
 
 @functools.lru_cache(maxsize=None)
-def reader(line: Line, test: str | None, how: str | None = None, key: str | None = None) -> str:
-    """The members of a note that say who read what."""
+def reader(line: Line | None, test: str | None, how: str | None = None, key: str | None = None) -> str:
+    """The members of a note that say who read what. A read that is not the client's has no line."""
+    if line is None:
+        return members(test=test, how=how, key=key)
     function = line.source.definition_at(line.number)
     return members(file=line.source.path, line=line.number, function=function, test=test, how=how, key=key)
 
@@ -50,15 +42,20 @@ class Source:
     def __init__(self, path: str, text: bytes, is_test: bool) -> None:
         self.path, self._text, self.is_test = path, text, is_test
         self.lines = [line.decode("utf-8", "replace") for line in text.splitlines()]
+        self._strings: dict[str, bool] = {}
         self._names_by_line: dict[int, str] = {}
+
+    @functools.cached_property
+    def tree(self) -> ast.Module | None:
+        try:
+            return ast.parse(self._text)
+        except (SyntaxError, ValueError):
+            return None
 
     @functools.cached_property
     def definitions(self) -> list[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]]:
         """Every class and function with its dotted name. Each comes before those inside it."""
-        try:
-            pending: list[tuple[str, ast.AST]] = [("", ast.parse(self._text))]
-        except (SyntaxError, ValueError):
-            return []
+        pending: list[tuple[str, ast.AST]] = [("", self.tree)] if self.tree else []
         found = []
         while pending:
             name, node = pending.pop()
@@ -69,7 +66,10 @@ class Source:
         return found
 
     def has_string(self, text: str) -> bool:
-        return any(f"{quote}{text}{quote}".encode("utf-8", "replace") in self._text for quote in "'\"")
+        if text not in self._strings:
+            quoted = (f"{quote}{text}{quote}".encode("utf-8", "replace") for quote in "'\"")
+            self._strings[text] = any(one in self._text for one in quoted)
+        return self._strings[text]
 
     def definition_at(self, number: int) -> str:
         if number not in self._names_by_line:
@@ -78,35 +78,9 @@ class Source:
         return self._names_by_line[number]
 
 
-def _read(path: str) -> bytes | None:
-    try:
-        with FileIO(path) as file:
-            return file.readall()
-    except OSError:
-        return None
-
-
-def _is_started_script(path: str) -> bool:
-    """A script that the command starts is a test. One that a test starts may be the client."""
-    script = getattr(sys.modules.get("__main__"), "__file__", None)
-    return INHERITED_TEST is None and isinstance(script, str) and realpath(script) == path
-
-
 @functools.lru_cache(maxsize=None)
 def source_of(file_name: str) -> Source | None:
     """The user's file that a code object or a module names, or `None` for a library's."""
-    if file_name.startswith("<"):
-        return None
-    real = realpath(file_name)
-    installed = _INSTALLED.match(real)
-    if installed:
-        # A client that is installed into the environment is named by its twin in the checkout.
-        twins = [path for path in BRIEF["source_files"] if f"/{path}".endswith(f"/{installed[1]}")]
-        path = next((twin for twin in twins if _read(_WORKING_FOLDER + twin) == _read(real)), None)
-    else:
-        path = None if real.startswith(_LIBRARY_FOLDERS) else os.path.relpath(real, _WORKING_FOLDER)
-    text = _read(real) if path else None
-    if path is None or text is None:
-        return None
-    is_test = path in BRIEF["test_files"] or bool(_TEST_PATH.search(path)) or _is_started_script(real)
-    return Source(path, text, is_test)
+    path, is_test = users_file(file_name) or (None, False)
+    text = read(file_name) if path else None
+    return None if path is None or text is None else Source(path, text, is_test or path in BRIEF["test_files"])

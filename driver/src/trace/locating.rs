@@ -3,43 +3,40 @@
 //! A parsed document is known by its contents, since the recorder, a mock or the test itself may have
 //! copied it on the way. A status or a header is known by its request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Echoes;
-use super::notes::{Head, Note, Reader};
-use crate::model::{
-    Access, CodeLine, Evidence, Lookup, MutantIndex, ReadMap, TargetNo, TestName, similarity,
-};
+use super::notes::{Head, Note};
+use crate::model::{MutantIndex, ReadMap, TargetNo, TestName, similarity};
 use crate::mutation::Part;
-use crate::recording::syntax::{json, pointer};
+use crate::recording::syntax::{json, pointer, xml};
 use crate::recording::{Exchange, Kind, Value, url};
 
 /// A recording, and the number of a place or of an exchange in it.
-type Address = (TargetNo, u32);
+pub(super) type Address = (TargetNo, u32);
+/// The place that has a key or, if there is none, the most similar key.
+pub(super) type Member = Result<u32, Option<String>>;
 
-/// The objects and the lists of objects in the recordings that the tests open, by their keys.
+/// The objects and the lists in the recordings that the tests open, by their keys.
 pub(super) struct Containers {
     by_shape: FxHashMap<u64, Vec<Address>>,
     shapes: Vec<Vec<String>>,
 }
 
-/// The value itself or, in a list, its first element, if that is an object.
-fn first_object(mut value: Value) -> Option<Value> {
-    while value.is(Kind::Array) {
-        value = value.children().next()?;
+/// The properties of the value itself or, in a list, of its first element. Only an object has any.
+fn first_properties(mut value: Value) -> Vec<Value> {
+    while let Some(first) = value.children().next().filter(|_| value.is(Kind::Array)) {
+        value = first;
     }
-    value.is(Kind::Object).then_some(value)
+    if value.is(Kind::Object) { value.properties() } else { Vec::new() }
 }
 
-fn shape(object: Value) -> u64 {
-    object
-        .properties()
-        .into_iter()
-        .fold(0, |hash, property| hash.wrapping_add(xxh3_64(&property.exact_key())))
+fn shape(properties: &[Value]) -> u64 {
+    properties.iter().fold(0, |hash, property| hash.wrapping_add(xxh3_64(&property.exact_key())))
 }
 
 impl Containers {
@@ -50,12 +47,10 @@ impl Containers {
             for (_, number) in
                 recording.places().iter().zip(0..).filter(|(place, _)| place.kind.is_container())
             {
-                let Some(object) = first_object(recording.json(number)) else { continue };
-                let alike = by_shape.entry(shape(object)).or_default();
+                let properties = first_properties(recording.json(number));
+                let alike = by_shape.entry(shape(&properties)).or_default();
                 if alike.is_empty() {
-                    shapes.push(
-                        object.children().map(|property| property.key().into_owned()).collect(),
-                    );
+                    shapes.push(properties.iter().map(|one| one.key().into_owned()).collect());
                 }
                 alike.push((target, number));
             }
@@ -65,6 +60,11 @@ impl Containers {
 
     pub(super) fn shapes(&self) -> &[Vec<String>] {
         &self.shapes
+    }
+
+    /// Every key that any of the objects has.
+    pub(super) fn keys(&self) -> BTreeSet<&str> {
+        self.shapes.iter().flatten().map(String::as_str).collect()
     }
 }
 
@@ -77,87 +77,33 @@ struct Document {
 
 impl Document {
     fn of(text: &str) -> Option<Self> {
-        let tree = json::parse(text.as_bytes(), json::Syntax::Loose).ok()?;
+        let tree = match text.trim_start_matches('\u{FEFF}').trim_start().starts_with('<') {
+            true => xml::parse(text.as_bytes()).ok()?,
+            false => json::parse(text.as_bytes(), json::Syntax::Loose).ok()?,
+        };
         let root = tree.roots(text.as_bytes()).next()?;
-        Some(Self { kind: root.kind(), shape: shape(first_object(root)?), meaning: root.meaning() })
+        let shape = shape(&first_properties(root));
+        Some(Self { kind: root.kind(), shape, meaning: root.meaning() })
     }
 }
 
 /// The places or exchanges that a note may be about, and the test that got them, if it is known.
 #[derive(Clone, Default)]
-struct Found {
-    addresses: Arc<[Address]>,
-    test: Option<TestName>,
+pub(super) struct Found {
+    pub addresses: Arc<[Address]>,
+    pub test: Option<TestName>,
 }
 
-type UseKey = (CodeLine, Part, Option<Arc<str>>);
-
-struct Matcher<'a> {
+pub(super) struct Locator<'a> {
     index: &'a MutantIndex,
     reads: &'a ReadMap,
     containers: &'a Containers,
-    documents: FxHashMap<String, Document>,
-    found_documents: FxHashMap<(String, Option<TestName>), Found>,
+    documents: FxHashMap<Arc<str>, Document>,
+    found_documents: FxHashMap<(Arc<str>, Option<TestName>), Found>,
     found_heads: FxHashMap<(Head, Option<TestName>), Found>,
     meanings: FxHashMap<Address, u64>,
     /// The places of a container's members, by key or by position.
     members: FxHashMap<Address, FxHashMap<String, u32>>,
-    lookups: BTreeMap<(TargetNo, UseKey, Option<TestName>, Access), Lookup>,
-    /// The keys that a line found in something that no recording has, and that are so not always missing.
-    found_elsewhere: FxHashSet<UseKey>,
-}
-
-/// The lookups in each recording, and the echoes.
-pub(super) fn match_notes(
-    index: &MutantIndex,
-    reads: &ReadMap,
-    containers: &Containers,
-    notes: Vec<Note>,
-) -> (BTreeMap<TargetNo, Vec<Lookup>>, Echoes) {
-    let documents = notes.iter().filter_map(|note| match note {
-        Note::Document { id, text } => Some((id.clone(), Document::of(text)?)),
-        _ => None,
-    });
-    let mut matcher = Matcher {
-        index,
-        reads,
-        containers,
-        documents: documents.collect(),
-        found_documents: FxHashMap::default(),
-        found_heads: FxHashMap::default(),
-        meanings: FxHashMap::default(),
-        members: FxHashMap::default(),
-        lookups: BTreeMap::new(),
-        found_elsewhere: FxHashSet::default(),
-    };
-    let mut echoes = BTreeSet::new();
-    for note in notes {
-        match note {
-            Note::Document { .. } | Note::Declined { .. } => {}
-            Note::Value { document, .. } if matcher.is_other_json(&document) => {}
-            Note::Value { reader, how, document, pointer, key } => {
-                matcher.add_value(reader, how, document, &pointer, key)
-            }
-            Note::Head { reader, how, key, head } => matcher.add_head(reader, how, head, key),
-            Note::Echo { reader: Reader { at, test }, document } => {
-                let Found { addresses, test } = matcher.find_document(document, test);
-                let echo = |(target, _): &Address| {
-                    (*target, Evidence::Echo { test: test.clone(), at: at.clone() })
-                };
-                echoes.extend(addresses.iter().map(echo));
-            }
-        }
-    }
-
-    let mut lookups = BTreeMap::<_, Vec<_>>::new();
-    for ((target, key, _, access), mut lookup) in matcher.lookups {
-        if access != Access::Missing || !matcher.found_elsewhere.contains(&key) {
-            lookup.places.sort_unstable();
-            lookup.places.dedup();
-            lookups.entry(target).or_default().push(lookup);
-        }
-    }
-    (lookups, echoes)
 }
 
 /// Keeps the items that `fit`, unless none does.
@@ -169,7 +115,31 @@ fn prefer<T>(items: &mut Vec<T>, mut fit: impl FnMut(&T) -> bool) -> bool {
     any_fits
 }
 
-impl Matcher<'_> {
+impl<'a> Locator<'a> {
+    pub(super) fn new(
+        index: &'a MutantIndex,
+        reads: &'a ReadMap,
+        containers: &'a Containers,
+        notes: &[Note],
+    ) -> Self {
+        let documents = notes.par_iter().filter_map(|note| match note {
+            Note::Document { id, text } => Some((id.clone(), Document::of(text)?)),
+            _ => None,
+        });
+        let (found_documents, found_heads, meanings, members) = Default::default();
+        let documents = documents.collect();
+        Self {
+            index,
+            reads,
+            containers,
+            documents,
+            found_documents,
+            found_heads,
+            meanings,
+            members,
+        }
+    }
+
     /// What `find` gives among the recordings that `test` opens, with the test. If that is nothing, what
     /// it gives among all. Asking in this order keeps the cost of a test from growing with the suite.
     fn nearest_to_test(
@@ -185,11 +155,12 @@ impl Matcher<'_> {
     }
 
     /// Whether no recording has an object with the document's keys. Only a tracer without shapes notes it.
-    fn is_other_json(&self, id: &str) -> bool {
+    pub(super) fn is_other_json(&self, id: &str) -> bool {
         self.documents.get(id).is_some_and(|it| !self.containers.by_shape.contains_key(&it.shape))
     }
 
-    fn find_document(&mut self, id: String, test: Option<TestName>) -> Found {
+    /// The places at which the document with this `id` may start.
+    pub(super) fn find_document(&mut self, id: Arc<str>, test: Option<TestName>) -> Found {
         let key = (id, test);
         if let Some(found) = self.found_documents.get(&key) {
             return found.clone();
@@ -225,7 +196,8 @@ impl Matcher<'_> {
         self.found_documents.entry(key).or_insert(found).clone()
     }
 
-    fn find_head(&mut self, head: Head, test: Option<TestName>) -> Found {
+    /// The exchanges that may have this `head`.
+    pub(super) fn find_head(&mut self, head: Head, test: Option<TestName>) -> Found {
         let key = (head, test);
         if let Some(found) = self.found_heads.get(&key) {
             return found.clone();
@@ -278,102 +250,49 @@ impl Matcher<'_> {
             Some(position) => position.to_string(),
             None => recording.key(member).into_owned(),
         };
-        let members =
-            || recording.children(container).map(|member| (name(member), member)).collect();
+        // An XML parser may put a namespace in place of the prefix, so its tracer gives bare names.
+        let with_bare_name = |member: u32| {
+            let (full, is_xml) = (name(member), recording.json(member).is_xml());
+            let bare = full.split_once(':').filter(|_| is_xml).map(|(prefix, bare)| {
+                if prefix.starts_with('@') { format!("@{bare}") } else { bare.to_owned() }
+            });
+            bare.into_iter().chain([full]).map(move |name| (name, member))
+        };
+        let members = || recording.children(container).flat_map(with_bare_name).collect();
         self.members.entry((target, container)).or_insert_with(members)
     }
 
-    fn add_value(
-        &mut self,
-        reader: Reader,
-        how: Access,
-        document: String,
-        path: &str,
-        key: Arc<str>,
-    ) {
-        let Found { addresses, test } = self.find_document(document, reader.test);
-        let mut reads = Vec::new();
-        for &(target, root) in &*addresses {
-            let object = pointer::keys(path)
-                .try_fold(root, |place, step| self.members_of((target, place)).get(&step).copied());
-            let Some(members) = object.map(|object| self.members_of((target, object))) else {
-                continue;
-            };
-            reads.push((
-                target,
-                members.get(&*key).copied().ok_or_else(|| nearest(&key, members.keys().cloned())),
-            ));
-        }
-        self.add((reader.at, Part::Body, Some(key)), test, how, reads);
+    /// The place that the JSON pointer `path` leads to from `root`.
+    pub(super) fn follow(&mut self, (target, root): Address, path: &str) -> Option<u32> {
+        pointer::keys(path)
+            .try_fold(root, |place, step| self.members_of((target, place)).get(&step).copied())
     }
 
-    fn add_head(&mut self, reader: Reader, how: Access, head: Head, key: Option<Arc<str>>) {
-        let Found { addresses, test } = self.find_head(head, reader.test);
-        let part = if key.is_some() { Part::Header } else { Part::Status };
-        let name = key.as_deref().unwrap_or_default();
-        let mut reads = Vec::new();
-        for &(target, exchange) in &*addresses {
-            let recording = self.index.recording(target);
-            let places = recording.places();
-            let first = places.partition_point(|place| place.exchange < exchange) as u32;
-            let is_in_head = |number: &u32| {
-                places
-                    .get(*number as usize)
-                    .is_some_and(|place| place.exchange == exchange && place.part != Part::Body)
-            };
-            let place = (first..).take_while(is_in_head).find(|number| {
-                places[*number as usize].part == part && recording.key(*number) == name
-            });
-            let names = recording.exchanges()[exchange as usize]
-                .headers()
-                .iter()
-                .map(|header| header.name.to_ascii_lowercase());
-            reads.push((target, place.ok_or_else(|| nearest(name, names))));
-        }
-        self.add((reader.at, part, key), test, how, reads);
+    pub(super) fn member(&mut self, object: Address, key: &str) -> Member {
+        let members = self.members_of(object);
+        members.get(key).copied().ok_or_else(|| nearest(key, members.keys().cloned()))
     }
 
-    /// Each of `reads` has the place that has the key or, if there is none, the nearest key.
-    fn add(
-        &mut self,
-        key: UseKey,
-        test: Option<TestName>,
-        access: Access,
-        mut reads: Vec<(TargetNo, Result<u32, Option<String>>)>,
-    ) {
-        // The client or a test may have added the key, or taken it out.
-        reads.retain(|(_, place)| place.is_err() == (access == Access::Missing));
-        if reads.is_empty() && access != Access::Missing {
-            self.found_elsewhere.insert(key.clone());
-        }
-        for (target, place) in reads {
-            let lookup = self
-                .lookups
-                .entry((target, key.clone(), test.clone(), access))
-                .or_insert_with(|| {
-                    let (at, part, key) = key.clone();
-                    Lookup {
-                        at,
-                        part,
-                        key,
-                        test: test.clone(),
-                        access,
-                        places: Vec::new(),
-                        nearest: None,
-                    }
-                });
-            match place {
-                Ok(place) => lookup.places.push(place),
-                Err(near) => {
-                    let name = lookup.key.as_deref().unwrap_or_default();
-                    lookup.nearest = nearest(name, lookup.nearest.take().into_iter().chain(near));
-                }
-            }
-        }
+    /// The place of the header with this lower-case `name` or, without a name, of the status.
+    pub(super) fn in_head(&self, (target, exchange): Address, name: Option<&str>) -> Member {
+        let recording = self.index.recording(target);
+        let (places, part) =
+            (recording.places(), if name.is_some() { Part::Header } else { Part::Status });
+        let first = places.partition_point(|place| place.exchange < exchange);
+        let head = places[first..]
+            .iter()
+            .take_while(|it| it.exchange == exchange && it.part != Part::Body);
+        let name = name.unwrap_or_default();
+        let found = head
+            .zip(first as u32..)
+            .find(|(place, at)| place.part == part && recording.key(*at) == name);
+        let names = recording.exchanges()[exchange as usize].headers().iter();
+        let names = names.map(|header| header.name.to_ascii_lowercase());
+        found.map(|(_, number)| number).ok_or_else(|| nearest(name, names))
     }
 }
 
-fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
+pub(super) fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
     let scored = others.filter(|other| other != key).map(|other| (similarity(key, &other), other));
     scored
         .max_by(|one, other| one.0.total_cmp(&other.0).then_with(|| other.1.cmp(&one.1)))
