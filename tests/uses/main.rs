@@ -1,5 +1,6 @@
 //! Uses: what the tracers see, the states, the causes, the headline, and the reports and gates on them.
 
+mod accounting;
 mod cost;
 mod fields;
 mod formats;
@@ -9,5 +10,6 @@ mod node;
 mod project;
 mod python;
 mod results;
+mod share;
 mod states;
 mod wrappers;

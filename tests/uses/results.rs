@@ -13,6 +13,15 @@ pub fn pytest() -> Option<String> {
         .then(|| format!("-- {} -m pytest -q --disable-plugin-autoload", python.display()))
 }
 
+/// A project with the current versions of Node's packages, and the Node that they need, unless the test
+/// must be skipped.
+pub fn current_node() -> Option<(Project, String)> {
+    let (node, modules) = (installed("node-24/bin/node"), installed("node-current/node_modules"));
+    let project = toolchain([&node, &modules]).then(Project::new)?;
+    std::os::unix::fs::symlink(modules, project.path("node_modules")).unwrap();
+    Some((project, node.display().to_string()))
+}
+
 pub fn report(project: &Project) -> Value {
     project.drive("report --format json").success().json()
 }

@@ -1,8 +1,10 @@
 //! Tells which of the captured responses a run has already, so that none of them counts twice.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::fs;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capture::Response;
@@ -54,47 +56,63 @@ impl<'a> Known<'a> {
     }
 
     fn are_new(&self, responses: &[Response]) -> Vec<bool> {
-        let parsed_elsewhere = LazyCell::new(|| self.texts_in(responses));
+        let in_recordings = LazyCell::new(|| self.texts_in_recordings());
+        let in_responses = LazyCell::new(|| texts_in(responses));
         let own_data = LazyCell::new(own_data);
         let is_new = |response: &Response| {
-            let first = with_roots(response, |roots| roots.first().map(|root| root.meaning()));
-            if response.origin == Origin::Parser {
-                return first
-                    .is_some_and(|it| !parsed_elsewhere.contains(&it) && !own_data.contains(&it));
-            }
-            let mark = first.map_or(Mark::Path(parts(&response.request.url).path), Mark::Meaning);
-            // A mock may serve one test what a recording has for another.
+            // A mock may give one test the very values that another test gets in another way.
             let test = response.owner_name().into();
             let is_within_reach = |target: &TargetNo| {
                 !self.reads.has_test(&test)
                     || self.reads.opened_for_all.contains(target)
                     || self.reads.opens(&test, *target)
             };
+            let is_near = |owner: &&str| **owner == *test || !self.reads.has_test(&(*owner).into());
+            let first = with_roots(response, |roots| roots.first().map(|root| root.meaning()));
+            if response.origin == Origin::Parser {
+                return first.is_some_and(|text| {
+                    !in_responses.get(&text).is_some_and(|owners| owners.iter().any(is_near))
+                        && !in_recordings
+                            .get(&text)
+                            .is_some_and(|all| all.iter().any(is_within_reach))
+                        && !own_data.contains(&text)
+                });
+            }
+            let mark = first.map_or(Mark::Path(parts(&response.request.url).path), Mark::Meaning);
             !self.holders.get(&mark).is_some_and(|holders| holders.iter().any(is_within_reach))
         };
         responses.iter().map(is_new).collect()
     }
 
-    /// The meanings of the JSON texts that the client gets from the recordings, or through a tap that
-    /// is not on a parser.
-    fn texts_in(&self, responses: &[Response]) -> FxHashSet<u64> {
-        let mut meanings = FxHashSet::default();
-        let exchanges =
-            self.recordings.iter().filter_map(Target::as_recording).flat_map(|it| it.exchanges());
-        for root in exchanges.filter_map(|exchange| exchange.body()).flat_map(|body| body.roots()) {
-            meanings.insert(root.meaning());
-            add_texts_in_strings(root, &mut meanings);
+    /// For the meaning of each JSON text in the recordings, the recordings that have it.
+    fn texts_in_recordings(&self) -> HashMap<u64, Vec<TargetNo>> {
+        let mut texts = Vec::new();
+        for (position, recording) in self.recordings.iter().enumerate() {
+            let exchanges = recording.as_recording().into_iter().flat_map(|it| it.exchanges());
+            for root in
+                exchanges.filter_map(|exchange| exchange.body()).flat_map(|body| body.roots())
+            {
+                let own = texts_in_strings(root).into_iter().chain([root.meaning()]);
+                texts.extend(own.map(|text| (text, TargetNo::new(position))));
+            }
         }
-        for response in responses {
-            with_roots(response, |roots| {
-                for root in roots {
-                    meanings.extend((response.origin != Origin::Parser).then(|| root.meaning()));
-                    add_texts_in_strings(*root, &mut meanings);
-                }
-            });
-        }
-        meanings
+        texts.into_iter().into_group_map()
     }
+}
+
+/// For the meaning of each JSON text that a tap has seen before a parser got it, the owners of its responses.
+fn texts_in(responses: &[Response]) -> HashMap<u64, Vec<&str>> {
+    let mut texts = Vec::new();
+    for response in responses {
+        with_roots(response, |roots| {
+            for root in roots {
+                let whole = (response.origin != Origin::Parser).then(|| root.meaning());
+                let own = texts_in_strings(*root).into_iter().chain(whole);
+                texts.extend(own.map(|text| (text, response.owner_name())));
+            }
+        });
+    }
+    texts.into_iter().into_group_map()
 }
 
 fn with_roots<T>(response: &Response, look: impl FnOnce(&[Value]) -> T) -> T {
@@ -106,11 +124,11 @@ fn meaning_of(text: &[u8]) -> Option<u64> {
     Some(json::parse(text, Syntax::Loose).ok()?.roots(text).next()?.meaning())
 }
 
-fn add_texts_in_strings(value: Value, meanings: &mut FxHashSet<u64>) {
-    if value.is(Kind::String) && matches!(value.raw(), [_, b'{' | b'[', ..]) {
-        meanings.extend(value.bytes().and_then(|text| meaning_of(&text)));
-    }
-    value.children().for_each(|inner| add_texts_in_strings(inner, meanings));
+/// The meanings of the JSON texts that are strings in `value`.
+fn texts_in_strings(value: Value) -> Vec<u64> {
+    let is_text = value.is(Kind::String) && matches!(value.raw(), [_, b'{' | b'[', ..]);
+    let own = is_text.then(|| meaning_of(&value.bytes()?)).flatten();
+    own.into_iter().chain(value.children().flat_map(texts_in_strings)).collect()
 }
 
 /// The meanings of the JSON files that the client's code names, such as its settings and its tables.

@@ -35,10 +35,8 @@ pub(crate) fn responses(loader: &Loader, set_up: &mut SetUp) -> Result<Loaded> {
         // The taps must not keep a suite with recordings from being judged.
         Err(with_taps) => {
             set_up.start(watched)?;
-            return opened(loader, set_up, &candidates).map_err(|none| {
-                Exit::Baseline.because(format!(
-                    "with their responses captured, {with_taps}\nNor is there a recording: {none}"
-                ))
+            return opened(loader, set_up, &candidates).map_err(|_| {
+                Exit::Baseline.because(format!("with their responses captured, {with_taps}"))
             });
         }
     }

@@ -28,6 +28,18 @@ impl Code {
         self.0.entry(file.clone()).or_insert_with(lines)
     }
 
+    /// The numbers of the lines that take `key` from something, as an attribute or by its name.
+    pub(super) fn lines_that_take(&mut self, file: &Arc<str>, key: &str) -> Vec<u32> {
+        let takes = |line: &str| {
+            line.match_indices(key).any(|(start, _)| {
+                regex!(r#"(\.|(\[|get\(|pop\(|getattr\(.*, *)["'])$"#).is_match(&line[..start])
+                    && !regex!(r"^[\w(]").is_match(&line[start + key.len()..])
+            })
+        };
+        let numbered = self.lines(file).iter().zip(1..);
+        numbered.filter(|(line, _)| takes(line)).map(|(_, number)| number).collect()
+    }
+
     pub(super) fn line(&mut self, at: &CodeLine) -> &str {
         self.lines(&at.file).get((at.line as usize).wrapping_sub(1)).map_or("", String::as_str)
     }
@@ -110,7 +122,7 @@ pub(super) fn add_status_variables(index: &MutantIndex, reads: &mut Vec<Read>, c
 /// The later lines in the block of `at` that compare the status which `at` holds or switches on.
 fn branches_after(at: &CodeLine, code: &mut Code) -> Vec<(u32, LineTraits)> {
     let assigned =
-        regex!(r"([\w.]+)(?: *:[^=]+)? *:?= *(?:await +)?[\w.?]+\.status(?:_code|Code)?\b");
+        regex!(r"([\w.]+)(?: *:[^=]+)? *:?= *[^=;]+\.status(?:_code|Code)?\b *(?:$|[;#/)])");
     let unpacked = regex!(r"\{[^}]*\b(status(?:Code)?)\b(?: *: *(\w+))?[^}]*\} *=");
     let text = code.line(at).to_owned();
     let found = assigned.captures(&text).or_else(|| unpacked.captures(&text));

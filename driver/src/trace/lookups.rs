@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use regex::regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Code;
 use super::locating::{Address, Containers, nearest};
@@ -58,8 +58,8 @@ impl<'a> Takers<'a> {
         }
     }
 
-    /// A value that escapes counts once in a test, and not at all if a line is seen to read it there.
-    fn is_first_escape(&self, read: &Read, place: u32) -> bool {
+    /// Whether no line is seen to read the value in the test, and it has not escaped on an earlier line.
+    fn is_only_escape(&self, read: &Read, place: u32) -> bool {
         let first = self.at((read.target, place), read.test.as_ref()).into_iter().min();
         first == Some(Taker::Escape(&read.name.0))
     }
@@ -91,13 +91,25 @@ pub(super) fn of(
     let headers = exchanges.flat_map(|exchange| exchange.headers());
     let headers: BTreeSet<_> = headers.map(|header| header.name.to_ascii_lowercase()).collect();
     let (mut lookups, mut aspects_of_lists) = (BTreeMap::new(), FxHashMap::default());
+    let names = all.reads.iter().map(|read| &read.name);
+    let reading_lines: FxHashSet<_> =
+        names.map(|(at, _, key)| (&at.file, at.line, key.as_deref().unwrap_or_default())).collect();
+    let mut may_be_read_again = FxHashMap::default();
     for read in &all.reads {
         let (recording, (at, part, key)) = (index.recording(read.target), &read.name);
         let key = key.as_deref().unwrap_or_default();
         let aspects: &[Aspect] = match read.place {
             Err(_) if all.found_elsewhere.contains(&read.name) => &[],
             Ok(place) if read.access == Access::Escaped && !is_leaf(recording, place) => &[],
-            Ok(place) if read.access == Access::Escaped && !takers.is_first_escape(read, place) => {
+            // A value that counts already counts again only if the file may read it where it has escaped to.
+            Ok(place)
+                if read.access == Access::Escaped
+                    && !takers.is_only_escape(read, place)
+                    && !*may_be_read_again.entry((&at.file, key)).or_insert_with(|| {
+                        let mut naming = code.lines_that_take(&at.file, key).into_iter();
+                        naming.any(|line| !reading_lines.contains(&(&at.file, line, key)))
+                    }) =>
+            {
                 &[]
             }
             Ok(place)
@@ -122,8 +134,10 @@ pub(super) fn of(
             match &read.place {
                 Ok(place) => {
                     lookup.places.push(*place);
-                    lookup.is_shared |=
-                        read.access != Access::Escaped && takers.is_shared(recording, read, *place);
+                    lookup.is_shared |= match read.access {
+                        Access::Escaped => !takers.is_only_escape(read, *place),
+                        _ => takers.is_shared(recording, read, *place),
+                    };
                 }
                 Err(near) => {
                     lookup.nearest =

@@ -20,6 +20,7 @@ pub(crate) struct LineTraits {
 
 impl LineTraits {
     pub(crate) fn of(text: &str) -> Self {
+        let text = regex!(r" (#|//) ").split(text).next().unwrap_or_default();
         static STATUSES: LazyLock<Regex> = LazyLock::new(|| {
             let tests = Vec::from_iter(all(|language| language.status_tests)).join("|");
             Regex::new(&format!(r"(?:{tests}) *([1-5]\d\d(?: *, *[1-5]\d\d)*)\b"))

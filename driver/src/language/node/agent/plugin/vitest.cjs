@@ -35,7 +35,12 @@ class Reporter {
   /** @param {any} vitest */
   async onInit(vitest) {
     if (isTapping || isSelecting) {
-      for (const project of vitest.projects) project.config.setupFiles.unshift(path.join(__dirname, "vitest_setup.mjs"));
+      for (const project of vitest.projects) {
+        project.config.setupFiles.unshift(path.join(__dirname, "vitest_setup.mjs"));
+        // For a browser's environment, such as jsdom, Vite loads no file outside the folders that it allows.
+        const { config, environments } = project.vite ?? project.server ?? {};
+        for (const own of [config, environments?.client?.config]) own?.server?.fs?.allow?.push(path.dirname(__dirname));
+      }
     }
     if (isWarm) await keepWarm(vitest);
     if (step.tests) vitest.setGlobalTestNamePattern(patternOfRequestedTests());

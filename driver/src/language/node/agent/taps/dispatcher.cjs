@@ -9,6 +9,7 @@ const { afterLoading } = require("../packages.cjs");
 const tappedOptions = new WeakSet();
 /** The handlers of those requests, since a dispatcher on the way may copy the options. */
 const tappedHandlers = new WeakSet();
+const tappedPrototypes = new WeakSet();
 
 /** @param {any} headers an object, a list of names and values in turn, or pairs @returns {string[][]} */
 function pairsOf(headers) {
@@ -126,8 +127,9 @@ function tappedDispatch(dispatch) {
     if (!options || typeof options !== "object" || !handler || typeof handler !== "object") {
       return dispatch.call(this, options, handler);
     }
-    // `fetch` always has the option `upgrade`, and has a tap of its own. Any other upgrade has no response.
-    const isForOthers = "upgrade" in options || options.method === "CONNECT";
+    // `fetch` always has the option `upgrade`, and has a tap of its own. jsdom has `opaque` too.
+    const isOfFetch = "upgrade" in options && !("opaque" in options);
+    const isForOthers = isOfFetch || Boolean(options.upgrade) || options.method === "CONNECT";
     if (isForOthers || tappedOptions.has(options) || tappedHandlers.has(handler)) return dispatch.call(this, options, handler);
     // The copy keeps a retry with the same options from being taken for this request.
     const [copy, tapped] = [{ ...options }, tappedHandler(handler, describeRequest(this, options))];
@@ -149,9 +151,15 @@ function tapOwnDispatch(prototype) {
   });
 }
 
-afterLoading("undici", ({ Client, MockClient, MockPool, SnapshotAgent }) => {
+afterLoading("undici", ({ Client, MockClient, MockPool, SnapshotAgent, getGlobalDispatcher }) => {
   const base = Client && Object.getPrototypeOf(Client.prototype);
   if (!base || !Object.hasOwn(base, "dispatch")) return void ask({ message: "unknown", library: "this version of undici" });
-  for (const prototype of [base, SnapshotAgent?.prototype].filter(Boolean)) prototype.dispatch = tappedDispatch(prototype.dispatch);
+  // The global dispatcher is that of Node's own copy of undici, if that was loaded first.
+  const ofNode = Object.getPrototypeOf(Object.getPrototypeOf(getGlobalDispatcher()));
+  for (const prototype of [base, SnapshotAgent?.prototype, ofNode]) {
+    if (!prototype || !Object.hasOwn(prototype, "dispatch") || tappedPrototypes.has(prototype)) continue;
+    tappedPrototypes.add(prototype);
+    prototype.dispatch = tappedDispatch(prototype.dispatch);
+  }
   for (const mock of [MockClient, MockPool].filter(Boolean)) tapOwnDispatch(mock.prototype);
 });

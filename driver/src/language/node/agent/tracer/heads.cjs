@@ -13,7 +13,7 @@ const { inEveryRealm } = require("../realms.cjs");
 
 const BODY_OF_FETCH = ["text", "arrayBuffer", "bytes", "blob", "body"];
 /** The members under which libraries keep a body, or with which a stream gives it away. */
-const BODY_OF_OTHERS = ["data", "body", "rawBody", "text", "responseText", "on", "pipe", "read", Symbol.asyncIterator];
+const BODY_OF_OTHERS = ["data", "body", "rawBody", "text", "on", "pipe", "read", Symbol.asyncIterator];
 
 /** The responses whose reads are noted already. */
 const watchedResponses = new WeakSet();
@@ -162,9 +162,10 @@ function asked(response, member) {
   const isLiteral = Object.getPrototypeOf(Object.getPrototypeOf(response) ?? Object.prototype) === null;
   const method = member === "json" && isLiteral && response.json;
   if (typeof method === "function" && !/JSON\.parse/.test(method)) note("untapped", readerOf(linesAbove(asked)[0]));
-  // node-fetch and XMLHttpRequest have classes of their own.
-  const isOfLibrary = !isLiteral && ("bodyUsed" in response || "getResponseHeader" in response);
-  if (isOfLibrary && response.status > 0) watchMessage("", "", response);
+  // A mock puts a proxy around an XMLHttpRequest, and would seem to be the reader.
+  if (member === "status" && "getResponseHeader" in response) return { status: takeStatus(headOf("", "", response.status), response.status, asked) };
+  // node-fetch has a class of its own.
+  if (!isLiteral && "bodyUsed" in response && response.status > 0) watchMessage("", "", response);
   return response;
 }
 

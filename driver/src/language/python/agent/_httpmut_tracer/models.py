@@ -111,7 +111,11 @@ def follow(kind: Any, value: Any, caller: Line | None, keeps_objects: bool = Tru
         return value if all(new is old for new, old in zip(given, value)) else given
     models = list(filter(_is_model, choices))
     if models:
-        fields = _fields_of(max(models, key=lambda model: _fit(model, value))) or []
+        model = max(models, key=lambda model: _fit(model, value))
+        fields = _fields_of(model) or []
+        if getattr(model, "model_config", {}).get("extra") == "allow":
+            declared = {path[0] for field in fields for path in field.paths}
+            fields = fields + [_Field(None, [[key]], Any, ABSENT) for key in dict.keys(value) if key not in declared]
     else:
         inner = next((typing.get_args(choice)[1] for choice in choices if len(typing.get_args(choice)) == 2), Any)
         fields = [_Field(None, [[key]], inner, ABSENT) for key in dict.keys(value)]

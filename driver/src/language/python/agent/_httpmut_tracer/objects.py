@@ -30,6 +30,8 @@ _COMPARISON = re.compile(r"\bassert\b.*==|[eE]qual")
 _NOT_OF_THE_VALUE = re.compile(r"\b(len|length|type|isinstance)\b")
 # The instructions that copy a mapping, as in `{**body}` and `dict(body)`.
 _COPYING = ("DICT_", "BUILD_MAP_UNPACK", "CALL", "PRECALL")
+_DECODERS = ("model_validate", "validate_python", "__init__", "follow_and_decode")
+_DECODING_MODULES = ("pydantic.main", "pydantic.type_adapter", "_httpmut_tracer.models")
 _MOST_TAKEN = 10_000
 
 
@@ -257,7 +259,7 @@ def disguise_in(frame: FrameType) -> None:
 def _read(parent: TracedDict, key: Any, how: str, frame: FrameType, default: Any = ABSENT) -> Any:
     """Notes a read, and gives the value that the reader is to get."""
     value, origin = dict.get(parent, key, ABSENT), origin_of(parent, key)
-    if origin is None or type(key) is not str:
+    if origin is None or type(key) is not str or _is_decoding(frame):
         return value
     is_copying = parent._is_listed and how == "required" and _is_copying(frame)
     if is_copying or how == "listed":
@@ -281,6 +283,11 @@ def _read(parent: TracedDict, key: Any, how: str, frame: FrameType, default: Any
     if parent._is_listed and value is not ABSENT:
         spreading.taken_by(frame).append(Taken(key, value, origin, caller.line))
     return origin.home.take(caller.line, how, origin.key, value)
+
+
+def _is_decoding(frame: FrameType) -> bool:
+    """Whether the reader is the compiled decoder of a model, whose reads have been noted beforehand."""
+    return frame.f_code.co_name in _DECODERS and str(frame.f_globals.get("__name__")).startswith(_DECODING_MODULES)
 
 
 def _is_same(value: Any, default: Any) -> bool:
