@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::notes::{Head, Note};
@@ -99,6 +99,8 @@ pub(super) struct Locator<'a> {
     reads: &'a ReadMap,
     containers: &'a Containers,
     documents: FxHashMap<Arc<str>, Document>,
+    /// The documents that each test has parsed itself.
+    parsed: FxHashSet<(Arc<str>, Option<TestName>)>,
     found_documents: FxHashMap<(Arc<str>, Option<TestName>), Found>,
     found_heads: FxHashMap<(Head, Option<TestName>), Found>,
     meanings: FxHashMap<Address, u64>,
@@ -127,12 +129,16 @@ impl<'a> Locator<'a> {
             _ => None,
         });
         let (found_documents, found_heads, meanings, members) = Default::default();
-        let documents = documents.collect();
+        let parsed = notes.iter().filter_map(|note| match note {
+            Note::Parsed { reader, document, .. } => Some((document.clone(), reader.test.clone())),
+            _ => None,
+        });
+        let (documents, parsed) = (documents.collect(), parsed.collect());
         Self {
             index,
             reads,
             containers,
-            documents,
+            documents, parsed,
             found_documents,
             found_heads,
             meanings,
@@ -190,6 +196,11 @@ impl<'a> Locator<'a> {
             });
             addresses
         });
+        // A test that parses what another test's mock serves gets no response by that.
+        let is_named = key.1.as_ref().is_some_and(|test| self.reads.has_test(test));
+        if test.is_none() && is_named && self.parsed.contains(&key) {
+            addresses.retain(|address| !is_captured(address));
+        }
         prefer(&mut addresses, is_equal);
         prefer(&mut addresses, |address| place(address).parent.is_none());
         let found = Found { addresses: addresses.into(), test };

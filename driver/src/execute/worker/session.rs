@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use crate::execute::baseline::traced_time;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::profile::Profile;
@@ -21,6 +20,8 @@ use crate::plan::{Request, Step, StepResult, StepTests, Suite};
 /// A derived time limit is this many times what the tests took unmutated, and the margin more.
 const TIMEOUT_FACTOR: u32 = 3;
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
+/// Tests with the tracer in them get this many times as long.
+const SLOWDOWN_BY_TRACER: u32 = 4;
 
 /// Writes the tracer that hands wrong values to single lines.
 pub(crate) type InstallHander = fn(&TestBed, &MutantIndex) -> Result<Injected>;
@@ -132,9 +133,7 @@ impl<'a> Session<'a> {
             Some(switches) if overrides.prebuilt.is_some() => switches.wall,
             _ => self.suite.start_up() + request.steps.iter().map(in_tests).sum::<Duration>(),
         };
-        if needs_tracer {
-            return traced_time(usual);
-        }
-        (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience
+        let slowdown = if needs_tracer { SLOWDOWN_BY_TRACER } else { 1 };
+        (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience.max(slowdown)
     }
 }

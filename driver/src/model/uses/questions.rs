@@ -20,7 +20,7 @@ use crate::model::verdicts::Verdicts;
 use crate::mutation::Part;
 
 /// After so many wrong values of one field have made the client fail, no more of them are tried.
-const MOST_CLIENT_FAILURES: u32 = 6;
+const MOST_CLIENT_FAILURES: u32 = 3;
 
 pub(crate) struct Question {
     pub mutant: MutantNo,

@@ -11,14 +11,14 @@ use futures_util::future::join_all;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Evidence, Handing, Purpose, Questions, RunEvent, Rung, TargetNo};
+use crate::model::{Evidence, Handing, MutantNo, Purpose, Questions, RunEvent, Rung, TargetNo};
 use crate::plan::halving::halves;
 use crate::plan::handed::{Attempts, Edit, Handed};
 use crate::plan::planner::Planner;
 use crate::plan::probe::{Change, Outcome, Probe};
 
 /// A use whose changes have made the client fail in so many tests goes to no more.
-const MOST_CLIENT_FAILURES: u32 = 3;
+const MOST_CLIENT_FAILURES: u32 = 2;
 
 #[derive(PartialEq)]
 enum Reply {
@@ -50,17 +50,15 @@ pub(in crate::plan) async fn ask(
     let hander =
         Hander { planner, settled: RefCell::default(), client_failures: RefCell::default() };
     // The test that has failed with the use's mutant is the likeliest to object again.
-    open.sort_by_cached_key(|handing| {
-        let has_failed =
-            handing.wrong.iter().any(|(_, mutant)| hander.has_killed(handing, *mutant));
-        (!has_failed, planner.index.weight(handing.target))
-    });
+    let has_failed =
+        |handing: &Handing| handing.wrong.iter().any(|(_, mutant)| hander.has_killed(handing, *mutant));
+    open.sort_by_cached_key(|handing| (!has_failed(handing), planner.index.weight(handing.target)));
     let mut first_tests = FxHashMap::default();
     let (firsts, mut others): (Vec<_>, Vec<_>) = open.iter().partition(|handing| {
         let own = (handing.target, &handing.lookup.test);
         *first_tests.entry((handing.about, handing.purpose)).or_insert(own) == own
     });
-    hander.ask_all(firsts, |handing| handing.purpose == Purpose::Alone).await;
+    hander.ask_all(firsts, |handing| handing.purpose == Purpose::Alone || has_failed(handing)).await;
 
     // A use that has made the client fail would spoil each pool.
     let mut tries = hander.client_failures.borrow().clone();
@@ -90,7 +88,7 @@ impl Hander<'_, '_, '_> {
         self.settled.borrow().contains(&handing.about)
     }
 
-    fn has_killed(&self, handing: &Handing, mutant: crate::model::MutantNo) -> bool {
+    fn has_killed(&self, handing: &Handing, mutant: MutantNo) -> bool {
         let test = handing.lookup.test.as_ref();
         let verdicts = self.planner.verdicts();
         verdicts
