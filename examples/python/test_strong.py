@@ -1,6 +1,7 @@
 from datetime import datetime, timezone
 
 import pytest
+import requests
 
 import forge
 
@@ -13,3 +14,9 @@ def test_repository():
         watchers=87,
         created=datetime(2021, 3, 14, 9, 26, 53, tzinfo=timezone.utc),
     )
+
+
+@pytest.mark.vcr
+def test_missing_repository():
+    with pytest.raises(requests.HTTPError):
+        forge.repository("kettle")

@@ -67,18 +67,21 @@ def test_echoed():
 "#;
 
 #[test]
-fn a_run_of_recordings_says_how_many_responses_it_left_out_and_capture_takes_them_all() {
+fn recordings_and_captured_responses_count_together_and_capture_takes_them_all() {
     let Some(python) = python() else { return };
     let project = Project::new();
     project.write("cassette.yaml", CASSETTE).write("test_mixed.py", MIXED);
     let run = format!("--operators NPR -- {python} -m pytest --disable-plugin-autoload");
-    let summary = project.drive(&run).success().stdout;
-    assert!(summary.contains("Left out: 1 response") && summary.contains("--capture"), "{summary}");
-    assert!(rows(&project).iter().all(|row| row["origin"] == "file"));
+    project.drive(&run).success();
+    let is_from_file = |path: &str| {
+        let rows = rows(&project);
+        rows.iter().find(|row| row["path"] == path).unwrap()["origin"] == "file"
+    };
+    assert_eq!(["/recorded", "/inline"].map(is_from_file), [true, false]);
 
     project.drive(&format!("--capture {run}")).success();
     assert_verdicts(&project, &[("test_echoed", "+/inline"), ("test_recorded", "+/recorded")]);
-    assert!(!report(&project)["remarks"].to_string().contains("Left out"));
+    assert!(!is_from_file("/recorded"));
 }
 
 const LARGE_AND_SMALL: &str = r#"
@@ -124,5 +127,5 @@ fn a_body_over_the_limit_is_named_and_no_gate_passes_until_it_is_left_out() {
 
 #[test]
 fn tests_without_any_response_are_told_which_mocks_are_out_of_reach() {
-    Project::new().drive("-- true").exits(3).says("read no fixture").says("Out of reach are");
+    Project::new().drive("-- true").exits(3).says("get no response").says("Out of reach are");
 }

@@ -2,8 +2,8 @@
 
 use crate::project::{Project, toolchain};
 use crate::{
-    assert_reports_are_kept, assert_run_has_the_stored_mutants, outcome, report, stored_report,
-    stored_rows, with_stored,
+    assert_keeps, assert_reports_are_kept, assert_run_has_the_stored_mutants, outcome, report,
+    stored_report, stored_rows, with_stored,
 };
 
 fn project() -> Project {
@@ -14,7 +14,7 @@ fn project() -> Project {
 fn the_folder_gives_all_that_the_release_printed_without_the_project() {
     let project = project();
     project.shell("rm loans.js loans.test.js").success();
-    assert_reports_are_kept(&project);
+    assert_reports_are_kept(&project, &stored_report(&project));
     let summary = report(&project, "stored/finished", "text").stdout;
     assert_eq!(summary.lines().next(), project.read("stored/summary.txt").lines().next());
     for format in ["html", "markdown", "github", "sarif", "junit", "stryker", "lcov"] {
@@ -40,6 +40,9 @@ fn a_stored_mutant_replays_and_a_resumed_run_has_the_same_ids_and_findings() {
     project.drive("--resume --baseline stored/baseline.json").success().says("version of httpmut");
     let now = report(&project, "httpmut.out", "json").json();
     assert_eq!(outcome(&now), outcome(&stored_report(&project)));
-    assert_eq!(now["uses"], stored_report(&project)["uses"]);
+    // 0.2.0 did not tell a list's elements from its length.
+    let mut uses = stored_report(&project)["uses"].clone();
+    uses[1]["key"] = "loans/*".into();
+    assert_keeps(&now["uses"], &uses, &[], "uses");
     assert_run_has_the_stored_mutants(&project);
 }

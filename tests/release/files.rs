@@ -15,7 +15,14 @@ fn a_finished_folder_gives_the_rows_and_the_report_that_the_release_printed() {
     for project in projects() {
         // A report needs nothing but the folder.
         std::fs::remove_dir_all(project.path("data")).unwrap();
-        assert_reports_are_kept(&project);
+        let mut stored = stored_report(&project);
+        // 0.2.0 counted the status as checked, although no test gives the client an error.
+        if stored.get("checked").is_some() {
+            stored["uses"][0]["state"] = "unchecked".into();
+            stored["checked"]["checked"] = 1.into();
+            stored["checked"]["percent"] = 20.0.into();
+        }
+        assert_reports_are_kept(&project, &stored);
     }
 }
 

@@ -69,11 +69,12 @@ fn outcome(report: &Value) -> Value {
     serde_json::json!([report["complete"], report["score"], faults, fields, findings])
 }
 
-fn assert_reports_are_kept(project: &Project) {
+/// `stored` is the release's report, with any result that has been corrected since.
+fn assert_reports_are_kept(project: &Project, stored: &Value) {
     let rows = report(project, "stored/finished", "jsonl").rows();
     assert_keeps(&rows.into(), &stored_rows(project, "mutants.jsonl").into(), &[], "rows");
     let now = report(project, "stored/finished", "json").json();
-    assert_keeps(&now, &stored_report(project), &["message", "suggestion"], "report");
+    assert_keeps(&now, stored, &["message", "suggestion"], "report");
 }
 
 fn assert_run_has_the_stored_mutants(project: &Project) {

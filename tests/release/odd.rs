@@ -4,7 +4,7 @@
 //! and ignore nock's `headers`.
 
 use crate::project::Project;
-use crate::{assert_reports_are_kept, report, stored_rows, with_stored};
+use crate::{assert_reports_are_kept, report, stored_report, stored_rows, with_stored};
 
 fn project() -> Project {
     with_stored("odd-project", "0.1.0/odd")
@@ -12,7 +12,8 @@ fn project() -> Project {
 
 #[test]
 fn the_folder_has_the_mutants_that_the_readers_of_its_release_found() {
-    assert_reports_are_kept(&project());
+    let project = project();
+    assert_reports_are_kept(&project, &stored_report(&project));
 }
 
 #[test]

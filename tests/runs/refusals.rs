@@ -43,7 +43,7 @@ fn tests_that_read_no_fixture_are_refused() {
     let project = user_project();
     project.script("idle", "true");
     refused(&project, "--test-exe ./idle --fixtures data", 3).says("read no fixture");
-    refused(&project, "-- ./idle", 3).says("read no fixture");
+    refused(&project, "-- ./idle", 3).says("get no response");
 }
 
 #[test]

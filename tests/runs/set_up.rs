@@ -76,11 +76,11 @@ fn set_up_is_two_executions_in_every_mode_and_one_when_it_is_resumed() {
 
 #[test]
 fn the_run_beside_the_baseline_does_not_trace_json_that_is_too_large_to_capture() {
-    // Only a traced object has attributes. `test_bulk` then fails, so the tests are traced again,
+    // A traced object can't be marshalled. `test_bulk` then fails, so the tests are traced again,
     // and run on both jobs to see that they are steady.
     for (size, executions) in [(1, 5), (1 << 25, 2)] {
         let parsed = format!(r#"birds.parse('{{"bulk": "%s"}}' % ('x' * {size}))"#);
-        let test = format!("def test_bulk(): assert not hasattr({parsed}, '__dict__')\n");
+        let test = format!("def test_bulk(): __import__('marshal').dumps({parsed})\n");
         let Some(project) = birds(&format!("{FROM_FILE}{test}")) else { return };
         let client = format!("{CLIENT}import json\ndef parse(text): return json.loads(text)\n");
         project.write("birds.py", client);

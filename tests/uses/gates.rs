@@ -44,7 +44,7 @@ fn a_baseline_of_format_1_gates_only_on_the_kinds_that_it_knew() {
     project.drive("accept --baseline new.json").success();
     let written = project.read("new.json");
     assert!(
-        written.contains(r#""format": 2"#)
+        written.contains(r#""format": 3"#)
             && written.contains("pets.py pet age")
             && written.contains("later"),
         "{written}"

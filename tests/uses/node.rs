@@ -11,7 +11,7 @@ const TYPESCRIPT: &str = r#"interface Pet {
 
 export async function pet(fetcher: () => Promise<Response>): Promise<Pet> {
   const response = await fetcher();
-  if (!response.ok) throw new Error("failed"); // => status weak
+  if (!response.ok) throw new Error("failed"); // => status unchecked
   const body = await response.json();
   return {
     name: body.name, // => name checked
@@ -133,8 +133,8 @@ const WITH_HTTP: &str = r#"const http = require("node:http");
 exports.pet = async (url) => {
   const response = await new Promise((resolve) => http.get(url, resolve));
   const body = structuredClone(JSON.parse(Buffer.concat(await response.toArray())).pet); // => pet checked
-  if (response.statusCode >= 400) throw new Error("failed"); // => status weak
-  return [body.name, response.headers["retry-after"]]; // => retry-after unchecked
+  if (response.statusCode >= 400) throw new Error("failed"); // => status unchecked
+  return [body.name, response.headers["retry-after"]]; // => name checked, retry-after unchecked
 };
 "#;
 

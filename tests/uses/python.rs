@@ -1,9 +1,7 @@
 //! The tracer for Python.
 
-use serde_json::Value;
-
 use crate::project::{DRIVER, Project, Ran, toolchain};
-use crate::results::{assert_uses_as_commented, list, pytest, report};
+use crate::results::{assert_uses_as_commented, pytest};
 
 #[test]
 fn captured_responses_are_traced_through_each_library_and_into_models() {
@@ -71,19 +69,4 @@ class Pets(unittest.TestCase):
     project.write("test_pets.py", test);
     let ran = project.drive("--fixtures data --operators PVR -- python3 -m unittest").success();
     assert!(ran.stdout.contains("The tracer saw no client read"), "{}", ran.stdout);
-}
-
-#[test]
-fn tests_that_fail_under_the_tracer_get_fields_and_a_remark() {
-    let Some(project) = pets("pets.py") else { return };
-    let strict = "import json, marshal\nmarshal.dumps(json.load(open('data/rex.json')))\n";
-    project.write("check.py", project.read("check.py") + strict);
-    project
-        .drive("--fixtures data --operators PVR,NPR,OPR -- python3 check.py")
-        .success()
-        .says("fail under the tracer");
-    let report = report(&project);
-    let summary = |used: &Value| format!("{} {} {}", used["file"], used["key"], used["state"]);
-    let uses: Vec<_> = list(&report, "uses").iter().map(summary).collect();
-    assert_eq!(uses, [r#"null "name" "checked""#, r#"null "age" "unchecked""#]);
 }

@@ -31,7 +31,7 @@ pub fn list<'a>(report: &'a Value, key: &str) -> &'a [Value] {
 }
 
 /// Asserts that the uses are just those that the client's lines declare, in comments such as
-/// `# => name checked, status weak`.
+/// `# => name checked, age weak`.
 #[track_caller]
 pub fn assert_uses_as_commented(project: &Project, files: &[&str]) {
     let mut expected = BTreeMap::new();

@@ -80,10 +80,10 @@ fn each_kind_of_bug_shows_and_a_quick_run_gives_the_states_of_a_full_one() {
     assert!(quick["probes"].as_u64() < full["probes"].as_u64());
     assert_eq!(
         full["checked"],
-        json!({"percent": 1100.0 / 17.0, "checked": 11, "used": 17, "undecided": 0})
+        json!({"percent": 1000.0 / 17.0, "checked": 10, "used": 17, "undecided": 0, "measure": "lines", "unseen": 0})
     );
     assert!(
-        summary.starts_with("Your tests check 11 of the 17 things that the client reads"),
+        summary.starts_with("Your tests check 10 of the 17 things that the client reads"),
         "{summary}"
     );
     assert_fits_one_screen(&summary);

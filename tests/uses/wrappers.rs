@@ -7,7 +7,7 @@ const CLIENT: &str = r#"import json
 
 def pet(client):
     response = client.get("https://pets.test/rex")
-    response.raise_for_status()  # => status weak
+    response.raise_for_status()  # => status unchecked
     body = response.json()
     return body["name"], body["age"]  # => name checked, age unchecked
 

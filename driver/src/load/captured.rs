@@ -94,8 +94,7 @@ fn only_oversize(remarks: BTreeSet<String>) -> anyhow::Error {
 
 fn nothing_captured(none: &str, remarks: Vec<String>) -> anyhow::Error {
     let seen: String = remarks.iter().map(|remark| format!("\n{remark}")).collect();
-    let none =
-        if none.is_empty() { String::new() } else { format!("\nNor is there a recording: {none}") };
+    let none = if none.is_empty() { String::new() } else { format!("\nAs for files, {none}") };
     let tapped = Vec::from_iter(language::all(|language| language.tapped_libraries)).join(", ");
     let untapped = Vec::from_iter(language::all(|language| language.untapped)).join(", ");
     Exit::Baseline.because(format!(

@@ -134,6 +134,8 @@ pub(crate) enum TestEnding {
 pub(crate) struct TestFailure {
     pub reason: Reason,
     pub answer: Answer,
+    /// Whether the test itself found fault with what it got. Only that checks a use.
+    pub is_objection: bool,
     pub message: String,
 }
 

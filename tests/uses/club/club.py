@@ -7,7 +7,7 @@ def members():
     url, found = "http://club.test/members", []
     while url:
         response = requests.get(url)
-        response.raise_for_status()  # => status weak
+        response.raise_for_status()  # => status unchecked
         found += [member(entry) for entry in response.json()]
         left = int(response.headers["X-RateLimit-Remaining"])  # => x-ratelimit-remaining unchecked
         url = response.links.get("next", {}).get("url")  # => link unchecked

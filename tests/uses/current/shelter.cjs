@@ -10,7 +10,7 @@ const URL = "http://shelter.test/pet";
 
 exports.byRequest = async () => {
   const response = await undici.request(URL);
-  if (response.statusCode >= 400) throw new Error("failed"); // => status weak
+  if (response.statusCode >= 400) throw new Error("failed"); // => status unchecked
   const body = await response.body.json();
   return [body.name, body.age, response.headers["retry-after"]]; // => name checked, age unchecked, retry-after unchecked
 };
@@ -18,7 +18,7 @@ exports.byRequest = async () => {
 exports.byStream = async () => {
   const sink = new PassThrough();
   await undici.stream(URL, {}, (head) => {
-    if (head.statusCode >= 400) sink.destroy(new Error("failed")); // => status weak
+    if (head.statusCode >= 400) sink.destroy(new Error("failed")); // => status unchecked
     return sink.on("error", () => {});
   });
   const body = await json(sink);
@@ -27,7 +27,7 @@ exports.byStream = async () => {
 
 exports.byFetch = async () => {
   const response = await undici.fetch(URL);
-  if (!response.ok) throw new Error("failed"); // => status weak
+  if (!response.ok) throw new Error("failed"); // => status unchecked
   const body = await response.json();
   return [body.name, body.age, response.headers.get("Retry-After")]; // => name checked, age unchecked, retry-after unchecked
 };
@@ -35,7 +35,7 @@ exports.byFetch = async () => {
 exports.byClone = async (fetcher) => {
   const response = await fetcher(URL);
   const body = await response.clone().json();
-  if (!response.ok) throw new Error("failed"); // => status weak
+  if (!response.ok) throw new Error("failed"); // => status unchecked
   return [body.name, body.age, body, await response.json()]; // => name checked, age unchecked
 };
 

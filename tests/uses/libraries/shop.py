@@ -44,19 +44,19 @@ def field(body, key):
 
 def with_httpx():
     response = httpx.get(URL)
-    response.raise_for_status()  # => status weak
+    response.raise_for_status()  # => status unchecked
     wait = response.headers.get("Retry-After")  # => retry-after checked
     return Order.model_validate_json(response.content), wait
 
 
 async def with_aiohttp():
     async with aiohttp.ClientSession() as session, session.get(URL) as response:
-        assert response.status == 200  # => status weak
+        assert response.status == 200  # => status unchecked
         return Receipt(**await response.json()), response.headers["Retry-After"]  # => retry-after unchecked
 
 
 def with_requests():
     body = requests.get(URL).json()
     copied = dict(body)
-    copied["columns"] = [copied["buyer"].get(key) for key in ["ci" + "ty"]]
+    copied["columns"] = [copied["buyer"].get(key) for key in ["ci" + "ty"]]  # => buyer unchecked, city unchecked
     return Resource(body), field(body, "total"), copied  # => total unchecked

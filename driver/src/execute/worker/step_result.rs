@@ -8,7 +8,7 @@ use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{ProcessResults, TestRun};
 use crate::execute::system::{Delivered, FileIndex};
 use crate::execute::{answer, reason};
-use crate::model::{MutantNo, TargetNo};
+use crate::model::{AnswerKind, MutantNo, Reason, TargetNo};
 use crate::mutation::{LiveMutant, Mutant};
 use crate::plan::{Change, Step, StepResult, TestEnding, TestFailure, TestResult};
 
@@ -112,11 +112,21 @@ impl Session<'_> {
 
 fn test_result(test: &TestRun) -> TestResult {
     let ending = match &test.failure {
-        Some(detail) => TestEnding::Failed(TestFailure {
-            reason: reason::of(test),
-            answer: answer::of(test),
-            message: format!("{}\n{}\n", detail.raised, detail.code),
-        }),
+        Some(detail) => {
+            let (reason, answer) = (reason::of(test), answer::of(test));
+            // Without an agent, an exception that ends the whole process may be the client's.
+            let has_died = detail.ending.is_some()
+                && answer.exception.is_none()
+                && matches!(reason, Reason::Exception | Reason::Crash);
+            TestEnding::Failed(TestFailure {
+                is_objection: answer.kind == AnswerKind::Objected
+                    && reason != Reason::Timeout
+                    && !has_died,
+                reason,
+                answer,
+                message: format!("{}\n{}\n", detail.raised, detail.code),
+            })
+        }
         None if test.skipped => TestEnding::Skipped,
         None => TestEnding::Passed,
     };

@@ -19,6 +19,8 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
     let subjects = |kind: Kind| {
         let of_kind = findings().filter(|finding| finding.kind == kind);
         let used = of_kind.filter_map(|finding| Some(&uses.all[finding.ties.about_use?]));
+        // Where a use has a gap, a test may well assert its value.
+        let used = used.filter(|used| used.gap.is_none());
         distinct(
             used.map(|used| mask::text(used.key.as_deref().unwrap_or("the status")).into_owned()),
         )

@@ -52,7 +52,8 @@ pub(super) static LANGUAGE: Language = Language {
     import: Some(r#"(?:\bfrom|\bimport\(?|\brequire\() *["'][.@~#][^"']*"#),
     test_code: Some(concat!(
         r#"(?m)^(import .*|\} from |(const|let|var) .*require\()["']"#,
-        r#"(vitest|@jest/globals|node:test|chai|nock|msw|sinon|fetch-mock)["'/]|^(describe|it|test)\("#,
+        r#"(vitest|@jest/globals|node:test|chai|nock|msw|sinon|fetch-mock)["'/]"#,
+        r"|^(describe|it|test)\(|\bnew (\w+\.)?MockAgent\(",
     )),
     status_tests: &["==", r"\bcase"],
     negations: &["!=="],

@@ -37,8 +37,12 @@ impl LineTraits {
         let bounds = regex!(r">=? *([3-5]\d\d)\b|\b([3-5]\d\d) *<").captures_iter(text);
         let bounds =
             bounds.filter_map(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
-        let is_condition = regex!(r"^[\s}]*(else +)?(if|elif|while)\b").is_match(text);
-        let with_nothing = regex!(r"[!=]==? *(None|null|undefined)\b").replace_all(text, "");
+        let is_condition =
+            regex!(r"^[\s}]*((else +)?(if|elif|while|and|or|not)\b|&&|\|\||!)|(&&|\|\|) *$")
+                .is_match(text);
+        let with_nothing =
+            regex!(r#"[!=]==? *(None|null|undefined|["'](string|number|object|boolean)["'])"#)
+                .replace_all(text, "");
         Self {
             compares: text.contains("=="),
             is_guard: is_condition && !regex!(r"[!=]=|[<>]").is_match(&with_nothing),

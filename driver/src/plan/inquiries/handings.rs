@@ -50,15 +50,18 @@ pub(in crate::plan) async fn ask(
     let hander =
         Hander { planner, settled: RefCell::default(), client_failures: RefCell::default() };
     // The test that has failed with the use's mutant is the likeliest to object again.
-    let has_failed =
-        |handing: &Handing| handing.wrong.iter().any(|(_, mutant)| hander.has_killed(handing, *mutant));
+    let has_failed = |handing: &Handing| {
+        handing.wrong.iter().any(|(_, mutant)| hander.has_killed(handing, *mutant))
+    };
     open.sort_by_cached_key(|handing| (!has_failed(handing), planner.index.weight(handing.target)));
     let mut first_tests = FxHashMap::default();
     let (firsts, mut others): (Vec<_>, Vec<_>) = open.iter().partition(|handing| {
         let own = (handing.target, &handing.lookup.test);
         *first_tests.entry((handing.about, handing.purpose)).or_insert(own) == own
     });
-    hander.ask_all(firsts, |handing| handing.purpose == Purpose::Alone || has_failed(handing)).await;
+    hander
+        .ask_all(firsts, |handing| handing.purpose == Purpose::Alone || has_failed(handing))
+        .await;
 
     // A use that has made the client fail would spoil each pool.
     let mut tries = hander.client_failures.borrow().clone();

@@ -1,6 +1,6 @@
 //! Reads the outcome of a probe from what happened in its trial.
 
-use crate::model::{AnswerKind, Reason, Rung, Trust};
+use crate::model::{Rung, Trust};
 use crate::plan::probe::{Change, Failure, Outcome, Pass};
 use crate::plan::waves::{Company, Ran, Trial};
 
@@ -33,9 +33,7 @@ impl Outcome {
             _ if result.was_forked => Rung::Forked,
             _ => Rung::Fresh,
         };
-        let bystanders = tests.iter().zip(&details).filter(|(_, failure)| {
-            failure.answer.kind != AnswerKind::Objected || failure.reason == Reason::Timeout
-        });
+        let bystanders = tests.iter().zip(&details).filter(|(_, failure)| !failure.is_objection);
         Self::Failed(Failure {
             bystanders: bystanders.map(|(test, _)| test.clone()).collect(),
             passed: result.passed().filter(|_| result.outside.is_none()).cloned().collect(),

@@ -36,6 +36,7 @@ impl Call<'_> {
 
 pub(super) fn fails(reason: Reason, message: &str) -> TestEnding {
     TestEnding::Failed(TestFailure {
+        is_objection: true,
         reason,
         answer: Default::default(),
         message: message.to_owned(),

@@ -232,10 +232,13 @@ def represent_as_dict(module: Any) -> None:
             known[TracedDict] = known[dict]
 
 
+def plain_type(found: Any) -> Any:
+    return dict if found is TracedDict else found
+
+
 class _PlainTypeMeta(type):
     def __call__(cls, *arguments: Any, **options: Any) -> Any:
-        found = type(*arguments, **options)
-        return dict if found is TracedDict else found
+        return plain_type(type(*arguments, **options))
 
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, type)
@@ -248,11 +251,12 @@ class _PlainTypeMeta(type):
 
 
 class _PlainType(type, metaclass=_PlainTypeMeta):
-    """Stands in for `type` in the user's modules, so that `type(body) is dict` stays true."""
+    """Stands in for `type` in tests and scripts, which are not rewritten, so that `type(body) is dict` stays true."""
 
 
 def disguise_in(frame: FrameType) -> None:
-    if "type" not in frame.f_globals and "type" in frame.f_code.co_names and line_of(frame):
+    line = "type" in frame.f_code.co_names and "type" not in frame.f_globals and line_of(frame)
+    if line and (line.source.is_test or frame.f_globals.get("__name__") == "__main__"):
         frame.f_globals["type"] = _PlainType
 
 

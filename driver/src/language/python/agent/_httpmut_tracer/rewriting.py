@@ -1,7 +1,7 @@
 """Rewrites the client's modules as they are imported, so that the dictionaries which they fill can be traced.
 
-Python shows no one the result of `{**body}`, or the keywords that a function gathers. Each line stays
-where it is, and no bytecode of the rewritten modules is kept among the user's.
+Python shows no one the result of `{**body}`, or the keywords that a function gathers. And `type(body)` must
+give `dict`. Each line stays where it is, and no bytecode of the rewritten modules is kept among the user's.
 """
 
 from __future__ import annotations
@@ -16,15 +16,16 @@ from bisect import bisect_left, bisect_right
 from types import CodeType
 from typing import Any, Union
 
-from . import bodies, copies
+from . import bodies, copies, objects
 from .sources import source_of
 
-_MAY_COPY = re.compile(r"\*\*[\w(]|\bdict\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)")
+_MAY_NEED_HOOK = re.compile(r"\*\*[\w(]|\b(dict|type)\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)")
 _HOOKS = {
     "_httpmut_asked": bodies.asked_for_json,
     "_httpmut_calling": copies.calling,
     "_httpmut_copied": copies.copied,
     "_httpmut_keywords": copies.given_keywords,
+    "_httpmut_type": objects.plain_type,
 }
 
 _Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
@@ -47,7 +48,7 @@ def _rewritten(path: str) -> CodeType | None:
     source = source_of(path)
     if source is None or source.is_test:
         return None
-    numbers = [number for number, line in enumerate(source.lines, 1) if _MAY_COPY.search(line)]
+    numbers = [number for number, line in enumerate(source.lines, 1) if _MAY_NEED_HOOK.search(line)]
     # The compiler's warnings come only once, when a module's bytecode is first written.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -122,6 +123,8 @@ class _Rewriter(ast.NodeTransformer):
             is_generated = any(isinstance(one, (ast.GeneratorExp, ast.ListComp)) for one in node.args)
             return self._copied(node, not is_generated and all(map(_is_plain, [*node.args, *node.keywords])))
         self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id == "type":
+            return _call("_httpmut_type", node, node)
         if isinstance(node.func, ast.Attribute) and node.func.attr == "json" and not node.args:
             node.func.value = _call("_httpmut_asked", node.func.value, node.func.value)
         if any(one.arg is None for one in node.keywords):
