@@ -119,7 +119,8 @@ function watchMember(response, name, onRead) {
   if (own?.configurable === false || !Object.isExtensible(response)) return;
   let read = own ? () => (own.get ? own.get.call(response) : own.value) : () => Reflect.get(Object.getPrototypeOf(response), name, response);
   const get = () => onRead(read(), get);
-  Object.defineProperty(response, name, { get, set: (value) => (read = () => value), configurable: true, enumerable: own?.enumerable ?? false });
+  const set = (value) => void (read = () => value);
+  Object.defineProperty(response, name, { get, set, configurable: true, enumerable: own?.enumerable ?? false });
 }
 
 /**

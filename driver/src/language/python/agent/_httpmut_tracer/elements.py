@@ -78,7 +78,8 @@ def watch_element_tree(library: Any) -> None:
         twin = Element(element.tag, element.attrib)
         twin.text, twin.tail = element.text, element.tail
         twin._homes = Home(document, pointer), Home(document, pointer, is_text=True)
-        counts, seen = collections.Counter(child.tag for child in element), dict.fromkeys((child.tag for child in element), 0)
+        counts = collections.Counter(child.tag for child in element)
+        seen = dict.fromkeys(counts, 0)
         for child in element:
             position = f"/{seen[child.tag]}" if counts[child.tag] > 1 else ""
             seen[child.tag] += 1

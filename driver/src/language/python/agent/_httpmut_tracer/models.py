@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections.abc
 import dataclasses
 import functools
 import sys
@@ -55,7 +54,8 @@ def _fields_of(model: Any) -> list[_Field] | None:
             found.append((name, _paths(name, field, by_name), field.annotation, default))
     elif hasattr(model, "__fields__"):
         for name, field in model.__fields__.items():
-            found.append((name, [[field.alias], [name]], field.outer_type_, ABSENT if field.required else field.default))
+            default = ABSENT if field.required else field.default
+            found.append((name, [[field.alias], [name]], field.outer_type_, default))
     elif hasattr(model, "__struct_fields__"):
         for field in sys.modules["msgspec"].structs.fields(model):
             found.append((field.name, [[field.encode_name]], field.type, ABSENT if field.required else field.default))
@@ -102,7 +102,7 @@ def follow(kind: Any, value: Any, caller: Line | None, keeps_objects: bool = Tru
     if type(value) not in (list, TracedDict):
         return value
     choices = _choices(kind)
-    if keeps_objects and any(choice in (Any, object) for choice in choices if isinstance(choice, collections.abc.Hashable)):
+    if keeps_objects and any(choice is Any or choice is object for choice in choices):
         return value
     if type(value) is list:
         kinds = (typing.get_args(choice)[0] for choice in choices if typing.get_args(choice))

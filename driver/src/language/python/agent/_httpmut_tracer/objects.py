@@ -153,12 +153,12 @@ class TracedDict(dict):  # type: ignore[type-arg]
 
     def update(self, *others: Any, **more: Any) -> None:
         for other in (*others, more):
-            is_traced = type(other) is TracedDict
-            for key, value in dict.items(other if is_traced else dict(other)):
+            source = other if type(other) is TracedDict else traced(None, other)
+            for key, value in dict.items(source):
                 dict.__setitem__(self, key, value)
-                self._origins[key] = origin_of(other, key) if is_traced else None
+                self._origins[key] = origin_of(source, key)
 
-    def __ior__(self, other: Any) -> TracedDict:  # type: ignore[misc]  # noqa: PYI034
+    def __ior__(self, other: Any) -> TracedDict:  # noqa: PYI034
         self.update(other)
         return self
 

@@ -154,7 +154,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Expr(self, node: ast.Expr) -> list[ast.AST]:
         callee = node.value.func if isinstance(node.value, ast.Call) else None
-        return self._filling(node, [callee.value] if isinstance(callee, ast.Attribute) and callee.attr == "update" else [])
+        updated = [callee.value] if isinstance(callee, ast.Attribute) and callee.attr == "update" else []
+        return self._filling(node, updated)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
         return self._filling(node, [node.target] if isinstance(node.op, ast.BitOr) else [])
