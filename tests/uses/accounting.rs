@@ -144,6 +144,10 @@ fn a_body_that_is_needed_and_never_seen_to_be_read_fails_the_gate() {
     assert!(ran.stdout.contains("The true share may be lower"), "{}", ran.stdout);
     assert_eq!(report(&project)["checked"]["unseen"], 1);
     with_org("requests.get('http://api.test/org')", "client.org()").drive(&gate).success();
+    let counted = "responses.get('http://api.test/orgs', json=[{'id': 1}])
+    assert len(client.org()) == 1";
+    let project = with_org("return requests.get('http://api.test/orgs').json()", counted);
+    project.drive(&gate).success();
 
     let imitation = "class Imitation:\n        json = lambda self: {'login': 'acme'}\n    client.imitation = Imitation()\n    client.org()";
     with_org("return imitation.json()['login']", imitation)

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use httpmut_protocol::event::Line;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::model::{Handing, Lookup, MutantIndex, MutantNo, Purpose, TargetNo};
@@ -51,8 +52,10 @@ impl Handed {
         let proof = Line::Delivered { recording, exchange: 0, changed: Some(0) }.to_string();
         let encode = |(lookup, edits): &(Arc<Lookup>, Vec<Edit>)| {
             let at = lookup.through.as_ref().unwrap_or(&lookup.at);
-            let edits =
-                edits.iter().map(|it| json!({"path": it.path, "from": it.from, "to": it.to}));
+            let edits = edits
+                .iter()
+                .unique()
+                .map(|it| json!({"path": it.path, "from": it.from, "to": it.to}));
             let read = json!({
                 "test": lookup.test, "file": at.file, "line": at.line, "part": lookup.part,
                 "key": lookup.key, "edits": Value::from_iter(edits), "proof": proof,

@@ -1,7 +1,7 @@
 //! Pools that change so much of a response at once that any test which depends on it will fail.
 
 use crate::model::{MutantIndex, MutantNo};
-use crate::mutation::{Effect, Extent, Part};
+use crate::mutation::{Effect, Extent, Part, Place, upwards};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum MutateAll {
@@ -9,6 +9,8 @@ pub(super) enum MutateAll {
     Leaves,
     /// Removes everything at the top of the body, and changes the status and the headers.
     Top,
+    /// Removes the outermost keys of the body. A list at the top keeps its length.
+    Keys,
 }
 
 impl MutateAll {
@@ -30,6 +32,12 @@ impl MutateAll {
         match self {
             Self::Leaves => place.end == index.mutant(mutant).place + 1,
             Self::Top => place.depth == 1 || place.part != Part::Body,
+            Self::Keys => {
+                let places = index.target(index.target_of(mutant)).places();
+                let is_key = |place: &Place| place.parent.is_some() && place.position().is_none();
+                let mut around = upwards(places, index.mutant(mutant).place).skip(1);
+                is_key(place) && !around.any(|outer| is_key(&places[outer as usize]))
+            }
         }
     }
 
@@ -38,7 +46,7 @@ impl MutateAll {
         let (target, mutant) = index.locate(number);
         match (self, index.effect(number)) {
             (Self::Leaves, Effect::Retypes)
-            | (Self::Top, Effect::Removes | Effect::ErrorStatus) => 0,
+            | (Self::Top | Self::Keys, Effect::Removes | Effect::ErrorStatus) => 0,
             _ if target.extent(mutant) == Extent::Subtree => 1,
             _ => 2,
         }

@@ -156,6 +156,10 @@ impl Hander<'_, '_, '_> {
     async fn put(&self, reads: Vec<(&Handing, Vec<Edit>)>, is_pool: bool) -> Reply {
         let (target, test) = (reads[0].0.target, reads[0].0.lookup.test.clone());
         let reads = reads.into_iter().map(|(handing, edits)| (Arc::clone(&handing.lookup), edits));
+        // A test that is skipped, or expected to fail, objects to nothing.
+        if test.as_ref().is_some_and(|test| self.planner.suite.skipped.contains(test)) {
+            return Reply::Passed;
+        }
         let change = Change::Handed(Handed { target, reads: reads.collect(), is_pool });
         let probe = match self.planner.suite.in_order(test.clone())[..] {
             // The read may be at import, or in a fixture that a shared process has set up already.

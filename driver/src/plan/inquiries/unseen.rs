@@ -26,7 +26,8 @@ pub(in crate::plan) async fn find_unneeded(planner: &Planner<'_, '_>) {
     join_all(by_target.into_iter().sorted().map(find)).await;
 }
 
-/// Whether a test fails once the bodies of `exchanges` are changed all over.
+/// Whether a test fails once the bodies of `exchanges` are changed all over. A test that only counts
+/// the elements of a body needs none of its values.
 async fn is_needed(planner: &Planner<'_, '_>, target: TargetNo, exchanges: &[u32]) -> bool {
     let index = planner.index;
     let mutants =
@@ -40,5 +41,5 @@ async fn is_needed(planner: &Planner<'_, '_>, target: TargetNo, exchanges: &[u32
                 .await
                 .has_failed()
     };
-    join_all(MutateAll::ALL.map(fails_with)).await.contains(&true)
+    join_all([MutateAll::Leaves, MutateAll::Keys].map(fails_with)).await.contains(&true)
 }

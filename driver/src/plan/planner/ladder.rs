@@ -150,6 +150,8 @@ impl Planner<'_, '_> {
                     return Err((Remedy::LessSharing(Sharing::AtOnce), why));
                 }
                 _ if !is_alone => return Err((Remedy::LessCompany(1), why)),
+                // More tests would not make this one reach the line that has the wrong value.
+                _ if trial.change.needs_tracer() && !outcome.has_failed() => return Ok(outcome),
                 _ => self.pass_control(trial).await?,
             }
             if is_unserved && (outcome.has_failed() || probe.tests == Tests::Selected) {

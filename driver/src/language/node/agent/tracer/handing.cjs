@@ -13,21 +13,28 @@ const FILE = path.join(path.dirname(LOG), "served-handed");
 let version;
 let reads = [];
 
+/** @param {string} line */
+function parsedRead(line) {
+  const read = parse(line);
+  for (const edit of read.edits) edit.old = parse(edit.from);
+  return read;
+}
+
 /** The reads of `key` that get a wrong value in this step, which may have begun since the last call. @param {string | null} key */
 function readsOf(key) {
   const found = statSync(FILE, { throwIfNoEntry: false });
   const now = found && `${found.ino} ${found.mtimeMs} ${found.size}`;
-  if (now !== version) reads = found ? readFileSync(FILE, "utf8").trim().split("\n").map((line) => parse(line)) : [];
+  if (now !== version) reads = found ? readFileSync(FILE, "utf8").trim().split("\n").map(parsedRead) : [];
   version = now;
   return reads.filter((read) => read.key === key);
 }
 
 /**
  * A copy of as much of `value` as changes. A key that is to be missing gives undefined.
- * @param {any} value @param {{ path: string[], from: string | null, to: string | null }[]} edits @param {number} depth
+ * @param {any} value @param {{ path: string[], from: string | null, old: any, to: string | null }[]} edits @param {number} depth
  */
 function edited(value, edits, depth) {
-  const own = edits.find(({ path: steps, from }) => steps.length === depth && (from === null || parse(from) === value));
+  const own = edits.find(({ path: steps, from, old }) => steps.length === depth && (from === null || old === value));
   if (own) return own.to === null ? undefined : parse(own.to);
   const inside = edits.filter(({ path: steps }) => steps.length > depth);
   if (inside.length === 0 || typeof value !== "object" || value === null) return value;

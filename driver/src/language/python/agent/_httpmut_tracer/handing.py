@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import copy
 import os
-
-# Tests replace the names in `os` with mocks, so this is taken now.
-from os import stat
 from typing import TYPE_CHECKING, Any
 
 from _httpmut_files import parse, read
-from _httpmut_notes import LOG, append
+from _httpmut_notes import LOG, append, running
 
 from .notes import IS_HANDING, running_test
 
@@ -22,19 +19,24 @@ ABSENT: Any = object()
 # In a fork, this path leads to the fork's own file.
 _FILE = os.path.join(os.path.dirname(LOG), "served-handed")
 
-_version: object = None
+# The `running.turn` in which the file was last read, and its reads by their keys.
+_turn: int | None = None
 _reads_by_key: dict[str | None, list[dict[str, Any]]] = {}
 
 
+def _forget_reads() -> None:
+    global _turn  # noqa: PLW0603
+    _turn = None
+
+
+os.register_at_fork(after_in_child=_forget_reads)
+
+
 def reads_of(key: str | None) -> list[dict[str, Any]]:
-    """The reads of `key` that get a wrong value in this step, which may have begun since the last call."""
-    global _version  # noqa: PLW0603
-    try:
-        found = stat(_FILE)
-    except OSError:
-        return []
-    if _version != (found.st_ino, found.st_mtime_ns, found.st_size):
-        _version = (found.st_ino, found.st_mtime_ns, found.st_size)
+    """The reads of `key` that get a wrong value. Each run of a test may belong to another step."""
+    global _turn  # noqa: PLW0603
+    if _turn != running.turn:
+        _turn = running.turn
         _reads_by_key.clear()
         for one in map(parse, (read(_FILE) or b"").decode().splitlines()):
             _reads_by_key.setdefault(one["key"], []).append(one)
@@ -46,29 +48,43 @@ def handed(line: Line | None, part: str, key: str | None, value: Any) -> Any:
     if not IS_HANDING or line is None or value is ABSENT:
         return value
     for one in reads_of(key):
-        is_here = (one["file"], one["line"], one["part"]) == (line.source.path, line.number, part)
+        is_here = one["line"] == line.number and one["file"] == line.source.path and one["part"] == part
         if is_here and one["test"] in (None, running_test()):
-            append(LOG, one["proof"])
-            value = _edited(value, [(edit["path"], edit) for edit in one["edits"]])
+            if "tree" not in one:
+                append(LOG, one["proof"])
+                one["tree"] = _Edits(one["edits"], 0)
+            value = one["tree"].applied_to(value)
     return value
 
 
-def _edited(value: Any, edits: list[tuple[list[str], dict[str, Any]]]) -> Any:
-    """A copy of as much of `value` as changes. Each of `edits` has the rest of its path."""
-    inside: dict[str, list[tuple[list[str], dict[str, Any]]]] = {}
-    for path, edit in edits:
-        if path:
-            inside.setdefault(path[0], []).append((path[1:], edit))
-        elif edit["from"] is None or parse(edit["from"]) == value:
-            return ABSENT if edit["to"] is None else parse(edit["to"])
-    if not inside or not isinstance(value, (dict, list)):
+class _Edits:
+    """The edits of one value, and of those inside it. `depth` steps of their paths lead to the value."""
+
+    def __init__(self, edits: list[dict[str, Any]], depth: int) -> None:
+        # The JSON of each new value by the old value. `ABSENT` stands for any old value.
+        self._new: dict[Any, str | None] = {}
+        by_step: dict[str, list[dict[str, Any]]] = {}
+        for edit in edits:
+            if len(edit["path"]) > depth:
+                by_step.setdefault(edit["path"][depth], []).append(edit)
+            else:
+                self._new.setdefault(ABSENT if edit["from"] is None else parse(edit["from"]), edit["to"])
+        self._inside = {step: _Edits(own, depth + 1) for step, own in by_step.items()}
+
+    def applied_to(self, value: Any) -> Any:
+        """A copy of as much of `value` as changes."""
+        old = value if isinstance(value, (str, int, float, type(None))) and value in self._new else ABSENT
+        if old in self._new:
+            new = self._new[old]
+            return ABSENT if new is None else parse(new)
+        if not self._inside or not isinstance(value, (dict, list)):
+            return value
+        value = copy.copy(value)
+        for step, own in self._inside.items():
+            if isinstance(value, dict) and (step == "-" or dict.__contains__(value, step)):
+                dict.__setitem__(value, step, own.applied_to(dict.get(value, step)))
+            elif isinstance(value, list) and step == "-":
+                value.append(own.applied_to(None))
+            elif isinstance(value, list) and step.isdigit() and int(step) < len(value):
+                value[int(step)] = own.applied_to(value[int(step)])
         return value
-    value = copy.copy(value)
-    for step, own in inside.items():
-        if isinstance(value, dict) and (step == "-" or dict.__contains__(value, step)):
-            dict.__setitem__(value, step, _edited(dict.get(value, step), own))
-        elif isinstance(value, list) and step == "-":
-            value.append(_edited(None, own))
-        elif isinstance(value, list) and step.isdigit() and int(step) < len(value):
-            value[int(step)] = _edited(value[int(step)], own)
-    return value

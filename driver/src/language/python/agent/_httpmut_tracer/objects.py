@@ -60,8 +60,8 @@ class Home:
 
     def note(self, line: Line | None, how: str, key: str | None, kind: str = "value") -> None:
         """Without a line, the read is not the client's. Without a key, it is of the whole object."""
-        read = kind, reader(line, running_test(), how, key)
-        if not IS_HANDING and read not in self._notes:
+        read = None if IS_HANDING else (kind, reader(line, running_test(), how, key))
+        if read and read not in self._notes:
             self._notes.add(read)
             note(*read, self._members)
 

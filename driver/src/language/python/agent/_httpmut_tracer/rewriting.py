@@ -8,18 +8,31 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import functools
 import importlib.machinery
+import marshal
 import re
+import sys
 import warnings
+
+# Tests replace `open` and the names in `os` with mocks, so these are taken now.
+from _io import FileIO
 from bisect import bisect_left, bisect_right
+from hashlib import blake2b
+from os import getpid, rename
 from types import CodeType
-from typing import Any, Union
+from typing import Any, Callable, Union
+
+from _httpmut_files import read
 
 from . import bodies, copies, objects
-from .sources import source_of
+from .notes import FOLDER
+from .sources import Source, source_of
 
-_MAY_NEED_HOOK = re.compile(r"\*\*[\w(]|\b(dict|type)\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)")
+# The start of the paths at which each module's new bytecode is kept for the run's other processes.
+_KEPT = f"{FOLDER}/../rewritten-"
+_MAY_NEED_HOOK = re.compile(r"\*\*[\w({]|\b(dict|type)\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)")
 _HOOKS = {
     "_httpmut_asked": bodies.asked_for_json,
     "_httpmut_calling": copies.calling,
@@ -48,16 +61,33 @@ def _rewritten(path: str) -> CodeType | None:
     source = source_of(path)
     if source is None or source.is_test:
         return None
+    name = blake2b(repr((sys.version, sys.flags.optimize, path, source.lines)).encode(), digest_size=16).hexdigest()
+    kept = f"{_KEPT}{name}"
+    data = read(kept)
+    if data is None:
+        data = marshal.dumps(_compile(source, path))
+        with contextlib.suppress(OSError):
+            with FileIO(f"{kept}.{getpid()}", "w") as file:
+                file.write(data)
+            rename(file.name, kept)
+    code: CodeType | None = marshal.loads(data)
+    return code
+
+
+def _compile(source: Source, path: str) -> CodeType | None:
     numbers = [number for number, line in enumerate(source.lines, 1) if _MAY_NEED_HOOK.search(line)]
+
+    def may_need_hook(node: ast.stmt | ast.expr) -> bool:
+        return bisect_left(numbers, node.lineno) < bisect_right(numbers, node.end_lineno or 0)
+
     # The compiler's warnings come only once, when a module's bytecode is first written.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if not numbers or source.tree is None:
             return None
         for _, node in source.definitions:
-            has_any = bisect_left(numbers, node.lineno) < bisect_right(numbers, node.end_lineno or 0)
-            if has_any and not isinstance(node, ast.ClassDef):
-                _Rewriter(node).rewrite()
+            if may_need_hook(node) and not isinstance(node, ast.ClassDef):
+                _Rewriter(node, may_need_hook).rewrite()
         return compile(source.tree, path, "exec", dont_inherit=True)
 
 
@@ -88,8 +118,8 @@ def _is_dict_call(node: ast.AST) -> bool:
 class _Rewriter(ast.NodeTransformer):
     """Rewrites one function, without the functions and classes inside it."""
 
-    def __init__(self, function: _Function) -> None:
-        self._function = function
+    def __init__(self, function: _Function, may_need_hook: Callable[[ast.expr], bool]) -> None:
+        self._function, self._may_need_hook = function, may_need_hook
         # The variables that hold a dictionary which the function has made, so that nothing else has it yet.
         self._fresh: set[str] = set()
 
@@ -101,6 +131,9 @@ class _Rewriter(ast.NodeTransformer):
             start = 0 if ast.get_docstring(function, clean=False) is None else 1
             place = function.body[min(start, len(function.body) - 1)]
             function.body.insert(start, _rebinding(function.args.kwarg.arg, "_httpmut_keywords", place))
+
+    def visit(self, node: ast.AST) -> Any:
+        return node if isinstance(node, ast.expr) and not self._may_need_hook(node) else super().visit(node)
 
     def visit_FunctionDef(self, node: ast.AST) -> ast.AST:
         return node

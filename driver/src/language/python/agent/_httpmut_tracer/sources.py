@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from _httpmut_files import read, users_file
 
-from .notes import BRIEF, members
+from .notes import BRIEF, IS_HANDING, members
 
 _CONSTANT = re.compile(r"\b[A-Z][A-Z_0-9]+\b")
 
@@ -30,7 +30,7 @@ class Line(NamedTuple):
 @functools.lru_cache(maxsize=None)
 def reader(line: Line | None, test: str | None, how: str | None = None, key: str | None = None) -> str:
     """The members of a note that say who read what. A read that is not the client's has no line."""
-    if line is None:
+    if line is None or IS_HANDING:
         return members(test=test, how=how, key=key)
     function = line.source.definition_at(line.number)
     return members(file=line.source.path, line=line.number, function=function, test=test, how=how, key=key)
