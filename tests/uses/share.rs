@@ -84,6 +84,8 @@ const PYTHON: &[Style] = &[
         "c#.KEY",
     ),
     escaping("c# = types.SimpleNamespace(**body)", "c#.KEY"),
+    escaping("c# = types.new_class('Plain')()\nc#.__dict__ = body", "c#.KEY"),
+    escaping("d# = dict(body)\nc# = dict([d#.popitem() for _ in range(len(d#))])", "c#['KEY']"),
     escaping("c# = collections.OrderedDict(body)", "c#['KEY']"),
     escaping("c# = pickle.loads(pickle.dumps(body))", "c#['KEY']"),
     escaping("c# = json.loads(text, object_hook=lambda o: types.SimpleNamespace(**o))", "c#.KEY"),
@@ -119,6 +121,7 @@ const NODE: &[Style] = &[
     ),
     followed("const S# = z.object({\n  KEY: z.any(),\n});", "const c# = S#.parse(body);", "c#.KEY"),
     escaping("const c# = new Map(Object.entries(body));", "c#.get('KEY')"),
+    escaping("const c# = v8.deserialize(v8.serialize(body));", "c#.KEY"),
     escaping("const c# = JSON.parse(text, (_, value) => value);", "c#.KEY"),
 ];
 
@@ -261,7 +264,7 @@ fn the_share_of_a_node_client_is_never_too_high_and_is_true_where_values_are_fol
             clients.iter().enumerate()
         {
             let code = format!(
-                "const {{ z }} = require('zod'), log = [];\n{declarations}exports.get = async (fetch) => {{\n    \
+                "const {{ z }} = require('zod'), v8 = require('node:v8'), log = [];\n{declarations}exports.get = async (fetch) => {{\n    \
                  const text = await (await fetch()).text(), body = JSON.parse(text), results = [];\n\
                  {statements}    return results;\n}};\n"
             );

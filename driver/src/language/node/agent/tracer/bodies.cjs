@@ -4,6 +4,7 @@
 const { createHash } = require("node:crypto");
 const Module = require("node:module");
 const consumers = require("node:stream/consumers");
+const v8 = require("node:v8");
 const { linesAbove, noteContext, readerOf } = require("./callers.cjs");
 const { BRIEF, note, runningTest } = require("./notes.cjs");
 const { behind, state, traced } = require("./objects.cjs");
@@ -42,15 +43,15 @@ function tracedIfResponse(value, text, parser, canFollow) {
 
 /**
  * A proxy can't be cloned, so this gives a value with the proxies in it replaced by their targets.
- * @param {any} value @param {Map<any, any>} seen
+ * @param {any} value @param {boolean} escapes whether the values are noted as taken @param {Map<any, any>} seen
  */
-function withoutProxies(value, seen = new Map()) {
+function withoutProxies(value, escapes, seen = new Map()) {
   if (seen.has(value)) return seen.get(value);
   const plain = behind.get(value)?.value ?? value;
   if (!isContainer(plain)) return plain;
   const copy = Array.isArray(plain) ? [] : {};
   seen.set(value, copy);
-  for (const [key, inner] of Object.entries(plain)) copy[key] = withoutProxies(inner, seen);
+  for (const [key, inner] of Object.entries(escapes ? value : plain)) copy[key] = withoutProxies(inner, escapes, seen);
   return copy;
 }
 
@@ -89,6 +90,8 @@ inEveryRealm(({ JSON: json }, context) => {
 
 // Node's own modules keep the `JSON.parse` that they started with.
 consumers.json = async (stream) => JSON.parse(await consumers.text(stream));
+const { serialize } = v8;
+v8.serialize = (value) => serialize(withoutProxies(value, true));
 Module.syncBuiltinESMExports();
 
 const loadJson = Module._extensions[".json"];
@@ -99,4 +102,4 @@ Module._extensions[".json"] = function loadAndTrace(module, file) {
 };
 
 const { structuredClone } = globalThis;
-if (structuredClone) globalThis.structuredClone = (value, ...rest) => tracedLike(value, structuredClone(withoutProxies(value), ...rest));
+if (structuredClone) globalThis.structuredClone = (value, ...rest) => tracedLike(value, structuredClone(withoutProxies(value, false), ...rest));

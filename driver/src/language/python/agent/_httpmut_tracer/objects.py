@@ -140,6 +140,14 @@ class TracedDict(dict):  # type: ignore[type-arg]
         dict.pop(self, key, None)
         return dict.pop(self, key, *default) if value is ABSENT else value
 
+    def popitem(self) -> tuple[Any, Any]:
+        if not self:
+            return dict.popitem(self)
+        key = next(reversed(dict.keys(self)))
+        value = _read(self, key, "listed", sys._getframe(1))
+        last = dict.popitem(self)
+        return last if value is ABSENT else (key, value)
+
     def setdefault(self, key: Any, default: Any = None) -> Any:
         value = _read(self, key, "optional", sys._getframe(1), default)
         if value is ABSENT:
@@ -332,6 +340,11 @@ def _read_all(parent: TracedDict, frame: FrameType) -> Any:
     given = {key: _read(parent, key, "listed", frame) for key in list(dict.keys(parent))}
     is_same = all(value is dict.get(parent, key) for key, value in given.items())
     return parent if is_same else {key: value for key, value in given.items() if value is not ABSENT}
+
+
+def escaping(value: Any) -> Any:
+    """Notes that the caller gives `value` to something that reads it unseen."""
+    return _read_all(value, sys._getframe(1)) if type(value) is TracedDict else value
 
 
 def _note_look(parent: TracedDict) -> None:

@@ -32,11 +32,12 @@ from .sources import Source, source_of
 
 # The start of the paths at which each module's new bytecode is kept for the run's other processes.
 _KEPT = f"{FOLDER}/../rewritten-"
-_MAY_NEED_HOOK = re.compile(r"\*\*[\w({]|\b(dict|type)\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)")
+_MAY_NEED_HOOK = re.compile(r"\*\*[\w({]|\b(dict|type)\(|\.update\(|\bfor\b.*\bin\b|\.json\(\)|\.__dict__ *[:=]")
 _HOOKS = {
     "_httpmut_asked": bodies.asked_for_json,
     "_httpmut_calling": copies.calling,
     "_httpmut_copied": copies.copied,
+    "_httpmut_escaping": objects.escaping,
     "_httpmut_keywords": copies.given_keywords,
     "_httpmut_type": objects.plain_type,
 }
@@ -171,7 +172,11 @@ class _Rewriter(ast.NodeTransformer):
         self._fresh = self._fresh | names if is_fresh and len(targets) == 1 else self._fresh - names
         # Another name for the dictionary would keep the one that is not traced.
         self._fresh -= {node.value.id} if isinstance(node.value, ast.Name) else set()
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        # Python reads an object's attributes without calling any method of their dictionary.
+        if node.value and any(isinstance(one, ast.Attribute) and one.attr == "__dict__" for one in targets):
+            node.value = _call("_httpmut_escaping", node.value, node.value)
+        return node
 
     visit_AnnAssign = visit_Assign
 
