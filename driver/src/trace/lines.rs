@@ -76,6 +76,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// Of the schemas that fit, the largest is taken, and then one that the calling line or its file names.
+    /// Every schema fits a library that copies all keys, so one must then be named, or have just those keys.
     pub(super) fn line_of(&self, value: &'a Value, code: &mut Code) -> Option<CodeLine> {
         let (at, key) =
             (value.reader.at.as_ref()?, value.key.as_deref().filter(|_| value.is_by_library)?);
@@ -94,6 +95,9 @@ impl<'a> Declarations<'a> {
                 .split(|it: char| !it.is_alphanumeric() && it != '_')
                 .any(|word| word == schema.name)
         };
+        let fitting = fitting.filter(|(_, schema, _)| {
+            !value.is_listed_by_library || is_named(schema) || schema.keys.len() == read.len()
+        });
         let (file, schema, line) = fitting.max_by_key(|(file, schema, _)| {
             (schema.keys.len(), is_named(schema), *file == &*at.file)
         })?;

@@ -85,6 +85,9 @@ pub(super) struct Value {
     /// Whether a library has chosen the key, which a schema may declare.
     #[serde(default)]
     pub is_by_library: bool,
+    /// Whether a library has listed the object's keys, and so may be reading all of them for no schema.
+    #[serde(default)]
+    pub is_listed_by_library: bool,
 }
 
 #[derive(Deserialize)]

@@ -53,10 +53,10 @@ function given(line, key, value) {
 
 /**
  * Notes a read of a key, and gives the value that the reader is to get. A missing key has the value undefined.
- * @param {{ home: Home, origin: string, key: string, value: any, how: string, isListed: boolean }} read
+ * @param {{ home: Home, origin: string, key: string, value: any, how: string, isListed: boolean, isListedByLibrary?: boolean }} read
  * @param {Function} trap the function that the reader has called
  */
-function take({ home, origin, key, value, how, isListed }, trap) {
+function take({ home, origin, key, value, how, isListed, isListedByLibrary }, trap) {
   if (BRIEF.is_handing && !isListed && readsOf(origin).length === 0 && how !== "copied") return value;
   const lines = state.writers > 0 ? [] : linesAbove(trap);
   const nearest = lines.find(Boolean);
@@ -84,7 +84,7 @@ function take({ home, origin, key, value, how, isListed }, trap) {
   }
   if (how === "presence" && !isChosen) return value;
   const access = !isChosen ? "escaped" : how === "presence" ? how : isDefault(line.text, key, value) ? "default" : "optional";
-  noteRead("value", home, line, access, origin, { is_by_library: isByLibrary });
+  noteRead("value", home, line, access, origin, { is_by_library: isByLibrary, is_listed_by_library: isListedByLibrary });
   const got = given(line, origin, value);
   if (isListed || takesAll) state.taken.push({ key, value: got, home, origin, line: nearest });
   if (state.taken.length > 2 * MOST_TAKEN) state.taken = state.taken.slice(-MOST_TAKEN);
@@ -99,6 +99,7 @@ function traced(value, home) {
   const parsed = new Map(Object.entries(value));
   // Once the keys have been listed, reading them all is only copying.
   let isListed = false;
+  let isListedByLibrary = false;
 
   const isOfResponse = (key) => {
     if (typeof key !== "string" || Array.isArray(value)) return false;
@@ -115,7 +116,7 @@ function traced(value, home) {
       const at = Array.isArray(value) && isInner ? positions.get(inner) : step;
       const wrapped = isInner ? traced(inner, { document: home.document, pointer: `${home.pointer}/${at}` }) : inner;
       if (!isOfResponse(key)) return wrapped;
-      const got = take({ home, origin: key, key, value: wrapped, how: "optional", isListed }, handler.get);
+      const got = take({ home, origin: key, key, value: wrapped, how: "optional", isListed, isListedByLibrary }, handler.get);
       return isFrozen ? inner : got;
     },
     has(_, key) {
@@ -125,6 +126,7 @@ function traced(value, home) {
     },
     ownKeys() {
       isListed ||= state.writers === 0;
+      isListedByLibrary ||= state.writers === 0 && !BRIEF.is_handing && !linesAbove(handler.ownKeys)[0];
       return Reflect.ownKeys(value);
     },
   };
