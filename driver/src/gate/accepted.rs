@@ -169,12 +169,11 @@ impl Accepted {
     /// The findings that the file lacks, although it is meant to have them.
     pub(super) fn lacks<'a>(&self, results: &'a Results) -> Vec<&'a Finding> {
         let has_line = |finding: &Finding| {
-            let kinds = Kind::ALL
-                .iter()
-                .filter(|kind| kind.is_about_code() && finding.kind.is_about_code());
-            kinds
-                .into_iter()
-                .any(|kind| self.reasons.contains_key(&(*kind, None, finding.field.clone())))
+            let is_listed = |kind: &Kind| {
+                kind.is_about_code()
+                    && self.reasons.contains_key(&(*kind, None, finding.field.clone()))
+            };
+            finding.kind.is_about_code() && Kind::ALL.iter().any(is_listed)
         };
         let is_outside = |finding: &Finding| match self.format {
             ..=1 => is_unknown_to_format_1(finding, results.verdicts),

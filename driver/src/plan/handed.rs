@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::model::{Handing, Lookup, MutantIndex, MutantNo, Purpose, TargetNo};
-use crate::mutation::{Change, Kind, Part, RecordingTarget, upwards, with_other_parts};
+use crate::mutation::{Change, Part, RecordingTarget, upwards, with_other_parts};
 use crate::recording::syntax::render::compact;
 
 /// A line is handed at most this many changes of one use at once.
@@ -68,7 +68,7 @@ impl Handed {
 
 /// The ways to put one handing to its test.
 pub(super) struct Attempts {
-    /// These are tried in turn.
+    /// The changes of the whole value, which are tried first.
     pub whole: Vec<Vec<Edit>>,
     /// The smaller changes for a client that fails with a whole one.
     pub single: Vec<Vec<Edit>>,
@@ -140,6 +140,5 @@ fn edit(recording: &RecordingTarget, read: u32, place: u32, to: Option<String>) 
     if kind.is_container() && to.as_deref().is_some_and(|to| to != "null") {
         path.push("-".to_owned());
     }
-    let has_one_value = !matches!(kind, Kind::Array | Kind::Object);
-    Edit { path, from: recording.steady_json(place).filter(|_| has_one_value), to }
+    Edit { path, from: recording.steady_json(place).filter(|_| !kind.is_container()), to }
 }

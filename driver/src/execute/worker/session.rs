@@ -21,7 +21,7 @@ use crate::plan::{Request, Step, StepResult, StepTests, Suite};
 const TIMEOUT_FACTOR: u32 = 3;
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
 /// Tests with the tracer in them get this many times as long.
-const SLOWDOWN_BY_TRACER: u32 = 4;
+const PATIENCE_WITH_TRACER: u32 = 4;
 
 /// Writes the tracer that hands wrong values to single lines.
 pub(crate) type InstallHander = fn(&TestBed, &MutantIndex) -> Result<Injected>;
@@ -133,7 +133,7 @@ impl<'a> Session<'a> {
             Some(switches) if overrides.prebuilt.is_some() => switches.wall,
             _ => self.suite.start_up() + request.steps.iter().map(in_tests).sum::<Duration>(),
         };
-        let slowdown = if needs_tracer { SLOWDOWN_BY_TRACER } else { 1 };
+        let slowdown = if needs_tracer { PATIENCE_WITH_TRACER } else { 1 };
         (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience.max(slowdown)
     }
 }

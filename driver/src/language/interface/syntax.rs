@@ -17,6 +17,11 @@ pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
+/// `node`, and then the nodes around it, from its parent to the root.
+pub(crate) fn outwards(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    std::iter::successors(Some(node), Node::parent)
+}
+
 /// `node` and the named nodes below it, in order. It goes below only those that `is_entered`.
 pub(crate) fn descendants<'t>(node: Node<'t>, is_entered: impl Fn(Node) -> bool) -> Vec<Node<'t>> {
     let (mut found, mut waiting) = (Vec::new(), vec![node]);

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use regex::regex;
 use tree_sitter::Node;
 
-use crate::language::interface::syntax::{children, descendants, field_text};
+use crate::language::interface::syntax::{children, descendants, field_text, outwards};
 
 /// A larger file, or one with a longer line, is a bundle. Its copies escape.
 const LARGEST_FILE: usize = 300 << 10;
@@ -95,7 +95,7 @@ fn use_of_response<'t>(node: Node<'t>, text: &'t str) -> Option<(Node<'t>, &'t s
     };
     let starts_here =
         |it: Node| it.kind() == "expression_statement" && it.start_byte() == node.start_byte();
-    let mut around = std::iter::successors(Some(node), Node::parent);
+    let mut around = outwards(node);
     (is_wanted && !around.any(starts_here)).then_some((response, member))
 }
 
@@ -108,8 +108,7 @@ fn filled_in_loop<'t>(node: Node<'t>, text: &'t str) -> Option<(&'t str, Node<'t
         && matches!(copy.kind(), "identifier" | "this")
         && !matches!(key.kind(), "string" | "number");
     let lists_keys = regex!(r"Object\.(keys|entries)\(|^for *\([^)]* in ");
-    let mut around =
-        std::iter::successors(Some(node), Node::parent).take_while(|it| it.kind() != "program");
+    let mut around = outwards(node).take_while(|it| it.kind() != "program");
     let is_loop = |it: &Node| {
         matches!(it.kind(), "for_in_statement" | "call_expression")
             && lists_keys.is_match(&text[it.byte_range()])

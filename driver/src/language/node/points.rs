@@ -4,7 +4,9 @@
 use regex::regex;
 use tree_sitter::{Node, Tree};
 
-use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
+use crate::language::interface::syntax::{
+    self, Insertion, children, descendants, field_text, outwards,
+};
 use crate::language::interface::{Collector, Origin, Point, Variable};
 
 /// TypeScript's grammar with JSX reads JavaScript too.
@@ -117,7 +119,7 @@ impl<'a> Finder<'a> {
     /// The variables that are in scope at `offset` in `block`, and that may hold a result of the `test`.
     fn variables(&self, block: Node, offset: usize, test: Node) -> Vec<Variable> {
         let mut found = Vec::new();
-        for scope in std::iter::successors(Some(block), Node::parent) {
+        for scope in outwards(block) {
             let is_in_test = scope.start_byte() > test.start_byte();
             let origin = if is_in_test { Origin::Own } else { Origin::Given };
             for field in ["parameter", "parameters"].into_iter().filter(|_| is_in_test) {

@@ -4,7 +4,7 @@ use regex::regex;
 use tree_sitter::Node;
 
 use crate::language::interface::Schema;
-use crate::language::interface::syntax::{children, descendants, field_text};
+use crate::language::interface::syntax::{children, descendants, field_text, outwards};
 
 pub(super) fn find(path: &str, text: &str) -> Vec<Schema> {
     let maker =
@@ -25,7 +25,7 @@ pub(super) fn find(path: &str, text: &str) -> Vec<Schema> {
             (text[name.byte_range()].trim_matches(['"', '\'']).to_owned(), line)
         };
         let is_key = |it: &Node| matches!(it.kind(), "pair" | "shorthand_property_identifier");
-        let mut around = std::iter::successors(Some(call), Node::parent);
+        let mut around = outwards(call);
         let variable = around.find(|node| node.kind() == "variable_declarator");
         is_schema.then(|| Schema {
             name: variable.map_or("", |node| field_text(node, "name", text)).to_owned(),

@@ -33,7 +33,7 @@ def read(path: str) -> bytes | None:
 
 
 def parse(text: str) -> Any:
-    """Parses JSON of httpmut's own, past the taps and the tracer."""
+    """Parses JSON past the taps and the tracer."""
     return JSONDecoder().raw_decode(text)[0]
 
 
@@ -69,6 +69,10 @@ def users_file(file_name: str) -> tuple[str, bool] | None:
     else:
         path = None if real.startswith(_STANDARD_LIBRARY) else relpath(real, _WORKING_FOLDER)
     return None if path is None else (path, bool(re.search(_FILES["test_path"], path)) or _is_started_script(real))
+
+
+def is_test_file(file_name: str) -> bool:
+    return (users_file(file_name) or ("", False))[1]
 
 
 def nearest_users_file(innermost: FrameType | None) -> tuple[str, bool] | None:

@@ -73,9 +73,9 @@ def _tap_new_classes() -> None:
         method = None if id(made) in _known_classes else vars(made).get("json")
         _known_classes.add(id(made))
         if type(method) is type(_tapped):
-            from _httpmut_files import users_file
+            from _httpmut_files import is_test_file
 
-            if (users_file(method.__code__.co_filename) or ("", False))[1]:
+            if is_test_file(method.__code__.co_filename):
                 made.json = _tapped_method(method)  # type: ignore[attr-defined]
 
 

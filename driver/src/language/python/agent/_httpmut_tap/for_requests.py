@@ -10,7 +10,7 @@ import weakref
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
-from _httpmut_files import nearest_users_file, users_file
+from _httpmut_files import is_test_file, nearest_users_file
 from _httpmut_notes import running
 
 from .exchange import Exchange, shallow_copy
@@ -49,7 +49,7 @@ def _watch_hand_built(requests: Any) -> None:
 
     def initialise_and_watch(response: Any, *arguments: Any, **options: Any) -> None:
         initialise(response, *arguments, **options)
-        if (users_file(sys._getframe(1).f_code.co_filename) or ("", False))[1]:
+        if is_test_file(sys._getframe(1).f_code.co_filename):
             _hand_built[response] = (None, {})
             requests.Response.__getattribute__ = get
 

@@ -9,6 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from _httpmut_files import frames_from
+from _httpmut_files import parse as parse_unwatched
 from _httpmut_parsers import HOOKED, PLAIN
 
 from .callers import client_line, line_of
@@ -91,7 +92,7 @@ def _traced_if_response(value: Any, text: Any, parser: FrameType, can_follow: bo
 
 def _plain_value(text: Any) -> Any:
     try:
-        return json.JSONDecoder().raw_decode((text if isinstance(text, str) else text.decode("utf-8-sig")).lstrip())[0]
+        return parse_unwatched((text if isinstance(text, str) else text.decode("utf-8-sig")).lstrip())
     except ValueError:
         return None
 

@@ -84,9 +84,13 @@ def _models_given_to(frame: FrameType) -> Iterator[type]:
             yield type(value)
 
 
+def nearest_line(innermost: FrameType) -> Line | None:
+    return next(filter(None, map(line_of, frames_from(innermost))), None)
+
+
 def client_line(innermost: FrameType) -> Line | None:
     """The nearest line of the user's, unless that is a test's."""
-    line = next(filter(None, map(line_of, frames_from(innermost))), None)
+    line = nearest_line(innermost)
     return None if line is None or line.source.is_test else line
 
 

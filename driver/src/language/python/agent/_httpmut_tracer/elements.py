@@ -8,10 +8,8 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any
 
-from _httpmut_files import frames_from
-
 from .bodies import document_of, escaped
-from .callers import client_line, line_of
+from .callers import client_line, line_of, nearest_line
 from .handing import ABSENT
 from .objects import Document, Home, Origin, traced
 
@@ -33,7 +31,7 @@ def watch_element_tree(library: Any) -> None:
 
         def _text_for(self, frame: FrameType) -> Any:
             text = plain.text.__get__(self)
-            if self._homes is None or len(self) or not any(map(line_of, frames_from(frame))):
+            if self._homes is None or len(self) or not nearest_line(frame):
                 return text
             line, name = client_line(frame), _bare(self.tag)
             if line is None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from _httpmut_files import frames_from
 from _httpmut_notes import running
 
-from .callers import COMPREHENSIONS, caller_of, client_line, is_writing_text, line_of
+from .callers import COMPREHENSIONS, caller_of, client_line, is_writing_text, line_of, nearest_line
 from .handing import ABSENT, handed, reads_of
 from .notes import IS_HANDING, members, note, running_test
 from .sources import reader
@@ -334,7 +334,7 @@ def _read_all(parent: TracedDict, frame: FrameType) -> Any:
     """Notes a read of every value, and gives a dictionary with those that the reader is to get."""
     parent._is_listed = True
     if client_line(frame) is None or is_writing_text(frame):
-        if any(map(line_of, frames_from(frame))):
+        if nearest_line(frame):
             _note_look(parent)
         return parent
     given = {key: _read(parent, key, "listed", frame) for key in list(dict.keys(parent))}
@@ -356,7 +356,7 @@ def _note_look(parent: TracedDict) -> None:
 
 
 def _note_whole(parent: TracedDict, other: object, frame: FrameType) -> None:
-    line = next(filter(None, map(line_of, frames_from(frame))), None)
+    line = nearest_line(frame)
     for side in (parent, other) if line and not IS_HANDING else ():
         if line and type(side) is TracedDict:
             _note_look(side)
