@@ -79,7 +79,11 @@ pub fn edits<'a>(
                 let kept = half.iter().rposition(|byte| b",[{".contains(byte)).unwrap_or(0).max(1);
                 edits.push(Edit::new(span.start + kept..text.len(), ""));
             }
-            Change::Status(_) | Change::Header(_) => {}
+            Change::Status(_)
+            | Change::Header(_)
+            | Change::HeaderName(_)
+            | Change::Reply(_)
+            | Change::Cut => {}
         }
     }
     for members in containers.into_values() {

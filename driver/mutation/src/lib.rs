@@ -25,13 +25,15 @@ mod values;
 mod xml_edits;
 
 pub use body_edits::edits;
-pub use change::Change;
+pub use change::{Change, Placed, Reply};
 pub use custom::Operator;
 pub use effect::Effect;
 pub use httpmut_recording::Kind;
-pub use live::{LiveMutant, LiveTarget};
+pub use live::{LiveChange, LiveTarget};
 pub(crate) use mutant::OperatorId;
 pub use mutant::{Extent, Mutant, MutantId};
+pub use operators::drift::looks_like_enum;
+pub use operators::headers::with_charset_toggled;
 pub use operators::parts::{has_several_parts, with_other_parts};
 pub use operators::words::in_words;
 pub use place::{Part, Place, upwards};

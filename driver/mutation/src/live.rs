@@ -7,35 +7,47 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Mutant, OperatorId, Part, RecordingTarget, Rules};
+use super::{Change, Kind, Mutant, OperatorId, Part, Placed, RecordingTarget, Rules, upwards};
 
-/// A mutant, named so that it can be found in another response to the same request.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct LiveMutant {
+/// A change, named so that it can be made in another response to the same request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LiveChange {
     /// The place's identity.
     place: u64,
-    operator: u16,
+    source: Source,
     /// The piece of the response that changes: [`Self::HEAD`], or a JSON value of the body, from 1.
     /// A stream has one for each line or event.
     pub piece: u32,
 }
 
-impl LiveMutant {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Source {
+    Operator(u16),
+    /// The change is the same for every value of this kind.
+    Fixed(Change, Kind),
+}
+
+impl LiveChange {
     pub const HEAD: u32 = 0;
 }
 
 impl RecordingTarget {
-    pub fn live_mutant(&self, mutant: Mutant) -> LiveMutant {
-        let place = &self.places()[mutant.place as usize];
-        let mut root = place;
-        while let Some(parent) = root.parent {
-            root = &self.places()[parent as usize];
-        }
-        let piece = match place.part {
+    pub fn live_mutant(&self, mutant: Mutant) -> LiveChange {
+        self.live(mutant.place, Source::Operator(mutant.operator.0))
+    }
+
+    pub fn live_change(&self, (place, change): Placed) -> LiveChange {
+        self.live(place, Source::Fixed(change, self.places()[place as usize].kind))
+    }
+
+    fn live(&self, place: u32, source: Source) -> LiveChange {
+        let places = self.places();
+        let root = &places[upwards(places, place).last().unwrap_or(place) as usize];
+        let piece = match root.part {
             Part::Body => 1 + root.position.unwrap_or(0),
-            _ => LiveMutant::HEAD,
+            _ => LiveChange::HEAD,
         };
-        LiveMutant { place: place.identity, operator: mutant.operator.0, piece }
+        LiveChange { place: places[place as usize].identity, source, piece }
     }
 
     /// A hash of all that the mutants depend on and that stays the same from run to run.
@@ -73,22 +85,28 @@ impl LiveTarget {
         roots.map(|root| root.span().end).collect()
     }
 
-    /// What `mutants` do to the response. None if one of them has no place in it, or doesn't apply
+    /// What `changes` do to the response. None if one of them has no place in it, or doesn't apply
     /// to the value that is there now.
-    pub fn revise(&self, mutants: &[LiveMutant]) -> Option<Revision> {
-        if mutants.is_empty() {
+    pub fn revise(&self, changes: &[LiveChange]) -> Option<Revision> {
+        if changes.is_empty() {
             return Some(Revision::default());
         }
         let target = &self.0;
         let places: FxHashMap<_, _> =
             target.places().iter().map(|place| place.identity).zip(0..).collect();
-        let find = |live: &LiveMutant| {
-            let (place, operator) = (*places.get(&live.place)?, OperatorId(live.operator));
-            let applies = target.rules().applies(operator, &target.site(place));
-            applies.then_some(Mutant { place, operator })
+        let find = |live: &LiveChange| {
+            let place = *places.get(&live.place)?;
+            let site = target.site(place);
+            let change = match &live.source {
+                Source::Fixed(change, kind) => site.is(*kind).then(|| change.clone()),
+                Source::Operator(number) => Some(OperatorId(*number))
+                    .filter(|operator| target.rules().applies(*operator, &site))
+                    .and_then(|operator| target.rules().change(operator, &site)),
+            };
+            Some((place, change?))
         };
-        let mut mutants: Vec<_> = mutants.iter().map(find).collect::<Option<_>>()?;
-        mutants.sort_unstable();
-        target.revision(&mutants).ok()
+        let mut changes: Vec<_> = changes.iter().map(find).collect::<Option<_>>()?;
+        changes.sort_by_key(|(place, _)| *place);
+        Some(target.revision_by(0, changes))
     }
 }

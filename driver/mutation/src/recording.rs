@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-use httpmut_recording::{Exchange, Position, Recording, Revision, Served, Value};
+use httpmut_recording::{Body, Edit, Exchange, Position, Recording, Revision, Served, Value};
 
 use super::operators::unscored::is_commonly_used;
 use super::place::{self, Part, Place};
-use super::{Change, Mutant, MutantId, Rules, Site, edits};
+use super::{Change, Mutant, MutantId, Placed, Reply, Rules, Site, edits};
 
 #[derive(Debug)]
 pub struct RecordingTarget {
@@ -197,38 +197,76 @@ impl RecordingTarget {
         self.site(mutant.place).id(self.rules.code(mutant.operator))
     }
 
+    /// The id of a change at `place` that is no operator's, and goes by `code`.
+    pub fn id_at(&self, place: u32, code: &str) -> MutantId {
+        self.site(place).id(code)
+    }
+
+    /// Whether the user has asked to leave `place` alone, or a captured response doesn't always have it.
+    pub fn is_left_alone(&self, place: u32) -> bool {
+        let mut sites = place::upwards(&self.places, place).map(|it| self.site(it));
+        sites.any(|site| self.rules.ignores(&site) || site.is_unsteady())
+    }
+
     /// The new contents of the files that change when `mutants`, in any order, are applied together.
     pub fn apply(&self, mutants: &[Mutant]) -> Result<Vec<Served>> {
-        let mut mutants = Cow::Borrowed(mutants);
-        if !mutants.is_sorted() {
-            mutants.to_mut().sort_unstable();
+        let mut mutants = mutants.to_vec();
+        mutants.sort_unstable();
+        self.apply_changes(self.changes(&mutants)?)
+    }
+
+    /// The same for `changes`, in which those of one exchange follow each other.
+    pub fn apply_changes(&self, changes: Vec<Placed>) -> Result<Vec<Served>> {
+        let (mut changes, mut revisions) = (changes.into_iter().peekable(), Vec::new());
+        let exchange = |(place, _): &Placed| self.places[*place as usize].exchange;
+        while let Some(number) = changes.peek().map(exchange) {
+            let own = std::iter::from_fn(|| changes.next_if(|next| exchange(next) == number));
+            revisions.push(self.revision_by(number, own));
         }
-        let exchange = |mutant: &Mutant| self.places[mutant.place as usize].exchange;
-        let by_exchange = mutants.chunk_by(|one, next| exchange(one) == exchange(next));
-        let revisions: Result<Vec<_>> = by_exchange.map(|group| self.revision(group)).collect();
-        self.recording.rewrite(&revisions?)
+        self.recording.rewrite(&revisions)
     }
 
     /// What `mutants` do to their exchange. There is at least one, and all are of one exchange.
     pub fn revision(&self, mutants: &[Mutant]) -> Result<Revision> {
-        let first = self.site(mutants[0].place);
-        let mut revision =
-            Revision { exchange: first.place.exchange as usize, ..Revision::default() };
+        Ok(self
+            .revision_by(self.places[mutants[0].place as usize].exchange, self.changes(mutants)?))
+    }
+
+    /// What `changes` do to the exchange with this `number`, which all their places are in.
+    pub fn revision_by(&self, number: u32, changes: impl IntoIterator<Item = Placed>) -> Revision {
+        let exchange = &self.exchanges()[number as usize];
+        let mut revision = Revision { exchange: number as usize, ..Revision::default() };
         let mut in_body = Vec::new();
-        for &mutant in mutants {
-            let site = self.site(mutant.place);
-            match self.change(mutant)? {
+        for (place, change) in changes {
+            let site = self.site(place);
+            let item = site.place.item as usize;
+            match change {
                 Change::Status(status) => revision.status = Some(status),
-                Change::Header(value) => revision.headers.push((site.place.item as usize, value)),
+                Change::Header(value) => revision.headers.push((item, value)),
+                Change::HeaderName(name) => revision.header_names.push((item, name)),
+                Change::Reply(reply) => {
+                    let Reply { status, headers, body: text } = *reply;
+                    revision.status = Some(status);
+                    for (name, value) in headers {
+                        let position = exchange.headers().iter().position(|it| it.is(&name));
+                        revision.headers.extend(position.map(|it| (it, Some(value))));
+                    }
+                    let whole = |body: &Body| vec![Edit::new(0..body.bytes().len(), text)];
+                    revision.body = exchange.body().map(whole);
+                }
                 change => {
                     in_body.push((site.json(), site.parent().map(|parent| parent.json()), change))
                 }
             }
         }
         if !in_body.is_empty() {
-            revision.body = first.exchange().body().map(|body| edits(body.text(), in_body));
+            revision.body = exchange.body().map(|body| edits(body.text(), in_body));
         }
-        Ok(revision)
+        revision
+    }
+
+    fn changes(&self, mutants: &[Mutant]) -> Result<Vec<Placed>> {
+        mutants.iter().map(|mutant| Ok((mutant.place, self.change(*mutant)?))).collect()
     }
 
     pub fn change(&self, mutant: Mutant) -> Result<Change> {

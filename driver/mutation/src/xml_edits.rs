@@ -28,10 +28,6 @@ pub(super) fn edits(text: &[u8], value: Value, change: Change) -> Vec<Edit> {
             let changed = elements.into_iter().zip(moved).filter(|(old, new)| old != new);
             changed.map(|(old, new)| Edit::new(old, &text[new])).collect()
         }
-        Change::Rename(_)
-        | Change::Append(_)
-        | Change::Truncate
-        | Change::Status(_)
-        | Change::Header(_) => Vec::new(),
+        _ => Vec::new(),
     }
 }

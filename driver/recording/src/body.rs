@@ -94,7 +94,7 @@ impl Body {
         if is_carried && self.lengths.is_empty() && self.checksums.is_empty() {
             return Ok(());
         }
-        let text = splice(self.text(), edits)?;
+        let text = splice(&self.bytes(), edits)?;
         let mut wire = Cow::Borrowed(&text[..]);
         if !is_carried {
             let (packing, compression) = self.layers.split_at(self.packing);

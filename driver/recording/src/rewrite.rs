@@ -1,10 +1,15 @@
 //! Makes the bytes that are served in place of a recording's files.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
 
 use super::edit::{Edit, splice};
-use super::exchange::{Wording, reason};
+use super::exchange::{Header, Wording, reason};
 use super::{Recording, layer};
+
+/// A format has at most this many bytes of syntax and indentation between a header's name and its value.
+const WIDEST_GAP: usize = 64;
 
 /// New contents for one of a recording's files.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +26,8 @@ pub struct Revision {
     pub status: Option<u16>,
     /// A header's index and its new value; none to drop it.
     pub headers: Vec<(usize, Option<String>)>,
+    /// A header's index, and its name in another letter case.
+    pub header_names: Vec<(usize, String)>,
     /// Sorted edits of the body's text.
     pub body: Option<Vec<Edit>>,
 }
@@ -45,6 +52,10 @@ impl Recording {
                         .push(slot.write(&self.text, value.as_deref().unwrap_or("").as_bytes())?);
                 }
             }
+            for (index, name) in &revision.header_names {
+                let span = self.name_span(&exchange.headers[*index]);
+                files[0].extend(span.map(|span| Edit::new(span, name.as_bytes())));
+            }
             if let Some(status) = revision.status {
                 for (slot, wording) in &exchange.status_slots {
                     let text = match wording {
@@ -60,6 +71,14 @@ impl Recording {
             }
         }
         Ok(files)
+    }
+
+    /// Where the name of `header` is written, if that is shortly before its value.
+    fn name_span(&self, header: &Header) -> Option<Range<usize>> {
+        let value = header.slots[0].span.start;
+        let from = value.saturating_sub(header.name.len() + WIDEST_GAP);
+        let start = from + memchr::memmem::rfind(&self.text[from..value], header.name.as_bytes())?;
+        Some(start..start + header.name.len())
     }
 
     pub(super) fn serve(&self, files: Vec<Vec<Edit>>) -> Result<Vec<Served>> {

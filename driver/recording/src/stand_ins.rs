@@ -86,8 +86,8 @@ impl Recording {
             revisions.push(Revision {
                 exchange: index as usize,
                 status: Some(if exchange.status == Some(500) { 503 } else { 500 }),
-                headers: Vec::new(),
                 body: exchange.own_json().map(emptied),
+                ..Revision::default()
             });
         }
         let mut files = self.edits(&revisions)?;

@@ -3,7 +3,9 @@
 //! An [`Api`] is read from a specification (`openapi`) or inferred from recordings (`recorded`).
 //! `plan` turns it into sequences, which `print` shows and `record` runs.
 //!
-//! This crate knows nothing of mutants or of running tests. Only the `sequences` subcommand uses it.
+//! A [`Specification`] says which responses the same document allows.
+//!
+//! This crate knows nothing of mutants or of running tests.
 
 mod answer;
 mod api;
@@ -14,6 +16,7 @@ mod plan;
 mod print;
 mod record;
 mod recorded;
+mod specification;
 
 pub use api::Api;
 pub use factory::Factories;
@@ -22,3 +25,4 @@ pub use plan::{Goal, Plan};
 pub use print::{Format, Survey};
 pub use record::{Header, Options, Outcome, Recorder};
 pub use recorded::{Coverage, infer};
+pub use specification::{Allowed, Specification};

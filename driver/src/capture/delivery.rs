@@ -6,11 +6,12 @@ use httpmut_protocol::event::Line;
 
 use super::catalog::Known;
 use super::collected::Response;
+use super::cutter::Cutter;
 use super::oversize::LARGEST_BODY;
 use super::plan::{Changes, Plan};
 use super::running::Running;
 use super::session::{Session, without_port};
-use crate::mutation::{LiveMutant, LiveTarget};
+use crate::mutation::{LiveChange, LiveTarget, Reply};
 use crate::recording::{
     Decoded, Framing, LiveResponse, Origin, Request, header, is_checksum_header, splice,
 };
@@ -20,6 +21,8 @@ pub(super) struct HeadChanges {
     pub status: Option<u16>,
     /// A header's position, and its new value or none if it is removed.
     pub headers: Vec<(usize, Option<String>)>,
+    /// Further headers, which come after those changes.
+    pub added: Vec<(String, String)>,
 }
 
 pub(super) struct Delivery {
@@ -35,6 +38,7 @@ pub(super) struct Delivery {
     handed_on: usize,
     /// How many of the body's JSON values have been handed on.
     values_handed_on: usize,
+    cutter: Cutter,
 }
 
 impl Delivery {
@@ -54,6 +58,7 @@ impl Delivery {
             received: Vec::new(),
             handed_on: 0,
             values_handed_on: 0,
+            cutter: Cutter::default(),
         };
         let Some(running) = running else {
             session.collect(|collected| collected.ambiguous += 1);
@@ -86,8 +91,18 @@ impl Delivery {
     /// Whether [`Self::body`] may give other bytes than it gets.
     pub(super) fn may_change_body(&self) -> bool {
         let has_json = self.known.as_ref().is_some_and(|known| known.framing != Framing::Opaque);
-        let is_due = |changes: &Changes| changes.is_control || !changes.mutants.is_empty();
-        has_json && self.changes.as_ref().is_some_and(is_due)
+        let is_due = |changes: &Changes| changes.is_control || !changes.at_places.is_empty();
+        self.reply().is_some() || (has_json && self.changes.as_ref().is_some_and(is_due))
+    }
+
+    /// What the client is to get in place of the whole response.
+    pub(super) fn reply(&self) -> Option<&Reply> {
+        self.changes.as_ref()?.reply.as_ref()
+    }
+
+    /// The offsets, in order, at which bytes that [`Self::body`] has given are to be cut into pieces.
+    pub(super) fn cuts(&mut self, ready: &[u8]) -> Vec<usize> {
+        self.cutter.cuts(ready)
     }
 
     pub(super) fn wants_body(&self) -> bool {
@@ -105,7 +120,7 @@ impl Delivery {
         // With another status, this is not the response that was captured.
         self.changes = self.changes.take().filter(|_| status == known.status);
         let changed = self.change_head(&known, headers);
-        self.log(changed.as_ref().map(|_| LiveMutant::HEAD));
+        self.log(changed.as_ref().map(|_| LiveChange::HEAD));
         let mut changed = changed.unwrap_or_default();
         if self.may_change_body() {
             // The head may go out before the body is known, so a checksum of that can only be left out.
@@ -120,13 +135,35 @@ impl Delivery {
 
     fn change_head(&mut self, known: &Known, headers: &[(String, String)]) -> Option<HeadChanges> {
         let changes = self.changes.as_mut()?;
-        let in_head = changes.mutants.extract_if(.., |mutant| mutant.piece == LiveMutant::HEAD);
+        if let Some(reply) = &changes.reply {
+            let is_replaced = |name: &str| {
+                name.eq_ignore_ascii_case("content-encoding")
+                    || header(&reply.headers, name).is_some()
+            };
+            let replaced = (0..headers.len()).filter(|at| is_replaced(&headers[*at].0));
+            let headers = replaced.map(|at| (at, None)).collect();
+            return Some(HeadChanges {
+                status: Some(reply.status),
+                headers,
+                added: reply.headers.clone(),
+            });
+        }
+        if changes.is_cut {
+            self.cutter = Cutter::switched_on();
+        }
+        let in_head = changes.at_places.extract_if(.., |change| change.piece == LiveChange::HEAD);
         let in_head: Vec<_> = in_head.collect();
         if in_head.is_empty() && changes.status.is_none() && !changes.is_control {
             return None;
         }
-        let headers = live(known, headers, &[]).revise(&in_head)?.headers;
-        Some(HeadChanges { status: changes.status, headers })
+        let revision = live(known, headers, &[]).revise(&in_head)?;
+        let mut head =
+            HeadChanges { status: changes.status, headers: revision.headers, added: Vec::new() };
+        for (position, name) in revision.header_names {
+            head.headers.push((position, None));
+            head.added.push((name, headers[position].1.clone()));
+        }
+        Some(head)
     }
 
     /// Takes the next bytes of the body, and gives those that the client is to get now. A JSON value
@@ -134,6 +171,9 @@ impl Delivery {
     pub(super) fn body(&mut self, bytes: &[u8], is_last: bool) -> Vec<u8> {
         if !self.wants_body() {
             return bytes.to_vec();
+        }
+        if let Some(reply) = self.reply() {
+            return if is_last { reply.body.clone().into() } else { Vec::new() };
         }
         if self.received.len() <= LARGEST_BODY || self.may_change_body() {
             self.received.extend(bytes);
@@ -189,7 +229,7 @@ impl Delivery {
             last => end_of_lines.max(last.copied().unwrap_or(0)),
         };
         let changes = self.changes.as_mut()?;
-        let due = changes.mutants.extract_if(.., |mutant| mutant.piece as usize <= ends.len());
+        let due = changes.at_places.extract_if(.., |change| change.piece as usize <= ends.len());
         let mut due: Vec<_> = due.collect();
         let revision = response.revise(&due);
         if revision.is_none() {
@@ -208,7 +248,7 @@ impl Delivery {
             changes.is_control = false;
         }
         for piece in self.values_handed_on as u32 + 1..=ends.len() as u32 {
-            if due.iter().any(|mutant| mutant.piece == piece) {
+            if due.iter().any(|change| change.piece == piece) {
                 self.log(Some(piece));
             }
         }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::cutter::pieces;
 use super::delivery::Delivery;
 use super::session::Session;
 use crate::recording::syntax::json::{self, Syntax};
@@ -95,7 +96,8 @@ impl<'a> LibraryTaps<'a> {
         let mut delivery = Delivery::begin(session, Origin::Library, running, request);
         let changes = delivery.head(status, &headers);
         let changed =
-            changes.headers.iter().map(|(position, value)| (&headers[*position].0, value));
+            changes.headers.iter().map(|(position, value)| (&headers[*position].0, value.as_ref()));
+        let changed = changed.chain(changes.added.iter().map(|(name, value)| (name, Some(value))));
         let mut reply = json!({
             "status": changes.status,
             "reason": changes.status.map(reason),
@@ -130,11 +132,12 @@ impl<'a> LibraryTaps<'a> {
     }
 
     fn body(&mut self, id: u64, mut data: Vec<u8>, is_last: bool) -> Value {
-        let mut length = None;
+        let (mut length, mut cuts) = (None, Vec::new());
         if let Some(open) = self.open.get_mut(&id) {
             open.received += data.len();
             data = open.delivery.body(&data, is_last);
             open.handed_on += data.len();
+            cuts = open.delivery.cuts(&data);
             // A length that was right stays right.
             if is_last && open.stated_length == Some(open.received) {
                 length = Some(open.handed_on).filter(|length| *length != open.received);
@@ -143,6 +146,7 @@ impl<'a> LibraryTaps<'a> {
         if is_last {
             self.open.remove(&id);
         }
-        json!({ "data": String::from_utf8_lossy(&to_base64(&data)), "length": length })
+        let encoded = |piece| String::from_utf8_lossy(&to_base64(piece)).into_owned();
+        json!({ "pieces": Value::from_iter(pieces(&data, &cuts).map(encoded)), "length": length })
     }
 }

@@ -13,6 +13,7 @@ mod archive;
 mod catalog;
 mod clock;
 mod collected;
+mod cutter;
 mod delivery;
 mod kept_request;
 mod library;

@@ -10,7 +10,7 @@ use anyhow::Result;
 use httpmut_protocol::SERVED;
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{Change, LiveMutant, Mutant, RecordingTarget};
+use crate::mutation::{Change, LiveChange, Mutant, Placed, RecordingTarget, Reply};
 
 pub(crate) fn plan_path(folder: &Path, recording: usize) -> PathBuf {
     folder.join(format!("{SERVED}captured-{recording}"))
@@ -24,8 +24,12 @@ pub(crate) struct Plan(BTreeMap<u32, Changes>);
 pub(super) struct Changes {
     /// The new status. It doesn't depend on the response of the moment.
     pub status: Option<u16>,
-    /// The mutants of headers and of the body.
-    pub mutants: Vec<LiveMutant>,
+    /// The changes of headers and of values in the body.
+    pub at_places: Vec<LiveChange>,
+    /// What takes the place of the whole response.
+    pub reply: Option<Reply>,
+    /// Whether the body is to arrive in other pieces.
+    pub is_cut: bool,
     /// Whether the response is only taken apart and put together again, as for a mutant.
     pub is_control: bool,
 }
@@ -38,10 +42,24 @@ impl Plan {
             let changes = plan.0.entry(place.exchange).or_default();
             match target.change(mutant)? {
                 Change::Status(status) => changes.status = Some(status),
-                _ => changes.mutants.push(target.live_mutant(mutant)),
+                _ => changes.at_places.push(target.live_mutant(mutant)),
             }
         }
         Ok(plan)
+    }
+
+    pub(crate) fn of_changes(target: &RecordingTarget, all: &[Placed]) -> Self {
+        let mut plan = Self::default();
+        for (place, change) in all.iter().cloned() {
+            let changes = plan.0.entry(target.places()[place as usize].exchange).or_default();
+            match change {
+                Change::Status(status) => changes.status = Some(status),
+                Change::Reply(reply) => changes.reply = Some(*reply),
+                Change::Cut => (changes.is_cut, changes.is_control) = (true, true),
+                change => changes.at_places.push(target.live_change((place, change))),
+            }
+        }
+        plan
     }
 
     pub(crate) fn control(target: &RecordingTarget) -> Self {

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
+use httpmut_sequence::Specification;
 
 use super::{Context, settings};
 use crate::exit::Exit;
 use crate::language::{Proposal, proposals};
+use crate::options::usual_specification;
 use crate::report::printable;
 
 const WORKFLOW: &str = ".github/workflows/httpmut.yml";
@@ -42,8 +44,12 @@ pub(super) fn advice() -> Option<String> {
         ),
     };
     let line = |proposal: &Proposal| {
-        let flag = if proposal.is_traced { " --quick" } else { "" };
-        format!("    httpmut-drive{flag} -- {}\n", proposal.command)
+        let flags = match usual_specification() {
+            _ if !proposal.is_traced => String::new(),
+            Some(path) => format!(" --quick --openapi {}", path.display()),
+            None => " --quick".to_owned(),
+        };
+        format!("    httpmut-drive{flags} -- {}\n", proposal.command)
     };
     let lines: String = found.iter().map(line).collect();
     Some(format!("{first}\n\n{lines}\n{last} in {}, and --help tells the rest.", settings::FILE))
@@ -96,6 +102,12 @@ fn settings_text(command: &[String], proposal: Option<&Proposal>) -> String {
     );
     if proposal.is_some_and(|proposal| proposal.is_traced) {
         text += "# A quick run gives the findings and no score. `--quick=false` makes a whole run.\nquick = true\n";
+        if let Some(path) = usual_specification().filter(|path| Specification::load(path).is_ok()) {
+            text += &format!(
+                "# This says what else the API may send.\nopenapi = \"{}\"\n",
+                path.display()
+            );
+        }
     }
     text
 }

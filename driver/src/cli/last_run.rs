@@ -13,7 +13,7 @@ use crate::exit::Exit;
 use crate::journal::{self, DEFAULT_FOLDER, Manifest, Purpose, Suggestions};
 use crate::load::Loader;
 use crate::model::{MutantIndex, Verdicts};
-use crate::options::{Inputs, SourceArgs, SuiteArgs};
+use crate::options::{Inputs, SourceArgs, SpecificationArgs, SuiteArgs};
 use crate::report::{Results, printable};
 use crate::run::revisit::TestSetup;
 use crate::secrets::{self, PLACEHOLDER};
@@ -56,6 +56,8 @@ struct StoredFlags {
     sources: SourceArgs,
     #[command(flatten)]
     suite: SuiteArgs,
+    #[command(flatten)]
+    specification: SpecificationArgs,
 }
 
 impl LastRun {
@@ -125,6 +127,7 @@ impl LastRun {
             is_same_command: named == stored,
             environment: flags.suite.system.environment_options(),
             skipped: self.manifest.skipped.clone(),
+            specification: flags.specification.load()?,
             jobs: args.jobs.or(cores).unwrap_or(NonZeroUsize::MIN),
             cancel: Cancel::on_interrupt()?,
         })

@@ -9,19 +9,20 @@ use anyhow::Result;
 
 use super::Context;
 use crate::execute::system::Cancel;
-use crate::execute::{Replay, TestBed, WatchedFiles};
+use crate::execute::{Replay, Replayed, TestBed, WatchedFiles};
 use crate::exit::Exit;
 use crate::journal::{DEFAULT_FOLDER, Folder};
+use crate::legal::Legal;
 use crate::load::{Loaded, Loader};
 use crate::model::TargetNo;
 use crate::mutation::{MutantId, Target};
-use crate::options::{Inputs, SourceArgs, SuiteArgs};
+use crate::options::{Inputs, SourceArgs, SpecificationArgs, SuiteArgs};
 use crate::report::printable;
 use crate::run::{SetUp, discovery, test_command};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
-    /// The mutant or the pool, as `list` or a report names it
+    /// The mutant, the pool or the legal response, as `list` or a report names it
     id: MutantId,
 
     /// Run only this test, as a report names it
@@ -48,6 +49,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     suite: SuiteArgs,
+
+    #[command(flatten)]
+    specification: SpecificationArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -59,9 +63,17 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     let stored =
         may_be_captured.then(|| Loaded::captured_in(&args.output, &context.mutants.operators));
     let stored = stored.and_then(|loaded| loaded.ok()?);
-    let loaded = match stored
-        .filter(|loaded| loaded.has_rules(&rules) && loaded.find(args.id).is_ok())
-    {
+    let specification = args.specification.load()?;
+    let find = |loaded: &Loaded| match loaded.find(args.id) {
+        Ok((target, mutant)) => Ok((target, Replayed::Mutants(vec![mutant]))),
+        Err(unknown) => {
+            let legal = Legal::new(&loaded.targets, specification.as_ref()).find(args.id);
+            legal
+                .map(|(target, variant)| (target, Replayed::LegalResponse(variant.changes)))
+                .ok_or(unknown)
+        }
+    };
+    let loaded = match stored.filter(|loaded| loaded.has_rules(&rules) && find(loaded).is_ok()) {
         Some(loaded) => loaded,
         None => match loader.named()? {
             Some(named) => named,
@@ -73,13 +85,13 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped);
     let options = args.suite.system.environment_options();
-    let changes = match loaded.find(args.id) {
-        Ok((target, mutant)) => vec![(target, vec![mutant])],
+    let changes = match find(&loaded) {
+        Ok(change) => vec![change],
         Err(unknown) => {
             let pool = pool(&args, &loader, &loaded.targets, &watched)?.ok_or(unknown)?;
             let with_values = |number: TargetNo| {
                 let recording = loaded.targets[number.index()].as_recording()?;
-                Some((number, recording.other_values().collect()))
+                Some((number, Replayed::Mutants(recording.other_values().collect())))
             };
             pool.into_iter().filter_map(with_values).collect()
         }

@@ -76,6 +76,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
             && flags.suite.system.environment_options().servers.is_empty(),
         deadline,
         resume: reuse.continues_journal,
+        specification: options.specification.as_ref(),
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),
     };
     let times =

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::process_results::{FailureDetail, TestRun};
 use super::reason;
 use crate::language::{
-    Frame, LANGUAGES, Thrown, ThrownBy, inside_working_folder, is_test_file, own_files,
+    self, Frame, LANGUAGES, Thrown, ThrownBy, inside_working_folder, is_test_file, own_files,
 };
 use crate::mask;
 use crate::model::{Answer, AnswerKind, CodeLine, Reason, test_file};
@@ -19,9 +19,10 @@ use crate::model::{Answer, AnswerKind, CodeLine, Reason, test_file};
 const MESSAGE_LIMIT: usize = 200;
 const MOST_LINES: usize = 5;
 
-pub(super) fn of(test: &TestRun) -> Answer {
-    let Some(failure) = &test.failure else { return Answer::default() };
-    let mut answer = Answer::default();
+/// The test's answer, and whether the client crashed.
+pub(super) fn of(test: &TestRun) -> (Answer, bool) {
+    let (mut answer, mut is_crash) = (Answer::default(), false);
+    let Some(failure) = &test.failure else { return (answer, is_crash) };
     if let Some(thrown) = thrown(failure) {
         let is_test =
             |at: &CodeLine| is_test_file(&at.file) || test_file(&test.name) == Some(&at.file);
@@ -33,7 +34,7 @@ pub(super) fn of(test: &TestRun) -> Answer {
         let is_tests_own = own.first().is_some_and(|(_, at)| is_test(at));
         let is_in_library = thrown.frames.first().is_some_and(|frame| own_line(frame).is_none());
         answer.kind = match thrown.by {
-            _ if is_tests_own || thrown.displaces_expected => AnswerKind::Objected,
+            _ if is_tests_own => AnswerKind::Objected,
             _ if matches!(reason::of(test), Reason::ReplayMismatch | Reason::NetworkBlocked) => {
                 AnswerKind::Objected
             }
@@ -44,6 +45,12 @@ pub(super) fn of(test: &TestRun) -> Answer {
             }
             _ => AnswerKind::Crashed,
         };
+        let mut artefacts = language::all(|language| language.signs.artefacts);
+        is_crash = answer.kind == AnswerKind::Crashed
+            && !artefacts.any(|sign| failure.raised.contains(sign));
+        if thrown.displaces_expected {
+            answer.kind = AnswerKind::Objected;
+        }
         answer.lines =
             own.into_iter().map(|(_, at)| at).filter(|at| !is_test(at)).take(MOST_LINES).collect();
         let message =
@@ -55,9 +62,9 @@ pub(super) fn of(test: &TestRun) -> Answer {
         answer.exception = Some(thrown.kind);
     }
     if failure.has_backed_off {
-        answer.kind = AnswerKind::Retried;
+        (answer.kind, is_crash) = (AnswerKind::Retried, false);
     }
-    answer
+    (answer, is_crash)
 }
 
 /// The user's lines that led to a failure, the outermost first, and then what was raised.

@@ -31,7 +31,7 @@ pub(crate) use command::{Extras, TestCommand};
 pub(crate) use overrides::{Overrides, WatchedFiles};
 pub(crate) use process_results::ProcessResults;
 pub(crate) use profile::Profile;
-pub(crate) use replay::Replay;
+pub(crate) use replay::{Replay, Replayed};
 use runner::caches;
 pub(crate) use switches::build_switches;
 pub(crate) use test_bed::TestBed;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::system::{Environment, ExecutionDir, FileIndex, Products};
 use crate::capture::{Plan, Taps};
 use crate::model::{MutantIndex, TargetNo};
-use crate::mutation::{Mutant, Target};
+use crate::mutation::{Mutant, Placed, Target};
 use crate::plan::Change;
 use crate::recording::{Original, Served, Skipped};
 
@@ -153,6 +153,25 @@ impl WatchedFiles {
         Ok(())
     }
 
+    /// The same for `changes` that are no mutants.
+    pub(super) fn add_changes(
+        &self,
+        overrides: &mut Overrides,
+        (number, target): (TargetNo, &Target),
+        changes: &[Placed],
+    ) -> Result<()> {
+        let recording = target.as_recording().context("a source file has only mutants")?;
+        match target.as_captured() {
+            Some(_) => {
+                overrides.plans.push((number, Plan::of_changes(recording, changes).encode()?))
+            }
+            None => overrides
+                .files
+                .extend(self.number(target, recording.apply_changes(changes.to_vec())?)),
+        }
+        Ok(())
+    }
+
     /// Adds to `overrides` what `change` does to the target with that `number`.
     fn add_change(
         &self,
@@ -167,6 +186,9 @@ impl WatchedFiles {
             (Change::Mutants(_) | Change::OtherValues(_), _) => {
                 let mutants = change.mutants_in(index, number);
                 return self.add_mutants(overrides, (number, target), &mutants);
+            }
+            (Change::Legal { changes, .. }, _) => {
+                return self.add_changes(overrides, (number, target), changes);
             }
             (Change::Handed(handed), _) => {
                 overrides.handed += &handed.encode();
@@ -226,6 +248,7 @@ fn name_of(index: &MutantIndex, change: &Change) -> String {
             Target::pool_id(targets.iter().map(|target| index.target(*target))).to_string()
         }
         Change::Handed(_) => "handed".to_owned(),
+        Change::Legal { .. } => "legal".to_owned(),
         Change::Corrupt(_) => "canary".to_owned(),
         Change::BreakRequests(_) => "wreck".to_owned(),
     }

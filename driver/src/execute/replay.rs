@@ -17,7 +17,7 @@ use super::test_bed::TestBed;
 use super::{answer, caches};
 use crate::exit::Exit;
 use crate::model::TargetNo;
-use crate::mutation::{Mutant, MutantId, Target};
+use crate::mutation::{Mutant, MutantId, Placed, Target};
 
 /// The exit code that `timeout` has made usual.
 const TIMED_OUT: u8 = 124;
@@ -28,17 +28,31 @@ pub(crate) struct Replay<'a> {
     overrides: Overrides,
 }
 
+/// What changes in one target.
+pub(crate) enum Replayed {
+    Mutants(Vec<Mutant>),
+    LegalResponse(Vec<Placed>),
+}
+
 impl<'a> Replay<'a> {
     pub(crate) fn new(
         watched: &'a WatchedFiles,
         options: &'a EnvironmentOptions,
         id: MutantId,
         targets: &[Target],
-        changes: &[(TargetNo, Vec<Mutant>)],
+        changes: &[(TargetNo, Replayed)],
     ) -> Result<Self> {
         let mut overrides = Overrides { name: id.to_string(), ..Overrides::default() };
-        for (number, mutants) in changes {
-            watched.add_mutants(&mut overrides, (*number, &targets[number.index()]), mutants)?;
+        for (number, change) in changes {
+            let target = (*number, &targets[number.index()]);
+            match change {
+                Replayed::Mutants(mutants) => {
+                    watched.add_mutants(&mut overrides, target, mutants)?
+                }
+                Replayed::LegalResponse(changes) => {
+                    watched.add_changes(&mut overrides, target, changes)?
+                }
+            }
         }
         Ok(Self { watched, options, overrides })
     }

@@ -6,18 +6,27 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::value::RawValue;
 
-use super::{Finding, Kind, of_uses, rank};
+use super::{Finding, Kind, of_bugs, of_uses, rank};
 use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
 use crate::model::{
-    Acceptance, CheckKind, Evidence, FieldNo, TargetNo, UseState, Uses, Verdicts, unchecked,
+    Acceptance, CheckKind, CodeLine, Evidence, FieldNo, TargetNo, TestName, UseState, Uses,
+    Verdicts, unchecked,
 };
 use crate::mutation::{Effect, Mutant, RecordingTarget, Target};
 
 /// Every finding, ranked.
 pub(crate) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Finding> {
-    let mut findings = of_single_tests(manifest, verdicts);
+    let mut findings = of_bugs::findings(manifest, verdicts);
+    // No test is to blame for an error that the client hides from it.
+    let ignoring: FxHashSet<_> =
+        verdicts.bugs().filter_map(|(_, bug)| bug.status_ignored.as_ref()).collect();
+    let is_clients_fault = |finding: &Finding| {
+        finding.ties.status_ignored.as_ref().is_some_and(|at| ignoring.contains(at))
+    };
+    findings
+        .extend(of_single_tests(manifest, verdicts).into_iter().filter(|it| !is_clients_fault(it)));
     findings.extend(of_uses::findings(manifest, verdicts, uses));
     findings.extend(shape_only(manifest, verdicts, uses));
     for &(number, exchange) in &verdicts.unreached {
@@ -36,7 +45,11 @@ pub(crate) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
 /// The findings that are each about one test, which a run has long before the others.
 pub(crate) fn of_single_tests(manifest: &Manifest, verdicts: &Verdicts) -> Vec<Finding> {
     let links = verdicts.index.targets().map(|_| OnceCell::new()).collect();
-    let builder = Builder { manifest, verdicts, links };
+    let ignored_statuses = verdicts.calls().filter_map(|(target, call)| {
+        Some(((target, call.exchange, call.test.as_ref()), call.status_ignored.as_ref()?))
+    });
+    let builder =
+        Builder { manifest, verdicts, links, ignored_statuses: ignored_statuses.collect() };
     let acceptances = grouped_acceptances(verdicts).into_iter();
     let finding = |acceptances: Vec<(TargetNo, Acceptance)>| {
         let (number, shown) = acceptances.last()?;
@@ -134,6 +147,8 @@ struct Builder<'a> {
     verdicts: &'a Verdicts<'a>,
     /// The links in each recording, found when a finding first needs them.
     links: Vec<OnceCell<Vec<Link>>>,
+    /// For each recording, exchange and test in which nobody reads the status, the line that lets the response go.
+    ignored_statuses: FxHashMap<(TargetNo, u32, Option<&'a TestName>), &'a CodeLine>,
 }
 
 impl Builder<'_> {
@@ -191,6 +206,11 @@ impl Builder<'_> {
         finding.ties.ignores_file = accepted.ignores_file;
         finding.ties.is_of_error =
             recording.exchange_at(accepted.place).status().is_some_and(|status| status >= 400);
+        if accepted.kind == CheckKind::Error {
+            let exchange = recording.places()[accepted.place as usize].exchange;
+            let line_in = |test| self.ignored_statuses.get(&(number, exchange, test)).copied();
+            finding.ties.status_ignored = line_in(Some(&accepted.test)).or(line_in(None)).cloned();
+        }
         if accepted.pool.is_some() {
             finding.field = "every value".to_owned();
             self.explain_echo(number, accepted, &mut finding);

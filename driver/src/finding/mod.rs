@@ -4,6 +4,7 @@ mod advice;
 mod builder;
 mod causes;
 mod draw;
+mod of_bugs;
 mod of_uses;
 mod rank;
 mod replay;
@@ -13,12 +14,21 @@ use serde_json::value::RawValue;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::journal::Suggestion;
-use crate::model::{Acceptance, CheckKind, CodeLine, MutantNo, TargetNo};
+use crate::model::{Acceptance, Bug, CheckKind, CodeLine, MutantNo, ShownResponse, TargetNo};
 use crate::mutation::{MutantId, Part};
 
 pub(crate) use causes::{Cause, causes};
 pub(crate) use draw::{findings, of_single_tests};
 pub(crate) use of_uses::field_of;
+
+/// Whose fault a finding is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum About {
+    Client,
+    #[default]
+    Tests,
+}
 
 /// What is wrong, the gravest first.
 #[derive(
@@ -28,6 +38,10 @@ pub(crate) use of_uses::field_of;
 #[derive(IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Kind {
+    Crash,
+    ErrorIgnored,
+    PageDropped,
+    DataGarbled,
     #[default]
     ErrorAccepted,
     EmptyAccepted,
@@ -55,7 +69,16 @@ impl Kind {
 
     /// Whether findings of this kind are about a line of the client, and not a place in a recording.
     pub(crate) fn is_about_code(self) -> bool {
-        matches!(self, Self::NeverPresent | Self::ErrorUntested | Self::Unchecked | Self::Weak)
+        self.is_of_legal_response()
+            || matches!(
+                self,
+                Self::NeverPresent | Self::ErrorUntested | Self::Unchecked | Self::Weak
+            )
+    }
+
+    /// Whether findings of this kind are about what the client makes of a legal response.
+    pub(crate) fn is_of_legal_response(self) -> bool {
+        self <= Self::DataGarbled
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -64,6 +87,14 @@ impl Kind {
 
     pub(crate) fn meaning(self) -> &'static str {
         match self {
+            Self::Crash => "the client crashes on a response that its API may send",
+            Self::ErrorIgnored => {
+                "the client never reads the status, and takes an error for a success"
+            }
+            Self::PageDropped => "the client stops at an empty page, although there is a next one",
+            Self::DataGarbled => {
+                "the client gives another result when the same bytes arrive in other pieces"
+            }
             Self::ErrorAccepted => "a test passes when a success becomes 4xx or 5xx",
             Self::EmptyAccepted => "a test passes when the list it fetched is empty",
             Self::NoValueChecked => "a test passes with every value in its responses changed",
@@ -84,6 +115,7 @@ impl Kind {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Finding {
     pub kind: Kind,
+    pub about: About,
     /// None if it is about no one test, or if the runner doesn't name its tests.
     pub test: Option<String>,
     /// The test's name with placeholders only for the known secrets, which tells apart tests that
@@ -106,11 +138,15 @@ pub(crate) struct Finding {
     pub file: String,
     pub line: u32,
     pub column: u32,
-    /// An assertion to add or, for `unused`, what to remove.
+    /// For a bug in the client: what it raises, why the response is legal, and the smallest such response.
+    pub exception: Option<String>,
+    pub reason: Option<String>,
+    pub response: Option<ShownResponse>,
+    /// An assertion to add, what to mend in the client or, for `unused`, what to remove.
     pub suggestion: String,
     /// Of the mutant or the pool, as `replay` takes it. None for `unused`.
     pub id: Option<MutantId>,
-    /// A shell command that shows the tests passing.
+    /// A shell command that shows the tests passing, or the client going wrong.
     pub replay: Option<String>,
     /// Whether it was re-run on its own.
     pub verified: bool,
@@ -131,6 +167,10 @@ pub(crate) struct Ties {
     pub about_use: Option<usize>,
     /// The changes that the test accepts, of which the finding shows the last.
     pub acceptances: Vec<(TargetNo, Acceptance)>,
+    /// The bugs at the finding's line, of which it shows the first.
+    pub bugs: Vec<(TargetNo, Bug)>,
+    /// If the test accepts an error whose status nobody reads, the line that lets the response go.
+    pub status_ignored: Option<CodeLine>,
     /// The recording that is unused, or that has the unused exchange.
     pub unused: Option<TargetNo>,
     /// What `suggest` has found.
@@ -148,6 +188,11 @@ impl Finding {
     pub(crate) fn identity(&self) -> (Kind, Option<&str>, &str, Option<u32>) {
         let test = self.exact_test.as_deref().filter(|_| !self.ties.acceptances.is_empty());
         (self.kind, test, &self.field, self.exchange.filter(|_| self.kind == Kind::Unused))
+    }
+
+    /// The bug in the client that the finding shows.
+    pub(crate) fn bug(&self) -> Option<&Bug> {
+        self.ties.bugs.first().map(|(_, bug)| bug)
     }
 
     /// The name under which its suggestion is stored. Two lines of one function may read the same key.

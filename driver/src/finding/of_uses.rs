@@ -1,6 +1,6 @@
 //! The findings that are about a line of the client.
 
-use super::{Finding, Kind};
+use super::{About, Finding, Kind};
 use crate::journal::Manifest;
 use crate::mask;
 use crate::model::{CodeLine, Gap, Mistake, Use, UseState, Uses, Verdicts};
@@ -10,9 +10,32 @@ pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
     let finding = |(position, used): (usize, &Use)| {
         let mut finding = finding(manifest, verdicts, used)?;
         finding.ties.about_use = Some(position);
+        if let Some(meant) = meant_key(used, uses) {
+            finding.about = About::Client;
+            finding.reason =
+                Some(format!("The responses have {}, which nothing reads.", mask::text(meant)));
+        }
         Some(finding)
     };
     uses.all.iter().enumerate().filter_map(finding).collect()
+}
+
+/// The key that a line probably means, if it looks up a misspelling of a key that no line reads.
+fn meant_key<'u>(used: &'u Use, uses: &Uses) -> Option<&'u str> {
+    let meant = used
+        .nearest
+        .as_deref()
+        .filter(|_| used.state == UseState::NeverPresent && used.looks_misspelt())?;
+    let reads_it = |other: &Use| {
+        !other.has_escaped
+            && other.key.as_deref().is_some_and(|key| key.trim_end_matches("/*") == meant)
+    };
+    (!uses.all.iter().any(reads_it)).then_some(meant)
+}
+
+/// The column, from 1, at which the code of a line starts.
+pub(super) fn column_of(verdicts: &Verdicts, at: &CodeLine) -> u32 {
+    1 + verdicts.text_of(at).chars().take_while(|letter| letter.is_whitespace()).count() as u32
 }
 
 /// The name of a use in a baseline file. It stays the same when the line moves.
@@ -69,14 +92,13 @@ fn finding(manifest: &Manifest, verdicts: &Verdicts, used: &Use) -> Option<Findi
         }
     }
     let (message, suggestion) = explanation(used);
-    let text = verdicts.text_of(at);
     Some(Finding {
         message,
         suggestion: suggestion.unwrap_or(finding.suggestion),
         part: Some(used.part),
         file: at.file.to_string(),
         line: at.line,
-        column: 1 + text.chars().take_while(|letter| letter.is_whitespace()).count() as u32,
+        column: column_of(verdicts, at),
         field: field_of(at, used.part, used.key.as_deref()),
         ..finding
     })

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Finding, Kind};
+use super::{About, Finding, Kind};
 use crate::model::LEADING_FINDINGS;
 
 /// Orders the findings: first the few that a summary prints, and then the rest. Each of the two
@@ -15,14 +15,14 @@ pub(super) fn ranked(findings: Vec<Finding>) -> Vec<Finding> {
     first.into_iter().chain(rest).map(|(_, finding)| finding).collect()
 }
 
-/// Sorts by kind. Within a kind, every test's first finding comes before any test's second.
+/// Sorts by kind, with the client's bugs first. Within a kind, every test's first finding comes before any test's second.
 fn sorted_by_kind(findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen_for_test = FxHashMap::default();
     let mut keyed = Vec::new();
     for finding in findings {
         let earlier = match &finding.test {
-            // Shape-only findings arrive ranked, and keep their order.
-            Some(test) if finding.kind != Kind::ShapeOnly => {
+            // Shape-only findings and bugs arrive ranked, and keep their order.
+            Some(test) if finding.kind != Kind::ShapeOnly && finding.about == About::Tests => {
                 post_increment(seen_for_test.entry((finding.kind, test.clone())).or_default())
             }
             _ => 0,
@@ -31,7 +31,14 @@ fn sorted_by_kind(findings: Vec<Finding>) -> Vec<Finding> {
         let is_inner_list =
             finding.kind == Kind::EmptyAccepted && finding.path.as_deref() != Some("");
         keyed.push((
-            (finding.ties.ignores_file, finding.kind, !finding.verified, is_inner_list, earlier),
+            (
+                finding.about,
+                finding.ties.ignores_file,
+                finding.kind,
+                !finding.verified,
+                is_inner_list,
+                earlier,
+            ),
             finding,
         ));
     }

@@ -20,9 +20,9 @@ pub(super) fn command(
     let mut words = vec![program.to_owned(), "replay".to_owned(), id.to_string()];
     let names_recordings =
         |flag: &String| flag.starts_with("--fixtures=") || flag.starts_with("--bazel");
-    if manifest.has_captured() {
+    if manifest.has_captured() && manifest.files().next().is_none() {
         words.extend((!flags.iter().any(|flag| flag == "--capture")).then(|| "--capture".into()));
-    } else if !flags.iter().any(names_recordings) {
+    } else if !manifest.has_captured() && !flags.iter().any(names_recordings) {
         words.extend(file.map(|file| format!("--fixtures={file}")));
     }
     words.extend(flags.iter().cloned());

@@ -14,13 +14,16 @@ use crate::mutation::{Effect, Target};
 use crate::report::Results;
 use crate::{mask, whole_file};
 
-/// Format 2 adds the findings about lines of the client, and format 3 the measure and the checked uses.
+/// Format 2 adds the findings about lines of the client, and format 3 the measure, the checked uses
+/// and the kinds of finding that the file knows.
 const FORMAT: u32 = 3;
 
 #[derive(Deserialize)]
 struct Stored {
     format: u32,
     measure: Option<Measure>,
+    /// The names of the kinds. A later release may have more.
+    kinds: Option<Vec<String>>,
     findings: Vec<Item>,
     #[serde(default)]
     checked: BTreeSet<CheckedUse>,
@@ -41,6 +44,8 @@ type Key = (Kind, Option<String>, String);
 pub(crate) struct Accepted {
     path: PathBuf,
     format: u32,
+    /// The kinds of finding that the file's run looked for. It gates on no other.
+    kinds: BTreeSet<Kind>,
     /// With the reason for each.
     reasons: BTreeMap<Key, String>,
     /// What the run counted that the file is of. None if that is not known.
@@ -76,6 +81,7 @@ fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
             .is_some_and(|rest| rest.starts_with(' '))
     };
     match kind {
+        _ if kind.is_of_legal_response() => results.verdicts.was_traced(),
         _ if kind.is_about_code() => uses.are_lines && uses.count(UseState::Undecided) == 0,
         Kind::ShapeOnly => !stopped_at_uses,
         // Any run sees which files are opened, but only the full search which exchanges are played.
@@ -120,7 +126,14 @@ fn is_unknown_to_format_2(finding: &Finding, results: &Results) -> bool {
 impl Accepted {
     fn empty(path: &Path) -> Self {
         let (reasons, measure, checked) = Default::default();
-        Self { path: path.to_owned(), format: FORMAT, reasons, measure, checked }
+        Self {
+            path: path.to_owned(),
+            format: FORMAT,
+            kinds: Kind::ALL.iter().copied().collect(),
+            reasons,
+            measure,
+            checked,
+        }
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self> {
@@ -131,7 +144,7 @@ impl Accepted {
                 "{error}. `httpmut-drive accept --baseline {name}` writes it after a run"
             ))
         })?;
-        let Stored { format, measure, findings, checked } =
+        let Stored { format, measure, kinds, findings, checked } =
             match text.trim_start_matches('\u{FEFF}') {
                 text if text.trim().is_empty() => return Ok(Self::empty(path)),
                 text => match serde_json::from_str(text) {
@@ -146,7 +159,19 @@ impl Accepted {
         let reasons = findings.into_iter().map(|item| {
             ((item.kind, item.test, mask::text(&item.field).into_owned()), item.reason)
         });
-        Ok(Self { path: path.to_owned(), format, reasons: reasons.collect(), measure, checked })
+        let is_known = |kind: &Kind| match &kinds {
+            Some(names) => names.iter().any(|name| name == kind.name()),
+            None => !kind.is_of_legal_response(),
+        };
+        let kinds = Kind::ALL.iter().copied().filter(is_known).collect();
+        Ok(Self {
+            path: path.to_owned(),
+            format,
+            kinds,
+            reasons: reasons.collect(),
+            measure,
+            checked,
+        })
     }
 
     /// As [`Self::read`], but the file need not exist.
@@ -176,6 +201,7 @@ impl Accepted {
             finding.kind.is_about_code() && Kind::ALL.iter().any(is_listed)
         };
         let is_outside = |finding: &Finding| match self.format {
+            _ if !self.kinds.contains(&finding.kind) => true,
             ..=1 => is_unknown_to_format_1(finding, results.verdicts),
             2 if is_unknown_to_format_2(finding, results) || has_line(finding) => true,
             _ => finding.repeats_a_use(),
@@ -208,6 +234,7 @@ impl Accepted {
         let is_whole = is_whole(results);
         earlier.retain(|(kind, _, field), _| !is_whole || !looked_for(results, *kind, field));
         if is_whole && results.verdicts.index.scope.judges_uses() {
+            self.kinds.extend(Kind::ALL);
             (self.measure, self.checked) = (Some(results.uses.measure()), CheckedUse::all(results));
         }
         let unjudged = earlier.len();
@@ -224,8 +251,9 @@ impl Accepted {
         let items = self.reasons.clone().into_iter();
         let items = items.map(|((kind, test, field), reason)| Item { kind, test, field, reason });
         let text = format!(
-            "{{\n  \"format\": {FORMAT},\n  \"measure\": {},\n  \"findings\": {},\n  \"checked\": {}\n}}\n",
+            "{{\n  \"format\": {FORMAT},\n  \"measure\": {},\n  \"kinds\": {},\n  \"findings\": {},\n  \"checked\": {}\n}}\n",
             serde_json::to_string(&self.measure)?,
+            serde_json::to_string(&self.kinds)?,
             rows(items)?,
             rows(self.checked.iter())?
         );

@@ -11,7 +11,10 @@ use crate::secrets;
 
 pub(super) const FILE: &str = "journal.jsonl";
 /// The keys under which a line has names of tests, messages, code or keys of a response.
-const KEYS_OF_TEXT: [&str; 11] = [
+const KEYS_OF_TEXT: [&str; 14] = [
+    "what",
+    "headers",
+    "body",
     "tests",
     "test",
     "by",

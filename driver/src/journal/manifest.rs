@@ -138,7 +138,7 @@ impl Manifest {
     }
 
     /// The files that the tests open.
-    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.recordings.iter().flatten().filter(|copy| !copy.captured).map(|copy| copy.path.clone())
     }
 

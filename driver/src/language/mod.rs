@@ -128,6 +128,11 @@ impl Invocation {
     }
 }
 
+/// None if the file can't be read, or is in a language whose flow is not known.
+pub(crate) fn read_flow(path: &str) -> Option<FlowFile> {
+    Some(FlowFile::new(of_file(path)?.0.flow.as_ref()?, path, fs::read_to_string(path).ok()?))
+}
+
 /// None for a file in a language that gets no patches.
 pub(crate) fn patching(path: &str) -> Option<&'static Patching> {
     of_file(path)?.0.patching.as_ref()

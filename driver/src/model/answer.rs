@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::lookup::CodeLine;
 
 /// The default is the answer of a test in which no agent runs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Answer {
     pub kind: AnswerKind,
     /// The type of what was raised, where that is known.

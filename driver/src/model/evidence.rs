@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::bug::Bug;
+use super::call::Call;
 use super::lookup::{CodeLine, Lookup};
 use super::verdict::TestName;
 use crate::mutation::{MutantId, Part};
@@ -31,6 +33,7 @@ pub(crate) enum Chore {
     ServingMisses,
     /// A quick run repeats a kill with the exact command.
     RepeatingKill,
+    ServingLegalResponses,
 }
 
 /// A fact about one recording.
@@ -57,6 +60,10 @@ pub(crate) enum Evidence {
     },
     /// The tracer saw nobody take anything from the bodies of these exchanges.
     Unread(Vec<u32>),
+    /// How the tracer saw the client ask for the recording's responses.
+    Calls(Vec<Call>),
+    /// The client goes wrong with a legal variant of one of the responses.
+    Bug(Box<Bug>),
     /// The tests pass whatever the bodies of these exchanges hold.
     Unneeded(Vec<u32>),
     /// What a test made of wrong values that one use alone was handed. No test stands for all.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 
 use super::verdict::TestName;
@@ -117,6 +118,18 @@ impl Lookup {
         };
         (self.at.clone(), self.part, key)
     }
+}
+
+/// Whether a header or a property with this `key` says where the next page of a list is.
+pub(crate) fn leads_to_next_page(part: Part, key: &str) -> bool {
+    const LEADS_ON: [&str; 3] = ["next", "cursor", "continuation"];
+    const BESIDE: [&str; 11] =
+        ["x", "odata", "end", "page", "token", "marker", "offset", "url", "uri", "link", "href"];
+    let name = key.to_snake_case();
+    let (leading, others): (Vec<_>, Vec<_>) =
+        name.split('_').partition(|word| LEADS_ON.contains(word));
+    (part == Part::Header && name == "link")
+        || (!leading.is_empty() && others.iter().all(|word| BESIDE.contains(word)))
 }
 
 /// How alike two keys are, from 0 to 1. Case and separators hardly count.

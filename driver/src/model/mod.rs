@@ -4,6 +4,8 @@
 //! them. Nothing here runs a test or touches a file.
 
 mod answer;
+mod bug;
+mod call;
 mod event;
 mod evidence;
 mod index;
@@ -20,11 +22,14 @@ mod verdict;
 mod verdicts;
 
 pub(crate) use answer::{Answer, AnswerKind};
+pub(crate) use bug::{Bug, Ground, ShownResponse, Symptom, Variation};
+pub(crate) use call::Call;
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Chore, Evidence};
 pub(crate) use index::{FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
 pub(crate) use lookup::{
-    Access, Aspect, CodeLine, Lookup, UseName, called_names, similarity, test_file, test_title,
+    Access, Aspect, CodeLine, Lookup, UseName, called_names, leads_to_next_page, similarity,
+    test_file, test_title,
 };
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Fate, Score};

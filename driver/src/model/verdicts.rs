@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::bug::Bug;
+use super::call::Call;
 use super::event::RunEvent;
 use super::evidence::Evidence;
 use super::index::{FaultNo, MutantIndex, MutantNo, TargetNo};
@@ -129,8 +131,12 @@ impl<'a> Verdicts<'a> {
                 if let Evidence::Lookups(_) = evidence {
                     let first = (*target, Evidence::Lookups(Vec::new()));
                     let of_target = self.evidence.range(first..).take_while(|it| it.0 == *target);
-                    let is_old =
-                        |it: &&(_, _)| matches!(it.1, Evidence::Lookups(_) | Evidence::Unread(_));
+                    let is_old = |it: &&(_, _)| {
+                        matches!(
+                            it.1,
+                            Evidence::Lookups(_) | Evidence::Unread(_) | Evidence::Calls(_)
+                        )
+                    };
                     for old in Vec::from_iter(of_target.filter(is_old).cloned()) {
                         self.evidence.remove(&old);
                     }
@@ -349,6 +355,21 @@ impl<'a> Verdicts<'a> {
             _ => None,
         });
         lists.flatten().filter(|(_, lookup)| self.code.contains_key(&lookup.at.file))
+    }
+
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (TargetNo, &Call)> {
+        let lists = self.evidence.iter().filter_map(|(target, evidence)| match evidence {
+            Evidence::Calls(calls) => Some(calls.iter().map(|call| (*target, call))),
+            _ => None,
+        });
+        lists.flatten()
+    }
+
+    pub(crate) fn bugs(&self) -> impl Iterator<Item = (TargetNo, &Bug)> {
+        self.evidence.iter().filter_map(|(target, evidence)| match evidence {
+            Evidence::Bug(bug) => Some((*target, &**bug)),
+            _ => None,
+        })
     }
 
     /// Whether the tests passed under the tracer, whatever it saw.

@@ -2,7 +2,8 @@
 
 use std::ffi::OsStr;
 
-use serde::Serializer;
+use httpmut_sequence::Specification;
+use serde::{Serialize, Serializer};
 
 /// Serialises paths or arguments, which need not be UTF-8, with other bytes than ASCII escaped.
 pub(super) fn escaped<'a, S: Serializer, Word: AsRef<OsStr> + 'a>(
@@ -11,6 +12,13 @@ pub(super) fn escaped<'a, S: Serializer, Word: AsRef<OsStr> + 'a>(
 ) -> Result<S::Ok, S::Error> {
     let escape = |word: &Word| word.as_ref().as_encoded_bytes().escape_ascii().to_string();
     serializer.collect_seq(words.into_iter().map(escape))
+}
+
+pub(super) fn digest<S: Serializer>(
+    specification: &Option<Specification>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    specification.as_ref().map(|it| format!("{:016x}", it.digest())).serialize(serializer)
 }
 
 #[cfg(test)]

@@ -11,11 +11,13 @@ mod inputs;
 mod run;
 mod schedule;
 mod sources;
+mod specification;
 mod suite;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use httpmut_sequence::Specification;
 use serde::Serialize;
 
 use crate::exit::Exit;
@@ -26,6 +28,7 @@ pub(crate) use inputs::{Inputs, MutantSettings};
 pub(crate) use run::RunArgs;
 pub(crate) use schedule::Schedule;
 pub(crate) use sources::SourceArgs;
+pub(crate) use specification::{SpecificationArgs, usual_specification};
 pub(crate) use suite::SuiteArgs;
 
 /// Everything that the user asked of a run.
@@ -38,6 +41,13 @@ pub(crate) struct Options {
     operators: Vec<String>,
     /// The ids in the file that `--mutants` names.
     pub mutants: Option<Vec<MutantId>>,
+    /// What `--openapi` names. Runs compare it by its contents.
+    #[serde(
+        rename = "openapi",
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "identity::digest"
+    )]
+    pub specification: Option<Specification>,
     #[serde(flatten)]
     pub flags: RunArgs,
     /// The settings file, if one was read. Its contents are in the other fields.
@@ -80,7 +90,8 @@ impl Options {
         };
         let operators = rules.operators().iter().map(|id| rules.code(*id).to_owned()).collect();
         let mutants = flags.mutants.as_deref().map(read_ids).transpose()?;
-        Ok(Self { rules, operators, mutants, flags, settings_file })
+        let specification = flags.specification.load()?;
+        Ok(Self { rules, operators, mutants, specification, flags, settings_file })
     }
 
     /// Whether the run has all the mutants that it takes to judge a use.

@@ -7,13 +7,13 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::suite::duration;
-use super::{GateArgs, Inputs, Schedule, SourceArgs, SuiteArgs};
+use super::{GateArgs, Inputs, Schedule, SourceArgs, SpecificationArgs, SuiteArgs};
 use crate::journal::{DEFAULT_FOLDER, Shard};
 use crate::model::Strategy;
 
 // A flag is skipped in the run's identity only if it can't change a verdict. `--since` and
-// `--shard` choose recordings, which runs compare by their contents, and `--mutants` is compared by
-// the ids in its file.
+// `--shard` choose recordings, which runs compare by their contents, and `--mutants` and `--openapi`
+// are compared by what their files hold.
 #[derive(clap::Args, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct RunArgs {
@@ -78,6 +78,10 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "DIR", requires = "shard")]
     #[serde(skip)]
     pub shard_weights: Option<PathBuf>,
+
+    #[command(flatten)]
+    #[serde(skip)]
+    pub specification: SpecificationArgs,
 
     #[command(flatten)]
     #[serde(skip)]

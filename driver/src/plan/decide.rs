@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::inquiries::audit::{self, Sample};
+use super::inquiries::bugs::BugSearch;
 use super::inquiries::checks::Checker;
 use super::inquiries::{
     confirm, doubts, examples, faults, handings, matrix, reach, readers, solo, unseen, uses,
@@ -25,9 +26,13 @@ pub(crate) struct Goals {
 }
 
 /// Gives every pending mutant a verdict. If it stops early, only verdicts with full evidence remain.
-pub(crate) fn decide(planner: &Planner, goals: Goals) -> Result<(), Stop> {
+pub(crate) fn decide(
+    planner: &Planner,
+    goals: Goals,
+    bugs: Option<&BugSearch>,
+) -> Result<(), Stop> {
     let mut result = doubts::take_over_flakiness(planner, goals.baseline_failed_once)
-        .and_then(|()| planner.run(inquire(planner, goals)));
+        .and_then(|()| planner.run(inquire(planner, goals, bugs)));
     if matches!(result, Err(Stop::Interrupted)) {
         result = planner.run(wrap_up(planner, goals)).and(result);
     }
@@ -43,7 +48,7 @@ pub(crate) fn decide(planner: &Planner, goals: Goals) -> Result<(), Stop> {
     result
 }
 
-async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
+async fn inquire(planner: &Planner<'_, '_>, goals: Goals, bugs: Option<&BugSearch<'_>>) {
     let index = planner.index;
     let is_pooled = planner.rung != Rung::Exact;
     // A run of listed mutants wants their verdicts, and no findings about whole recordings.
@@ -68,6 +73,11 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
             uses::serve_misses_alone(planner, questions).await;
         }
     };
+    let find_bugs = async || {
+        if let Some(bugs) = bugs.filter(|_| wants_findings) {
+            bugs.run(planner).await;
+        }
+    };
 
     // A target's control is otherwise tried when a probe of its own first needs the exact command.
     let will_need_exact = |target: &TargetNo| {
@@ -87,7 +97,7 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
         if is_pooled || !needs_verdicts {
             planner.begin("uses");
             ask_uses().await;
-            join(ask_tracer(), serve_misses_alone()).await;
+            join3(ask_tracer(), serve_misses_alone(), find_bugs()).await;
         }
     };
     let find_unneeded = async {
@@ -117,7 +127,7 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals) {
         }
         ask_uses().await;
         ask_tracer().await;
-        serve_misses_alone().await;
+        join(serve_misses_alone(), find_bugs()).await;
 
         planner.begin("the exact command");
         let misses =

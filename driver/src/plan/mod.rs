@@ -30,6 +30,7 @@ mod waves;
 mod worker;
 
 pub(crate) use decide::{Goals, decide};
+pub(crate) use inquiries::bugs::BugSearch;
 pub(crate) use inquiries::doubts::take_over_flakiness;
 pub(crate) use observer::{Monitor, Observer, Unwatched};
 pub(crate) use planner::{Planner, Stop};

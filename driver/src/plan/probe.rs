@@ -4,7 +4,7 @@ use super::handed::Handed;
 use crate::model::{
     Acceptance, Answer, MutantIndex, MutantNo, ReadMap, Reason, Rung, TargetNo, TestName, Trust,
 };
-use crate::mutation::Mutant;
+use crate::mutation::{Mutant, Placed};
 
 /// What the tests are served in place of the files on disk. Every list is in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ pub(crate) enum Change {
     BreakRequests(Vec<(TargetNo, Vec<u32>)>),
     /// The files as they are, and wrong values for some lines from the tracer.
     Handed(Handed),
+    /// Legal responses in place of some of one recording's.
+    Legal { target: TargetNo, changes: Vec<Placed>, is_pool: bool },
 }
 
 impl Change {
@@ -64,7 +66,9 @@ impl Change {
             Self::Nothing => Vec::new(),
             Self::Mutants(mutants) => index.by_target(mutants).map(|(target, _)| target).collect(),
             Self::Control(targets) | Self::OtherValues(targets) => targets.clone(),
-            Self::Corrupt(target) | Self::Handed(Handed { target, .. }) => vec![*target],
+            Self::Corrupt(target)
+            | Self::Handed(Handed { target, .. })
+            | Self::Legal { target, .. } => vec![*target],
             Self::BreakRequests(broken) => broken.iter().map(|(target, _)| *target).collect(),
         }
     }
@@ -141,7 +145,10 @@ impl Probe {
 
     /// A pool's failure is only a reason to split it. Any other probe's failure is taken as a fact.
     pub(super) fn is_pool(&self) -> bool {
-        self.mutants().len() > 1 || matches!(&self.change, Change::Handed(it) if it.is_pool)
+        match &self.change {
+            Change::Handed(Handed { is_pool, .. }) | Change::Legal { is_pool, .. } => *is_pool,
+            change => change.mutants().len() > 1,
+        }
     }
 }
 
@@ -189,6 +196,8 @@ pub(crate) struct Failure {
     pub passed: Vec<TestName>,
     pub reason: Reason,
     pub answer: Answer,
+    /// Whether the client crashed in the first of the tests, even if that test expected an exception.
+    pub is_crash: bool,
     /// What the failed tests said, which often names the field at fault.
     pub message: String,
     /// Whether the same tests have passed since, with the control.

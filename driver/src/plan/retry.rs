@@ -3,11 +3,15 @@
 use anyhow::Result;
 use futures_util::future::join_all;
 
+use super::inquiries::bugs::BugSearch;
 use super::inquiries::solo::settle_singly;
 use super::inquiries::{handings, uses};
 use super::planner::{Planner, Stop};
 use super::probe::{Change, Outcome, Probe};
-use crate::model::{MutantNo, Questions, RunEvent, TargetNo, TestName, Use, UseState, Verdicts};
+use crate::model::{
+    Bug, MutantNo, Questions, RunEvent, TargetNo, TestName, Use, UseState, Verdicts,
+};
+use crate::mutation::MutantId;
 
 /// The planner's verdicts must be [`Verdicts::without_passes`].
 pub(crate) struct Retry<'a> {
@@ -22,11 +26,20 @@ pub(crate) struct Retry<'a> {
     pub fields: Vec<Vec<MutantNo>>,
     /// Changes that these tests should notice.
     pub checks: Vec<(Change, Vec<TestName>)>,
+    /// The bugs in the client whose responses are to be served again.
+    pub bugs: (&'a BugSearch<'a>, Vec<(TargetNo, Bug)>),
+}
+
+pub(crate) struct Retried {
+    /// One for each check.
+    pub outcomes: Vec<Outcome>,
+    /// The ids of the legal responses that no test got.
+    pub unserved: Vec<MutantId>,
 }
 
 impl Retry<'_> {
-    /// Records the kills, and returns the outcome of each check.
-    pub(crate) fn run(&self, planner: &Planner) -> Result<Vec<Outcome>, Stop> {
+    /// Records the kills, and what has become of the bugs.
+    pub(crate) fn run(&self, planner: &Planner) -> Result<Retried, Stop> {
         for (target, tests) in &self.recordings {
             planner.add_readers(*target, tests);
         }
@@ -44,7 +57,11 @@ impl Retry<'_> {
             let outcomes = planner.run(self.try_checks(planner))?;
             // Once the tests turn out to be flaky, every failure has to be repeated.
             if planner.is_flaky() == was_flaky {
-                return Ok(outcomes);
+                let (search, bugs) = &self.bugs;
+                return Ok(Retried {
+                    outcomes,
+                    unserved: planner.run(search.retry(planner, bugs))?,
+                });
             }
         }
     }

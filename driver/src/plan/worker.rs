@@ -136,6 +136,8 @@ pub(crate) struct TestFailure {
     pub answer: Answer,
     /// Whether the test itself found fault with what it got. Only that checks a use.
     pub is_objection: bool,
+    /// Whether the client crashed. A test that expected another exception objects to that too.
+    pub is_crash: bool,
     pub message: String,
 }
 

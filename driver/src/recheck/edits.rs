@@ -30,8 +30,9 @@ impl<'a> Edits<'a> {
         is_same_command: bool,
     ) -> Self {
         let (reads, earlier_readers) = (&revisit.reads, verdicts.readers());
+        let of_bugs = verdicts.bugs().map(|(_, bug)| &bug.at.file);
         let of_client: BTreeSet<_> =
-            verdicts.lookups().map(|(_, lookup)| &lookup.at.file).collect();
+            verdicts.lookups().map(|(_, lookup)| &lookup.at.file).chain(of_bugs).collect();
         let (mut of_tests, mut unchanged) = (Vec::new(), BTreeSet::new());
         for (file, before) in &verdicts.code {
             let text = String::from_utf8_lossy(&fs::read(&**file).unwrap_or_default()).into_owned();

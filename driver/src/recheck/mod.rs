@@ -13,9 +13,10 @@ use crate::journal::Suggestion;
 use crate::model::{
     Evidence, MutantNo, RunEvent, Status, TargetNo, TestName, Use, Verdicts, unchecked,
 };
-use crate::plan::retry::Retry;
+use crate::plan::retry::{Retried, Retry};
 use crate::plan::{Change, Observer, Outcome};
 use crate::report::Results;
+use crate::run::bug_search;
 use crate::run::revisit::{Revisit, TestSetup};
 use crate::trace::Trace;
 use edits::Edits;
@@ -65,7 +66,11 @@ pub(crate) fn recheck(
     let chosen = findings.iter().filter_map(|finding| finding.ties.about_use);
     let chosen: FxHashSet<_> =
         chosen.map(|position| results.uses.all[position].identity()).collect();
+    let search = bug_search(index, setup.specification.as_ref());
+    let bugs = findings.iter().flat_map(|finding| &finding.ties.bugs);
+    let bugs = bugs.filter(|(target, _)| revisit.is_current(*target)).cloned().collect();
     let retry = Retry {
+        bugs: (&search, bugs),
         recordings: edits.recordings(),
         guesses: guesses(results, findings, &revisit, &edits),
         is_wanted: &|used| chosen.contains(&used.identity()) || !known.contains(&used.identity()),
@@ -74,10 +79,16 @@ pub(crate) fn recheck(
         checks: checks.iter().map(|check| (check.change.clone(), check.tests.clone())).collect(),
     };
     let mut learnt = Learnt::default();
-    let outcomes = revisit.with_planner(&mut working, &mut learnt, |planner| retry.run(planner))?;
+    let Retried { outcomes, unserved } =
+        revisit.with_planner(&mut working, &mut learnt, |planner| retry.run(planner))?;
     learnt.0.retain(|event| is_worth_keeping(event, verdicts, &working));
     recheck.events.extend(learnt.0);
     checks.into_iter().zip(outcomes).for_each(|(check, outcome)| recheck.judge(check, &outcome));
+    for (position, finding) in findings.iter().enumerate() {
+        if finding.ties.bugs.iter().any(|(_, bug)| unserved.contains(&bug.id)) {
+            recheck.notes.insert(position, "its test no longer gets that response".to_owned());
+        }
+    }
     Ok(recheck)
 }
 
@@ -93,7 +104,10 @@ impl Recheck {
         let (index, reads) = (revisit.index, &revisit.reads);
         let mut checks = Vec::new();
         let mut note = |text: &str| _ = self.notes.insert(position, text.to_owned());
-        if finding.mutant.is_some_and(|mutant| !revisit.is_current(index.target_of(mutant))) {
+        let of_bugs = finding.ties.bugs.iter().map(|(target, _)| *target);
+        let mut targets =
+            finding.mutant.map(|mutant| index.target_of(mutant)).into_iter().chain(of_bugs);
+        if targets.any(|target| !revisit.is_current(target)) {
             note(CHANGED);
         }
         for own @ (target, accepted) in &finding.ties.acceptances {
@@ -212,7 +226,7 @@ impl Observer for Learnt {
     }
 }
 
-/// A recheck adds to what the run knows, and takes nothing back.
+/// A recheck adds to what the run knows, and takes back only the bugs that it has tried again.
 fn is_worth_keeping(event: &RunEvent, before: &Verdicts, after: &Verdicts) -> bool {
     match event {
         RunEvent::Killed { mutant, .. } => after.kills().contains_key(mutant),
@@ -224,6 +238,7 @@ fn is_worth_keeping(event: &RunEvent, before: &Verdicts, after: &Verdicts) -> bo
         RunEvent::Passed { .. }
         | RunEvent::Code { .. }
         | RunEvent::Evidence(..)
+        | RunEvent::Retracted(..)
         | RunEvent::Remark(_) => true,
         _ => false,
     }

@@ -21,6 +21,7 @@ pub(crate) fn standings<'a>(
     (before, after): (&Results, &Results),
 ) -> Vec<Standing<'a>> {
     let left: FxHashSet<_> = after.findings.iter().map(Finding::identity).collect();
+    let failing: FxHashSet<_> = after.verdicts.bugs().map(|(_, bug)| bug.id).collect();
     let states = after.uses.all.iter().map(|used| (used.identity(), used.state)).into_group_map();
     let standing = |(position, finding): (usize, &&'a Finding)| {
         let (is_left, own_note) =
@@ -28,6 +29,12 @@ pub(crate) fn standings<'a>(
         let states =
             finding.ties.about_use.map(|used| states.get(&before.uses.all[used].identity()));
         let (is_fixed, note) = match states {
+            // The client may now go wrong with the same response in another way.
+            None if !is_left
+                && finding.ties.bugs.iter().any(|(_, bug)| failing.contains(&bug.id)) =>
+            {
+                (false, Some("the client now goes wrong elsewhere with the same response"))
+            }
             _ if is_left => (false, own_note.map(String::as_str)),
             None => (true, own_note.map(String::as_str).filter(|_| finding.exact_test.is_some())),
             Some(None) => (true, Some("the client no longer reads it there")),

@@ -1,14 +1,14 @@
-//! The summary's list of the leading causes.
+//! The summary's list of the leading causes that are about the tests.
 
 use super::Results;
 use super::wording::{WIDTH, count, counted, wrapped};
-use crate::finding::{Cause, Kind};
+use crate::finding::{About, Cause, Kind};
 
 const LEADING_CAUSES: usize = 10;
 /// A cause shows up to this many of its lines of code, if all the leading causes fit with so many.
 const MOST_CODE_LINES: usize = 4;
 const MOST_MESSAGE_LINES: usize = 2;
-const INDENT: &str = "    ";
+pub(super) const INDENT: &str = "    ";
 
 /// As many causes as fit in `room` lines, with the counts of the findings and where to see more.
 pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
@@ -28,11 +28,11 @@ pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
     let mut head = wrapped("Findings ", &counts.join(", "));
     head.push(String::new());
 
+    let bugs = causes.iter().take_while(|cause| cause.about == About::Client).count();
     let room = room.saturating_sub(head.len() + 3);
     let blocks = |code_lines| {
-        causes
-            .iter()
-            .zip(1..)
+        (causes.iter().zip(1..))
+            .skip(bugs)
             .take(LEADING_CAUSES)
             .map(move |(cause, number)| block(cause, number, code_lines))
     };
@@ -46,7 +46,7 @@ pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
         body.extend(block);
         shown += 1;
     }
-    let more = match causes.len() - shown {
+    let more = match causes.len() - bugs - shown {
         0 => String::new(),
         more => {
             format!("{} in the HTML report. ", counted(more, "more cause is", "more causes are"))
@@ -64,7 +64,7 @@ pub(super) fn lines(results: &Results, room: usize) -> Vec<String> {
     .concat()
 }
 
-fn block(cause: &Cause, number: usize, code_lines: usize) -> Vec<String> {
+pub(super) fn block(cause: &Cause, number: usize, code_lines: usize) -> Vec<String> {
     let mut lines =
         wrapped(&format!("{number:2}. "), &format!("{}  {}", cause.kind, cause.message));
     if lines.len() > MOST_MESSAGE_LINES {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Results;
+use super::{Results, wording};
 use crate::finding::{Finding, Kind};
 use crate::mask;
 use crate::mutation::Part;
@@ -25,11 +25,15 @@ fn in_full(results: &Results, finding: &Finding) -> Vec<String> {
     let mut lines = vec![format!("{}  {file}:{line}:{column}  {message}", finding.kind.name())];
     let at = finding.ties.about_use.and_then(|position| results.uses.all[position].at.as_ref());
     let code = at
+        .or(finding.bug().map(|bug| &bug.at))
         .or(finding.ties.echo.as_ref())
         .map(|at| mask::text(results.verdicts.text_of(at).trim()).into_owned());
     let facts = [
         ("code", code),
+        ("raises", finding.exception.clone()),
+        ("because", finding.reason.clone()),
         ("test", finding.test.clone()),
+        ("request", finding.request.clone().filter(|_| finding.response.is_some())),
         ("change", change(finding)),
         ("fix", Some(suggestion.clone())),
         ("replay", finding.replay.clone()),
@@ -37,6 +41,11 @@ fn in_full(results: &Results, finding: &Finding) -> Vec<String> {
     lines.extend(
         facts.into_iter().filter_map(|(label, fact)| Some(format!("    {label:9}{}", fact?))),
     );
+    if let Some(response) = wording::response(finding) {
+        lines.push("    To show it in a test, serve this response:".to_owned());
+        lines.push(String::new());
+        lines.extend(response.lines().map(String::from));
+    }
     lines
 }
 

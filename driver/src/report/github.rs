@@ -20,7 +20,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         writeln!(
             out,
             "::{} file={},line={},col={},title={}::{}",
-            if wording::is_warning(finding.kind) { "warning" } else { "notice" },
+            wording::level(finding.kind, finding.about).replace("note", "notice"),
             property(&wording::in_checkout(&finding.file)),
             finding.line.max(1),
             finding.column.max(1),

@@ -19,7 +19,10 @@ const MOST_REMARKS: usize = 8;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "## httpmut\n")?;
-    let sentences = wording::checked(results).into_iter().chain([wording::score(results)]);
+    let sentences = wording::bugs(results)
+        .into_iter()
+        .chain(wording::checked(results))
+        .chain([wording::score(results)]);
     let score = sentences.collect::<Vec<_>>().join(" ").trim_end().to_owned();
     match results.shortfall() {
         Some(shortfall) => {
@@ -90,6 +93,9 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         let (kind, topic) = (finding.kind.name(), code(wording::topic(finding)));
         writeln!(out, "\n#### {rank}. {kind}: {topic}\n\n{}\n", text(&finding.message))?;
         let facts = [
+            ("Raises", finding.exception.clone()),
+            ("Response", wording::response_in_one_line(finding)),
+            ("Because", finding.reason.clone()),
             ("Request", finding.request.as_deref().map(|it| clipped(it).into_owned())),
             ("Change", wording::change(finding)),
             (

@@ -1,5 +1,6 @@
 //! Scores and findings, one file a format.
 
+mod bugs;
 mod causes;
 mod contract;
 mod csv;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::source::Survivor;
 use super::{Results, wording};
-use crate::finding::{Finding, Kind};
+use crate::finding::{About, Finding, Kind};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
@@ -55,10 +55,6 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "{log:#}")?)
 }
 
-fn level(kind: Kind) -> &'static str {
-    if wording::is_warning(kind) { "warning" } else { "note" }
-}
-
 fn rule(id: &str, description: &str, help: &str, level: &str) -> Value {
     json!({
         "id": id,
@@ -73,9 +69,9 @@ fn rule(id: &str, description: &str, help: &str, level: &str) -> Value {
 fn finding_rule(kind: Kind) -> Value {
     let meaning = kind.meaning();
     let sentence = format!("{}{}.", meaning[..1].to_uppercase(), &meaning[1..]);
-    let help = "Each result suggests a fix. Its replay command, if it has one, shows the tests \
-                passing with the changed response.";
-    rule(kind.name(), &sentence, &format!("{sentence} {help}"), level(kind))
+    let help = "Each result suggests a fix. Its replay command, if it has one, runs the tests \
+                with the changed response.";
+    rule(kind.name(), &sentence, &format!("{sentence} {help}"), wording::level(kind, About::Tests))
 }
 
 fn result(finding: &Finding) -> Value {
@@ -85,11 +81,11 @@ fn result(finding: &Finding) -> Value {
     json!({
         "ruleId": finding.kind.name(),
         "ruleIndex": Kind::ALL.iter().position(|kind| *kind == finding.kind),
-        "level": level(finding.kind),
+        "level": wording::level(finding.kind, finding.about),
         "message": { "text": literal(&wording::details(finding)) },
         "locations": locations(&finding.file, finding.line, finding.column),
         "partialFingerprints": { "httpmutFinding/v1": fingerprint, GITHUB_FINGERPRINT: format!("{fingerprint}:1") },
-        "properties": { "test": finding.test, "field": finding.field, "replay": finding.replay },
+        "properties": { "about": finding.about, "test": finding.test, "field": finding.field, "replay": finding.replay },
     })
 }
 

@@ -1,4 +1,4 @@
-//! The summary, which fits one screen: the headline, the leading causes, and where to see the rest.
+//! The summary, which fits one screen: the client's bugs, the headline, the leading causes, and where to see the rest.
 
 use std::io::Write;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use super::wording::{self, NO_SCORE, count, counted, fitted, verdict, wrapped};
-use super::{Results, causes, fields, findings, links};
+use super::{Results, bugs, causes, fields, findings, links};
 use crate::model::UseState;
 use crate::printable::terminal_line;
 
@@ -19,7 +19,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let lines = match (results.cause, &results.endpoint) {
         (Some(number), _) => findings::lines(results, number)?,
         (None, Some(text)) => [
-            headline(results),
+            headline(results, Vec::new()),
             field_counts(results),
             fields::lines(results, text),
             links::lines(results, text),
@@ -34,7 +34,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
 }
 
 fn summary(results: &Results) -> Vec<String> {
-    let (headline, remarks) = (headline(results), remarks(results));
+    let (headline, remarks) = (headline(results, bugs::lines(results)), remarks(results));
     let room = LINES.saturating_sub(headline.len() + remarks.len());
     let mut survivors = results.source.as_ref().map_or(Vec::new(), |source| source.lines());
     let room_for_survivors = if results.causes.is_empty() { room } else { room / 2 };
@@ -46,14 +46,12 @@ fn summary(results: &Results) -> Vec<String> {
     [headline, causes, survivors, remarks].concat().iter().map(|line| fitted(line)).collect()
 }
 
-fn headline(results: &Results) -> Vec<String> {
+/// The lines about `bugs` come before all but the warning that the run is partial.
+fn headline(results: &Results, bugs: Vec<String>) -> Vec<String> {
     let Results { verdicts, score, .. } = results;
-    let mut rows = Vec::new();
-    if let Some(shortfall) = results.shortfall() {
-        let advice = if verdicts.finished { "" } else { "; --resume goes on with it" };
-        rows.push(("PARTIAL", format!("{shortfall}{advice}")));
-    }
-    rows.extend(wording::checked(results).map(|sentence| ("", sentence)));
+    let advice = if verdicts.finished { "" } else { "; --resume goes on with it" };
+    let partial = results.shortfall().map(|shortfall| ("PARTIAL", format!("{shortfall}{advice}")));
+    let mut rows = Vec::from_iter(wording::checked(results).map(|sentence| ("", sentence)));
     match verdict(results) {
         Some(verdict) if results.is_conclusive() => {
             rows.push(("Score", format!("{verdict} (ways the API could change)")))
@@ -92,7 +90,12 @@ fn headline(results: &Results) -> Vec<String> {
         "" => wrapped("", &text),
         _ => wrapped(&format!("{label:LABEL$}"), &text),
     };
-    rows.into_iter().flat_map(labelled).collect()
+    partial
+        .into_iter()
+        .flat_map(labelled)
+        .chain(bugs)
+        .chain(rows.into_iter().flat_map(labelled))
+        .collect()
 }
 
 fn field_counts(results: &Results) -> Vec<String> {

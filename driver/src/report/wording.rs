@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use indicatif::HumanCount;
+use itertools::Itertools;
 
 use super::Results;
-use crate::finding::{Finding, Kind};
+use crate::finding::{About, Finding, Kind};
 use crate::mask;
-use crate::model::{Checked, Fate, LEADING_FINDINGS, MutantNo, TestName, Verdicts};
+use crate::model::{Checked, Fate, LEADING_FINDINGS, MutantNo, ShownResponse, TestName, Verdicts};
 use crate::mutation::Part;
 use crate::printable::{terminal_line, without_controls};
 
@@ -52,6 +53,32 @@ pub(super) fn wrapped(label: &str, text: &str) -> Vec<String> {
     textwrap::wrap(&one_line(text), options).into_iter().map(Cow::into_owned).collect()
 }
 
+/// Such as `Found 2 bugs in the client.` None if no cause is about the client.
+pub(super) fn bugs(results: &Results) -> Option<String> {
+    let bugs = results.causes.iter().filter(|cause| cause.about == About::Client).count();
+    (bugs > 0).then(|| format!("Found {} in the client.", counted(bugs, "bug", "bugs")))
+}
+
+/// The smallest response that shows a bug, as HTTP has it.
+pub(super) fn response(finding: &Finding) -> Option<String> {
+    let ShownResponse { status, headers, body } = finding.response.as_ref()?;
+    let status = status.map(|status| format!("{status} {}\n", crate::recording::reason(status)));
+    let headers = headers.iter().map(|(name, value)| format!("{name}: {value}\n"));
+    let head: String = status.into_iter().chain(headers).collect();
+    Some(format!("{head}\n{body}").trim_matches('\n').to_owned())
+}
+
+/// Such as `GET forge.test/releases: 200 [{"author":null}]`.
+pub(super) fn response_in_one_line(finding: &Finding) -> Option<String> {
+    let ShownResponse { status, body, .. } = finding.response.as_ref()?;
+    let json = serde_json::from_str::<serde_json::Value>(body).map(|json| json.to_string());
+    let endpoint =
+        finding.endpoint.as_ref().filter(|_| finding.request.is_some() || status.is_none());
+    let start =
+        endpoint.map(|it| format!("{it}:")).into_iter().chain(status.map(|it| it.to_string()));
+    Some(clipped(start.chain([json.unwrap_or(body.clone())]).join(" ").trim_end()).into_owned())
+}
+
 /// The headline, such as `Your tests check 61 of the 87 things that the client reads (70.1%).`
 pub(super) fn checked(results: &Results) -> Option<String> {
     let Checked { percent, checked, used, undecided, unseen, .. } = results.uses.checked();
@@ -83,9 +110,14 @@ pub(super) fn checked(results: &Results) -> Option<String> {
 }
 
 /// The sentences with which a short report starts: how much was decided unless that is everything,
-/// then what is checked, the scores, and which recordings they are of.
+/// then the client's bugs, what is checked, the scores, and which recordings they are of.
 pub(super) fn headline(results: &Results) -> String {
-    let sentences = results.partial().into_iter().chain(checked(results)).chain([score(results)]);
+    let sentences = results
+        .partial()
+        .into_iter()
+        .chain(bugs(results))
+        .chain(checked(results))
+        .chain([score(results)]);
     sentences.collect::<Vec<_>>().join(" ").trim_end().to_owned()
 }
 
@@ -127,9 +159,13 @@ pub(super) fn leading(findings: &[Finding]) -> Vec<&Finding> {
         .collect()
 }
 
-/// SARIF and GitHub use different words for these two levels.
-pub(super) fn is_warning(kind: Kind) -> bool {
-    !matches!(kind, Kind::Weak | Kind::ShapeOnly | Kind::Unused)
+/// The level of a finding in SARIF. GitHub's annotations say `notice` for `note`.
+pub(super) fn level(kind: Kind, about: About) -> &'static str {
+    match kind {
+        _ if about == About::Client || kind.is_of_legal_response() => "error",
+        Kind::Weak | Kind::ShapeOnly | Kind::Unused => "note",
+        _ => "warning",
+    }
 }
 
 /// What the finding is about: its test, or else its field or file.
@@ -154,6 +190,9 @@ pub(super) fn change(finding: &Finding) -> Option<String> {
 pub(super) fn details(finding: &Finding) -> String {
     let parts = [
         ("", Some(finding.message.clone())),
+        ("Raises: ", finding.exception.clone()),
+        ("Response: ", response_in_one_line(finding)),
+        ("Because: ", finding.reason.clone()),
         ("Test: ", finding.test.clone()),
         ("Request: ", finding.request.clone()),
         ("Change: ", change(finding)),

@@ -21,14 +21,16 @@ mod start;
 use std::time::Instant;
 
 use anyhow::Result;
+use httpmut_sequence::Specification;
 use indicatif::HumanCount;
 
 use crate::execute::system::Cancel;
 use crate::execute::{self, Session, Steadiness, TestBed, TestCommand};
 use crate::journal::{Folder, Journal, Manifest, Snapshot};
+use crate::legal::Legal;
 use crate::model::{MutantIndex, RunEvent, Verdicts};
-use crate::options::Schedule;
-use crate::plan::{self, Goals, Planner, Stop};
+use crate::options::{Schedule, usual_specification};
+use crate::plan::{self, BugSearch, Goals, Planner, Stop};
 pub(crate) use input::RunInput;
 use observer::{RunMonitor, RunObserver};
 use progress::Progress;
@@ -53,6 +55,7 @@ pub(crate) struct Run<'a> {
     /// What an earlier run found that still holds.
     pub reused: &'a [RunEvent],
     pub kill_matrix: bool,
+    pub specification: Option<&'a Specification>,
     /// What the summary must say of responses that the run leaves out.
     pub remarks: &'a [String],
     /// How many responses the tests get that could not be captured.
@@ -79,11 +82,19 @@ impl<'a> Run<'a> {
         }
 
         *taken_over = self.deadline.map_or(0, |_| budget::count_verdicts(&verdicts));
+        let is_traced = trace.lookups().next().is_some();
         let mut shown = trace.events(&verdicts);
         shown.extend(
             (self.left_out > verdicts.left_out).then_some(RunEvent::LeftOut(self.left_out)),
         );
         shown.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
+        let is_worth_proposing = self.specification.is_none() && is_traced;
+        shown.extend(usual_specification().filter(|_| is_worth_proposing).map(|path| {
+            let path = path.display();
+            RunEvent::Remark(format!(
+                "To also try the responses that {path} allows, give --openapi {path}."
+            ))
+        }));
         journal.take_over(&shown, &mut verdicts)?;
         self.keep_set_up(true, bed.side_by_side)?;
         let steadiness = bed.check_steadiness(self.jobs)?;
@@ -159,7 +170,7 @@ impl<'a> Run<'a> {
             is_shard: self.manifest.shard.is_some(),
             baseline_failed_once: steadiness == Steadiness::Flaky,
         };
-        let decided = plan::decide(&planner, goals);
+        let decided = plan::decide(&planner, goals, Some(&bug_search(index, self.specification)));
         drop(planner);
         observer.finish()?;
         session.profile.write()?;
@@ -167,6 +178,16 @@ impl<'a> Run<'a> {
             Ok(()) | Err(Stop::Interrupted) => Ok(verdicts),
             Err(stop) => Err(stop.into_error()),
         }
+    }
+}
+
+pub(crate) fn bug_search<'a>(
+    index: &'a MutantIndex,
+    specification: Option<&'a Specification>,
+) -> BugSearch<'a> {
+    BugSearch {
+        legal: Legal::new(index.all_targets(), specification),
+        keep_code: crate::trace::code_events,
     }
 }
 

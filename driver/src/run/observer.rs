@@ -75,9 +75,11 @@ impl Observer for RunObserver<'_> {
             return;
         }
         let findings = finding::of_single_tests(self.manifest, verdicts);
-        // A test that only loads a fixture has no value to check, so that is no news.
+        // A test that only loads a fixture has no value to check, so that is no news. An error whose status
+        // nobody reads may yet turn out to be the client's fault.
         let is_due = |finding: &finding::Finding| {
             finding.kind == Kind::of(kind)
+                && finding.ties.status_ignored.is_none()
                 && !(kind == CheckKind::Values && finding.ties.ignores_file)
         };
         for finding in findings.into_iter().filter(is_due) {

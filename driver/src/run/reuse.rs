@@ -9,7 +9,7 @@ use super::input::RunInput;
 use super::set_up::SetUp;
 use crate::journal::{Earlier, Folder, Identity, Manifest, Purpose, Snapshot, StoredSetUp};
 use crate::load::Loaded;
-use crate::model::{Evidence, MutantIndex, RunEvent, TargetNo, TestName};
+use crate::model::{Chore, Evidence, MutantIndex, RunEvent, TargetNo, TestName};
 use crate::options::Options;
 use crate::report::printable;
 
@@ -165,6 +165,11 @@ fn events_that_hold(
         (RunEvent::Survived { mutants, .. } | RunEvent::NeverRun { mutants }, _) => {
             index.by_target(mutants).all(|(target, _)| !stale.contains(&target))
         }
+        // A bug's sample stands for other recordings too, and its evidence is from yet others.
+        (
+            RunEvent::Evidence(_, Evidence::Bug(_) | Evidence::Done(Chore::ServingLegalResponses)),
+            _,
+        ) => is_whole,
         (_, Some(target)) => !stale.contains(&target),
         (_, None) => is_whole,
     });

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use httpmut_sequence::Specification;
 
 use crate::execute::system::{Cancel, EnvironmentOptions};
 use crate::execute::{self, Session, Steadiness, TestBed, TestCommand, WatchedFiles};
@@ -19,6 +20,7 @@ pub(crate) struct TestSetup {
     pub is_same_command: bool,
     pub environment: EnvironmentOptions,
     pub skipped: Vec<Skipped>,
+    pub specification: Option<Specification>,
     pub jobs: NonZeroUsize,
     pub cancel: Cancel,
 }

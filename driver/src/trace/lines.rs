@@ -46,7 +46,7 @@ impl Code {
 }
 
 /// Reports show the user's code as it was during the run, so it is kept with the verdicts.
-pub(super) fn code_events(files: BTreeSet<Arc<str>>) -> Vec<RunEvent> {
+pub(crate) fn code_events(files: BTreeSet<Arc<str>>) -> Vec<RunEvent> {
     files
         .into_iter()
         .filter_map(|file| Some(RunEvent::Code { text: text_of(&file)?, file }))

@@ -3,9 +3,10 @@
 //!
 //! `brief` tells it what to look for, `notes` reads what it saw, and `locating` finds those responses
 //! among the recordings. `reads` accounts for each of them, `lines` finds the further lines that a read
-//! belongs to, and `lookups` sums the reads up. The code that runs inside the tests is each language's agent.
+//! belongs to, and `lookups` sums the reads up. `calls` has how the client asks for each response. The code that runs inside the tests is each language's agent.
 
 mod brief;
+mod calls;
 mod files;
 mod lines;
 mod locating;
@@ -23,12 +24,13 @@ use anyhow::Result;
 use crate::execute::{TestBed, TestCommand};
 use crate::language::{Injected, is_test_file};
 use crate::model::{
-    CodeLine, Evidence, FAILED_TRACE, Lookup, MutantIndex, ReadMap, RunEvent, TargetNo, TestName,
-    Verdicts,
+    Call, CodeLine, Evidence, FAILED_TRACE, Lookup, MutantIndex, ReadMap, RunEvent, TargetNo,
+    TestName, Verdicts,
 };
 use crate::mutation::{Mutant, Part};
 use crate::recording::normalised;
 use lines::Code;
+pub(crate) use lines::code_events;
 use locating::Containers;
 use notes::Note;
 use reads::Reads;
@@ -44,6 +46,7 @@ pub(crate) struct Trace {
     lookups: BTreeMap<TargetNo, Vec<Lookup>>,
     /// The exchanges of each recording whose bodies nobody was seen to read.
     unread: BTreeMap<TargetNo, Vec<u32>>,
+    calls: BTreeMap<TargetNo, Vec<Call>>,
     /// The lines that get values from an imitation which no tap sees, each with its test.
     untapped: BTreeSet<(CodeLine, Option<TestName>)>,
     /// The echoes, the user's files, and what the summary must say.
@@ -119,7 +122,7 @@ impl<'a> Subject<'a> {
         // An empty list says that the tracer was in the tests, and saw nothing read.
         let has_agent =
             test_files.iter().any(|file| reads.tests().any(|it| it.starts_with(&**file)));
-        if has_agent || !lookups.is_empty() || !failed.is_empty() {
+        if has_agent || !lookups.is_empty() || !all.calls.is_empty() || !failed.is_empty() {
             index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
         }
 
@@ -137,7 +140,13 @@ impl<'a> Subject<'a> {
                 reads.tests().len()
             ))
         }));
-        Trace { lookups, unread: all.unread, untapped: all.untapped, other_events }
+        Trace {
+            lookups,
+            unread: all.unread,
+            calls: all.calls,
+            untapped: all.untapped,
+            other_events,
+        }
     }
 
     /// Runs `tests`, or else all, under a tracer that has its brief. Those that fail get a second chance,
@@ -242,6 +251,13 @@ impl Trace {
                 _ => None,
             });
             self.unread = still_unread.collect();
+            for (target, call) in verdicts.calls() {
+                let calls = self.calls.entry(target).or_default();
+                if !calls.iter().any(|new| (new.exchange, &new.test) == (call.exchange, &call.test))
+                {
+                    calls.push(call.clone());
+                }
+            }
             for (target, lookup) in verdicts.lookups() {
                 self.lookups.entry(target).or_default().push(lookup.clone());
             }
@@ -280,8 +296,9 @@ impl Trace {
     fn into_events(mut self) -> Vec<RunEvent> {
         for (target, lookups) in self.lookups {
             let unread = self.unread.remove(&target).map(Evidence::Unread);
-            let both = [Evidence::Lookups(lookups)].into_iter().chain(unread);
-            self.other_events.extend(both.map(|evidence| RunEvent::Evidence(target, evidence)));
+            let calls = self.calls.remove(&target).map(Evidence::Calls);
+            let all = [Evidence::Lookups(lookups)].into_iter().chain(unread).chain(calls);
+            self.other_events.extend(all.map(|evidence| RunEvent::Evidence(target, evidence)));
         }
         self.other_events
     }

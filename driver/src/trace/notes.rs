@@ -43,6 +43,8 @@ pub(super) enum Note {
         #[serde(flatten)]
         head: Head,
     },
+    Requested(Stack),
+    Decoded(Stack),
     Untapped {
         #[serde(flatten)]
         reader: Reader,
@@ -58,7 +60,9 @@ impl Note {
     pub(super) fn reader(&self) -> Option<&Reader> {
         match self {
             Self::Document { .. } | Self::Declined { .. } => None,
-            Self::Value(Value { reader, .. })
+            Self::Requested(Stack { reader, .. })
+            | Self::Decoded(Stack { reader, .. })
+            | Self::Value(Value { reader, .. })
             | Self::Followed(Value { reader, .. })
             | Self::Parsed { reader, .. }
             | Self::Head { reader, .. }
@@ -67,6 +71,19 @@ impl Note {
             | Self::Echo { reader, .. } => Some(reader),
         }
     }
+}
+
+/// The client's lines that led to something being done with a response, the innermost first.
+#[derive(Deserialize)]
+pub(super) struct Stack {
+    /// This has only the test.
+    #[serde(flatten)]
+    pub reader: Reader,
+    pub lines: Vec<CodeLine>,
+    /// The number of the test's line that called the outermost of them.
+    pub test_line: Option<u32>,
+    #[serde(flatten)]
+    pub head: Head,
 }
 
 /// A read in a document.
@@ -99,7 +116,7 @@ pub(super) struct Reader {
 }
 
 /// What tells one response from another. The method and the URL are empty if they are unknown.
-#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub(super) struct Head {
     pub method: String,
     pub url: String,

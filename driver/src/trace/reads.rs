@@ -6,10 +6,11 @@ use std::sync::Arc;
 use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls;
 use super::lines::{Code, Declarations};
 use super::locating::{Address, Containers, Found, Locator, Member};
 use super::notes::{self, Head, Note, Reader};
-use crate::model::{Access, CodeLine, MutantIndex, ReadMap, TargetNo, TestName, UseName};
+use crate::model::{Access, Call, CodeLine, MutantIndex, ReadMap, TargetNo, TestName, UseName};
 use crate::mutation::{Kind, Part};
 
 /// One read by the client, of one place.
@@ -44,6 +45,7 @@ pub(super) struct Reads {
     pub untapped: BTreeSet<(CodeLine, Option<TestName>)>,
     /// The exchanges of each recording whose bodies nobody was seen to read.
     pub unread: BTreeMap<TargetNo, Vec<u32>>,
+    pub calls: BTreeMap<TargetNo, Vec<Call>>,
 }
 
 struct Accountant<'a> {
@@ -74,6 +76,7 @@ impl Reads {
         };
         let (lost, kept): (Vec<_>, Vec<_>) = notes.into_iter().partition(is_lost);
         accountant.add_all(&kept, code);
+        let calls = calls::of(index, &mut accountant.locator, &kept, &accountant.all);
         let accounted_in_failed = accountant.add_lost(&lost);
 
         let mut unread = BTreeMap::new();
@@ -88,7 +91,7 @@ impl Reads {
             );
             unread.extend((!own.is_empty()).then_some((target, own)));
         }
-        Self { unread, ..accountant.all }
+        Self { unread, calls, ..accountant.all }
     }
 }
 

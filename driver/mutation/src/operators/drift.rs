@@ -11,7 +11,14 @@ use crate::Kind;
 pub(super) const OPERATORS: &[BuiltIn] = &[
     // A client may rightly retry after a 429, so this operator doesn't declare an error status.
     BuiltIn::new("R429", Part::Status, |site| site.status() != 429, |_, _| Change::Status(429)),
-    BuiltIn::new("UEV", Part::Body, looks_like_enum, unknown_enum_value),
+    BuiltIn::new(
+        "UEV",
+        Part::Body,
+        |site| {
+            site.is(Kind::String) && site.json().raw().len() <= 34 && looks_like_enum(&site.text())
+        },
+        unknown_enum_value,
+    ),
     BuiltIn::new(
         "KCS",
         Part::Body,
@@ -45,13 +52,9 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
 const ERROR: &str =
     r#"{"error":{"code":"internal_error","message":"The request could not be completed."}}"#;
 
-/// One response can't show which strings are enums, so this accepts every short word that is all
-/// in lower case or all in upper case.
-fn looks_like_enum(site: &Site) -> bool {
-    if !site.is(Kind::String) || site.json().raw().len() > 34 {
-        return false;
-    }
-    let text = site.text();
+/// One response can't show which strings are enums, so this accepts every word that is all in lower
+/// case or all in upper case.
+pub fn looks_like_enum(text: &str) -> bool {
     let is_all =
         |case: fn(&u8) -> bool| text.bytes().all(|byte| case(&byte) || b"_-".contains(&byte));
     text.starts_with(char::is_alphabetic)

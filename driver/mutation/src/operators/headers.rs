@@ -123,6 +123,16 @@ fn no_charset(site: &Site, _: &mut Random) -> Change {
     Change::Header(Some(value.trim_end().to_owned()))
 }
 
+/// A Content-Type with the same meaning: without its charset if that is UTF-8, or with that charset if it
+/// has none. None if it has another charset.
+pub fn with_charset_toggled(value: &str) -> Option<String> {
+    let Some((parameter, label)) = charset(value) else {
+        return Some(format!("{}; charset=utf-8", value.trim_end_matches([';', ' '])));
+    };
+    let is_utf_8 = value[label].trim_matches([' ', '"']).eq_ignore_ascii_case("utf-8");
+    is_utf_8.then(|| [&value[..parameter.start], &value[parameter.end..]].concat())
+}
+
 fn longer_location(site: &Site, random: &mut Random) -> Change {
     let uri = &site.header().value;
     let (path, rest) = uri.split_at(uri.find(['?', '#']).unwrap_or(uri.len()));

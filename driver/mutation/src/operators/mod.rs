@@ -3,8 +3,8 @@
 mod containers;
 mod dates;
 mod draw;
-mod drift;
-mod headers;
+pub(super) mod drift;
+pub(super) mod headers;
 pub(super) mod parts;
 mod plausible;
 mod scalars;

@@ -27,6 +27,11 @@ pub fn compact(value: Value) -> String {
     super::strings::lossy(rendered(value, Dialect::Compact).into()).into_owned()
 }
 
+/// JSON on one line, with all but ASCII escaped.
+pub fn ascii(value: Value) -> Vec<u8> {
+    rendered(value, Dialect::Python)
+}
+
 pub fn render(value: Value, dialect: Dialect, out: &mut Vec<u8>) {
     let space: &[u8] = if matches!(dialect, Dialect::Python | Dialect::Yaml) { b" " } else { b"" };
     let is_json = value.form() == Form::Json;

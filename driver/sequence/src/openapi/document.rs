@@ -35,6 +35,11 @@ impl Document {
         self.files.first().and_then(|(_, root)| root.as_ref().ok()).unwrap_or(&Value::Null)
     }
 
+    pub(crate) fn digest(&self) -> u64 {
+        let texts = self.files.iter().flat_map(|(_, contents)| contents).map(Value::to_string);
+        texts.fold(0, |seed, text| xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), seed))
+    }
+
     /// What one `$ref` points at, and its name.
     pub(super) fn target<'a>(&'a self, reference: &'a str) -> Result<(&'a Value, &'a str), String> {
         let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
@@ -52,7 +57,7 @@ impl Document {
     }
 
     /// `value`, or the end of its chain of `$ref`s.
-    pub(super) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, String> {
+    pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, String> {
         let mut seen = Vec::new();
         while let Some(reference) = value.get("$ref").and_then(Value::as_str) {
             if seen.contains(&reference) {

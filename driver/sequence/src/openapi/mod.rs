@@ -20,6 +20,14 @@ const METHODS: [&str; 9] =
 impl Document {
     /// The API, and warnings about what had to be left out of it.
     pub fn api(&self) -> Result<(Api, Vec<String>), String> {
+        let (mut api, definitions) = self.unconnected_api()?;
+        let warnings = declared::connect(self, &definitions, &mut api.operations)?;
+        matching::connect(self, &definitions, &mut api.operations)?;
+        Ok((api, warnings))
+    }
+
+    /// The API without the values that pass between its operations, and the definition of each operation.
+    pub(crate) fn unconnected_api(&self) -> Result<(Api, Vec<&Value>), String> {
         let root = self.root();
         if root.get("openapi").or(root.get("swagger")).is_none() {
             return Err(
@@ -46,13 +54,11 @@ impl Document {
             }
         }
         if operations.is_empty() {
-            return Err("it has no operation under `paths`, so there is nothing to plan".into());
+            return Err("it has no operation under `paths`".into());
         }
-        let warnings = declared::connect(self, &definitions, &mut operations)?;
-        matching::connect(self, &definitions, &mut operations)?;
         let base_path = root["basePath"].as_str().map(|path| path.trim_end_matches('/').to_owned());
         let prefixes = server_paths(root).chain(base_path).collect();
-        Ok((Api { operations, prefixes }, warnings))
+        Ok((Api { operations, prefixes }, definitions))
     }
 
     fn operation(
@@ -84,6 +90,13 @@ impl Document {
         inputs::read(self, item, definition, &mut operation)?;
         Ok(operation)
     }
+}
+
+/// The part of a response's definition that has the schema of its body: under OpenAPI 3, the content of
+/// the preferred media type.
+pub(crate) fn body_of(response: &Value) -> &Value {
+    let media = response["content"].as_object().into_iter().flat_map(|all| all.keys());
+    preferred_media(media.map(String::as_str)).map_or(response, |media| &response["content"][media])
 }
 
 /// JSON if it is offered, else a form, else the first.

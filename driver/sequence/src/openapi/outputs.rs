@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::schema::{Branches, Schema};
-use super::{Document, preferred_media};
+use super::{Document, body_of};
 use crate::api::{Kind, Operation, Output};
 
 /// Properties read for one response, shallowest first. Where every schema refers to many others,
@@ -69,10 +69,7 @@ impl<'a> Reader<'a> {
         let things = names::collection(&operation.path).map(names::things).unwrap_or_default();
         let mut offers = Vec::new();
         for response in successes(self.document, definition)? {
-            let media = response["content"].as_object().into_iter().flat_map(|all| all.keys());
-            let media = preferred_media(media.map(String::as_str));
-            let body = media.map_or(response, |media| &response["content"][media]);
-            if let Some(schema) = body.get("schema") {
+            if let Some(schema) = body_of(response).get("schema") {
                 self.body(schema, &things, &mut offers)?;
             }
             for name in response["headers"].as_object().into_iter().flat_map(|all| all.keys()) {

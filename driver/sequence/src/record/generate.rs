@@ -14,7 +14,7 @@ const LARGEST: u64 = 10_000;
 /// Beyond one for each element so far, this many values are drawn in search of a new one.
 const OTHER_VALUE_TRIES: usize = 20;
 
-pub(super) struct Generator<'a> {
+pub(crate) struct Generator<'a> {
     document: &'a Document,
     rng: Xoshiro256PlusPlus,
     /// The object and list schemas around the value being made.
@@ -22,12 +22,12 @@ pub(super) struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn new(document: &'a Document, seed: u64) -> Self {
+    pub(crate) fn new(document: &'a Document, seed: u64) -> Self {
         Self { document, rng: Xoshiro256PlusPlus::seed_from_u64(seed), ancestors: Vec::new() }
     }
 
     /// A value for the input or property `name`. What the schema's author wrote down comes first.
-    pub(super) fn value(&mut self, name: &str, declarations: &[&Value]) -> Result<Value, String> {
+    pub(crate) fn value(&mut self, name: &str, declarations: &[&Value]) -> Result<Value, String> {
         let schema = Schema::new(self.document, declarations, Branches::First)?;
         let one = |keyword| schema.get(keyword).filter(|value| !value.is_null());
         let first =

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use client::Header;
 use client::{Client, Trip};
-use generate::Generator;
+pub(crate) use generate::Generator;
 use httpmut_base::whole_file;
 use httpmut_carried::{Sent, names, text};
 use rustc_hash::{FxHashMap, FxHashSet};

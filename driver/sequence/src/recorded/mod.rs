@@ -8,3 +8,4 @@ mod template;
 pub use coverage::Coverage;
 pub(crate) use coverage::Tally;
 pub use inferred::infer;
+pub(crate) use router::Router;

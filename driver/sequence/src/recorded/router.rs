@@ -8,16 +8,17 @@ use serde_json::Value;
 use super::template::Template;
 use crate::api::Api;
 
-pub(super) struct Router<'a> {
-    api: &'a Api,
+pub(crate) struct Router {
+    /// The method of each operation.
+    methods: Vec<String>,
     /// The most exact first.
     templates: Vec<(usize, Template)>,
     /// Those of the servers, and last none, as a test server may have.
     prefixes: Vec<Vec<String>>,
 }
 
-impl<'a> Router<'a> {
-    pub(super) fn new(api: &'a Api) -> Self {
+impl Router {
+    pub(crate) fn new(api: &Api) -> Self {
         let mut templates: Vec<_> =
             api.operations.iter().map(|op| Template::new(&op.path)).enumerate().collect();
         templates.sort_by_cached_key(|(_, template)| std::cmp::Reverse(template.exactness()));
@@ -28,17 +29,16 @@ impl<'a> Router<'a> {
             .map(|prefix| segments(prefix))
             .chain([Vec::new()])
             .collect();
-        Self { api, templates, prefixes }
+        let methods = api.operations.iter().map(|operation| operation.method.clone()).collect();
+        Self { methods, templates, prefixes }
     }
 
-    pub(super) fn route(&self, exchange: &Exchange) -> Option<(usize, Sent)> {
+    pub(crate) fn route(&self, exchange: &Exchange) -> Option<(usize, Sent)> {
         let request = exchange.recorded_request()?;
         let path = segments(&request.url);
         let fit = |path: &[String]| -> Option<(usize, Vec<(Slot, Value)>)> {
-            let mut alike = self
-                .templates
-                .iter()
-                .filter(|(op, _)| self.api.operations[*op].method == request.method);
+            let mut alike =
+                self.templates.iter().filter(|(op, _)| self.methods[*op] == request.method);
             alike.find_map(|(operation, template)| Some((*operation, template.fit(path)?)))
         };
         let mut unprefixed =

@@ -58,6 +58,7 @@ impl ResponseHead {
         for (position, value) in &changes.headers {
             self.set_at(*position, value.as_deref());
         }
+        changes.added.iter().for_each(|(name, value)| self.add(name, value));
     }
 
     /// Gives every header of that name a value or, with none, removes it.

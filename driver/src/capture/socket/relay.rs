@@ -13,10 +13,13 @@ use rustix::net::{Shutdown, SocketFlags, accept_with, shutdown, sockopt};
 
 use super::requests::{Conversation, Requests};
 use super::responses::Responses;
+use crate::capture::cutter::pieces;
 use crate::capture::session::Session;
 use crate::transport::{receive, send_all};
 
 const BUFFER: usize = 64 << 10;
+/// A client reads what it has got in this time, and so sees a body that is cut in pieces.
+const PAUSE_AT_CUT: Duration = Duration::from_millis(25);
 
 pub(in crate::capture) struct Relay {
     /// The sockets close when the thread ends.
@@ -130,8 +133,14 @@ impl Sockets {
                 Err(_) => break true,
                 Ok((0, _)) => break false,
                 Ok((length, attached)) => {
-                    if send_all(client, &responses.pass(&buffer[..length]), &attached).is_err() {
-                        return self.reset();
+                    let (output, cuts) = responses.pass(&buffer[..length]);
+                    for (number, piece) in pieces(&output, &cuts).enumerate() {
+                        let is_first = number == 0;
+                        thread::sleep(if is_first { Duration::ZERO } else { PAUSE_AT_CUT });
+                        if send_all(client, piece, if is_first { &attached } else { &[] }).is_err()
+                        {
+                            return self.reset();
+                        }
                     }
                 }
             }

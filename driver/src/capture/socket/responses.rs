@@ -6,7 +6,9 @@ use super::body::{BodyReader, Length, Malformed};
 use super::head::ResponseHead;
 use super::requests::{Asked, Conversation};
 use crate::capture::collected::Protocol;
+use crate::capture::cutter::pieces;
 use crate::capture::delivery::Delivery;
+use crate::mutation::Reply;
 use crate::recording::{Origin, Request};
 
 pub(super) struct Responses<'a> {
@@ -14,6 +16,8 @@ pub(super) struct Responses<'a> {
     state: State,
     /// What the client is to get next.
     output: Vec<u8>,
+    /// The offsets in `output` at which the client must wait for more.
+    cuts: Vec<usize>,
 }
 
 enum State {
@@ -26,7 +30,7 @@ enum State {
 /// How a body is handed on.
 enum Writing {
     AsItCame,
-    /// The changed status allows no body.
+    /// The changed status allows no body, or the client has had another.
     NotAtAll,
     /// The changed bytes go out as they become ready, in chunks if the body came in chunks.
     AsReady,
@@ -36,10 +40,11 @@ enum Writing {
 
 impl<'a> Responses<'a> {
     pub(super) fn new(conversation: &'a Conversation<'a>) -> Self {
-        Self { conversation, state: State::Idle, output: Vec::new() }
+        Self { conversation, state: State::Idle, output: Vec::new(), cuts: Vec::new() }
     }
 
-    pub(super) fn pass(&mut self, mut input: &[u8]) -> Vec<u8> {
+    /// Gives what the client is to get, and the offsets in it at which the client must wait for more.
+    pub(super) fn pass(&mut self, mut input: &[u8]) -> (Vec<u8>, Vec<usize>) {
         while !input.is_empty() {
             self.state = match replace(&mut self.state, State::NotHttp) {
                 State::Idle => self.begin(),
@@ -55,7 +60,7 @@ impl<'a> Responses<'a> {
                 }
             };
         }
-        take(&mut self.output)
+        (take(&mut self.output), take(&mut self.cuts))
     }
 
     /// The server has hung up. Gives what was held back.
@@ -154,6 +159,15 @@ impl<'a> Responses<'a> {
         length: Length,
         delivery: &Delivery,
     ) -> Writing {
+        if let Some(Reply { body, .. }) = delivery.reply() {
+            head.set("content-length", None);
+            head.set("transfer-encoding", None);
+            if allows_body(status) {
+                head.add("Content-Length", &body.len().to_string());
+            }
+            self.output.extend([&head.bytes(), body.as_bytes()].concat());
+            return Writing::NotAtAll;
+        }
         let writing = match (allows_body(head.status), allows_body(status)) {
             (true, false) => {
                 head.set("content-length", None);
@@ -188,7 +202,7 @@ impl<'a> Responses<'a> {
         match &mut writing {
             Writing::AsItCame => self.output.extend(&before[..before.len() - input.len()]),
             Writing::NotAtAll => {}
-            Writing::AsReady => self.send_data(reader.length, &ready),
+            Writing::AsReady => self.send_in_pieces(reader.length, &ready, &mut delivery),
             Writing::AtEnd(_, body) => body.extend(ready),
         }
         if read.is_err() {
@@ -206,7 +220,8 @@ impl<'a> Responses<'a> {
             Writing::AsReady => self.output.extend(reader.ending),
             Writing::AtEnd(mut head, body) => {
                 head.set("content-length", Some(&body.len().to_string()));
-                self.output.extend([head.bytes(), body].concat());
+                self.output.extend(head.bytes());
+                self.send_in_pieces(reader.length, &body, &mut delivery);
             }
         }
         State::Idle
@@ -218,6 +233,13 @@ impl<'a> Responses<'a> {
             Writing::AsItCame | Writing::NotAtAll => {}
             Writing::AsReady => self.send_data(length, rest),
             Writing::AtEnd(head, body) => self.output.extend([&head.bytes(), &body, rest].concat()),
+        }
+    }
+
+    fn send_in_pieces(&mut self, length: Length, data: &[u8], delivery: &mut Delivery) {
+        for (number, piece) in pieces(data, &delivery.cuts(data)).enumerate() {
+            self.cuts.extend((number > 0).then_some(self.output.len()));
+            self.send_data(length, piece);
         }
     }
 

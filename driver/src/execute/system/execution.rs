@@ -57,7 +57,7 @@ pub(crate) struct Delivered {
     /// The recording's position among the run's targets.
     pub recording: usize,
     pub exchange: u32,
-    /// The proof that this [piece](crate::mutation::LiveMutant::piece) of the response was changed.
+    /// The proof that this [piece](crate::mutation::LiveChange::piece) of the response was changed.
     pub changed: Option<u32>,
 }
 

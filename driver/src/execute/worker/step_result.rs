@@ -9,7 +9,7 @@ use crate::execute::process_results::{ProcessResults, TestRun};
 use crate::execute::system::{Delivered, FileIndex};
 use crate::execute::{answer, reason};
 use crate::model::{AnswerKind, MutantNo, Reason, TargetNo};
-use crate::mutation::{LiveMutant, Mutant};
+use crate::mutation::{LiveChange, Mutant};
 use crate::plan::{Change, Step, StepResult, TestEnding, TestFailure, TestResult};
 
 impl Session<'_> {
@@ -92,7 +92,7 @@ impl Session<'_> {
             .mutants_in(self.index, target)
             .into_iter())
         .partition(|mutant| has(exchange_of(mutant), Some(recording.live_mutant(*mutant).piece)));
-        let head = Some(LiveMutant::HEAD);
+        let head = Some(LiveChange::HEAD);
         match change {
             Change::Mutants(_) => {
                 if !reached.is_empty() {
@@ -105,6 +105,9 @@ impl Session<'_> {
             Change::OtherValues(_) => {
                 !reached.is_empty() && !missed.iter().any(|mutant| has(exchange_of(mutant), None))
             }
+            Change::Legal { .. } => {
+                delivered.iter().any(|it| it.recording == number && it.changed.is_some())
+            }
             _ => (0..recording.exchanges().len() as u32).any(|exchange| has(exchange, head)),
         }
     }
@@ -113,7 +116,7 @@ impl Session<'_> {
 fn test_result(test: &TestRun) -> TestResult {
     let ending = match &test.failure {
         Some(detail) => {
-            let (reason, answer) = (reason::of(test), answer::of(test));
+            let (reason, (answer, is_crash)) = (reason::of(test), answer::of(test));
             // Without an agent, an exception that ends the whole process may be the client's.
             let has_died = detail.ending.is_some()
                 && answer.exception.is_none()
@@ -122,6 +125,7 @@ fn test_result(test: &TestRun) -> TestResult {
                 is_objection: answer.kind == AnswerKind::Objected
                     && reason != Reason::Timeout
                     && !has_died,
+                is_crash,
                 reason,
                 answer,
                 message: format!("{}\n{}\n", detail.raised, detail.code),

@@ -7,22 +7,19 @@ use itertools::Itertools;
 
 use super::definitions::TestDefinitions;
 use crate::finding::{Finding, Kind};
-use crate::model::{CodeLine, Lookup, TargetNo, Use, Uses, Verdicts, similarity};
-use crate::mutation::Part;
-
-/// A missing key that is at least this similar to a present one looks like a misspelling of it.
-const MISSPELLING: f64 = 0.8;
+use crate::model::{Bug, CodeLine, Uses, Variation, Verdicts};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Group {
+    /// The bugs with the variations of one family. `holder` is the key, the function or the file that they
+    /// have in common, and is empty where one habit of the whole client is behind them.
+    Bugs { family: Variation, holder: String },
     /// A key that looks misspelt is a cause by itself, wherever it is looked up.
     Misspelling { key: Arc<str> },
     /// A function that fetches further pages.
     Paging { file: Arc<str>, function: Arc<str> },
     /// The uses in one function, with findings of this kind. Unchecked and weak values go together.
     Function { kind: Kind, file: Arc<str>, function: Arc<str> },
-    /// A function that reads a body although nothing in the client has read the status.
-    StatusUnread { file: Arc<str>, function: Arc<str> },
     /// The tests of one file that compare a value with the recording itself.
     Echo { file: Arc<str> },
     /// The tests of one file, which mostly share their helpers and their habits. Where the file is not
@@ -36,31 +33,30 @@ pub(super) enum Group {
     Unused,
 }
 
-pub(super) fn looks_misspelt(used: &Use) -> bool {
-    let pair = used.key.as_deref().zip(used.nearest.as_deref());
-    pair.is_some_and(|(key, near)| similarity(key, near) >= MISSPELLING)
-}
-
 pub(super) struct Grouper<'a> {
-    verdicts: &'a Verdicts<'a>,
     uses: &'a Uses,
-    lookups: HashMap<TargetNo, Vec<&'a Lookup>>,
+    /// How many findings about bugs with single keys each function and each key has.
+    bugs_by_holder: HashMap<String, usize>,
     definitions: TestDefinitions<'a>,
 }
 
 impl<'a> Grouper<'a> {
-    pub(super) fn new(verdicts: &'a Verdicts<'a>, uses: &'a Uses) -> Self {
-        let lookups = verdicts.lookups().into_group_map();
-        Self { verdicts, uses, lookups, definitions: TestDefinitions::new(verdicts) }
+    pub(super) fn new(verdicts: &'a Verdicts<'a>, uses: &'a Uses, findings: &[Finding]) -> Self {
+        let bugs = findings.iter().filter_map(Finding::bug).filter(|bug| bug.variation.is_of_key());
+        let bugs_by_holder = bugs.flat_map(holders).counts();
+        Self { uses, bugs_by_holder, definitions: TestDefinitions::new(verdicts) }
     }
 
     /// The finding's group, and the line of code to show for it.
     pub(super) fn group_of(&self, finding: &Finding) -> (Group, Option<CodeLine>) {
+        if let Some(bug) = finding.bug() {
+            return (self.group_of_bug(bug), Some(bug.at.clone()));
+        }
         let used = finding.ties.about_use.map(|position| &self.uses.all[position]);
         if let Some((used, at)) = used.and_then(|used| Some((used, used.at.as_ref()?))) {
             let (file, function) = (at.file.clone(), at.function.clone());
             let group = match (finding.kind, &used.key) {
-                (_, Some(key)) if looks_misspelt(used) => Group::Misspelling { key: key.clone() },
+                (_, Some(key)) if used.looks_misspelt() => Group::Misspelling { key: key.clone() },
                 (Kind::Unchecked | Kind::ShapeOnly, _) if used.is_paging() => {
                     Group::Paging { file, function }
                 }
@@ -73,12 +69,6 @@ impl<'a> Grouper<'a> {
         }
         if let Some(at) = &finding.ties.echo {
             return (Group::Echo { file: at.file.clone() }, Some(at.clone()));
-        }
-        if let Some(at) = self.reader_of_error_page(finding) {
-            return (
-                Group::StatusUnread { file: at.file.clone(), function: at.function.clone() },
-                Some(at.clone()),
-            );
         }
         let kind = finding.kind;
         match (kind, &finding.exact_test) {
@@ -100,23 +90,24 @@ impl<'a> Grouper<'a> {
         }
     }
 
-    /// For an error that a test accepts: a line that reads the body, if no line reads the status.
-    fn reader_of_error_page(&self, finding: &Finding) -> Option<&'a CodeLine> {
-        let (index, mutant) =
-            (self.verdicts.index, finding.mutant.filter(|_| finding.kind == Kind::ErrorAccepted)?);
-        let (target, exchange) = (index.target_of(mutant), index.place(mutant).exchange);
-        let is_of_response = |lookup: &&&Lookup| {
-            lookup.test.as_deref().is_none_or(|test| {
-                Some(&*crate::secrets::conceal(test)) == finding.exact_test.as_deref()
-            }) && lookup
-                .places
-                .iter()
-                .any(|place| index.target(target).places()[*place as usize].exchange == exchange)
+    fn group_of_bug(&self, bug: &Bug) -> Group {
+        let holder = match bug.variation.family() {
+            // One key may be null in many classes, and one class may take many keys for granted.
+            Variation::Null => holders(bug)
+                .into_iter()
+                .max_by_key(|it| self.bugs_by_holder[it])
+                .unwrap_or_default(),
+            Variation::GatewayPage | Variation::NoContent => bug.at.file.to_string(),
+            _ => String::new(),
         };
-        let mut lookups = self.lookups.get(&target)?.iter().filter(is_of_response);
-        if lookups.clone().any(|lookup| lookup.part == Part::Status) {
-            return None;
-        }
-        lookups.find(|lookup| lookup.part == Part::Body).map(|lookup| &lookup.at)
+        Group::Bugs { family: bug.variation.family(), holder }
     }
+}
+
+/// The function that a bug is in, and its key.
+fn holders(bug: &Bug) -> [String; 2] {
+    [
+        format!("{} {}", bug.at.file, bug.at.function),
+        bug.key.as_deref().unwrap_or_default().to_owned(),
+    ]
 }

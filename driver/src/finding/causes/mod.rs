@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Finding;
+use super::{About, Finding};
 use crate::mask;
 use crate::model::{CodeLine, Uses, Verdicts};
 use grouping::Grouper;
@@ -23,6 +23,7 @@ const DISCOUNT_FOR_REPEATS: f64 = 0.93;
 #[derive(Serialize)]
 pub(crate) struct Cause {
     pub kind: &'static str,
+    pub about: About,
     pub message: String,
     /// The client's or the test's file if it is known, and otherwise the recording.
     pub file: String,
@@ -44,9 +45,10 @@ pub(crate) struct ShownLine {
     pub text: String,
 }
 
-/// The causes in the order of how likely a real bug could hide there. Each finding has one.
+/// The bugs in the client, and then the other causes in the order of how likely a bug could hide there.
+/// Each finding has one.
 pub(crate) fn causes(verdicts: &Verdicts, uses: &Uses, findings: &[Finding]) -> Vec<Cause> {
-    let grouper = Grouper::new(verdicts, uses);
+    let grouper = Grouper::new(verdicts, uses, findings);
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (position, finding) in findings.iter().enumerate() {
         let (group, at) = grouper.group_of(finding);
@@ -76,6 +78,7 @@ pub(crate) fn causes(verdicts: &Verdicts, uses: &Uses, findings: &[Finding]) -> 
             of_uses.map(|test| mask::text(test).into_owned()).chain(own).collect();
         let cause = Cause {
             kind,
+            about: members.iter().map(|member| member.finding.about).min().unwrap_or_default(),
             message,
             file: lines[0].file.clone(),
             line: lines[0].line,
@@ -86,10 +89,12 @@ pub(crate) fn causes(verdicts: &Verdicts, uses: &Uses, findings: &[Finding]) -> 
         ranked.push((risk::of_group(members.iter().map(|member| member.risk)), cause));
     }
 
-    let by_risk = |one: &(f64, Cause), other: &(f64, Cause)| other.0.total_cmp(&one.0);
+    let by_risk = |one: &(f64, Cause), other: &(f64, Cause)| {
+        one.1.about.cmp(&other.1.about).then(other.0.total_cmp(&one.0))
+    };
     ranked.sort_by(by_risk);
     let mut discounts = FxHashMap::default();
-    for (risk, cause) in &mut ranked {
+    for (risk, cause) in ranked.iter_mut().filter(|(_, cause)| cause.about == About::Tests) {
         let discount = discounts.entry(cause.kind).or_insert(1.0);
         *risk *= *discount;
         *discount *= DISCOUNT_FOR_REPEATS;

@@ -1,10 +1,10 @@
-//! Estimates how likely a real bug could hide behind a finding. Only the order of the numbers matters.
+//! Estimates how likely a real bug could hide behind a finding. Only the order of the numbers matters,
+//! and those of bugs in the client are compared only with each other.
 
 use regex::regex;
 
-use super::grouping::looks_misspelt;
-use crate::finding::{Finding, Kind};
-use crate::model::{Gap, Mistake, Use, UseState};
+use crate::finding::{About, Finding, Kind};
+use crate::model::{Gap, Ground, Mistake, Use, UseState};
 use crate::mutation::Part;
 
 /// Each doubling of the findings in a group adds this share of its riskiest one.
@@ -18,6 +18,11 @@ pub(super) fn of_group(risks: impl Iterator<Item = f64>) -> f64 {
 
 /// `line` is the text of the line that reads the use.
 pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
+    if finding.about == About::Client {
+        // The steps are so wide that no number of findings makes up for a weaker ground.
+        let ground = finding.bug().map_or(Ground::Recorded, |bug| bug.ground);
+        return 0.25_f64.powi(ground as i32);
+    }
     match (finding.kind, used) {
         _ if finding.repeats_a_use() => 0.0,
         (_, Some(used)) => of_use(used, line),
@@ -60,7 +65,7 @@ fn of_use(used: &Use, line: &str) -> f64 {
     let of_value: f64 = of_value.iter().filter(|(applies, _)| *applies).map(|(_, risk)| risk).sum();
     let is_missing = used.state == UseState::NeverPresent || used.gap == Some(Gap::NoValue);
     match (used.gap, used.mistakes.first()) {
-        _ if looks_misspelt(used) => 12.0,
+        _ if used.looks_misspelt() => 12.0,
         _ if is_missing && used.is_paging() => 7.0,
         _ if is_missing && used.part == Part::Header => 5.5,
         _ if is_missing => 4.0,

@@ -41,6 +41,16 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
     let is_alone = findings().count() <= 1;
 
     match group {
+        Group::Bugs { .. } => {
+            let at =
+                members[0].at.as_ref().map_or(String::new(), |at| within(&at.file, &at.function));
+            let others = match members.len() - 1 {
+                0 => String::new(),
+                1 => " There is 1 more like it.".to_owned(),
+                count => format!(" There are {count} more like it."),
+            };
+            (first.kind.name(), format!("{at}: {}{others}", first.message))
+        }
         Group::Misspelling { .. } => (first.kind.name(), first.message.clone()),
         Group::Paging { file, function } => {
             ("pagination", format!("{}: {}", within(file, function), first.message))
@@ -58,13 +68,6 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
         Group::Function { file, function, .. } => {
             (first.kind.name(), format!("{}: {}", within(file, function), first.message))
         }
-        Group::StatusUnread { file, function } => (
-            first.kind.name(),
-            format!(
-                "{} takes an error page for data: {tests} {pass} with an error status.",
-                within(file, function)
-            ),
-        ),
         Group::Echo { .. } => (
             "echoed-fixture",
             format!(

@@ -21,6 +21,7 @@ pub(super) static LANGUAGE: Language = Language {
         exceptions: &["panic: "],
         // The trace of a panic names the test's file, just as a failed check does.
         certain_exceptions: &["\npanic: "],
+        ..FailureSigns::NONE
     },
     folders: &[FolderRule::vendored("go.mod")],
     assertion_styles: &[AssertionStyle {

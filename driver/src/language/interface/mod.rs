@@ -5,6 +5,7 @@ mod assertion_style;
 mod build_tool;
 mod expression;
 mod first_run;
+mod flow;
 mod folders;
 mod invocation;
 mod junit_xml;
@@ -25,6 +26,7 @@ pub(crate) use assertion_style::*;
 pub(crate) use build_tool::*;
 pub(crate) use expression::*;
 pub(crate) use first_run::*;
+pub(crate) use flow::*;
 pub(crate) use folders::*;
 pub(crate) use invocation::*;
 pub(crate) use junit_xml::*;
@@ -66,6 +68,8 @@ pub(crate) struct Language {
     pub rewrite_for_tracer: Option<fn(&str, &str) -> Option<String>>,
     /// Finds the schemas in a file, by its path and text, if its tracer can't tell which one reads a key.
     pub find_schemas: Option<fn(&str, &str) -> Vec<Schema>>,
+    /// How to follow a response, and an error, through the client's source.
+    pub flow: Option<Flow>,
     pub patching: Option<Patching>,
 
     /// The extensions of its source files, under the name by which an editor highlights them.
@@ -151,6 +155,7 @@ impl Language {
         tracer: None,
         rewrite_for_tracer: None,
         find_schemas: None,
+        flow: None,
         patching: None,
         extensions: &[],
         test_path: None,

@@ -79,9 +79,11 @@ pub(crate) struct FailureSigns {
     pub exceptions: &'static [&'static str],
     /// An error was not handled, even if there is a sign of a failed check too.
     pub certain_exceptions: &'static [&'static str],
+    /// An error comes from the way in which a response was served, and is no crash of the client.
+    pub artefacts: &'static [&'static str],
 }
 
 impl FailureSigns {
     pub(crate) const NONE: Self =
-        Self { assertions: &[], exceptions: &[], certain_exceptions: &[] };
+        Self { assertions: &[], exceptions: &[], certain_exceptions: &[], artefacts: &[] };
 }

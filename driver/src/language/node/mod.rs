@@ -35,6 +35,7 @@ pub(super) static LANGUAGE: Language = Language {
             files![
                 "tracer/objects.cjs",
                 "tracer/bodies.cjs",
+                "tracer/calls.cjs",
                 "tracer/copies.cjs",
                 "tracer/heads.cjs"
             ],
@@ -43,6 +44,29 @@ pub(super) static LANGUAGE: Language = Language {
     }),
     rewrite_for_tracer: Some(copies::rewrite),
     find_schemas: Some(schemas::find),
+    flow: Some(Flow {
+        parse: points::parse,
+        calls: &["call_expression"],
+        wrappers: &[
+            "await_expression",
+            "parenthesized_expression",
+            "as_expression",
+            "non_null_expression",
+        ],
+        drops: &["expression_statement", "unary_expression"],
+        returns: &["return_statement", "arrow_function"],
+        members: &["member_expression"],
+        bindings: &["variable_declarator", "assignment_expression"],
+        functions: &[
+            "function_declaration",
+            "function_expression",
+            "arrow_function",
+            "method_definition",
+        ],
+        handlers: &["catch_clause"],
+        raises: &["throw_statement"],
+        continuations: &["then", "catch", "finally"],
+    }),
     patching: Some(Patching { watcher: ("watcher.cjs", include_str!("agent/watcher.cjs")), parse }),
     extensions: &[
         ("javascript", &["js", "jsx", "mjs", "cjs"]),
@@ -61,6 +85,14 @@ pub(super) static LANGUAGE: Language = Language {
     signs: FailureSigns {
         assertions: &["AssertionError", "ERR_ASSERTION", "expect(received)"],
         exceptions: &["TypeError"],
+        // A mock of `fetch` that has no answer left for a retry gives undefined.
+        artefacts: &[
+            "of undefined (reading 'ok')",
+            "of undefined (reading 'status')",
+            "of undefined (reading 'headers')",
+            "of undefined (reading 'json')",
+            "of undefined (reading 'then')",
+        ],
         ..FailureSigns::NONE
     },
     folders: &[FolderRule::named(Contents::Dependencies, "node_modules")],
@@ -93,7 +125,8 @@ pub(super) static LANGUAGE: Language = Language {
     ..Language::EMPTY
 };
 
-const FOR_TAPS_AND_TRACER: Files = files!["files.cjs", "packages.cjs", "realms.cjs", "stack.cjs"];
+const FOR_TAPS_AND_TRACER: Files =
+    files!["awaits.cjs", "files.cjs", "packages.cjs", "realms.cjs", "stack.cjs"];
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],

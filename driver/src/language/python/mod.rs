@@ -21,6 +21,19 @@ pub(super) static LANGUAGE: Language = Language {
         files: &[start_up::FILES, FOR_TAPS_AND_TRACER, TRACER],
         load: start_up::load,
     }),
+    flow: Some(Flow {
+        parse: |_, text| syntax::parse(text, tree_sitter_python::LANGUAGE),
+        calls: &["call"],
+        wrappers: &["await", "parenthesized_expression"],
+        drops: &["expression_statement", "with_item"],
+        returns: &["return_statement", "lambda"],
+        members: &["attribute"],
+        bindings: &["assignment", "as_pattern"],
+        functions: &["function_definition"],
+        handlers: &["except_clause"],
+        raises: &["raise_statement"],
+        continuations: &[],
+    }),
     patching: Some(Patching {
         watcher: ("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py")),
         parse: |_, text, _| (points::points(text), Box::new(style::PythonStyle)),
@@ -36,6 +49,8 @@ pub(super) static LANGUAGE: Language = Language {
     signs: FailureSigns {
         assertions: &["AssertionError", "Failed: DID NOT"],
         exceptions: &["Traceback (most recent call last)", "TypeError"],
+        // A mock has no answer left for a retry, or the client waits until a date that is past.
+        artefacts: &["StopIteration", "StopAsyncIteration", "sleep length must be non-negative"],
         ..FailureSigns::NONE
     },
     folders: &[
@@ -90,6 +105,7 @@ const TRACER: Files = files![
     "_httpmut_tracer/__init__.py",
     "_httpmut_tracer/bodies.py",
     "_httpmut_tracer/callers.py",
+    "_httpmut_tracer/calls.py",
     "_httpmut_tracer/copies.py",
     "_httpmut_tracer/declarations.py",
     "_httpmut_tracer/elements.py",

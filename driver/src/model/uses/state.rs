@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use heck::ToSnakeCase;
 use serde::Serialize;
 
 use super::mistakes::Mistake;
 use crate::model::index::{FieldNo, MutantNo};
-use crate::model::lookup::CodeLine;
+use crate::model::lookup::{CodeLine, leads_to_next_page, similarity};
 use crate::model::verdict::TestName;
 use crate::mutation::Part;
+
+/// A missing key that is at least this similar to a present one looks like a misspelling of it.
+const MISSPELLING: f64 = 0.8;
 
 /// How well the tests check a line of the client, or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -94,16 +96,14 @@ impl Use {
         (self.at.as_ref().map(|at| (&*at.file, &*at.function)), self.part, self.key.as_deref())
     }
 
+    /// Whether the key is missing, and looks like a misspelling of one that is there.
+    pub(crate) fn looks_misspelt(&self) -> bool {
+        let pair = self.key.as_deref().zip(self.nearest.as_deref());
+        pair.is_some_and(|(key, near)| similarity(key, near) >= MISSPELLING)
+    }
+
     /// Whether the key says where the next page of a list is.
     pub(crate) fn is_paging(&self) -> bool {
-        const LEADS_ON: [&str; 3] = ["next", "cursor", "continuation"];
-        const BESIDE: [&str; 11] = [
-            "x", "odata", "end", "page", "token", "marker", "offset", "url", "uri", "link", "href",
-        ];
-        let name = self.key.as_deref().unwrap_or_default().to_snake_case();
-        let (leading, others): (Vec<_>, Vec<_>) =
-            name.split('_').partition(|word| LEADS_ON.contains(word));
-        (self.part == Part::Header && name == "link")
-            || (!leading.is_empty() && others.iter().all(|word| BESIDE.contains(word)))
+        leads_to_next_page(self.part, self.key.as_deref().unwrap_or_default())
     }
 }

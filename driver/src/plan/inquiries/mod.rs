@@ -1,6 +1,7 @@
 //! What a run finds out, with one file for each kind of result. `decide` puts them together.
 
 pub(super) mod audit;
+pub(super) mod bugs;
 pub(super) mod checks;
 pub(super) mod confirm;
 pub(super) mod doubts;

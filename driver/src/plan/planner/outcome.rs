@@ -40,6 +40,7 @@ impl Outcome {
             skipped,
             reason: first.reason,
             answer: first.answer.clone(),
+            is_crash: first.is_crash,
             message: details.iter().take(MESSAGES).map(|detail| &*detail.message).collect(),
             trust: Trust { rung, repeats: 1 },
             is_followed_by_pass: false,

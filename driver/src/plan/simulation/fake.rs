@@ -37,6 +37,7 @@ impl Call<'_> {
 pub(super) fn fails(reason: Reason, message: &str) -> TestEnding {
     TestEnding::Failed(TestFailure {
         is_objection: true,
+        is_crash: false,
         reason,
         answer: Default::default(),
         message: message.to_owned(),
@@ -183,7 +184,7 @@ impl<'a> Simulated<'a> {
     pub(super) fn resume(&self, verdicts: &mut Verdicts, pooled: bool) -> Log {
         self.run_with(verdicts, pooled, |planner| {
             self.trace().into_iter().for_each(|event| planner.record(event));
-            decide(planner, self.goals)
+            decide(planner, self.goals, None)
         })
     }
 
@@ -313,7 +314,9 @@ impl<'a> Simulated<'a> {
                     is_unplayable = !self.rule_judges_all;
                     Vec::new()
                 }
-                Change::Nothing | Change::Control(_) | Change::Handed(_) => Vec::new(),
+                Change::Nothing | Change::Control(_) | Change::Handed(_) | Change::Legal { .. } => {
+                    Vec::new()
+                }
             };
             let own = all.into_iter().filter(|mutant| self.index.target_of(*mutant) == *target);
             mutants.extend(own.map(|mutant| Seen::of(self.index, mutant)));

@@ -28,6 +28,8 @@ struct Located<'a> {
     finding: &'a Finding,
     change: Option<String>,
     is_about_code: bool,
+    /// The smallest response that shows a bug, as HTTP has it.
+    response_text: Option<String>,
     at: Option<Location>,
     /// What `suggest` has found: a diff, or the reason why there is none.
     patch: Option<&'a str>,
@@ -54,6 +56,7 @@ pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
             finding,
             change: wording::change(finding),
             is_about_code: finding.kind.is_about_code(),
+            response_text: wording::response(finding),
             at: finding.mutant.and_then(|mutant| atlas.location_of(mutant)),
             patch,
             why_no_patch,
@@ -73,13 +76,14 @@ fn cause(cause: &Cause) -> Value {
     let lines = cause.lines.iter().map(|shown| {
         json!({ "file": shown.file, "line": shown.line, "text": shown.text, "finding": shown.finding })
     });
-    let Cause { kind, message, tests, findings, .. } = cause;
-    json!({ "kind": kind, "message": message, "lines": lines.collect::<Value>(), "tests": tests.len(), "findings": findings })
+    let Cause { kind, about, message, tests, findings, .. } = cause;
+    json!({ "kind": kind, "about": about, "message": message, "lines": lines.collect::<Value>(), "tests": tests.len(), "findings": findings })
 }
 
 fn summary(atlas: &Atlas) -> Value {
     let Results { verdicts, score, .. } = atlas.results;
     json!({
+        "bugs": wording::bugs(atlas.results),
         "checked": wording::checked(atlas.results),
         "percent": atlas.results.uses.checked().percent,
         "uses": code::counts(atlas.results.uses.all.iter()),

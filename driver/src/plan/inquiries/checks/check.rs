@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::lists::{self, Role};
 use crate::links::{Link, links};
+use crate::lists::{self, Role};
 use crate::model::{
     CheckKind, DESCRIPTIVE_KEYS, MutantIndex, MutantNo, ReadMap, TargetNo, TestName,
 };

@@ -4,7 +4,6 @@
 //! recordings are in the first wave, so that their findings are the first thing that a run shows.
 
 mod check;
-mod lists;
 mod run;
 
 pub(in crate::plan) use run::Checker;

@@ -1,24 +1,27 @@
 // A cause: its lines, and the commands that fix it.
 import { addressed, link } from "./address.mjs";
 import { code, command, counted, disclosure, facts, h, shortList, tag } from "./elements.mjs";
-import { findingLink } from "./finding.mjs";
+import { bugFacts, findingLink } from "./finding.mjs";
 
 const LINES_AT_FIRST = 8;
 /** No assertion fixes a finding of these kinds. */
 const NEVER_PATCHED = ["never-present", "error-untested", "weak", "unused"];
 
 /** @param {object} report @param {object} cause */
-export function causeRow(report, { number: rank, kind, message, lines, findings, tests }) {
+export function causeRow(report, { number: rank, kind, about, message, lines, findings, tests }) {
   const drawLine = ({ file, line, text, finding: position }) => {
     const [finding, place] = [report.findings[position], code(`${file}:${line}`)];
-    const target = finding.is_about_code ? link({ section: "source", file, line }, place) : findingLink(finding, place);
+    const target = finding.is_about_code && !finding.response ? link({ section: "source", file, line }, place) : findingLink(finding, place);
     return h("div.place", {}, target, h("div", {}, code(text), finding.patch && h("div.added", {}, code(finding.suggestion))));
   };
-  const mayGetPatch = findings.some((position) => !NEVER_PATCHED.includes(report.findings[position].kind));
+  const first = report.findings[findings[0]];
+  const mayGetPatch = about === "tests" && findings.some((position) => !NEVER_PATCHED.includes(report.findings[position].kind));
   const contents = () => [
     shortList(lines, LINES_AT_FIRST, drawLine),
     facts([
-      mayGetPatch ? ["Get a patch", command(`httpmut-drive suggest --cause ${rank}`)] : ["To fix it", report.findings[findings[0]].suggestion],
+      ...bugFacts(first),
+      ["Replay", first.response && command(first.replay)],
+      mayGetPatch ? ["Get a patch", command(`httpmut-drive suggest --cause ${rank}`)] : ["To fix it", first.suggestion],
       ["After a fix", command(`httpmut-drive recheck --cause ${rank}`)],
     ]),
   ];

@@ -8,7 +8,7 @@ export function findingRow(finding) {
   const place = code(`${file}:${line}:${column}`);
   const contents = () => facts([
     ["Cause", link({ section: "causes", cause: finding.cause }, `Cause ${finding.cause}`)],
-    isAboutCode ? ["Source", link({ section: "source", file, line }, place)] : ["Recording", place],
+    isAboutCode ? ["Source", finding.response ? place : link({ section: "source", file, line }, place)] : ["Recording", place],
     ["Test", test && testLink(test)],
     ...findingFacts(finding),
   ]);
@@ -17,14 +17,25 @@ export function findingRow(finding) {
 }
 
 /** The facts that a finding's row and its line of source both show. @param {object} finding */
-export function findingFacts({ request, change, verified, at, suggestion, patch, why_no_patch: whyNoPatch, replay }) {
+export function findingFacts(finding) {
+  const { request, change, verified, at, suggestion, patch, why_no_patch: whyNoPatch, replay } = finding;
   const inResponse = at && responseLink(at, "Show in the response");
   return [
     ["Request", code(request)],
+    ...bugFacts(finding),
     ["Change", (change || at) && [code(change), !verified && h("small", {}, " not re-run on its own"), " ", inResponse]],
     patch ? ["Patch", diff(patch)] : ["Suggestion", code(suggestion)],
     ["No patch", whyNoPatch],
     ["Replay", replay && command(replay)],
+  ];
+}
+
+/** What the client raises, on which response, and why that is legal. @param {object} finding */
+export function bugFacts({ exception, reason, response_text: response }) {
+  return [
+    ["Raises", code(exception)],
+    ["Because", reason],
+    ["Response", response && h("div.diff", {}, response.split(/\r?\n/).map((line) => h("div", {}, line || " ")))],
   ];
 }
 

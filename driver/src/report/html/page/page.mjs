@@ -191,7 +191,7 @@ find("#search").addEventListener("input", ({ target }) => searchFor(target.value
 find("#theme").addEventListener("click", switchTheme);
 history.scrollRestoration = "manual";
 
-find("#summary").append(...summaryCards(report.summary, report.totals));
+find("#summary").append(...summaryCards(report));
 find("nav [href='#source']").hidden = !report.files.length;
 addFilters("findings", "kinds", report.summary.kinds.filter(([kind]) => report.findings.some((finding) => finding.kind === kind)));
 addFilters("endpoints", "classes", CLASSES.filter((name) => report.totals[name]).map((name) => [name, FIELD_MEANINGS[name]]));

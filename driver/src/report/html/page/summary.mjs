@@ -1,12 +1,16 @@
-// The cards at the top: the headline, the scores, and the run's remarks.
+// The cards at the top: the client's bugs, the headline, the scores, and the run's remarks.
+import { link } from "./address.mjs";
 import { CLASSES, FIELD_MEANINGS, USE_MEANINGS, USE_STATES, bar, counted, h, number } from "./elements.mjs";
 
-/** @param {object} summary @param {Record<string, number>} fields How many have each class. */
-export function summaryCards(summary, fields) {
+const MOST_BUGS = 5;
+
+/** @param {{ summary: object, causes: object[], totals: Record<string, number> }} report `totals` says how many fields have each class. */
+export function summaryCards({ summary, causes, totals: fields }) {
   const { partial, quick, checked, source, remarks } = summary;
   const cards = [
     // The shares of a partial run say little, so its first number is how much was decided.
     partial && partialCard(summary),
+    summary.bugs && bugsCard(summary.bugs, causes.filter((cause) => cause.about === "client")),
     checked && checkedCard(summary),
     !partial && !quick && scoreCard(summary),
     source && sourceCard(source, partial),
@@ -26,6 +30,11 @@ function figureCard(selector, title, figure, ...contents) {
 }
 
 const leadOf = (sentence) => h("p", {}, h("b", {}, sentence));
+
+function bugsCard(sentence, bugs) {
+  const item = ({ number: cause, message }) => h("p", {}, link({ section: "causes", cause }, message));
+  return figureCard("bugs", "Bugs in the client", number(bugs.length), leadOf(sentence), bugs.slice(0, MOST_BUGS).map(item));
+}
 
 function checkedCard({ checked, percent, uses }) {
   const share = percent === null ? "–" : `${Math.floor(percent)}%`;

@@ -2,7 +2,7 @@
 // It sits below the interceptors, such as those for retries and errors, and above `MockAgent`'s replies.
 "use strict";
 
-const { Exchange, ask } = require("./exchange.cjs");
+const { Exchange, ask, setHeader } = require("./exchange.cjs");
 const { afterLoading } = require("../packages.cjs");
 
 /** The options of the requests that are tapped. An agent hands them to a pool, and that to a client, maybe later. */
@@ -17,21 +17,6 @@ function pairsOf(headers) {
   const isFlat = all.length > 0 && !Array.isArray(all[0]);
   const pairs = isFlat ? all.flatMap((name, at) => (at % 2 === 0 ? [[name, all[at + 1]]] : [])) : all;
   return pairs.map(([name, value]) => [String(name).toLowerCase(), String(value)]);
-}
-
-/**
- * Changes a header or, without a value, removes it.
- * @param {any} headers an object, or a list of names and values in turn @param {string} name @param {string | null} value
- */
-function setHeader(headers, name, value) {
-  if (Array.isArray(headers)) {
-    const position = headers.findIndex((word, at) => at % 2 === 0 && String(word).toLowerCase() === name);
-    if (position >= 0) headers.splice(position, 2, ...(value === null ? [] : [headers[position], Buffer.from(value)]));
-  } else if (headers && value === null) {
-    delete headers[name];
-  } else if (headers) {
-    headers[name] = value;
-  }
 }
 
 /**
@@ -51,7 +36,7 @@ function tappedHandler(handler, request) {
   const passHead = (status, forms, handOn) => {
     const pairs = pairsOf(forms[0]);
     exchange = new Exchange(request, status, pairs);
-    setInAll = (name, value) => forms.forEach((headers) => setHeader(headers, name, value));
+    setInAll = (name, value) => forms.forEach((headers) => setHeader(headers, name, value, Buffer.from));
     exchange.headers.forEach(([name, value]) => setInAll(name, value));
     const sendHead = () => handOn(exchange.status ?? status, exchange.reason);
     // An interceptor may act on any other status at once, and want no body.
@@ -63,14 +48,15 @@ function tappedHandler(handler, request) {
 
   /** @param {Uint8Array | string} bytes @param {boolean} last @param {(ready: Uint8Array) => unknown} handOn */
   const passBody = (bytes, last, handOn) => {
-    let ready = exchange?.id === undefined ? bytes : exchange.body(bytes, last, setInAll);
+    if (exchange?.id === undefined) return bytes.length === 0 || handOn(bytes);
+    let ready = exchange.pieces(bytes, last, setInAll);
     if (held) {
-      held.pieces.push(ready);
+      held.pieces.push(...ready);
       if (!last) return true;
-      ready = Buffer.concat(held.pieces);
+      ready = held.pieces;
       releaseHead();
     }
-    return ready.length === 0 || handOn(ready);
+    return ready.map((piece) => handOn(piece)).at(-1) ?? true;
   };
 
   const releaseHead = () => {

@@ -12,8 +12,8 @@ const { framesAbove } = require("../stack.cjs");
 const SOCKET = `${process.env.HTTPMUT_SLOT}/tap/socket`;
 const KEPT_REQUEST_BODY = 64 << 10;
 
-/** The files of Node itself, and of the mocks that pass a response around before the client has it. */
-const MOCK_FILE = /^node:|\/node_modules\/(msw|@mswjs|nock|undici)\//;
+/** The files of Node itself, of the tracer, and of the mocks that pass a response around before the client has it. */
+const MOCK_FILE = /^node:|\/tracer\/calls\.cjs$|\/node_modules\/(msw|@mswjs|nock|undici)\//;
 /** The caller that stands for the `XMLHttpRequest` of msw and nock, which reads a `Response` for the client. */
 const XHR = "XMLHttpRequest";
 
@@ -86,17 +86,35 @@ class Exchange {
   }
 
   /**
-   * Takes the next bytes of the body, and gives those that the client is to get now.
+   * Takes the next bytes of the body, and gives those that the client is to get now, one piece at a time.
    * @param {Uint8Array | string} bytes @param {boolean} last
    * @param {(name: string, value: string) => void} setHeader keeps Content-Length right
-   * @returns {Buffer}
+   * @returns {Buffer[]} no piece is empty
    */
-  body(bytes, last, setHeader) {
+  pieces(bytes, last, setHeader) {
     const data = Buffer.from(bytes).toString("base64");
     const reply = ask({ message: "body", id: this.id, data, last });
     if (Number.isInteger(reply.length)) setHeader("content-length", String(reply.length));
-    return Buffer.from(reply.data ?? data, "base64");
+    return (reply.pieces ?? [data]).filter(Boolean).map((piece) => Buffer.from(piece, "base64"));
   }
 }
 
-module.exports = { Exchange, MOCK_FILE, XHR, ask, callerOf };
+/**
+ * Changes a header, adds it or, without a value, removes it.
+ * @param {any} headers an object, or a list of names and values in turn @param {string} name @param {string | null} value
+ * @param {(text: string) => any} [toWord] makes a name or a value for such a list
+ */
+function setHeader(headers, name, value, toWord = String) {
+  const key = name.toLowerCase();
+  if (Array.isArray(headers)) {
+    const position = headers.findIndex((word, at) => at % 2 === 0 && String(word).toLowerCase() === key);
+    const words = value === null ? [] : [headers[position] ?? toWord(name), toWord(value)];
+    headers.splice(position < 0 ? headers.length : position, 2, ...words);
+  } else if (headers && value === null) {
+    delete headers[key];
+  } else if (headers) {
+    headers[key] = value;
+  }
+}
+
+module.exports = { Exchange, MOCK_FILE, XHR, ask, callerOf, setHeader };

@@ -3,6 +3,7 @@
 "use strict";
 
 const { Exchange, MOCK_FILE, XHR, ask, callerOf } = require("./exchange.cjs");
+const { onAwaited } = require("../awaits.cjs");
 const { usersFile } = require("../files.cjs");
 const { afterLoading } = require("../packages.cjs");
 
@@ -152,6 +153,14 @@ function tapFetchApi(home) {
     return copy;
   };
 
+  // A mock of `fetch` that the client is calling at this moment has given its answer.
+  onAwaited(Response, (response, frames) => {
+    if (replacements.has(response) || !Object.prototype.isPrototypeOf.call(Response.prototype, response)) return;
+    const running = frames().filter((frame) => !frame.isAsync());
+    const caller = running.map((frame) => frame.getFileName() ?? "").find((file) => usersFile(file) && !isTestFile(file));
+    if (caller) lookAt(response, caller);
+  });
+
   const construct = (target, words, newTarget) => {
     const response = Reflect.construct(target, words, newTarget);
     const caller = callerOf(construct);
@@ -198,8 +207,8 @@ function tappedStream(body, exchange, headers) {
     reader ??= body.getReader();
     for (;;) {
       const { value, done } = await reader.read();
-      const ready = exchange.body(value ?? "", done, (name, text) => headers.set(name, text));
-      if (ready.length > 0) controller.enqueue(new Uint8Array(ready));
+      const ready = exchange.pieces(value ?? "", done, (name, text) => headers.set(name, text));
+      ready.forEach((piece) => controller.enqueue(new Uint8Array(piece)));
       if (done) controller.close();
       if (done || ready.length > 0) return;
     }

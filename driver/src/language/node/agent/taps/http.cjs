@@ -3,7 +3,7 @@
 "use strict";
 
 const { ClientRequest } = require("node:http");
-const { Exchange, MOCK_FILE, callerOf } = require("./exchange.cjs");
+const { Exchange, MOCK_FILE, callerOf, setHeader } = require("./exchange.cjs");
 
 const { emit, on } = ClientRequest.prototype;
 
@@ -31,25 +31,19 @@ function tap(request, response) {
   const sent = { method: request.method, url, headers: pairs(request.getHeaders()) };
   const exchange = new Exchange(sent, response.statusCode, pairs(response.headers));
 
-  const setHeader = (name, value) => {
-    const raw = response.rawHeaders;
-    const position = raw.findIndex((word, at) => at % 2 === 0 && word.toLowerCase() === name);
-    if (position >= 0) raw.splice(position, 2, ...(value === null ? [] : [raw[position], value]));
-    if (value === null) delete response.headers[name];
-    else response.headers[name] = value;
-  };
+  const setInBoth = (name, value) => [response.headers, response.rawHeaders].forEach((headers) => setHeader(headers, name, value));
   if (exchange.status !== undefined) {
     response.statusCode = exchange.status;
     response.statusMessage = exchange.reason;
   }
-  exchange.headers.forEach(([name, value]) => setHeader(name, value));
+  exchange.headers.forEach(([name, value]) => setInBoth(name, value));
   if (exchange.id === undefined) return;
 
   // The parser, or the mock, pushes each piece of the body, and then null.
   const { push } = response;
   response.push = (piece) => {
-    const ready = exchange.body(piece ?? "", piece === null, setHeader);
-    const wantsMore = ready.length === 0 || push.call(response, ready);
+    const ready = exchange.pieces(piece ?? "", piece === null, setInBoth);
+    const wantsMore = ready.map((next) => push.call(response, next)).at(-1) ?? true;
     return piece === null ? push.call(response, null) : wantsMore;
   };
 }

@@ -6,6 +6,7 @@ const Module = require("node:module");
 const consumers = require("node:stream/consumers");
 const v8 = require("node:v8");
 const { linesAbove, noteContext, readerOf } = require("./callers.cjs");
+const { noteDecoded } = require("./calls.cjs");
 const { BRIEF, note, runningTest } = require("./notes.cjs");
 const { behind, state, traced } = require("./objects.cjs");
 const { inEveryRealm } = require("../realms.cjs");
@@ -72,6 +73,7 @@ function tracedLike(original, clone, seen = new Set()) {
 inEveryRealm(({ JSON: json }, context) => {
   const { parse: ownParse, stringify: ownStringify } = json;
   json.parse = function parseAndTrace(text, reviver) {
+    if (text === "") noteDecoded({ method: "", url: "", status: 204 }, parseAndTrace);
     const value = ownParse(text, reviver);
     if (!reviver) return tracedIfResponse(value, () => String(text), parseAndTrace, true);
     tracedIfResponse(parse(text), () => String(text), parseAndTrace, false);

@@ -188,4 +188,4 @@ function fieldsOf(line) {
   return { file: line.source.file, line: line.number, function: functionAround(line) };
 }
 
-module.exports = { callerOf, fieldsOf, isCalledByRunner, linesAbove, mayKnow, noteContext, readerOf };
+module.exports = { callerOf, fieldsOf, isCalledByRunner, lineOf, linesAbove, mayKnow, noteContext, readerOf };

@@ -5,6 +5,7 @@
 const { ClientRequest } = require("node:http");
 const { isNativeError, isProxy } = require("node:util").types;
 const { callerOf, linesAbove, readerOf } = require("./callers.cjs");
+const { noteDecoded, watchCalls } = require("./calls.cjs");
 const { handed } = require("./handing.cjs");
 const { note } = require("./notes.cjs");
 const { behind } = require("./objects.cjs");
@@ -61,13 +62,16 @@ function noteRaw(head, callee) {
 }
 
 /** @param {any} home the global object, or the package undici */
-function watchFetch({ Headers, Response }) {
+function watchFetch(home) {
+  const { Headers, Response } = home;
+  watchCalls(home);
   const headsByHeaders = new WeakMap();
   const own = Object.getOwnPropertyDescriptors(Response.prototype);
   const describe = (response) => headOf("", response.url, own.status.get.call(response));
   const onRead = {
     status: takeStatus,
     ok: takeOk,
+    json: (head, body, callee) => (noteDecoded(head, callee), body),
     headers: (head, headers) => (headsByHeaders.set(headers, head), headers),
     ...Object.fromEntries(BODY_OF_FETCH.map((name) => [name, (head, body, callee) => (noteRaw(head, callee), body)])),
   };

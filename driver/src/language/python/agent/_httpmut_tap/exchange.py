@@ -102,12 +102,16 @@ class Exchange:
         self._headers.append(headers)
         return headers
 
-    def body(self, data: bytes, *, last: bool) -> bytes:
-        """Takes the next bytes of the body, and gives those that the client is to get now."""
+    def pieces(self, data: bytes, *, last: bool) -> list[bytes]:
+        """Takes the next bytes of the body, and gives those that the client is to get now, one piece at a time."""
         if self._id is None:
-            return data
+            return [data]
         reply = ask(message="body", id=self._id, data=b2a_base64(data, newline=False).decode(), last=last)
         if reply.get("length") is not None:
             for headers in self._headers:
                 headers["Content-Length"] = str(reply["length"])
-        return a2b_base64(reply["data"]) if "data" in reply else data
+        return list(map(a2b_base64, reply["pieces"])) if "pieces" in reply else [data]
+
+    def body(self, data: bytes, *, last: bool) -> bytes:
+        """The same in one piece."""
+        return b"".join(self.pieces(data, last=last))

@@ -82,14 +82,25 @@ class _NoFlowControl:
 def _reader(aiohttp: Any, source: Any, exchange: Exchange) -> Any:
     """A reader that takes data from `source` through the tap whenever it would wait."""
 
+    # What the reader has yet to get. `None` is the end of the body.
+    pieces: list[bytes | None] = []
+
     def take(reader: Any, data: bytes) -> None:
         is_last = source.at_eof()
-        reader.feed_data(exchange.body(data, last=is_last))
-        if is_last:
+        pieces.extend([*exchange.pieces(data, last=is_last), *([None] if is_last else [])])
+        feed(reader)
+
+    def feed(reader: Any) -> None:
+        reader.feed_data(pieces.pop(0))
+        if pieces == [None]:
+            pieces.clear()
             reader.feed_eof()
 
     async def wait(reader: Any, _caller: str) -> None:
-        take(reader, await source.readany())
+        if pieces:
+            feed(reader)
+        else:
+            take(reader, await source.readany())
 
     reader_class = type("TappedReader", (aiohttp.StreamReader,), {"_wait": wait})
     reader = reader_class(_NoFlowControl(), getattr(source, "_low_water", 1 << 16), loop=asyncio.get_running_loop())

@@ -62,10 +62,16 @@ def _tap(httpx: Any, request: Any, original: Any) -> Any:
         response.extensions = {**response.extensions, "reason_phrase": (exchange.reason or "").encode()}
     response.headers = exchange.change_headers(response.headers.copy())
     if exchange.wants_body and is_read:
-        response._content = exchange.body(response._content, last=True)
+        pieces = exchange.pieces(vars(response).pop("_content"), last=True)
         vars(response).pop("_text", None)
+        # The body has been decoded, and only an unread one can be handed on in pieces.
+        if len(pieces) == 1 or "content-encoding" in response.headers:
+            response._content = b"".join(pieces)
+        else:
+            response.stream = _as_stream(httpx, _Pieces)(pieces)
+            response.is_stream_consumed = response.is_closed = False
     elif exchange.wants_body:
-        response.stream = _stream_class(httpx)(response.stream, exchange)
+        response.stream = _as_stream(httpx, _Stream)(response.stream, exchange)
     return response
 
 
@@ -75,13 +81,15 @@ class _Stream:
 
     def __iter__(self) -> Iterator[bytes]:
         for data in self._stream:
-            yield self._exchange.body(data, last=False)
-        yield self._exchange.body(b"", last=True)
+            yield from self._exchange.pieces(data, last=False)
+        yield from self._exchange.pieces(b"", last=True)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for data in self._stream:
-            yield self._exchange.body(data, last=False)
-        yield self._exchange.body(b"", last=True)
+            for piece in self._exchange.pieces(data, last=False):
+                yield piece
+        for piece in self._exchange.pieces(b"", last=True):
+            yield piece
 
     def close(self) -> None:
         self._stream.close()
@@ -90,7 +98,19 @@ class _Stream:
         await self._stream.aclose()
 
 
+class _Pieces:
+    def __init__(self, pieces: list[bytes]) -> None:
+        self._pieces = pieces
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._pieces)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for piece in self._pieces:
+            yield piece
+
+
 @functools.lru_cache(maxsize=None)
-def _stream_class(httpx: Any) -> type:
+def _as_stream(httpx: Any, kind: type) -> type:
     """httpx checks a stream's class before it reads the stream."""
-    return type("TappedStream", (_Stream, httpx.SyncByteStream, httpx.AsyncByteStream), {})
+    return type("TappedStream", (kind, httpx.SyncByteStream, httpx.AsyncByteStream), {})

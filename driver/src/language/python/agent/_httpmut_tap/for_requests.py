@@ -120,8 +120,8 @@ def _tap_stream(raw: Any, exchange: Exchange) -> None:
         nonlocal is_streaming
         is_streaming = True
         for data in stream(amt, **options):
-            yield from _pieces(exchange.body(data, last=False), amt)
-        yield from _pieces(exchange.body(b"", last=True), amt)
+            yield from _at_most(amt, exchange.pieces(data, last=False))
+        yield from _at_most(amt, exchange.pieces(b"", last=True))
 
     def tapped_read(amt: int | None = None, *arguments: Any, **options: Any) -> Any:
         if is_streaming:
@@ -138,6 +138,7 @@ def _tap_stream(raw: Any, exchange: Exchange) -> None:
     raw.stream, raw.read, raw.read1 = tapped_stream, tapped_read, tapped_read
 
 
-def _pieces(data: bytes, size: int | None) -> Iterator[bytes]:
-    step = size or len(data) or 1
-    return (data[start : start + step] for start in range(0, len(data), step))
+def _at_most(size: int | None, pieces: list[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        step = size or len(piece) or 1
+        yield from (piece[start : start + step] for start in range(0, len(piece), step))

@@ -13,6 +13,7 @@ from _httpmut_files import parse as parse_unwatched
 from _httpmut_parsers import HOOKED, PLAIN
 
 from .callers import client_line, line_of
+from .calls import note_empty_text
 from .models import follow
 from .notes import BRIEF, members, note, running_test
 from .objects import Document, Home, disguise_in, traced
@@ -99,6 +100,8 @@ def _plain_value(text: Any) -> Any:
 
 def parse_and_trace(parse: Callable[[Any], Any], text: Any, target: Any, parser: FrameType) -> Any:
     """A watcher of JSON parsers."""
+    if not text:
+        note_empty_text(parser)
     if target is PLAIN:
         return _traced_if_response(parse(text), text, parser, can_follow=True)
     value = _traced_if_response(_plain_value(text), text, parser, can_follow=target is not HOOKED)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from _httpmut_files import frames_from
 
+from . import calls
 from .callers import caller_of, line_of
 from .handing import ABSENT, handed
 from .notes import members, note, running_test
@@ -167,6 +168,7 @@ def watch_requests(requests: Any) -> None:
     if hasattr(requests, "structures"):
         _watch_response(requests.Response, "status_code", describe)
         _watch_body(requests.Response, describe, ("raw",))
+        calls.watch_requests(requests, describe)
         kind = requests.structures.CaseInsensitiveDict
         _watch_headers(kind, ("__getitem__",), lambda headers, name: name.lower() in headers._store)
 
@@ -179,6 +181,7 @@ def watch_httpx(httpx: Any) -> None:
     if hasattr(httpx, "Headers"):
         _watch_response(httpx.Response, "status_code", describe)
         _watch_body(httpx.Response, describe)
+        calls.watch_httpx(httpx, describe)
         _watch_headers(httpx.Headers, ("__getitem__", "__contains__", "get_list"), httpx.Headers.__contains__)
 
 
@@ -207,3 +210,4 @@ def watch_aiohttp(aiohttp: Any) -> None:
     aiohttp.ClientResponse.headers = property(headers)
     _watch_response(aiohttp.ClientResponse, "status", describe)
     _watch_body(aiohttp.ClientResponse, describe, ("content",))
+    calls.watch_aiohttp(aiohttp, describe)

@@ -9,7 +9,7 @@ const CONTENTS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     /// The array is what the request asked for. Any test that makes the request should notice if
     /// the array is empty.
     Fetched,
@@ -19,7 +19,7 @@ pub(super) enum Role {
 }
 
 /// The role of the array at `place`. None if the array is too deep in the body to have either.
-pub(super) fn role(recording: &RecordingTarget, place: u32) -> Option<Role> {
+pub(crate) fn role(recording: &RecordingTarget, place: u32) -> Option<Role> {
     let places = recording.places();
     let array = places[place as usize];
     let Some(parent) = array.parent else { return Some(Role::Fetched) };

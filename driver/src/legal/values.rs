@@ -1,0 +1,309 @@
+//! The variants of one value in a body: null, absent, empty, of another type, or grown.
+
+use heck::ToSnakeCase;
+use httpmut_sequence::Allowed;
+use serde_json::json;
+
+use super::witnesses::Witness;
+use super::{At, Variant};
+use crate::model::{Ground, Variation};
+use crate::mutation::{Change, Kind, looks_like_enum};
+use crate::recording::syntax::render::ascii;
+
+/// These keys mean something else in each kind of object, so one kind says nothing of another.
+const COMMON_KEYS: &[&str] = &[
+    "code", "content", "count", "data", "id", "items", "key", "kind", "label", "message", "name",
+    "path", "result", "results", "state", "status", "title", "total", "type", "uri", "url",
+    "value", "version",
+];
+/// The words under these keys are from a list that no API owns.
+const FOREIGN_WORDS: &[&str] =
+    &["charset", "encoding", "locale", "timezone", "time_zone", "tz", "zone"];
+/// An object may lack one in so many of another's keys. One that lacks more is a summary.
+const ONE_ABSENT_IN: usize = 5;
+const NEW_KEY: &str = "new_field";
+const PAST_31_BITS: u64 = (1 << 31) + 11;
+/// The least integer that a double can't hold. Ids with at most a hundredth of it are not near it.
+const PAST_53_BITS: u64 = (1 << 53) + 1;
+
+pub(super) fn variants(at: &At) -> Vec<Variant> {
+    if at.exchange().body().is_none_or(|body| body.framing().is_untyped()) {
+        return Vec::new();
+    }
+    let own = Witness { recording: at.recording, place: at.place };
+    let (allowed, route) = at.allowed().unzip();
+    let value = Value { at, own, name: at.name(), allowed, route: route.unwrap_or_default() };
+    let single =
+        [value.null(), value.absent(), value.empty(), value.new_property(), value.big_id()];
+    single.into_iter().flatten().chain(value.other_types()).chain(value.other_words()).collect()
+}
+
+struct Value<'v, 'l, 'a> {
+    at: &'v At<'l, 'a>,
+    own: Witness<'a>,
+    name: String,
+    allowed: Option<Allowed>,
+    /// That of the specification's operation.
+    route: &'a str,
+}
+
+impl<'a> Value<'_, '_, 'a> {
+    fn variant(
+        &self,
+        variation: Variation,
+        change: Change,
+        what: &str,
+        (ground, why): (Ground, String),
+    ) -> Variant {
+        let what = format!("{} {what}", self.name);
+        self.at.variant((variation, ground), vec![(self.at.place, change)], what, why)
+    }
+
+    fn is_property(&self) -> bool {
+        self.own.own().parent.is_some() && self.own.own().position().is_none()
+    }
+
+    /// The ground that the specification gives, if what it allows here `holds`.
+    fn specified(
+        &self,
+        holds: impl Fn(&Allowed) -> bool,
+        clause: &str,
+    ) -> Option<(Ground, String)> {
+        let why = || (Ground::Specified, format!("The specification of {} {clause}.", self.route));
+        self.allowed.as_ref().is_some_and(holds).then(why)
+    }
+
+    /// The ground that a witness gives for this place: it is in the same kind of object or, more weakly, it
+    /// only has the same key.
+    fn ground_of(&self, witness: Witness<'a>) -> Option<Ground> {
+        let holders = self.own.parent().zip(witness.parent());
+        let is_alike = holders.is_some_and(|(own, other)| own.is_like(other));
+        if is_alike || (holders.is_none() && witness.own().field == self.own.own().field) {
+            return Some(Ground::Recorded);
+        }
+        let is_telling =
+            holders.is_some() && !COMMON_KEYS.contains(&&*self.own.key().to_snake_case());
+        (is_telling && self.allowed.is_none() && self.means_the_same(witness))
+            .then_some(Ground::SameKey)
+    }
+
+    /// Whether the values that the witness's field has elsewhere are like this one, if it has any.
+    fn means_the_same(&self, witness: Witness<'a>) -> bool {
+        let others = self.at.witnesses().under_key_of(self.own);
+        let mut filled = others
+            .filter(|it| it.own().field == witness.own().field && !it.recording.is_blank(it.place))
+            .peekable();
+        let kind = self.own.own().kind;
+        let is_alike = |other: Witness| {
+            other.own().kind == kind && (kind != Kind::Object || self.own.is_like(other))
+        };
+        filled.peek().is_none() || filled.any(is_alike)
+    }
+
+    /// The strongest ground among the witnesses that `show` the variant.
+    fn recorded(&self, show: impl Fn(&Witness) -> bool) -> Option<(Ground, Witness<'a>)> {
+        let witnesses = self.at.witnesses().under_key_of(self.own).filter(show);
+        witnesses.filter_map(|it| Some((self.ground_of(it)?, it))).min_by_key(|(ground, _)| *ground)
+    }
+
+    fn null(&self) -> Option<Variant> {
+        if !self.is_property() || self.own.own().kind == Kind::Null {
+            return None;
+        }
+        let recorded = self.recorded(|other| other.own().kind == Kind::Null);
+        let recorded =
+            recorded.map(|(ground, it)| (ground, format!("It is null in {}.", it.origin())));
+        let specified = self.specified(|it| it.is_nullable, "allows null");
+        let ground = recorded.into_iter().chain(specified).min()?;
+        Some(self.variant(Variation::Null, Change::Replace("null".into()), "is null", ground))
+    }
+
+    fn absent(&self) -> Option<Variant> {
+        let (holder, key) = (self.own.parent().filter(|_| self.is_property())?, self.own.key());
+        let keys = holder.keys();
+        let lacks_it = |other: &Witness| {
+            let lacking = keys.iter().filter(|key| !other.json().has(key)).count();
+            let most = if other.own().field == holder.own().field {
+                keys.len() / ONE_ABSENT_IN
+            } else {
+                0
+            };
+            !other.json().has(&key) && lacking <= most.max(1)
+        };
+        let witness = self.at.witnesses().objects_like(holder).into_iter().find(lacks_it);
+        let recorded = witness.map(|it| {
+            (Ground::Recorded, format!("The same kind of object lacks it in {}.", it.origin()))
+        });
+        let is_said = self.allowed.as_ref().is_some_and(|it| it.has_required_neighbours);
+        let specified = self.specified(|it| it.is_optional, "doesn't require it");
+        let specified = specified
+            .map(|(ground, why)| (if is_said { ground } else { Ground::Unspecified }, why));
+        let ground = recorded.into_iter().chain(specified).min()?;
+        Some(self.variant(Variation::Absent, Change::Remove, "is absent", ground))
+    }
+
+    fn empty(&self) -> Option<Variant> {
+        let own = self.own.own();
+        if own.kind != Kind::Array
+            || own.position().is_some()
+            || self.at.recording.is_blank(self.at.place)
+        {
+            return None;
+        }
+        let recorded =
+            self.recorded(|it| it.own().kind == Kind::Array && it.recording.is_blank(it.place));
+        let recorded =
+            recorded.map(|(ground, it)| (ground, format!("It is empty in {}.", it.origin())));
+        let specified = self.specified(|it| it.may_be_empty, "asks for no element");
+        let specified = specified.map(|(_, why)| (Ground::Unspecified, why));
+        let ground = recorded.into_iter().chain(specified).min()?;
+        Some(self.variant(
+            Variation::EmptyList,
+            Change::Replace("[]".into()),
+            "is an empty list",
+            ground,
+        ))
+    }
+
+    /// The other value is the witness's own, since a made-up one could fail the client for what it lacks.
+    fn other_types(&self) -> Vec<Variant> {
+        let own = self.own.own().kind;
+        let kinds = [Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object];
+        let variant = |kind: Kind| {
+            let noun = noun(kind);
+            let recorded =
+                self.recorded(|it| it.own().kind == kind).filter(|(it, _)| *it == Ground::Recorded);
+            let recorded = recorded.map(|(ground, it)| {
+                (ascii(it.json()), (ground, format!("It is {noun} in {}.", it.origin())))
+            });
+            let specified = || {
+                let value =
+                    self.allowed.as_ref()?.alternatives.iter().find(|it| kind_of(it) == kind)?;
+                Some((
+                    value.to_string().into(),
+                    self.specified(|_| true, &format!("allows {noun}"))?,
+                ))
+            };
+            let (json, ground) = recorded.or_else(specified)?;
+            let variant = self.variant(
+                Variation::OtherType,
+                Change::Replace(json),
+                &format!("is {noun}"),
+                ground,
+            );
+            Some(variant.with_detail(noun))
+        };
+        kinds
+            .into_iter()
+            .filter(|kind| *kind != own && self.is_property())
+            .filter_map(variant)
+            .collect()
+    }
+
+    /// The new property has the value of the smallest one beside it, so that it also fits an object that is a map.
+    fn new_property(&self) -> Option<Variant> {
+        let object = self.own.json();
+        let is_name = |key: &str| regex::regex!(r"^[^\d\W][\w-]*$").is_match(key);
+        if !object.is(Kind::Object)
+            || object.has(NEW_KEY)
+            || !object.children().any(|it| is_name(&it.key()))
+        {
+            return None;
+        }
+        let value = ascii(object.children().min_by_key(|it| it.span().len())?);
+        let change = Change::Append([json!(NEW_KEY).to_string().as_bytes(), b":", &value].concat());
+        let ground = (Ground::Growth, "APIs add properties without notice.".to_owned());
+        Some(self.variant(Variation::NewProperty, change, "has a new property", ground))
+    }
+
+    fn big_id(&self) -> Option<Variant> {
+        let old = Some(self.own.json()).filter(|it| it.is_integer())?.number::<u64>()?;
+        let new = [PAST_31_BITS, PAST_53_BITS].into_iter().find(|new| old < new - 11)?;
+        let is_within_reach = new == PAST_31_BITS || old >= new / 100;
+        let is_bounded = self
+            .allowed
+            .as_ref()
+            .is_some_and(|it| it.has_maximum || it.format.as_deref() == Some("int32"));
+        let is_id = self.own.key().to_snake_case().rsplit('_').next() == Some("id");
+        let by_name = is_id.then(|| (Ground::Growth, "Ids grow with the API's use.".to_owned()));
+        let specified =
+            self.specified(|it| it.format.as_deref() == Some("int64"), "gives it 64 bits");
+        let ground = specified.or(by_name).filter(|_| is_within_reach && !is_bounded)?;
+        Some(self.variant(
+            Variation::BigId,
+            Change::Replace(new.to_string().into()),
+            &format!("is {new}"),
+            ground,
+        ))
+    }
+
+    /// The other words that the specification lists, and a word that nobody knows.
+    fn other_words(&self) -> Vec<Variant> {
+        let Some(old) =
+            Some(self.own.json()).filter(|it| it.is(Kind::String)).and_then(|it| it.text())
+        else {
+            return Vec::new();
+        };
+        let variant = |variation, word: &str, ground| {
+            let json = json!(word).to_string();
+            self.variant(
+                variation,
+                Change::Replace(json.clone().into()),
+                &format!("is {json}"),
+                ground,
+            )
+        };
+        let words = self.allowed.as_ref().map_or(&[][..], |it| &it.words);
+        let listed = words.iter().filter(|word| **word != old).filter_map(|word| {
+            let ground = self.specified(|_| true, "lists that word")?;
+            Some(variant(Variation::ListedWord, word, ground).with_detail(word))
+        });
+        let is_enum = words.is_empty()
+            && looks_like_enum(&old)
+            && !self.is_reference(&old)
+            && !FOREIGN_WORDS.contains(&&*self.own.key().to_snake_case());
+        let unknown = (is_enum || words.len() > 1).then(|| {
+            let word = if old.starts_with(char::is_uppercase) { "NEW_WORD" } else { "new_word" };
+            variant(
+                Variation::UnknownWord,
+                word,
+                (Ground::ClosedSet, "APIs add words to their enums.".to_owned()),
+            )
+        });
+        listed.chain(unknown).collect()
+    }
+
+    /// Whether `word` names something else in the same response, as its key, its id or its name.
+    fn is_reference(&self, word: &str) -> bool {
+        let body = self.at.exchange().body().into_iter();
+        let mut values =
+            body.flat_map(|body| (0..body.value_count() as u32).map(|it| body.value(it)));
+        values.any(|value| {
+            let key = value.key();
+            let is_name = ["id", "name"].contains(&&*key) && key != self.own.key();
+            key == word || (is_name && value.text().is_some_and(|text| text == word))
+        })
+    }
+}
+
+fn noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Null => "null",
+        Kind::Bool => "a boolean",
+        Kind::Number => "a number",
+        Kind::String => "a string",
+        Kind::Array => "a list",
+        Kind::Object => "an object",
+    }
+}
+
+fn kind_of(value: &serde_json::Value) -> Kind {
+    match value {
+        serde_json::Value::Null => Kind::Null,
+        serde_json::Value::Bool(_) => Kind::Bool,
+        serde_json::Value::Number(_) => Kind::Number,
+        serde_json::Value::String(_) => Kind::String,
+        serde_json::Value::Array(_) => Kind::Array,
+        serde_json::Value::Object(_) => Kind::Object,
+    }
+}

@@ -1,0 +1,103 @@
+//! Serves legal responses that no test has, and finds those with which the client goes wrong.
+//!
+//! `cases` takes one sample for each way in which the client could go wrong. Most samples pass, so `pools`
+//! serves many at once, and narrows each crash down to one. `judge` tells whether that one shows a bug.
+
+mod cases;
+mod judge;
+mod pools;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use futures_util::future::{join, join_all};
+use itertools::Itertools;
+
+use crate::legal::Legal;
+use crate::model::{Bug, Chore, Evidence, RunEvent, TargetNo};
+use crate::mutation::MutantId;
+use crate::plan::planner::Planner;
+use cases::Reads;
+use judge::Judge;
+
+pub(crate) struct BugSearch<'a> {
+    pub legal: Legal<'a>,
+    /// Gives the events that keep the text of some of the user's files.
+    pub keep_code: fn(BTreeSet<Arc<str>>) -> Vec<RunEvent>,
+}
+
+impl BugSearch<'_> {
+    /// Records the bugs in place of any earlier ones, unless that is done. A sample stands for all the
+    /// recordings, so the search is done for all or for none.
+    pub(in crate::plan) async fn run(&self, planner: &Planner<'_, '_>) {
+        let index = planner.index;
+        let recordings = index.recordings().filter(|target| index.scope.includes(*target));
+        let is_done = |target| planner.has_done(Chore::ServingLegalResponses, target);
+        // Only an agent that traces the client can tell its lines from those of the tests.
+        if !planner.verdicts().was_traced() || recordings.clone().all(is_done) {
+            return;
+        }
+        let reads = Reads::of(planner);
+        let (judge, cases) =
+            (Judge { planner, reads: &reads }, cases::choose(planner, &self.legal, &reads));
+        tracing::debug!(cases = cases.len(), "legal responses are served");
+        let (pooled, single): (Vec<_>, Vec<_>) =
+            cases.iter().partition(|case| pools::can_share(case));
+        let of_pools = async {
+            let suspects = pools::find_crashes(&judge, pooled).await;
+            join_all(suspects.into_iter().map(|case| judge.suspect(case))).await
+        };
+        let (of_pools, of_single) =
+            join(of_pools, join_all(single.into_iter().map(|case| judge.case(case)))).await;
+
+        let earlier =
+            Vec::from_iter(planner.verdicts().bugs().map(|(target, bug)| (target, bug.clone())));
+        self.record(planner, earlier, of_pools.into_iter().chain(of_single).flatten().collect());
+        planner.record_done(Chore::ServingLegalResponses, recordings);
+    }
+
+    /// Serves the responses of `bugs` again, and records what the client makes of them now. Gives the ids of
+    /// those that could not be served, which stand.
+    pub(in crate::plan) async fn retry(
+        &self,
+        planner: &Planner<'_, '_>,
+        bugs: &[(TargetNo, Bug)],
+    ) -> Vec<MutantId> {
+        let reads = Reads::of(planner);
+        let judge = Judge { planner, reads: &reads };
+        let retry = async |(target, bug): &(TargetNo, Bug)| {
+            let case = cases::of_bug(planner, &self.legal, *target, bug)?;
+            let now = judge.case(&case).await;
+            (now.is_some() || judge.is_served(&case).await).then_some(now)
+        };
+        let (mut tried, mut found, mut untried) = (Vec::new(), Vec::new(), Vec::new());
+        for (old, now) in bugs.iter().zip(join_all(bugs.iter().map(retry)).await) {
+            match now {
+                Some(now) => {
+                    tried.push(old.clone());
+                    found.extend(now);
+                }
+                None => untried.push(old.1.id),
+            }
+        }
+        self.record(planner, tried, found);
+        untried
+    }
+
+    fn record(
+        &self,
+        planner: &Planner,
+        earlier: Vec<(TargetNo, Bug)>,
+        found: Vec<(TargetNo, Bug)>,
+    ) {
+        for (target, bug) in earlier {
+            planner.record(RunEvent::Retracted(target, Evidence::Bug(bug.into())));
+        }
+        let files = found.iter().map(|(_, bug)| bug.at.file.clone());
+        let files = files.filter(|file| !planner.verdicts().code.contains_key(file)).collect();
+        (self.keep_code)(files).into_iter().for_each(|event| planner.record(event));
+        for (target, bug) in found.into_iter().sorted() {
+            planner.record(RunEvent::Evidence(target, Evidence::Bug(bug.into())));
+        }
+    }
+}
