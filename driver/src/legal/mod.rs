@@ -7,6 +7,7 @@
 mod errors;
 mod heads;
 mod pages;
+mod shape;
 mod shown;
 mod times;
 mod values;
@@ -23,9 +24,9 @@ use crate::mutation::{MutantId, Part, Placed, RecordingTarget, Target, upwards};
 use crate::recording::Exchange;
 pub(crate) use errors::GATEWAY_MARK;
 pub(crate) use pages::next_page;
+pub(crate) use shape::Shape;
 pub(crate) use shown::{shown, smallest};
 use witnesses::Witnesses;
-pub(crate) use witnesses::shape_of;
 
 /// The bits of an id that tell apart the variants of one variation at one place.
 const DETAIL_BITS: u64 = 0xFFFF;
@@ -68,6 +69,10 @@ pub(crate) struct Legal<'a> {
 impl<'a> Legal<'a> {
     pub(crate) fn new(targets: &'a [Target], specification: Option<&'a Specification>) -> Self {
         Self { targets, specification, witnesses: OnceCell::new() }
+    }
+
+    pub(crate) fn has_specification(&self) -> bool {
+        self.specification.is_some()
     }
 
     /// The variants of a status are those of its response as a whole.

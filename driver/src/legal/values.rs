@@ -4,6 +4,7 @@ use heck::ToSnakeCase;
 use httpmut_sequence::Allowed;
 use serde_json::json;
 
+use super::shape::Shape;
 use super::witnesses::Witness;
 use super::{At, Variant};
 use crate::model::{Ground, Variation};
@@ -19,8 +20,10 @@ const COMMON_KEYS: &[&str] = &[
 /// The words under these keys are from a list that no API owns.
 const FOREIGN_WORDS: &[&str] =
     &["charset", "encoding", "locale", "timezone", "time_zone", "tz", "zone"];
-/// An object may lack one in so many of another's keys. One that lacks more is a summary.
+/// An object that lacks more than one in so many of another's keys is a summary of it.
 const ONE_ABSENT_IN: usize = 5;
+/// Two objects with fewer keys don't show that a list or an object may stand for another type.
+const LEAST_TELLING_KEYS: usize = 3;
 const NEW_KEY: &str = "new_field";
 const PAST_31_BITS: u64 = (1 << 31) + 11;
 /// The least integer that a double can't hold. Ids with at most a hundredth of it are not near it.
@@ -30,7 +33,9 @@ pub(super) fn variants(at: &At) -> Vec<Variant> {
     if at.exchange().body().is_none_or(|body| body.framing().is_untyped()) {
         return Vec::new();
     }
-    let own = Witness { recording: at.recording, place: at.place };
+    let holder =
+        at.recording.places()[at.place as usize].parent.map(|it| Shape::of(at.recording.json(it)));
+    let own = Witness::new(at.recording, at.place, holder.unwrap_or_default().into());
     let (allowed, route) = at.allowed().unzip();
     let value = Value { at, own, name: at.name(), allowed, route: route.unwrap_or_default() };
     let single =
@@ -73,44 +78,41 @@ impl<'a> Value<'_, '_, 'a> {
         self.allowed.as_ref().is_some_and(holds).then(why)
     }
 
-    /// The ground that a witness gives for this place: it is in the same kind of object or, more weakly, it
-    /// only has the same key.
-    fn ground_of(&self, witness: Witness<'a>) -> Option<Ground> {
-        let holders = self.own.parent().zip(witness.parent());
-        let is_alike = holders.is_some_and(|(own, other)| own.is_like(other));
-        if is_alike || (holders.is_none() && witness.own().field == self.own.own().field) {
-            return Some(Ground::Recorded);
-        }
-        let is_telling =
-            holders.is_some() && !COMMON_KEYS.contains(&&*self.own.key().to_snake_case());
-        (is_telling && self.allowed.is_none() && self.means_the_same(witness))
-            .then_some(Ground::SameKey)
+    fn has_common_key(&self) -> bool {
+        COMMON_KEYS.contains(&&*self.own.key().to_snake_case())
     }
 
-    /// Whether the values that the witness's field has elsewhere are like this one, if it has any.
-    fn means_the_same(&self, witness: Witness<'a>) -> bool {
-        let others = self.at.witnesses().under_key_of(self.own);
-        let mut filled = others
-            .filter(|it| it.own().field == witness.own().field && !it.recording.is_blank(it.place))
-            .peekable();
-        let kind = self.own.own().kind;
-        let is_alike = |other: Witness| {
-            other.own().kind == kind && (kind != Kind::Object || self.own.is_like(other))
+    /// A blank value of this `kind` that stands in the same kind of object or, more weakly, only under the same
+    /// key. Then the key must have values like this one there too, if it has any.
+    fn blank_witness(&self, kind: Kind) -> Option<(Ground, &Witness<'a>)> {
+        let (witnesses, own) = (self.at.witnesses(), &self.own);
+        let blanks = || witnesses.under_key(own, kind, true);
+        let is_alike = |other: &&Witness| match own.holder_field() {
+            Some(_) => other.holder.is_like(&own.holder),
+            None => other.own().field == own.own().field,
         };
-        filled.peek().is_none() || filled.any(is_alike)
-    }
-
-    /// The strongest ground among the witnesses that `show` the variant.
-    fn recorded(&self, show: impl Fn(&Witness) -> bool) -> Option<(Ground, Witness<'a>)> {
-        let witnesses = self.at.witnesses().under_key_of(self.own).filter(show);
-        witnesses.filter_map(|it| Some((self.ground_of(it)?, it))).min_by_key(|(ground, _)| *ground)
+        if let Some(witness) = blanks().find(is_alike) {
+            return Some((Ground::Recorded, witness));
+        }
+        if !self.is_property() || self.has_common_key() || self.allowed.is_some() {
+            return None;
+        }
+        let shape = Shape::of(own.json());
+        let means_the_same = |witness: &&Witness<'a>| {
+            let fillings = witnesses.fillings(witness);
+            fillings.is_empty()
+                || fillings
+                    .iter()
+                    .any(|(kind, other)| *kind == own.own().kind && other.resembles(&shape))
+        };
+        Some((Ground::SameKey, blanks().find(means_the_same)?))
     }
 
     fn null(&self) -> Option<Variant> {
         if !self.is_property() || self.own.own().kind == Kind::Null {
             return None;
         }
-        let recorded = self.recorded(|other| other.own().kind == Kind::Null);
+        let recorded = self.blank_witness(Kind::Null);
         let recorded =
             recorded.map(|(ground, it)| (ground, format!("It is null in {}.", it.origin())));
         let specified = self.specified(|it| it.is_nullable, "allows null");
@@ -119,18 +121,24 @@ impl<'a> Value<'_, '_, 'a> {
     }
 
     fn absent(&self) -> Option<Variant> {
-        let (holder, key) = (self.own.parent().filter(|_| self.is_property())?, self.own.key());
-        let keys = holder.keys();
-        let lacks_it = |other: &Witness| {
-            let lacking = keys.iter().filter(|key| !other.json().has(key)).count();
-            let most = if other.own().field == holder.own().field {
-                keys.len() / ONE_ABSENT_IN
-            } else {
-                0
-            };
-            !other.json().has(&key) && lacking <= most.max(1)
+        let (witnesses, own) =
+            (self.at.witnesses(), Some(&self.own).filter(|_| self.is_property())?);
+        // An object that lacks several keys is a summary, unless others in its own field have this one.
+        let sometimes_has_it = |other: &Witness| {
+            let mut alike =
+                witnesses.under_key(own, own.own().kind, own.recording.is_blank(own.place));
+            alike.any(|it| it.holder_field() == other.holder_field())
         };
-        let witness = self.at.witnesses().objects_like(holder).into_iter().find(lacks_it);
+        let lacking = witnesses.objects.iter().filter_map(|objects| {
+            let shape = &objects.first()?.holder;
+            let count = (!shape.has(own.json()) && shape.is_like(&own.holder))
+                .then(|| own.holder.keys_beyond(shape))?;
+            let is_few = count <= own.holder.size() / ONE_ABSENT_IN;
+            objects
+                .iter()
+                .find(|it| it.speaks_for(own) && (count == 1 || (is_few && sometimes_has_it(it))))
+        });
+        let witness = lacking.min_by_key(|it| it.holder_field() != own.holder_field());
         let recorded = witness.map(|it| {
             (Ground::Recorded, format!("The same kind of object lacks it in {}.", it.origin()))
         });
@@ -150,8 +158,7 @@ impl<'a> Value<'_, '_, 'a> {
         {
             return None;
         }
-        let recorded =
-            self.recorded(|it| it.own().kind == Kind::Array && it.recording.is_blank(it.place));
+        let recorded = self.blank_witness(Kind::Array);
         let recorded =
             recorded.map(|(ground, it)| (ground, format!("It is empty in {}.", it.origin())));
         let specified = self.specified(|it| it.may_be_empty, "asks for no element");
@@ -171,10 +178,18 @@ impl<'a> Value<'_, '_, 'a> {
         let kinds = [Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object];
         let variant = |kind: Kind| {
             let noun = noun(kind);
-            let recorded =
-                self.recorded(|it| it.own().kind == kind).filter(|(it, _)| *it == Ground::Recorded);
-            let recorded = recorded.map(|(ground, it)| {
-                (ascii(it.json()), (ground, format!("It is {noun} in {}.", it.origin())))
+            // Small objects look alike by chance, and an envelope holds whatever its endpoint gives.
+            let is_telling = !(kind.is_container() || own.is_container())
+                || (self.own.holder.size() >= LEAST_TELLING_KEYS && !self.has_common_key());
+            let mut others = [false, true]
+                .into_iter()
+                .flat_map(|it| self.at.witnesses().under_key(&self.own, kind, it));
+            let witness = others.find(|it| {
+                it.holder.is_like(&self.own.holder)
+                    && (is_telling || it.own().field == self.own.own().field)
+            });
+            let recorded = witness.map(|it| {
+                (ascii(it.json()), (Ground::Recorded, format!("It is {noun} in {}.", it.origin())))
             });
             let specified = || {
                 let value =
@@ -275,13 +290,17 @@ impl<'a> Value<'_, '_, 'a> {
 
     /// Whether `word` names something else in the same response, as its key, its id or its name.
     fn is_reference(&self, word: &str) -> bool {
-        let body = self.at.exchange().body().into_iter();
-        let mut values =
-            body.flat_map(|body| (0..body.value_count() as u32).map(|it| body.value(it)));
-        values.any(|value| {
-            let key = value.key();
-            let is_name = ["id", "name"].contains(&&*key) && key != self.own.key();
-            key == word || (is_name && value.text().is_some_and(|text| text == word))
+        let text = self.at.exchange().body().map_or(&[][..], |body| body.text());
+        let (quoted, is_name) =
+            (json!(word).to_string(), ["id", "name"].contains(&&*self.own.key()));
+        memchr::memmem::find_iter(text, &quoted).any(|start| {
+            let before = text[..start]
+                .trim_ascii_end()
+                .strip_suffix(b":")
+                .unwrap_or_default()
+                .trim_ascii_end();
+            text[start + quoted.len()..].trim_ascii_start().starts_with(b":")
+                || (!is_name && (before.ends_with(b"\"id\"") || before.ends_with(b"\"name\"")))
         })
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use futures_util::future::{join, join_all};
 use regex::regex;
 
-use super::cases::{Case, Handling, Reads};
+use super::cases::Case;
+use super::reads::{Handling, Reads};
 use crate::legal::{self, GATEWAY_MARK};
 use crate::mask;
 use crate::model::{Answer, AnswerKind, Bug, CodeLine, Reason, Rung, Symptom, TargetNo, Variation};
@@ -180,7 +181,10 @@ impl Judge<'_, '_, '_> {
         let list = case.variant.place;
         let next = legal::next_page(self.planner.index.recording(case.target), list)
             .filter(|_| has_stopped(reaction))?;
-        let (own, later) = (self.handling(case), &self.reads.at(self.planner, case, next).call);
+        let (own, later) = (
+            self.handling(case),
+            &self.reads.at(self.planner, (case.target, &case.test), next).call,
+        );
         // A test that turns the pages itself may stop at an assertion.
         if own.call.test_line.zip(later.test_line).is_some_and(|(first, second)| first != second) {
             return None;
@@ -205,7 +209,7 @@ impl Judge<'_, '_, '_> {
     }
 
     fn handling(&self, case: &Case) -> &Handling {
-        self.reads.at(self.planner, case, case.variant.place)
+        self.reads.at(self.planner, (case.target, &case.test), case.variant.place)
     }
 
     fn places_read(&self, case: &Case) -> BTreeSet<u32> {

@@ -1,11 +1,14 @@
 //! Serves legal responses that no test has, and finds those with which the client goes wrong.
 //!
-//! `cases` takes one sample for each way in which the client could go wrong. Most samples pass, so `pools`
+//! `topics` finds in the client's `reads` the ways in which it could go wrong, and `cases` takes a sample of each.
+//! Most samples pass, so `pools`
 //! serves many at once, and narrows each crash down to one. `judge` tells whether that one shows a bug.
 
 mod cases;
 mod judge;
 mod pools;
+mod reads;
+mod topics;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,8 +20,8 @@ use crate::legal::Legal;
 use crate::model::{Bug, Chore, Evidence, RunEvent, TargetNo};
 use crate::mutation::MutantId;
 use crate::plan::planner::Planner;
-use cases::Reads;
 use judge::Judge;
+use reads::Reads;
 
 pub(crate) struct BugSearch<'a> {
     pub legal: Legal<'a>,
@@ -37,12 +40,13 @@ impl BugSearch<'_> {
         if !planner.verdicts().was_traced() || recordings.clone().all(is_done) {
             return;
         }
+        tracing::debug!("legal responses are chosen");
         let reads = Reads::of(planner);
         let (judge, cases) =
             (Judge { planner, reads: &reads }, cases::choose(planner, &self.legal, &reads));
-        tracing::debug!(cases = cases.len(), "legal responses are served");
         let (pooled, single): (Vec<_>, Vec<_>) =
             cases.iter().partition(|case| pools::can_share(case));
+        tracing::debug!(pooled = pooled.len(), single = single.len(), "legal responses are served");
         let of_pools = async {
             let suspects = pools::find_crashes(&judge, pooled).await;
             join_all(suspects.into_iter().map(|case| judge.suspect(case))).await

@@ -43,6 +43,7 @@ pub(super) async fn find_crashes<'c>(judge: &Judge<'_, '_, '_>, cases: Pool<'c>)
     // The variations that are known to crash the client at each line.
     let mut known = FxHashMap::<Option<CodeLine>, Vec<Variation>>::default();
     while !open.is_empty() || !waiting.is_empty() {
+        tracing::debug!(pools = open.len(), "legal responses are pooled");
         let reactions = join_all(open.iter().map(|pool| judge.pool(pool))).await;
         let mut crashed = Vec::new();
         for (pool, reaction) in std::mem::take(&mut open).into_iter().zip(reactions) {
