@@ -45,9 +45,7 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
             }
             _ => AnswerKind::Crashed,
         };
-        let mut artefacts = language::all(|language| language.signs.artefacts);
-        is_crash = answer.kind == AnswerKind::Crashed
-            && !artefacts.any(|sign| failure.raised.contains(sign));
+        is_crash = answer.kind == AnswerKind::Crashed && !is_artefact(failure, &thrown);
         if thrown.displaces_expected {
             answer.kind = AnswerKind::Objected;
         }
@@ -65,6 +63,15 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
         (answer.kind, is_crash) = (AnswerKind::Retried, false);
     }
     (answer, is_crash)
+}
+
+/// Whether the error comes from the way in which a response was served.
+fn is_artefact(failure: &FailureDetail, thrown: &Thrown) -> bool {
+    // The later lines have the errors that were being handled at the time.
+    let raised = failure.raised.lines().next().unwrap_or_default();
+    let file = thrown.frames.first().filter(|it| own_line(it).is_none()).map_or("", |it| &it.file);
+    language::all(|language| language.signs.artefacts).any(|sign| raised.contains(sign))
+        || language::all(|language| language.signs.mock_paths).any(|path| file.contains(path))
 }
 
 /// The user's lines that led to a failure, the outermost first, and then what was raised.

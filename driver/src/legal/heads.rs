@@ -1,14 +1,11 @@
-//! The same response, as another server or network would hand it over.
+//! The same response, with its headers as another server would write them.
 
 use super::{At, Variant};
 use crate::model::{Ground, Variation};
-use crate::mutation::{Change, Kind, Part, with_charset_toggled};
-
-/// A property with characters of two, three and four bytes. Only a tap serves it, so it needn't be ASCII.
-const WIDE_PROPERTY: &str = r#""new_field":"é€🙂""#;
+use crate::mutation::{Change, Part, with_charset_toggled};
 
 pub(super) fn variants(at: &At) -> Vec<Variant> {
-    [charset(at), header_case(at)].into_iter().flatten().chain(cuts(at)).collect()
+    [charset(at), header_case(at)].into_iter().flatten().collect()
 }
 
 /// The places of the headers that follow the status at `at`.
@@ -52,33 +49,4 @@ fn in_other_case(name: &str) -> String {
     regex::regex!(r"\b[a-z]")
         .replace_all(name, |first: &regex::Captures| first[0].to_uppercase())
         .into()
-}
-
-/// A body of ASCII also gets characters that can be cut.
-fn cuts(at: &At) -> Vec<Variant> {
-    let exchange = at.exchange();
-    let Some(body) = exchange.own_json().filter(|_| exchange.capture().is_some()) else {
-        return Vec::new();
-    };
-    let (kind, why) = ((Variation::Cut, Ground::Network), "A network may cut a body at any byte.");
-    let cut = (at.place, Change::Cut);
-    let same_bytes =
-        at.variant(kind, vec![cut.clone()], "the same bytes arrive in other pieces", why);
-
-    let mut later = (at.place..).zip(&at.recording.places()[at.place as usize..]);
-    let root = later.find(|(_, place)| place.part == Part::Body);
-    let root = root.filter(|(_, it)| {
-        it.kind == Kind::Object && body.text().is_ascii() && !body.framing().is_untyped()
-    });
-    let wide = root.map(|(root, _)| {
-        let addition = (root, Change::Append(WIDE_PROPERTY.into()));
-        let variant = at.variant(
-            kind,
-            vec![cut, addition.clone()],
-            "the body is cut inside a character",
-            why,
-        );
-        Variant { contrast: Some(vec![addition]), ..variant.with_detail("wide") }
-    });
-    [same_bytes].into_iter().chain(wide).collect()
 }

@@ -1,9 +1,10 @@
 //! The legal responses that no test has. Each is a variant of a recorded one, with a reason to think that
 //! the API may send it.
 //!
-//! `values`, `times`, `pages`, `errors` and `heads` make the variants, from what `witnesses` finds in the
+//! `values`, `times`, `pages`, `errors`, `heads` and `cuts` make the variants, from what `witnesses` finds in the
 //! other responses and from what a specification allows. Nothing here knows the client or runs a test.
 
+mod cuts;
 mod errors;
 mod heads;
 mod pages;
@@ -83,10 +84,16 @@ impl<'a> Legal<'a> {
         };
         let at = At { legal: self, recording, place };
         match recording.places()[place as usize].part {
-            Part::Status => [errors::variants(&at), heads::variants(&at)].concat(),
-            Part::Body => {
-                [values::variants(&at), times::variants(&at), pages::variants(&at)].concat()
+            Part::Status => {
+                [errors::variants(&at), heads::variants(&at), cuts::variants(&at)].concat()
             }
+            Part::Body => [
+                values::variants(&at),
+                times::variants(&at),
+                pages::variants(&at),
+                cuts::variants(&at),
+            ]
+            .concat(),
             _ => Vec::new(),
         }
     }
@@ -106,6 +113,13 @@ impl<'a> Legal<'a> {
 
 fn first_id(recording: &RecordingTarget, place: u32, variation: Variation) -> MutantId {
     MutantId(recording.id_at(place, variation.into()).0 & !DETAIL_BITS)
+}
+
+/// The place of the body in the response that has this `place`.
+fn root_of(recording: &RecordingTarget, place: u32) -> Option<u32> {
+    let (places, exchange) = (recording.places(), recording.places()[place as usize].exchange);
+    let first = places.partition_point(|it| (it.exchange, it.part) < (exchange, Part::Body));
+    places.get(first).filter(|it| it.exchange == exchange).map(|_| first as u32)
 }
 
 /// One place of a recording, with all that is known of its API.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Variant;
+use super::{Variant, root_of};
 use crate::mask;
 use crate::model::ShownResponse;
 use crate::mutation::{Change, Kind, Part, Placed, RecordingTarget};
@@ -48,12 +48,6 @@ pub(crate) fn smallest(
         }
     }
     changes
-}
-
-fn root_of(recording: &RecordingTarget, place: u32) -> Option<u32> {
-    let (places, exchange) = (recording.places(), recording.places()[place as usize].exchange);
-    let first = places.partition_point(|it| (it.exchange, it.part) < (exchange, Part::Body));
-    places.get(first).filter(|it| it.exchange == exchange).map(|_| first as u32)
 }
 
 /// The response that `changes` make of the one with this `place`. It has its Content-Type, and the headers

@@ -31,7 +31,7 @@ pub(super) fn variants(at: &At) -> Vec<Variant> {
         "" => variant(
             Variation::TimeFraction,
             [seconds, ".123", offset],
-            "RFC 3339 allows a fraction of a second.",
+            "ISO 8601 and RFC 3339 allow a fraction of a second.",
         ),
         _ => variant(
             Variation::TimeFraction,

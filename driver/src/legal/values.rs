@@ -24,6 +24,10 @@ const FOREIGN_WORDS: &[&str] =
 const ONE_ABSENT_IN: usize = 5;
 /// Two objects with fewer keys don't show that a list or an object may stand for another type.
 const LEAST_TELLING_KEYS: usize = 3;
+/// A small number under a key that ends in one of these words stands for a word of an enum.
+const ENUM_KEYS: &[&str] = &["kind", "mode", "role", "state", "status", "type"];
+const UNKNOWN_NUMBER: u64 = 97;
+const ENUMS_GROW: &str = "APIs add members to their enums.";
 const NEW_KEY: &str = "new_field";
 const PAST_31_BITS: u64 = (1 << 31) + 11;
 /// The least integer that a double can't hold. Ids with at most a hundredth of it are not near it.
@@ -38,8 +42,14 @@ pub(super) fn variants(at: &At) -> Vec<Variant> {
     let own = Witness::new(at.recording, at.place, holder.unwrap_or_default().into());
     let (allowed, route) = at.allowed().unzip();
     let value = Value { at, own, name: at.name(), allowed, route: route.unwrap_or_default() };
-    let single =
-        [value.null(), value.absent(), value.empty(), value.new_property(), value.big_id()];
+    let single = [
+        value.null(),
+        value.absent(),
+        value.empty(),
+        value.new_property(),
+        value.big_id(),
+        value.unknown_number(),
+    ];
     single.into_iter().flatten().chain(value.other_types()).chain(value.other_words()).collect()
 }
 
@@ -239,7 +249,7 @@ impl<'a> Value<'_, '_, 'a> {
             .allowed
             .as_ref()
             .is_some_and(|it| it.has_maximum || it.format.as_deref() == Some("int32"));
-        let is_id = self.own.key().to_snake_case().rsplit('_').next() == Some("id");
+        let is_id = self.last_word() == "id";
         let by_name = is_id.then(|| (Ground::Growth, "Ids grow with the API's use.".to_owned()));
         let specified =
             self.specified(|it| it.format.as_deref() == Some("int64"), "gives it 64 bits");
@@ -250,6 +260,26 @@ impl<'a> Value<'_, '_, 'a> {
             &format!("is {new}"),
             ground,
         ))
+    }
+
+    /// Some enums have small numbers for words.
+    fn unknown_number(&self) -> Option<Variant> {
+        let old = Some(self.own.json()).filter(|it| it.is_integer())?.number::<u64>()?;
+        let is_enum = ENUM_KEYS.contains(&self.last_word().as_str()) && old < UNKNOWN_NUMBER;
+        let (change, what) =
+            (Change::Replace(UNKNOWN_NUMBER.to_string().into()), format!("is {UNKNOWN_NUMBER}"));
+        is_enum.then(|| {
+            self.variant(
+                Variation::UnknownWord,
+                change,
+                &what,
+                (Ground::ClosedSet, ENUMS_GROW.to_owned()),
+            )
+        })
+    }
+
+    fn last_word(&self) -> String {
+        self.own.key().to_snake_case().rsplit('_').take(1).collect()
     }
 
     /// The other words that the specification lists, and a word that nobody knows.
@@ -279,11 +309,7 @@ impl<'a> Value<'_, '_, 'a> {
             && !FOREIGN_WORDS.contains(&&*self.own.key().to_snake_case());
         let unknown = (is_enum || words.len() > 1).then(|| {
             let word = if old.starts_with(char::is_uppercase) { "NEW_WORD" } else { "new_word" };
-            variant(
-                Variation::UnknownWord,
-                word,
-                (Ground::ClosedSet, "APIs add words to their enums.".to_owned()),
-            )
+            variant(Variation::UnknownWord, word, (Ground::ClosedSet, ENUMS_GROW.to_owned()))
         });
         listed.chain(unknown).collect()
     }

@@ -161,14 +161,25 @@ impl Judge<'_, '_, '_> {
             .then_some(at)
     }
 
-    /// The line that takes the body, if the client parses it and makes something else of the same bytes.
+    /// The line that takes the body, if the client makes something else of the same bytes in other pieces.
     async fn garbles(&self, case: &Case) -> Option<CodeLine> {
         let (variant, call) = (&case.variant, &self.handling(case).call);
-        let at =
-            call.raw_read.clone().filter(|_| call.parse.is_some() && variant.contrast.is_none())?;
-        let again = self.ask(case, variant.changes.clone(), false).await;
-        matches!(again, Reaction::Objected(failure) if failure.reason == Reason::Assertion)
-            .then_some(at)
+        let at = call.raw_read.clone().filter(|_| call.parse.is_some())?;
+        let Reaction::Objected(failure) = self.ask(case, variant.changes.clone(), false).await
+        else {
+            return None;
+        };
+        let is_garbled = match &variant.contrast {
+            None => failure.reason == Reason::Assertion,
+            // The test objects to the new characters in any case, and its message shows what has become of them.
+            Some(whole) => {
+                let has_lost =
+                    |failure: &Failure| failure.message.contains(char::REPLACEMENT_CHARACTER);
+                has_lost(&failure)
+                    && matches!(self.glance(case, whole.clone()).await, Reaction::Objected(it) if !has_lost(&it))
+            }
+        };
+        is_garbled.then_some(at)
     }
 
     /// The line that pages, if the client asks for the next page after a longer page, and not after an empty one.

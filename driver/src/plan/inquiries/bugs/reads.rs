@@ -1,7 +1,9 @@
 //! What the tracer saw the client do with each exchange, in each test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use crate::model::{Call, CodeLine, Lookup, TargetNo, TestName};
 use crate::mutation::Part;
@@ -52,6 +54,15 @@ impl Reads {
                 let readers = &mut all.entry(played).or_default().readers;
                 own.iter()
                     .for_each(|place| readers.entry(*place).or_default().push(Arc::clone(&shared)));
+            }
+        }
+        // A client whose libraries do all the reading can still fail on a response as a whole.
+        let traced = BTreeSet::from_iter(all.keys().map(|(target, ..)| *target));
+        for target in index.recordings().filter(|target| !traced.contains(target)) {
+            let exchanges = 0..index.recording(target).exchanges().len() as u32;
+            for (test, exchange) in planner.suite.reads.openers(target).cartesian_product(exchanges)
+            {
+                all.insert((target, exchange, Some(test.clone())), Handling::default());
             }
         }
         all.retain(|(target, exchange, test), _| {

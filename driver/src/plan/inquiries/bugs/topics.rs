@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reads::Handling;
+use super::reads::{Handling, Played};
 use crate::legal::{Legal, Shape};
 use crate::lists;
 use crate::model::{AnswerKind, CodeLine, Ground, Lookup, TargetNo, Variation, Verdicts};
@@ -21,8 +21,9 @@ enum Subject<'r> {
     Value(&'r CodeLine, Option<&'r str>, Option<u64>),
     /// The same for a file and a function that read from an object.
     Object(&'r str, &'r str, Option<u64>),
-    /// The lines that handle a response as a whole, and its status if that is an error.
-    Response(Vec<&'r CodeLine>, Option<u16>),
+    /// The lines that handle a response as a whole, its status if that is an error and, since they may
+    /// branch on it, the request's method.
+    Response(Vec<&'r CodeLine>, Option<u16>, Option<String>),
 }
 
 /// What tells a variant from the others at its place, and its ground.
@@ -44,8 +45,10 @@ type Likeness = (String, u64, u64, Option<u64>);
 pub(super) struct Topics<'t, 'l, 'r> {
     verdicts: &'t Verdicts<'t>,
     legal: &'t Legal<'l>,
-    /// The fields in which another string has crashed the client. Only there can a word be unknown to it.
+    /// The fields in which another value has crashed the client. Only there can a word of an enum be unknown to it.
     closed_fields: FxHashSet<u64>,
+    /// A string that the test objects to when it changes. The test's message shows what the client has made of it.
+    pinned_strings: FxHashMap<Played, u32>,
     numbers: FxHashMap<(Subject<'r>, Variation, u64), usize>,
     sorts: FxHashMap<Likeness, Vec<Sort>>,
     names_key: FxHashMap<(&'r CodeLine, Option<&'r str>), bool>,
@@ -59,8 +62,20 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
             has_crashed && index.effect(**mutant) == Effect::OtherValue
         });
         let closed_fields = crashes.map(|(mutant, _)| index.place(*mutant).field).collect();
+        let mut pinned_strings = FxHashMap::default();
+        for (mutant, kill) in verdicts.kills() {
+            let place = index.place(*mutant);
+            if (place.part, place.kind) == (Part::Body, Kind::String)
+                && index.effect(*mutant) == Effect::OtherValue
+            {
+                for test in kill.objectors() {
+                    let played = (index.target_of(*mutant), place.exchange, Some(test.clone()));
+                    pinned_strings.entry(played).or_insert(index.mutant(*mutant).place);
+                }
+            }
+        }
         let (numbers, sorts, names_key) = Default::default();
-        Self { verdicts, legal, closed_fields, numbers, sorts, names_key }
+        Self { verdicts, legal, closed_fields, pinned_strings, numbers, sorts, names_key }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -153,7 +168,7 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
                 for value in [place].into_iter().chain(element) {
                     for sort in self.sorts_in_body(target, value, keys) {
                         let subject = match sort.0 {
-                            Variation::NewProperty => continue,
+                            Variation::NewProperty | Variation::Cut => continue,
                             Variation::BigId => Subject::Value(at, key, None),
                             _ => Subject::Value(at, key, kind_of_object),
                         };
@@ -200,8 +215,17 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
         let error =
             recording.exchanges()[exchange as usize].status().filter(|status| *status >= 300);
         let mut offers = Vec::new();
-        for (place, _) in due {
-            for sort in self.sorts_at(target, place) {
+        let pinned = self
+            .pinned_strings
+            .get(&(target, exchange, call.test.clone()))
+            .copied()
+            .filter(|_| call.raw_read.is_some());
+        for place in due.map(|(place, _)| place).chain(pinned) {
+            for sort in self
+                .sorts_at(target, place)
+                .into_iter()
+                .filter(|sort| Some(place) != pinned || sort.0 == Variation::Cut)
+            {
                 let lines = match sort.0 {
                     Variation::Cut if call.raw_read.is_none() => continue,
                     Variation::Cut => Vec::from_iter(call.raw_read.iter().chain(&call.parse)),
@@ -220,7 +244,12 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
                     }
                     _ => Vec::from_iter(of_status.iter().copied()),
                 };
-                offers.push(self.offer(Subject::Response(lines, error), place, sort));
+                let request = recording
+                    .exchange_at(place)
+                    .recorded_request()
+                    .filter(|_| sort.0 == Variation::GatewayPage);
+                let method = request.map(|it| it.method.to_string());
+                offers.push(self.offer(Subject::Response(lines, error, method), place, sort));
             }
         }
         offers
