@@ -54,8 +54,7 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
         let message =
             thrown.message.as_deref().or(failure.raised.split_once(": ").map(|(_, rest)| rest));
         // The cut comes last, since a part of a secret is harder to know than the whole.
-        let masked =
-            message.and_then(|message| message.trim_start().lines().next()).map(mask::message);
+        let masked = message.map(|message| mask::message(&first_sentence(message)).into_owned());
         answer.message = masked.map(|message| message.chars().take(MESSAGE_LIMIT).collect());
         answer.exception = Some(thrown.kind);
     }
@@ -65,13 +64,20 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
     (answer, is_crash)
 }
 
+/// The first line or, where that is only the bracket that opens some JSON, all the lines as one.
+fn first_sentence(message: &str) -> String {
+    match message.trim_start().lines().next().unwrap_or_default() {
+        "[" | "{" => message.split_whitespace().join(" "),
+        line => line.to_owned(),
+    }
+}
+
 /// Whether the error comes from the way in which a response was served.
 fn is_artefact(failure: &FailureDetail, thrown: &Thrown) -> bool {
     // The later lines have the errors that were being handled at the time.
     let raised = failure.raised.lines().next().unwrap_or_default();
-    let file = thrown.frames.first().filter(|it| own_line(it).is_none()).map_or("", |it| &it.file);
-    language::all(|language| language.signs.artefacts).any(|sign| raised.contains(sign))
-        || language::all(|language| language.signs.mock_paths).any(|path| file.contains(path))
+    thrown.by == Some(ThrownBy::Mock)
+        || language::all(|language| language.signs.artefacts).any(|sign| raised.contains(sign))
 }
 
 /// The user's lines that led to a failure, the outermost first, and then what was raised.

@@ -1,6 +1,6 @@
 //! The findings about what the client makes of legal responses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::of_uses::{column_of, field_of};
 use super::{About, Finding, Kind};
@@ -12,7 +12,13 @@ use crate::{mask, secrets};
 /// One finding for each line and each thing to mend there, with the strongest ground first.
 pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts) -> Vec<Finding> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (target, bug) in verdicts.bugs() {
+    // A word that the specification lists makes the point better than one that nobody knows.
+    let listed = verdicts.bugs().filter(|(_, bug)| bug.variation == Variation::ListedWord);
+    let listed = BTreeSet::from_iter(listed.map(|(_, bug)| (&bug.at, &bug.key)));
+    let is_needless = |bug: &Bug| {
+        bug.variation == Variation::UnknownWord && listed.contains(&(&bug.at, &bug.key))
+    };
+    for (target, bug) in verdicts.bugs().filter(|(_, bug)| !is_needless(bug)) {
         groups.entry((&bug.at, bug.symptom, subject(bug))).or_default().push((target, bug.clone()));
     }
     let mut groups = Vec::from_iter(groups.into_values());

@@ -43,6 +43,9 @@ pub(crate) struct Variant {
     /// Changes that differ from `changes` only in what the variant is about. A crash that they cause too
     /// has another reason.
     pub contrast: Option<Vec<Placed>>,
+    /// Changes that make the values beside the variant's like those beside its witness. A client that doesn't
+    /// crash with them too has looked at those values first, and is right.
+    pub flags: Vec<Placed>,
     /// How the response differs, as a clause such as `author is null`. Its credentials are masked.
     pub what: String,
     /// Why the response is legal, as a sentence. Its credentials are masked.
@@ -182,6 +185,16 @@ impl<'a> At<'_, 'a> {
         let [what, why] =
             [what.as_ref(), why.as_ref()].map(|it| crate::mask::text(it).into_owned());
         let id = first_id(self.recording, self.place, variation);
-        Variant { variation, ground, id, place: self.place, changes, contrast: None, what, why }
+        Variant {
+            variation,
+            ground,
+            id,
+            place: self.place,
+            changes,
+            contrast: None,
+            flags: Vec::new(),
+            what,
+            why,
+        }
     }
 }

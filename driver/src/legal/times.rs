@@ -27,18 +27,14 @@ pub(super) fn variants(at: &At) -> Vec<Variant> {
             why,
         )
     };
-    let other_fraction = match fraction {
-        "" => variant(
-            Variation::TimeFraction,
-            [seconds, ".123", offset],
-            "ISO 8601 and RFC 3339 allow a fraction of a second.",
-        ),
-        _ => variant(
-            Variation::TimeFraction,
-            [seconds, "", offset],
-            "Many servers leave out a fraction that is zero.",
-        ),
+    let other_fraction = match (fraction, offset) {
+        // Without an offset, the time follows no standard that would allow more than the API has shown.
+        ("", "") => None,
+        ("", _) => Some((".123", "RFC 3339 allows a fraction of a second.")),
+        _ => Some(("", "Many servers leave out a fraction that is zero.")),
     };
+    let other_fraction = other_fraction
+        .map(|(new, why)| variant(Variation::TimeFraction, [seconds, new, offset], why));
     let other_offset =
         [("Z", "+00:00"), ("+00:00", "Z")].into_iter().find(|(old, _)| *old == offset);
     let other_offset = other_offset.map(|(_, new)| {
@@ -48,5 +44,5 @@ pub(super) fn variants(at: &At) -> Vec<Variant> {
             "In RFC 3339, Z and +00:00 mean the same.",
         )
     });
-    [other_fraction].into_iter().chain(other_offset).collect()
+    other_fraction.into_iter().chain(other_offset).collect()
 }

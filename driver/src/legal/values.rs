@@ -74,6 +74,21 @@ impl<'a> Value<'_, '_, 'a> {
         self.at.variant((variation, ground), vec![(self.at.place, change)], what, why)
     }
 
+    /// `recorded` has a witness, and a clause that says what it shows.
+    fn on_best_ground(
+        &self,
+        (variation, change, what): (Variation, Change, &str),
+        recorded: Option<((Ground, &Witness<'a>), &str)>,
+        specified: Option<(Ground, String)>,
+    ) -> Option<Variant> {
+        let by_witness = recorded
+            .map(|((ground, it), clause)| (ground, format!("{clause} in {}.", it.origin())));
+        let ground = by_witness.into_iter().chain(specified).min()?;
+        let witness = recorded.filter(|_| ground.0 == Ground::Recorded);
+        let flags = witness.map_or(Vec::new(), |((_, it), _)| self.own.flags_as_in(it));
+        Some(Variant { flags, ..self.variant(variation, change, what, ground) })
+    }
+
     fn is_property(&self) -> bool {
         self.own.own().parent.is_some() && self.own.own().position().is_none()
     }
@@ -104,7 +119,11 @@ impl<'a> Value<'_, '_, 'a> {
         if let Some(witness) = blanks().find(is_alike) {
             return Some((Ground::Recorded, witness));
         }
-        if !self.is_property() || self.has_common_key() || self.allowed.is_some() {
+        if !self.is_property()
+            || self.has_common_key()
+            || self.allowed.is_some()
+            || self.own.is_subject()
+        {
             return None;
         }
         let shape = Shape::of(own.json());
@@ -122,12 +141,13 @@ impl<'a> Value<'_, '_, 'a> {
         if !self.is_property() || self.own.own().kind == Kind::Null {
             return None;
         }
-        let recorded = self.blank_witness(Kind::Null);
-        let recorded =
-            recorded.map(|(ground, it)| (ground, format!("It is null in {}.", it.origin())));
         let specified = self.specified(|it| it.is_nullable, "allows null");
-        let ground = recorded.into_iter().chain(specified).min()?;
-        Some(self.variant(Variation::Null, Change::Replace("null".into()), "is null", ground))
+        let recorded = self.blank_witness(Kind::Null).map(|it| (it, "It is null"));
+        self.on_best_ground(
+            (Variation::Null, Change::Replace("null".into()), "is null"),
+            recorded,
+            specified,
+        )
     }
 
     fn absent(&self) -> Option<Variant> {
@@ -149,15 +169,13 @@ impl<'a> Value<'_, '_, 'a> {
                 .find(|it| it.speaks_for(own) && (count == 1 || (is_few && sometimes_has_it(it))))
         });
         let witness = lacking.min_by_key(|it| it.holder_field() != own.holder_field());
-        let recorded = witness.map(|it| {
-            (Ground::Recorded, format!("The same kind of object lacks it in {}.", it.origin()))
-        });
+        let recorded =
+            witness.map(|it| ((Ground::Recorded, it), "The same kind of object lacks it"));
         let is_said = self.allowed.as_ref().is_some_and(|it| it.has_required_neighbours);
         let specified = self.specified(|it| it.is_optional, "doesn't require it");
         let specified = specified
             .map(|(ground, why)| (if is_said { ground } else { Ground::Unspecified }, why));
-        let ground = recorded.into_iter().chain(specified).min()?;
-        Some(self.variant(Variation::Absent, Change::Remove, "is absent", ground))
+        self.on_best_ground((Variation::Absent, Change::Remove, "is absent"), recorded, specified)
     }
 
     fn empty(&self) -> Option<Variant> {
@@ -168,18 +186,14 @@ impl<'a> Value<'_, '_, 'a> {
         {
             return None;
         }
-        let recorded = self.blank_witness(Kind::Array);
-        let recorded =
-            recorded.map(|(ground, it)| (ground, format!("It is empty in {}.", it.origin())));
+        let recorded = self.blank_witness(Kind::Array).map(|it| (it, "It is empty"));
         let specified = self.specified(|it| it.may_be_empty, "asks for no element");
         let specified = specified.map(|(_, why)| (Ground::Unspecified, why));
-        let ground = recorded.into_iter().chain(specified).min()?;
-        Some(self.variant(
-            Variation::EmptyList,
-            Change::Replace("[]".into()),
-            "is an empty list",
-            ground,
-        ))
+        self.on_best_ground(
+            (Variation::EmptyList, Change::Replace("[]".into()), "is an empty list"),
+            recorded,
+            specified,
+        )
     }
 
     /// The other value is the witness's own, since a made-up one could fail the client for what it lacks.

@@ -9,8 +9,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::Shape;
-use crate::mutation::{Kind, Part, Place, RecordingTarget, Target};
+use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target};
+use crate::recording::syntax::render::ascii;
 use crate::recording::{Exchange, Value};
+
+/// What a wrapper adds to its subject is so many times shorter than the subject.
+const WRAPPER_IS_SMALLER_BY: usize = 20;
 
 /// One place in a body of JSON.
 pub(super) struct Witness<'a> {
@@ -135,6 +139,36 @@ impl<'a> Witness<'a> {
             |it: &Self| it.exchange().recorded_request().is_some_and(|it| it.method == "DELETE");
         is_error(self.exchange()) == is_error(other.exchange())
             && (!is_deletion(self) || is_deletion(other))
+    }
+
+    /// Whether the value is the object that its response or its element is about, such as `domain` in the answer
+    /// to `GET /domains/7`. Then the object around it is only a wrapper.
+    pub(super) fn is_subject(&self) -> bool {
+        let (own, key) = (self.own(), self.key());
+        let Some(holder) = own.parent.filter(|_| own.kind == Kind::Object) else { return false };
+        let mut segments = self.exchange().endpoint().rsplit('/').take(2);
+        let is_named = self.recording.places()[holder as usize].parent.is_none()
+            && segments.any(|it| it.strip_suffix('s') == Some(&key));
+        let size = self.json().span().len();
+        is_named || self.recording.json(holder).span().len() - size < size / WRAPPER_IS_SMALLER_BY
+    }
+
+    /// The changes that give the flags beside this value the values that they have beside `other`. A flag is a
+    /// boolean or a state, and may tell a client which other keys to expect.
+    pub(super) fn flags_as_in(&self, other: &Self) -> Vec<Placed> {
+        let beside = |it: &Self| {
+            it.own().parent.into_iter().flat_map(|holder| it.recording.children(holder))
+        };
+        let flag = |place: u32| {
+            let (value, key) = (self.recording.json(place), self.recording.key(place));
+            let is_flag = value.is(Kind::Bool)
+                || (value.is(Kind::String) && matches!(&*key, "state" | "status"));
+            let theirs =
+                beside(other).filter(|_| is_flag).find(|it| other.recording.key(*it) == key)?;
+            let theirs = other.recording.json(theirs);
+            (theirs.raw() != value.raw()).then(|| (place, Change::Replace(ascii(theirs))))
+        };
+        beside(self).filter(|place| *place != self.place).filter_map(flag).collect()
     }
 
     /// Where a reader finds the witness, such as `GET forge.test/commits`.

@@ -97,6 +97,10 @@ impl<'a> Grouper<'a> {
                 .into_iter()
                 .max_by_key(|it| self.bugs_by_holder[it])
                 .unwrap_or_default(),
+            // A line that must check the status needs another fix than a line that handles an error badly.
+            Variation::GatewayPage if bug.status_ignored.is_some() => {
+                format!("{} unchecked", bug.at.file)
+            }
             Variation::GatewayPage | Variation::NoContent => bug.at.file.to_string(),
             _ => String::new(),
         };

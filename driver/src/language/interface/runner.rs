@@ -81,16 +81,9 @@ pub(crate) struct FailureSigns {
     pub certain_exceptions: &'static [&'static str],
     /// An error comes from the way in which a response was served, and is no crash of the client.
     pub artefacts: &'static [&'static str],
-    /// Nor is an error that is raised in a file with one of these in its path. They are those of mocks and recorders.
-    pub mock_paths: &'static [&'static str],
 }
 
 impl FailureSigns {
-    pub(crate) const NONE: Self = Self {
-        assertions: &[],
-        exceptions: &[],
-        certain_exceptions: &[],
-        artefacts: &[],
-        mock_paths: &[],
-    };
+    pub(crate) const NONE: Self =
+        Self { assertions: &[], exceptions: &[], certain_exceptions: &[], artefacts: &[] };
 }

@@ -25,6 +25,8 @@ pub(crate) enum ThrownBy {
     Statement,
     /// An HTTP library objected to the status.
     StatusCheck,
+    /// The innermost frame is in a mock or a recorder.
+    Mock,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -93,12 +93,6 @@ pub(super) static LANGUAGE: Language = Language {
             "of undefined (reading 'json')",
             "of undefined (reading 'then')",
         ],
-        mock_paths: &[
-            "/node_modules/nock/",
-            "/node_modules/msw/",
-            "/node_modules/@pollyjs/",
-            "/node_modules/fetch-mock/",
-        ],
         ..FailureSigns::NONE
     },
     folders: &[FolderRule::named(Contents::Dependencies, "node_modules")],

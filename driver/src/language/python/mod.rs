@@ -51,17 +51,6 @@ pub(super) static LANGUAGE: Language = Language {
         exceptions: &["Traceback (most recent call last)", "TypeError"],
         // A mock has no answer left for a retry, or the client waits until a date that is past.
         artefacts: &["StopIteration", "StopAsyncIteration", "sleep length must be non-negative"],
-        mock_paths: &[
-            "/vcr/",
-            "/betamax/",
-            "-packages/responses/",
-            "/requests_mock/",
-            "/httpretty/",
-            "/respx/",
-            "/aioresponses/",
-            "/pytest_httpx/",
-            "/unittest/mock.py",
-        ],
         ..FailureSigns::NONE
     },
     folders: &[

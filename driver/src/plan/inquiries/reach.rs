@@ -29,8 +29,8 @@ pub(in crate::plan) async fn unplayed(planner: &Planner<'_, '_>, target: TargetN
     {
         return Vec::new();
     }
-    let with_kill = exchanges_with_kill(planner, target);
-    let open = (0..).take(recording.exchanges().len()).filter(|one| !with_kill.contains(one));
+    let known = known_to_be_played(planner, target);
+    let open = (0..).take(recording.exchanges().len()).filter(|one| !known.contains(one));
     // A player opens a body's file to serve it, so these exchanges need not be broken.
     let is_unopened = |exchange: &u32| planner.suite.unopened_bodies.contains(&(target, *exchange));
     let (with_unopened_body, mut unplayed): (Vec<_>, Vec<_>) = open.partition(is_unopened);
@@ -67,10 +67,15 @@ pub(in crate::plan) async fn unplayed(planner: &Planner<'_, '_>, target: TargetN
     unplayed
 }
 
-/// A kill shows that its exchange is played, also by a player that ignores the requests.
-fn exchanges_with_kill(planner: &Planner, target: TargetNo) -> BTreeSet<u32> {
+/// A kill shows that its exchange is played, also by a player that ignores the requests. So does the trace of a
+/// client that ignores the response, where no change could make a test fail.
+fn known_to_be_played(planner: &Planner, target: TargetNo) -> BTreeSet<u32> {
     let verdicts = planner.verdicts();
-    verdicts.kills_in(target).map(|(mutant, _)| planner.index.place(*mutant).exchange).collect()
+    let with_kill =
+        verdicts.kills_in(target).map(|(mutant, _)| planner.index.place(*mutant).exchange);
+    let ignored =
+        verdicts.calls().filter(|(own, call)| *own == target && call.status_ignored.is_some());
+    with_kill.chain(ignored.map(|(_, call)| call.exchange)).collect()
 }
 
 /// Those of `exchanges` with which a test fails if a success becomes an error, or an error a success.
@@ -112,8 +117,8 @@ pub(in crate::plan) async fn record_unplayed(
     };
     let played = planner.failing_targets(unplayed.keys().copied().collect(), break_all).await;
     for (&target, exchanges) in unplayed.iter().filter(|(target, _)| !played.contains(target)) {
-        let with_kill = exchanges_with_kill(planner, target);
-        for &exchange in exchanges.iter().filter(|exchange| !with_kill.contains(exchange)) {
+        let known = known_to_be_played(planner, target);
+        for &exchange in exchanges.iter().filter(|exchange| !known.contains(exchange)) {
             planner.record(RunEvent::Unreached { target, exchange: Some(exchange) });
         }
     }

@@ -21,6 +21,8 @@ _DEEPEST_DIFFERENCE = 8
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(.*)")
 # The functions in which requests, httpx, aiohttp and urllib object to a status.
+_MOCKS = ("aioresponses", "betamax", "httpretty", "pytest_httpx", "requests_mock", "responses", "respx", "vcr")
+_MOCK_FOLDERS = [f"-packages/{name}/" for name in _MOCKS]
 _STATUS_CHECKS = ("raise_for_status", "http_error_default")
 
 
@@ -102,6 +104,8 @@ def _facts(error: BaseException) -> dict[str, object]:
         by = "assertion"
     elif entries[0].tb_frame.f_code.co_name in _STATUS_CHECKS:
         by = "status-check"
+    elif any(folder in entries[0].tb_frame.f_code.co_filename for folder in _MOCK_FOLDERS):
+        by = "mock"
     elif entries[0].tb_frame.f_code.co_code[entries[0].tb_lasti] == opmap["RAISE_VARARGS"]:
         by = "statement"
     for entry in entries:

@@ -45,7 +45,7 @@ type Likeness = (String, u64, u64, Option<u64>);
 pub(super) struct Topics<'t, 'l, 'r> {
     verdicts: &'t Verdicts<'t>,
     legal: &'t Legal<'l>,
-    /// The fields in which another value has crashed the client. Only there can a word of an enum be unknown to it.
+    /// The fields in which another string has crashed the client. Only there can a word be unknown to it.
     closed_fields: FxHashSet<u64>,
     /// A string that the test objects to when it changes. The test's message shows what the client has made of it.
     pinned_strings: FxHashMap<Played, u32>,
@@ -115,6 +115,8 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
         let recording = self.verdicts.index.recording(target);
         let (own, value) = (recording.places()[place as usize], recording.json(place));
         let is_closed = self.closed_fields.contains(&own.field);
+        // Another number may well be a member too, so no mutant shows that an enum of numbers is closed.
+        let may_be_closed = is_closed || own.kind == Kind::Number;
         let form = match own.kind {
             // A time has a length of its own in each form, and a `T` after its date.
             Kind::String if value.raw().get(11) == Some(&b'T') => value.raw().len() as u64,
@@ -136,7 +138,7 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
         if !self.sorts.contains_key(&likeness) {
             let mut sorts = self.sorts_at(target, place);
             sorts.retain(|sort| {
-                is_closed || !matches!(sort.0, Variation::ListedWord | Variation::UnknownWord)
+                may_be_closed || !matches!(sort.0, Variation::ListedWord | Variation::UnknownWord)
             });
             self.sorts.insert(likeness.clone(), sorts);
         }
@@ -247,7 +249,7 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
                 let request = recording
                     .exchange_at(place)
                     .recorded_request()
-                    .filter(|_| sort.0 == Variation::GatewayPage);
+                    .filter(|_| sort.0 == Variation::EmptyError);
                 let method = request.map(|it| it.method.to_string());
                 offers.push(self.offer(Subject::Response(lines, error, method), place, sort));
             }

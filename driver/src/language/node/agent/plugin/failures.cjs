@@ -10,8 +10,9 @@ const { inspect } = require("node:util");
 const MESSAGE_LIMIT = 4000;
 const DEEPEST_DIFFERENCE = 8;
 const FRAME = /^\s+at (async )?(?:(.*?) \()?(.+?)(?::(\d+):\d+)?\)?$/gm;
-/** The engine throws these by itself, so one is thrown on purpose only by a line that makes it. */
-const ENGINE_ERROR = /^(Type|Range|Syntax|Reference|URI)Error$/;
+/** The engine and zod throw these with no frame of their own, so one is thrown on purpose only by a line that makes it. */
+const ENGINE_ERROR = /^(Type|Range|Syntax|Reference|URI|\$?Zod)Error$/;
+const MOCK_FRAME = /\/node_modules\/(nock|msw|fetch-mock|@pollyjs)\//;
 const TIME_LIMIT = /timed out (in|after) \d|timeout of \d+ ?ms/i;
 
 /** @param {string} name a path or a URL @returns {string} nothing for a library's file */
@@ -36,6 +37,7 @@ function thrownBy(error, innermost) {
   if ((error?.response?.status ?? error?.response?.statusCode) >= 300) return "status-check";
   const isCheck = error?.matcherResult || /^(Jest)?AssertionError/.test(error?.name);
   if (isCheck || TIME_LIMIT.test(error?.message ?? error)) return "assertion";
+  if (MOCK_FRAME.test(String(error?.stack).match(FRAME)?.[0] ?? "")) return "mock";
   if (!ENGINE_ERROR.test(error?.name)) return "statement";
   const text = innermost?.file && readFileSync(innermost.file, "utf8").split("\n")[innermost.line - 1];
   return text?.includes(`${error.name}(`) ? "statement" : null;

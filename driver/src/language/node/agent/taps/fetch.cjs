@@ -6,11 +6,14 @@ const { Exchange, MOCK_FILE, XHR, ask, callerOf } = require("./exchange.cjs");
 const { onAwaited } = require("../awaits.cjs");
 const { usersFile } = require("../files.cjs");
 const { afterLoading } = require("../packages.cjs");
+const { framesAbove } = require("../stack.cjs");
 
 const HEAD = ["status", "statusText", "ok", "headers"];
 const BODY = ["body", "bodyUsed", "arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 const MOCK_NAME = /mock|fixture|stub|fake/i;
 const MOST_REMEMBERED_URLS = 100;
+/** The tracer and a mock may stand between the client and `fetch`. */
+const FRAMES_OF_WRAPPERS = 6;
 
 /**
  * For each response that has been tapped, the values that the client gets in place of its own: any
@@ -41,6 +44,11 @@ const clientFiles = new Set();
 function isTestFile(file) {
   const own = usersFile(file);
   return Boolean(own && (own.isTest || MOCK_NAME.test(own.file)));
+}
+
+/** The innermost of the client's files. @param {NodeJS.CallSite[]} frames @returns {string | undefined} */
+function clientAmong(frames) {
+  return frames.map((frame) => frame.getFileName() ?? "").find((file) => usersFile(file) && !isTestFile(file));
 }
 
 /** The folder of the installed package that a file belongs to. @param {string} file @returns {string | undefined} */
@@ -153,11 +161,11 @@ function tapFetchApi(home) {
     return copy;
   };
 
-  // A mock of `fetch` that the client is calling at this moment has given its answer.
-  onAwaited(Response, (response, frames) => {
+  // A mock of `fetch` that the client is calling, or is the first to wait for, has given its answer.
+  onAwaited(Response, (response, stack) => {
     if (replacements.has(response) || !Object.prototype.isPrototypeOf.call(Response.prototype, response)) return;
-    const running = frames().filter((frame) => !frame.isAsync());
-    const caller = running.map((frame) => frame.getFileName() ?? "").find((file) => usersFile(file) && !isTestFile(file));
+    const frames = stack();
+    const caller = clientAmong(frames.slice(0, frames.findIndex((frame) => frame.isAsync()) + 1 || undefined));
     if (caller) lookAt(response, caller);
   });
 
@@ -173,10 +181,14 @@ function tapFetchApi(home) {
   home.Response = Response.prototype.constructor = new Proxy(Response, { construct });
 
   home.fetch = new Proxy(fetch, {
-    apply(target, self, words) {
-      const pending = Reflect.apply(target, self, words);
-      // This runs before the client's own continuation, which is attached later.
-      pending.then((response) => requestsByResponse.set(response, describeRequest(...words)), () => {});
+    apply: function apply(target, self, words) {
+      const [caller, pending] = [clientAmong(framesAbove(apply, FRAMES_OF_WRAPPERS)), Reflect.apply(target, self, words)];
+      // This runs before the client's own continuation, which is attached later and may never look at the response.
+      const onAnswer = (response) => {
+        requestsByResponse.set(response, describeRequest(...words));
+        if (caller && Object.prototype.isPrototypeOf.call(Response.prototype, response)) lookAt(response, caller);
+      };
+      pending.then(onAnswer, () => {});
       return pending;
     },
   });

@@ -29,9 +29,11 @@ function tap(request, response) {
   const host = request.getHeader("host") ?? request.host ?? "localhost";
   const url = request.path?.includes("://") ? request.path : `${request.protocol ?? "http:"}//${host}${request.path}`;
   const sent = { method: request.method, url, headers: pairs(request.getHeaders()) };
-  const exchange = new Exchange(sent, response.statusCode, pairs(response.headers));
+  const asSent = (name) => response.rawHeaders.find((word, at) => at % 2 === 0 && String(word).toLowerCase() === name) ?? name;
+  const headers = pairs(response.headers).map(([name, value]) => [String(asSent(name)), value]);
+  const exchange = new Exchange(sent, response.statusCode, headers);
 
-  const setInBoth = (name, value) => [response.headers, response.rawHeaders].forEach((headers) => setHeader(headers, name, value));
+  const setInBoth = (name, value) => [response.headers, response.rawHeaders].forEach((own) => setHeader(own, name, value));
   if (exchange.status !== undefined) {
     response.statusCode = exchange.status;
     response.statusMessage = exchange.reason;

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MARK = os.environ.get("HTTPMUT_SLOT", "") + "/tap/wants-text"
 _LARGEST_TEXT = 32 << 20
 # These parse for their caller. Any other library parses for itself, or has a tap of its own.
-_PARSERS = ("json", "simplejson", "pydantic", "msgspec", "mashumaro", "dataclasses_json", "marshmallow", "_httpmut_")
+_PARSERS = ("json.", "simplejson", "pydantic", "msgspec", "mashumaro", "dataclasses_json", "marshmallow", "_httpmut_")
 
 # The latest JSON that was written, with the name of its writer's file.
 _written: list[Any] = [None, None]
@@ -51,7 +51,7 @@ def _client_that_parses(innermost: FrameType, text: object) -> str | None:
             return None
         parser = parser or path
         is_generated = frame.f_code.co_filename.startswith("<")
-        if parser is None and not (is_generated or str(frame.f_globals.get("__name__")).startswith(_PARSERS)):
+        if parser is None and not (is_generated or f"{frame.f_globals.get('__name__')}.".startswith(_PARSERS)):
             return None
         if parser is None and frame.f_code.co_name == "load" and hasattr(frame.f_locals.get("fp"), "name"):
             return None

@@ -1,0 +1,9 @@
+//! Bugs in the client: the legal responses that show them, and the way from a finding to its fix.
+
+mod clients;
+mod mending;
+#[path = "../project.rs"]
+mod project;
+#[allow(dead_code)]
+#[path = "../uses/results.rs"]
+mod results;
