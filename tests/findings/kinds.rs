@@ -22,6 +22,7 @@ fn a_careful_pytest_test_does_not_hide_a_careless_one() {
     let ran = project.drive(&format!("{flags} {pytest}")).success();
     let report = report(&project, "httpmut.out");
     let expected = set([
+        "crash | test_orders.py::test_lenient | client.py get an error",
         "empty-accepted | test_pets.py::test_loop | GET shop.test/pets (root)",
         "no-value-checked | test_pets.py::test_loop | every value",
         "error-accepted | test_orders.py::test_lenient | GET shop.test/order status",
@@ -49,7 +50,7 @@ fn a_careful_pytest_test_does_not_hide_a_careless_one() {
     paste(&project, find(&report, "error-accepted")).success();
 
     assert!(ran.stdout.contains("test_pets.py:4  def test_loop():"), "{}", ran.stdout);
-    let cause = project.drive("report --cause 2").success().stdout;
+    let cause = project.drive("report --cause 3").success().stdout;
     assert!(cause.contains(empty["replay"].as_str().unwrap()), "{cause}");
     let reasons = report["reasons"].as_object().unwrap();
     assert!(reasons["assertion"].as_u64() > Some(0) && reasons["exception"].as_u64() > Some(0));

@@ -83,7 +83,7 @@ fn each_kind_of_bug_shows_and_a_quick_run_gives_the_states_of_a_full_one() {
         json!({"percent": 1000.0 / 17.0, "checked": 10, "used": 17, "undecided": 0, "measure": "lines", "unseen": 0})
     );
     assert!(
-        summary.starts_with("Your tests check 10 of the 17 things that the client reads"),
+        summary.contains("\nYour tests check 10 of the 17 things that the client reads"),
         "{summary}"
     );
     assert_fits_one_screen(&summary);
@@ -119,9 +119,10 @@ fn each_kind_of_bug_shows_and_a_quick_run_gives_the_states_of_a_full_one() {
     );
     let of_kind = |kind: &'static str| causes.iter().filter(move |cause| cause["kind"] == kind);
     assert_eq!(of_kind("pagination").count(), 2);
+    assert_eq!(of_kind("error-accepted").count(), 0);
     assert_has(
-        &of_kind("error-accepted").next().unwrap()["message"],
-        "fee takes an error page for data",
+        &of_kind("crash").next().unwrap()["message"],
+        "fee: Crashes when the response is a 502",
     );
     let constructor = causes
         .iter()

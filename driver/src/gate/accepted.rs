@@ -251,11 +251,11 @@ impl Accepted {
         let items = self.reasons.clone().into_iter();
         let items = items.map(|((kind, test, field), reason)| Item { kind, test, field, reason });
         let text = format!(
-            "{{\n  \"format\": {FORMAT},\n  \"measure\": {},\n  \"kinds\": {},\n  \"findings\": {},\n  \"checked\": {}\n}}\n",
+            "{{\n  \"format\": {FORMAT},\n  \"measure\": {},\n  \"findings\": {},\n  \"checked\": {},\n  \"kinds\": {}\n}}\n",
             serde_json::to_string(&self.measure)?,
-            serde_json::to_string(&self.kinds)?,
             rows(items)?,
-            rows(self.checked.iter())?
+            rows(self.checked.iter())?,
+            serde_json::to_string(&self.kinds)?,
         );
         // The reasons in the old file are somebody's work, which a full disk must not cost them.
         let written = match self.path.canonicalize() {

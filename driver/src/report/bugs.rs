@@ -7,6 +7,8 @@ use crate::finding::{About, Cause};
 
 /// The bugs take up to this many lines of the summary. As many as fit are shown in full, and the others in short.
 const MOST_LINES: usize = 24;
+/// A bug that is shown in full has up to this many of the lines to mend.
+const LINES_OF_CODE: usize = 3;
 
 pub(super) fn lines(results: &Results) -> Vec<String> {
     let bugs = Vec::from_iter(results.causes.iter().filter(|cause| cause.about == About::Client));
@@ -14,7 +16,8 @@ pub(super) fn lines(results: &Results) -> Vec<String> {
     let with_full = |count: usize| {
         let one = |(cause, number): (&&Cause, usize)| {
             let facts = (number <= count).then(|| facts(results, cause));
-            [block(cause, number, 1), facts.unwrap_or_default()].concat()
+            let shown = if facts.is_some() { LINES_OF_CODE } else { 1 };
+            [block(cause, number, shown), facts.unwrap_or_default()].concat()
         };
         Vec::from_iter(bugs.iter().zip(1..).map(one))
     };
