@@ -45,7 +45,15 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
             }
             _ => AnswerKind::Crashed,
         };
-        is_crash = answer.kind == AnswerKind::Crashed && !is_artefact(failure, &thrown);
+        let is_accessor = |at: &CodeLine| {
+            language::all(|it| it.signs.accessors).any(|name| at.function.ends_with(name))
+        };
+        let is_tests_access = !is_in_library
+            && !own.is_empty()
+            && own.iter().map(|(_, at)| at).take_while(|at| !is_test(at)).all(is_accessor);
+        is_crash = answer.kind == AnswerKind::Crashed
+            && !is_artefact(failure, &thrown)
+            && !is_tests_access;
         if thrown.displaces_expected {
             answer.kind = AnswerKind::Objected;
         }

@@ -45,7 +45,7 @@ pub(crate) struct Variant {
     pub contrast: Option<Vec<Placed>>,
     /// Changes that make the values beside the variant's like those beside its witness. A client that doesn't
     /// crash with them too has looked at those values first, and is right.
-    pub flags: Vec<Placed>,
+    pub surroundings: Vec<Placed>,
     /// How the response differs, as a clause such as `author is null`. Its credentials are masked.
     pub what: String,
     /// Why the response is legal, as a sentence. Its credentials are masked.
@@ -192,7 +192,7 @@ impl<'a> At<'_, 'a> {
             place: self.place,
             changes,
             contrast: None,
-            flags: Vec::new(),
+            surroundings: Vec::new(),
             what,
             why,
         }

@@ -85,8 +85,8 @@ impl<'a> Value<'_, '_, 'a> {
             .map(|((ground, it), clause)| (ground, format!("{clause} in {}.", it.origin())));
         let ground = by_witness.into_iter().chain(specified).min()?;
         let witness = recorded.filter(|_| ground.0 == Ground::Recorded);
-        let flags = witness.map_or(Vec::new(), |((_, it), _)| self.own.flags_as_in(it));
-        Some(Variant { flags, ..self.variant(variation, change, what, ground) })
+        let surroundings = witness.map_or(Vec::new(), |((_, it), _)| self.own.surroundings_of(it));
+        Some(Variant { surroundings, ..self.variant(variation, change, what, ground) })
     }
 
     fn is_property(&self) -> bool {
@@ -153,7 +153,7 @@ impl<'a> Value<'_, '_, 'a> {
     fn absent(&self) -> Option<Variant> {
         let (witnesses, own) =
             (self.at.witnesses(), Some(&self.own).filter(|_| self.is_property())?);
-        // An object that lacks several keys is a summary, unless others in its own field have this one.
+        // An object that lacks several keys, or plays another part, is a summary, unless others in its own field have this one.
         let sometimes_has_it = |other: &Witness| {
             let mut alike =
                 witnesses.under_key(own, own.own().kind, own.recording.is_blank(own.place));
@@ -164,9 +164,10 @@ impl<'a> Value<'_, '_, 'a> {
             let count = (!shape.has(own.json()) && shape.is_like(&own.holder))
                 .then(|| own.holder.keys_beyond(shape))?;
             let is_few = count <= own.holder.size() / ONE_ABSENT_IN;
-            objects
-                .iter()
-                .find(|it| it.speaks_for(own) && (count == 1 || (is_few && sometimes_has_it(it))))
+            objects.iter().find(|it| {
+                it.speaks_for(own)
+                    && ((count == 1 && it.has_role_of(own)) || (is_few && sometimes_has_it(it)))
+            })
         });
         let witness = lacking.min_by_key(|it| it.holder_field() != own.holder_field());
         let recorded =
@@ -234,7 +235,7 @@ impl<'a> Value<'_, '_, 'a> {
         };
         kinds
             .into_iter()
-            .filter(|kind| *kind != own && self.is_property())
+            .filter(|kind| *kind != own && own != Kind::Null && self.is_property())
             .filter_map(variant)
             .collect()
     }

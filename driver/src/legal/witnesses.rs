@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::json;
 
 use super::shape::Shape;
-use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target};
+use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target, upwards};
 use crate::recording::syntax::render::ascii;
 use crate::recording::{Exchange, Value};
 
@@ -51,7 +52,11 @@ impl<'a> Witnesses<'a> {
             for (place, number) in recording.places().iter().zip(0..) {
                 let exchange = recording.exchange_at(number);
                 let is_holder = place.kind == Kind::Object || place.parent.is_none();
-                if place.part != Part::Body || !is_holder || !is_typed(exchange) {
+                if place.part != Part::Body
+                    || !is_holder
+                    || !is_typed(exchange)
+                    || is_placeholder(recording, number)
+                {
                     continue;
                 }
                 let count = shapes.len();
@@ -103,6 +108,13 @@ impl<'a> Witnesses<'a> {
     }
 }
 
+/// An object whose id is null stands for something that the API doesn't have, and is unlike the real ones.
+fn is_placeholder(recording: &RecordingTarget, object: u32) -> bool {
+    recording
+        .children(object)
+        .any(|it| recording.places()[it as usize].kind == Kind::Null && recording.key(it) == "id")
+}
+
 fn is_error(exchange: &Exchange) -> bool {
     exchange.status().is_some_and(|status| status >= 400)
 }
@@ -141,6 +153,19 @@ impl<'a> Witness<'a> {
             && (!is_deletion(self) || is_deletion(other))
     }
 
+    /// Whether the two values are in objects that play the same part: under the same key, or at the top of their bodies.
+    pub(super) fn has_role_of(&self, other: &Self) -> bool {
+        let keys_above = |it: &Self| {
+            let places = it.recording.places();
+            let named = upwards(places, it.place).skip(1).filter(|at| {
+                places[*at as usize].parent.is_some() && places[*at as usize].position().is_none()
+            });
+            Vec::from_iter(named.map(|at| it.recording.key(at)))
+        };
+        let (own, theirs) = (keys_above(self), keys_above(other));
+        own.first() == theirs.first() || own.len().max(theirs.len()) <= 1
+    }
+
     /// Whether the value is the object that its response or its element is about, such as `domain` in the answer
     /// to `GET /domains/7`. Then the object around it is only a wrapper.
     pub(super) fn is_subject(&self) -> bool {
@@ -153,9 +178,9 @@ impl<'a> Witness<'a> {
         is_named || self.recording.json(holder).span().len() - size < size / WRAPPER_IS_SMALLER_BY
     }
 
-    /// The changes that give the flags beside this value the values that they have beside `other`. A flag is a
-    /// boolean or a state, and may tell a client which other keys to expect.
-    pub(super) fn flags_as_in(&self, other: &Self) -> Vec<Placed> {
+    /// The changes that give this value the surroundings of `other`: the booleans and the state beside it, which may tell
+    /// a client what to expect, and its further keys, which may stand in for this one.
+    pub(super) fn surroundings_of(&self, other: &Self) -> Vec<Placed> {
         let beside = |it: &Self| {
             it.own().parent.into_iter().flat_map(|holder| it.recording.children(holder))
         };
@@ -168,7 +193,24 @@ impl<'a> Witness<'a> {
             let theirs = other.recording.json(theirs);
             (theirs.raw() != value.raw()).then(|| (place, Change::Replace(ascii(theirs))))
         };
-        beside(self).filter(|place| *place != self.place).filter_map(flag).collect()
+        let own_keys = FxHashSet::from_iter(beside(self).map(|it| self.recording.key(it)));
+        let member = |it: u32| {
+            [
+                json!(other.recording.key(it)).to_string().as_bytes(),
+                b":",
+                &ascii(other.recording.json(it)),
+            ]
+            .concat()
+        };
+        let members = Vec::from_iter(
+            beside(other).filter(|it| !own_keys.contains(&other.recording.key(*it))).map(member),
+        );
+        let addition = self
+            .own()
+            .parent
+            .filter(|_| !members.is_empty())
+            .map(|holder| (holder, Change::Append(members.join(&b','))));
+        beside(self).filter(|place| *place != self.place).filter_map(flag).chain(addition).collect()
     }
 
     /// Where a reader finds the witness, such as `GET forge.test/commits`.

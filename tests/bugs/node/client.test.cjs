@@ -60,7 +60,7 @@ for (const name of ["remove", "homepage"]) {
 
 test("witnesses", async () => {
   serve("witnesses");
-  for (const path of ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/addresses/new"]) {
+  for (const path of ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/notes/old", "/tracks/local", "/addresses/new"]) {
     assert(await (await fetch(`https://api.test${path}`)).text());
   }
 });

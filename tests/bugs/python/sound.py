@@ -108,6 +108,27 @@ def domain():
     return get("/domains/7").json()["domain"]["host"]
 
 
+def note():
+    body = get("/note").json()
+    return body.get("task_ref") or body["item_ref"]
+
+
+def track():
+    return get("/track").json()["length"] // 60
+
+
+class Fields:
+    def __init__(self, body):
+        self.body = body
+
+    def __getitem__(self, key):
+        return self.body[key]
+
+
+def user():
+    return Fields(get("/user").json())
+
+
 def price():
     return get("/price").json()["price"]
 

@@ -29,6 +29,8 @@ RESULTS = {
     "build": "012",
     "receipt": "Paid",
     "domain": "site.test",
+    "note": "t2",
+    "track": 3,
     "price": 5,
     "stock": 8,
     "quota": 9,
@@ -37,6 +39,7 @@ RESULTS = {
     "account": ["ann@site.test", "Paid up", 0, 4, "010"],
     "coupon": 10,
 }
+WITNESSES = "/releases/old /users/new /repos/new /builds/old /payments/old /notes/old /tracks/local /addresses/new".split()
 
 
 @contextlib.contextmanager
@@ -66,7 +69,13 @@ def test_call(name):
         getattr(client, name)()
 
 
+@pytest.mark.skipif(not hasattr(client, "user"), reason="only the sound client has it")
+def test_user():
+    with served("nickname"):
+        assert client.user()["nickname"] == "Annie"
+
+
 def test_witnesses():
     with served("witnesses"):
-        for path in ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/addresses/new"]:
+        for path in WITNESSES:
             assert requests.get(client.BASE + path).ok

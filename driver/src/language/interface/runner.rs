@@ -81,9 +81,16 @@ pub(crate) struct FailureSigns {
     pub certain_exceptions: &'static [&'static str],
     /// An error comes from the way in which a response was served, and is no crash of the client.
     pub artefacts: &'static [&'static str],
+    /// These methods run when a test takes an attribute or an element. If one fails, the test has missed a value.
+    pub accessors: &'static [&'static str],
 }
 
 impl FailureSigns {
-    pub(crate) const NONE: Self =
-        Self { assertions: &[], exceptions: &[], certain_exceptions: &[], artefacts: &[] };
+    pub(crate) const NONE: Self = Self {
+        assertions: &[],
+        exceptions: &[],
+        certain_exceptions: &[],
+        artefacts: &[],
+        accessors: &[],
+    };
 }

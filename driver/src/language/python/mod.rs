@@ -51,6 +51,7 @@ pub(super) static LANGUAGE: Language = Language {
         exceptions: &["Traceback (most recent call last)", "TypeError"],
         // A mock has no answer left for a retry, or the client waits until a date that is past.
         artefacts: &["StopIteration", "StopAsyncIteration", "sleep length must be non-negative"],
+        accessors: &["__getattr__", "__getattribute__", "__getitem__"],
         ..FailureSigns::NONE
     },
     folders: &[

@@ -82,10 +82,10 @@ impl Judge<'_, '_, '_> {
             Some(changes) => Some(self.glance(case, changes.clone()).await),
             None => None,
         };
-        let flagged = [&variant.changes[..], &variant.flags].concat();
-        let [small, flagged] =
-            [&smallest, &flagged].map(|it| Some(it).filter(|it| **it != variant.changes));
-        let others = [variant.contrast.as_ref(), small, flagged];
+        let surrounded = [&variant.changes[..], &variant.surroundings].concat();
+        let [small, surrounded] =
+            [&smallest, &surrounded].map(|it| Some(it).filter(|it| **it != variant.changes));
+        let others = [variant.contrast.as_ref(), small, surrounded];
         let (own, others) =
             join(self.ask(case, variant.changes.clone(), false), join_all(others.map(is_same)))
                 .await;
@@ -97,7 +97,7 @@ impl Judge<'_, '_, '_> {
             (&other.answer.exception, other.answer.lines.first())
                 == (&own.exception, own.lines.first())
         };
-        if crashes_alike(&others[0]) || (flagged.is_some() && !crashes_alike(&others[2])) {
+        if crashes_alike(&others[0]) || (surrounded.is_some() && !crashes_alike(&others[2])) {
             return None;
         }
         let reader = || {
