@@ -4,9 +4,10 @@
 /// A body is cut this many times at each kind of place. Each cut costs a pause on a socket.
 const CUTS_OF_A_KIND: u8 = 3;
 
-/// Each finds one kind of place in some bytes.
-const FINDERS: [fn(&[u8]) -> Option<usize>; 3] =
-    [inside_longest_line, inside_character, inside_line_break];
+/// Finds one kind of place in some bytes.
+type Finder = fn(&[u8]) -> Option<usize>;
+
+const FINDERS: [Finder; 3] = [inside_longest_line, inside_character, inside_line_break];
 
 /// The default cuts nothing.
 #[derive(Default)]

@@ -119,11 +119,7 @@ impl<'a> Value<'_, '_, 'a> {
         if let Some(witness) = blanks().find(is_alike) {
             return Some((Ground::Recorded, witness));
         }
-        if !self.is_property()
-            || self.has_common_key()
-            || self.allowed.is_some()
-            || self.own.is_subject()
-        {
+        if !self.is_property() || self.has_common_key() || self.own.is_subject() {
             return None;
         }
         let shape = Shape::of(own.json());

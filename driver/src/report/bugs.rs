@@ -6,7 +6,7 @@ use super::wording::{self, counted};
 use crate::finding::{About, Cause};
 
 /// The bugs take up to this many lines of the summary. As many as fit are shown in full, and the others in short.
-const MOST_LINES: usize = 24;
+const MOST_LINES: usize = 20;
 /// A bug that is shown in full has up to this many of the lines to mend.
 const LINES_OF_CODE: usize = 3;
 

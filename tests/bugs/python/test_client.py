@@ -39,7 +39,16 @@ RESULTS = {
     "account": ["ann@site.test", "Paid up", 0, 4, "010"],
     "coupon": 10,
 }
-WITNESSES = "/releases/old /users/new /repos/new /builds/old /payments/old /notes/old /tracks/local /addresses/new".split()
+WITNESSES = [
+    "/releases/old",
+    "/users/new",
+    "/repos/new",
+    "/builds/old",
+    "/payments/old",
+    "/notes/old",
+    "/tracks/local",
+    "/addresses/new",
+]
 
 
 @contextlib.contextmanager

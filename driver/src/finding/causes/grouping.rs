@@ -35,16 +35,21 @@ pub(super) enum Group {
 
 pub(super) struct Grouper<'a> {
     uses: &'a Uses,
-    /// How many findings about bugs with single keys each function and each key has.
-    bugs_by_holder: HashMap<String, usize>,
+    /// For each function that takes keys for granted, the key among them that most functions take for granted.
+    leading_keys: HashMap<String, String>,
     definitions: TestDefinitions<'a>,
 }
 
 impl<'a> Grouper<'a> {
     pub(super) fn new(verdicts: &'a Verdicts<'a>, uses: &'a Uses, findings: &[Finding]) -> Self {
         let bugs = findings.iter().filter_map(Finding::bug).filter(|bug| bug.variation.is_of_key());
-        let bugs_by_holder = bugs.flat_map(holders).counts();
-        Self { uses, bugs_by_holder, definitions: TestDefinitions::new(verdicts) }
+        let pairs = Vec::from_iter(
+            bugs.map(|bug| (function_of(bug), bug.key.as_deref().unwrap_or_default().to_owned())),
+        );
+        let counts = pairs.iter().unique().map(|(_, key)| key.clone()).counts();
+        let leading_keys =
+            pairs.into_iter().into_grouping_map().max_by_key(|_, key| (counts[key], key.clone()));
+        Self { uses, leading_keys, definitions: TestDefinitions::new(verdicts) }
     }
 
     /// The finding's group, and the line of code to show for it.
@@ -93,10 +98,7 @@ impl<'a> Grouper<'a> {
     fn group_of_bug(&self, bug: &Bug) -> Group {
         let holder = match bug.variation.family() {
             // One key may be null in many classes, and one class may take many keys for granted.
-            Variation::Null => holders(bug)
-                .into_iter()
-                .max_by_key(|it| self.bugs_by_holder[it])
-                .unwrap_or_default(),
+            Variation::Null => self.leading_keys[&function_of(bug)].clone(),
             // A line that must check the status needs another fix than a line that handles an error badly.
             Variation::GatewayPage if bug.status_ignored.is_some() => {
                 format!("{} unchecked", bug.at.file)
@@ -108,10 +110,6 @@ impl<'a> Grouper<'a> {
     }
 }
 
-/// The function that a bug is in, and its key.
-fn holders(bug: &Bug) -> [String; 2] {
-    [
-        format!("{} {}", bug.at.file, bug.at.function),
-        bug.key.as_deref().unwrap_or_default().to_owned(),
-    ]
+fn function_of(bug: &Bug) -> String {
+    format!("{} {}", bug.at.file, bug.at.function)
 }
