@@ -43,7 +43,7 @@ pub(crate) struct Variant {
     /// Changes that differ from `changes` only in what the variant is about. A crash that they cause too
     /// has another reason.
     pub contrast: Option<Vec<Placed>>,
-    /// Changes that make the values beside the variant's like those beside its witness. A client that doesn't
+    /// Changes that make the values beside this one like those beside the witness. A client that doesn't
     /// crash with them too has looked at those values first, and is right.
     pub surroundings: Vec<Placed>,
     /// How the response differs, as a clause such as `author is null`. Its credentials are masked.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{join, join_all, join4};
 use regex::regex;
 
 use super::cases::Case;
@@ -78,17 +78,18 @@ impl Judge<'_, '_, '_> {
     pub(super) async fn suspect(&self, case: &Case) -> Verdict {
         let (variant, recording) = (&case.variant, self.planner.index.recording(case.target));
         let smallest = legal::smallest(recording, variant, &self.places_read(case));
-        let is_same = async |changes: Option<&Vec<Placed>>| match changes {
-            Some(changes) => Some(self.glance(case, changes.clone()).await),
-            None => None,
-        };
         let surrounded = [&variant.changes[..], &variant.surroundings].concat();
-        let [small, surrounded] =
-            [&smallest, &surrounded].map(|it| Some(it).filter(|it| **it != variant.changes));
-        let others = [variant.contrast.as_ref(), small, surrounded];
-        let (own, others) =
-            join(self.ask(case, variant.changes.clone(), false), join_all(others.map(is_same)))
-                .await;
+        let if_other = async |changes: &Vec<Placed>| match *changes == variant.changes {
+            true => None,
+            false => Some(self.glance(case, changes.clone()).await),
+        };
+        let (own, with_contrast, with_smallest, with_surroundings) = join4(
+            self.ask(case, variant.changes.clone(), false),
+            if_other(variant.contrast.as_ref().unwrap_or(&variant.changes)),
+            if_other(&smallest),
+            if_other(&surrounded),
+        )
+        .await;
         let Reaction::Crashed(failure) = own else { return None };
         let crashes_alike = |other: &Option<Reaction>| {
             let (Some(Reaction::Crashed(other)), own) = (other, &failure.answer) else {
@@ -97,7 +98,9 @@ impl Judge<'_, '_, '_> {
             (&other.answer.exception, other.answer.lines.first())
                 == (&own.exception, own.lines.first())
         };
-        if crashes_alike(&others[0]) || (surrounded.is_some() && !crashes_alike(&others[2])) {
+        if crashes_alike(&with_contrast)
+            || (with_surroundings.is_some() && !crashes_alike(&with_surroundings))
+        {
             return None;
         }
         let reader = || {
@@ -110,7 +113,7 @@ impl Judge<'_, '_, '_> {
             .or(failure.answer.lines.first())
             .or(self.handling(case).call.body_read())?
             .clone();
-        let changes = if crashes_alike(&others[1]) { &smallest } else { &variant.changes };
+        let changes = if crashes_alike(&with_smallest) { &smallest } else { &variant.changes };
         Some(self.bug(
             case,
             Symptom::Crash,

@@ -1,8 +1,8 @@
 //! Serves legal responses that no test has, and finds those with which the client goes wrong.
 //!
 //! `topics` finds in the client's `reads` the ways in which it could go wrong, and `cases` takes a sample of each.
-//! Most samples pass, so `pools`
-//! serves many at once, and narrows each crash down to one. `judge` tells whether that one shows a bug.
+//! Most samples pass, so `pools` serves many at once, and narrows each crash down to a single sample. `judge` tells
+//! whether that sample shows a bug.
 
 mod cases;
 mod judge;
