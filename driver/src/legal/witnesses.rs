@@ -14,6 +14,8 @@ use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target
 use crate::recording::syntax::render::ascii;
 use crate::recording::{Exchange, Value};
 
+/// An object under one of these keys has whatever keys its owner needs.
+const BAGS: &[&str] = &["embedded", "links", "meta", "metadata"];
 /// What a wrapper adds to its subject is so many times shorter than the subject.
 const WRAPPER_IS_SMALLER_BY: usize = 20;
 
@@ -163,7 +165,10 @@ impl<'a> Witness<'a> {
             Vec::from_iter(named.map(|at| it.recording.key(at)))
         };
         let (own, theirs) = (keys_above(self), keys_above(other));
-        own.first() == theirs.first() || own.len().max(theirs.len()) <= 1
+        match own.first().is_some_and(|key| BAGS.contains(&key.trim_start_matches('_'))) {
+            true => self.holder_field() == other.holder_field(),
+            false => own.first() == theirs.first() || own.len().max(theirs.len()) <= 1,
+        }
     }
 
     /// Whether the value is the object that its response or its element is about, such as `domain` in the answer

@@ -27,6 +27,7 @@ const RESULTS = {
   build: "012",
   receipt: "Paid",
   domain: "site.test",
+  invite: "/j",
   price: 5,
   stock: 8,
   quota: 9,
@@ -60,7 +61,7 @@ for (const name of ["remove", "homepage"]) {
 
 test("witnesses", async () => {
   serve("witnesses");
-  for (const path of ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/notes/old", "/tracks/local", "/addresses/new"]) {
+  for (const path of ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/notes/old", "/tracks/local", "/transfers/old", "/addresses/new"]) {
     assert(await (await fetch(`https://api.test${path}`)).text());
   }
 });

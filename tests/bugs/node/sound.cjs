@@ -1,6 +1,7 @@
 // The functions of `broken.cjs`, each of which copes, falls back or refuses on purpose.
 "use strict";
 
+const { EventEmitter } = require("node:events");
 const https = require("node:https");
 const { z } = require("zod");
 
@@ -68,7 +69,14 @@ exports.receipt = async () => {
   return body.success ? body.receipt.line : null;
 };
 
-exports.price = async () => (await json("/price")).price;
+exports.invite = async () => (await json("/invite"))._links.join.trim();
+
+exports.price = async () => {
+  const response = await fetch(`${BASE}/price`);
+  // With no listener, the emitter throws a plain error.
+  if (!response.ok) new EventEmitter().emit("error", "failed");
+  return (await response.json()).price;
+};
 
 exports.stock = async () => {
   const response = await fetch(`${BASE}/stock`);

@@ -129,6 +129,10 @@ def user():
     return Fields(get("/user").json())
 
 
+def invite():
+    return get("/invite").json()["_links"]["join"]
+
+
 def price():
     return get("/price").json()["price"]
 

@@ -31,6 +31,7 @@ RESULTS = {
     "domain": "site.test",
     "note": "t2",
     "track": 3,
+    "invite": "/j",
     "price": 5,
     "stock": 8,
     "quota": 9,
@@ -47,6 +48,7 @@ WITNESSES = [
     "/payments/old",
     "/notes/old",
     "/tracks/local",
+    "/transfers/old",
     "/addresses/new",
 ]
 

@@ -306,8 +306,11 @@ impl Judge<'_, '_, '_> {
     }
 }
 
-/// Whether a library that the client builds on has raised its own error for a status.
+/// Whether a library has raised an error of its own: one for the status, or a plain one, which no fault of a program gives.
 fn is_refusal_by_library(case: &Case, answer: &Answer) -> bool {
+    if matches!(answer.exception.as_deref(), Some("Error" | "Exception")) {
+        return true;
+    }
     let [(_, mutation::Change::Reply(reply))] = &case.variant.changes[..] else { return false };
     let is_named_so = regex!(
         r"(?i)api|client|connect|gateway|http|limit|request|retry|server|status|timeout|unavailable"
