@@ -209,3 +209,32 @@ def test_commit():
     project.drive(&format!("--quick {command}")).success();
     assert_eq!(of_kind(&report(&project), "crash"), Vec::<&Value>::new());
 }
+
+#[test]
+fn a_search_that_was_cut_short_says_so_fails_a_baseline_and_is_resumed() {
+    let Some((project, command)) = forge() else { return };
+    let run = format!("--quick --resume --time-budget 1h {command}");
+    project.drive(&run).success();
+    project.drive("accept --baseline all.json").success();
+    let whole = report(&project);
+
+    // The journal is left as if the time had been up before the crash was found.
+    let journal = project.read("httpmut.out/journal.jsonl");
+    let crash = of_kind(&whole, "crash")[0]["id"].as_str().unwrap();
+    let is_kept = |line: &&str| !line.contains(crash) && !line.contains("serving-legal-responses");
+    project.write(
+        "httpmut.out/journal.jsonl",
+        journal.split_inclusive('\n').filter(is_kept).collect::<String>(),
+    );
+    assert_has(&report(&project)["remarks"][0], "was cut short");
+    project.drive("report --baseline all.json").exits(1).says("was cut short");
+
+    project.drive(&run).success();
+    let resumed = report(&project);
+    assert_eq!(
+        [&resumed["findings"], &resumed["remarks"]],
+        [&whole["findings"], &whole["remarks"]]
+    );
+    let served = |journal: &str| journal.matches(r#"{"served""#).count();
+    assert_eq!(served(&project.read("httpmut.out/journal.jsonl")), served(&journal));
+}

@@ -81,7 +81,9 @@ fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
             .is_some_and(|rest| rest.starts_with(' '))
     };
     match kind {
-        _ if kind.is_of_legal_response() => results.verdicts.was_traced(),
+        _ if kind.is_of_legal_response() => {
+            results.verdicts.was_traced() && !results.verdicts.is_bug_search_open()
+        }
         _ if kind.is_about_code() => uses.are_lines && uses.count(UseState::Undecided) == 0,
         Kind::ShapeOnly => !stopped_at_uses,
         // Any run sees which files are opened, but only the full search which exchanges are played.

@@ -108,6 +108,13 @@ pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Op
              changed so, run `httpmut-drive accept --baseline {path}`"
         )));
     }
+    if results.verdicts.is_bug_search_open() {
+        return Some(Failure {
+            cause: "--baseline can't tell whether the client has new bugs: the search for them was cut short".to_owned(),
+            items: Vec::new(),
+            advice: Some("Go on with --resume.".to_owned()),
+        });
+    }
     let undecided = undecided_uses(results);
     if !undecided.is_empty() {
         let advice = match results.manifest.scope.files {

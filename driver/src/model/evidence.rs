@@ -33,6 +33,7 @@ pub(crate) enum Chore {
     ServingMisses,
     /// A quick run repeats a kill with the exact command.
     RepeatingKill,
+    ChoosingLegalResponses,
     ServingLegalResponses,
 }
 
@@ -64,6 +65,11 @@ pub(crate) enum Evidence {
     Calls(Vec<Call>),
     /// The client goes wrong with a legal variant of one of the responses.
     Bug(Box<Bug>),
+    /// The test has been given these legal responses. A resumed run need not serve them again.
+    Served {
+        test: Option<TestName>,
+        ids: Vec<MutantId>,
+    },
     /// The tests pass whatever the bodies of these exchanges hold.
     Unneeded(Vec<u32>),
     /// What a test made of wrong values that one use alone was handed. No test stands for all.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::bug::Bug;
 use super::call::Call;
 use super::event::RunEvent;
+use super::evidence::Chore;
 use super::evidence::Evidence;
 use super::index::{FaultNo, MutantIndex, MutantNo, TargetNo};
 use super::lookup::{CodeLine, Lookup};
@@ -369,6 +370,14 @@ impl<'a> Verdicts<'a> {
         self.evidence.iter().filter_map(|(target, evidence)| match evidence {
             Evidence::Bug(bug) => Some((*target, &**bug)),
             _ => None,
+        })
+    }
+
+    /// Whether the search for bugs in the client was begun, and has not ended.
+    pub(crate) fn is_bug_search_open(&self) -> bool {
+        self.evidence.iter().any(|(target, evidence)| {
+            *evidence == Evidence::Done(Chore::ChoosingLegalResponses)
+                && !self.evidence.contains(&(*target, Evidence::Done(Chore::ServingLegalResponses)))
         })
     }
 

@@ -23,6 +23,7 @@ pub(crate) struct Goals {
     pub is_shard: bool,
     /// Whether the unmutated tests were seen to fail after they had passed.
     pub baseline_failed_once: bool,
+    pub has_time_budget: bool,
 }
 
 /// Gives every pending mutant a verdict. If it stops early, only verdicts with full evidence remain.
@@ -31,10 +32,20 @@ pub(crate) fn decide(
     goals: Goals,
     bugs: Option<&BugSearch>,
 ) -> Result<(), Stop> {
+    // A quick run that may be cut short owes the share first. It is complete without the search for bugs.
+    let put_off = bugs.filter(|_| {
+        goals.has_time_budget && planner.index.scope.quick && planner.index.scope.only.is_none()
+    });
+    let bugs = bugs.filter(|_| put_off.is_none());
     let mut result = doubts::take_over_flakiness(planner, goals.baseline_failed_once)
         .and_then(|()| planner.run(inquire(planner, goals, bugs)));
     if matches!(result, Err(Stop::Interrupted)) {
         result = planner.run(wrap_up(planner, goals)).and(result);
+    } else if let (Ok(()), Some(bugs)) = (&result, put_off) {
+        result = match planner.run(bugs.run(planner)) {
+            Err(Stop::Interrupted) => Ok(()),
+            other => other,
+        };
     }
     planner.withdraw_provisional_kills();
     remark_on_timeouts(planner);
@@ -42,7 +53,7 @@ pub(crate) fn decide(
     for (target, time) in planner.waves.spent.take() {
         planner.record(RunEvent::Spent { target, time });
     }
-    if result.is_ok() {
+    if result.is_ok() && !planner.verdicts().finished {
         planner.record(RunEvent::Finished);
     }
     result

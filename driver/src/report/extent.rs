@@ -13,6 +13,8 @@ use crate::model::{Fate, Status, UseState};
 
 /// How the remark of a run that ran out of time before its first verdict starts.
 pub(crate) const OUT_OF_TIME: &str = "No mutant was judged: the time budget";
+const SEARCH_IS_OPEN: &str =
+    "The search for bugs in the client was cut short; --resume goes on with it.";
 const RECHECKED: &str = "A recheck has updated these results. It tries only findings, so all else is as \
     the run left it, and no gate passes.";
 
@@ -166,6 +168,10 @@ impl Results<'_> {
         let rechecked = self.verdicts.is_rechecked.then(|| RECHECKED.to_owned());
         rechecked
             .into_iter()
+            .chain(
+                (self.verdicts.finished && self.verdicts.is_bug_search_open())
+                    .then(|| SEARCH_IS_OPEN.to_owned()),
+            )
             .chain(self.remark_on_unseen())
             .chain(remarks.map(|remark| mask::message(remark).into_owned()))
             .collect()

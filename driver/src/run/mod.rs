@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         let (mut journal, mut verdicts) = open(self.folder, self.manifest, index)?;
         Snapshot::keep(self.snapshot, self.folder)?;
         journal.take_over(self.reused, &mut verdicts)?;
-        if verdicts.finished {
+        if verdicts.finished && !verdicts.is_bug_search_open() {
             return Ok(verdicts);
         }
 
@@ -169,6 +169,7 @@ impl<'a> Run<'a> {
             kill_matrix: self.kill_matrix,
             is_shard: self.manifest.shard.is_some(),
             baseline_failed_once: steadiness == Steadiness::Flaky,
+            has_time_budget: self.deadline.is_some(),
         };
         let decided = plan::decide(&planner, goals, Some(&bug_search(index, self.specification)));
         drop(planner);

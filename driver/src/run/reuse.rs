@@ -167,7 +167,12 @@ fn events_that_hold(
         }
         // A bug's sample stands for other recordings too, and its evidence is from yet others.
         (
-            RunEvent::Evidence(_, Evidence::Bug(_) | Evidence::Done(Chore::ServingLegalResponses)),
+            RunEvent::Evidence(
+                _,
+                Evidence::Bug(_)
+                | Evidence::Served { .. }
+                | Evidence::Done(Chore::ChoosingLegalResponses | Chore::ServingLegalResponses),
+            ),
             _,
         ) => is_whole,
         (_, Some(target)) => !stale.contains(&target),

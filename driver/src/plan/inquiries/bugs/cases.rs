@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::reads::Reads;
 use super::topics::{Offer, Topics};
 use crate::legal::{Legal, Variant};
-use crate::model::{Bug, Ground, TargetNo, TestName};
+use crate::model::{Bug, Evidence, Ground, RunEvent, TargetNo, TestName};
 use crate::plan::planner::Planner;
 
 /// A client that seems to ignore an error is asked in so many more tests, since the first may expect it to fail.
@@ -95,6 +96,26 @@ pub(super) fn choose(planner: &Planner, legal: &Legal, reads: &Reads) -> Vec<Cas
         }
     }
     cases
+}
+
+/// Notes that the `cases` are settled. All are of one recording and one test.
+pub(super) fn record_served(planner: &Planner, cases: &[&Case]) {
+    let ids = cases.iter().map(|case| case.variant.id).collect();
+    planner.record(RunEvent::Evidence(
+        cases[0].target,
+        Evidence::Served { test: cases[0].test.clone(), ids },
+    ));
+}
+
+/// Leaves out the `cases` that an earlier run has settled.
+pub(super) fn drop_served(planner: &Planner, cases: &mut Vec<Case>) {
+    let (verdicts, mut served) = (planner.verdicts(), FxHashSet::default());
+    for (_, evidence) in &verdicts.evidence {
+        if let Evidence::Served { test, ids } = evidence {
+            served.extend(ids.iter().map(|id| (test.clone(), *id)));
+        }
+    }
+    cases.retain(|case| !served.contains(&(case.test.clone(), case.variant.id)));
 }
 
 /// None if the response can no longer be made, or the test has gone.

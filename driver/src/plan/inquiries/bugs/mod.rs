@@ -20,6 +20,7 @@ use crate::legal::Legal;
 use crate::model::{Bug, Chore, Evidence, RunEvent, TargetNo};
 use crate::mutation::MutantId;
 use crate::plan::planner::Planner;
+use cases::Case;
 use judge::Judge;
 use reads::Reads;
 
@@ -30,8 +31,7 @@ pub(crate) struct BugSearch<'a> {
 }
 
 impl BugSearch<'_> {
-    /// Records the bugs in place of any earlier ones, unless that is done. A sample stands for all the
-    /// recordings, so the search is done for all or for none.
+    /// Serves the samples that no earlier run has served, and records each bug as it is found.
     pub(in crate::plan) async fn run(&self, planner: &Planner<'_, '_>) {
         let index = planner.index;
         let recordings = index.recordings().filter(|target| index.scope.includes(*target));
@@ -42,21 +42,27 @@ impl BugSearch<'_> {
         }
         tracing::debug!("legal responses are chosen");
         let reads = Reads::of(planner);
-        let (judge, cases) =
+        let (judge, mut cases) =
             (Judge { planner, reads: &reads }, cases::choose(planner, &self.legal, &reads));
+        cases::drop_served(planner, &mut cases);
+        planner.record_done(Chore::ChoosingLegalResponses, recordings.clone());
         let (pooled, single): (Vec<_>, Vec<_>) =
             cases.iter().partition(|case| pools::can_share(case));
         tracing::debug!(pooled = pooled.len(), single = single.len(), "legal responses are served");
+        let settle = |case: &Case, bug: Option<(TargetNo, Bug)>| {
+            self.record(planner, Vec::new(), Vec::from_iter(bug));
+            cases::record_served(planner, &[case]);
+        };
         let of_pools = async {
             let suspects = pools::find_crashes(&judge, pooled).await;
-            join_all(suspects.into_iter().map(|case| judge.suspect(case))).await
+            join_all(suspects.into_iter().map(async |case| settle(case, judge.suspect(case).await)))
+                .await
         };
-        let (of_pools, of_single) =
-            join(of_pools, join_all(single.into_iter().map(|case| judge.case(case)))).await;
-
-        let earlier =
-            Vec::from_iter(planner.verdicts().bugs().map(|(target, bug)| (target, bug.clone())));
-        self.record(planner, earlier, of_pools.into_iter().chain(of_single).flatten().collect());
+        join(
+            of_pools,
+            join_all(single.into_iter().map(async |case| settle(case, judge.case(case).await))),
+        )
+        .await;
         planner.record_done(Chore::ServingLegalResponses, recordings);
     }
 

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::cases::Case;
+use super::cases::{Case, record_served};
 use super::judge::{Judge, Reaction};
 use crate::model::{CodeLine, Variation};
 use crate::mutation::Change;
@@ -44,7 +44,16 @@ pub(super) async fn find_crashes<'c>(judge: &Judge<'_, '_, '_>, cases: Pool<'c>)
     let mut known = FxHashMap::<Option<CodeLine>, Vec<Variation>>::default();
     while !open.is_empty() || !waiting.is_empty() {
         tracing::debug!(pools = open.len(), "legal responses are pooled");
-        let reactions = join_all(open.iter().map(|pool| judge.pool(pool))).await;
+        let serve = async |pool: &Pool| {
+            let reaction = judge.pool(pool).await;
+            if matches!(reaction, Reaction::Passed)
+                || (pool.len() == 1 && !matches!(reaction, Reaction::Crashed(_)))
+            {
+                record_served(judge.planner, pool);
+            }
+            reaction
+        };
+        let reactions = join_all(open.iter().map(serve)).await;
         let mut crashed = Vec::new();
         for (pool, reaction) in std::mem::take(&mut open).into_iter().zip(reactions) {
             match (reaction, &pool[..]) {
