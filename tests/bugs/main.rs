@@ -1,5 +1,6 @@
 //! Bugs in the client: the legal responses that show them, and the way from a finding to its fix.
 
+mod built;
 mod clients;
 mod mending;
 #[path = "../project.rs"]

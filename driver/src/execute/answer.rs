@@ -51,7 +51,10 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
         let is_tests_access = !is_in_library
             && !own.is_empty()
             && own.iter().map(|(_, at)| at).take_while(|at| !is_test(at)).all(is_accessor);
+        // No fault of a program gives a plain error, so a library has raised it on purpose.
+        let is_plain_refusal = is_in_library && matches!(&*thrown.kind, "Error" | "Exception");
         is_crash = answer.kind == AnswerKind::Crashed
+            && !is_plain_refusal
             && !is_artefact(failure, &thrown)
             && !is_tests_access;
         if thrown.displaces_expected {

@@ -99,7 +99,7 @@ fn shape_only(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Find
         let mut finding =
             Finding::of_mutant(Kind::ShapeOnly, (manifest, verdicts), (recording, mutant), test);
         let path = mask::text(&recording.folded_path(mutant.place)).into_owned();
-        let name = if path.is_empty() { "the body" } else { &path };
+        let name = value_name(&path);
         let is_caught = |effect| caught.contains(&(field, effect));
         finding.message = if is_caught(Effect::Retypes)
             && !is_caught(Effect::Removes)
@@ -139,6 +139,11 @@ fn grouped_acceptances(verdicts: &Verdicts) -> Vec<Vec<(TargetNo, Acceptance)>> 
         group.last().map(|(number, shown)| (*number, shown.place, shown.clone()))
     });
     groups
+}
+
+/// A value's path as a sentence names it. That of a whole body is empty.
+fn value_name(path: &str) -> &str {
+    if path.is_empty() { "the body" } else { path }
 }
 
 /// Builds the findings that are about one test.
@@ -188,8 +193,9 @@ impl Builder<'_> {
                     "match or assert the {} of {later}, and take the value from the response",
                     mask::text(&usage)
                 );
+                let name = value_name(&path);
                 format!(
-                    "Passes when {path} changes, though {later} carries it: the client hard-codes \
+                    "Passes when {name} changes, though {later} carries it: the client hard-codes \
                      it, or the replay matches too loosely."
                 )
             }

@@ -10,10 +10,15 @@ use crate::language::interface::syntax::{children, descendants, field_text, outw
 /// A larger file, or one with a longer line, is a bundle. Its copies escape.
 const LARGEST_FILE: usize = 300 << 10;
 const LONGEST_LINE: usize = 2000;
+/// So is a file whose lines are longer than this on average. In a minified script, an insertion would move all
+/// that follows it to other lines of the source map.
+const LONGEST_MEAN_LINE: usize = 200;
 
 pub(super) fn rewrite(path: &str, text: &str) -> Option<String> {
     let may_copy = regex!(r"\.\.\.|\]\s*=[^=]|\.json\(\)|\.(status|statusCode|ok|headers)\b");
-    let is_bundle = text.len() > LARGEST_FILE || text.lines().any(|line| line.len() > LONGEST_LINE);
+    let is_bundle = text.len() > LARGEST_FILE
+        || text.len() > LONGEST_MEAN_LINE * text.lines().count()
+        || text.lines().any(|line| line.len() > LONGEST_LINE);
     if is_bundle || path.ends_with(".d.ts") || !may_copy.is_match(text) {
         return None;
     }

@@ -126,7 +126,7 @@ pub(super) static LANGUAGE: Language = Language {
 };
 
 const FOR_TAPS_AND_TRACER: Files =
-    files!["awaits.cjs", "files.cjs", "packages.cjs", "realms.cjs", "stack.cjs"];
+    files!["awaits.cjs", "files.cjs", "packages.cjs", "realms.cjs", "source_maps.cjs", "stack.cjs"];
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],

@@ -33,6 +33,7 @@ fn propose() -> Option<Proposal> {
 
 const PLUGIN_FOLDER: &str = "_httpmut_node";
 const FILES: Files = files![
+    "source_maps.cjs",
     "stack.cjs",
     "plugin/start.cjs",
     "plugin/failures.cjs",

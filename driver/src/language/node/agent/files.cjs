@@ -3,18 +3,13 @@
 
 const { readFileSync } = require("node:fs");
 const path = require("node:path");
-const { fileURLToPath } = require("node:url");
+const { pathOf } = require("./stack.cjs");
 
 const FILES = JSON.parse(readFileSync(path.join(__dirname, "../files.json"), "utf8"));
 const WORKING_FOLDER = FILES.working_folder.replace(/\/?$/, "/");
 const TEST_PATH = new RegExp(FILES.test_path);
 /** This holds the plugin, the taps and the tracer. */
 const AGENT_FOLDER = path.resolve(__dirname, "../..");
-
-/** @param {string} name a path or a URL */
-function pathOf(name) {
-  return name.startsWith("file:") ? fileURLToPath(name) : name;
-}
 
 /** @param {string} file */
 function isLibrary(file) {
@@ -29,4 +24,4 @@ function usersFile(name) {
   return { file, isTest: TEST_PATH.test(file) || absolute === process.argv[1] };
 }
 
-module.exports = { WORKING_FOLDER, isLibrary, pathOf, usersFile };
+module.exports = { WORKING_FOLDER, isLibrary, usersFile };

@@ -1,7 +1,14 @@
 // Looks at the stack, whatever the tests have made of `Error`'s own way to write it.
 "use strict";
 
+const { fileURLToPath } = require("node:url");
+
 const { assign } = Object;
+
+/** @param {string} name a path or a URL, as a frame has it */
+function pathOf(name) {
+  return name.startsWith("file:") ? fileURLToPath(name) : name;
+}
 
 /**
  * The frames above `callee`, the nearest first.
@@ -19,4 +26,4 @@ function framesAbove(callee, most) {
   }
 }
 
-module.exports = { framesAbove };
+module.exports = { framesAbove, pathOf };

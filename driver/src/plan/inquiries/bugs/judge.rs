@@ -306,11 +306,8 @@ impl Judge<'_, '_, '_> {
     }
 }
 
-/// Whether a library has raised an error of its own: one for the status, or a plain one, which no fault of a program gives.
+/// Whether a library has raised an error of its own for the status.
 fn is_refusal_by_library(case: &Case, answer: &Answer) -> bool {
-    if matches!(answer.exception.as_deref(), Some("Error" | "Exception")) {
-        return true;
-    }
     let [(_, mutation::Change::Reply(reply))] = &case.variant.changes[..] else { return false };
     let is_named_so = regex!(
         r"(?i)api|client|connect|gateway|http|limit|request|retry|server|status|timeout|unavailable"

@@ -2,24 +2,41 @@
 "use strict";
 
 // These are saved now, because tests replace them with mocks.
-const { readFileSync } = require("node:fs");
+const { existsSync, readFileSync } = require("node:fs");
 const { resolve } = require("node:path");
-const { fileURLToPath } = require("node:url");
 const { inspect } = require("node:util");
+const { mappingOnDisk, originalOf } = require("../source_maps.cjs");
+const { pathOf } = require("../stack.cjs");
 
 const MESSAGE_LIMIT = 4000;
 const DEEPEST_DIFFERENCE = 8;
-const FRAME = /^\s+at (async )?(?:(.*?) \()?(.+?)(?::(\d+):\d+)?\)?$/gm;
+const FRAME = /^\s+at (async )?(?:(.*?) \()?(.+?)(?::(\d+):(\d+))?\)?$/gm;
 /** The engine and zod throw these with no frame of their own, so one is thrown on purpose only by a line that makes it. */
 const ENGINE_ERROR = /^(Type|Range|Syntax|Reference|URI|\$?Zod)Error$/;
+/** A client may catch the engine's error, and throw a plain `Error` that has only the same message. */
+const ENGINE_MESSAGE = /^(TypeError: )?Cannot (read|destructure) propert/;
 const MOCK_FRAME = /\/node_modules\/(nock|msw|fetch-mock|@pollyjs)\//;
 const TIME_LIMIT = /timed out (in|after) \d|timeout of \d+ ?ms/i;
 
 /** @param {string} name a path or a URL @returns {string} nothing for a library's file */
 function ownPath(name) {
   // Mocha takes the working folder out of the paths in a stack.
-  const file = name.startsWith("file:") ? fileURLToPath(name) : resolve(name);
+  const file = resolve(pathOf(name));
   return /^node:|<|^native$|^index \d/.test(name) || /\/(node_modules\/|_httpmut_)/.test(file) ? "" : file;
+}
+
+/** The source map of each script that a stack has named. */
+const mappings = new Map();
+
+/**
+ * A stack names a built script unless the runner has followed its source map.
+ * @param {string} name @param {number} line @param {number} column @returns {[string, number]}
+ */
+function inSource(name, line, column) {
+  const script = ownPath(name);
+  if (!mappings.has(script)) mappings.set(script, mappingOnDisk(script));
+  const original = mappings.get(script) && originalOf(mappings.get(script), line, column);
+  return original && existsSync(original.file) ? [original.file, original.line] : [name, line];
 }
 
 /** @param {any} error @returns {{ file: string, line: number, function: string, awaits?: boolean }[]} */
@@ -28,7 +45,7 @@ function framesOf(error) {
   // Vitest has put these through its source maps.
   if (error?.stacks?.length > 0) return error.stacks.map(({ file, line, method }) => frame(file, line, method));
   const found = [...String(error?.stack ?? "").matchAll(FRAME)];
-  return found.map(([, async, name, file, line]) => ({ ...frame(file, line, name), awaits: Boolean(async) }));
+  return found.map(([, async, name, file, line = 0, column]) => ({ ...frame(...inSource(file, Number(line), Number(column)), name), awaits: Boolean(async) }));
 }
 
 /** @param {any} error @param {{ file: string, line: number }} [innermost] @returns {string | null} */
@@ -38,6 +55,7 @@ function thrownBy(error, innermost) {
   const isCheck = error?.matcherResult || /^(Jest)?AssertionError/.test(error?.name);
   if (isCheck || TIME_LIMIT.test(error?.message ?? error)) return "assertion";
   if (MOCK_FRAME.test(String(error?.stack).match(FRAME)?.[0] ?? "")) return "mock";
+  if (error?.constructor?.name === "Error" && ENGINE_MESSAGE.test(error.message)) return null;
   if (!ENGINE_ERROR.test(error?.name)) return "statement";
   const text = innermost?.file && readFileSync(innermost.file, "utf8").split("\n")[innermost.line - 1];
   return text?.includes(`${error.name}(`) ? "statement" : null;

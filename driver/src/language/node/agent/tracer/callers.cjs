@@ -2,13 +2,12 @@
 "use strict";
 
 const { readFileSync } = require("node:fs");
-const { SourceMap } = require("node:module");
 const path = require("node:path");
-const { isLibrary, pathOf, usersFile } = require("../files.cjs");
-const { framesAbove } = require("../stack.cjs");
+const { isLibrary, usersFile } = require("../files.cjs");
+const { loadMapping, originalOf } = require("../source_maps.cjs");
+const { framesAbove, pathOf } = require("../stack.cjs");
 const { BRIEF, runningTest } = require("./notes.cjs");
 
-const { parse } = JSON;
 const MOST_FRAMES = 12;
 const RUNNER_FILE = /^node:|\/node_modules\/(@?jest|@?vitest|expect|chai|deep-eql|pretty-format|@?sinon|should|mocha)/;
 const NOT_A_NAME = /^(if|for|while|switch|catch|return|function|await|async)$/;
@@ -70,44 +69,21 @@ function mapOfVitest(script) {
   return [globalThis, ...contexts.map((context) => context.deref())].map(mapIn).findLast(Boolean);
 }
 
-/** @param {string} script @returns {{ text: string | null | undefined, file: string }} its map, and where that is */
-function findMap(script) {
+const mappingOf = cached((script) => {
   if (!debuggerSession) listenToDebugger();
-  const url = mapUrls.get(script);
-  const kept = mapOfVitest(script);
-  if (kept || !url) return { text: kept, file: script };
-  if (url.startsWith("data:")) return { text: Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString(), file: script };
-  const file = path.resolve(path.dirname(script), pathOf(url));
-  return { text: read(file), file };
-}
-
-/** @type {(script: string) => { map: SourceMap, folder: string } | null} */
-const sourceMapOf = cached((script) => {
-  try {
-    const { text, file } = findMap(script);
-    const payload = parse(text);
-    return { map: new SourceMap(payload), folder: path.resolve(path.dirname(file), pathOf(payload.sourceRoot ?? "")) };
-  } catch {
-    return null;
-  }
+  return loadMapping(script, { url: mapUrls.get(script), text: mapOfVitest(script) });
 });
 
 /** @param {NodeJS.CallSite} frame @returns {Line | null} */
 function lineOf(frame) {
   const script = pathOf(frame.getFileName() ?? "");
   if (isLibrary(script)) return null;
-  const mapped = sourceMapOf(script);
-  const entry = mapped?.map.findEntry(frame.getLineNumber() - 1, frame.getColumnNumber() - 1);
-  if (mapped && !entry.originalSource) return null;
+  const mapping = mappingOf(script);
+  const original = mapping ? originalOf(mapping, frame.getLineNumber(), frame.getColumnNumber()) : { file: script, line: frame.getLineNumber() };
+  if (!original) return null;
   // Some tools name the source by a path from another folder, but keep the script's own name.
-  const source = mapped ? (sourceOf(path.resolve(mapped.folder, pathOf(entry.originalSource))) ?? sameFile(script, entry)) : sourceOf(script);
-  const number = mapped ? entry.originalLine + 1 : frame.getLineNumber();
-  return source && { source, number, text: source.lines[number - 1] ?? "" };
-}
-
-/** @param {string} script @param {{ originalSource: string }} entry */
-function sameFile(script, entry) {
-  return path.basename(script) === path.basename(entry.originalSource) ? sourceOf(script) : null;
+  const source = sourceOf(original.file) ?? (path.basename(script) === path.basename(original.file) ? sourceOf(script) : null);
+  return source && { source, number: original.line, text: source.lines[original.line - 1] ?? "" };
 }
 
 /**

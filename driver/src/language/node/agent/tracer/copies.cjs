@@ -9,7 +9,8 @@ const { linesAbove } = require("./callers.cjs");
 const { asked } = require("./heads.cjs");
 const { BRIEF } = require("./notes.cjs");
 const { behind, noteRead, state, take } = require("./objects.cjs");
-const { WORKING_FOLDER, pathOf } = require("../files.cjs");
+const { WORKING_FOLDER } = require("../files.cjs");
+const { pathOf } = require("../stack.cjs");
 const { inEveryRealm } = require("../realms.cjs");
 
 /** The arguments of `Object.fromEntries` are taken to be within so many lines of its name. */
