@@ -19,16 +19,22 @@ pub(crate) struct Shape {
     marks: Vec<(u64, u64)>,
 }
 
+/// Whether `property` says which kind of object has it, as `"type": "user"` does.
+pub(super) fn is_mark(property: Value) -> bool {
+    let key = property.exact_key();
+    let names_kind = matches!(&*key, b"kind" | b"object" | b"event" | b"__typename")
+        || key.ends_with(b"type")
+        || key.ends_with(b"Type");
+    names_kind && property.is(Kind::String)
+}
+
 impl Shape {
     pub(crate) fn of(object: Value) -> Self {
         let mut shape = Self::default();
         for property in object.children().filter(|_| object.is(Kind::Object)) {
             let key = property.exact_key();
             shape.keys.push(xxh3_64(&key));
-            let is_mark = matches!(&*key, b"kind" | b"object" | b"event" | b"__typename")
-                || key.ends_with(b"type")
-                || key.ends_with(b"Type");
-            if is_mark && property.is(Kind::String) {
+            if is_mark(property) {
                 shape.marks.push((xxh3_64(&key), xxh3_64(property.raw())));
             }
         }

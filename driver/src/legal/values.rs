@@ -161,8 +161,10 @@ impl<'a> Value<'_, '_, 'a> {
                 .then(|| own.holder.keys_beyond(shape))?;
             let is_few = count <= own.holder.size() / ONE_ABSENT_IN;
             objects.iter().find(|it| {
+                let is_same_role = count == 1 && it.has_role_of(own);
                 it.speaks_for(own)
-                    && ((count == 1 && it.has_role_of(own)) || (is_few && sometimes_has_it(it)))
+                    && ((is_same_role && !own.sets_apart(it))
+                        || ((is_same_role || is_few) && sometimes_has_it(it)))
             })
         });
         let witness = lacking.min_by_key(|it| it.holder_field() != own.holder_field());
@@ -199,15 +201,17 @@ impl<'a> Value<'_, '_, 'a> {
         let kinds = [Kind::Bool, Kind::Number, Kind::String, Kind::Array, Kind::Object];
         let variant = |kind: Kind| {
             let noun = noun(kind);
-            // Small objects look alike by chance, and an envelope holds whatever its endpoint gives.
-            let is_telling = !(kind.is_container() || own.is_container())
-                || (self.own.holder.size() >= LEAST_TELLING_KEYS && !self.has_common_key());
+            // Small objects look alike by chance, and a common key holds whatever its endpoint gives.
+            let is_telling = |other: &Witness| match kind.is_container() || own.is_container() {
+                true => self.own.holder.size() >= LEAST_TELLING_KEYS && !self.has_common_key(),
+                false => !self.has_common_key() || (is_numeral(&self.own) && is_numeral(other)),
+            };
             let mut others = [false, true]
                 .into_iter()
                 .flat_map(|it| self.at.witnesses().under_key(&self.own, kind, it));
             let witness = others.find(|it| {
                 it.holder.is_like(&self.own.holder)
-                    && (is_telling || it.own().field == self.own.own().field)
+                    && (is_telling(it) || it.own().field == self.own.own().field)
             });
             let recorded = witness.map(|it| {
                 (ascii(it.json()), (Ground::Recorded, format!("It is {noun} in {}.", it.origin())))
@@ -340,6 +344,11 @@ impl<'a> Value<'_, '_, 'a> {
                 || (!is_name && (before.ends_with(b"\"id\"") || before.ends_with(b"\"name\"")))
         })
     }
+}
+
+/// Whether the value is a number, with or without quotes.
+fn is_numeral(value: &Witness) -> bool {
+    value.recording.scalar_text(value.place).is_some_and(|text| text.parse::<f64>().is_ok())
 }
 
 fn noun(kind: Kind) -> &'static str {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
-use super::shape::Shape;
+use super::shape::{Shape, is_mark};
 use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target, upwards};
 use crate::recording::syntax::render::ascii;
 use crate::recording::{Exchange, Value};
@@ -155,7 +155,8 @@ impl<'a> Witness<'a> {
             && (!is_deletion(self) || is_deletion(other))
     }
 
-    /// Whether the two values are in objects that play the same part: under the same key, or at the top of their bodies.
+    /// Whether the two values are in objects that play the same part: under the same key or its plural, or one at the top of
+    /// its body and the other in a wrapper.
     pub(super) fn has_role_of(&self, other: &Self) -> bool {
         let keys_above = |it: &Self| {
             let places = it.recording.places();
@@ -165,10 +166,25 @@ impl<'a> Witness<'a> {
             Vec::from_iter(named.map(|at| it.recording.key(at)))
         };
         let (own, theirs) = (keys_above(self), keys_above(other));
-        match own.first().is_some_and(|key| BAGS.contains(&key.trim_start_matches('_'))) {
-            true => self.holder_field() == other.holder_field(),
-            false => own.first() == theirs.first() || own.len().max(theirs.len()) <= 1,
+        match (own.first(), theirs.first()) {
+            (Some(key), _) if BAGS.contains(&key.trim_start_matches('_')) => {
+                self.holder_field() == other.holder_field()
+            }
+            (Some(key), Some(their_key)) => {
+                key.trim_end_matches('s') == their_key.trim_end_matches('s')
+            }
+            _ => own.len().max(theirs.len()) <= 1,
         }
+    }
+
+    /// Whether the object of `lacking`, which lacks this value, is of another kind for that reason. So it is if this value
+    /// names the kind or is the subject, and if this value is a list in whose place the object has another list.
+    pub(super) fn sets_apart(&self, lacking: &Self) -> bool {
+        let is_other_list = |it: Value| it.is(Kind::Array) && !self.holder.has(it);
+        let has_other_list = |holder| lacking.recording.json(holder).children().any(is_other_list);
+        is_mark(self.json())
+            || self.is_subject()
+            || (self.own().kind == Kind::Array && lacking.own().parent.is_some_and(has_other_list))
     }
 
     /// Whether the value is the object that its response or its element is about, such as `domain` in the answer

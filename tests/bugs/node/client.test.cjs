@@ -37,6 +37,22 @@ const RESULTS = {
   coupon: 10,
 };
 
+const WITNESSES = [
+  "/releases/old",
+  "/users/new",
+  "/repos/new",
+  "/builds/old",
+  "/payments/old",
+  "/notes/old",
+  "/tracks/local",
+  "/transfers/old",
+  "/groups",
+  "/lamps/old",
+  "/rooms/old",
+  "/doors/old",
+  "/addresses/new",
+];
+
 function serve(name) {
   if (existsSync("cassettes")) nock.load(`cassettes/${name}.json`);
   else nock.define(require("./inline.cjs")[name]);
@@ -61,7 +77,7 @@ for (const name of ["remove", "homepage"]) {
 
 test("witnesses", async () => {
   serve("witnesses");
-  for (const path of ["/releases/old", "/users/new", "/repos/new", "/builds/old", "/payments/old", "/notes/old", "/tracks/local", "/transfers/old", "/addresses/new"]) {
+  for (const path of WITNESSES) {
     assert(await (await fetch(`https://api.test${path}`)).text());
   }
 });

@@ -133,6 +133,22 @@ def invite():
     return get("/invite").json()["_links"]["join"]
 
 
+def followers():
+    return get("/followers").json()["followers"]
+
+
+def device():
+    return get("/device").json()["type"].lower()
+
+
+def sensor():
+    return get("/sensor").json()["measured"]["battery"].lower()
+
+
+def demand():
+    return get("/demand").json()["value"].lower()
+
+
 def price():
     return get("/price").json()["price"]
 

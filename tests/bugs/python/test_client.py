@@ -32,6 +32,10 @@ RESULTS = {
     "note": "t2",
     "track": 3,
     "invite": "/j",
+    "followers": ["ann"],
+    "device": "heater",
+    "sensor": "full",
+    "demand": "very low",
     "price": 5,
     "stock": 8,
     "quota": 9,
@@ -49,6 +53,10 @@ WITNESSES = [
     "/notes/old",
     "/tracks/local",
     "/transfers/old",
+    "/groups",
+    "/lamps/old",
+    "/rooms/old",
+    "/doors/old",
     "/addresses/new",
 ]
 
