@@ -59,4 +59,5 @@ def with_requests():
     body = requests.get(URL).json()
     copied = dict(body)
     copied["columns"] = [copied["buyer"].get(key) for key in ["ci" + "ty"]]  # => buyer unchecked, city unchecked
+    copied["sum"] = body.get("Total") or body["total"]  # => total unchecked
     return Resource(body), field(body, "total"), copied  # => total unchecked

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use heck::ToSnakeCase;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handings::{HandedSoFar, Handing, Purpose};
@@ -14,7 +15,7 @@ use super::mistakes::{Mistake, MistakeFinder};
 use super::state::{Gap, Use, UseState};
 use super::wrong_values;
 use crate::model::index::{FieldNo, MutantIndex, MutantNo, TargetNo};
-use crate::model::lookup::{Access, Aspect, Lookup, similarity};
+use crate::model::lookup::{Access, Aspect, Lookup, UseName, similarity};
 use crate::model::verdict::{TestName, Verdict};
 use crate::model::verdicts::Verdicts;
 use crate::mutation::Part;
@@ -105,6 +106,7 @@ impl Questions {
         if by_use.is_empty() {
             return None;
         }
+        drop_other_spellings(&mut by_use);
         let readers = verdicts.readers();
         for (target, tests) in &readers {
             own_tests.extend(tests.iter().map(|test| (*target, test.clone())));
@@ -394,6 +396,18 @@ impl Questions {
         }
         uses
     }
+}
+
+/// A line that tries `day_type` and finds `dayType` takes either spelling, so the one that it never finds is no use.
+fn drop_other_spellings(by_use: &mut BTreeMap<UseName, Vec<(TargetNo, &Lookup)>>) {
+    let is_found = |lookups: &[(TargetNo, &Lookup)]| {
+        lookups.iter().any(|(_, lookup)| lookup.access != Access::Missing)
+    };
+    let words =
+        |(at, part, key): &UseName| (at.clone(), *part, key.as_deref().map(str::to_snake_case));
+    let found = by_use.iter().filter(|(_, lookups)| is_found(lookups));
+    let found = FxHashSet::from_iter(found.map(|(name, _)| words(name)));
+    by_use.retain(|name, lookups| is_found(lookups) || !found.contains(&words(name)));
 }
 
 /// Notes what the `lookups` of a use show without any test being asked.
