@@ -2,6 +2,7 @@
 
 mod built;
 mod clients;
+mod hooks;
 mod mending;
 #[path = "../project.rs"]
 mod project;

@@ -48,6 +48,21 @@ function framesOf(error) {
   return found.map(([, async, name, file, line = 0, column]) => ({ ...frame(...inSource(file, Number(line), Number(column)), name), awaits: Boolean(async) }));
 }
 
+/** @param {{ file: string, line: number }} [frame] @returns {string} nothing for a library's frame */
+function codeOf(frame) {
+  return existsSync(frame?.file ?? "") ? (readFileSync(frame.file, "utf8").split("\n")[frame.line - 1] ?? "") : "";
+}
+
+/**
+ * Leaves out the frames of a library that has only wrapped what the user's code threw, as got does for its hooks.
+ * @template {{ file: string, line: number }} T @param {any} error @param {T[]} frames @returns {T[]}
+ */
+function unwrapped(error, frames) {
+  const own = frames.findIndex((frame) => frame.file);
+  const isWrapper = own > 0 && !ENGINE_ERROR.test(error.name) && !ENGINE_MESSAGE.test(error.message);
+  return isWrapper && /^\s*(if \(.*\) )?throw new /.test(codeOf(frames[own])) ? frames.slice(own) : frames;
+}
+
 /** @param {any} error @param {{ file: string, line: number }} [innermost] @returns {string | null} */
 function thrownBy(error, innermost) {
   // The errors of axios, got, ky, superagent and Octokit all have the response.
@@ -57,8 +72,7 @@ function thrownBy(error, innermost) {
   if (MOCK_FRAME.test(String(error?.stack).match(FRAME)?.[0] ?? "")) return "mock";
   if (error?.constructor?.name === "Error" && ENGINE_MESSAGE.test(error.message)) return null;
   if (!ENGINE_ERROR.test(error?.name)) return "statement";
-  const text = innermost?.file && readFileSync(innermost.file, "utf8").split("\n")[innermost.line - 1];
-  return text?.includes(`${error.name}(`) ? "statement" : null;
+  return codeOf(innermost).includes(`${error.name}(`) ? "statement" : null;
 }
 
 /** The parts in which two values differ. An assertion's own message may leave them out. */
@@ -76,7 +90,7 @@ function describeError(error) {
   const kind = error?.matcherResult ? "AssertionError" : (error?.name ?? "Error");
   const fields = { raised: `${kind}: ${error?.message ?? inspect(error)}`.slice(0, MESSAGE_LIMIT), code: "" };
   try {
-    const frames = framesOf(error);
+    const frames = unwrapped(error, framesOf(error));
     // A class that extends `Error` need not set its name. Of an error's class, Vitest hands on only a text.
     const className = /\w+(Error|Exception)\b/.exec(error?.constructor?.name ?? error?.constructor)?.[0];
     const type = kind === "Error" && className ? className : String(kind);
