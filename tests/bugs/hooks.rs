@@ -51,7 +51,8 @@ test("login", async () => {
 
 test("tag", async () => {
   serve("/tag", "no JSON");
-  await assert.rejects(client.tag(), (error) => /JSON/.test(error.detail) || /html/.test(error.detail));
+  const error = await client.tag().catch((error) => error);
+  assert.equal(error.name, "ParseError", error.message);
 });
 "#;
 

@@ -5,10 +5,10 @@ use crate::model::{Ground, Variation};
 use crate::mutation::{Change, Placed, Reply};
 use crate::recording::reason;
 
-/// Only the gateway's page has this text.
-pub(crate) const GATEWAY_MARK: &str = "Bad Gateway";
+/// Only the gateway's page has this text. It is not the status's reason phrase, which libraries put in their errors.
+pub(crate) const GATEWAY_MARK: &str = "No upstream";
 const GATEWAY_PAGE: &str =
-    "<html><head><title>Bad Gateway</title></head><body><h1>Bad Gateway</h1></body></html>";
+    "<html><head><title>No upstream</title></head><body><h1>No upstream</h1></body></html>";
 /// The date is past, so that no client waits for it.
 const RETRY_DATE: &str = "Wed, 21 Oct 2015 07:28:00 GMT";
 const JSON: &str = "application/json";

@@ -14,6 +14,9 @@ use crate::mutation::{self, Part, Placed};
 use crate::plan::planner::Planner;
 use crate::plan::probe::{Change, Failure, Outcome, Probe};
 
+/// A page gets this status to show that it was asked for. No client retries it.
+const REFUSAL: u16 = 400;
+
 pub(super) enum Reaction {
     Passed,
     /// The client returned, and the test found fault with the result.
@@ -146,22 +149,15 @@ impl Judge<'_, '_, '_> {
             Reaction::Objected(failure) => failure.message.contains(GATEWAY_MARK),
             _ => false,
         };
-        let recorded = self.planner.index.recording(case.target).exchange_at(case.variant.place);
+        let was_success =
+            self.planner.index.recording(case.target).exchange_at(case.variant.place).status()
+                < Some(300);
         let at = self
             .handling(case)
             .call
             .status_ignored
             .clone()
-            .filter(|_| recorded.status() < Some(300) && has_returned(reaction))?;
-        // A test that expects a body to fail to parse passes with any such body, but not with JSON.
-        let is_unparsable =
-            recorded.body().is_some_and(|it| !it.is_empty() && it.value_count() == 0);
-        if is_unparsable && matches!(reaction, Reaction::Passed) {
-            let with_json = self.glance(case, vec![refusal_at(case.variant.place)]).await;
-            if !matches!(with_json, Reaction::Passed) {
-                return None;
-            }
-        }
+            .filter(|_| was_success && has_returned(reaction))?;
         let others = join_all(
             case.spares.iter().map(|spare| self.glance(spare, spare.variant.changes.clone())),
         )
@@ -209,7 +205,8 @@ impl Judge<'_, '_, '_> {
         if own.call.test_line.zip(later.test_line).is_some_and(|(first, second)| first != second) {
             return None;
         }
-        let error = refusal_at(next);
+        let error = mutation::Reply { status: REFUSAL, headers: Vec::new(), body: "{}".into() };
+        let error = (next, mutation::Change::Reply(error.into()));
         let longer =
             self.glance(case, vec![(list, mutation::Change::Repeat(vec![0])), error.clone()]);
         let (longer, empty) =
@@ -307,12 +304,6 @@ impl Judge<'_, '_, '_> {
             _ => Reaction::Refused,
         }
     }
-}
-
-/// Puts an error with a JSON body in place of a response. No client retries its status.
-fn refusal_at(place: u32) -> Placed {
-    let reply = mutation::Reply { status: 400, headers: Vec::new(), body: "{}".into() };
-    (place, mutation::Change::Reply(reply.into()))
 }
 
 /// Whether a library has raised an error of its own for the status.
