@@ -85,7 +85,7 @@ fn is_missing_in_layers(mut path: &[u8], mut may_be_link: bool, marks: &Marks) -
             return false;
         }
         match status(path.get(..=slash).unwrap_or_default(), true) {
-            Ok(folder) => return !marks.has(folder.st_ino),
+            Ok(folder) => return !marks.may_have_names_in(&folder),
             Err(libc::ENOENT) => {
                 (path, may_be_link) = (path.get(..slash).unwrap_or_default(), true)
             }

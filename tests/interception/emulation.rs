@@ -3,7 +3,7 @@
 use crate::machine::{Machine, machines, refuse_uninterrupted_waits};
 use crate::project::{Ran, toolchain};
 use crate::protection::PYTHON;
-use crate::scene::{CHECK, Scene, TRUE_VERDICTS};
+use crate::scene::{CHECK, Scene, TRUE_VERDICTS, eventually};
 
 const SEEDS: u32 = 6;
 
@@ -68,6 +68,23 @@ fn a_program_that_the_tests_build_runs_and_sees_its_own_path() {
     scene.run("").success();
     assert_eq!(scene.verdicts(), TRUE_VERDICTS);
     scene.assert_unharmed();
+}
+
+#[test]
+fn a_file_of_the_tests_stays_when_another_program_makes_its_folder_on_disk() {
+    let scene = Scene::with(
+        r#"set -e; mkdir "$ELSEWHERE/cache"; echo kept > "$ELSEWHERE/cache/entry"; touch "$OUTSIDE/written"
+        until test -e "$OUTSIDE/made"; do sleep 0.01; done; cat "$ELSEWHERE/cache/entry""#,
+    );
+    let replayed = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            eventually("the tests write their file", || scene.outside.path("written").exists());
+            scene.elsewhere.write("cache/other", "");
+            scene.outside.write("made", "");
+        });
+        scene.replay("--intercept shim")
+    });
+    assert_eq!(replayed.success().stdout, "kept\n");
 }
 
 #[test]

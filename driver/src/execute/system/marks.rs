@@ -3,7 +3,8 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use httpmut_protocol::marks::{COUNT, EVERYTHING, position};
+use httpmut_protocol::marks::{COUNT, EVERYTHING, nanoseconds, position};
+use rustix::time::{ClockId, clock_gettime};
 use walkdir::WalkDir;
 
 use super::layers::below;
@@ -16,7 +17,10 @@ pub(super) fn mark_of(path: &Path) -> Option<usize> {
 
 /// The marks for all that a layer changes.
 pub(super) fn of_layer(layer: &Path) -> Vec<u8> {
+    // The kernel stamps files by this clock, which lags behind the exact one.
+    let now = clock_gettime(ClockId::RealtimeCoarse);
     let mut marks = vec![0; COUNT];
+    marks.extend(nanoseconds(now.tv_sec, now.tv_nsec).to_ne_bytes());
     let mut set = |path: &Path| mark_of(path).into_iter().for_each(|mark| marks[mark] = 1);
     let mut folders = vec![Path::new("/").to_owned()];
     while let Some(folder) = folders.pop() {
