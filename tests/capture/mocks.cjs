@@ -14,8 +14,8 @@ async function check(pending) {
   assert.equal(JSON.parse(await response.text()).checked, 1);
 }
 
-async function checkWithHttp(url) {
-  const response = await new Promise((resolve) => http.get(url, resolve));
+async function checkWithHttp(urlOrOptions) {
+  const response = await new Promise((resolve) => http.get(urlOrOptions, resolve));
   const pieces = await response.toArray();
   assert.equal(response.statusCode, 200);
   assert.equal(JSON.parse(Buffer.concat(pieces)).checked, 1);
@@ -32,10 +32,10 @@ async function checkWithDispatcher(pending) {
 /** A mock may keep one response for many tests, and hand each a clone of it. */
 const template = new Response(JSON.stringify(BODY));
 
-async function withNock(use) {
-  const nock = require("nock");
+async function withNock(use, name = "nock") {
+  const nock = require(name);
   if (!nock.isActive()) nock.activate();
-  nock("http://api.test").post("/thing").reply(200, BODY).get("/thing").reply(200, BODY);
+  nock("http://api.test").post("/thing").reply(200, BODY).get("/thing").reply(200, BODY).get("/").reply(200, BODY);
   await use().finally(() => [nock.cleanAll(), nock.restore()]);
 }
 
@@ -58,6 +58,8 @@ module.exports = {
   injected: () => check(Promise.resolve(new Response(JSON.stringify(BODY)))),
   nock_fetch: () => withNock(() => check(fetch(URL, { method: "POST" }))),
   nock_http: () => withNock(() => checkWithHttp(URL)),
+  // nock 13 leaves a request's method and path undefined if its options leave them out.
+  nock_13: () => withNock(() => checkWithHttp({ host: "api.test" }), "nock-13"),
   msw_fetch: () => withMsw(() => check(fetch(URL, { method: "POST" }))),
   msw_http: () => withMsw(() => checkWithHttp(URL)),
   fetch_mock: () => check(require("fetch-mock").default.createInstance().get(URL, BODY).fetchHandler(URL)),

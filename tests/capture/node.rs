@@ -45,6 +45,14 @@ fn every_mock_is_tapped_once_under_node_test() {
 }
 
 #[test]
+fn a_request_that_names_no_method_or_path_has_the_defaults() {
+    let Some(project) = run("a.cjs", REQUIRE, "nock_13", "node_modules/.bin/mocha a.cjs") else {
+        return;
+    };
+    assert_eq!(first_of(&project, "nock_13", "request"), "GET http://api.test/");
+}
+
+#[test]
 fn mocks_are_tapped_under_jest() {
     run("a.test.js", REQUIRE, "injected nock_http", "node_modules/.bin/jest");
 }

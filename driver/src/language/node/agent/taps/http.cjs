@@ -27,8 +27,10 @@ function tapAndEmit(event, ...rest) {
 function tap(request, response) {
   const pairs = (headers) => Object.entries(headers).map(([name, value]) => [name, String(value)]);
   const host = request.getHeader("host") ?? request.host ?? "localhost";
-  const url = request.path?.includes("://") ? request.path : `${request.protocol ?? "http:"}//${host}${request.path}`;
-  const sent = { method: request.method, url, headers: pairs(request.getHeaders()) };
+  // A mock's request may lack what the client left to Node's defaults.
+  const [method, path] = [request.method || "GET", request.path || "/"];
+  const url = path.includes("://") ? path : `${request.protocol ?? "http:"}//${host}${path}`;
+  const sent = { method, url, headers: pairs(request.getHeaders()) };
   const asSent = (name) => response.rawHeaders.find((word, at) => at % 2 === 0 && String(word).toLowerCase() === name) ?? name;
   const headers = pairs(response.headers).map(([name, value]) => [String(asSent(name)), value]);
   const exchange = new Exchange(sent, response.statusCode, headers);

@@ -202,7 +202,7 @@ afterLoading("undici", (undici) => {
 const { emit } = ClientRequest.prototype;
 Object.defineProperty(ClientRequest.prototype, "emit", {
   value(event, ...rest) {
-    if (event === "response" && rest[0]?.headers) watchMessage(this.method, this.path, rest[0]);
+    if (event === "response" && rest[0]?.headers) watchMessage(this.method || "GET", this.path || "/", rest[0]);
     return emit.call(this, event, ...rest);
   },
   writable: true,
