@@ -9,3 +9,4 @@ mod project;
 #[allow(dead_code)]
 #[path = "../uses/results.rs"]
 mod results;
+mod unparsed;

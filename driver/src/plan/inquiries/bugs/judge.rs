@@ -1,9 +1,11 @@
 //! Tells whether what the client makes of one legal response is a bug, and which line has it.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use futures_util::future::{join, join_all, join4};
 use regex::regex;
+use serde::de::IgnoredAny;
 
 use super::cases::Case;
 use super::reads::{Handling, Reads};
@@ -66,9 +68,7 @@ impl Judge<'_, '_, '_> {
             (Reaction::Objected(_), Variation::Cut) => {
                 (Symptom::DataGarbled, self.garbles(case).await?)
             }
-            (_, error) if error.is_error() => {
-                (Symptom::ErrorIgnored, self.ignores_error(case, &reaction).await?)
-            }
+            (_, error) if error.is_error() => return self.ignores_error(case, reaction).await,
             _ => return None,
         };
         Some(self.bug(case, symptom, at, None, &variant.changes))
@@ -141,29 +141,42 @@ impl Judge<'_, '_, '_> {
         reader.or_else(declaration).map(|lookup| &lookup.at)
     }
 
-    /// The line that lets an error go, if the client returns from it as from a success.
-    async fn ignores_error(&self, case: &Case, reaction: &Reaction) -> Option<CodeLine> {
-        let has_returned = |reaction: &Reaction| match reaction {
-            Reaction::Passed => true,
+    /// The bug of a client that returns from an error as from a success, in the first test that shows it.
+    async fn ignores_error(&self, case: &Case, reaction: Reaction) -> Verdict {
+        let ignoring_line = |case: &Case| {
+            let exchange =
+                self.planner.index.recording(case.target).exchange_at(case.variant.place);
+            self.handling(case)
+                .call
+                .status_ignored
+                .clone()
+                .filter(|_| exchange.status() < Some(300))
+        };
+        let has_returned = |case: &Case, reaction: &Reaction| match reaction {
+            // The tracer has not seen what the client does when a body fails to parse. It may read the status then.
+            Reaction::Passed => self.handling(case).call.parse.is_none() || has_json_body(case),
             // Any other result may be the client's way of saying that it has failed.
             Reaction::Objected(failure) => failure.message.contains(GATEWAY_MARK),
             _ => false,
         };
-        let was_success =
-            self.planner.index.recording(case.target).exchange_at(case.variant.place).status()
-                < Some(300);
-        let at = self
-            .handling(case)
-            .call
-            .status_ignored
-            .clone()
-            .filter(|_| was_success && has_returned(reaction))?;
+        ignoring_line(case)
+            .filter(|_| matches!(reaction, Reaction::Passed) || has_returned(case, &reaction))?;
         let others = join_all(
             case.spares.iter().map(|spare| self.glance(spare, spare.variant.changes.clone())),
         )
         .await;
-        (!others.iter().any(|it| matches!(it, Reaction::Refused | Reaction::Crashed(_))))
-            .then_some(at)
+        if others.iter().any(|it| matches!(it, Reaction::Refused | Reaction::Crashed(_))) {
+            return None;
+        }
+        let mut asked = once((case, reaction)).chain(case.spares.iter().zip(others));
+        let (case, _) = asked.find(|(case, reaction)| has_returned(case, reaction))?;
+        Some(self.bug(
+            case,
+            Symptom::ErrorIgnored,
+            ignoring_line(case)?,
+            None,
+            &case.variant.changes,
+        ))
     }
 
     /// The line that takes the body, if the client makes something else of the same bytes in other pieces.
@@ -304,6 +317,12 @@ impl Judge<'_, '_, '_> {
             _ => Reaction::Refused,
         }
     }
+}
+
+/// Whether the case puts a whole response in place of the recorded one, with JSON as its body.
+fn has_json_body(case: &Case) -> bool {
+    matches!(&case.variant.changes[..], [(_, mutation::Change::Reply(reply))]
+        if serde_json::from_str::<IgnoredAny>(&reply.body).is_ok())
 }
 
 /// Whether a library has raised an error of its own for the status.
