@@ -51,6 +51,18 @@ export async function notes() {
   const response = await fetch("https://forge.test/notes");
   return response.headers.get("content-type").includes("json") ? response.json() : response.text();
 }
+
+export async function draft() {
+  const response = await fetch("https://forge.test/draft");
+  const text = await response.text();
+  return function parse() {
+    try {
+      return { value: JSON.parse(text) };
+    } catch {
+      return { error: `HTTP ${response.status}` };
+    }
+  };
+}
 "#;
 
 const NODE_TESTS: &str = r#"import assert from "node:assert";
@@ -74,9 +86,19 @@ test("notes_strictly", async () => {
   serve("/notes", { text: "b", pinned: true });
   assert.deepStrictEqual(await client.notes(), { text: "b", pinned: true });
 });
+
+test("draft_ends_before_parsing", async () => {
+  serve("/draft", { text: "c" });
+  await client.draft();
+});
+
+test("draft_parsed", async () => {
+  serve("/draft", { text: "d", pinned: true });
+  (await client.draft())();
+});
 "#;
 
-/// `schema` reads the status once parsing has failed. `notes` returns the gateway's page, as its strict test shows.
+/// `notes` returns the gateway's page, as its strict test shows. The other functions read the status once parsing has failed.
 fn assert_only_notes_ignores_errors(project: &Project, command: &str) {
     project.drive(&format!("--quick {command}")).success();
 

@@ -154,7 +154,9 @@ impl Judge<'_, '_, '_> {
         };
         let has_returned = |case: &Case, reaction: &Reaction| match reaction {
             // The tracer has not seen what the client does when a body fails to parse. It may read the status then.
-            Reaction::Passed => self.handling(case).call.parse.is_none() || has_json_body(case),
+            Reaction::Passed => {
+                has_json_body(case) || !self.reads.is_parsed(&self.handling(case).call)
+            }
             // Any other result may be the client's way of saying that it has failed.
             Reaction::Objected(failure) => failure.message.contains(GATEWAY_MARK),
             _ => false,

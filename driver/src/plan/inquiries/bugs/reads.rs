@@ -1,6 +1,7 @@
 //! What the tracer saw the client do with each exchange, in each test.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -73,6 +74,13 @@ impl Reads {
                 })
         });
         Self { by_exchange: all, unknown: Handling::default() }
+    }
+
+    /// Whether the client parses the bodies of such calls. A test may end before the client gets to that.
+    pub(super) fn is_parsed(&self, call: &Call) -> bool {
+        let is_alike = |other: &&Call| other.raw_read.is_some() && other.raw_read == call.raw_read;
+        let alike = self.by_exchange.values().map(|handling| &handling.call).filter(is_alike);
+        once(call).chain(alike).any(|call| call.parse.is_some())
     }
 
     /// The handling of the exchange that has this `place`.
