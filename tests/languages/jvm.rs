@@ -1,0 +1,1 @@
+//! Clients on the JVM.

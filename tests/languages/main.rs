@@ -1,0 +1,7 @@
+//! Go, the JVM and Ruby from end to end: their taps, their uses, the bugs in their clients, and their patches.
+
+mod go;
+mod jvm;
+#[path = "../project.rs"]
+mod project;
+mod ruby;
