@@ -11,9 +11,10 @@ pub(super) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
         let mut finding = finding(manifest, verdicts, used)?;
         finding.ties.about_use = Some(position);
         if let Some(meant) = meant_key(used, uses) {
+            let nobody = if used.is_member { "no field takes" } else { "nothing reads" };
             finding.about = About::Client;
             finding.reason =
-                Some(format!("The responses have {}, which nothing reads.", mask::text(meant)));
+                Some(format!("The responses have {}, which {nobody}.", mask::text(meant)));
         }
         Some(finding)
     };
@@ -30,7 +31,8 @@ fn meant_key<'u>(used: &'u Use, uses: &Uses) -> Option<&'u str> {
         !other.has_escaped
             && other.key.as_deref().is_some_and(|key| key.trim_end_matches("/*") == meant)
     };
-    (!uses.all.iter().any(reads_it)).then_some(meant)
+    // The nearest key of a model's field is one that no field of that model takes.
+    (used.is_member || !uses.all.iter().any(reads_it)).then_some(meant)
 }
 
 /// The column, from 1, at which the code of a line starts.

@@ -111,14 +111,30 @@ pub(crate) fn rewritten_for_tracer() -> Vec<(&'static str, String)> {
     test_files::SOURCE_FILES.par_iter().filter_map(rewritten).collect()
 }
 
-/// The schemas that the client's source files declare as calls, such as `object({ id: number() })`.
-pub(crate) fn schemas() -> Vec<(&'static str, Schema)> {
+/// The schemas and the models that the `wanted` source files declare.
+pub(crate) fn schemas(wanted: fn(&str) -> bool) -> Vec<(&'static str, Schema)> {
     let in_file = |path: &'static String| {
-        let find = of_file(path)?.0.find_schemas.filter(|_| !is_test_file(path))?;
+        let find = of_file(path)?.0.find_schemas.filter(|_| wanted(path))?;
         let schemas = find(path, &fs::read_to_string(path).ok()?);
         Some(Vec::from_iter(schemas.into_iter().map(|schema| (path.as_str(), schema))))
     };
     test_files::SOURCE_FILES.par_iter().filter_map(in_file).flatten().collect()
+}
+
+/// The client's source files in one language.
+pub(crate) fn client_files(language: &Language) -> impl Iterator<Item = &'static str> {
+    let is_own = |path: &&str| of_file(path).is_some_and(|(own, _)| own.name == language.name);
+    test_files::SOURCE_FILES
+        .iter()
+        .map(String::as_str)
+        .filter(is_own)
+        .filter(|it| !is_test_file(it))
+}
+
+/// The source file that defines the test with this name.
+pub(crate) fn file_of_test(test: &str) -> Option<String> {
+    let named = test.split_once("::").map(|(file, _)| file).filter(|it| Path::new(it).is_file());
+    named.map(str::to_owned).or_else(|| LANGUAGES.iter().find_map(|it| (it.file_of_test)(test)))
 }
 
 impl Invocation {

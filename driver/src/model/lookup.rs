@@ -67,7 +67,7 @@ pub(crate) struct Lookup {
     pub access: Access,
     /// The places that were read, in order. There are none for a key that is missing.
     pub places: Vec<u32>,
-    /// For a key that is missing, the most similar one beside it.
+    /// For a key that is missing, the most similar one beside it. For a model's field, no other field takes that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nearest: Option<String>,
     /// For a key that is missing, whether any other response has it.
@@ -86,6 +86,18 @@ pub(crate) struct Lookup {
     /// `at` declares, or the line that puts a status into the variable that `at` compares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub through: Option<CodeLine>,
+    /// The field of a model that `at` declares, if a decoder has put the value there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Member>,
+}
+
+/// A field of a model.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Member {
+    /// The field's name in the source.
+    pub name: Arc<str>,
+    /// What the tracer calls the model.
+    pub model: Arc<str>,
 }
 
 /// What tells one use from all others.
@@ -107,7 +119,23 @@ impl Lookup {
             is_shared: false,
             can_be_handed: false,
             through: None,
+            member: None,
         }
+    }
+
+    /// How likely it is, from 0 to 1, that the line means the `other` key and not its own.
+    pub(crate) fn likeness(&self, other: &str) -> f64 {
+        const UNITS: [&str; 7] =
+            ["ms", "millis", "milliseconds", "sec", "secs", "seconds", "bytes"];
+        let key = self.key.as_deref().unwrap_or_default();
+        let Some(member) = &self.member else { return similarity(key, other) };
+        // A key may repeat its model's name, as `statusDate` does in `Status`, or end in a unit.
+        let (model, words) = (self.at.function.to_snake_case(), other.to_snake_case());
+        let says_more =
+            |word: &&str| !UNITS.contains(word) && !model.split('_').any(|it| it == *word);
+        let bare: String = words.split('_').filter(says_more).collect();
+        let to_either = |own: &str| similarity(own, other).max(similarity(own, &bare).floor());
+        to_either(key).max(to_either(&member.name))
     }
 
     /// The elements of the list `tags` go by the key `tags/*`, and its length by `tags`.

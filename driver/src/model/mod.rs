@@ -28,8 +28,8 @@ pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Chore, Evidence};
 pub(crate) use index::{FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};
 pub(crate) use lookup::{
-    Access, Aspect, CodeLine, Lookup, UseName, called_names, leads_to_next_page, similarity,
-    test_file, test_title,
+    Access, Aspect, CodeLine, Lookup, Member, UseName, called_names, leads_to_next_page,
+    similarity, test_file, test_title,
 };
 pub(crate) use read_map::ReadMap;
 pub(crate) use score::{Fate, Score};

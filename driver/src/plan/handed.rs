@@ -58,7 +58,8 @@ impl Handed {
                 .map(|it| json!({"path": it.path, "from": it.from, "to": it.to}));
             let read = json!({
                 "test": lookup.test, "file": at.file, "line": at.line, "part": lookup.part,
-                "key": lookup.key, "edits": Value::from_iter(edits), "proof": proof,
+                "key": lookup.key, "member": lookup.member,
+                "edits": Value::from_iter(edits), "proof": proof,
             });
             format!("{read}\n")
         };

@@ -68,7 +68,7 @@ pub(super) fn of(
     };
     for note in notes {
         match note {
-            Note::Raw { reader: Reader { at: Some(at), test }, head } => {
+            Note::Raw { reader: Reader { at: Some(at), test }, head, .. } => {
                 let found = locator.find_head(head.clone(), test.clone());
                 update(found, &mut |call| _ = call.raw_read.get_or_insert_with(|| at.clone()));
             }

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::language::{self, has_test_name, own_files};
-use crate::model::{ReadMap, called_names, test_file, test_title};
+use crate::model::{ReadMap, called_names, test_title};
 
-/// The files that the tests' names start with or, where a name has none, that define a function of its title.
+/// The files that the tests' names lead to or, where a name leads to none, that define a function of its title.
 pub(super) fn test_files(reads: &ReadMap) -> BTreeSet<Arc<str>> {
     let (mut files, mut titles) = (BTreeSet::new(), BTreeSet::new());
     for test in reads.tests() {
-        match test_file(test) {
-            Some(file) if files.contains(file) => {}
-            Some(file) if Path::new(file).is_file() => _ = files.insert(Arc::from(file)),
-            _ => titles.extend(test_title(test)),
+        match language::file_of_test(test) {
+            Some(file) => _ = files.insert(Arc::from(file)),
+            None => titles.extend(test_title(test)),
         }
     }
     if !titles.is_empty() {

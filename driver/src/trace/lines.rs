@@ -72,7 +72,10 @@ impl<'a> Declarations<'a> {
                     .insert(&**key);
             }
         }
-        Self { keys, schemas: LazyCell::new(language::schemas) }
+        Self {
+            keys,
+            schemas: LazyCell::new(|| language::schemas(|file| !language::is_test_file(file))),
+        }
     }
 
     /// Of the schemas that fit, the largest is taken, and then one that the calling line or its file names.
@@ -108,7 +111,7 @@ impl<'a> Declarations<'a> {
 /// Adds a read for each line that has a branch for a status which another line has put into a variable.
 pub(super) fn add_status_variables(index: &MutantIndex, reads: &mut Vec<Read>, code: &mut Code) {
     let (mut branches, mut added) = (FxHashMap::default(), Vec::new());
-    for read in reads.iter().filter(|read| read.name.1 == Part::Status) {
+    for read in reads.iter().filter(|read| read.name.1 == Part::Status && read.can_be_handed) {
         let (at, Ok(place)) = (&read.name.0, &read.place) else { continue };
         let status = index.recording(read.target).exchange_at(*place).status().unwrap_or_default();
         for (line, traits) in &*branches.entry(at).or_insert_with(|| branches_after(at, code)) {

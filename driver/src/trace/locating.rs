@@ -256,7 +256,7 @@ impl<'a> Locator<'a> {
         self.found_heads.entry(key).or_insert(found).clone()
     }
 
-    fn members_of(&mut self, (target, container): Address) -> &FxHashMap<String, u32> {
+    pub(super) fn members_of(&mut self, (target, container): Address) -> &FxHashMap<String, u32> {
         let recording = self.index.recording(target);
         let name = |member: u32| match recording.places()[member as usize].position() {
             Some(position) => position.to_string(),
@@ -304,9 +304,15 @@ impl<'a> Locator<'a> {
     }
 }
 
-pub(super) fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
-    let scored = others.filter(|other| other != key).map(|other| (similarity(key, &other), other));
-    scored
+fn nearest(key: &str, others: impl Iterator<Item = String>) -> Option<String> {
+    most_alike(others.filter(|other| other != key), |other| similarity(key, other))
+}
+
+pub(super) fn most_alike(
+    keys: impl Iterator<Item = String>,
+    likeness: impl Fn(&str) -> f64,
+) -> Option<String> {
+    keys.map(|key| (likeness(&key), key))
         .max_by(|one, other| one.0.total_cmp(&other.0).then_with(|| other.1.cmp(&one.1)))
         .map(|(_, key)| key)
 }

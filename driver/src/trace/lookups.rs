@@ -6,7 +6,7 @@ use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Code;
-use super::locating::{Address, Containers, nearest};
+use super::locating::{Address, Containers, most_alike};
 use super::reads::{Read, Reads};
 use crate::model::{Access, Aspect, CodeLine, LineTraits, Lookup, MutantIndex, TargetNo, TestName};
 use crate::mutation::{Kind, Part, RecordingTarget, upwards};
@@ -129,6 +129,7 @@ pub(super) fn of(
                 aspect,
                 can_be_handed: read.can_be_handed,
                 through: read.through.clone(),
+                member: read.member.clone(),
                 ..Lookup::new(read.name.clone(), read.test.clone(), read.access)
             });
             match &read.place {
@@ -140,10 +141,11 @@ pub(super) fn of(
                     };
                 }
                 Err(near) => {
-                    lookup.nearest =
-                        nearest(key, lookup.nearest.take().into_iter().chain(near.clone()));
+                    let others = lookup.nearest.take().into_iter().chain(near.clone());
+                    lookup.nearest = most_alike(others, |other| lookup.likeness(other));
+                    // Another model's key says nothing of this model.
                     lookup.is_in_other_responses = if *part == Part::Body {
-                        keys.contains(key)
+                        keys.contains(key) && read.member.is_none()
                     } else {
                         headers.contains(key)
                     };

@@ -3,7 +3,9 @@
 //!
 //! `brief` tells it what to look for, `notes` reads what it saw, and `locating` finds those responses
 //! among the recordings. `reads` accounts for each of them, `lines` finds the further lines that a read
-//! belongs to, and `lookups` sums the reads up. `calls` has how the client asks for each response. The code that runs inside the tests is each language's agent.
+//! belongs to, `models` the declarations of a model's fields, and `status` a line for a status whose reads can't
+//! be seen. `lookups` sums the reads up, and `calls` has how the client asks for each response. The code that
+//! runs inside the tests is each language's agent.
 
 mod brief;
 mod calls;
@@ -11,8 +13,10 @@ mod files;
 mod lines;
 mod locating;
 mod lookups;
+mod models;
 mod notes;
 mod reads;
+mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -115,13 +119,14 @@ impl<'a> Subject<'a> {
     /// The reads of the `failed` tests are lost, and their responses escape.
     fn into_trace(self, notes: Vec<Note>, failed: &BTreeSet<TestName>) -> Trace {
         let Self { index, reads, test_files, containers } = self;
-        let mut code = Code::default();
+        let (mut code, has_notes) = (Code::default(), !notes.is_empty());
         let mut all = Reads::of((index, &reads, &containers), notes, failed, &mut code);
         lines::add_status_variables(index, &mut all.reads, &mut code);
         let mut lookups = lookups::of(index, &containers, &all, &mut code);
         // An empty list says that the tracer was in the tests, and saw nothing read.
         let has_agent =
-            test_files.iter().any(|file| reads.tests().any(|it| it.starts_with(&**file)));
+            test_files.iter().any(|file| reads.tests().any(|it| it.starts_with(&**file)))
+                || has_notes;
         if has_agent || !lookups.is_empty() || !all.calls.is_empty() || !failed.is_empty() {
             index.recordings().for_each(|target| _ = lookups.entry(target).or_default());
         }

@@ -29,6 +29,8 @@ pub(super) enum Note {
     },
     Value(Value),
     Followed(Value),
+    Model(Model),
+    Bound(Bound),
     Head {
         #[serde(flatten)]
         reader: Reader,
@@ -42,6 +44,9 @@ pub(super) enum Note {
         reader: Reader,
         #[serde(flatten)]
         head: Head,
+        /// Whether the line may only be keeping the bytes for a parser.
+        #[serde(default)]
+        is_buffering: bool,
     },
     Requested(Stack),
     Decoded(Stack),
@@ -59,11 +64,12 @@ pub(super) enum Note {
 impl Note {
     pub(super) fn reader(&self) -> Option<&Reader> {
         match self {
-            Self::Document { .. } | Self::Declined { .. } => None,
+            Self::Document { .. } | Self::Declined { .. } | Self::Model(_) => None,
             Self::Requested(Stack { reader, .. })
             | Self::Decoded(Stack { reader, .. })
             | Self::Value(Value { reader, .. })
             | Self::Followed(Value { reader, .. })
+            | Self::Bound(Bound { reader, .. })
             | Self::Parsed { reader, .. }
             | Self::Head { reader, .. }
             | Self::Raw { reader, .. }
@@ -84,6 +90,41 @@ pub(super) struct Stack {
     pub test_line: Option<u32>,
     #[serde(flatten)]
     pub head: Head,
+    /// False if the tracer can't see who reads the status.
+    pub is_status_watched: Option<bool>,
+}
+
+/// A struct or a class whose fields a decoder fills.
+#[derive(Deserialize)]
+pub(super) struct Model {
+    pub id: Arc<str>,
+    /// A path that ends with the model's folder, or the end of the path of its file.
+    pub home: String,
+    pub name: String,
+    pub fields: Vec<Field>,
+    #[serde(default)]
+    pub ignores_case: bool,
+    #[serde(default)]
+    pub can_be_handed: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Field {
+    pub name: String,
+    pub keys: Vec<Arc<str>>,
+}
+
+/// The decoding of the object at `pointer` into a model.
+#[derive(Deserialize)]
+pub(super) struct Bound {
+    #[serde(flatten)]
+    pub reader: Reader,
+    pub model: Arc<str>,
+    pub document: Arc<str>,
+    pub pointer: String,
+    /// The client's lines that led to the decoder, the innermost first.
+    #[serde(default)]
+    pub lines: Vec<CodeLine>,
 }
 
 /// A read in a document.

@@ -6,11 +6,15 @@ use std::sync::Arc;
 use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls;
 use super::lines::{Code, Declarations};
-use super::locating::{Address, Containers, Found, Locator, Member};
-use super::notes::{self, Head, Note, Reader};
-use crate::model::{Access, Call, CodeLine, MutantIndex, ReadMap, TargetNo, TestName, UseName};
+use super::locating::{Address, Containers, Found, Locator, Member, most_alike};
+use super::models::Models;
+use super::notes::{self, Bound, Head, Note, Reader};
+use super::{calls, status};
+use crate::language::is_test_file;
+use crate::model::{
+    self, Access, Call, CodeLine, Lookup, MutantIndex, ReadMap, TargetNo, TestName, UseName,
+};
 use crate::mutation::{Kind, Part};
 
 /// One read by the client, of one place.
@@ -23,6 +27,7 @@ pub(super) struct Read {
     pub place: Member,
     pub can_be_handed: bool,
     pub through: Option<CodeLine>,
+    pub member: Option<model::Member>,
 }
 
 /// A read that is no use: that of a test, or of a serialiser.
@@ -103,6 +108,8 @@ impl Accountant<'_> {
         });
         let followed: FxHashSet<_> = followed.collect();
         let declarations = Declarations::of(notes);
+        self.add_models(notes, code);
+        self.add_unwatched_statuses(notes);
         for note in notes {
             match note {
                 Note::Value(value)
@@ -134,11 +141,115 @@ impl Accountant<'_> {
                 _ => {}
             }
         }
+        let raw_reads = notes.iter().filter_map(|note| match note {
+            Note::Raw { reader, head, is_buffering } => Some((reader, head, *is_buffering)),
+            _ => None,
+        });
+        let mut is_parsed = |(reader, head, _): &(&Reader, &Head, bool)| {
+            let found = self.locator.find_head((*head).clone(), reader.test.clone());
+            found.addresses.iter().any(|it| self.parsed.contains(it))
+        };
+        let before_parser = raw_reads.clone().filter(|read| read.2 && is_parsed(read));
+        let before_parser = FxHashSet::from_iter(before_parser.map(|(reader, ..)| &reader.at));
+        // Such a line takes every body, whether or not the client has a use for it.
+        for (reader, head, _) in
+            raw_reads.filter(|(it, ..)| it.at.is_none() || !before_parser.contains(&it.at))
+        {
+            self.add_raw(reader, head, code);
+        }
+    }
+
+    /// Makes a read of each field of a model, for each object that was decoded into it.
+    fn add_models(&mut self, notes: &[Note], code: &mut Code) {
+        let (mut models, mut declared) = (Models::of(notes), FxHashMap::default());
+        // The values that some field takes, and the reads of the fields that got none, each with its object.
+        let (mut taken, mut unfilled) = (FxHashSet::default(), Vec::new());
         for note in notes {
-            if let Note::Raw { reader, head } = note {
-                self.add_raw(reader, head, code);
+            let Note::Bound(Bound { reader, model, document, pointer, lines }) = note else {
+                continue;
+            };
+            let Found { addresses, test } =
+                self.locator.find_document(document.clone(), reader.test.clone());
+            let Some(model) = models.get(model).filter(|_| !addresses.is_empty()) else { continue };
+            let declarations = (declared.entry((&model.id, lines)))
+                .or_insert_with(|| models.declarations(model, lines, code));
+            for &root @ (target, _) in &*addresses {
+                let Some(object) = self.locator.follow(root, pointer) else { continue };
+                let Some(declarations) = &declarations else {
+                    let found = Found { addresses: [(target, object)].into(), test: test.clone() };
+                    // A library's model inside one of the client's is the value of that one's field.
+                    reader
+                        .at
+                        .iter()
+                        .filter(|_| pointer.is_empty())
+                        .for_each(|at| self.let_escape(at, &found));
+                    continue;
+                };
+                self.touched.insert(self.exchange_of(root));
+                let members = self.locator.members_of((target, object));
+                let fields = model.fields.iter().zip(declarations);
+                for (field, at) in
+                    fields.filter(|(it, at)| !it.keys.is_empty() && !is_test_file(&at.file))
+                {
+                    let in_any_case = |key: &str| {
+                        let alike = members.iter().filter(|(own, _)| own.eq_ignore_ascii_case(key));
+                        alike.map(|(_, place)| place).max().filter(|_| model.ignores_case)
+                    };
+                    let mut keys = field.keys.iter();
+                    let place =
+                        keys.find_map(|key| members.get(&**key).or_else(|| in_any_case(key)));
+                    let read = Read {
+                        name: (at.clone(), Part::Body, field.keys.first().cloned()),
+                        test: test.clone(),
+                        access: if place.is_some() { Access::Optional } else { Access::Missing },
+                        target,
+                        place: place.copied().ok_or(None),
+                        can_be_handed: model.can_be_handed,
+                        through: None,
+                        member: Some(model::Member {
+                            name: field.name.as_str().into(),
+                            model: model.id.clone(),
+                        }),
+                    };
+                    match place {
+                        Some(place) => {
+                            taken.insert((target, *place));
+                            self.all.reads.push(read);
+                        }
+                        None => unfilled.push((read, object)),
+                    }
+                }
             }
         }
+        let filled = FxHashSet::from_iter(self.all.reads.iter().map(|read| read.name.clone()));
+        for (read, object) in unfilled.into_iter().filter(|(read, _)| !filled.contains(&read.name))
+        {
+            let members = self.locator.members_of((read.target, object)).iter();
+            let untaken = members.filter(|(_, place)| !taken.contains(&(read.target, **place)));
+            let lookup = Lookup {
+                member: read.member.clone(),
+                ..Lookup::new(read.name.clone(), None, read.access)
+            };
+            let nearest =
+                most_alike(untaken.map(|(key, _)| key.clone()), |key| lookup.likeness(key));
+            self.all.reads.push(Read { place: Err(nearest), ..read });
+        }
+    }
+
+    /// Has one line of the client read the status of each response whose status the tracer can't watch.
+    fn add_unwatched_statuses(&mut self, notes: &[Note]) {
+        let requests = notes.iter().filter_map(|note| match note {
+            Note::Requested(stack) if stack.is_status_watched == Some(false) => Some(stack),
+            _ => None,
+        });
+        let requests = Vec::from_iter(requests.filter(|stack| !stack.lines.is_empty()));
+        let Some(at) = status::line_for_whole_client(&requests) else { return };
+        let first = self.all.reads.len();
+        for stack in requests {
+            let reader = Reader { at: Some(at.clone()), test: stack.reader.test.clone() };
+            self.add_head(&reader, Access::Required, &stack.head, &None);
+        }
+        self.all.reads[first..].iter_mut().for_each(|read| read.can_be_handed = false);
     }
 
     /// Has the documents in the notes of failed tests escape where they were parsed or else first read.
@@ -147,6 +258,7 @@ impl Accountant<'_> {
         let mut first_lines = FxHashMap::default();
         for note in notes {
             if let Note::Parsed { reader, document, .. }
+            | Note::Bound(Bound { reader, document, .. })
             | Note::Value(notes::Value { reader, document, .. }) = note
                 && let Some(at) = &reader.at
             {
@@ -257,6 +369,7 @@ impl Accountant<'_> {
                         place: Ok(place),
                         can_be_handed: false,
                         through: None,
+                        member: None,
                     });
                 }
             }
@@ -291,7 +404,7 @@ impl Accountant<'_> {
         }
         self.all.reads.extend(places.into_iter().map(|(target, place)| {
             let (name, test, through) = (name.clone(), test.clone(), through.clone());
-            Read { name, test, access, target, place, can_be_handed: true, through }
+            Read { name, test, access, target, place, can_be_handed: true, through, member: None }
         }));
     }
 }

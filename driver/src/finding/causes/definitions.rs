@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::language::{self, Language};
-use crate::model::{CodeLine, Verdicts, called_names, test_title};
+use crate::model::{CodeLine, Verdicts, called_names, test_file, test_title};
 
 type FileAndLine<'a> = (&'a Arc<str>, u32);
 
@@ -49,14 +49,21 @@ impl<'a> TestDefinitions<'a> {
         Some((file, found))
     }
 
-    /// None if several files have a function of that title, and the test's name has none of their names.
+    /// None if several files have a function of that title, and the test's name has neither the
+    /// folder nor the name of just one.
     fn by_title(&self, test: &str) -> Option<FileAndLine<'a>> {
         let mut places = self.by_name.get_or_init(|| self.index()).get(test_title(test)?)?.clone();
         if places.len() > 1 {
             let stem = |file: &'a Arc<str>| {
                 file.rsplit('/').next().and_then(|name| name.split('.').next())
             };
-            places.retain(|(file, _)| stem(file).is_some_and(|stem| test.contains(stem)));
+            let is_in_named_folder = |(file, _): &FileAndLine| {
+                file.rsplit_once('/').map(|(folder, _)| folder) == test_file(test)
+            };
+            match places.iter().any(is_in_named_folder) {
+                true => places.retain(is_in_named_folder),
+                false => places.retain(|(file, _)| stem(file).is_some_and(|it| test.contains(it))),
+            }
         }
         places.pop().filter(|_| places.is_empty())
     }

@@ -43,9 +43,9 @@ pub(crate) use thrown::*;
 
 type Words = &'static [&'static str];
 
-/// The keys that a schema declares.
+/// The keys that a schema declares, or the fields of a model.
 pub(crate) struct Schema {
-    /// The name of the variable that holds it. It is empty if there is none.
+    /// The name of the model, or of the variable that holds the schema. It is empty if there is none.
     pub name: String,
     /// Each key with its line.
     pub keys: Vec<(String, u32)>,
@@ -66,7 +66,7 @@ pub(crate) struct Language {
     /// Gives the new text of one of the client's files, if its tracer needs calls added there. It takes
     /// the file's path and text, and keeps each line in its place.
     pub rewrite_for_tracer: Option<fn(&str, &str) -> Option<String>>,
-    /// Finds the schemas in a file, by its path and text, if its tracer can't tell which one reads a key.
+    /// Finds the schemas or the models in a file, by its path and text, if its tracer can't tell their lines.
     pub find_schemas: Option<fn(&str, &str) -> Vec<Schema>>,
     /// How to follow a response, and an error, through the client's source.
     pub flow: Option<Flow>,
@@ -82,6 +82,10 @@ pub(crate) struct Language {
     pub test_code: Option<&'static str>,
     /// Cuts what follows the file in a test's name into the titles that stand in that file.
     pub titles: fn(&str) -> Vec<&str>,
+    /// Finds the source file of a test whose name doesn't start with that file.
+    pub file_of_test: fn(&str) -> Option<String>,
+    /// A regular expression for a line that reads a response's status, if its tracer can't see such reads.
+    pub status_read: Option<&'static str>,
     /// Regular expressions for what stands before the statuses that a line has a branch for.
     pub status_tests: Words,
     /// The operators with which a line tells all other statuses from those that it names.
@@ -162,6 +166,8 @@ impl Language {
         import: None,
         test_code: None,
         titles: |titles| titles.split(" > ").collect(),
+        file_of_test: |_| None,
+        status_read: None,
         status_tests: &[],
         negations: &[],
         assertion_styles: &[],

@@ -15,7 +15,7 @@ use super::mistakes::{Mistake, MistakeFinder};
 use super::state::{Gap, Use, UseState};
 use super::wrong_values;
 use crate::model::index::{FieldNo, MutantIndex, MutantNo, TargetNo};
-use crate::model::lookup::{Access, Aspect, Lookup, UseName, similarity};
+use crate::model::lookup::{Access, Aspect, Lookup, UseName};
 use crate::model::verdict::{TestName, Verdict};
 use crate::model::verdicts::Verdicts;
 use crate::mutation::Part;
@@ -414,14 +414,15 @@ fn drop_other_spellings(by_use: &mut BTreeMap<UseName, Vec<(TargetNo, &Lookup)>>
 fn note_kind(used: &mut Use, lookups: &[(TargetNo, &Lookup)]) {
     let lookups = || lookups.iter().map(|(_, lookup)| lookup);
     used.has_escaped = lookups().all(|lookup| lookup.access == Access::Escaped);
+    used.is_member = lookups().any(|lookup| lookup.member.is_some());
     used.is_length = lookups().any(|lookup| lookup.aspect == Aspect::Length);
     if !lookups().all(|lookup| lookup.access == Access::Missing) {
         return;
     }
-    let key = used.key.as_deref().unwrap_or_default();
-    let likeness = |near: &&String| similarity(near, key);
-    let near = lookups().filter_map(|lookup| lookup.nearest.as_ref());
-    used.nearest = near.max_by(|one, other| likeness(one).total_cmp(&likeness(other))).cloned();
+    let near = lookups().filter_map(|it| it.nearest.as_ref().map(|key| (it.likeness(key), key)));
+    if let Some((likeness, key)) = near.max_by(|one, other| one.0.total_cmp(&other.0)) {
+        (used.likeness, used.nearest) = (likeness, Some(key.clone()));
+    }
     if lookups().any(|lookup| lookup.is_in_other_responses) {
         used.gap = Some(Gap::NoValue);
     } else {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::mistakes::Mistake;
 use crate::model::index::{FieldNo, MutantNo};
-use crate::model::lookup::{CodeLine, leads_to_next_page, similarity};
+use crate::model::lookup::{CodeLine, leads_to_next_page};
 use crate::model::verdict::TestName;
 use crate::mutation::Part;
 
@@ -67,6 +67,10 @@ pub(crate) struct Use {
     pub mistakes: Vec<Mistake>,
     /// For a key that the line never meets, the most similar one that is.
     pub nearest: Option<String>,
+    /// How likely it is, from 0 to 1, that the line means the nearest key.
+    pub(super) likeness: f64,
+    /// Whether the line declares a field of a model.
+    pub is_member: bool,
     /// A mutant that shows the state, with a test that it was tried on: one that is missed if the use
     /// is unchecked, and otherwise one that is caught.
     pub example: Option<(MutantNo, Option<TestName>)>,
@@ -87,6 +91,8 @@ impl Use {
             gap: None,
             mistakes: Vec::new(),
             nearest: None,
+            likeness: 0.0,
+            is_member: false,
             example: None,
         }
     }
@@ -98,8 +104,7 @@ impl Use {
 
     /// Whether the key is missing, and looks like a misspelling of one that is there.
     pub(crate) fn looks_misspelt(&self) -> bool {
-        let pair = self.key.as_deref().zip(self.nearest.as_deref());
-        pair.is_some_and(|(key, near)| similarity(key, near) >= MISSPELLING)
+        self.likeness >= MISSPELLING
     }
 
     /// Whether the key says where the next page of a list is.
