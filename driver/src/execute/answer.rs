@@ -39,7 +39,7 @@ pub(super) fn of(test: &TestRun) -> (Answer, bool) {
                 AnswerKind::Objected
             }
             Some(ThrownBy::Assertion) if is_in_library || own.is_empty() => AnswerKind::Objected,
-            Some(ThrownBy::StatusCheck) => AnswerKind::Refused,
+            Some(ThrownBy::StatusCheck | ThrownBy::Return) => AnswerKind::Refused,
             Some(ThrownBy::Assertion | ThrownBy::Statement) if !is_in_library => {
                 AnswerKind::Refused
             }

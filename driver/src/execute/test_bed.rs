@@ -77,7 +77,7 @@ impl TestBed {
         }
         Ok(Self {
             watched,
-            companion: companion.filter(|_| baseline.runner.may_run_interpreters()),
+            companion: companion.filter(|_| baseline.runner.may_take_tracer()),
             baseline,
             side_by_side: None,
             has_companion_passed: false,
@@ -312,8 +312,21 @@ impl TestBed {
         all.filter(|test| tests.contains(*test)).unique().cloned().collect()
     }
 
-    pub(crate) fn may_run_interpreters(&self) -> bool {
-        self.baseline.runner.may_run_interpreters()
+    pub(crate) fn may_take_tracer(&self) -> bool {
+        self.baseline.runner.may_take_tracer()
+    }
+
+    pub(crate) fn why_untraced(&self) -> Option<&'static str> {
+        self.baseline.runner.why_untraced()
+    }
+
+    /// Keeps for later runs what the baseline of `command` has added to its build tools' lasting caches.
+    pub(crate) fn keep_caches(&self, command: &TestCommand) {
+        for folder in super::caches::lasting(command) {
+            if let Err(error) = self.environment.publish_new_files(&folder) {
+                tracing::debug!(?folder, %error, "a build cache could not be filled");
+            }
+        }
     }
 
     /// A folder that the tests can read and write, and that goes when the run ends.

@@ -90,6 +90,7 @@ impl<'a> SetUp<'a> {
         let stamps = sources::Stamps::of(command);
         let bed = TestBed::start_beside(tracer, watched, environment, command, cancel)?;
         stamps.check(command)?;
+        bed.keep_caches(command);
         self.time_of_tests = Some(bed.baseline.slowest);
         Ok(self.bed.insert(bed))
     }

@@ -157,8 +157,11 @@ impl<'a> Subject<'a> {
     /// Runs `tests`, or else all, under a tracer that has its brief. Those that fail get a second chance,
     /// and so do those that the runner leaves out after a failure.
     fn trace(self, bed: &TestBed, tests: Option<&[TestName]>) -> Result<Trace> {
-        if !bed.may_run_interpreters() {
-            let other_events = lines::code_events(self.test_files);
+        if !bed.may_take_tracer() {
+            let mut other_events = lines::code_events(self.test_files);
+            other_events.extend(bed.why_untraced().map(|why| {
+                RunEvent::Remark(format!("{why}, so uses are fields and not lines of the client."))
+            }));
             return Ok(Trace { other_events, ..Trace::default() });
         }
         let brief = brief::text(Some(self.containers.shapes()), &self.test_files, false);

@@ -228,7 +228,7 @@ impl Bazel {
 
 impl Runner for Bazel {
     /// Bazel hands its tests none of the variables that would load the tracer.
-    fn may_run_interpreters(&self) -> bool {
+    fn may_take_tracer(&self) -> bool {
         false
     }
 

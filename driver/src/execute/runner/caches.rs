@@ -1,5 +1,7 @@
 //! Keeps build tools from replaying a cached pass, and from keeping what they make of a mutant.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use crate::execute::command::TestCommand;
@@ -23,9 +25,17 @@ pub(in crate::execute) fn may_compile(command: &TestCommand) -> bool {
 
 /// The variables for every execution of `command`.
 pub(in crate::execute) fn guard(command: &TestCommand) -> Variables {
+    possible_tools(command).flat_map(|tool| (tool.cache_variables)()).collect()
+}
+
+/// The caches that are to keep what the unmutated tests of `command` compile.
+pub(in crate::execute) fn lasting(command: &TestCommand) -> impl Iterator<Item = PathBuf> {
+    possible_tools(command).filter_map(|tool| (tool.lasting_cache)())
+}
+
+fn possible_tools(command: &TestCommand) -> impl Iterator<Item = &'static BuildTool> {
     let tools = runners().filter_map(|kind| kind.build_tool.as_ref());
-    let in_use = tools.filter(|tool| tool.is_named_in(&command.words()) || (tool.may_be_hidden)());
-    in_use.flat_map(|tool| (tool.cache_variables)()).collect()
+    tools.filter(|tool| tool.is_named_in(&command.words()) || (tool.may_be_hidden)())
 }
 
 /// Calls [`Environment::watch_copies`] for all folders in which a build could have put copies of fixtures.

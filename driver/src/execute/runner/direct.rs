@@ -112,8 +112,12 @@ impl DirectRunner {
 }
 
 impl Runner for DirectRunner {
-    fn may_run_interpreters(&self) -> bool {
+    fn may_take_tracer(&self) -> bool {
         self.processes.iter().any(|(process, _)| process.adapter.is_traced)
+    }
+
+    fn why_untraced(&self) -> Option<&'static str> {
+        self.processes.iter().find_map(|(process, _)| process.adapter.why_untraced)
     }
 
     fn stays_warm(&self) -> bool {

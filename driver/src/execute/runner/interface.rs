@@ -46,8 +46,13 @@ pub(in crate::execute) trait Runner: Sync {
     }
 
     /// Whether the tests may be in a language that has a tracer.
-    fn may_run_interpreters(&self) -> bool {
+    fn may_take_tracer(&self) -> bool {
         true
+    }
+
+    /// Why the tests take no tracer, as a clause, if those of their language usually do.
+    fn why_untraced(&self) -> Option<&'static str> {
+        None
     }
 
     /// Whether [`in_steps`](Self::in_steps) runs all its steps.

@@ -14,7 +14,7 @@ use crate::recording::Owner;
 pub(in crate::execute) struct LoggedOwners {
     /// For each process that has said so, what it has begun and not ended, with the innermost last.
     processes: FxHashMap<i32, Vec<Begun>>,
-    /// The latest run of each test that a process has announced, by the test's own name.
+    /// The latest run of each test that a process has started, by the test's own name.
     started: FxHashMap<(i32, String), Running>,
     /// How many tests of each name have started in this step.
     namesakes: FxHashMap<String, u32>,
@@ -68,6 +68,7 @@ impl LoggedOwners {
                 let running = self.start_test(process, &test);
                 self.begun_in(process).push(Begun { running, is_test: true });
             }
+            Note::Resume { test, subtest } => self.resume(process, &test, &subtest),
             Note::Stop { test } | Note::Result { test, .. } => {
                 let name = self.labelled(process, &test);
                 self.begun_in(process)
@@ -110,20 +111,27 @@ impl LoggedOwners {
             return self.begun_in(process).retain(|begun| !has_ended(&begun.running));
         }
         if subtest.is_empty() && after(known.starts).is_some() {
-            let running = self.start_test(process, test);
-            self.started.insert(key.clone(), running);
+            self.start_test(process, test);
         }
-        let mut running = self.started.get(&key).cloned();
+        self.resume(process, test, subtest);
+    }
+
+    /// Makes a test that has started, or its subtest, the only one that `process` is running.
+    fn resume(&mut self, process: i32, test: &str, subtest: &str) {
+        let mut running = self.started.get(&(process, test.to_owned())).cloned();
         running.iter_mut().for_each(|running| running.owner.subtest = subtest.to_owned());
-        let begun = running.map(|running| Begun { running, is_test: true });
-        *self.begun_in(process) = Vec::from_iter(begun);
+        let begun = self.begun_in(process);
+        begun.retain(|begun| !begun.is_test);
+        begun.extend(running.map(|running| Begun { running, is_test: true }));
     }
 
     fn start_test(&mut self, process: i32, test: &str) -> Running {
         let name = self.labelled(process, test);
         let count = self.namesakes.entry(name.clone()).or_default();
         let namesakes = std::mem::replace(count, *count + 1);
-        self.new_instance(Owner { name, subtest: String::new(), namesakes })
+        let running = self.new_instance(Owner { name, subtest: String::new(), namesakes });
+        self.started.insert((process, test.to_owned()), running.clone());
+        running
     }
 
     fn new_instance(&mut self, owner: Owner) -> Running {

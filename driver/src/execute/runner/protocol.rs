@@ -71,6 +71,10 @@ pub(super) enum Note {
     Start {
         test: TestName,
     },
+    Resume {
+        test: TestName,
+        subtest: String,
+    },
     Stop {
         test: TestName,
     },
@@ -201,6 +205,7 @@ impl Reader {
             Note::Shared { on: true } => self.shared_depth += 1,
             Note::Shared { on: false } => self.shared_depth = self.shared_depth.saturating_sub(1),
             Note::Start { test } => self.running.entry(process).or_default().push(test),
+            Note::Resume { test, .. } => _ = self.running.insert(process, vec![test]),
             Note::Stop { test } => self.stop(process, &test),
             Note::Result { test, outcome, seconds, mut failure } => {
                 self.stop(process, &test);

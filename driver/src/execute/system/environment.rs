@@ -11,7 +11,7 @@ use httpmut_protocol::view;
 use super::execution::FileIndex;
 use super::execution_dir::ExecutionDir;
 use super::keeper_handle::KeeperHandle;
-use super::layers::{copy_with_parents, mirror_folder};
+use super::layers::{below, copy_with_parents, mirror_folder};
 use super::library::Library;
 use super::options::{EnvironmentOptions, Intercept, Tapping};
 use super::overlay::OverlayPlan;
@@ -157,6 +157,17 @@ impl Environment {
     /// The folder that has what the baseline built, by the same paths as in the working folder.
     pub(crate) fn baseline_build(&self) -> PathBuf {
         self.setting().kept_folder()
+    }
+
+    /// Really adds to a tool's `cache` the entries that the baseline has made there. It changes no file.
+    pub(crate) fn publish_new_files(&self, cache: &Path) -> Result<()> {
+        let setting = self.setting();
+        let cache = cache.canonicalize().unwrap_or(cache.to_owned());
+        // A cache in the project is among the user's files.
+        if !cache.is_absolute() || cache.starts_with(&setting.working_folder) {
+            return Ok(());
+        }
+        kept::publish(&below(&setting.kept_root, &cache), &cache)
     }
 
     pub(super) fn disk(&self) -> &Scratch {

@@ -5,9 +5,12 @@
 //! that a baseline writes is discarded, because it may be a cache of a response.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+
+use regex::regex;
+use walkdir::WalkDir;
 
 use super::layers::below;
 use super::snapshots::is_snapshot;
@@ -106,6 +109,22 @@ impl<'a> KeepRules<'a> {
         let mut files = folders.flat_map(|folder| all(markers).map(|name| folder.join(name)));
         files.any(|file| file.exists() || below(self.upper, &file).exists())
     }
+}
+
+/// Copies the files that are named by a hash from the `kept` layer of a cache to the `real` one, unless it has them.
+pub(super) fn publish(kept: &Path, real: &Path) -> anyhow::Result<()> {
+    for entry in WalkDir::new(kept).into_iter().flatten().filter(|it| it.file_type().is_file()) {
+        let destination = real.join(entry.path().strip_prefix(kept)?);
+        let is_hash = regex!(r"^[0-9a-f]{64}\b").is_match(&entry.file_name().to_string_lossy());
+        if let Some(folder) = destination.parent().filter(|_| is_hash && !destination.exists()) {
+            fs::create_dir_all(folder)?;
+            // The tool may be reading its cache, and must not find half a file.
+            let copy = tempfile::NamedTempFile::new_in(folder)?;
+            fs::copy(entry.path(), copy.path())?;
+            copy.persist(destination)?;
+        }
+    }
+    Ok(())
 }
 
 /// An interpreter checks these against their sources, so they hold nothing of a response.

@@ -1,19 +1,40 @@
-//! Go, which has no agent: httpmut reads what its test binaries print.
+//! Go. Its agent is compiled into the tests by way of an `overlay`. A test binary without it is read by what it has `printed`.
 
+mod overlay;
 mod panic;
+mod printed;
 mod runner;
+mod structs;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use memchr::memmem;
+use regex::regex;
 
 use crate::language::interface::*;
+use crate::language::test_files::SOURCE_FILES;
 
 pub(super) static LANGUAGE: Language = Language {
     name: "go",
-    runners: &[&runner::RUNNER],
-    untapped: &["a Go RoundTripper"],
+    runners: &[&runner::WITH_AGENT, &runner::WITHOUT_AGENT],
+    tapped_libraries: &["net/http"],
+    // The agent has its tracer in it, so that one build serves every execution.
+    tracer: Some(AgentPart {
+        files: &[],
+        load: |folder, invocation| {
+            invocation.env.push(("HTTPMUT_GO_TRACER".into(), folder.into()));
+            Ok(())
+        },
+    }),
+    find_schemas: Some(structs::find),
     extensions: &[("go", &["go"])],
     test_path: Some(r"_test\.go$"),
+    import: Some(r#"(?m)^(import |\t)(\w+ )?"[\w./-]+"$"#),
+    test_code: Some(r"\*testing\.[TM]\b|\btesting\.TB\b|\bhttptest\.New"),
+    file_of_test,
+    status_read: Some(r"^[^/]*\.(StatusCode\b[^:]|IsError\(\)|IsSuccess\(\))"),
     escapes_shim,
     printed_exception: panic::read,
     signs: FailureSigns {
@@ -49,6 +70,21 @@ pub(super) static LANGUAGE: Language = Language {
     },
     ..Language::EMPTY
 };
+
+/// A test's name has its package's folder, unless that is the working folder.
+fn file_of_test(test: &str) -> Option<String> {
+    static FILES: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
+        let mut files = HashMap::new();
+        for path in SOURCE_FILES.iter().filter(|path| path.ends_with("_test.go")) {
+            let label = path.rsplit_once('/').map_or(String::new(), |(own, _)| format!("{own}::"));
+            let text = text_of(path);
+            let names = regex!(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(").captures_iter(&text);
+            files.extend(names.map(|found| (format!("{label}{}", &found[1]), path.as_str())));
+        }
+        files
+    });
+    FILES.get(test).map(|path| (*path).to_owned())
+}
 
 /// Go's names have some words in capitals.
 fn with_initialisms(name: &str) -> String {

@@ -25,6 +25,7 @@ pub(crate) struct AgentPart {
 
 impl AgentPart {
     pub(crate) fn write(&self, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder)?;
         for (name, text) in self.files.concat() {
             let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;

@@ -1,6 +1,7 @@
 //! A tool that builds the tests or caches their results, and how to tell that a command uses it.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 pub(crate) type Variables = Vec<(OsString, OsString)>;
@@ -14,6 +15,9 @@ pub(crate) struct BuildTool {
     /// Gives the variables that keep the tool from replaying a cached pass, and from building in a
     /// daemon.
     pub cache_variables: fn() -> Variables,
+    /// Gives the tool's cache, if that names its entries by their contents, and the agent makes the tool compile
+    /// much again. What the unmutated tests add to it is kept for the next run.
+    pub lasting_cache: fn() -> Option<PathBuf>,
 }
 
 /// What a tool builds in the working folder before the tests run.
@@ -28,7 +32,13 @@ pub(crate) enum Builds {
 
 impl BuildTool {
     pub(crate) const fn new(programs: &'static [&'static str], builds: Builds) -> Self {
-        Self { programs, may_be_hidden: || false, builds, cache_variables: Vec::new }
+        Self {
+            programs,
+            may_be_hidden: || false,
+            builds,
+            cache_variables: Vec::new,
+            lasting_cache: || None,
+        }
     }
 
     /// Whether the words of a command name the tool, even inside an `sh -c`.

@@ -36,8 +36,10 @@ pub(crate) struct Adapter {
     /// If responses are captured, this changes a process and the user's command so that both say
     /// which test is running.
     pub for_taps: fn(&mut TestProcess, &mut Invocation),
-    /// Whether the processes are those of an interpreter that loads a tracer.
+    /// Whether the processes can take a tracer.
     pub is_traced: bool,
+    /// Why they can't, as a clause, if those of their language usually can.
+    pub why_untraced: Option<&'static str>,
     /// How the plugin runs steps as a step server.
     pub reuse: Reuse,
     /// Changes a command line that runs all the process's tests into that of its step server.
@@ -65,6 +67,7 @@ impl Adapter {
             reporting,
             for_taps: |_, _| {},
             is_traced: false,
+            why_untraced: None,
             reuse,
             for_steps: |_| {},
         }

@@ -23,6 +23,8 @@ pub(crate) enum ThrownBy {
     Assertion,
     /// The innermost frame has a statement that raised the exception.
     Statement,
+    /// The client returned an error, where the test wanted none.
+    Return,
     /// An HTTP library objected to the status.
     StatusCheck,
     /// The innermost frame is in a mock or a recorder.
