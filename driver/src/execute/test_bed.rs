@@ -16,7 +16,7 @@ use super::launcher::Launcher;
 use super::overrides::{Overrides, WatchedFiles};
 use super::process_results::ProcessResults;
 use super::runner::{LoggedOwners, TestRequest};
-use super::system::{Cancel, Environment, EnvironmentOptions, Tapping};
+use super::system::{Cancel, Environment, EnvironmentOptions, FileIndex, Tapping};
 use crate::capture::{Collected, Taps};
 use crate::exit::Exit;
 use crate::language::{Injected, announced_lines};
@@ -63,8 +63,30 @@ impl TestBed {
         command: &TestCommand,
         cancel: &Cancel,
     ) -> Result<Self> {
+        Self::start_with((tracer, Vec::new()), watched, options, command, cancel)
+    }
+
+    /// The same, with some `edited` files served from the first, so that the command builds them.
+    pub(crate) fn start_edited(
+        edited: Vec<(&str, String)>,
+        watched: WatchedFiles,
+        options: &EnvironmentOptions,
+        command: &TestCommand,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        Self::start_with((None, edited), watched, options, command, cancel)
+    }
+
+    fn start_with(
+        (tracer, edited): (Option<InstallTracer>, Vec<(&str, String)>),
+        watched: WatchedFiles,
+        options: &EnvironmentOptions,
+        command: &TestCommand,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let options = EnvironmentOptions { tapping: tapping(&watched), ..options.clone() };
         let environment = Arc::new(Environment::new(watched.paths(), &options)?);
+        environment.serve_edited(numbered(&watched, edited));
         let tracer = tracer.map(|install| install(environment.dir())).transpose()?;
         let mut companion =
             tracer.map(|tracer| Companion::new(&environment, tracer)).transpose()?;
@@ -301,9 +323,7 @@ impl TestBed {
 
     /// Workers that are made from now on find these texts in these files, which must be watched.
     pub(crate) fn serve_edited<'a>(&self, files: impl IntoIterator<Item = (&'a str, String)>) {
-        let numbered =
-            |(path, text): (&str, String)| (self.watched.number_of(path.as_ref()), text.into());
-        self.environment.serve_edited(files.into_iter().map(numbered).collect());
+        self.environment.serve_edited(numbered(&self.watched, files));
     }
 
     /// The `tests` in the order in which the baseline ran them.
@@ -333,6 +353,13 @@ impl TestBed {
     pub(crate) fn scratch_folder(&self) -> &Path {
         self.environment.dir()
     }
+}
+
+fn numbered<'a>(
+    watched: &WatchedFiles,
+    files: impl IntoIterator<Item = (&'a str, String)>,
+) -> Vec<(FileIndex, Vec<u8>)> {
+    files.into_iter().map(|(path, text)| (watched.number_of(path.as_ref()), text.into())).collect()
 }
 
 fn tapping(watched: &WatchedFiles) -> Option<Tapping> {

@@ -27,6 +27,7 @@ pub(crate) struct TestSetup {
 
 pub(crate) struct Revisit<'a> {
     pub index: &'a MutantIndex,
+    setup: &'a TestSetup,
     pub bed: TestBed,
     pub reads: ReadMap,
     pub jobs: usize,
@@ -39,7 +40,7 @@ impl<'a> Revisit<'a> {
     /// Takes the baseline. The `test_files` can later be served edited.
     pub(crate) fn start(
         index: &'a MutantIndex,
-        setup: &TestSetup,
+        setup: &'a TestSetup,
         test_files: impl IntoIterator<Item = PathBuf>,
     ) -> Result<Self> {
         let watched = WatchedFiles::of(index.all_targets(), &setup.skipped).and(test_files);
@@ -53,12 +54,24 @@ impl<'a> Revisit<'a> {
         });
         Ok(Self {
             index,
+            setup,
             reads: bed.read_map(index.all_targets()),
             bed,
             jobs: steadiness.jobs(setup.jobs.get()),
             steadiness,
             is_current: is_current.collect(),
         })
+    }
+
+    /// The same tests, once the user's command has built them from the `edited` files. If it fails, the
+    /// error is that of a baseline.
+    pub(crate) fn rebuilt(&self, edited: Vec<(&str, String)>) -> Result<Self> {
+        let TestSetup { command, environment, cancel, .. } = self.setup;
+        let watched = self.bed.watched.clone();
+        let mut bed = TestBed::start_edited(edited, watched, environment, command, cancel)?;
+        self.bed.side_by_side.map_or(Ok(()), |known| bed.take_over(known))?;
+        let (reads, is_current) = (bed.read_map(self.index.all_targets()), self.is_current.clone());
+        Ok(Self { bed, reads, is_current, ..*self })
     }
 
     /// The mutants of a recording that has changed would be made from its old contents, and prove nothing.

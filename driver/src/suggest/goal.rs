@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Finding, Kind};
-use crate::language::Assertion;
+use crate::language::{Assertion, file_of_test};
 use crate::model::{
     Acceptance, Evidence, FieldNo, Kill, MutantNo, Questions, TargetNo, TestName, Verdicts,
     test_file, unchecked,
@@ -75,7 +75,7 @@ impl Goal {
             let cause = if !reads.has_test(&attempt.test) {
                 format!("the command no longer runs {}", attempt.test)
             } else if let Some(cause) =
-                test_file(&attempt.test).and_then(|file| unpatchable.get(file))
+                file_of_test(&attempt.test).and_then(|file| unpatchable.get(&*file))
             {
                 cause.clone()
             } else if !attempt

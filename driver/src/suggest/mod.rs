@@ -4,6 +4,7 @@
 //! sees in their `snapshot`s where a changed value turns up. `choose` takes the fewest assertions that
 //! cover the goals, and `prove` runs the tests with those.
 
+mod build;
 mod choose;
 mod diff;
 mod goal;
@@ -20,9 +21,9 @@ use anyhow::Result;
 
 use crate::finding::Finding;
 use crate::journal::Suggestion;
-use crate::language::{TestFile, is_test_file, own_files, patching, read_test_file};
+use crate::language::{TestFile, file_of_test, is_test_file, own_files, patching, read_test_file};
 use crate::mask;
-use crate::model::{TestName, Verdicts, test_file};
+use crate::model::{TestName, Verdicts};
 use crate::plan::Unwatched;
 use crate::report::Results;
 use crate::run::revisit::{Revisit, TestSetup};
@@ -57,11 +58,13 @@ pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup)
     }
     goals.iter_mut().for_each(|goal| goal.fit_to(&revisit, &unpatchable));
 
-    let mut watcher = Watcher::install(&revisit, &files)?;
-    revisit.with_planner(&mut verdicts.clone(), &mut Unwatched, |planner| {
+    let watched = watch::install(&revisit, &files)?;
+    let mut watcher = Watcher::new(&watched, &files);
+    watched.with_planner(&mut verdicts.clone(), &mut Unwatched, |planner| {
         locate::all(&mut goals, (&mut watcher, planner), verdicts)
     })?;
     let (mut claims, tests_by_point) = (choose::fewest(&goals), watcher.into_tests_by_point());
+    drop(watched);
     prove::keep_proved(&mut claims, &mut files, &tests_by_point, (&revisit, verdicts))?;
     Ok(written(verdicts, &goals, &claims, &files))
 }
@@ -70,8 +73,8 @@ pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup)
 fn test_files(verdicts: &Verdicts, goals: &[Goal]) -> Vec<String> {
     let tests = goals.iter().flat_map(|goal| &goal.attempts).map(|attempt| &attempt.test);
     let tests: BTreeSet<&TestName> = tests.collect();
-    let named: BTreeSet<_> = tests.iter().filter_map(|test| test_file(test)).collect();
-    let mut paths: Vec<_> = named.into_iter().map(str::to_owned).collect();
+    let named: BTreeSet<_> = tests.iter().filter_map(|test| file_of_test(test)).collect();
+    let mut paths = Vec::from_iter(named);
     if paths.is_empty() && tests.len() == 1 && verdicts.tests.len() <= 1 {
         let is_usual = |path: &String| is_test_file(path) || path.starts_with("test");
         paths = own_files().filter(is_usual).collect();

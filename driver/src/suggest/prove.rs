@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::build::{Edited, Rejection};
 use super::watch::single;
 use crate::execute::Overrides;
 use crate::exit::Exit;
@@ -50,12 +51,19 @@ pub(super) fn keep_proved(
             let own = assertions_in(number, &*prover.claims);
             (!own.is_empty()).then(|| (&*file.path, file.with_assertions(&own)))
         });
-        revisit.bed.serve_edited(texts);
+        let revisit = match Edited::serve(revisit, texts.collect())? {
+            Ok(edited) => edited,
+            Err(rejection) if prover.drop_blamed(&rejection) => continue,
+            Err(Rejection { error, .. }) => return Err(error.context("with the new assertions")),
+        };
         let holds = |planner: &Planner| {
             Ok(prover.passes_unmutated(planner)? && prover.fails_with_changes(planner)?)
         };
         if !revisit.with_planner(&mut verdicts.clone(), &mut Unwatched, holds)? {
             continue;
+        }
+        if revisit.has_passed() {
+            break;
         }
         let whole = revisit.bed.rerun(None, &Overrides::nothing())?;
         if whole.passed() {
@@ -122,6 +130,23 @@ impl Prover<'_> {
             }
         }
         Ok(all_pass)
+    }
+
+    /// Drops the assertions on the lines that a rejection names, or else all in their file. Says whether it dropped any.
+    fn drop_blamed(&mut self, rejection: &Rejection) -> bool {
+        let (files, count) = (&*self.files, self.claims.len());
+        for (path, lines) in &rejection.blamed {
+            let is_in_file = |claim: &Claim| files[claim.assertion.at.file].path == *path;
+            let is_named = |claim: &Claim| {
+                let statement = files[claim.assertion.at.file].statement(&claim.assertion);
+                is_in_file(claim)
+                    && statement.lines().any(|own| lines.iter().any(|line| line == own.trim()))
+            };
+            let has_named = self.claims.iter().any(is_named);
+            self.claims
+                .retain(|claim| if has_named { !is_named(claim) } else { !is_in_file(claim) });
+        }
+        self.claims.len() < count
     }
 
     /// Loosens the file at `path`, or else all. Says whether any could be.

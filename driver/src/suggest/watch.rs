@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
+use super::build::{Edited, Rejection};
 use super::snapshot::{Snapshot, Unmutated};
 use crate::language::{LANGUAGES, PointNo, Scalar, TestFile};
 use crate::mask;
@@ -45,27 +46,40 @@ struct Pool {
     changes: Vec<Change>,
 }
 
-impl<'a> Watcher<'a> {
-    /// Has the tests find watchers in `files` from now on.
-    pub(super) fn install(revisit: &'a Revisit<'a>, files: &'a [TestFile]) -> Result<Self> {
-        let folder = revisit.bed.scratch_folder().join("_httpmut_watcher");
-        fs::create_dir(&folder)?;
-        for patching in LANGUAGES.iter().filter_map(|language| language.patching.as_ref()) {
-            fs::write(folder.join(patching.watcher.0), patching.watcher.1)?;
+/// The tests with watchers in `files`. A file that doesn't build with them is left as it is.
+pub(super) fn install<'r, 'a>(
+    revisit: &'r Revisit<'a>,
+    files: &[TestFile],
+) -> Result<Edited<'r, 'a>> {
+    let folder = revisit.bed.scratch_folder().join("_httpmut_watcher");
+    fs::create_dir(&folder)?;
+    for (name, text) in LANGUAGES.iter().filter_map(|language| language.patching.as_ref()?.watcher)
+    {
+        fs::write(folder.join(name), text)?;
+    }
+    let folder = folder.to_str().context("the path of the temporary folder is not UTF-8")?;
+    let texts = files.iter().enumerate();
+    let mut texts = Vec::from_iter(
+        texts.map(|(number, file)| (&*file.path, file.with_watchers(number, folder))),
+    );
+    loop {
+        match Edited::serve(revisit, texts.clone())? {
+            Ok(edited) => return Ok(edited),
+            Err(Rejection { error, blamed }) if blamed.is_empty() => {
+                return Err(error.context("with watchers in their files"));
+            }
+            Err(Rejection { blamed, .. }) => {
+                texts.retain(|(path, _)| blamed.iter().all(|(own, _)| own != path));
+            }
         }
-        let folder = folder.to_str().context("the path of the temporary folder is not UTF-8")?;
-        let texts = files
-            .iter()
-            .enumerate()
-            .map(|(number, file)| (&*file.path, file.with_watchers(number, folder)));
-        revisit.bed.serve_edited(texts);
-        Ok(Self {
-            revisit,
-            files,
-            unmutated: BTreeMap::new(),
-            known_files: BTreeSet::new(),
-            seen: FxHashMap::default(),
-        })
+    }
+}
+
+impl<'a> Watcher<'a> {
+    /// The tests of `revisit` must have watchers in `files`.
+    pub(super) fn new(revisit: &'a Revisit<'a>, files: &'a [TestFile]) -> Self {
+        let (unmutated, known_files, seen) = Default::default();
+        Self { revisit, files, unmutated, known_files, seen }
     }
 
     /// For each point, the tests that pass it.

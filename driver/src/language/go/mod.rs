@@ -2,9 +2,11 @@
 
 mod overlay;
 mod panic;
+mod points;
 mod printed;
 mod runner;
 mod structs;
+mod style;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -29,6 +31,15 @@ pub(super) static LANGUAGE: Language = Language {
         },
     }),
     find_schemas: Some(structs::find),
+    patching: Some(Patching {
+        watcher: None,
+        is_compiled: true,
+        parse: |_, text, _| {
+            let points = points::points(text);
+            let style = Box::new(style::GoStyle::new(text, &points));
+            ((points, Vec::new()), style)
+        },
+    }),
     extensions: &[("go", &["go"])],
     test_path: Some(r"_test\.go$"),
     import: Some(r#"(?m)^(import |\t)(\w+ )?"[\w./-]+"$"#),

@@ -34,6 +34,7 @@ const ADDED: [(&str, Files); 4] = [
             "core/socket_linux.go",
             "core/tap.go",
             "core/tracer.go",
+            "core/watcher.go",
         ],
     ),
     ("encoding/json", files!["json/hooks.go"]),

@@ -19,6 +19,12 @@ pub(crate) enum Step {
     Length,
     /// The conversion to a string.
     Text,
+    /// What a pointer points to.
+    Pointee,
+    /// The value as this type, which it has although it is declared with a more general one.
+    Cast(String),
+    /// The conversion to this type.
+    Conversion(String),
 }
 
 impl Step {
@@ -27,7 +33,7 @@ impl Step {
             Self::Variable(name) | Self::Attribute(name) | Self::Key(name) | Self::Entry(name) => {
                 Some(name)
             }
-            Self::Index(_) | Self::Call(_) | Self::Length | Self::Text => None,
+            _ => None,
         }
     }
 }

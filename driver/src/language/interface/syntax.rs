@@ -76,8 +76,10 @@ pub(crate) struct Insertion {
 }
 
 impl Insertion {
+    /// A `statement` of several lines needs an insertion that has lines of its own.
     pub(crate) fn of(&self, statement: &str) -> Edit {
-        Edit::new(self.offset..self.offset, [&self.before, statement, &self.after].concat())
+        let statement = statement.replace('\n', &[&*self.before, &self.after].concat());
+        Edit::new(self.offset..self.offset, [&*self.before, &statement, &self.after].concat())
     }
 
     /// On new lines above `statement`. None unless that starts its line.

@@ -8,8 +8,10 @@ use crate::recording::{Edit, splice};
 
 /// What a language needs in order that `suggest` can add assertions to its tests.
 pub(crate) struct Patching {
-    /// The name and the text of the watcher's file.
-    pub watcher: (&'static str, &'static str),
+    /// The name and the text of the watcher's file, unless the watcher is in the agent.
+    pub watcher: Option<(&'static str, &'static str)>,
+    /// Whether an edited test file takes effect only once the user's command has built it.
+    pub is_compiled: bool,
     /// Reads a file from its path, its text and the name of the tests' runner.
     pub parse: fn(&str, &str, &str) -> Parsed,
 }

@@ -67,7 +67,11 @@ pub(super) static LANGUAGE: Language = Language {
         raises: &["throw_statement"],
         continuations: &["then", "catch", "finally"],
     }),
-    patching: Some(Patching { watcher: ("watcher.cjs", include_str!("agent/watcher.cjs")), parse }),
+    patching: Some(Patching {
+        watcher: Some(("watcher.cjs", include_str!("agent/watcher.cjs"))),
+        is_compiled: false,
+        parse,
+    }),
     extensions: &[
         ("javascript", &["js", "jsx", "mjs", "cjs"]),
         ("typescript", &["ts", "tsx", "mts", "cts"]),

@@ -154,6 +154,7 @@ impl Style for JavaScriptStyle {
             Step::Index(index) => format!("{so_far}{bracket}{index}]"),
             Step::Entry(key) => format!("{so_far}{dot}get({})", self.string(key)),
             Step::Call(name) => format!("{so_far}{dot}{name}()"),
+            Step::Pointee | Step::Cast(_) | Step::Conversion(_) => so_far,
             Step::Length => format!("{so_far}{dot}length"),
             Step::Text => format!("String({so_far})"),
         });

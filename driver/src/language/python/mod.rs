@@ -35,7 +35,8 @@ pub(super) static LANGUAGE: Language = Language {
         continuations: &[],
     }),
     patching: Some(Patching {
-        watcher: ("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py")),
+        watcher: Some(("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py"))),
+        is_compiled: false,
         parse: |_, text, _| (points::points(text), Box::new(style::PythonStyle)),
     }),
     extensions: &[("python", &["py", "pyi", "pyx"])],

@@ -35,6 +35,7 @@ fn statement(assertion: &Assertion, function: &str, file: &str) -> String {
         Step::Key(key) | Step::Entry(key) => format!("{so_far}[{}]", string(key)),
         Step::Index(index) => format!("{so_far}[{index}]"),
         Step::Call(name) => format!("{so_far}.{name}()"),
+        Step::Pointee | Step::Cast(_) | Step::Conversion(_) => so_far,
         Step::Length => format!("len({so_far})"),
         Step::Text => format!("str({so_far})"),
     });

@@ -174,3 +174,12 @@ func runExample(example InternalExample) bool {
 	test.End(outcome, time.Since(began))
 	return hasPassed
 }
+
+// HttpmutWatch is called by the test files that `httpmut-drive suggest` serves.
+func (c *common) HttpmutWatch(file, point int, names string, variables ...any) {
+	var test *agent.Test
+	httpmutWith(c, func(state *httpmutState) { test = state.test })
+	if test != nil {
+		test.Watch(file, point, names, variables)
+	}
+}
