@@ -32,7 +32,7 @@ impl Code {
     pub(super) fn lines_that_take(&mut self, file: &Arc<str>, key: &str) -> Vec<u32> {
         let takes = |line: &str| {
             line.match_indices(key).any(|(start, _)| {
-                regex!(r#"(\.|(\[|get\(|pop\(|getattr\(.*, *)["'])$"#).is_match(&line[..start])
+                regex!(r#"(\.|(\[|get\(|pop\(|getattr\(.*, *)["']|(\[|(fetch|dig)\():|(fetch|dig)\(["'])$"#).is_match(&line[..start])
                     && !regex!(r"^[\w(]").is_match(&line[start + key.len()..])
             })
         };
@@ -128,15 +128,20 @@ pub(super) fn add_status_variables(index: &MutantIndex, reads: &mut Vec<Read>, c
 
 /// The later lines in the block of `at` that compare the status which `at` holds or switches on.
 fn branches_after(at: &CodeLine, code: &mut Code) -> Vec<(u32, LineTraits)> {
-    let assigned =
-        regex!(r"([\w.]+)(?: *:[^=]+)? *:?= *[^=;]+\.status(?:_code|Code)?\b *(?:$|[;#/)])");
+    let assigned = regex!(
+        r"([\w.]+)(?: *:[^=]+)? *:?= *[^=;]+(?:\.status(?:_code|Code)?|\.code|\[:status\])(?:\.to_i)? *(?:$|[;#/)])"
+    );
     let unpacked = regex!(r"\{[^}]*\b(status(?:Code)?)\b(?: *: *(\w+))?[^}]*\} *=");
     let text = code.line(at).to_owned();
     let found = assigned.captures(&text).or_else(|| unpacked.captures(&text));
     let uses_it = match found.and_then(|found| found.get(2).or(found.get(1))) {
         _ if regex!(r"^\s*(switch|match)\b").is_match(&text) => r"^\s*case\b".to_owned(),
+        _ if regex!(r"^\s*case [^:]*(:status\])?$").is_match(&text) => r"^\s*when\b".to_owned(),
         Some(variable) => {
-            format!(r"(^|[^\w.]){}\b|^\s*case [1-5]\d\d\b", regex::escape(variable.as_str()))
+            format!(
+                r"(^|[^\w.]){}\b|^\s*(case|when) ['\x22]?[1-5]\d\d\b",
+                regex::escape(variable.as_str())
+            )
         }
         None => return Vec::new(),
     };
@@ -145,7 +150,8 @@ fn branches_after(at: &CodeLine, code: &mut Code) -> Vec<(u32, LineTraits)> {
     let later = code.lines(&at.file).iter().zip(1..).skip(at.line as usize);
     let later = later.filter(|(line, _)| !line.trim().is_empty());
     let block = later.take_while(|(line, _)| indent(line) >= indent(&text));
-    let compares = regex!(r"(==|!=|[<>]=?|\bin|\bcase) *[(\[{]?[1-5]\d\d\b|\b[1-5]\d\d *[<>=]");
+    let compares =
+        regex!(r"(==|!=|[<>]=?|\bin|\bcase|\bwhen) *[(\[{]?['\x22]?[1-5]\d\d\b|\b[1-5]\d\d *[<>=]");
     let branches = block.filter(|(line, _)| uses_it.is_match(line) && compares.is_match(line));
     branches.map(|(line, number)| (number, LineTraits::of(line))).collect()
 }

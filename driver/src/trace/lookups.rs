@@ -181,9 +181,12 @@ fn aspects_of_list(line: &str, key: &str) -> &'static [Aspect] {
         .any(|inside| inside.split(')').take(1).any(|it| it.contains(key)));
     if LineTraits::of(line).is_guard {
         &[Aspect::Whole]
-    } else if line.matches(key).count() <= 2 && is_only(regex!(r#"^["'\])]*(\?\.)?\[-?\d+\]"#)) {
+    } else if line.matches(key).count() <= 2
+        && is_only(regex!(r#"^["'\])]*((\?\.)?\[-?\d+\]|&?\.(first|last)\b($|[^(]))"#))
+    {
         &[Aspect::Elements]
-    } else if is_counted || is_only(regex!(r#"^["'\]]*\??\.length\b"#)) {
+    } else if is_counted || is_only(regex!(r#"^["'\])]*[?&]?\.(length\b|(size|count) *($|[,)}]))"#))
+    {
         &[Aspect::Length]
     } else {
         &[Aspect::Length, Aspect::Elements]

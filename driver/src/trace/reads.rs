@@ -331,7 +331,7 @@ impl Accountant<'_> {
         let Found { addresses, test } = self.locator.find_head(head.clone(), reader.test.clone());
         let Some(at) = &reader.at else { return self.touched.extend(&*addresses) };
         let search = regex!(
-            r"\bre\.\w+\(|\.(search|match|matchAll|findall|exec|includes|indexOf)\(|['\x22] +in "
+            r"\bre\.\w+\(|\.(search|match|matchAll|findall|exec|includes|indexOf|scan|match\?|include\?)\(|=~|['\x22] +in "
         );
         if addresses.iter().any(|it| self.parsed.contains(it)) && !search.is_match(code.line(at)) {
             return;

@@ -23,23 +23,27 @@ impl LineTraits {
         let text = regex!(r" (#|//) ").split(text).next().unwrap_or_default();
         static STATUSES: LazyLock<Regex> = LazyLock::new(|| {
             let tests = Vec::from_iter(all(|language| language.status_tests)).join("|");
-            Regex::new(&format!(r"(?:{tests}) *([1-5]\d\d(?: *, *[1-5]\d\d)*)\b"))
+            Regex::new(&format!(r"(?:{tests}) *([1-5]\d\d(?:['\x22]? *, *['\x22]?[1-5]\d\d)*)\b"))
                 .expect("it is sound")
         });
         let lists = STATUSES.captures_iter(text).filter_map(|found| found.get(1));
         let codes = lists.flat_map(|list| list.as_str().split(','));
-        let mut statuses: Vec<u16> = codes.filter_map(|code| code.trim().parse().ok()).collect();
+        let mut statuses: Vec<u16> =
+            codes.filter_map(|code| code.trim_matches([' ', '"', '\'']).parse().ok()).collect();
         if statuses.contains(&200)
             || all(|language| language.negations).any(|not| text.contains(not))
         {
             statuses.clear();
         }
-        let bounds = regex!(r">=? *([3-5]\d\d)\b|\b([3-5]\d\d) *<").captures_iter(text);
+        let bounds = regex!(r">=? *([3-5]\d\d)\b|\b([3-5]\d\d) *(?:<|\.\.)").captures_iter(text);
         let bounds =
             bounds.filter_map(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
-        let is_condition =
-            regex!(r"^[\s}]*((else +)?(if|elif|while|and|or|not)\b|&&|\|\||!)|(&&|\|\|) *$")
-                .is_match(text);
+        let is_condition = regex!(
+            r"^[\s}]*((else +)?(if|els?if|unless|while|and|or|not)\b|&&|\|\||!)|(&&|\|\|) *$"
+        )
+        .is_match(text)
+            || regex!(r"^\s*(return|next|break|raise)\b[^.\[]*(\[\])? (if|unless) ").is_match(text)
+                && !text.contains(" else ");
         let with_nothing =
             regex!(r#"[!=]==? *(None|null|undefined|["'](string|number|object|boolean)["'])"#)
                 .replace_all(text, "");
