@@ -24,6 +24,20 @@ pub(crate) struct Call {
     pub status_ignored: Option<CodeLine>,
     /// Whether the body is that of a 204, and the error from parsing it is what the caller gets.
     pub fails_to_parse: bool,
+    /// How the test can get at the body's values, if its tracer tells.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<(u32, Name)>,
+}
+
+/// An expression by which a test has the value at a place.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Name {
+    pub expression: String,
+    /// The step to a member of each object inside the value, with a star for its key.
+    pub member: Option<String>,
+    /// Whether the client has made something else of the value, such as a time of a string.
+    pub is_converted: bool,
 }
 
 impl Call {

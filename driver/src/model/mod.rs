@@ -23,7 +23,7 @@ mod verdicts;
 
 pub(crate) use answer::{Answer, AnswerKind};
 pub(crate) use bug::{Bug, Ground, ShownResponse, Symptom, Variation};
-pub(crate) use call::Call;
+pub(crate) use call::{Call, Name};
 pub(crate) use event::RunEvent;
 pub(crate) use evidence::{Acceptance, CheckKind, Chore, Evidence};
 pub(crate) use index::{FieldNo, MutantIndex, MutantNo, Scope, Strategy, TargetNo};

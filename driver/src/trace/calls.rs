@@ -14,8 +14,21 @@ use crate::model::{Call, CodeLine, MutantIndex, TargetNo, TestName};
 use crate::mutation::Part;
 
 /// The names by which HTTP libraries are asked for a response.
-const REQUESTS: &[&str] =
-    &["fetch", "request", "send", "get", "post", "put", "patch", "delete", "head", "stream"];
+const REQUESTS: &[&str] = &[
+    "fetch",
+    "request",
+    "send",
+    "get",
+    "post",
+    "put",
+    "patch",
+    "delete",
+    "head",
+    "stream",
+    "get_response",
+    "post_form",
+    "run_request",
+];
 
 /// The client's files, each parsed once.
 #[derive(Default)]
@@ -78,6 +91,16 @@ pub(super) fn of(
                 let found =
                     Found { addresses: addresses.iter().copied().map(exchange_of).collect(), test };
                 update(found, &mut |call| _ = call.parse.get_or_insert_with(|| at.clone()));
+            }
+            Note::Named { reader, document, pointer, name } => {
+                let Found { addresses, test } =
+                    locator.find_document(document.clone(), reader.test.clone());
+                for root in &*addresses {
+                    let Some(place) = locator.follow(*root, pointer) else { continue };
+                    let found =
+                        Found { addresses: [exchange_of(*root)].into(), test: test.clone() };
+                    update(found, &mut |call| call.names.push((place, name.clone())));
+                }
             }
             Note::Decoded(Stack { reader, lines, head, .. }) => {
                 let found = locator.find_head(head.clone(), reader.test.clone());

@@ -9,7 +9,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::model::{Access, CodeLine, TestName};
+use crate::model::{Access, CodeLine, Name, TestName};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +50,14 @@ pub(super) enum Note {
     },
     Requested(Stack),
     Decoded(Stack),
+    Named {
+        #[serde(flatten)]
+        reader: Reader,
+        document: Arc<str>,
+        pointer: String,
+        #[serde(flatten)]
+        name: Name,
+    },
     Untapped {
         #[serde(flatten)]
         reader: Reader,
@@ -73,6 +81,7 @@ impl Note {
             | Self::Parsed { reader, .. }
             | Self::Head { reader, .. }
             | Self::Raw { reader, .. }
+            | Self::Named { reader, .. }
             | Self::Untapped { reader }
             | Self::Echo { reader, .. } => Some(reader),
         }
