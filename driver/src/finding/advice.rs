@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use regex::regex;
 use serde_json::Value;
 
 use crate::journal::Manifest;
 use crate::language::{AssertionStyle, assertion_style};
 use crate::mask::{self, MASK};
-use crate::model::{TestName, Verdicts, test_file};
-use crate::mutation::{Change, Kind, Mutant, Part, RecordingTarget, Row};
+use crate::model::{Call, Name, TestName, Verdicts, test_file};
+use crate::mutation::{Change, Kind, Mutant, Part, RecordingTarget, Row, upwards};
 use crate::recording::syntax::pointer::keys;
 use crate::recording::syntax::render;
 
@@ -16,21 +17,28 @@ use crate::recording::syntax::render;
 const LONGEST_VALUE: usize = 200;
 
 /// What an assertion must pin down in order to catch a mutant.
-pub(super) enum Telling {
-    /// The value at this JSON pointer or header, or the status, which is this masked JSON.
-    Value(String, String),
-    /// The length of the list at this JSON pointer.
-    Length(String, usize),
+pub(super) struct Telling {
+    place: u32,
+    /// The JSON pointer of the place, or the name of its header.
+    path: String,
+    expected: Expected,
+}
+
+enum Expected {
+    /// This is masked JSON.
+    Value(String),
+    Length(usize),
 }
 
 impl Telling {
     pub(super) fn of(recording: &RecordingTarget, mutant: Mutant, row: &Row) -> Self {
+        let at_mutant = |expected| Self { place: mutant.place, path: row.path.clone(), expected };
         if recording.places()[mutant.place as usize].kind != Kind::Array {
-            return Self::Value(row.path.clone(), row.before.get().to_owned());
+            return at_mutant(Expected::Value(row.before.get().to_owned()));
         }
         let elements: Vec<_> = recording.children(mutant.place).collect();
         let Ok(Change::Move { from, to }) = recording.change(mutant) else {
-            return Self::Length(row.path.clone(), elements.len());
+            return at_mutant(Expected::Length(elements.len()));
         };
         // The element at `to` gives way to one that differs from it somewhere.
         let (mut own, mut other) = (elements[to], elements[from]);
@@ -44,10 +52,11 @@ impl Telling {
             (own, other) = pair;
         }
         let json = render::compact(recording.json(own));
-        Self::Value(
-            mask::text(&recording.place_path(own)).into_owned(),
-            mask::value(recording, own, &json).into_owned(),
-        )
+        Self {
+            place: own,
+            path: mask::text(&recording.place_path(own)).into_owned(),
+            expected: Expected::Value(mask::value(recording, own, &json).into_owned()),
+        }
     }
 }
 
@@ -70,22 +79,57 @@ pub(super) fn style(
     assertion_style(own_file.into_iter().chain(command).chain(kept_file).chain([recorder]))
 }
 
-pub(super) fn assertion(style: &AssertionStyle, part: Part, telling: &Telling) -> String {
-    let (Telling::Value(path, _) | Telling::Length(path, _)) = telling;
-    let actual = match part {
-        Part::Status => style.status.to_owned(),
-        Part::Header => (style.header)(&style.string(path)),
-        _ => access(style, path),
+/// What the tracer saw of the recording in `test`, or in any, if it tells the names that a test has.
+pub(super) fn calls<'v>(
+    style: &AssertionStyle,
+    verdicts: &'v Verdicts,
+    recording: &RecordingTarget,
+    test: Option<&TestName>,
+) -> Vec<&'v Call> {
+    let is_wanted = |(target, call): &(_, &Call)| {
+        std::ptr::eq(verdicts.index.recording(*target), recording)
+            && test.zip(call.test.as_ref()).is_none_or(|(test, own)| test == own)
     };
-    let json = match telling {
-        Telling::Length(_, length) => {
+    match style.has_traced_names {
+        true => verdicts.calls().filter(is_wanted).map(|(_, call)| call).collect(),
+        false => Vec::new(),
+    }
+}
+
+/// If there are `calls`, the assertion has only names that the tracer saw in those.
+pub(super) fn assertion(
+    style: &AssertionStyle,
+    recording: &RecordingTarget,
+    calls: &[&Call],
+    Telling { place, path, expected }: &Telling,
+) -> String {
+    let part = recording.places()[*place as usize].part;
+    let (actual, is_converted) = match (part, seen_name(style, recording, calls, *place)) {
+        (_, Some(seen)) => seen,
+        _ if !calls.is_empty() => {
+            let subject = match (part, path.trim_start_matches('/')) {
+                (Part::Status, _) => "the status".to_owned(),
+                (Part::Header, name) => format!("the header {name}"),
+                (_, "") => "the body".to_owned(),
+                (_, path) => path.to_owned(),
+            };
+            return format!("assert what the client makes of {subject}");
+        }
+        (Part::Status, _) => (style.status.to_owned(), false),
+        (Part::Header, _) => ((style.header)(&style.string(path)), false),
+        _ => (access(style, path), false),
+    };
+    let json = match expected {
+        Expected::Length(length) => {
             return (style.equals)(&(style.length)(&actual), &length.to_string());
         }
-        Telling::Value(_, json) => json.as_str(),
+        Expected::Value(json) => json.as_str(),
     };
     let [if_true, if_false, if_null] = style.constants;
     let expected = match serde_json::from_str(json) {
-        _ if json.contains(MASK) || json.len() > LONGEST_VALUE => style.variable("expected"),
+        _ if is_converted || json.contains(MASK) || json.len() > LONGEST_VALUE => {
+            style.variable("expected")
+        }
         Ok(Value::Bool(flag)) => if flag { if_true } else { if_false }.to_owned(),
         Ok(Value::Null) => if_null.to_owned(),
         Ok(Value::Number(_)) => json.to_owned(),
@@ -102,4 +146,32 @@ fn access(style: &AssertionStyle, pointer: &str) -> String {
         _ => (style.member)(&key).unwrap_or_else(|| format!("[{}]", style.string(&key))),
     };
     style.variable(style.result) + &keys(pointer).map(step).collect::<String>()
+}
+
+/// The expression by which a test has the value at `place`, and whether the client has converted the value.
+fn seen_name(
+    style: &AssertionStyle,
+    recording: &RecordingTarget,
+    calls: &[&Call],
+    place: u32,
+) -> Option<(String, bool)> {
+    let places = recording.places();
+    let from = |outer: u32, name: &Name| {
+        let mut inner = Vec::from_iter(upwards(places, place).take_while(|it| *it != outer));
+        let mut expression = name.expression.clone();
+        while let Some(next) = inner.pop() {
+            let (member, key) = (name.member.as_deref(), recording.key(next));
+            expression += &match places[next as usize].position() {
+                Some(position) => (style.element)(position.try_into().ok()?),
+                None if member? == "[*]" => format!("[{}]", style.string(&key)),
+                None if regex!(r"^[A-Za-z_]\w*$").is_match(&key) => member?.replace('*', &key),
+                None => return None,
+            };
+        }
+        Some((mask::text(&expression).into_owned(), name.is_converted))
+    };
+    let mut names = upwards(places, place).flat_map(|outer| {
+        calls.iter().flat_map(|call| &call.names).filter(move |(own, _)| *own == outer)
+    });
+    names.next().and_then(|(outer, name)| from(*outer, name))
 }

@@ -27,10 +27,12 @@ impl Finding {
             _ if row.path.is_empty() => "(root)".to_owned(),
             _ => mask::text(&recording.folded_path(mutant.place)).into_owned(),
         };
+        let telling = Telling::of(recording, mutant, &row);
+        let calls = advice::calls(style, verdicts, recording, test);
         Self {
             test: test.map(|test| mask::text(test).into_owned()),
             exact_test: test.map(|test| secrets::conceal(test).into_owned()),
-            suggestion: advice::assertion(style, row.part, &Telling::of(recording, mutant, &row)),
+            suggestion: advice::assertion(style, recording, &calls, &telling),
             field: format!("{} {field}", row.endpoint),
             request: row.request,
             endpoint: Some(row.endpoint),

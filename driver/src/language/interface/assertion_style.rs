@@ -7,6 +7,8 @@ pub(crate) struct AssertionStyle {
     pub words: &'static [&'static str],
     /// The usual name of the variable that holds what the client returned.
     pub result: &'static str,
+    /// Whether the tracer notes the names by which a test has the values, so that none needs to be guessed.
+    pub has_traced_names: bool,
     /// What stands before the name of a variable.
     pub sigil: &'static str,
     /// The expression for a response's status.
@@ -31,6 +33,7 @@ impl AssertionStyle {
     pub(crate) const NEUTRAL: Self = Self {
         words: &[],
         result: "result",
+        has_traced_names: false,
         sigil: "",
         status: "response.status",
         header: |name| format!("response.headers[{name}]"),
