@@ -98,7 +98,7 @@ fn minitest() {
         refusal: Some("Client::ApiError"),
         crash: "KeyError",
         shortens_pauses: true,
-        is_traced: false,
+        is_traced: true,
     };
     scenario.check();
 }

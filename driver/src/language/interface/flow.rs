@@ -4,7 +4,7 @@ use regex::regex;
 use tree_sitter::{Node, Tree};
 
 use super::Words;
-use super::syntax::{children, descendants, field_text, outwards};
+use super::syntax::{children, descendants, outwards};
 
 /// The kinds of node that play each part in a language's syntax tree.
 pub(crate) struct Flow {
@@ -13,7 +13,7 @@ pub(crate) struct Flow {
     pub calls: Words,
     /// These have the value of the expression inside them, as `await` has.
     pub wrappers: Words,
-    /// These do nothing with the value inside them.
+    /// These do nothing with the value inside them. One that is also a wrapper has the value of its last statement.
     pub drops: Words,
     pub returns: Words,
     pub members: Words,
@@ -21,6 +21,7 @@ pub(crate) struct Flow {
     pub bindings: Words,
     pub functions: Words,
     pub handlers: Words,
+    /// These may also be the names of functions.
     pub raises: Words,
     /// The names of the methods that hand a value, or an error, to a callback.
     pub continuations: Words,
@@ -34,6 +35,10 @@ pub(crate) enum Fate {
     Returned,
     /// The result goes somewhere else, or the source doesn't show where.
     PassedOn,
+}
+
+fn callee_of(call: Node) -> Option<Node> {
+    call.child_by_field_name("function").or(call.child_by_field_name("method"))
 }
 
 /// One of the client's files.
@@ -67,14 +72,21 @@ impl FlowFile {
         let mut around =
             outwards(*calls.first()?).take_while(|it| !flow.functions.contains(&it.kind()));
         let handlers = around.find_map(|node| {
-            let parent = node.parent().filter(|it| it.child_by_field_name("body") == Some(node))?;
+            // Handlers follow a body, or the statements of their own block.
+            let is_handler = |it: &Node| flow.handlers.contains(&it.kind());
+            let parent = node.parent().filter(|it| {
+                it.child_by_field_name("body") == Some(node)
+                    || (flow.drops.contains(&it.kind()) && !is_handler(&node))
+            })?;
             let mut handlers = children(parent);
-            handlers.retain(|it| flow.handlers.contains(&it.kind()));
+            handlers
+                .retain(|it| is_handler(it) || parent.child_by_field_name("handler") == Some(*it));
             (!handlers.is_empty()).then_some(handlers)
         })?;
         let is_error = |node: &Node| {
             let names_error = regex!(r"(?i)\b(e|ex|exc|err\w*|\w*error|\w*exception)\b");
             flow.raises.contains(&node.kind())
+                || flow.raises.contains(&self.text_of(*node))
                 || (flow.returns.contains(&node.kind())
                     && names_error.is_match(self.text_of(*node)))
         };
@@ -94,7 +106,7 @@ impl FlowFile {
             |node: Node| (node.start_position().row..=node.end_position().row).contains(&row);
         let mut nodes = descendants(self.tree.root_node(), spans);
         nodes.retain(|node| {
-            let callee = node.child_by_field_name("function");
+            let callee = callee_of(*node);
             self.flow.calls.contains(&node.kind())
                 && (node.start_position().row == row
                     || callee.is_some_and(|it| it.end_position().row == row))
@@ -103,7 +115,8 @@ impl FlowFile {
     }
 
     fn callee(&self, call: Node) -> &str {
-        field_text(call, "function", &self.text)
+        callee_of(call)
+            .map_or("", |callee| self.text_of(callee))
             .rsplit(['.', '#'])
             .next()
             .unwrap_or_default()
@@ -115,10 +128,20 @@ impl FlowFile {
         let Some(parent) = value.parent() else { return Fate::PassedOn };
         let is = |kinds: Words| kinds.contains(&parent.kind());
         let others = Vec::from_iter(children(parent).into_iter().filter(|it| *it != value));
+        let is_last = || {
+            let mut later = others.iter().filter(|it| it.start_byte() > value.start_byte());
+            later
+                .next()
+                .is_none_or(|next| flow.handlers.contains(&next.kind()) || next.kind() == "ensure")
+        };
+        let is_returned_alone = others.is_empty()
+            && parent.parent().is_some_and(|it| flow.returns.contains(&it.kind()));
         match others.first().map(|other| self.text_of(*other)) {
-            _ if is(flow.wrappers) => self.fate_of(parent),
+            _ if is(flow.wrappers) && (!is(flow.drops) || is_last()) => self.fate_of(parent),
             _ if is(flow.drops) => Fate::Dropped,
-            _ if is(flow.returns) => Fate::Returned,
+            _ if is(flow.returns) || (parent.kind() == "argument_list" && is_returned_alone) => {
+                Fate::Returned
+            }
             Some(member) if is(flow.members) && !flow.continuations.contains(&member) => {
                 Fate::Dropped
             }

@@ -1,7 +1,7 @@
-//! Ruby: RSpec and Minitest, through a plugin that every Ruby process loads.
+//! Ruby, with RSpec and Minitest.
 
-use std::fs;
-use std::path::Path;
+mod splats;
+mod start_up;
 
 use anyhow::Result;
 
@@ -10,10 +10,48 @@ use crate::language::interface::*;
 pub(super) static LANGUAGE: Language = Language {
     name: "ruby",
     runners: &[&RUNNER],
-    untapped: &["WebMock"],
+    taps: Some(AgentPart {
+        files: &[start_up::FILES, TAPS],
+        load: |folder, invocation| start_up::load("_httpmut_tap", folder, invocation),
+    }),
+    tapped_libraries: &["Net::HTTP"],
+    tracer: Some(AgentPart {
+        files: &[start_up::FILES, TRACER],
+        load: |folder, invocation| start_up::load("_httpmut_tracer", folder, invocation),
+    }),
+    rewrite_for_tracer: Some(splats::rewrite),
+    flow: Some(Flow {
+        parse: |_, text| syntax::parse(text, tree_sitter_ruby::LANGUAGE),
+        calls: &["call"],
+        wrappers: &[
+            "parenthesized_statements",
+            "body_statement",
+            "begin",
+            "then",
+            "else",
+            "if",
+            "unless",
+            "elsif",
+        ],
+        drops: &["body_statement", "begin", "then", "else"],
+        returns: &["return", "method", "singleton_method"],
+        members: &["call"],
+        bindings: &["assignment"],
+        functions: &["method", "singleton_method"],
+        handlers: &["rescue"],
+        raises: &["raise", "fail"],
+        continuations: &["then", "tap", "yield_self"],
+    }),
     extensions: &[("ruby", &["rb"])],
     test_path: Some(r"((^|/)test_[^/]*|_(test|spec))\.rb$"),
+    import: Some(r"(?m)^[ \t]*(require|require_relative|load|autoload)\b.*"),
+    test_code: Some(
+        r#"(?m)^[ \t]*(require[ (]+["'](rspec|minitest|test/unit|webmock|vcr)\b|RSpec\.(configure|describe|shared_))"#,
+    ),
+    status_tests: &[r#"== *["']"#, r#"\bwhen +["']?"#],
+    negations: &["unless "],
     signs: FailureSigns {
+        accessors: &["method_missing", "[]"],
         assertions: &["Failure:\n", "RSpec::Expectations::", "Minitest::Assertion"],
         ..FailureSigns::NONE
     },
@@ -32,7 +70,10 @@ pub(super) static LANGUAGE: Language = Language {
 };
 
 static RUNNER: RunnerKind = RunnerKind {
-    hook: Some(Hook { name: PLUGIN, inject }),
+    hook: Some(Hook {
+        name: PLUGIN,
+        inject: |hooks, invocation| AGENT.inject(&hooks.join("ruby"), invocation),
+    }),
     detection: Detection::Processes { find, reports: None },
     propose,
     ..RunnerKind::EMPTY
@@ -52,6 +93,7 @@ fn propose() -> Option<Proposal> {
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["rb", "ruby", "Ruby", "rake", "rails", "bundle"],
+    has_traced_names: true,
     constants: ["true", "false", "nil"],
     escapes: Escapes::BracedAnd('#'),
     length: |list| format!("{list}.size"),
@@ -66,20 +108,36 @@ const PLUGIN: &str = "_httpmut_ruby";
 
 /// The plugin records each process under the name of its adapter.
 static ADAPTERS: [Adapter; 2] = [
-    Adapter::with_plugin("RSpec", "ruby", Reuse::Forks),
-    Adapter::with_plugin("Minitest", "ruby", Reuse::Forks),
+    Adapter { is_traced: true, ..Adapter::with_plugin("RSpec", "ruby", Reuse::Forks) },
+    Adapter { is_traced: true, ..Adapter::with_plugin("Minitest", "ruby", Reuse::Forks) },
 ];
-
-/// The plugin is found on the load path, because `RUBYOPT` can't hold a path with a space.
-fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
-    let folder = hook_folder.join("ruby");
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join(format!("{PLUGIN}.rb")), include_str!("agent/_httpmut_ruby.rb"))?;
-    invocation.prepend("RUBYLIB", &folder, ":");
-    invocation.append("RUBYOPT", &format!("-r{PLUGIN}"));
-    Ok(())
-}
 
 fn find(first_run: &FirstRun) -> Result<Vec<TestProcess>> {
     processes_of(first_run, &ADAPTERS)
 }
+
+static AGENT: AgentPart = AgentPart {
+    files: &[start_up::FILES, files!["_httpmut_ruby.rb"]],
+    load: |folder, invocation| start_up::load(PLUGIN, folder, invocation),
+};
+const TAPS: Files = files![
+    "_httpmut_tap.rb",
+    "_httpmut_tap/exchange.rb",
+    "_httpmut_tap/for_net_http.rb",
+    "_httpmut_tap/for_parsers.rb"
+];
+const TRACER: Files = files![
+    "_httpmut_tracer.rb",
+    "_httpmut_tracer/bodies.rb",
+    "_httpmut_tracer/callers.rb",
+    "_httpmut_tracer/copies.rb",
+    "_httpmut_tracer/escapes.rb",
+    "_httpmut_tracer/handing.rb",
+    "_httpmut_tracer/hashes.rb",
+    "_httpmut_tracer/heads.rb",
+    "_httpmut_tracer/lines.rb",
+    "_httpmut_tracer/names.rb",
+    "_httpmut_tracer/notes.rb",
+    "_httpmut_tracer/origins.rb",
+    "_httpmut_tracer/reads.rb"
+];

@@ -4,9 +4,13 @@
 # did and, when httpmut has started the runner directly, runs only the requested tests.
 # `docs/agent.md` describes its requests and notes.
 #
-# The plugin requires no library, since Bundler has yet to choose their versions.
+# No part of the agent requires a gem, since Bundler has yet to choose their versions.
+require "_httpmut_common/disk"
+require "_httpmut_common/json_text"
+require "_httpmut_common/libraries"
+require "_httpmut_common/running"
+
 module Httpmut
-  LOG = ENV.fetch("HTTPMUT_LOG", nil)
   SELECTING = ENV["HTTPMUT_SELECT"] == "ruby"
   TAPPING = ENV.key?("HTTPMUT_TAPS")
   MESSAGE_LIMIT = 4000
@@ -24,44 +28,31 @@ module Httpmut
     module_function
 
     def note(kind, fields = {})
-      FILE.binwrite(LOG, "N #{json({ plugin: "ruby", process: Process.pid, note: kind, **fields })}\n", mode: "ab")
-    end
-
-    def json(value)
-      case value
-      when Hash then "{#{value.map { |name, member| "\"#{name}\":#{json(member)}" }.join(",")}}"
-      when Array then "[#{value.map { |element| json(element) }.join(",")}]"
-      when String then "\"#{clean(value).gsub(/["\\]/) { |letter| "\\#{letter}" }}\""
-      else (value || "null").to_s
-      end
+      Disk.append(LOG, "N #{JSONText.write({ plugin: "ruby", process: Process.pid, note: kind, **fields })}\n")
     end
 
     def start(test)
-      note("start", test: Pauses.test = test)
+      note("start", test: Running.test = test)
       now
     end
 
     def result(test, outcome, started, error)
-      Pauses.test = nil
+      Running.test = nil
       note("result", test: test, outcome: outcome, seconds: (now - started).round(6), **(error ? Failures.describe(error) : {}))
     end
 
     def name(file, titles)
-      clean("#{FILE.expand_path(file.to_s, START.first).delete_prefix("#{START.first}/")}::#{titles.join(" > ")}")
+      name = "#{FILE.expand_path(file.to_s, START.first).delete_prefix("#{START.first}/")}::#{titles.join(" > ")}"
+      JSONText.utf8(name).gsub(/[\x00-\x1f]/, " ")
     end
 
     def now
       CLOCK.call(Process::CLOCK_MONOTONIC)
     end
-
-    def clean(text)
-      text.dup.force_encoding("UTF-8").scrub.gsub(/[\x00-\x1f]/, " ")
-    end
   end
 
   # Describes the exception that failed a test.
   module Failures
-    LIBRARY = %r{/gems/|/lib/ruby/|\A<|/_httpmut_}.freeze
     ASSERTION = /\A(Minitest::Assertion|RSpec::(Expectations|Mocks)::)/.freeze
     STATUS_CHECK = /\A(Net::HTTPExceptions|OpenURI::HTTPError|Faraday::(Client|Server)Error|RestClient::ExceptionWithResponse)\z/.freeze
     # Ruby raises these by itself, so one is raised on purpose only by a line that names it.
@@ -70,10 +61,10 @@ module Httpmut
     module_function
 
     def describe(error)
-      frames = (error.backtrace || []).first(MOST_FRAMES).map do |entry|
-        file, line, function = entry.scrub.match(/\A(.*?):(\d+)(?::in [`'](.*)')?/)&.captures
-        file = FILE.expand_path(file, START.first) unless file.nil? || LIBRARY.match?(file)
-        { file: file.nil? || LIBRARY.match?(file) ? "" : file, line: line.to_i, function: function.to_s }
+      entries = (error.backtrace || []).map(&:scrub).grep_v(%r{/_httpmut_})
+      frames = entries.first(MOST_FRAMES).map do |entry|
+        file, line, label = entry.match(/\A(.*?):(\d+)(?::in [`'](.*)')?/)&.captures
+        { file: Disk.users_file(file).to_s, line: line.to_i, function: label.to_s[/[^ #.]*\z/] }
       end
       # A method that is written in C has a frame of its own, at the line of its caller.
       frames = frames.chunk { |frame| frame.values_at(:file, :line) }.map { |_, alike| alike.last }
@@ -98,13 +89,12 @@ module Httpmut
     PROBE = SELECTING || ENV.fetch("HTTPMUT_MUTANT", "baseline") != "baseline"
 
     class << self
-      attr_accessor :test
-
       def back_off?(seconds, caller)
+        test = Running.test
         return false unless test && seconds.is_a?(Numeric) && seconds >= 0.01 && Thread.current == Thread.main
 
         file = FILE.expand_path(caller.path, START.first).delete_prefix("#{START.first}/")
-        return false if !Failures::LIBRARY.match?(file) && file.match?(FILE.read("#{FOLDER}/test-path"))
+        return false if Disk.users_file(caller.path) && file.match?(FILE.read("#{FOLDER}/test-path"))
 
         pause = "#{file}:#{caller.lineno} #{test}\n".b
         return false if PROBE && FILE.binread("#{FOLDER}/pauses").include?(pause)
@@ -158,14 +148,13 @@ module Httpmut
       exit!(code)
     end
 
-    # The names came from `Notes`, so they have no escapes but those of quotes and backslashes.
     def read_step
       file = FILE.join(FILE.dirname(LOG), "tests.json")
       return unless FILE.exist?(file)
 
-      head, lists = FILE.read(file, encoding: "UTF-8").lines.first.split('"lists":', 2)
-      ENV["HTTPMUT_MUTANT"] = head[/"name":"(.*?)"/, 1]
-      @requested = lists.scan(/"((?:[^"\\]|\\.)*)"/).to_h { |(name)| [name.gsub(/\\(.)/, '\1'), true] }
+      step = JSONText.parse(Disk.read(file).lines.first)
+      ENV["HTTPMUT_MUTANT"] = step["name"]
+      @requested = step["lists"].flatten.to_h { |name| [name, true] }
     end
 
     def serve(&tests)
@@ -302,14 +291,10 @@ module Httpmut
   end
 
   # A runner is changed as soon as its class or module has been defined.
-  name_of = Module.instance_method(:name)
-  watch = TracePoint.new(:end) do |point|
-    case name_of.bind(point.self).call
-    when "RSpec::Core::Runner" then point.self.prepend(RSpecRunner)
-    when "Minitest" then point.self.singleton_class.prepend(MinitestRunner)
-    end
+  if LOG && !ENV.key?("HTTPMUT_RUNNER")
+    Libraries.when_defined("RSpec::Core::Runner") { |runner| runner.prepend(RSpecRunner) }
+    Libraries.when_defined("Minitest") { |minitest| minitest.singleton_class.prepend(MinitestRunner) }
   end
-  watch.enable if LOG && !ENV.key?("HTTPMUT_RUNNER")
   # These make Minitest and Rails run one test at a time, so that the log tells which test did what.
   ENV.update("MT_CPU" => "1", "PARALLEL_WORKERS" => "1") if SELECTING || TAPPING
 end
