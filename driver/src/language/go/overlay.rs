@@ -31,7 +31,7 @@ const ADDED: [(&str, Files); 4] = [
             "core/models.go",
             "core/plugin.go",
             "core/session.go",
-            "core/socket_linux.go",
+            "core/sockets.go",
             "core/tap.go",
             "core/tracer.go",
             "core/watcher.go",
@@ -143,6 +143,7 @@ pub(super) fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<
         .filter(|path| path.ends_with(".go") && !path.ends_with("_test.go") && is_test_file(path));
     let settings = serde_json::json!({
         "working_folder": std::env::current_dir()?.to_string_lossy(),
+        "pass": httpmut_protocol::kernel::PASS,
         "helpers": Vec::from_iter(helpers),
     });
     fs::write(settings_file(hook_folder), settings.to_string())?;

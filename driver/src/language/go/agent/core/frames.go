@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 type frame struct {
@@ -28,7 +29,8 @@ func (at frame) isTest() bool {
 func (at frame) isUsers() bool  { return at.File != "" }
 func (at frame) isClient() bool { return at.isUsers() && !at.isTest() }
 
-var startFolder, _ = filepath.EvalSymlinks(must(os.Getwd()))
+// Unlike os.Getwd, this gives a path without links.
+var startFolder = must(syscall.Getwd())
 
 func must(text string, _ error) string { return text }
 
@@ -42,6 +44,12 @@ var module = sync.OnceValues(func() (path, folder string) {
 	}
 	return "", ""
 })
+
+// The folder of the standard library, with a slash. Under -trimpath no name has it.
+var standardLibrary = func() string {
+	_, own, _, _ := runtime.Caller(0)
+	return filepath.Dir(filepath.Dir(filepath.Dir(own))) + "/"
+}()
 
 // The result of usersFile for each name that it was given.
 var usersFiles sync.Map
@@ -59,9 +67,14 @@ func usersFile(name string) string {
 			path = ""
 		}
 	}
-	// Go names a file by the path that the user came by, which may have links.
-	path, isInside := strings.CutPrefix(must(filepath.EvalSymlinks(path)), settings.WorkingFolder+"/")
-	if !isInside || strings.Contains("/"+path, "/vendor/") || strings.Contains(path, "@v") {
+	if strings.HasPrefix(name, standardLibrary) || strings.Contains(name, "@v") {
+		path = ""
+	} else if !strings.HasPrefix(path, settings.WorkingFolder+"/") {
+		// Go names a file by the path that the user came by, which may have links.
+		path = must(filepath.EvalSymlinks(path))
+	}
+	path, isInside := strings.CutPrefix(path, settings.WorkingFolder+"/")
+	if !isInside || strings.Contains("/"+path, "/vendor/") {
 		path = ""
 	}
 	usersFiles.Store(name, path)

@@ -26,6 +26,8 @@ var settings = func() (own struct {
 	WorkingFolder string `json:"working_folder"`
 	// The files that belong to the tests, although their names don't end in _test.go.
 	Helpers []string
+	// With this in the upper half of its descriptor, a system call passes httpmut's seccomp filter.
+	Pass uint64
 }) {
 	readFile(os.Getenv("HTTPMUT_GO_AGENT"), &own)
 	return own

@@ -6,17 +6,23 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
-	"net/textproto"
 	"os"
 	"slices"
+	"strings"
 	"sync"
+	"syscall"
 )
 
-var connect = func(string) (io.ReadWriteCloser, error) { return nil, os.ErrNotExist }
+// sockets.go replaces these two.
+var (
+	connectToDriver = func(string) (io.ReadWriteCloser, error) { return nil, os.ErrNotExist }
+	// WatchSockets takes the variables by way of which the package net listens and connects.
+	WatchSockets = func(*func(int, int) error, *func(int, syscall.Sockaddr) error) {}
+)
 
 // ask leaves the reply as it is if no driver listens.
 func ask(message object, reply any) {
-	connection, err := connect(slotFolder + "/tap/socket")
+	connection, err := connectToDriver(slotFolder + "/tap/socket")
 	if err != nil {
 		return
 	}
@@ -116,19 +122,30 @@ func (response *Response) changeHead() (hasChanged bool, id uint64) {
 		response.Status, response.Reason = reply.Status, reply.Reason
 	}
 	if len(reply.Headers) > 0 {
-		header := textproto.MIMEHeader{}
+		header := map[string][]string{}
 		for name, values := range response.Header {
 			header[name] = values
 		}
 		for _, change := range reply.Headers {
 			delete(header, *change[0])
 			if change[1] != nil {
-				header.Set(*change[0], *change[1])
+				header[canonical(*change[0])] = []string{*change[1]}
 			}
 		}
 		response.Header = header
 	}
 	return reply.Status != 0 || len(reply.Headers) > 0, reply.ID
+}
+
+// canonical spells a header's name as net/http looks it up.
+func canonical(name string) string {
+	letters := []byte(strings.ToLower(name))
+	for position, letter := range letters {
+		if 'a' <= letter && letter <= 'z' && (position == 0 || letters[position-1] == '-') {
+			letters[position] -= 'a' - 'A'
+		}
+	}
+	return string(letters)
 }
 
 // A body is read from its source piece by piece, so that a stream stays one.
