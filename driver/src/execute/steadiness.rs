@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::launcher::Launcher;
-use super::overrides::Overrides;
 use super::process_results::ProcessResults;
 use super::test_bed::TestBed;
 use crate::job_pool::JobPool;
@@ -108,6 +107,6 @@ impl TestBed {
 
     fn repeat(&self, launcher: &mut Launcher) -> Result<ProcessResults> {
         let baseline = &self.baseline;
-        baseline.runner.exact(launcher, &Overrides::nothing(), Some(baseline.ample_time()))
+        baseline.runner.again(launcher, baseline.ample_time())
     }
 }

@@ -144,7 +144,7 @@ impl TestBed {
         }
     }
 
-    /// What the taps saw in one more run of the exact command. The runs that show whether the tests are
+    /// What the taps saw in one more run of all the tests. The runs that show whether the tests are
     /// steady on so many `jobs` are due anyway, so those are used first.
     pub(crate) fn next_capture(&mut self, jobs: usize) -> Result<Collected> {
         if self.captures.is_empty() {
@@ -153,11 +153,13 @@ impl TestBed {
         self.captures.pop_front().map_or_else(|| self.capture_afresh(), Ok)
     }
 
-    /// What the taps see in a run of the exact command that starts now.
+    /// What the taps see in a run of all the tests that starts now.
     pub(crate) fn capture_afresh(&self) -> Result<Collected> {
         let mut output = Vec::new();
         for _ in 0..CAPTURE_TRIES {
-            let results = self.rerun(None, &Overrides::nothing())?;
+            let results =
+                self.baseline.runner.again(&mut self.launcher(), self.baseline.ample_time())?;
+            self.fail_if_cancelled()?;
             if results.passed() {
                 return Ok(Collected::take(&results.collections));
             }
@@ -288,15 +290,19 @@ impl TestBed {
         self.run_once(&mut self.launcher(), tests, overrides, self.baseline.ample_time())
     }
 
-    /// Runs `tests`, or else the user's exact command, unmutated and with `code` in every Python and
-    /// Node process.
+    /// Runs `tests`, or else all, unmutated and with `code` in every process that can load it.
     pub(crate) fn rerun_with(
         &self,
         tests: Option<&[TestName]>,
         code: &Injected,
     ) -> Result<ProcessResults> {
         let timeout = self.baseline.ample_time().max(traced_time(self.baseline.slowest));
-        self.run_once(&mut self.launcher().injecting(code), tests, &Overrides::nothing(), timeout)
+        let mut launcher = self.launcher().injecting(code);
+        if tests.is_some() {
+            return self.run_once(&mut launcher, tests, &Overrides::nothing(), timeout);
+        }
+        let results = self.baseline.runner.again(&mut launcher, timeout)?;
+        self.fail_if_cancelled().map(|()| results)
     }
 
     fn run_once(

@@ -24,6 +24,8 @@ struct DirectRunner {
     reports: Option<ReportPaths>,
     /// Each process, with the full names of its tests.
     processes: Vec<(TestProcess, FxHashSet<TestName>)>,
+    /// Whether the processes are much quicker than the exact command, and get all its responses.
+    can_stand_in: bool,
     /// The full name for each short name, or `None` if two processes have that short name.
     full_names: FxHashMap<TestName, Option<TestName>>,
 }
@@ -41,6 +43,7 @@ pub(super) fn detect(
         programs: command.programs.clone(),
         reports,
         processes: Vec::new(),
+        can_stand_in: false,
         full_names: FxHashMap::default(),
     };
     let is_tapping = launcher.environment().options().tapping.is_some();
@@ -65,6 +68,9 @@ pub(super) fn detect(
     if (results.opened.is_empty() && !is_tapping) || results.tests.is_empty() {
         return Ok(Err("its tests open no fixture when they are started without the rest of it"));
     }
+
+    runner.can_stand_in = runner.processes.iter().all(|(process, _)| process.adapter.is_compiled)
+        && results.delivered.len() >= exact.delivered.len();
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
     // The exception is a build tool that writes the reports itself: it has only copied the file.
@@ -154,6 +160,20 @@ impl Runner for DirectRunner {
             // The build tool renews its copies of the fixtures, which is no write by a test. The
             // tests' own writes are seen when their processes run directly.
             results.written.clear();
+        }
+        Ok(results)
+    }
+
+    fn again(&self, launcher: &mut Launcher, timeout: Duration) -> Result<ProcessResults> {
+        if !self.can_stand_in {
+            return self.exact(launcher, &Overrides::nothing(), Some(timeout));
+        }
+        let mut results = ProcessResults::default();
+        for (process, _) in &self.processes {
+            let (invocation, unmutated) = (process.command_line(None), Overrides::nothing());
+            let execution = launcher.run(&Launch::fresh(&invocation, &unmutated, Some(timeout)))?;
+            let name = &self.programs[0].name;
+            results.append(process.results(&execution).into_process_results(name, &execution));
         }
         Ok(results)
     }

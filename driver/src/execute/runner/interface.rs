@@ -31,6 +31,11 @@ pub(in crate::execute) trait Runner: Sync {
         timeout: Option<Duration>,
     ) -> Result<ProcessResults>;
 
+    /// Runs all the tests unmutated, in the quickest way in which they get all the exact command's responses.
+    fn again(&self, launcher: &mut Launcher, timeout: Duration) -> Result<ProcessResults> {
+        self.exact(launcher, &Overrides::nothing(), Some(timeout))
+    }
+
     /// Runs the requested tests. A test whose result is in doubt is left out of the results,
     /// and the caller must then run it in another way.
     fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults>;

@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use crate::language::interface::*;
 use crate::language::test_files::{SOURCE_FILES, is_test_file};
 
-/// The start of the name of each added file, and so of the compiler's complaints about it.
+/// This is in the path of each file of the overlay, and so in the compiler's complaints about it.
 pub(super) const NAME: &str = "httpmut_agent";
 /// The variable that names the agent's settings. Only a program that has the agent has this text.
 pub(super) const VARIABLE: &str = "HTTPMUT_GO_AGENT";
 
 /// Each package of the standard library, with the files that it gains.
-const ADDED: [(&str, Files); 4] = [
+const ADDED: [(&str, Files); 5] = [
     (
         "internal/sysinfo",
         files![
@@ -38,6 +38,7 @@ const ADDED: [(&str, Files); 4] = [
         ],
     ),
     ("encoding/json", files!["json/hooks.go"]),
+    ("net", files!["net/hooks.go"]),
     ("net/http", files!["http/hooks.go"]),
     ("testing", files!["testing/hooks.go"]),
 ];
@@ -45,7 +46,7 @@ const ADDED: [(&str, Files); 4] = [
 /// A file, a pattern and its replacement, which keeps each line in its place. Every pattern must match.
 type Edit = (&'static str, &'static str, &'static str);
 
-const EDITS: [Edit; 17] = [
+const EDITS: [Edit; 18] = [
     ("encoding/json/encode.go", r"(?m)^func Marshal\(", "func HttpmutMarshal("),
     ("encoding/json/decode.go", r"(?m)^func Unmarshal\(", "func HttpmutUnmarshal("),
     ("encoding/json/stream.go", r"(?m)^(func \(dec \*Decoder\)) Decode\(", "$1 HttpmutDecode("),
@@ -74,7 +75,8 @@ const EDITS: [Edit; 17] = [
     ("testing/testing.go", r"(?m)^func \(c \*common\) Fail\(\) \{$", "$0 httpmutFail(c);"),
     ("testing/fuzz.go", r"(?m)^\tfn\(f\)$", "\thttpmutBegin(&f.common); fn(f)"),
     ("testing/run_example.go", r"(?m)^func runExample\(", "func httpmutRunExample("),
-    // The agent needs `slices.Concat`, which came with Go 1.22.
+    // The last two change nothing. The agent needs these variables, and `slices.Concat` from Go 1.22.
+    ("net/hook_unix.go", r"connectFunc .*\n\tlistenFunc ", "$0"),
     ("slices/slices.go", r"(?m)^func Concat\[", "$0"),
 ];
 
@@ -118,7 +120,7 @@ struct Overlay {
 pub(super) fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     // Only a command that may involve Go has been given `GOFLAGS`.
     let (Some(_), Some(go)) = (invocation.variable("GOFLAGS"), &*GO_ENV) else { return Ok(()) };
-    let folder = hook_folder.join("go");
+    let folder = hook_folder.join(NAME);
     fs::create_dir_all(&folder)?;
     // Go takes no overlay for a toolchain that it has downloaded, unless that is reached by another path.
     let is_downloaded = go.goroot.starts_with(&go.gomodcache);
@@ -162,7 +164,7 @@ pub(super) fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<
 }
 
 pub(super) fn settings_file(hook_folder: &Path) -> PathBuf {
-    hook_folder.join("go/settings.json")
+    hook_folder.join(NAME).join("settings.json")
 }
 
 /// The overlay that the `command` names, which then no longer does. Go takes only one. None if it can't be read.

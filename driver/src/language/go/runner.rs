@@ -39,6 +39,7 @@ fn propose() -> Option<Proposal> {
 static AGENT: Adapter = Adapter {
     select: |invocation, _| drop_flags(&mut invocation.args),
     is_traced: true,
+    is_compiled: true,
     ..Adapter::with_plugin("go test", "go", Reuse::Never)
 };
 

@@ -40,6 +40,8 @@ pub(crate) struct Adapter {
     pub is_traced: bool,
     /// Why they can't, as a clause, if those of their language usually can.
     pub why_untraced: Option<&'static str>,
+    /// Whether the user's command builds the processes first, and so takes much longer than they do.
+    pub is_compiled: bool,
     /// How the plugin runs steps as a step server.
     pub reuse: Reuse,
     /// Changes a command line that runs all the process's tests into that of its step server.
@@ -67,6 +69,7 @@ impl Adapter {
             reporting,
             for_taps: |_, _| {},
             is_traced: false,
+            is_compiled: false,
             why_untraced: None,
             reuse,
             for_steps: |_| {},

@@ -1,7 +1,7 @@
 // httpmut's agent for Go. `docs/agent.md` describes its protocol.
 //
 // An overlay adds the files of this folder to the standard library's internal/sysinfo, because `go vet` refuses a
-// package that has no folder on disk. The hooks in testing, net/http and encoding/json call them.
+// package that has no folder on disk. The hooks in testing, net, net/http and encoding/json call them.
 //
 // This file knows what the process has been asked for, and which test is running.
 

@@ -60,7 +60,7 @@ func loopbackPort(socket int) int {
 // several times slower than the tap in the Transport.
 func watchSockets(netListen *func(int, int) error, netConnect *func(int, syscall.Sockaddr) error) {
 	listen, connect := *netListen, *netConnect
-	if listen == nil || connect == nil || !IsActive || !TakesTurns() {
+	if !IsActive || !TakesTurns() {
 		return
 	}
 	// The descriptor of the latest listener on each port.

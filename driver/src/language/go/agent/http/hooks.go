@@ -8,17 +8,7 @@ import (
 	"io"
 	"net/textproto"
 	"strconv"
-	"syscall"
-	_ "unsafe" // for go:linkname
 )
-
-//go:linkname httpmutListen net.listenFunc
-var httpmutListen func(int, int) error
-
-//go:linkname httpmutConnect net.connectFunc
-var httpmutConnect func(int, syscall.Sockaddr) error
-
-func init() { agent.WatchSockets(&httpmutListen, &httpmutConnect) }
 
 const httpmutKeptRequestBody = 64 << 10
 
