@@ -58,6 +58,10 @@ impl Supervisor<'_> {
 
     fn open_fixture(&mut self, call: &Call, at: At) -> Option<Answer> {
         let flags = call.flags();
+        // A walk may try to open each file as a folder. The kernel refuses that, and nothing is read.
+        if flags & libc::O_DIRECTORY != 0 {
+            return None;
+        }
         let row = self.view.file(at, flags & libc::O_NOFOLLOW == 0)?;
         let is_read = flags & (libc::O_ACCMODE | libc::O_TRUNC) == libc::O_RDONLY;
         self.note_escape(call.caller, Some(row.file), is_read);
