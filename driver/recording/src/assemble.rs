@@ -134,8 +134,11 @@ impl Assembler<'_> {
         (body.framing, body.tree) = framing::frame(content, syntax, media)?;
 
         if !body.tree.is_empty() {
-            let measures =
-                Vec::from_iter(draft.measure.into_iter().chain([Measure::Wire, Measure::Decoded]));
+            let measures = Vec::from_iter(draft.measure.into_iter().chain([
+                Measure::Wire,
+                Measure::Decoded,
+                Measure::Trimmed,
+            ]));
             let headers = draft.headers.iter().filter(|header| header.is("content-length"));
             let headers =
                 headers.map(|header| (header.slots[0].clone(), header.value.trim().parse().ok()));

@@ -11,6 +11,8 @@ pub(super) enum Measure {
     /// Bytes as they were sent, perhaps compressed.
     Wire,
     Decoded,
+    /// Bytes without the line break that an editor has put at the end of the file.
+    Trimmed,
     /// Bytes of the text in a charset.
     In(&'static encoding_rs::Encoding),
     /// Bytes of the JSON once the recorder has written it out again.
@@ -23,6 +25,7 @@ impl Measure {
         Some(match self {
             Self::Wire => wire.into(),
             Self::Decoded => text.into(),
+            Self::Trimmed => text.trim_ascii_end().into(),
             Self::In(charset) => {
                 charset.encode(&String::from_utf8_lossy(text)).0.into_owned().into()
             }
