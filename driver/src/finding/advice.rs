@@ -79,46 +79,47 @@ pub(super) fn style(
     assertion_style(own_file.into_iter().chain(command).chain(kept_file).chain([recorder]))
 }
 
-/// What the tracer saw of the recording in `test`, or in any, if it tells the names that a test has.
+/// What the tracer saw of the recording in `test`, or in any. None if no tracer tells the names that a test has.
 pub(super) fn calls<'v>(
     style: &AssertionStyle,
     verdicts: &'v Verdicts,
     recording: &RecordingTarget,
     test: Option<&TestName>,
-) -> Vec<&'v Call> {
+) -> Option<Vec<&'v Call>> {
     let is_wanted = |(target, call): &(_, &Call)| {
         std::ptr::eq(verdicts.index.recording(*target), recording)
             && test.zip(call.test.as_ref()).is_none_or(|(test, own)| test == own)
     };
-    match style.has_traced_names {
-        true => verdicts.calls().filter(is_wanted).map(|(_, call)| call).collect(),
-        false => Vec::new(),
-    }
+    let is_traced = style.has_traced_names && verdicts.calls().next().is_some();
+    is_traced.then(|| verdicts.calls().filter(is_wanted).map(|(_, call)| call).collect())
 }
 
 /// If there are `calls`, the assertion has only names that the tracer saw in those.
 pub(super) fn assertion(
     style: &AssertionStyle,
     recording: &RecordingTarget,
-    calls: &[&Call],
+    calls: Option<&[&Call]>,
     Telling { place, path, expected }: &Telling,
 ) -> String {
     let part = recording.places()[*place as usize].part;
-    let (actual, is_converted) = match (part, seen_name(style, recording, calls, *place)) {
-        (_, Some(seen)) => seen,
-        _ if !calls.is_empty() => {
-            let subject = match (part, path.trim_start_matches('/')) {
-                (Part::Status, _) => "the status".to_owned(),
-                (Part::Header, name) => format!("the header {name}"),
-                (_, "") => "the body".to_owned(),
-                (_, path) => path.to_owned(),
-            };
-            return format!("assert what the client makes of {subject}");
-        }
-        (Part::Status, _) => (style.status.to_owned(), false),
-        (Part::Header, _) => ((style.header)(&style.string(path)), false),
-        _ => (access(style, path), false),
-    };
+    let (actual, is_converted) =
+        match (part, calls.and_then(|calls| seen_name(style, recording, calls, *place))) {
+            (_, Some(seen)) => seen,
+            _ if calls.is_some() => {
+                let subject = match part {
+                    Part::Status => "the status".to_owned(),
+                    Part::Header => format!("the header {path}"),
+                    _ => {
+                        let names = keys(path).filter(|key| key.parse::<u32>().is_err());
+                        names.last().unwrap_or_else(|| "the body".to_owned())
+                    }
+                };
+                return format!("assert what the client makes of {subject}");
+            }
+            (Part::Status, _) => (style.status.to_owned(), false),
+            (Part::Header, _) => ((style.header)(&style.string(path)), false),
+            _ => (access(style, path), false),
+        };
     let json = match expected {
         Expected::Length(length) => {
             return (style.equals)(&(style.length)(&actual), &length.to_string());

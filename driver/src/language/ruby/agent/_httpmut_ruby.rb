@@ -240,6 +240,13 @@ module Httpmut
     end
   end
 
+  # Leaves out the reports that nobody will read. Laying out a failure takes far longer than a test.
+  module RSpecReporter
+    def notify(event, notification)
+      super unless %i[dump_failures dump_pending dump_summary].include?(event)
+    end
+  end
+
   # Goes before RSpec's runner, which has loaded the files when it gets to `run_specs`.
   module RSpecRunner
     def run_specs(groups)
@@ -248,6 +255,7 @@ module Httpmut
       examples = groups.flat_map(&:descendants).map(&:filtered_examples)
       listener = RSpecListener.new(examples.flatten)
       configuration.force(fail_fast: false) if SELECTING
+      configuration.reporter.extend(RSpecReporter) if SELECTING && !ENV.key?("HTTPMUT_REPLAY")
       configuration.reporter.register_listener(listener, *RSpecListener::EVENTS)
       Steps.run("RSpec") do
         examples.each { |list| list.select! { |example| Steps.requested?(listener.names[example]) } }
@@ -274,7 +282,17 @@ module Httpmut
     end
 
     def httpmut_name(method)
-      Notes.name(instance_method(method).source_location&.first, [name, method])
+      Notes.name(httpmut_file(method), [name, method])
+    end
+
+    # A helper that makes tests of blocks is where Ruby finds their methods, but the tests are in the class's file.
+    def httpmut_file(method)
+      file, line = instance_method(method).source_location
+      home = Object.const_source_location(name)&.first || file
+      home != file && Disk.read(file).lines[line - 1].include?("define_method") ? home : file
+    rescue NameError, TypeError
+      # The class of a `describe` is no constant.
+      file
     end
   end
 

@@ -31,13 +31,18 @@ module Httpmut
 
     # The absolute path of the file that a frame names, or nil if that is a library's.
     def users_file(name)
-      return if name.nil? || name.start_with?("<", "(")
+      return if name.nil? || library?(name)
 
       path = RESOLVE.call(EXPAND.call(name, FIRST_FOLDER))
-      inside = path.delete_prefix(FIRST_FOLDER)
-      path unless LIBRARY.match?(inside) || (inside == path && !path.end_with?(".rb"))
+      # A program outside the working folder, such as `rspec`, is a library's too.
+      path if !library?(path) && (path.end_with?(".rb") || path.start_with?("#{FIRST_FOLDER}/"))
     rescue SystemCallError
       nil
+    end
+
+    # The working folder may itself be inside a folder of gems.
+    def library?(path)
+      LIBRARY.match?(path.delete_prefix(FIRST_FOLDER))
     end
   end
 end

@@ -95,7 +95,10 @@ module Httpmut
         end
 
         def list_keys(hash, name, arguments, &block)
-          TRACED[hash].is_listed = true unless Names.looking?
+          unless Names.looking?
+            TRACED[hash].is_listed = true
+            Reads.look(hash) if Callers.lister&.test?
+          end
           Plain.call(name, hash, *arguments, &block)
         end
 

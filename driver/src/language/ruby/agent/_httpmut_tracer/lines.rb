@@ -27,7 +27,7 @@ module Httpmut
     def names?(key)
       (@names ||= Tracer::Table.new).fetch(key) do
         spelt = Regexp.escape(JSONText.utf8(key.to_s))
-        @names[key] = text.match?(/(?:["'.:]#{spelt}(?![\w-])|(?<![\w-])#{spelt}:(?!:))/i)
+        @names[key] = text.match?(/(?:["'.:]#{spelt}(?![\w-]|\??\()|(?<![\w-])#{spelt}:(?!:))/i)
       end
     end
 

@@ -7,6 +7,8 @@ module Httpmut
     module Names
       IDENTIFIER = /\A[a-z_]\w*\z/i.freeze
       ARGUMENTS = /(?<arguments>\((?:[^()]|\g<arguments>)*\))/.freeze
+      # A result may keep the HTTP library's response. An assertion on that would go round the client.
+      RESPONSE = /\A(Net::HTTP|HTTParty::|Faraday::|RestClient::)/.freeze
       MOST_VALUES = 5000
       MOST_STEPS = 8
       CLASS_OF = Kernel.instance_method(:class)
@@ -91,6 +93,7 @@ module Httpmut
         # `rule` is how the driver will name the members of `value`, if it can from an earlier note.
         def visit(value, expression, name, rule, steps)
           return @leaves << [value, expression, Copies.plain(name)] if leaf?(value) && @leaves.size < MOST_VALUES
+          return if steps.positive? && RESPONSE.match?(CLASS_OF.bind_call(value).to_s)
           return if steps > MOST_STEPS || @seen.key?(value) || @seen.size > MOST_VALUES
 
           @seen[value] = true
@@ -179,9 +182,14 @@ module Httpmut
         def match_leaves
           match { |(_, value), (leaf, _, _)| Copies.unique?(value) && value.equal?(leaf) }
           match { |(origin, value), (leaf, _, name)| Copies.plain(origin.key) == name && Plain.scalar?(value) && value.eql?(leaf) }
+          match { |(origin, value), (leaf, _, name)| Copies.plain(origin.key) == name && same_size?(value, leaf) }
           numbers = @unnamed.map(&:last).grep(Numeric).tally
           match { |(_, value), (leaf, _, _)| Numeric === value && value.abs > 1 && numbers[value] == 1 && value.eql?(leaf) }
           match(is_converted: true) { |(origin, value), (_, _, name)| Copies.plain(origin.key) == name && Plain.scalar?(value) }
+        end
+
+        def same_size?(one, other)
+          Array === one && Array === other && one.size == other.size
         end
 
         def match(is_converted: false)
