@@ -211,7 +211,7 @@ impl Judge<'_> {
             };
             !keys.is_empty() && (0..recording.places().len() as u32).any(has_these_keys)
         };
-        let is_attribute = |step: &Step| matches!(step, Step::Attribute(_));
+        let is_attribute = |step: &Step| matches!(step, Step::Attribute(_) | Step::Getter(..));
         let is_kept_by_test = origin == Origin::Given
             && match steps.last() {
                 Some(Step::Key(_)) => is_in_copy(*node),

@@ -82,9 +82,9 @@ fn expression(steps: &[Step]) -> String {
         let operand = if so_far.starts_with('*') { format!("({so_far})") } else { so_far.clone() };
         match step {
             Step::Variable(name) => name.clone(),
-            Step::Attribute(name) => format!("{operand}.{name}"),
+            Step::Attribute(name) | Step::Getter(name, _) => format!("{operand}.{name}"),
             Step::Key(key) | Step::Entry(key) => format!("{operand}[{}]", string(key)),
-            Step::Index(index) => format!("{operand}[{index}]"),
+            Step::Index(index) | Step::Element(index) => format!("{operand}[{index}]"),
             Step::Call(name) => format!("{operand}.{name}()"),
             Step::Cast(kind) => format!("{operand}.({kind})"),
             Step::Conversion(kind) => format!("{kind}({so_far})"),

@@ -14,6 +14,10 @@ pub(crate) enum Step {
     Index(u64),
     /// A key of a map that is read with `get`.
     Entry(String),
+    /// An element of a list that is read with `get`.
+    Element(u64),
+    /// The name of a field, and of the method that gives it.
+    Getter(String, String),
     /// A method that takes no arguments.
     Call(String),
     Length,
@@ -30,9 +34,11 @@ pub(crate) enum Step {
 impl Step {
     pub(crate) fn name(&self) -> Option<&str> {
         match self {
-            Self::Variable(name) | Self::Attribute(name) | Self::Key(name) | Self::Entry(name) => {
-                Some(name)
-            }
+            Self::Variable(name)
+            | Self::Attribute(name)
+            | Self::Key(name)
+            | Self::Entry(name)
+            | Self::Getter(name, _) => Some(name),
             _ => None,
         }
     }
@@ -64,7 +70,9 @@ impl Scalar {
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Number(one), Self::Number(other)) => {
-                one.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number))
+                // A literal may end in a letter for its type.
+                let value = |text: &str| text.trim_end_matches(char::is_alphabetic).parse::<f64>();
+                value(one).is_ok_and(|number| value(other) == Ok(number))
             }
             _ => self == other,
         }

@@ -145,13 +145,15 @@ impl Style for JavaScriptStyle {
                 format!("({name} as any)")
             }
             Step::Variable(name) => name.clone(),
-            Step::Attribute(name) | Step::Key(name) if is_identifier(name) => {
+            Step::Attribute(name) | Step::Getter(name, _) | Step::Key(name)
+                if is_identifier(name) =>
+            {
                 format!("{so_far}{dot}{name}")
             }
-            Step::Attribute(name) | Step::Key(name) => {
+            Step::Attribute(name) | Step::Getter(name, _) | Step::Key(name) => {
                 format!("{so_far}{bracket}{}]", self.string(name))
             }
-            Step::Index(index) => format!("{so_far}{bracket}{index}]"),
+            Step::Index(index) | Step::Element(index) => format!("{so_far}{bracket}{index}]"),
             Step::Entry(key) => format!("{so_far}{dot}get({})", self.string(key)),
             Step::Call(name) => format!("{so_far}{dot}{name}()"),
             Step::Pointee | Step::Cast(_) | Step::Conversion(_) => so_far,

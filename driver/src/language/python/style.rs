@@ -31,9 +31,9 @@ fn statement(assertion: &Assertion, function: &str, file: &str) -> String {
     let string = |text: &str| literal::string(text, quote, Escapes::FixedWidth);
     let actual = assertion.steps.iter().fold(String::new(), |so_far, step| match step {
         Step::Variable(name) => name.clone(),
-        Step::Attribute(name) => format!("{so_far}.{name}"),
+        Step::Attribute(name) | Step::Getter(name, _) => format!("{so_far}.{name}"),
         Step::Key(key) | Step::Entry(key) => format!("{so_far}[{}]", string(key)),
-        Step::Index(index) => format!("{so_far}[{index}]"),
+        Step::Index(index) | Step::Element(index) => format!("{so_far}[{index}]"),
         Step::Call(name) => format!("{so_far}.{name}()"),
         Step::Pointee | Step::Cast(_) | Step::Conversion(_) => so_far,
         Step::Length => format!("len({so_far})"),
