@@ -47,7 +47,8 @@ impl<'n> Models<'n> {
     ) -> Option<Vec<CodeLine>> {
         let schemas = &*self.schemas;
         let line_in = |schema: &Schema, field: &str| {
-            schema.keys.iter().find(|(name, _)| name == field).map(|(_, line)| *line)
+            let named = |wanted: &str| schema.keys.iter().find(|(name, _)| name == wanted);
+            named(field).or_else(|| named("")).map(|(_, line)| *line)
         };
         let lines_in = |(file, schema): &Declared| {
             let (file, function) = (Arc::<str>::from(*file), Arc::<str>::from(&*schema.name));

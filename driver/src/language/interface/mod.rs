@@ -47,7 +47,7 @@ type Words = &'static [&'static str];
 pub(crate) struct Schema {
     /// The name of the model, or of the variable that holds the schema. It is empty if there is none.
     pub name: String,
-    /// Each key with its line.
+    /// Each key with its line. An empty key has the line for the fields that a model gets from generated code.
     pub keys: Vec<(String, u32)>,
 }
 
