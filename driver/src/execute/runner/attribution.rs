@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::results::Aliases;
 use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
@@ -19,13 +18,13 @@ const GROUP_SIZE: usize = 16;
 /// Go prints a test's time in hundredths of a second.
 const MOST_LOST_BY_ROUNDING: Duration = Duration::from_millis(5);
 
-/// Runs all the tests of `process`, and gives their results and aliases. Returns `None` if they fail
+/// Runs all the tests of `process`, and gives their results. Returns `None` if they fail
 /// when they are started directly.
 pub(super) fn run_all(
     process: &TestProcess,
     launcher: &mut Launcher,
     timeout: Duration,
-) -> Result<Option<(ProcessResults, Aliases)>> {
+) -> Result<Option<ProcessResults>> {
     // The output goes to a file, because the launcher cuts out the middle of a long one.
     let output = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
     let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
@@ -33,8 +32,7 @@ pub(super) fn run_all(
     let mut execution =
         launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), Some(timeout)))?;
     execution.output = std::fs::read(output.path())?;
-    let mut reported = process.results(&execution);
-    let aliases = std::mem::take(&mut reported.aliases);
+    let reported = process.results(&execution);
     let mut results = reported.into_process_results(&process.full_name(""), &execution);
     if !results.passed() {
         return Ok(None);
@@ -45,7 +43,7 @@ pub(super) fn run_all(
             attribute_by_running_alone(process, &mut results, launcher, timeout)?;
         }
     }
-    Ok(Some((results, aliases)))
+    Ok(Some(results))
 }
 
 /// Shares out the time that the printed times don't account for. Most quick tests are printed as

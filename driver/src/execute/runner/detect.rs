@@ -1,7 +1,7 @@
 //! Finds the runner of the user's command. It asks the runners of every language, and falls back on
 //! JUnit XML or on exit codes.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,11 +11,9 @@ use super::interface::Detected;
 use super::{bazel, caches, direct, in_command, programs, whole_command};
 use crate::execute::command::TestCommand;
 use crate::execute::companion::Companion;
-use crate::execute::launch::Launch;
 use crate::execute::launcher::Launcher;
-use crate::execute::overrides::Overrides;
 use crate::execute::process_results::ProcessResults;
-use crate::execute::system::{Ending, Event, Execution, Invocation};
+use crate::execute::system::{Ending, Event, Execution};
 use crate::exit::Exit;
 use crate::language::{
     Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TestProcess, folder_filter, runners,
@@ -72,17 +70,11 @@ pub(in crate::execute) fn detect(
         ..FirstLook::default()
     };
     let environment = launcher.environment();
-    let launcher = RefCell::new(launcher);
-    let run_tool = |tool: &Invocation| {
-        let ran = launcher.borrow_mut().run(&Launch::fresh(tool, &Overrides::nothing(), None))?;
-        Ok(ran.ending == Ending::Code(0))
-    };
     let first_run_of = |executions: &[Execution]| FirstRun {
         programs: &command.programs,
         words: command.words(),
         outputs: executions.iter().map(|execution| execution.output.clone()).collect(),
         is_tapping: environment.options().tapping.is_some(),
-        run_tool: &run_tool,
         started,
         hook_folder: &hook_folder,
         built: environment.baseline_build(),
@@ -92,12 +84,8 @@ pub(in crate::execute) fn detect(
     let first_run = first_run_of(&executions);
     for kind in runners() {
         if let (Detection::InCommand(plugin), Some(hook)) = (&kind.detection, &kind.hook)
-            && let Some(detected) = in_command::detect(
-                (*plugin, hook),
-                &first_run,
-                &executions,
-                &mut launcher.borrow_mut(),
-            )?
+            && let Some(detected) =
+                in_command::detect((*plugin, hook), &first_run, &executions, launcher)?
         {
             look.is_like_exact = true;
             return Ok(detected);
@@ -109,10 +97,7 @@ pub(in crate::execute) fn detect(
     if has_failed && hooks.iter().any(|hook| first_run.printed(hook.name)) {
         hooks.retain(|hook| !first_run.printed(hook.name));
         obstacle.get_or_init(|| PLUGIN_NOT_LOADED);
-        executions = programs::launch_all(
-            &inject(&command, &hooks, &hook_folder)?,
-            &mut launcher.borrow_mut(),
-        )?;
+        executions = programs::launch_all(&inject(&command, &hooks, &hook_folder)?, launcher)?;
         look.results = programs::transcript_of(&command, &executions);
     }
     let mut exact = programs::transcript_of(&command, &executions);
@@ -120,7 +105,6 @@ pub(in crate::execute) fn detect(
         return Ok(programs::detect(&command, exact));
     }
     let found = find_processes(&first_run_of(&executions), can_start_directly(&command))?;
-    let launcher = &mut **launcher.borrow_mut();
     fs::remove_dir_all(hook_folder.join(RECORDS))?;
 
     // The first run has built what the tests need. Later runs start from that build and keep nothing,
@@ -137,10 +121,10 @@ pub(in crate::execute) fn detect(
     if exact.passed() && !found.processes.is_empty() {
         let are_traced = found.processes.iter().all(|process| process.adapter.is_traced);
         let back_end = environment.options().intercept;
-        match direct::detect(&hooked, found.processes, found.reports.clone(), &exact, launcher)? {
+        match direct::detect(&hooked, found.processes, found.reports.is_some(), &exact, launcher)? {
             Ok(detected) => {
                 // The agent of a language with a tracer names the tests without any change to the command.
-                look.is_like_exact = are_traced && found.reports.is_none();
+                look.is_like_exact = are_traced;
                 look.may_be_hampered_by_taps = environment.options().intercept != back_end;
                 return Ok(detected);
             }

@@ -14,14 +14,14 @@ use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
 use crate::execute::process_results::{Opening, ProcessResults};
 use crate::execute::system::Ending;
-use crate::language::{ReportPaths, Reporting, TestProcess};
+use crate::language::{Reporting, TestProcess};
 use crate::model::TestName;
 
 struct DirectRunner {
     /// The user's exact command.
     programs: Vec<Program>,
-    /// Where the exact command writes its results, if it doesn't report them as its processes do.
-    reports: Option<ReportPaths>,
+    /// Whether the exact command is a build tool that copies the fixtures.
+    copies_fixtures: bool,
     /// Each process, with the full names of its tests.
     processes: Vec<(TestProcess, FxHashSet<TestName>)>,
     /// Whether the processes are much quicker than the exact command, and get all its responses.
@@ -35,13 +35,13 @@ struct DirectRunner {
 pub(super) fn detect(
     command: &TestCommand,
     mut processes: Vec<TestProcess>,
-    reports: Option<ReportPaths>,
+    copies_fixtures: bool,
     exact: &ProcessResults,
     launcher: &mut Launcher,
 ) -> Result<Result<Detected, &'static str>> {
     let mut runner = DirectRunner {
         programs: command.programs.clone(),
-        reports,
+        copies_fixtures,
         processes: Vec::new(),
         can_stand_in: false,
         full_names: FxHashMap::default(),
@@ -53,14 +53,13 @@ pub(super) fn detect(
     let timeout = exact.wall * 10 + Duration::from_secs(30);
     let mut results = ProcessResults::default();
     for process in processes {
-        let Some((run, aliases)) = attribution::run_all(&process, launcher, timeout)? else {
+        let Some(run) = attribution::run_all(&process, launcher, timeout)? else {
             return Ok(Err("its tests fail when they are started without the rest of it"));
         };
         let tests: FxHashSet<_> = run.tests.iter().map(|test| test.name.clone()).collect();
-        let short_names = tests.iter().map(|test| (process.short_name(test).into(), test.clone()));
-        for (name, test) in short_names.chain(aliases).collect::<FxHashSet<_>>() {
-            let entry = runner.full_names.entry(name);
-            entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test));
+        for test in &tests {
+            let entry = runner.full_names.entry(process.short_name(test).into());
+            entry.and_modify(|ambiguous| *ambiguous = None).or_insert(Some(test.clone()));
         }
         results.append(run);
         runner.processes.push((process, tests));
@@ -73,8 +72,7 @@ pub(super) fn detect(
         && results.delivered.len() >= exact.delivered.len();
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
-    // The exception is a build tool that writes the reports itself: it has only copied the file.
-    if runner.reports.is_none() {
+    if !copies_fixtures {
         let seen: FxHashSet<_> = results.opened.iter().map(|opening| opening.file).collect();
         let others = exact.opened.iter().filter(|opening| !seen.contains(&opening.file));
         results.opened.extend(others.map(|opening| Opening { by: None, ..*opening }));
@@ -108,12 +106,7 @@ impl DirectRunner {
             let (process, _) = &self.processes[position];
             return process.full_name(reported);
         }
-        // An XML report adds the arguments of a parameterised test to its name.
-        let method = reported.find("::").unwrap_or(0);
-        let arguments = reported[method..].find(['(', '[']).map(|offset| method + offset);
-        let without_arguments = &reported[..arguments.unwrap_or(reported.len())];
-        let known = |name: &str| self.full_names.get(name)?.clone();
-        known(reported).or_else(|| known(without_arguments)).unwrap_or_else(|| reported.into())
+        self.full_names.get(reported).cloned().flatten().unwrap_or_else(|| reported.into())
     }
 }
 
@@ -143,20 +136,14 @@ impl Runner for DirectRunner {
     ) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         for (position, program) in self.programs.iter().enumerate() {
-            let launch = Launch::fresh(&program.invocation, overrides, timeout);
-            let (execution, reported) = match &self.reports {
-                Some(reports) => reports.run(launcher, launch)?,
-                None => {
-                    let (process, _) = &self.processes[position];
-                    let execution = launcher.run(&launch)?;
-                    let reported = process.adapter.read(&execution);
-                    (execution, reported)
-                }
-            };
+            let execution =
+                launcher.run(&Launch::fresh(&program.invocation, overrides, timeout))?;
+            let (process, _) = &self.processes[position];
+            let reported = process.adapter.read(&execution);
             let reported = reported.renamed(|name| self.full_name(position, name));
             results.append(reported.into_process_results(&program.name, &execution));
         }
-        if self.reports.is_some() {
+        if self.copies_fixtures {
             // The build tool renews its copies of the fixtures, which is no write by a test. The
             // tests' own writes are seen when their processes run directly.
             results.written.clear();

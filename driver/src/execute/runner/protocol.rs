@@ -88,10 +88,6 @@ pub(super) enum Note {
     Paused {
         test: TestName,
     },
-    Alias {
-        test: TestName,
-        reported: TestName,
-    },
     Broken {
         group: TestName,
         #[serde(flatten)]
@@ -226,7 +222,6 @@ impl Reader {
                 self.notes.results.broken_group.get_or_insert(broken);
             }
             Note::Paused { test } => _ = self.paused.insert(test),
-            Note::Alias { test, reported } => self.notes.results.aliases.push((reported, test)),
             Note::Done => self.notes.results.outweighs_exit_code = true,
             Note::Preload { modules } => self.notes.modules_to_preload = modules,
         }

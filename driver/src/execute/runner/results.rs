@@ -9,9 +9,6 @@ use crate::execute::system::{Ending, Execution};
 use crate::language::{Report, ReportedTest, TestOutcome};
 use crate::model::TestName;
 
-/// Each name that a build tool's report has for a test, with the test's own name.
-pub(super) type Aliases = Vec<(TestName, TestName)>;
-
 #[derive(Default)]
 pub(super) struct ReportedResults {
     /// A name may come more than once, for example once for each of the test's parameters.
@@ -22,7 +19,6 @@ pub(super) struct ReportedResults {
     pub broken_group: Option<TestRun>,
     /// The tests that an event belongs to, by the event's position in the execution.
     pub event_owners: FxHashMap<usize, Vec<TestName>>,
-    pub aliases: Aliases,
     /// Whether the reported failures stand even if the exit code is zero.
     pub outweighs_exit_code: bool,
 }

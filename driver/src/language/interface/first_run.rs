@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{FolderFilter, Invocation, Program};
+use super::{FolderFilter, Program};
 
 pub(crate) struct FirstRun<'a> {
     /// The command's programs, without any hook.
@@ -15,8 +15,6 @@ pub(crate) struct FirstRun<'a> {
     pub outputs: Vec<Vec<u8>>,
     /// Whether responses are captured.
     pub is_tapping: bool,
-    /// Runs a tool where it sees what the run built and fetched, and says whether the tool succeeded.
-    pub run_tool: &'a dyn Fn(&Invocation) -> anyhow::Result<bool>,
     pub started: SystemTime,
     /// The folder into which the hooks were written.
     pub hook_folder: &'a Path,

@@ -56,9 +56,6 @@ impl Report {
         loop {
             match reader.read_event() {
                 Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut open_case) {
-                    ("property", _) => {
-                        report.properties.push((attribute(&tag, "name"), attribute(&tag, "value")));
-                    }
                     ("testcase", _) => open_case = Some(TestCase::new(&tag)),
                     ("skipped", Some(case)) => case.is_skipped = true,
                     ("failure", Some(case)) => case.failure = Some(message(&tag)),

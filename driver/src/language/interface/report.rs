@@ -5,7 +5,6 @@ pub(crate) struct Report {
     pub tests: Vec<ReportedTest>,
     /// The test that was running when the process ended.
     pub unfinished: Option<String>,
-    pub properties: Vec<(String, String)>,
 }
 
 pub(crate) struct ReportedTest {
