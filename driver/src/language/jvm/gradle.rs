@@ -2,16 +2,19 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::process::{self, Framework, Module, Reports};
+use super::{jar, process};
 use crate::language::interface::*;
 
 pub(super) static RUNNER: RunnerKind = RunnerKind {
     hook: Some(Hook { name: SCRIPT, inject }),
-    detection: Detection::Processes { find, reports: Some(report_folders) },
+    detection: Detection::Processes {
+        find: |first_run| process::find(first_run, &GRADLE, &ADAPTER),
+        reports: Some(report_folders),
+    },
     build_tool: Some(GRADLE),
     propose,
     ..RunnerKind::EMPTY
@@ -32,7 +35,7 @@ const GRADLE: BuildTool = BuildTool {
 };
 const SCRIPT: &str = "_httpmut.gradle";
 
-static ADAPTER: Adapter = Adapter { for_taps, ..process::adapter("the JVM under Gradle") };
+static ADAPTER: Adapter = process::adapter("the JVM under Gradle");
 
 /// A daemon that is running already would run the tests where they are served nothing and can write
 /// anywhere. Gradle's build cache would replay a pass, and keep what was built from a mutant.
@@ -60,45 +63,10 @@ fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
         !["--daemon", "--build-cache", "--configuration-cache"].iter().any(|flag| word == flag)
     });
     invocation.args.splice(position..position, ["--init-script".into(), script.into()]);
-    Ok(())
-}
-
-/// Each test task that ran, with the folder of its reports.
-fn tasks(first_run: &FirstRun) -> Result<Vec<(PathBuf, Module)>> {
-    let mut tasks = Vec::new();
-    for mut jvm in recorded_processes(first_run, "gradle", &ADAPTER)? {
-        let mut own =
-            jvm.invocation.args.drain(..3).map(|word| word.to_string_lossy().into_owned());
-        let [folder, options, class_path] = std::array::from_fn(|_| own.next().unwrap_or_default());
-        drop(own);
-        let Some(folder) = inside_working_folder(Path::new(&folder)) else {
-            return first_run.give_up("Gradle writes its reports outside the working folder");
-        };
-        let framework = match options {
-            _ if options.starts_with("JUnitPlatform") => Framework::Platform,
-            _ if options.starts_with("TestNG") => Framework::TestNg,
-            _ => Framework::JUnit4,
-        };
-        let reports = Reports::read(&folder, first_run);
-        tasks.push((folder, Module { jvm, class_path, framework, reports }));
-    }
-    Ok(tasks)
+    jar::load("plugin", hook_folder, invocation)
 }
 
 fn report_folders(first_run: &FirstRun) -> Option<ReportPaths> {
-    let folders = Vec::from_iter(tasks(first_run).ok()?.into_iter().map(|(folder, _)| folder));
-    (!folders.is_empty()).then_some(ReportPaths(folders))
-}
-
-fn find(first_run: &FirstRun) -> Result<Vec<TestProcess>> {
-    let modules = Vec::from_iter(tasks(first_run)?.into_iter().map(|(_, module)| module));
-    if modules.is_empty() && GRADLE.is_named_in(&first_run.words) {
-        return first_run.give_up("Gradle is started by a script, or ran no test task");
-    }
-    process::processes(modules, first_run)
-}
-
-/// Has the plugin listen in Gradle's own JVM too, where it says which test is running.
-fn for_taps(process: &mut TestProcess, exact: &mut Invocation) {
-    exact.env.push(("HTTPMUT_LISTENER_PATH".into(), process::listener_path(process).into()));
+    let is_of_task = |folder: &Path| folder.parent().is_some_and(|it| it.ends_with("test-results"));
+    process::report_folders(first_run, &GRADLE, is_of_task)
 }

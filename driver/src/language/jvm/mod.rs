@@ -1,16 +1,38 @@
-//! Tests on the JVM. `maven` and `gradle` learn how their tool starts a JVM for the tests, and `process`
-//! starts one like it, with httpmut's plugin in place of the tool's own code.
+//! Tests on the JVM. `jar` builds the agent, whose plugin records how `maven` or `gradle` starts a JVM for the
+//! tests, and `process` starts one like it. `classes` reads the client's source, and `points` and `style` the tests'.
 
+mod classes;
 mod gradle;
+mod jar;
 mod maven;
+mod points;
 mod process;
+mod style;
 
 use crate::language::interface::*;
 
 pub(super) static LANGUAGE: Language = Language {
     name: "jvm",
     runners: &[&maven::RUNNER, &gradle::RUNNER],
-    untapped: &["an OkHttp interceptor"],
+    taps: Some(AgentPart {
+        files: &[],
+        load: |folder, invocation| jar::load("taps", folder, invocation),
+    }),
+    tapped_libraries: &["OkHttp", "java.net.http"],
+    tracer: Some(AgentPart {
+        files: &[],
+        load: |folder, invocation| jar::load("tracer", folder, invocation),
+    }),
+    find_schemas: Some(classes::find),
+    patching: Some(Patching {
+        // The watcher is in the agent's jar.
+        watcher: ("_httpmut_jvm", ""),
+        parse: points::parse,
+    }),
+    file_of_test: classes::file_of_test,
+    status_read: Some(
+        r"\b(code|isSuccessful|statusCode|get(Status|Response)?Code|getStatus)\(\)|\.(code|isSuccessful)\b",
+    ),
     extensions: &[
         ("java", &["java"]),
         ("kotlin", &["kt"]),

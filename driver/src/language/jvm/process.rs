@@ -1,18 +1,16 @@
-//! Makes a process that runs the tests of one module with httpmut's plugin.
+//! Makes the processes that run a build tool's tests without it, from the records of the agent's plugin.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
+use walkdir::WalkDir;
 
+use super::jar;
 use crate::language::interface::*;
 
-const COMMON_SOURCES: Files = files!["HttpmutMain.java", "HttpmutNotes.java"];
-/// This folder, beside the plugin, registers it as a listener if it is on the class path.
-const REGISTRATION: &str = "registration";
-const LISTENERS: &str = "META-INF/services/org.junit.platform.launcher.TestExecutionListener";
 /// These shorten the JVM's start-up, unless the build has options of the same kind.
 const QUICK_START: [(&str, &str); 3] = [
     ("-XX:TieredStopAtLevel=1", "Tiered"),
@@ -21,144 +19,89 @@ const QUICK_START: [(&str, &str); 3] = [
 ];
 
 pub(super) const fn adapter(name: &'static str) -> Adapter {
-    Adapter::with_plugin(name, "junit", Reuse::Warm)
+    Adapter { is_traced: true, ..Adapter::with_plugin(name, "junit", Reuse::Warm) }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Framework {
-    Platform,
-    JUnit4,
-    TestNg,
+/// The folders of the `wanted` kind into which the `tool` wrote test results during the first run.
+pub(super) fn report_folders(
+    first_run: &FirstRun,
+    tool: &BuildTool,
+    wanted: fn(&Path) -> bool,
+) -> Option<ReportPaths> {
+    if !tool.is_named_in(&first_run.words) {
+        return None;
+    }
+    let walk = WalkDir::new(&first_run.built).into_iter();
+    let entries = walk.filter_entry(|entry| !first_run.skipped_folders.skips(entry)).flatten();
+    let folder_of_report = |entry: walkdir::DirEntry| {
+        let folder = entry.path().parent()?.strip_prefix(&first_run.built).ok()?;
+        let name = entry.file_name().to_str().filter(|_| wanted(folder))?;
+        let is_new = entry.metadata().ok()?.modified().ok()? >= first_run.started;
+        (is_new && name.starts_with("TEST-") && name.ends_with(".xml")).then(|| folder.to_owned())
+    };
+    let folders = BTreeSet::from_iter(entries.filter_map(folder_of_report));
+    (!folders.is_empty()).then(|| ReportPaths(folders.into_iter().collect()))
 }
 
-impl Framework {
-    fn source(self) -> (&'static str, &'static str) {
-        let &[platform, junit, test_ng] =
-            files!["HttpmutPlatform.java", "HttpmutJUnit4.java", "HttpmutTestNG.java"];
-        match self {
-            Self::Platform => platform,
-            Self::JUnit4 => junit,
-            Self::TestNg => test_ng,
+/// One process for each set of tests that the `tool` ran, or none at all if one can't be started directly.
+pub(super) fn find(
+    first_run: &FirstRun,
+    tool: &BuildTool,
+    adapter: &'static Adapter,
+) -> Result<Vec<TestProcess>> {
+    if !tool.is_named_in(&first_run.words) {
+        return Ok(Vec::new());
+    }
+    if !jar::can_be_built() {
+        return first_run.give_up("there is no javac to compile httpmut's agent with");
+    }
+    let (mut processes, mut known) = (Vec::new(), BTreeSet::new());
+    for mut process in recorded_processes(first_run, "jvm", adapter)? {
+        let list = process.invocation.args.last().map(fs::read_to_string);
+        let tests = list.and_then(Result::ok).unwrap_or_default();
+        if tests.lines().any(|test| !test.contains("::")) {
+            return first_run.give_up("some of its tests are not methods");
+        }
+        // A first run that is repeated records the same tests again, perhaps with other properties.
+        let before = known.len();
+        known.extend(tests.lines().map(|test| (process.folder.clone(), test.to_owned())));
+        if known.len() > before {
+            complete(&mut process.invocation);
+            processes.push(process);
         }
     }
-}
-
-/// The reports that a build tool wrote into one folder during the first run.
-pub(super) struct Reports {
-    pub xml: Report,
-    /// The classes that the files are named after.
-    classes: BTreeSet<String>,
-}
-
-impl Reports {
-    pub(super) fn read(folder: &Path, first_run: &FirstRun) -> Self {
-        let (mut xml, mut classes) = (Vec::new(), BTreeSet::new());
-        for entry in fs::read_dir(first_run.built.join(folder)).into_iter().flatten().flatten() {
-            let modified = entry.metadata().and_then(|metadata| metadata.modified());
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if let Some(class) =
-                name.strip_prefix("TEST-").and_then(|name| name.strip_suffix(".xml"))
-                && modified.is_ok_and(|time| time >= first_run.started)
-            {
-                xml.extend(fs::read(entry.path()).unwrap_or_default());
-                classes.insert(class.to_owned());
-            }
-        }
-        Self { xml: Report::of_xml(&xml), classes }
-    }
-
-    /// The `wanted` tests as `class::method`. A report adds the arguments of a parameterised test to its
-    /// method.
-    fn tests(&self, wanted: fn(&&ReportedTest) -> bool) -> Vec<String> {
-        let without_arguments = |test: &ReportedTest| {
-            let (class, method) = test.name.split_once("::")?;
-            Some(format!("{class}::{}", method.split(['(', '[']).next()?))
-        };
-        self.xml.tests.iter().filter(wanted).filter_map(without_arguments).collect()
-    }
-}
-
-/// How a build tool ran the tests of one module.
-pub(super) struct Module {
-    /// The JVM with its options and environment, but without a class path or a main class.
-    pub jvm: TestProcess,
-    pub class_path: String,
-    pub framework: Framework,
-    pub reports: Reports,
-}
-
-/// One process for each of the `modules`, or none at all if one of them can't be started directly.
-pub(super) fn processes(modules: Vec<Module>, first_run: &FirstRun) -> Result<Vec<TestProcess>> {
-    let mut processes = Vec::new();
-    for module in modules {
-        if first_run.is_tapping && module.framework != Framework::Platform {
-            return first_run.give_up("only the JUnit Platform says which test gets a response");
-        }
-        let scratch = tempfile::tempdir_in(first_run.hook_folder)?.keep();
-        if !compile_plugin(&module, &scratch, first_run)? {
-            return first_run
-                .give_up("httpmut's plugin can't be compiled for this JVM and its tests");
-        }
-        processes.push(with_plugin(module, &scratch)?);
+    if processes.is_empty() {
+        return first_run.give_up("no test of JUnit or TestNG was seen to run");
     }
     Ok(processes)
 }
 
-fn compile_plugin(module: &Module, scratch: &Path, first_run: &FirstRun) -> Result<bool> {
-    let listeners = scratch.join(REGISTRATION).join(LISTENERS);
-    fs::create_dir_all(listeners.parent().unwrap_or(scratch))?;
-    fs::write(listeners, "HttpmutPlatform")?;
-    let flags = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", &module.class_path];
-    let mut args = Vec::from(flags.map(OsString::from));
-    for (name, text) in COMMON_SOURCES.iter().copied().chain([module.framework.source()]) {
-        fs::write(scratch.join(name), text)?;
-        args.push(scratch.join(name).into());
-    }
-    let program = Path::new(&module.jvm.invocation.program).with_file_name("javac");
-    if !program.exists() {
-        return Ok(false);
-    }
-    (first_run.run_tool)(&Invocation { program: program.into(), args, env: Vec::new() })
-}
-
-fn with_plugin(module: Module, scratch: &Path) -> Result<TestProcess> {
-    let Module { mut jvm, class_path, framework, reports } = module;
-    let tests = reports.tests(|_| true);
-    // The Platform's reports may have display names for classes, and TestNG's have one file for all.
-    let classes = match framework {
-        Framework::Platform => reports.classes.iter().map(String::as_str).collect(),
-        _ => BTreeSet::from_iter(tests.iter().filter_map(|test| test.split("::").next())),
-    };
-    fs::write(scratch.join("classes"), Vec::from_iter(classes).join("\n"))?;
-    fs::write(scratch.join("tests"), tests.join("\n"))?;
-    fs::write(
-        scratch.join("passed"),
-        reports.tests(|test| test.outcome != TestOutcome::Skipped).join("\n"),
-    )?;
-
-    let args = &mut jvm.invocation.args;
-    // A probe needs no coverage, and no record of its start.
-    let is_needless = |word: &str| {
-        word.starts_with("-javaagent:") && (word.contains("jacoco") || word.contains("_httpmut_"))
-    };
-    args.retain(|word| !is_needless(&word.to_string_lossy()));
+/// A record has the JVM's options, its class path, and the two arguments of the plugin's main class.
+fn complete(jvm: &mut Invocation) {
+    let mut last = jvm.args.split_off(jvm.args.len().saturating_sub(3)).into_iter();
+    let is_for_coverage = |word: &str| word.starts_with("-javaagent:") && word.contains("jacoco");
+    jvm.args.retain(|word| !is_for_coverage(&word.to_string_lossy()));
     for (flag, kind) in QUICK_START {
         let is_alike = |word: &str| word.starts_with("-XX:") && word.contains(kind);
-        if !args.iter().any(|word| is_alike(&word.to_string_lossy())) {
-            args.push(flag.into());
+        if !jvm.args.iter().any(|word| is_alike(&word.to_string_lossy())) {
+            jvm.args.push(flag.into());
         }
     }
-    let class_path = format!("{}:{}", class_path.trim_end_matches(':'), scratch.display());
-    let framework = framework.source().0.trim_end_matches(".java");
-    args.extend(["-cp", &class_path, "HttpmutMain", framework].map(OsString::from));
-    args.push(scratch.into());
+    let class_path = last.next().unwrap_or_default();
+    let class_path = Vec::from_iter(class_path.to_string_lossy().split(':').map(unpackaged));
+    jvm.args.extend(["-cp", &class_path.join(":"), "httpmut.plugin.Main"].map(OsString::from));
+    jvm.args.extend(last);
     // The options in this variable are among the recorded ones already.
-    jvm.invocation.env.retain(|(name, _)| name != "JAVA_TOOL_OPTIONS");
-    Ok(jvm)
+    jvm.env.retain(|(name, _)| name != jar::OPTIONS);
 }
 
-/// The folders that make the plugin of `process` listen in a build tool's own JVM, parted by commas.
-pub(super) fn listener_path(process: &TestProcess) -> String {
-    let scratch = process.invocation.args.last().map(PathBuf::from).unwrap_or_default();
-    format!("{},{}", scratch.display(), scratch.join(REGISTRATION).display())
+/// Failsafe puts the project's jar on the class path. The folder that it was made from takes its place,
+/// since a fixture can't be changed inside a jar.
+fn unpackaged(entry: &str) -> String {
+    let path = Path::new(entry);
+    let is_built = path.parent().is_some_and(|folder| folder.ends_with("target"));
+    if is_built && entry.ends_with(".jar") && inside_working_folder(path).is_some() {
+        return path.with_file_name("classes").to_string_lossy().into_owned();
+    }
+    entry.to_owned()
 }
