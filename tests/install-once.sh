@@ -31,9 +31,9 @@ npm_install() {
   npm install --loglevel=error --no-audit --no-fund --save-exact --prefix "$folder" "$@" >/dev/null
 }
 
-# Usage: conda_install FOLDER PACKAGE
+# Usage: conda_install FOLDER PACKAGE...
 conda_install() {
-  micromamba create --quiet --yes --prefix "$libraries/$1" --channel conda-forge "$2" >/dev/null
+  micromamba create --quiet --yes --prefix "$libraries/$1" --channel conda-forge "${@:2}" >/dev/null
 }
 
 # Usage: maven_download FOLDER ARTIFACT
