@@ -18,6 +18,7 @@ import java.net.HttpURLConnection;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -38,6 +39,8 @@ final class Heads {
     /** By the library's object for the call. */
     private static final WeakIdentityMap<Request> REQUESTS = new WeakIdentityMap<>();
     private static final Map<String, Line> LAST_REQUESTERS = new ConcurrentHashMap<>();
+    /** The responses whose status is one use for the whole client, each with its test. */
+    private static final Set<List<Object>> UNWATCHED = ConcurrentHashMap.newKeySet();
 
     /** Who is asking for a response. */
     private static final class Request {
@@ -60,6 +63,9 @@ final class Heads {
         }
 
         void answered(Object[] head) {
+            if (!isStatusWatched) {
+                UNWATCHED.add(Arrays.asList(test, Arrays.asList(head)));
+            }
             Tracer.note("requested", Json.object("test", test, "lines", lines, "test_line", testLine, "is_status_watched", isStatusWatched), head);
         }
     }
@@ -188,6 +194,9 @@ final class Heads {
             return;
         }
         Object[] head = ofResponse.get();
+        if (!line.source.isTest() && UNWATCHED.contains(Arrays.asList(Notes.runningTest(), Arrays.asList(head)))) {
+            return;
+        }
         Tracer.note("head", with(Tracer.reader(line, Notes.runningTest()), "required", null), head);
         Object handed = Handing.to(line, "status", null, new BigDecimal((Integer) head[head.length - 1]));
         if (handed instanceof Number) {

@@ -33,7 +33,7 @@ final class Jackson implements Tree {
     private static final class Level {
         final Call call;
         final Place place;
-        /** Null if Jackson has copied the object into a buffer, which a parser of its own is about to read. */
+        /** Null if Jackson may copy the object into a buffer, which a parser of its own then reads. */
         final Object context;
 
         Level(Call call, Place place, Object context) {
@@ -54,6 +54,8 @@ final class Jackson implements Tree {
         }
         Rewriter.around(DATABIND + "deser/impl/UnwrappedPropertyHandler", "processUnwrapped",
             call -> LEVELS.get().push(new Level(call, LEVELS.get().element().place, null)), Jackson::leave);
+        Rewriter.around(DATABIND + "jsontype/impl/As*TypeDeserializer", "deserializeTypedFromObject(",
+            call -> LEVELS.get().push(new Level(call, placeOf(call.arguments[0]), null)), Jackson::leave);
         Rewriter.around(DATABIND + "ObjectMapper", "_convert(",
             call -> LEVELS.get().push(new Level(call, Place.ORIGINS.get(call.arguments[0]), null)), Jackson::leave);
 
@@ -148,14 +150,19 @@ final class Jackson implements Tree {
 
     /** The place of the value that is being converted, or null. */
     private static Place converted() {
-        return LEVELS.get().stream().filter(level -> level.context == null).findFirst().map(level -> level.place).orElse(null);
+        return LEVELS.get().stream().filter(level -> Reflect.isA(level.call.receiver, ".ObjectMapper")).findFirst().map(level -> level.place).orElse(null);
     }
 
     private static void bind(Call call) {
         Level around = LEVELS.get().peek();
-        boolean isUnwrapped = around != null && Reflect.isA(around.call.receiver, ".UnwrappedPropertyHandler");
-        Place place = isUnwrapped ? around.place : placeOf(call.arguments[0]);
-        LEVELS.get().push(new Level(call, place, call(call.arguments[0], "getParsingContext")));
+        Object context = call(call.arguments[0], "getParsingContext");
+        // A buffer has no true position. It is made for an unwrapped object, and for one whose type is not its first key.
+        boolean isBuffered = around != null && Reflect.isA(context, ".TokenBufferReadContext")
+            && (Reflect.isA(around.call.receiver, ".UnwrappedPropertyHandler") || Reflect.isA(around.call.receiver, ".AsPropertyTypeDeserializer"));
+        // Once a creator has made the bean, a second call fills in the rest.
+        boolean goesOn = around != null && around.call.receiver == call.receiver && call.arguments.length > 2;
+        Place place = isBuffered || goesOn ? around.place : placeOf(call.arguments[0]);
+        LEVELS.get().push(new Level(call, place, context));
         // A creator that delegates takes the whole object, and none of its keys.
         if (place != null && Reflect.get(call.receiver, "_delegateDeserializer") == null) {
             Model.of(call.receiver, model -> describe(call.receiver, call(call.arguments[1], "getConfig"), model)).bind(place, call);

@@ -71,7 +71,7 @@ final class Model {
             own.forEach((name, taken) -> listed.add(Json.object("name", name, "keys", taken)));
             own.values().forEach(keys::addAll);
             // Two decoders may give one class different keys.
-            String id = type.getName() + "@" + Integer.toHexString(own.hashCode() + (ignoresCase ? 1 : 0));
+            String id = type.getName() + "@" + Integer.toHexString(own.toString().hashCode() + (ignoresCase ? 1 : 0));
             String name = type.getName().substring(type.getName().lastIndexOf('.') + 1).replaceAll("\\$\\d*", ".");
             ids.add(id);
             Tracer.note("model", Json.object("id", id, "home", Source.of(type).path, "name", name, "fields", listed, "ignores_case", ignoresCase));

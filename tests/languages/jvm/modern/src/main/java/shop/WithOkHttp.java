@@ -8,6 +8,7 @@ import com.google.gson.stream.JsonReader;
 import com.squareup.moshi.Json;
 import com.squareup.moshi.Moshi;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
@@ -25,7 +26,7 @@ public record WithOkHttp(OkHttpClient http) {
 
     public record Review(
         @Json(name = "star_count") int stars, // checked
-        Author[] authors) {} // unchecked unchecked
+        List<Author> authors) {} // unchecked unchecked
 
     public static final class Author {
         String nickname; // unchecked
@@ -70,6 +71,6 @@ public record WithOkHttp(OkHttpClient http) {
     }
 
     void ping() throws IOException {
-        get("/ping").close(); // error-ignored
+        get("/ping").close();
     }
 }
