@@ -127,7 +127,8 @@ fn testng_under_gradle_names_the_test_of_each_response() {
     let home = tempfile::tempdir().unwrap();
     client.environment += &format!(" GRADLE_USER_HOME={}", home.path().display());
     let [gradle, repository] = ["gradle/bin/gradle", "maven"].map(installed);
-    let command = format!("{} --offline -q -Prepository={} test", gradle.display(), repository.display());
+    let command =
+        format!("{} --offline -q -Prepository={} test", gradle.display(), repository.display());
     let report = client.judge(&command);
     assert_eq!(tests_with(&report, "no-value-checked"), ["ItemTest::weak"]);
 }

@@ -18,6 +18,7 @@ const REQUESTS: &[&str] = &[
     "fetch",
     "request",
     "send",
+    "execute",
     "get",
     "post",
     "put",

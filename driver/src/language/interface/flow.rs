@@ -38,7 +38,9 @@ pub(crate) enum Fate {
 }
 
 fn callee_of(call: Node) -> Option<Node> {
-    call.child_by_field_name("function").or(call.child_by_field_name("method"))
+    call.child_by_field_name("function")
+        .or(call.child_by_field_name("method"))
+        .or(call.child_by_field_name("name"))
 }
 
 /// One of the client's files.
