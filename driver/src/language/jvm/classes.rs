@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::regex;
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
 use crate::language::interface::Schema;
 use crate::language::interface::syntax::{self, children, descendants, field_text, outwards};
@@ -26,13 +26,17 @@ fn is_class(node: Node) -> bool {
     ["class_declaration", "record_declaration", "object_declaration"].contains(&node.kind())
 }
 
+/// A file in another language of the JVM gives an empty tree.
+pub(super) fn parse_java(path: &str, text: &str) -> Tree {
+    syntax::parse(if path.ends_with(".java") { text } else { "" }, tree_sitter_java::LANGUAGE)
+}
+
 /// A class is named as `Outer.Inner`. Each of its members is listed by its name, and by any key that an
 /// annotation gives it, since a class file may lack the name. The empty name has the class's own line.
 pub(super) fn find(path: &str, text: &str) -> Vec<Schema> {
-    let tree = match path.rsplit('.').next() {
-        Some("java") => syntax::parse(text, tree_sitter_java::LANGUAGE),
-        Some("kt") => syntax::parse(text, tree_sitter_kotlin_ng::LANGUAGE),
-        _ => return Vec::new(),
+    let tree = match path.ends_with(".kt") {
+        true => syntax::parse(text, tree_sitter_kotlin_ng::LANGUAGE),
+        false => parse_java(path, text),
     };
     let schema = |class: Node| {
         let around = outwards(class).filter(|node| node.kind().ends_with("_declaration"));

@@ -24,11 +24,20 @@ pub(super) static LANGUAGE: Language = Language {
         load: |folder, invocation| jar::load("tracer", folder, invocation),
     }),
     find_schemas: Some(classes::find),
-    patching: Some(Patching {
-        // The watcher is in the agent's jar.
-        watcher: ("_httpmut_jvm", ""),
-        parse: points::parse,
+    flow: Some(Flow {
+        parse: classes::parse_java,
+        calls: &["method_invocation"],
+        wrappers: &["parenthesized_expression", "cast_expression"],
+        drops: &["expression_statement"],
+        returns: &["return_statement", "lambda_expression"],
+        members: &["method_invocation", "field_access"],
+        bindings: &["variable_declarator", "assignment_expression"],
+        functions: &["method_declaration", "constructor_declaration"],
+        handlers: &["catch_clause"],
+        raises: &["throw_statement"],
+        continuations: &["thenApply", "thenAccept", "thenCompose", "handle", "whenComplete"],
     }),
+    patching: Some(Patching { watcher: None, is_compiled: true, parse: points::parse }),
     file_of_test: classes::file_of_test,
     status_read: Some(
         r"\b(code|isSuccessful|statusCode|get(Status|Response)?Code|getStatus)\(\)|\.(code|isSuccessful)\b",

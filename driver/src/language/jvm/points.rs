@@ -9,6 +9,7 @@ use regex::regex;
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
+use super::classes::parse_java;
 use super::style::{JavaStyle, is_assertion};
 use crate::language::client_files;
 use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
@@ -32,8 +33,7 @@ struct Finder<'a> {
 
 /// A file in another language of the JVM has no points.
 pub(super) fn parse(path: &str, text: &str, _runner: &str) -> Parsed {
-    let tree =
-        syntax::parse(if path.ends_with(".java") { text } else { "" }, tree_sitter_java::LANGUAGE);
+    let tree = parse_java(path, text);
     let mut points = Vec::new();
     for method in descendants(tree.root_node(), |node| node.kind() != "method_declaration") {
         if method.kind() == "method_declaration" && !method.has_error() {
@@ -168,7 +168,7 @@ static RESULT_TYPES: LazyLock<FxHashMap<String, Option<String>>> = LazyLock::new
     let mut found = Vec::new();
     for path in client_files(&super::LANGUAGE).filter(|path| path.ends_with(".java")) {
         let text = fs::read_to_string(path).unwrap_or_default();
-        let tree = syntax::parse(&text, tree_sitter_java::LANGUAGE);
+        let tree = parse_java(path, &text);
         let nodes = descendants(tree.root_node(), |node| node.kind() != "block").into_iter();
         let methods = nodes.filter(|node| node.kind() == "method_declaration");
         found.extend(

@@ -19,7 +19,11 @@ const QUICK_START: [(&str, &str); 3] = [
 ];
 
 pub(super) const fn adapter(name: &'static str) -> Adapter {
-    Adapter { is_traced: true, ..Adapter::with_plugin(name, "junit", Reuse::Warm) }
+    Adapter {
+        is_traced: true,
+        is_compiled: true,
+        ..Adapter::with_plugin(name, "junit", Reuse::Warm)
+    }
 }
 
 /// The folders of the `wanted` kind into which the `tool` wrote test results during the first run.

@@ -101,6 +101,9 @@ impl Style for JavaStyle {
             Step::Call(method) | Step::Getter(_, method) => format!("{so_far}.{method}()"),
             Step::Length => format!("{so_far}.size()"),
             Step::Text => format!("{so_far}.toString()"),
+            Step::Cast(kind) => format!("(({kind}) {so_far})"),
+            Step::Conversion(kind) => format!("({kind}) {so_far}"),
+            Step::Pointee => so_far,
         });
         let expected = match &assertion.value {
             Scalar::Null => "null".to_owned(),

@@ -8,6 +8,7 @@ import httpmut.code.Callers;
 import httpmut.code.Line;
 import httpmut.code.WeakIdentityMap;
 import httpmut.hooks.Call;
+import httpmut.plugin.Notes;
 import httpmut.rewriting.Rewriter;
 import java.io.ByteArrayInputStream;
 import java.io.File;
@@ -15,6 +16,8 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /** The tap on JSON parsers. It sees the text that a test hands to the client past every HTTP library. */
@@ -25,10 +28,11 @@ public final class ParserTap {
     private static final Pattern PARSERS = Pattern.compile("(com\\.(fasterxml\\.jackson|google\\.gson|squareup\\.moshi)|kotlin)\\..*");
     private static final Pattern CONTAINER = Pattern.compile("\\s*[\\[{]");
     private static final WeakIdentityMap<Boolean> SEEN_READERS = new WeakIdentityMap<>();
-    /** The latest JSON that the client wrote itself. */
-    private static final ThreadLocal<String> WRITTEN = new ThreadLocal<>();
+    /** The JSON that the client has written itself, in the turn of {@link #writtenIn}. */
+    private static final Set<String> WRITTEN = ConcurrentHashMap.newKeySet();
 
     private static boolean isInstalled;
+    private static volatile int writtenIn;
 
     private ParserTap() {}
 
@@ -40,8 +44,8 @@ public final class ParserTap {
         Rewriter.before("com/squareup/moshi/JsonReader", "of(", ParserTap::tapMoshi);
 
         Rewriter.Action remember = call -> {
-            if (MARK.exists() && client() != null) {
-                WRITTEN.set(call.result instanceof byte[] ? new String((byte[]) call.result, UTF_8) : (String) call.result);
+            if (MARK.exists() && Line.ofClient(Callers.nearest()) != null) {
+                written().add(call.result instanceof byte[] ? new String((byte[]) call.result, UTF_8) : (String) call.result);
             }
         };
         Rewriter.onReturn("com/fasterxml/jackson/databind/Object*er", "writeValueAsString( writeValueAsBytes(", remember);
@@ -52,19 +56,23 @@ public final class ParserTap {
         Rewriter.onReturn("com/squareup/moshi/JsonAdapter", "toJson(Ljava/lang/Object;)", remember);
     }
 
-    private static Line client() {
-        return Line.ofClient(Callers.direct(frame -> PARSERS.matcher(frame.getClassName()).matches()));
+    private static Set<String> written() {
+        if (writtenIn != Notes.turn) {
+            writtenIn = Notes.turn;
+            WRITTEN.clear();
+        }
+        return WRITTEN;
     }
 
     /** The client's line that is parsing, if the driver may want its text. */
     private static Line parser() {
-        Line line = MARK.exists() ? client() : null;
+        Line line = MARK.exists() ? Line.ofClient(Callers.direct(frame -> PARSERS.matcher(frame.getClassName()).matches())) : null;
         return line == null || Callers.isInStaticInitialiser() ? null : line;
     }
 
     /** What the client is to get in place of {@code text}, or null if that stays. */
     private static String served(Line parser, String text) {
-        boolean isWanted = text.length() <= LARGEST_TEXT && CONTAINER.matcher(text).lookingAt() && !text.equals(WRITTEN.get());
+        boolean isWanted = text.length() <= LARGEST_TEXT && CONTAINER.matcher(text).lookingAt() && !written().contains(text);
         return isWanted ? (String) Driver.ask("message", "text", "parser", parser.source.path, "text", text).get("text") : null;
     }
 
