@@ -78,6 +78,13 @@ impl Relay {
     }
 }
 
+/// A sender that writes a head and a body apart may hold the body until the head is acknowledged, which
+/// takes 40 ms unless the receiver asks otherwise. The kernel forgets that wish, so it is repeated.
+fn receive_promptly(socket: &OwnedFd, buffer: &mut [u8]) -> io::Result<(usize, Vec<OwnedFd>)> {
+    let _ = sockopt::set_tcp_quickack(socket, true);
+    receive(socket, buffer)
+}
+
 impl Sockets {
     fn relay(&self, session: &Arc<Session>, process: i32) -> io::Result<()> {
         let client = retry_on_intr(|| accept_with(&self.listener, SocketFlags::CLOEXEC))?;
@@ -102,7 +109,9 @@ impl Sockets {
     fn carry_requests(&self, client: &OwnedFd, mut requests: Requests) {
         let mut buffer = vec![0; BUFFER];
         loop {
-            let Ok((length, attached)) = receive(client, &mut buffer) else { return self.reset() };
+            let Ok((length, attached)) = receive_promptly(client, &mut buffer) else {
+                return self.reset();
+            };
             if length == 0 {
                 break;
             }
@@ -129,7 +138,7 @@ impl Sockets {
     fn carry_responses(&self, client: &OwnedFd, mut responses: Responses) {
         let mut buffer = vec![0; BUFFER];
         let was_reset = loop {
-            match receive(&self.server, &mut buffer) {
+            match receive_promptly(&self.server, &mut buffer) {
                 Err(_) => break true,
                 Ok((0, _)) => break false,
                 Ok((length, attached)) => {
