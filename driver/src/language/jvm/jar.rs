@@ -53,6 +53,7 @@ const FOR_JAVA_11: Files = files![
     "httpmut/code/Source.java",
     "httpmut/code/WeakIdentityMap.java",
     "httpmut/taps/Driver.java",
+    "httpmut/taps/EmptyQueues.java",
     "httpmut/taps/Exchange.java",
     "httpmut/taps/JdkTap.java",
     "httpmut/taps/OkHttpTap.java",

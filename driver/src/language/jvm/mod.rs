@@ -49,10 +49,12 @@ pub(super) static LANGUAGE: Language = Language {
         ("groovy", &["groovy"]),
         ("clojure", &["clj"]),
     ],
-    test_path: Some(r"(Tests?|IT)\.(java|kt)$"),
+    test_path: Some(r"((Tests?|IT)|(^|/)src/(\w+Test|testFixtures)/.*)\.(java|kt)$"),
     signs: FailureSigns {
         assertions: &["AssertionError", "AssertionFailedError", "ComparisonFailure"],
         exceptions: &["Exception in thread"],
+        // A mock server has no answer left for a retry.
+        artefacts: &["SocketTimeoutException", "HttpTimeoutException"],
         ..FailureSigns::NONE
     },
     assertion_styles: &[AssertionStyle {

@@ -14,6 +14,10 @@ import java.util.List;
  * own. So the client's interceptors see the changes.
  */
 public final class OkHttpTap {
+    /** Each interceptor is called by this method. */
+    public static final String CHAIN = "okhttp3/internal/http/RealInterceptorChain";
+    public static final String PROCEED = "proceed(Lokhttp3/Request;)";
+
     private static final int LARGEST_REQUEST_BODY = 64 << 10;
     /** A body with a stated length of up to this is taken at once, so that its new length can be stated. */
     private static final int LARGEST_READ_AHEAD = 32 << 20;
@@ -23,7 +27,7 @@ public final class OkHttpTap {
     private OkHttpTap() {}
 
     static void install() {
-        Rewriter.around("okhttp3/internal/http/RealInterceptorChain", "proceed(Lokhttp3/Request;)", call -> call.kept = TAPPED.get()[0], call -> {
+        Rewriter.around(CHAIN, PROCEED, call -> call.kept = TAPPED.get()[0], call -> {
             if (call.error == null && call.kept.equals(TAPPED.get()[0]) && isAboveNetwork(call.receiver)) {
                 TAPPED.get()[0]++;
                 tap(call);

@@ -11,6 +11,7 @@ public final class Taps {
         if (Driver.isReachable()) {
             Source.settingsFolder = folder.getParentFile();
             OkHttpTap.install();
+            EmptyQueues.install();
             JdkTap.install();
             ParserTap.install();
         }

@@ -94,7 +94,7 @@ final class Heads {
     private static void watchOkHttp() {
         Rewriter.before("okhttp3/*RealCall", "execute( enqueue(", call -> REQUESTS.put(call.receiver, new Request()));
         // The client's own interceptors may turn the response into an error, so it is noted as the tap has it.
-        Rewriter.onReturn("okhttp3/internal/http/RealInterceptorChain", "proceed(Lokhttp3/Request;)", call -> {
+        Rewriter.onReturn(OkHttpTap.CHAIN, OkHttpTap.PROCEED, call -> {
             Object own = call(call.receiver, "call");
             Request request = REQUESTS.get(own);
             if (request != null && OkHttpTap.isAboveNetwork(call.receiver)) {
