@@ -46,35 +46,47 @@ impl Companion {
         })
     }
 
-    /// A command that builds would do that twice, and a compiled program takes no tracer.
+    /// Whether it may run beside the command's first run. A command that builds would do that twice.
     pub(super) fn may_run(&self, command: &TestCommand) -> bool {
         let (Extras { build: None, listing: None, junit: None, .. }, [program]) =
             (&command.extras, &command.programs[..])
         else {
             return false;
         };
-        explain_unentered(Path::new(&program.invocation.program)).is_none()
-            && !self.environment.may_reach_outside()
-            && !self.environment.has_private_loopback()
+        explain_unentered(Path::new(&program.invocation.program)).is_none() && self.is_safe()
     }
 
-    /// Starts a command of which [`Self::may_run`] is true.
-    pub(super) fn start(&mut self, mut command: TestCommand) -> Result<()> {
-        let Program { name, mut invocation } = command.programs.remove(0);
-        invocation.load_first(&self.tracer)?;
+    pub(super) fn is_safe(&self) -> bool {
+        !self.environment.may_reach_outside() && !self.environment.has_private_loopback()
+    }
+
+    /// Starts the `programs`, one after another. [`Self::is_safe`] must be true.
+    pub(super) fn start(&mut self, mut programs: Vec<Program>) -> Result<()> {
+        // An earlier start was made for another back end, or before the tests were built.
+        self.reset()?;
+        programs.iter_mut().try_for_each(|program| program.invocation.load_first(&self.tracer))?;
         self.environment.close_services();
         let (environment, cancel) = (Arc::clone(&self.environment), self.cancel.clone());
         let (sender, receiver) = channel();
         let thread = std::thread::Builder::new().spawn(move || {
             let unmutated = Overrides::nothing();
-            let launch = Launch::fresh(&invocation, &unmutated, Some(NO_LIMIT));
-            if let Ok(execution) = Launcher::new(&environment, &cancel).run(&launch) {
-                let mut results = ProcessResults::default();
-                results.add_program(&name, &execution);
-                let _ = sender.send(results);
+            let mut results = ProcessResults::default();
+            for Program { name, invocation } in &programs {
+                let launch = Launch::fresh(invocation, &unmutated, Some(NO_LIMIT));
+                let Ok(execution) = Launcher::new(&environment, &cancel).run(&launch) else {
+                    return;
+                };
+                results.add_program(name, &execution);
             }
+            let _ = sender.send(results);
         })?;
         self.running = Some((thread, receiver.into()));
+        Ok(())
+    }
+
+    /// Ends the run, if one has been started, and forgets it.
+    pub(super) fn reset(&mut self) -> Result<()> {
+        *self = Self::new(&self.environment, self.tracer.clone())?;
         Ok(())
     }
 

@@ -25,15 +25,11 @@ pub(super) fn run_all(
     launcher: &mut Launcher,
     timeout: Duration,
 ) -> Result<Option<ProcessResults>> {
-    // The output goes to a file, because the launcher cuts out the middle of a long one.
-    let output = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
-    let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
-    let invocation = through_shell(script, [output.path()], &process.command_line(None));
-    let mut execution =
-        launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), Some(timeout)))?;
-    execution.output = std::fs::read(output.path())?;
-    let reported = process.results(&execution);
-    let mut results = reported.into_process_results(&process.full_name(""), &execution);
+    let mut results = run_unmutated(process, launcher, timeout)?;
+    // The agent has now learnt that these tests need their pauses.
+    if results.failures().any(|test| test.failure.as_ref().is_some_and(|it| it.has_backed_off)) {
+        results = run_unmutated(process, launcher, timeout)?;
+    }
     if !results.passed() {
         return Ok(None);
     }
@@ -44,6 +40,22 @@ pub(super) fn run_all(
         }
     }
     Ok(Some(results))
+}
+
+fn run_unmutated(
+    process: &TestProcess,
+    launcher: &mut Launcher,
+    timeout: Duration,
+) -> Result<ProcessResults> {
+    // The output goes to a file, because the launcher cuts out the middle of a long one.
+    let output = tempfile::NamedTempFile::new_in(launcher.environment().dir())?;
+    let script = r#"out=$1; shift; exec "$@" >"$out" 2>&1"#;
+    let invocation = through_shell(script, [output.path()], &process.command_line(None));
+    let mut execution =
+        launcher.run(&Launch::fresh(&invocation, &Overrides::nothing(), Some(timeout)))?;
+    execution.output = std::fs::read(output.path())?;
+    let reported = process.results(&execution);
+    Ok(reported.into_process_results(&process.full_name(""), &execution))
 }
 
 /// Shares out the time that the printed times don't account for. Most quick tests are printed as

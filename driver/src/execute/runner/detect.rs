@@ -16,8 +16,8 @@ use crate::execute::process_results::ProcessResults;
 use crate::execute::system::{Ending, Event, Execution};
 use crate::exit::Exit;
 use crate::language::{
-    Contents, Detection, FirstRun, Hook, RECORDS, ReportPaths, TestProcess, folder_filter, runners,
-    test_file_pattern,
+    Contents, Detection, FirstRun, Hook, Program, RECORDS, ReportPaths, TestProcess, folder_filter,
+    runners, test_file_pattern,
 };
 
 const PLUGIN_NOT_LOADED: &str = "its tests fail with httpmut's plugin, as they do if a script replaces \
@@ -38,7 +38,7 @@ pub(in crate::execute) struct FirstLook {
 pub(in crate::execute) fn detect(
     command: &TestCommand,
     launcher: &mut Launcher,
-    companion: Option<&mut Companion>,
+    mut companion: Option<&mut Companion>,
     look: &mut FirstLook,
 ) -> Result<Detected> {
     if let Some(detected) = bazel::detect(command, launcher)? {
@@ -57,12 +57,12 @@ pub(in crate::execute) fn detect(
     let started = hook_folder.metadata()?.modified()?;
     let hooked = inject(&command, &hooks, &hook_folder)?;
     // A command that builds in place would do that twice at once.
-    if let Some(companion) = companion
+    if let Some(companion) = companion.as_deref_mut()
         && !caches::builds_in_place(&prepared)
         && companion.may_run(&prepared)
     {
         // Its hooks have no folder for records, and so leave none.
-        companion.start(inject(&command, &hooks, &new_hook_folder(launcher)?)?)?;
+        companion.start(inject(&command, &hooks, &new_hook_folder(launcher)?)?.programs)?;
     }
     let mut executions = programs::launch_all(&hooked, launcher)?;
     *look = FirstLook {
@@ -121,7 +121,23 @@ pub(in crate::execute) fn detect(
     if exact.passed() && !found.processes.is_empty() {
         let are_traced = found.processes.iter().all(|process| process.adapter.is_traced);
         let back_end = environment.options().intercept;
-        match direct::detect(&hooked, found.processes, found.reports.is_some(), &exact, launcher)? {
+        // Compiled tests are traced beside their first run without the build tool.
+        let are_compiled = found.processes.iter().all(|process| process.adapter.is_compiled);
+        let mut companion = companion.filter(|it| are_traced && are_compiled && it.is_safe());
+        if let Some(companion) = &mut companion {
+            let name = &command.programs[0].name;
+            let program = |it: &TestProcess| Program {
+                name: name.clone(),
+                invocation: it.command_line(None),
+            };
+            companion.start(found.processes.iter().map(program).collect())?;
+        }
+        let detected =
+            direct::detect(&hooked, found.processes, found.reports.is_some(), &exact, launcher)?;
+        if !detected.as_ref().is_ok_and(|it| it.runner.start_up().is_some()) {
+            companion.map_or(Ok(()), Companion::reset)?;
+        }
+        match detected {
             Ok(detected) => {
                 // The agent of a language with a tracer names the tests without any change to the command.
                 look.is_like_exact = are_traced;

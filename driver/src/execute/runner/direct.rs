@@ -26,6 +26,8 @@ struct DirectRunner {
     processes: Vec<(TestProcess, FxHashSet<TestName>)>,
     /// Whether the processes are much quicker than the exact command, and get all its responses.
     can_stand_in: bool,
+    /// What the processes take outside their tests, all together.
+    start_up: Duration,
     /// The full name for each short name, or `None` if two processes have that short name.
     full_names: FxHashMap<TestName, Option<TestName>>,
 }
@@ -44,6 +46,7 @@ pub(super) fn detect(
         copies_fixtures,
         processes: Vec::new(),
         can_stand_in: false,
+        start_up: Duration::ZERO,
         full_names: FxHashMap::default(),
     };
     let is_tapping = launcher.environment().options().tapping.is_some();
@@ -68,6 +71,7 @@ pub(super) fn detect(
         return Ok(Err("its tests open no fixture when they are started without the rest of it"));
     }
 
+    runner.start_up = results.wall.saturating_sub(results.tests.iter().map(|test| test.wall).sum());
     runner.can_stand_in = runner.processes.iter().all(|(process, _)| process.adapter.is_compiled)
         && results.delivered.len() >= exact.delivered.len();
 
@@ -117,6 +121,10 @@ impl Runner for DirectRunner {
 
     fn why_untraced(&self) -> Option<&'static str> {
         self.processes.iter().find_map(|(process, _)| process.adapter.why_untraced)
+    }
+
+    fn start_up(&self) -> Option<Duration> {
+        self.can_stand_in.then_some(self.start_up)
     }
 
     fn stays_warm(&self) -> bool {

@@ -40,6 +40,12 @@ pub(in crate::execute) trait Runner: Sync {
     /// and the caller must then run it in another way.
     fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults>;
 
+    /// What a process of selected tests takes outside them, if such processes can stand in for the
+    /// exact command when all the tests run [`again`](Self::again).
+    fn start_up(&self) -> Option<Duration> {
+        None
+    }
+
     /// Whether one process can run the lists of several probes, with a result for each test.
     fn shares(&self) -> bool {
         false

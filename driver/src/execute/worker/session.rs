@@ -129,9 +129,12 @@ impl<'a> Session<'a> {
             StepTests::Exact => self.suite.exact_duration.saturating_sub(self.suite.start_up()),
             StepTests::Lists { lists, .. } => self.suite.duration(lists.iter().copied().flatten()),
         };
+        let is_exact = matches!(request.steps[0].tests, StepTests::Exact);
+        let own_start_up = self.bed.baseline.runner.start_up().filter(|_| !is_exact);
+        let start_up = own_start_up.unwrap_or(self.suite.start_up());
         let usual = match &self.switches {
             Some(switches) if overrides.prebuilt.is_some() => switches.wall,
-            _ => self.suite.start_up() + request.steps.iter().map(in_tests).sum::<Duration>(),
+            _ => start_up + request.steps.iter().map(in_tests).sum::<Duration>(),
         };
         let slowdown = if needs_tracer { PATIENCE_WITH_TRACER } else { 1 };
         (usual * TIMEOUT_FACTOR + TIMEOUT_MARGIN) * request.patience.max(slowdown)

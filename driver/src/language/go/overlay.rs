@@ -20,7 +20,7 @@ pub(super) const NAME: &str = "httpmut_agent";
 pub(super) const VARIABLE: &str = "HTTPMUT_GO_AGENT";
 
 /// Each package of the standard library, with the files that it gains.
-const ADDED: [(&str, Files); 5] = [
+const ADDED: [(&str, Files); 6] = [
     (
         "internal/sysinfo",
         files![
@@ -29,6 +29,7 @@ const ADDED: [(&str, Files); 5] = [
             "core/frames.go",
             "core/handing.go",
             "core/models.go",
+            "core/pauses.go",
             "core/plugin.go",
             "core/session.go",
             "core/sockets.go",
@@ -40,13 +41,14 @@ const ADDED: [(&str, Files); 5] = [
     ("encoding/json", files!["json/hooks.go"]),
     ("net", files!["net/hooks.go"]),
     ("net/http", files!["http/hooks.go"]),
+    ("time", files!["time/hooks.go"]),
     ("testing", files!["testing/hooks.go"]),
 ];
 
 /// A file, a pattern and its replacement, which keeps each line in its place. Every pattern must match.
 type Edit = (&'static str, &'static str, &'static str);
 
-const EDITS: [Edit; 18] = [
+const EDITS: [Edit; 21] = [
     ("encoding/json/encode.go", r"(?m)^func Marshal\(", "func HttpmutMarshal("),
     ("encoding/json/decode.go", r"(?m)^func Unmarshal\(", "func HttpmutUnmarshal("),
     ("encoding/json/stream.go", r"(?m)^(func \(dec \*Decoder\)) Decode\(", "$1 HttpmutDecode("),
@@ -75,6 +77,13 @@ const EDITS: [Edit; 18] = [
     ("testing/testing.go", r"(?m)^func \(c \*common\) Fail\(\) \{$", "$0 httpmutFail(c);"),
     ("testing/fuzz.go", r"(?m)^\tfn\(f\)$", "\thttpmutBegin(&f.common); fn(f)"),
     ("testing/run_example.go", r"(?m)^func runExample\(", "func httpmutRunExample("),
+    ("runtime/time.go", r"(?m)^(//go:linkname timeSleep time)\.Sleep$", "$1.httpmutSleep"),
+    ("time/sleep.go", r"(?m)^func Sleep\(", "func httpmutSleep("),
+    (
+        "time/sleep.go",
+        r"(?m)^func (NewTimer|\(t \*Timer\) Reset)\(d Duration\).*\{$",
+        "$0 d = HttpmutShorten(d);",
+    ),
     // The last two change nothing. The agent needs these variables, and `slices.Concat` from Go 1.22.
     ("net/hook_unix.go", r"connectFunc .*\n\tlistenFunc ", "$0"),
     ("slices/slices.go", r"(?m)^func Concat\[", "$0"),
@@ -145,6 +154,7 @@ pub(super) fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<
         .filter(|path| path.ends_with(".go") && !path.ends_with("_test.go") && is_test_file(path));
     let settings = serde_json::json!({
         "working_folder": std::env::current_dir()?.to_string_lossy(),
+        "pauses": hook_folder.join("pauses").to_string_lossy(),
         "pass": httpmut_protocol::kernel::PASS,
         "helpers": Vec::from_iter(helpers),
     });

@@ -58,7 +58,7 @@ func decode(data []byte, into any, proceed func([]byte) error) error {
 	if !isNested && isContainer(data) {
 		data = tapText(data, frames)
 	}
-	err := traceDecode(data, into, frames, proceed)
+	err := traceDecode(data, into, frames, isNested, proceed)
 	if !isNested {
 		noteDecode(err, frames)
 	}

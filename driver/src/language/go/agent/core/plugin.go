@@ -84,6 +84,9 @@ func (test *Test) End(outcome string, duration time.Duration) {
 		if outcome == "failed" && test.failure != nil {
 			test.failure.describe(fields)
 		}
+		if outcome == "failed" && test.backOffs > 0 && isUnmutated && IsSelecting {
+			rememberPause(needsPauses + test.name)
+		}
 		bodies, test.openBodies, test.pieces, test.written = test.openBodies, nil, nil, nil
 	})
 	for _, open := range bodies {

@@ -1,7 +1,7 @@
 // httpmut's agent for Go. `docs/agent.md` describes its protocol.
 //
 // An overlay adds the files of this folder to the standard library's internal/sysinfo, because `go vet` refuses a
-// package that has no folder on disk. The hooks in testing, net, net/http and encoding/json call them.
+// package that has no folder on disk. The hooks in the other folders call them.
 //
 // This file knows what the process has been asked for, and which test is running.
 
@@ -26,6 +26,8 @@ var settings = func() (own struct {
 	WorkingFolder string `json:"working_folder"`
 	// The files that belong to the tests, although their names don't end in _test.go.
 	Helpers []string
+	// The file in which the agents remember the pauses of the unmutated tests.
+	Pauses string
 	// With this in the upper half of its descriptor, a system call passes httpmut's seccomp filter.
 	Pass uint64
 }) {
@@ -49,10 +51,17 @@ type Test struct {
 	callers         []frame
 	decodeError     error
 
+	// Whether the latest response is an error that no pause has followed yet, and the test's lines that led to it.
+	mayBackOff bool
+	testLines  []frame
+	backOffs   int
+
 	// The responses whose bodies have not ended.
 	openBodies []*body
 	// For each piece of a document that was given to a custom decoder, where it is in the document.
 	pieces map[string][]location
+	// The piece that was last decoded.
+	latestPiece string
 	// The JSON that the client has written itself.
 	written map[string]bool
 

@@ -95,6 +95,7 @@ func RoundTrip(request string, send func() *Response) (hasChanged bool) {
 	withRunning(func(test *Test) {
 		test.hasCalledClient, test.status, test.decodeError = true, response.Status, nil
 		test.callers = only(frames, frame.isClient)
+		test.mayBackOff, test.testLines = response.Status >= 400, only(frames, frame.isTest)
 		if wrapped.id != 0 {
 			test.openBodies = append(test.openBodies, wrapped)
 		}

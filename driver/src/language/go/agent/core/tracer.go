@@ -138,8 +138,33 @@ func ReadHeader(header map[string][]string, name string, values []string) []stri
 // A location is that of a value in a document.
 type location struct{ document, pointer string }
 
+// locate gives the places of a text that is a piece of a document, or nil.
+func locate(data []byte, isNested bool) (places []location) {
+	var latest string
+	withRunning(func(test *Test) {
+		if places = test.pieces[string(data)]; places != nil {
+			test.latestPiece = string(data)
+		}
+		latest = test.latestPiece
+	})
+	// An UnmarshalJSON may decode its piece into a map, mend a value, and decode the map's JSON.
+	if places == nil && isNested && slices.Equal(keysOf(data), keysOf([]byte(latest))) {
+		withRunning(func(test *Test) { places = test.pieces[latest] })
+	}
+	return places
+}
+
+func keysOf(data []byte) (keys []string) {
+	members, _ := split(data)
+	for _, own := range members {
+		keys = append(keys, own.key)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 // traceDecode calls proceed with data, in which a wrong value may have been handed to a field.
-func traceDecode(data []byte, into any, frames []frame, proceed func([]byte) error) error {
+func traceDecode(data []byte, into any, frames []frame, isNested bool, proceed func([]byte) error) error {
 	if tracer.folder == "" {
 		return proceed(data)
 	}
@@ -151,7 +176,7 @@ func traceDecode(data []byte, into any, frames []frame, proceed func([]byte) err
 		return err
 	}
 	walk := walker{caller: nearest(frames), lines: only(frames, frame.isClient)}
-	withRunning(func(test *Test) { walk.roots = test.pieces[string(data)] })
+	walk.roots = locate(data, isNested)
 	isPiece := walk.roots != nil
 	if !isPiece {
 		walk.roots = []location{{document: hash(data)}}
