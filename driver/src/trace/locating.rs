@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::notes::{Head, Note};
 use crate::model::{MutantIndex, ReadMap, TargetNo, TestName, similarity};
 use crate::mutation::Part;
-use crate::recording::syntax::{json, pointer, xml};
+use crate::recording::syntax::{json, pointer, render, xml};
 use crate::recording::{Exchange, Kind, Value, url};
 
 /// A recording, and the number of a place or of an exchange in it.
@@ -192,8 +192,16 @@ impl<'a> Locator<'a> {
             };
             addresses.retain(|address| place(address).kind == document.kind);
             // A captured response may have other values in each run, so its keys must do.
+            // So must those of a body in which the recorder fills in a placeholder, such as `<LOGIN>`.
+            let has_placeholder = |(target, number): &Address| {
+                let text = || render::compact(index.recording(*target).json(*number));
+                targets.is_some() && regex::regex!(r"<[A-Z][A-Z_0-9]{2,}>").is_match(&text())
+            };
             addresses.retain(|address| {
-                (is_captured(address) && place(address).parent.is_none()) || is_equal(address)
+                let is_body = place(address).parent.is_none();
+                (is_body && is_captured(address))
+                    || is_equal(address)
+                    || (is_body && has_placeholder(address))
             });
             addresses
         });
