@@ -37,7 +37,7 @@ module Httpmut
 
           Source.each_frame do |frame, outer|
             break if outer&.test?
-            return if outer && frame.base_label.start_with?("<top", "<class:", "<module:")
+            return nil if outer && frame.base_label.start_with?("<top", "<class:", "<module:")
           end
           line.source.path
         end

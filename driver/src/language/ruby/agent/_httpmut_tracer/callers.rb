@@ -44,7 +44,7 @@ module Httpmut
 
       # The file of the library that has called the tracer, or nil if the user's code has.
       def calling_library
-        Source.each_frame { |frame, line| return (frame.path unless line) }
+        Source.each_frame { |frame, line| break (frame.path unless line) } # rubocop:disable Lint/UnreachableLoop -- One frame tells.
       end
 
       # The members of a note with the client's lines up to the test's. It is nil if the test is the nearest.

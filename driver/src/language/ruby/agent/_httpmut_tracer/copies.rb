@@ -119,14 +119,14 @@ module Httpmut
           taken if taken && Callers.within?(taken.line)
         end
 
-        # Whether `value` is what a wrapper has made of the taken one. A string that the client itself converts is
-        # used on that line, so it is not followed.
+        # Whether `value` is what a wrapper has made of the taken one. Sawyer makes times and links of strings. Any other
+        # conversion of a string may be the client's own, and is a use.
         def converted?(taken, value)
           return false unless taken.library == Callers.calling_library
 
           case taken.value
           when Array then Array === value && value.size == taken.value.size
-          when String then taken.value == value || (taken.library && Time === value)
+          when String then taken.value == value || (taken.library&.include?("/sawyer/") && !Plain.scalar?(value))
           else !Plain.scalar?(taken.value) && !Plain.scalar?(value)
           end
         end

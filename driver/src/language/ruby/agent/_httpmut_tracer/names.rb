@@ -120,8 +120,9 @@ module Httpmut
           pairs.each do |key, value, step|
             origin = tracing&.origins&.[](key)
             is_converted = leaf?(value) && !Plain.scalar?(value)
-            note_origin(origin, expression + step, is_converted) if origin && (!is_whole || is_converted)
             visit(value, expression + step, key, (member if is_whole), steps) unless origin && leaf?(value)
+            # The driver takes the first note of a place, and one from `visit` would say more.
+            note_origin(origin, expression + step, is_converted) if origin && (!is_whole || is_converted)
           end
         end
 
@@ -140,8 +141,11 @@ module Httpmut
           hash = Hash === value ? value : Plain.wrapped(value)&.last
           return unless hash
 
-          key = Plain.call(:keys, hash).find { |own| step(".*", own) }
-          return [hash, ".*"] if key && dynamic?(value) && RESPONDS.bind_call(value, key.to_s)
+          keys = Plain.call(:keys, hash)
+          key = keys.find { |own| step(".*", own) }
+          # In a Mash, `count` is the method and not the key.
+          is_hidden = hash.equal?(value) && keys.any? { |own| step(".*", own) && Hash.method_defined?(own) }
+          return [hash, ".*"] if key && !is_hidden && dynamic?(value) && RESPONDS.bind_call(value, key.to_s)
 
           [hash, Symbol === key ? "[:*]" : "[*]"] if hash.equal?(value)
         end
