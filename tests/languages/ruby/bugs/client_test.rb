@@ -1,0 +1,27 @@
+require "minitest/autorun"
+require "webmock/minitest"
+require_relative "client"
+
+class ForgeTest < Minitest::Test
+  def setup
+    stub_request(:get, "https://forge.test/commits/1").to_return(body: '{"sha": "a1", "message": "Add", "author": {"login": "ada"}}')
+    stub_request(:get, "https://forge.test/commits/2").to_return(body: '{"sha": "b2", "message": "Cut", "author": null}')
+    stub_request(:get, "https://forge.test/star").to_return(body: "")
+  end
+
+  def test_author
+    assert_equal "ada", Forge.author(1)
+  end
+
+  def test_message
+    assert_nil Forge.message(2)
+  end
+
+  def test_star
+    assert_equal :starred, Forge.star
+  end
+
+  def test_raw_star
+    refute_nil Forge.raw_star
+  end
+end
