@@ -31,6 +31,7 @@ const FOR_JAVA_8: Files = files![
     "httpmut/hooks/Hook.java",
     "httpmut/hooks/Hooks.java",
     "httpmut/rewriting/ClassFile.java",
+    "httpmut/rewriting/InlinedLines.java",
     "httpmut/rewriting/MapCalls.java",
     "httpmut/rewriting/Rewriter.java",
     "httpmut/rewriting/Wrapper.java",

@@ -1,5 +1,6 @@
 package httpmut.code;
 
+import httpmut.rewriting.InlinedLines;
 import httpmut.rewriting.Rewriter;
 import java.lang.StackWalker.StackFrame;
 import java.util.Iterator;
@@ -29,13 +30,14 @@ public final class Callers {
 
     private static Line lineOf(StackFrame frame) {
         Source source = Source.of(frame.getDeclaringClass());
-        // Kotlin numbers the code that it inlines past the end of the file.
-        if (source == null || source.line(frame.getLineNumber()) == null) {
+        if (source == null) {
             return null;
         }
+        int number = frame.getLineNumber();
+        number = source.line(number + 1) == null ? InlinedLines.inSource(frame.getDeclaringClass(), number) : number;
         String type = frame.getClassName();
         String function = type.substring(type.lastIndexOf('.') + 1).replace('$', '.') + "." + methodOf(frame);
-        return new Line(source, frame.getLineNumber(), function);
+        return source.line(number) == null ? null : new Line(source, number, function);
     }
 
     /** The name of a frame's method in its source. */

@@ -6,7 +6,7 @@ import httpmut.Json;
 import httpmut.rewriting.ClassFile;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,25 +43,22 @@ public final class Source {
     }
 
     private static synchronized Source find(Class<?> type) {
-        if (type.getClassLoader() == null || type.getName().startsWith("httpmut.")) {
+        ClassFile file = type.getClassLoader() == null || type.getName().startsWith("httpmut.") ? null : ClassFile.of(type);
+        if (file == null) {
             return null;
         }
-        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
-            if (file == null) {
-                return null;
-            }
+        try {
             readSettings();
-            String stated = new ClassFile(file.readAllBytes()).sourceFile();
-            String name = stated != null ? stated : type.getName().replaceAll(".*\\.|\\$.*", "") + ".java";
-            List<Source> fitting = new ArrayList<>(BY_FILE_NAME.getOrDefault(name, List.of()));
-            fitting.removeIf(source -> !source.isIn(type.getPackageName()));
-            // Of two modules with such a file, the one that the JVM runs in is meant.
-            String module = System.getProperty("user.dir");
-            return fitting.stream().filter(source -> new File(workingFolder, source.path).toPath().startsWith(module))
-                .findFirst().orElse(fitting.isEmpty() ? null : fitting.get(0));
-        } catch (IOException unreadable) {
-            return null;
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
         }
+        String name = file.sourceFile() != null ? file.sourceFile() : type.getName().replaceAll(".*\\.|\\$.*", "") + ".java";
+        List<Source> fitting = new ArrayList<>(BY_FILE_NAME.getOrDefault(name, List.of()));
+        fitting.removeIf(source -> !source.isIn(type.getPackageName()));
+        // Of two modules with such a file, the one that the JVM runs in is meant.
+        String module = System.getProperty("user.dir");
+        return fitting.stream().filter(source -> new File(workingFolder, source.path).toPath().startsWith(module))
+            .findFirst().orElse(fitting.isEmpty() ? null : fitting.get(0));
     }
 
     @SuppressWarnings("unchecked")

@@ -2,6 +2,7 @@ package httpmut.plugin;
 
 import httpmut.Json;
 import httpmut.Reflect;
+import httpmut.rewriting.InlinedLines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,10 +82,22 @@ final class Failures {
             if (frames.size() < limit && !type.startsWith("httpmut.") && (isInnermost || !PLUMBING.matcher(type).matches())) {
                 int name = type.lastIndexOf('.') + 1;
                 String file = type.substring(0, name).replace('.', '/') + frame.getFileName();
-                String function = type.substring(name) + "." + frame.getMethodName();
-                frames.add(Json.object("file", file, "line", Math.max(frame.getLineNumber(), 0), "function", function, "awaits", awaits));
+                String function = type.substring(name).replace('$', '.') + "." + frame.getMethodName();
+                frames.add(Json.object("file", file, "line", lineOf(frame), "function", function, "awaits", awaits));
                 isInnermost = false;
             }
+        }
+    }
+
+    private static int lineOf(StackTraceElement frame) {
+        int line = Math.max(frame.getLineNumber(), 0);
+        if (!String.valueOf(frame.getFileName()).endsWith(".kt")) {
+            return line;
+        }
+        try {
+            return InlinedLines.inSource(Class.forName(frame.getClassName(), false, Thread.currentThread().getContextClassLoader()), line);
+        } catch (ClassNotFoundException elsewhere) {
+            return line;
         }
     }
 

@@ -3,6 +3,8 @@ package httpmut.rewriting;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -68,7 +70,21 @@ public final class ClassFile {
         }
     }
 
-    public ClassFile(byte[] file) {
+    /** Null if the class was not loaded from a file. */
+    public static ClassFile of(Class<?> type) {
+        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+            Bytes all = new Bytes();
+            byte[] chunk = new byte[8192];
+            for (int count; file != null && (count = file.read(chunk)) > 0;) {
+                all.write(chunk, 0, count);
+            }
+            return file == null ? null : new ClassFile(all.toByteArray());
+        } catch (IOException unreadable) {
+            return null;
+        }
+    }
+
+    ClassFile(byte[] file) {
         this(file, true);
     }
 
@@ -158,10 +174,20 @@ public final class ClassFile {
 
     /** The name of the source file without its folder, or null. */
     public String sourceFile() {
+        byte[] found = classAttribute("SourceFile");
+        return found == null ? null : text(ByteBuffer.wrap(found).getChar(6));
+    }
+
+    /** What the compiler has left for debuggers. It may be empty. */
+    String debugText() {
+        byte[] found = classAttribute("SourceDebugExtension");
+        return found == null ? "" : new String(found, 6, found.length - 6, UTF_8);
+    }
+
+    private byte[] classAttribute(String name) {
         List<byte[]> attributes = new ArrayList<>();
         readAttributes(methodsEnd, attributes);
-        byte[] found = attribute(attributes, "SourceFile");
-        return found == null ? null : text(ByteBuffer.wrap(found).getChar(6));
+        return attribute(attributes, name);
     }
 
     /** Null if there is none of that name. */
