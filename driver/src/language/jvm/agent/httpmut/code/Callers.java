@@ -86,7 +86,7 @@ public final class Callers {
     }
 
     /** Whether the line has the key as a string, as a step of a pointer, or at the end of the name of a constant. */
-    private static boolean names(Line line, String key) {
+    public static boolean names(Line line, String key) {
         String text = line.text();
         if (text.contains('"' + key + '"') || text.contains('/' + key + '"') || text.contains('/' + key + '/')) {
             return true;

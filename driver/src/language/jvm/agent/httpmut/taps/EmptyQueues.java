@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
  */
 final class EmptyQueues {
     /** A test that queues its response after the request has this long to do so. */
-    private static final int SHORT_TIMEOUT_MILLIS = 500;
+    private static final int SHORT_TIMEOUT_MILLIS = 200;
     private static final Pattern CHANGE = Pattern.compile("(?m)^(S \\d+|D \\d+ \\d+ \\d+)$");
 
     /** The queue that has answered last, with the port of its server and the turn of its test. */

@@ -36,6 +36,8 @@ final class Heads {
     private static final Set<String> ACCESSORS = Set.of("code", "isSuccessful", "header", "header$default", "headers", "sendAsync");
     /** The method, the URL and the status of the response that each body and each set of headers belongs to. */
     private static final WeakIdentityMap<Object[]> HEADS = new WeakIdentityMap<>();
+    /** The headers whose names have been listed. A loop over all of them reads none. */
+    private static final WeakIdentityMap<Boolean> LISTED = new WeakIdentityMap<>();
     /** By the library's object for the call. */
     private static final WeakIdentityMap<Request> REQUESTS = new WeakIdentityMap<>();
     private static final Map<String, Line> LAST_REQUESTERS = new ConcurrentHashMap<>();
@@ -107,6 +109,7 @@ final class Heads {
         Rewriter.onReturn(response, "headers() body(", call -> HEADS.put(call.result, ofOkHttp(call.receiver)));
         Rewriter.before(response, "header( headers(Ljava", call -> HEADS.put(call(call.receiver, "headers"), ofOkHttp(call.receiver)));
         Rewriter.onReturn("okhttp3/Headers", "get(Ljava values(Ljava", Heads::readHeader);
+        Rewriter.onReturn("okhttp3/Headers", "names(", call -> LISTED.put(call.receiver, true));
         Rewriter.onReturn("okhttp3/ResponseBody", "string( bytes( byteStream( charStream(", call -> readRaw(HEADS.get(call.receiver)));
     }
 
@@ -211,6 +214,9 @@ final class Heads {
             return;
         }
         Line line = Callers.naming((String) call.arguments[0]);
+        if (LISTED.get(call.receiver) != null && !Callers.names(line, (String) call.arguments[0])) {
+            return;
+        }
         String name = ((String) call.arguments[0]).toLowerCase(Locale.ROOT);
         List<String> values = call(call.receiver, Reflect.isA(call.receiver, ".HttpHeaders") ? "allValues" : "values", name);
         Tracer.note("head", with(Tracer.reader(line, Notes.runningTest()), values.isEmpty() ? "missing" : "optional", name), head);

@@ -56,7 +56,7 @@ final class Reads {
 
     /** The call gives the value of the key that is its first argument. */
     static void value(Call call, Tree tree) {
-        Object handed = read(call, "optional");
+        Object handed = read(call, "optional", tree);
         if (handed == Handing.ABSENT) {
             call.result = null;
         } else if (handed != Handing.UNCHANGED) {
@@ -68,20 +68,25 @@ final class Reads {
 
     /** The call says whether there is such a key. */
     static void presence(Call call) {
-        if (read(call, "presence") == Handing.ABSENT) {
+        if (read(call, "presence", null) == Handing.ABSENT) {
             call.result = false;
         }
     }
 
-    /** Gives what the line is to be handed. */
-    private static Object read(Call call, String how) {
+    /** Gives what the line is to be handed. The {@code tree} is null unless the call gives a value. */
+    private static Object read(Call call, String how, Tree tree) {
         Place place = call.error == null && call.arguments[0] instanceof String ? Place.ORIGINS.get(call.receiver) : null;
         String key = place == null ? null : (String) call.arguments[0];
         Line line = place == null || Tracer.isHanding && !Handing.isAbout(key) ? null : Callers.naming(key);
-        if (line == null) {
+        // A map's values are accounted for already, so a loop over its keys adds no uses.
+        if (line == null || tree == Tree.PLAIN && !Callers.names(line, key)) {
             return Handing.UNCHANGED;
         }
         Place member = place.members.get(key);
+        if (tree != null && member != null && member.isContainer() && Place.ORIGINS.get(call.result) != member) {
+            // The client has put another value there.
+            return Handing.UNCHANGED;
+        }
         boolean isFound = call.result != null && !Boolean.FALSE.equals(call.result) || member != null;
         place.note(Tracer.reader(line, Notes.runningTest()), isFound ? how : "missing", key);
         return member == null ? Handing.UNCHANGED : Handing.to(line, "body", key, member.value);
