@@ -97,7 +97,7 @@ pub(super) fn calls<'v>(
 /// If there are `calls`, the assertion has only names that the tracer saw in those.
 pub(super) fn assertion(
     style: &AssertionStyle,
-    recording: &RecordingTarget,
+    (verdicts, recording): (&Verdicts, &RecordingTarget),
     calls: Option<&[&Call]>,
     Telling { place, path, expected }: &Telling,
 ) -> String {
@@ -118,7 +118,7 @@ pub(super) fn assertion(
             }
             (Part::Status, _) => (style.status.to_owned(), false),
             (Part::Header, _) => ((style.header)(&style.string(path)), false),
-            _ => (access(style, path), false),
+            _ => (access(style, (verdicts, recording), *place, path), false),
         };
     let json = match expected {
         Expected::Length(length) => {
@@ -126,9 +126,10 @@ pub(super) fn assertion(
         }
         Expected::Value(json) => json.as_str(),
     };
+    let is_volatile = part != Part::Status && recording.steady_json(*place).is_none();
     let [if_true, if_false, if_null] = style.constants;
     let expected = match serde_json::from_str(json) {
-        _ if is_converted || json.contains(MASK) || json.len() > LONGEST_VALUE => {
+        _ if is_converted || is_volatile || json.contains(MASK) || json.len() > LONGEST_VALUE => {
             style.variable("expected")
         }
         Ok(Value::Bool(flag)) => if flag { if_true } else { if_false }.to_owned(),
@@ -140,13 +141,29 @@ pub(super) fn assertion(
     (style.equals)(&actual, &expected)
 }
 
-/// The expression for the value at a JSON pointer.
-fn access(style: &AssertionStyle, pointer: &str) -> String {
-    let step = |key: String| match key.parse::<u16>() {
-        Ok(index) if index.to_string() == key => (style.element)(index),
-        _ => (style.member)(&key).unwrap_or_else(|| format!("[{}]", style.string(&key))),
+/// The expression for the value at `place`, whose JSON pointer is given. A field that a decoder was seen to
+/// fill goes by its own name.
+fn access(
+    style: &AssertionStyle,
+    (verdicts, recording): (&Verdicts, &RecordingTarget),
+    place: u32,
+    pointer: &str,
+) -> String {
+    let lookups = verdicts.lookups_in(recording);
+    let step = |(key, place): (String, u32)| {
+        let taking = lookups.iter().filter(|lookup| lookup.places.binary_search(&place).is_ok());
+        let mut fields = taking.filter_map(|it| Some((&it.at.function, &it.member.as_ref()?.name)));
+        match (fields.next(), key.parse::<u16>()) {
+            (Some((model, name)), _) => (style.field)(model, name),
+            (_, Ok(index)) if index.to_string() == key => Some((style.element)(index)),
+            _ => (style.member)(&key),
+        }
+        .unwrap_or_else(|| format!("[{}]", style.string(&key)))
     };
-    style.variable(style.result) + &keys(pointer).map(step).collect::<String>()
+    let mut places = Vec::from_iter(upwards(recording.places(), place));
+    places.truncate(keys(pointer).count());
+    let steps = keys(pointer).zip(places.into_iter().rev()).map(step);
+    style.variable(style.result) + &steps.collect::<String>()
 }
 
 /// The expression by which a test has the value at `place`, and whether the client has converted the value.

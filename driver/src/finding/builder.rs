@@ -32,7 +32,7 @@ impl Finding {
         Self {
             test: test.map(|test| mask::text(test).into_owned()),
             exact_test: test.map(|test| secrets::conceal(test).into_owned()),
-            suggestion: advice::assertion(style, recording, calls.as_deref(), &telling),
+            suggestion: advice::assertion(style, (verdicts, recording), calls.as_deref(), &telling),
             field: format!("{} {field}", row.endpoint),
             request: row.request,
             endpoint: Some(row.endpoint),

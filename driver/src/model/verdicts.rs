@@ -14,6 +14,7 @@ use super::index::{FaultNo, MutantIndex, MutantNo, TargetNo};
 use super::lookup::{CodeLine, Lookup};
 use super::trust::Trust;
 use super::verdict::{Kill, Reason, Status, TestName, Verdict};
+use crate::mutation::RecordingTarget;
 
 #[derive(Clone)]
 pub(crate) struct Verdicts<'a> {
@@ -356,6 +357,15 @@ impl<'a> Verdicts<'a> {
             _ => None,
         });
         lists.flatten().filter(|(_, lookup)| self.code.contains_key(&lookup.at.file))
+    }
+
+    pub(crate) fn lookups_in(&self, recording: &RecordingTarget) -> &[Lookup] {
+        let is_it = |target: &TargetNo| std::ptr::eq(self.index.recording(*target), recording);
+        let Some(target) = self.index.recordings().find(is_it) else { return &[] };
+        match self.evidence.range((target, Evidence::Lookups(Vec::new()))..).next() {
+            Some((own, Evidence::Lookups(lookups))) if *own == target => lookups,
+            _ => &[],
+        }
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = (TargetNo, &Call)> {

@@ -72,8 +72,11 @@ pub(super) fn detect(
     }
 
     runner.start_up = results.wall.saturating_sub(results.tests.iter().map(|test| test.wall).sum());
+    let recordings_in = |run: &ProcessResults| {
+        FxHashSet::from_iter(run.delivered.iter().map(|(response, _)| response.recording))
+    };
     runner.can_stand_in = runner.processes.iter().all(|(process, _)| process.adapter.is_compiled)
-        && results.delivered.len() >= exact.delivered.len();
+        && recordings_in(exact).is_subset(&recordings_in(&results));
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
     if !copies_fixtures {

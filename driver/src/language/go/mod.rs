@@ -62,6 +62,14 @@ pub(super) static LANGUAGE: Language = Language {
         status: "resp.StatusCode",
         header: |name| format!("resp.Header.Get({name})"),
         member: |key| member_name(key).map(|name| format!(".{}", with_initialisms(&name))),
+        // A struct that isn't exported only wraps what the caller gets.
+        field: |model, name| {
+            Some(if model.starts_with(char::is_uppercase) {
+                format!(".{name}")
+            } else {
+                String::new()
+            })
+        },
         constants: ["true", "false", "nil"],
         escapes: Escapes::FixedWidth,
         length: |list| format!("len({list})"),

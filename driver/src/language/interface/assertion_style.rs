@@ -17,6 +17,8 @@ pub(crate) struct AssertionStyle {
     pub header: fn(&str) -> String,
     /// Makes the step to an object's member, unless that is a subscript with its key.
     pub member: fn(&str) -> Option<String>,
+    /// Makes that step from the name of a model, and that of the field which a decoder was seen to fill.
+    pub field: fn(&str, &str) -> Option<String>,
     /// Makes the step to an element of a list.
     pub element: fn(u16) -> String,
     /// The literals for true, false and null.
@@ -38,6 +40,7 @@ impl AssertionStyle {
         status: "response.status",
         header: |name| format!("response.headers[{name}]"),
         member: |_| None,
+        field: |_, name| Some(format!(".{name}")),
         element: |index| format!("[{index}]"),
         constants: ["true", "false", "null"],
         escapes: Escapes::Utf16,

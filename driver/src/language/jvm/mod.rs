@@ -62,6 +62,7 @@ pub(super) static LANGUAGE: Language = Language {
         status: "response.statusCode()",
         header: |name| format!("response.headers().firstValue({name}).get()"),
         member: |key| Some(format!(".get{}()", member_name(key)?)),
+        field: |_, name| Some(format!(".get{}()", member_name(name)?)),
         element: |index| format!(".get({index})"),
         length: |list| format!("{list}.size()"),
         equals: |actual, expected| {

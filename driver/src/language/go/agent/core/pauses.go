@@ -1,4 +1,4 @@
-// Cuts short the back-off with which a client answers an error status.
+// Cuts short the back-off with which a client answers an error status, and a loop of requests that has no end.
 //
 // The first run notes which tests back off unmutated. A process that runs selected tests shortens those pauses too,
 // unless the test was seen to fail without them. The user's own command always waits them out.
@@ -6,6 +6,7 @@
 package sysinfo
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -16,8 +17,10 @@ import (
 const (
 	shortestBackOff = 10 * time.Millisecond
 	mostBackOffs    = 2000
+	// A test that makes fewer requests than the first number unmutated is stopped at the second.
+	manyRequests, mostRequests = 100, 1000
 	// The starts of the lines in the file of pauses. The name of a test follows.
-	backsOff, needsPauses = "go backs-off ", "go needs-pauses "
+	backsOff, needsPauses, asksOften = "go backs-off ", "go needs-pauses ", "go asks-often "
 )
 
 var isUnmutated = os.Getenv("HTTPMUT_MUTANT") == "baseline"
@@ -90,4 +93,26 @@ func shorten(pause time.Duration) time.Duration {
 		note("paused", object{"test": test.name})
 	}
 	return time.Microsecond
+}
+
+// CountRequest gives an error if a change has made the client ask again and again.
+func CountRequest() error {
+	var name string
+	var count int
+	withRunning(func(test *Test) {
+		if test != outsideTests {
+			test.requests++
+			name, count = test.name, test.requests
+		}
+	})
+	if isUnmutated && count == manyRequests {
+		rememberPause(asksOften + name)
+	}
+	if isUnmutated || count < mostRequests || slices.Contains(knownPauses(), asksOften+name) {
+		return nil
+	}
+	if count == mostRequests {
+		note("paused", object{"test": name})
+	}
+	return errors.New("httpmut: the client keeps asking")
 }

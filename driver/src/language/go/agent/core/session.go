@@ -55,6 +55,7 @@ type Test struct {
 	mayBackOff bool
 	testLines  []frame
 	backOffs   int
+	requests   int
 
 	// The responses whose bodies have not ended.
 	openBodies []*body
