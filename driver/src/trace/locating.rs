@@ -210,7 +210,9 @@ impl<'a> Locator<'a> {
         if test.is_none() && is_named && self.parsed.contains(&key) {
             addresses.retain(|address| !is_captured(address));
         }
-        prefer(&mut addresses, is_equal);
+        // A body with a placeholder is captured too, as it was filled in. The document is then both.
+        let is_in_file = addresses.iter().any(|it| !is_captured(it) && is_equal(it));
+        prefer(&mut addresses, |it| is_equal(it) || !(is_in_file || is_captured(it)));
         prefer(&mut addresses, |address| place(address).parent.is_none());
         let found = Found { addresses: addresses.into(), test };
         self.found_documents.entry(key).or_insert(found).clone()
