@@ -9,6 +9,10 @@ module Client
     JSON.parse(File.read("data/#{name}.json"))
   end
 
+  def objects
+    load("objects")["n"] # objects
+  end
+
   def refuses
     raise ApiError, "no /things?token=8f3a9c1d7e" unless load("refuses")["n"] == 1 # refuses
   end

@@ -7,7 +7,7 @@ class ClientTest < Minitest::Test
   end
 
   def test_objects
-    assert_equal(1, Client.load("objects")["n"])
+    assert_equal(1, Client.objects)
   end
 
   def test_stumbles
