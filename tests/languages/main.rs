@@ -4,4 +4,7 @@ mod go;
 mod jvm;
 #[path = "../project.rs"]
 mod project;
+#[path = "../uses/results.rs"]
+#[allow(dead_code, reason = "the tests of uses have the other half")]
+mod results;
 mod ruby;

@@ -128,7 +128,9 @@ struct Overlay {
 /// Has `go` build with the agent, unless the overlay doesn't fit its version.
 pub(super) fn inject(hook_folder: &Path, invocation: &mut Invocation) -> Result<()> {
     // Only a command that may involve Go has been given `GOFLAGS`.
-    let (Some(_), Some(go)) = (invocation.variable("GOFLAGS"), &*GO_ENV) else { return Ok(()) };
+    let Some(go) = invocation.variable("GOFLAGS").and_then(|_| GO_ENV.as_ref()) else {
+        return Ok(());
+    };
     let folder = hook_folder.join(NAME);
     fs::create_dir_all(&folder)?;
     // Go takes no overlay for a toolchain that it has downloaded, unless that is reached by another path.

@@ -26,9 +26,9 @@ impl Style for GoStyle {
             Scalar::Number(number) => number.clone(),
             Scalar::String(text) => string(text),
         };
-        // A constant takes the type of what it is compared with, so only bytes need their conversion.
+        // A constant takes the type of what it is compared with, so `!=` needs no conversion.
         let (bare, exact) = match assertion.steps.split_last() {
-            Some((Step::Conversion(kind), before)) if kind != "string" => {
+            Some((Step::Conversion(_), before)) => {
                 (expression(before), expression(&assertion.steps))
             }
             _ => (expression(&assertion.steps), expression(&assertion.steps)),

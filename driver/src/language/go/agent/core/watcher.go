@@ -142,7 +142,7 @@ func inside(value reflect.Value, seen map[any]bool) (all []reached) {
 		if text, hasText := value.Interface().(fmt.Stringer); hasText && value.Type() != rawMessage {
 			return by("call", "String", text.String())
 		}
-		return by("conversion", "string", string(value.Bytes()))
+		add("text", reflect.ValueOf(string(value.Bytes())))
 	case kind == reflect.Slice || kind == reflect.Array:
 		add("length", reflect.ValueOf(value.Len()))
 		for position := 0; position < min(value.Len(), mostElements); position++ {
