@@ -47,8 +47,9 @@ impl Client {
             format!("{}:{} {}", file.display(), row["line"], row[word].as_str().unwrap())
         };
         let uses = report["uses"].as_array().unwrap().iter().map(|used| place(used, "state"));
-        let crashes = findings(&report, "crash").map(|finding| place(finding, "kind"));
-        assert_eq!(Vec::from_iter(uses.chain(crashes).sorted()), self.comments());
+        let bugs = ["crash", "error-ignored"].into_iter().flat_map(|kind| findings(&report, kind));
+        let bugs = bugs.map(|finding| place(finding, "kind"));
+        assert_eq!(Vec::from_iter(uses.chain(bugs).sorted()), self.comments());
         assert_eq!(report["checked"]["unseen"], 0);
         report
     }
@@ -87,7 +88,6 @@ fn judge_modern(jdk: Option<&str>) -> Option<Client> {
     let report = client.judge("mvn -q -o test");
     let misspelt = Vec::from_iter(findings(&report, "never-present").map(|it| &it["about"]));
     assert_eq!(misspelt, ["client"]);
-    assert_eq!(tests_with(&report, "error-accepted"), ["shop.OkHttpTest::ping"]);
     Some(client)
 }
 
@@ -99,7 +99,14 @@ fn three_decoders_are_traced_above_an_interceptor_and_tls() {
 #[test]
 fn a_newer_jdk_gives_the_same_and_the_patch_is_in_each_tests_library() {
     if let Some(client) = judge_modern(Some(NEWER_JDK)) {
-        client.assert_patch(&[]);
+        client.assert_patch(&[
+            "assertEquals(1, order.payments.size());",
+            "assertEquals(40, card.cents());",
+            "assertEquals(5000000000L, order.getTotal().longValue());",
+            "assertThat(review.authors().get(0).nickname).isEqualTo(\"kit\");",
+            "assertThat(review.authors().size()).isEqualTo(1);",
+            "assertThat(stock.price()).isEqualTo(2.7f);",
+        ]);
     }
 }
 

@@ -71,6 +71,6 @@ public record WithOkHttp(OkHttpClient http) {
     }
 
     void ping() throws IOException {
-        get("/ping").close();
+        get("/ping").close(); // error-ignored
     }
 }
