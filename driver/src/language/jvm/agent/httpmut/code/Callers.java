@@ -42,8 +42,7 @@ public final class Callers {
 
     /** The name of a frame's method in its source. */
     public static String methodOf(StackFrame frame) {
-        int moved = frame.getMethodName().indexOf(Rewriter.MOVED);
-        return moved < 0 ? frame.getMethodName() : frame.getMethodName().substring(0, moved);
+        return Rewriter.unmoved(frame.getMethodName());
     }
 
     public static Line nearest() {

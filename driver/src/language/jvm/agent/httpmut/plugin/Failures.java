@@ -3,6 +3,7 @@ package httpmut.plugin;
 import httpmut.Json;
 import httpmut.Reflect;
 import httpmut.rewriting.InlinedLines;
+import httpmut.rewriting.Rewriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,12 +78,16 @@ final class Failures {
     private static void addFrames(Throwable error, boolean awaits, List<Object> frames) {
         boolean isInnermost = frames.isEmpty();
         int limit = frames.size() + MOST_FRAMES;
+        String previous = "";
         for (StackTraceElement frame : error.getStackTrace()) {
             String type = frame.getClassName();
-            if (frames.size() < limit && !type.startsWith("httpmut.") && (isInnermost || !PLUMBING.matcher(type).matches())) {
+            // A hooked method has two frames, of which the first has the line.
+            boolean isWrapper = previous.contains(Rewriter.MOVED);
+            previous = frame.getMethodName();
+            if (frames.size() < limit && !isWrapper && !type.startsWith("httpmut.") && (isInnermost || !PLUMBING.matcher(type).matches())) {
                 int name = type.lastIndexOf('.') + 1;
                 String file = type.substring(0, name).replace('.', '/') + frame.getFileName();
-                String function = type.substring(name).replace('$', '.') + "." + frame.getMethodName();
+                String function = type.substring(name).replace('$', '.') + "." + Rewriter.unmoved(frame.getMethodName());
                 frames.add(Json.object("file", file, "line", lineOf(frame), "function", function, "awaits", awaits));
                 isInnermost = false;
             }

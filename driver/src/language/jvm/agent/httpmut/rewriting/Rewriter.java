@@ -67,6 +67,12 @@ public final class Rewriter implements ClassFileTransformer {
         RULES.add(rule);
     }
 
+    /** The name that a method has in its source. */
+    public static String unmoved(String method) {
+        int moved = method.indexOf(MOVED);
+        return moved < 0 ? method : method.substring(0, moved);
+    }
+
     public static void before(String type, String methods, Action action) {
         around(type, methods, action, null);
     }
