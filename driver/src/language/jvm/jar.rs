@@ -100,7 +100,8 @@ pub(super) fn load(part: &str, folder: &Path, invocation: &mut Invocation) -> Re
     }
     let option = format!("-javaagent:{}={part}={}", folder.join(NAME).display(), folder.display());
     let needs_quotes = option.contains(char::is_whitespace);
-    invocation.append(OPTIONS, &if needs_quotes { format!("\"{option}\"") } else { option });
+    let option = if needs_quotes { format!("\"{option}\"") } else { option };
+    invocation.keep_option(OPTIONS, &option, &["java"]);
     Ok(())
 }
 

@@ -67,10 +67,9 @@ public final class Rewriter implements ClassFileTransformer {
         RULES.add(rule);
     }
 
-    /** The name that a method has in its source. */
+    /** The name that a method has in its source. A lambda has that of the method around it. */
     public static String unmoved(String method) {
-        int moved = method.indexOf(MOVED);
-        return moved < 0 ? method : method.substring(0, moved);
+        return method.indexOf('$') < 0 ? method : method.replaceAll("^lambda\\$|\\$(httpmut|lambda|\\d).*", "");
     }
 
     public static void before(String type, String methods, Action action) {
