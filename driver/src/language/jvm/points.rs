@@ -65,11 +65,12 @@ impl<'a> Finder<'a> {
             kind: field_text(parameter, "type", self.text).to_owned(),
             origin: (parameter.kind() == "formal_parameter").then_some(Origin::Given),
         };
-        self.search_block(body, parameters.into_iter().map(declared).collect());
+        self.search_block(body, parameters.into_iter().map(declared).collect(), 0);
     }
 
-    fn search_block(&mut self, block: Node<'a>, mut variables: Vec<Declared>) {
-        let (statements, outer) = (children(block), variables.len());
+    /// The first `outer` of the variables have their point in the block around this one.
+    fn search_block(&mut self, block: Node<'a>, mut variables: Vec<Declared>, outer: usize) {
+        let statements = children(block);
         for (position, &statement) in statements.iter().enumerate() {
             if let Some((name, value)) = self.assignment(statement)
                 && let Some(known) = variables.iter().position(|it| it.name == name)
@@ -89,12 +90,10 @@ impl<'a> Finder<'a> {
                 let resources =
                     statement.child_by_field_name("resources").map_or(Vec::new(), children);
                 resources.into_iter().for_each(|resource| self.declare(resource, &mut inner));
-                self.search_block(body, inner);
+                self.search_block(body, inner, variables.len());
             }
         }
-        // The block around a `try` has the point for its own variables.
-        let is_inner = block.parent() != Some(self.method);
-        if let Some(&last) = statements.last().filter(|_| !is_inner || variables.len() > outer) {
+        if let Some(&last) = statements.last().filter(|_| variables.len() > outer) {
             if !self.may_not_end(last) {
                 self.add(Insertion::below(last, self.text), &variables);
             } else if last.kind() != "local_variable_declaration" {

@@ -28,16 +28,16 @@ public final class ParserTap {
     private static final Pattern PARSERS = Pattern.compile("(com\\.(fasterxml\\.jackson|google\\.gson|squareup\\.moshi)|kotlin)\\..*");
     private static final Pattern CONTAINER = Pattern.compile("\\s*[\\[{]");
     private static final WeakIdentityMap<Boolean> SEEN_READERS = new WeakIdentityMap<>();
-    /** The JSON that the client has written itself, in the turn of {@link #writtenIn}. */
+    /** The JSON that the client has written itself since the last test ended, perhaps for a request. */
     private static final Set<String> WRITTEN = ConcurrentHashMap.newKeySet();
 
     private static boolean isInstalled;
-    private static volatile int writtenIn;
 
     private ParserTap() {}
 
     static void install() {
         isInstalled = true;
+        Notes.AT_EACH_END.add(WRITTEN::clear);
         String fromText = "createParser(Ljava/lang/String;) createParser([B) createParser([BII) createParser(Ljava/io/InputStream;)";
         Rewriter.before("com/fasterxml/jackson/core/JsonFactory", fromText, ParserTap::tapJackson);
         Rewriter.before("com/google/gson/stream/JsonReader", "fillBuffer(", call -> tapGson(call.receiver));
@@ -45,7 +45,7 @@ public final class ParserTap {
 
         Rewriter.Action remember = call -> {
             if (MARK.exists() && Line.ofClient(Callers.nearest()) != null) {
-                written().add(call.result instanceof byte[] ? new String((byte[]) call.result, UTF_8) : (String) call.result);
+                WRITTEN.add(call.result instanceof byte[] ? new String((byte[]) call.result, UTF_8) : (String) call.result);
             }
         };
         Rewriter.onReturn("com/fasterxml/jackson/databind/Object*er", "writeValueAsString( writeValueAsBytes(", remember);
@@ -56,14 +56,6 @@ public final class ParserTap {
         Rewriter.onReturn("com/squareup/moshi/JsonAdapter", "toJson(Ljava/lang/Object;)", remember);
     }
 
-    private static Set<String> written() {
-        if (writtenIn != Notes.turn) {
-            writtenIn = Notes.turn;
-            WRITTEN.clear();
-        }
-        return WRITTEN;
-    }
-
     /** The client's line that is parsing, if the driver may want its text. */
     private static Line parser() {
         Line line = MARK.exists() ? Line.ofClient(Callers.direct(frame -> PARSERS.matcher(frame.getClassName()).matches())) : null;
@@ -72,7 +64,7 @@ public final class ParserTap {
 
     /** What the client is to get in place of {@code text}, or null if that stays. */
     private static String served(Line parser, String text) {
-        boolean isWanted = text.length() <= LARGEST_TEXT && CONTAINER.matcher(text).lookingAt() && !written().contains(text);
+        boolean isWanted = text.length() <= LARGEST_TEXT && CONTAINER.matcher(text).lookingAt() && !WRITTEN.contains(text);
         return isWanted ? (String) Driver.ask("message", "text", "parser", parser.source.path, "text", text).get("text") : null;
     }
 
