@@ -65,7 +65,8 @@ fn the_race_detector_coverage_and_trimmed_paths_change_no_use() {
 #[test]
 fn mocks_need_no_flag_and_each_test_gets_a_patch_in_its_own_style() {
     let Some(project) = project("mocks") else { return };
-    project.drive("--quick -- go tool gotestsum -- ./...").success();
+    let ran = project.drive("--quick -- go tool gotestsum -- ./...").success();
+    ran.says("takes bodies that no decoder which httpmut knows is given");
     assert_uses_as_commented(&project, &["client.go"]);
 
     let patch = project.drive("suggest").success().stdout;

@@ -3,10 +3,11 @@
 //!
 //! `brief` tells it what to look for, `notes` reads what it saw, and `locating` finds those responses
 //! among the recordings. `reads` accounts for each of them, `lines` finds the further lines that a read
-//! belongs to, `models` the declarations of a model's fields, and `status` a line for a status whose reads can't
+//! belongs to, `models` and `bindings` the fields that a decoder fills, and `status` a line for a status whose reads can't
 //! be seen. `lookups` sums the reads up, and `calls` has how the client asks for each response. The code that
 //! runs inside the tests is each language's agent.
 
+mod bindings;
 mod brief;
 mod calls;
 mod files;
@@ -137,6 +138,12 @@ impl<'a> Subject<'a> {
         let mut other_events = lines::code_events(files);
         let echo = |(target, test, at)| RunEvent::Evidence(target, Evidence::Echo { test, at });
         other_events.extend(all.echoes.into_iter().map(echo));
+        other_events.extend(all.undecoded.first().map(|CodeLine { file, line, .. }| {
+            RunEvent::Remark(format!(
+                "{file}:{line} takes bodies that no decoder which httpmut knows is given, so each of \
+                 their values counts there."
+            ))
+        }));
         other_events.extend(failed.first().map(|test| {
             RunEvent::Remark(format!(
                 "{FAILED_TRACE} ({} of {}, such as {test}), so each value in their responses counts \

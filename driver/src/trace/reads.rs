@@ -7,13 +7,11 @@ use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::{Code, Declarations};
-use super::locating::{Address, Containers, Found, Locator, Member, most_alike};
-use super::models::Models;
+use super::locating::{Address, Containers, Found, Locator, Member};
 use super::notes::{self, Bound, Head, Note, Reader};
 use super::{calls, status};
-use crate::language::is_test_file;
 use crate::model::{
-    self, Access, Call, CodeLine, Lookup, MutantIndex, ReadMap, TargetNo, TestName, UseName,
+    self, Access, Call, CodeLine, MutantIndex, ReadMap, TargetNo, TestName, UseName,
 };
 use crate::mutation::{Kind, Part};
 
@@ -51,16 +49,18 @@ pub(super) struct Reads {
     /// The exchanges of each recording whose bodies nobody was seen to read.
     pub unread: BTreeMap<TargetNo, Vec<u32>>,
     pub calls: BTreeMap<TargetNo, Vec<Call>>,
+    /// The lines that take bodies for a decoder which the tracer doesn't know.
+    pub undecoded: BTreeSet<CodeLine>,
 }
 
-struct Accountant<'a> {
+pub(super) struct Accountant<'a> {
     index: &'a MutantIndex,
-    locator: Locator<'a>,
-    all: Reads,
+    pub locator: Locator<'a>,
+    pub all: Reads,
     /// The exchanges whose bodies a parser that the tracer follows has got.
     parsed: FxHashSet<Address>,
     /// The exchanges in whose bodies a value was read, or has escaped.
-    touched: FxHashSet<Address>,
+    pub touched: FxHashSet<Address>,
 }
 
 impl Reads {
@@ -152,87 +152,14 @@ impl Accountant<'_> {
         let before_parser = raw_reads.clone().filter(|read| read.2 && is_parsed(read));
         let before_parser = FxHashSet::from_iter(before_parser.map(|(reader, ..)| &reader.at));
         // Such a line takes every body, whether or not the client has a use for it.
-        for (reader, head, _) in
+        for (reader, head, is_buffering) in
             raw_reads.filter(|(it, ..)| it.at.is_none() || !before_parser.contains(&it.at))
         {
+            let reads_before = self.all.reads.len();
             self.add_raw(reader, head, code);
-        }
-    }
-
-    /// Makes a read of each field of a model, for each object that was decoded into it.
-    fn add_models(&mut self, notes: &[Note], code: &mut Code) {
-        let (mut models, mut declared) = (Models::of(notes), FxHashMap::default());
-        // The values that some field takes, and the reads of the fields that got none, each with its object.
-        let (mut taken, mut unfilled) = (FxHashSet::default(), Vec::new());
-        for note in notes {
-            let Note::Bound(Bound { reader, model, document, pointer, lines }) = note else {
-                continue;
-            };
-            let Found { addresses, test } =
-                self.locator.find_document(document.clone(), reader.test.clone());
-            let Some(model) = models.get(model).filter(|_| !addresses.is_empty()) else { continue };
-            let declarations = (declared.entry((&model.id, lines)))
-                .or_insert_with(|| models.declarations(model, lines, code));
-            for &root @ (target, _) in &*addresses {
-                let Some(object) = self.locator.follow(root, pointer) else { continue };
-                let Some(declarations) = &declarations else {
-                    let found = Found { addresses: [(target, object)].into(), test: test.clone() };
-                    // A library's model inside one of the client's is the value of that one's field.
-                    reader
-                        .at
-                        .iter()
-                        .filter(|_| pointer.is_empty())
-                        .for_each(|at| self.let_escape(at, &found));
-                    continue;
-                };
-                self.touched.insert(self.exchange_of(root));
-                let members = self.locator.members_of((target, object));
-                let fields = model.fields.iter().zip(declarations);
-                for (field, at) in
-                    fields.filter(|(it, at)| !it.keys.is_empty() && !is_test_file(&at.file))
-                {
-                    let in_any_case = |key: &str| {
-                        let alike = members.iter().filter(|(own, _)| own.eq_ignore_ascii_case(key));
-                        alike.map(|(_, place)| place).max().filter(|_| model.ignores_case)
-                    };
-                    let mut keys = field.keys.iter();
-                    let place =
-                        keys.find_map(|key| members.get(&**key).or_else(|| in_any_case(key)));
-                    let read = Read {
-                        name: (at.clone(), Part::Body, field.keys.first().cloned()),
-                        test: test.clone(),
-                        access: if place.is_some() { Access::Optional } else { Access::Missing },
-                        target,
-                        place: place.copied().ok_or(None),
-                        can_be_handed: model.can_be_handed,
-                        through: None,
-                        member: Some(model::Member {
-                            name: field.name.as_str().into(),
-                            model: model.id.clone(),
-                        }),
-                    };
-                    match place {
-                        Some(place) => {
-                            taken.insert((target, *place));
-                            self.all.reads.push(read);
-                        }
-                        None => unfilled.push((read, object)),
-                    }
-                }
-            }
-        }
-        let filled = FxHashSet::from_iter(self.all.reads.iter().map(|read| read.name.clone()));
-        for (read, object) in unfilled.into_iter().filter(|(read, _)| !filled.contains(&read.name))
-        {
-            let members = self.locator.members_of((read.target, object)).iter();
-            let untaken = members.filter(|(_, place)| !taken.contains(&(read.target, **place)));
-            let lookup = Lookup {
-                member: read.member.clone(),
-                ..Lookup::new(read.name.clone(), None, read.access)
-            };
-            let nearest =
-                most_alike(untaken.map(|(key, _)| key.clone()), |key| lookup.likeness(key));
-            self.all.reads.push(Read { place: Err(nearest), ..read });
+            // The first read is that of the body itself.
+            let has_values = self.all.reads.len() > reads_before + 1;
+            self.all.undecoded.extend(reader.at.clone().filter(|_| is_buffering && has_values));
         }
     }
 
@@ -274,7 +201,7 @@ impl Accountant<'_> {
         exchanges
     }
 
-    fn exchange_of(&self, (target, place): Address) -> Address {
+    pub(super) fn exchange_of(&self, (target, place): Address) -> Address {
         (target, self.index.target(target).places()[place as usize].exchange)
     }
 
@@ -346,7 +273,7 @@ impl Accountant<'_> {
     }
 
     /// Makes a use at the line `at` of each value inside the places that were `found`.
-    fn let_escape(&mut self, at: &CodeLine, found: &Found) {
+    pub(super) fn let_escape(&mut self, at: &CodeLine, found: &Found) {
         for &root @ (target, start) in &*found.addresses {
             self.touched.insert(self.exchange_of(root));
             let recording = self.index.recording(target);

@@ -138,3 +138,25 @@ pub(crate) fn is_elf(file: &Path) -> bool {
         && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && start == *b"\x7fELF"
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cache_gains_only_the_entries_that_it_lacks() {
+        let [kept, real] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let [new, old] = ["a", "b"].map(|digit| format!("{digit}{digit}/{}-d", digit.repeat(64)));
+        let files = [(&kept, &*new), (&kept, &old), (&kept, "aa/trim.txt"), (&real, &old)];
+        for (position, (folder, name)) in files.into_iter().enumerate() {
+            fs::create_dir_all(folder.path().join(&name[..2])).unwrap();
+            fs::write(folder.path().join(name), position.to_string()).unwrap();
+        }
+        publish(kept.path(), real.path()).unwrap();
+        let read = |name: &str| fs::read_to_string(real.path().join(name)).ok();
+        assert_eq!(
+            [&*new, &old, "aa/trim.txt"].map(read),
+            [Some("0".into()), Some("3".into()), None]
+        );
+    }
+}

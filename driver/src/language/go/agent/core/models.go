@@ -151,7 +151,7 @@ type walker struct {
 	roots  []location
 	caller frame
 	lines  []frame
-	// Whether some of the text is kept as it is, to be decoded later.
+	// Whether the text, or each element of it, is kept as it is, to be decoded later.
 	keepsRaw bool
 }
 
@@ -175,7 +175,7 @@ func (walk *walker) value(data []byte, kind reflect.Type, target reflect.Value, 
 		}
 	}
 	if reflect.PointerTo(kind).Implements(unmarshaler) {
-		walk.keepsRaw = walk.keepsRaw || kind == rawMessage
+		walk.keepsRaw = walk.keepsRaw || kind == rawMessage && strings.Trim(pointer, "/0123456789") == ""
 		walk.rememberPiece(data, pointer)
 		return data
 	}

@@ -187,7 +187,8 @@ func traceDecode(data []byte, into any, frames []frame, isNested bool, proceed f
 		data = walk.value(data, target.Type(), target, "")
 	}
 	err := proceed(data)
-	if !isPiece {
+	// A piece inside a document is the value of a field, which counts already.
+	if !isPiece || !isNested && walk.roots[0].pointer == "" {
 		// The values escape if no struct has taken them, as when they go into a map.
 		isFollowed := bindings.Load() != bindingsBefore || walk.keepsRaw
 		trace("parsed", walk.caller, object{"document": walk.roots[0].document, "is_followed": isFollowed})
