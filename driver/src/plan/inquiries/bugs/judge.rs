@@ -105,7 +105,11 @@ impl Judge<'_, '_, '_> {
         }
         let reader = || {
             self.reader_in_crash(case, &failure).filter(|_| {
-                variant.variation.is_of_key() || variant.variation == Variation::UnknownWord
+                let mut readers =
+                    self.handling(case).readers.get(&variant.place).into_iter().flatten();
+                variant.variation.is_of_key()
+                    || variant.variation == Variation::UnknownWord
+                    || readers.any(|lookup| lookup.member.is_some())
             })
         };
         // An error that a promise hands on may have none of the client's lines.
@@ -134,7 +138,7 @@ impl Judge<'_, '_, '_> {
             lookups.iter().find(|lookup| {
                 let is_declared = regex!(r#"^\s*["']?\w+["']?\??\s*:"#)
                     .is_match(self.planner.verdicts().text_of(&lookup.at));
-                is_declared
+                (is_declared || lookup.member.is_some())
                     && lookup.key.as_ref().is_some_and(|key| failure.message.contains(&**key))
             })
         };

@@ -171,6 +171,13 @@ impl<'t, 'l, 'r> Topics<'t, 'l, 'r> {
                     for sort in self.sorts_in_body(target, value, keys) {
                         let subject = match sort.0 {
                             Variation::NewProperty | Variation::Cut => continue,
+                            // A response with another type there has gone into another model.
+                            Variation::OtherType
+                                if lookup.member.is_some()
+                                    && matches!(sort.2, Ground::Recorded | Ground::SameKey) =>
+                            {
+                                continue;
+                            }
                             Variation::BigId => Subject::Value(at, key, None),
                             _ => Subject::Value(at, key, kind_of_object),
                         };

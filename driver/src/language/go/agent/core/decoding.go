@@ -73,10 +73,19 @@ func failedToRead(err error) {
 	}
 }
 
+type failedDecode struct {
+	err   error
+	lines []frame
+}
+
 func noteDecode(err error, frames []frame) {
 	withRunning(func(test *Test) {
-		if test.hasCalledClient, test.decodeError = true, err; err != nil || test.status == 0 {
-			test.callers = only(frames, frame.isClient)
+		lines := only(frames, frame.isClient)
+		if test.hasCalledClient = true; test.status == 0 {
+			test.callers = lines
+		}
+		if test.failedDecodes = append(test.failedDecodes, failedDecode{err, lines}); err == nil {
+			test.failedDecodes = nil
 		}
 	})
 }

@@ -61,14 +61,15 @@ func (test *Test) explain(message string, hasError bool, frames []frame) *failur
 	wantedNoError := test.hasCalledClient && len(frames) > 0 && reportsError(frames, hasError)
 	isError := test.status >= 400
 	// A client that names the status has made an error of its own from the decoder's.
-	showsDecodeError := test.decodeError != nil && strings.Contains(message, test.decodeError.Error()) &&
-		!(isError && strings.Contains(message, strconv.Itoa(test.status)))
+	namesStatus := isError && strings.Contains(message, strconv.Itoa(test.status))
+	shown := slices.IndexFunc(test.failedDecodes, func(it failedDecode) bool { return strings.Contains(message, it.err.Error()) })
 	switch {
-	case showsDecodeError || wantedNoError && test.decodeError != nil && !isError:
-		kind := strings.TrimPrefix(fmt.Sprintf("%T", test.decodeError), "*")
+	case shown >= 0 && !namesStatus || wantedNoError && test.failedDecodes != nil && !isError:
+		failed := test.failedDecodes[max(shown, 0)]
+		kind := strings.TrimPrefix(fmt.Sprintf("%T", failed.err), "*")
 		kind = strings.Replace(kind, "errors.errorString", "error", 1)
-		thrown := object{"type": kind, "frames": test.callers, "displaces_expected": !wantedNoError}
-		return &failure{raised: kind + ": " + test.decodeError.Error(), thrown: thrown}
+		thrown := object{"type": kind, "frames": failed.lines, "displaces_expected": !wantedNoError}
+		return &failure{raised: kind + ": " + failed.err.Error(), thrown: thrown}
 	case wantedNoError:
 		return &failure{raised: "error: " + message, thrown: object{"type": "error", "by": "return", "frames": test.callers}}
 	}

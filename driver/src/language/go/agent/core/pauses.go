@@ -18,7 +18,7 @@ const (
 	shortestBackOff = 10 * time.Millisecond
 	mostBackOffs    = 2000
 	// A test that makes fewer requests than the first number unmutated is stopped at the second.
-	manyRequests, mostRequests = 100, 1000
+	manyRequests, mostRequests = 10, 200
 	// The starts of the lines in the file of pauses. The name of a test follows.
 	backsOff, needsPauses, asksOften = "go backs-off ", "go needs-pauses ", "go asks-often "
 )

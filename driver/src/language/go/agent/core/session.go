@@ -45,11 +45,12 @@ func TakesTurns() bool { return isTapping || IsSelecting || tracer.folder != "" 
 type Test struct {
 	name string
 
-	// These describe the latest response and the latest decode that the test's client has had.
+	// These describe the latest response that the test's client has had.
 	hasCalledClient bool
 	status          int
 	callers         []frame
-	decodeError     error
+	// The decodes that have failed since then, with no success after them.
+	failedDecodes []failedDecode
 
 	// Whether the latest response is an error that no pause has followed yet, and the test's lines that led to it.
 	mayBackOff bool

@@ -93,7 +93,7 @@ func RoundTrip(request string, send func() *Response) (hasChanged bool) {
 		response.Body = wrapped
 	}
 	withRunning(func(test *Test) {
-		test.hasCalledClient, test.status, test.decodeError = true, response.Status, nil
+		test.hasCalledClient, test.status, test.failedDecodes = true, response.Status, nil
 		test.callers = only(frames, frame.isClient)
 		test.mayBackOff, test.testLines = response.Status >= 400, only(frames, frame.isTest)
 		if wrapped.id != 0 {
