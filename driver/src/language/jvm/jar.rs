@@ -77,7 +77,9 @@ const FOR_JAVA_11: Files = files![
 ];
 
 /// The name and the bytes of each jar.
-static JARS: LazyLock<Option<[(&str, Vec<u8>); 2]>> = LazyLock::new(|| {
+type Jars = [(&'static str, Vec<u8>); 2];
+
+static JARS: LazyLock<Option<Jars>> = LazyLock::new(|| {
     let built = build(&[FOR_JAVA_8, FOR_JAVA_11].concat()).or_else(|_| build(FOR_JAVA_8));
     built.inspect_err(|error| tracing::debug!(%error, "the agent was not compiled")).ok()
 });
@@ -106,7 +108,7 @@ pub(super) fn load(part: &str, folder: &Path, invocation: &mut Invocation) -> Re
 }
 
 /// Any JVM from Java 8 on can load the classes.
-fn build(sources: &[(&str, &str)]) -> Result<[(&'static str, Vec<u8>); 2]> {
+fn build(sources: &[(&str, &str)]) -> Result<Jars> {
     let folder = tempfile::tempdir()?;
     let classes = folder.path().join("classes");
     fs::create_dir(&classes)?;
