@@ -11,9 +11,9 @@ from reading_lines import Bug, Site
 ANNOTATION = re.compile(r'@(?:JsonProperty|SerializedName|Json)\(\s*(?:(?:value|name)\s*=\s*)?"([^"]+)"')
 
 
-def loaded_files(client: Path, log: Path) -> list[Path]:
-    """The files under `client`, the root of the packages, whose classes a `log` of `-Xlog:class+load:file=` names."""
-    names = set(re.findall(r"\] ([\w.]+)\S* source:", log.read_text()))
+def loaded_files(client: Path, log: str) -> list[Path]:
+    """The files under `client`, the root of the packages, whose classes a `log` of `-Xlog:class+load` names."""
+    names = set(re.findall(r"\] ([\w.]+)\S* source:", log))
     return sorted(path for name in names if (path := client / f"{name.replace('.', '/')}.java").exists())
 
 
