@@ -136,7 +136,7 @@ fn go() {
             refusal: None,
             crash: "panic",
             shortens_pauses: false,
-            is_traced: false,
+            is_traced: true,
         };
         scenario.check();
     }

@@ -125,3 +125,14 @@ fn a_call_that_a_signal_interrupts_takes_effect_once_on_an_older_kernel() {
     refuse_uninterrupted_waits(&mut driver);
     Ran::of(&mut driver).success();
 }
+
+#[test]
+fn an_attempt_to_open_a_fixture_as_a_folder_is_no_read_that_the_shim_has_missed() {
+    if !toolchain(["ruby"]) {
+        return;
+    }
+    // Ruby's glob tries to open each file as a folder, and doesn't ask the C library first.
+    let scene = Scene::with(&format!(r#"ruby --disable-gems -e 'Dir["data/*/*"]'; {CHECK}"#));
+    let ran = scene.run("").success();
+    assert!(!ran.stderr.contains("seccomp"), "{}", ran.stderr);
+}

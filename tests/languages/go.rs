@@ -137,3 +137,10 @@ fn a_test_that_times_its_back_off_keeps_its_pauses_and_the_others_lose_them() {
     assert!(times.contains("waited") && times.contains("shortened"), "{times}");
     assert!(log.contains(r#"runner="go test""#), "{log}");
 }
+
+#[test]
+fn vet_finds_nothing_in_the_agent() {
+    let Some(project) = project("shop") else { return };
+    project.script("check", "go vet internal/sysinfo && go test -run Item");
+    project.drive("doctor -- ./check").success();
+}

@@ -61,6 +61,8 @@ fn of_duplicate_keys_only_the_last_counts_and_all_are_removed() {
 fn a_length_follows_the_body_only_if_it_was_right() {
     flips("c.yaml", &cassette(r#"CONTENT-length: ["6"]"#, r#""[true]""#), &[FLIP, ("6", "7")]);
     flips("c.yaml", &cassette(r#"Content-Length: ["60"]"#, r#""[true]""#), &[FLIP]);
+    // An editor has put a line break after the body that the length is of.
+    flips("c.yaml", &cassette(r#"Content-Length: ["6"]"#, r#""[true]\n""#), &[FLIP, ("6", "7")]);
     let latin = json!({"recorded_with": "betamax/0.9", "http_interactions": [{"response": {
         "status": {"code": 200}, "headers": {"Content-Length": "10"}, "body": {"encoding": "ISO-8859-1", "string": "[\"é\",true]"},
     }}]});

@@ -27,7 +27,7 @@ fn the_one_obvious_command_is_proposed_and_not_run() {
                 ("go.mod", ""),
                 ("package.json", r#"{"scripts": {"test": "echo no test specified"}}"#),
             ],
-            "-- go test ./...",
+            "--quick -- go test ./...",
         ),
         (&[("pom.xml", ""), ("mvnw", "")], "-- ./mvnw -q -o test"),
         (&[("build.gradle.kts", "")], "-- gradle --offline test"),

@@ -6,7 +6,9 @@ import (
 )
 
 func load(name string) int {
-	var body struct{ N int }
+	var body struct {
+		N int `json:"n"` // objects
+	}
 	text, _ := os.ReadFile("data/" + name + ".json")
 	json.Unmarshal(text, &body)
 	return body.N

@@ -30,7 +30,9 @@ pub(in crate::execute) fn guard(command: &TestCommand) -> Variables {
 
 /// The caches that are to keep what the unmutated tests of `command` compile.
 pub(in crate::execute) fn lasting(command: &TestCommand) -> impl Iterator<Item = PathBuf> {
-    possible_tools(command).filter_map(|tool| (tool.lasting_cache)())
+    // What `--build-cmd` builds has no agent.
+    let tools = possible_tools(command).filter(|_| command.extras.build.is_none());
+    tools.filter_map(|tool| (tool.lasting_cache)())
 }
 
 fn possible_tools(command: &TestCommand) -> impl Iterator<Item = &'static BuildTool> {

@@ -117,8 +117,8 @@ func TestVolume(t *testing.T) {
 }
 
 func TestCouponPastNetHTTP(t *testing.T) {
-	if got, _ := (&Client{HTTP: canned(`{"code": "SPRING", "owner_id": 5}`)}).Coupon(); got.Code != "SPRING" {
-		t.Fatal(got)
+	if got, err := (&Client{HTTP: canned(`{"code": "SPRING", "owner_id": 5}`)}).Coupon(); err != nil || got.Code != "SPRING" {
+		t.Fatal(got, err)
 	}
 }
 

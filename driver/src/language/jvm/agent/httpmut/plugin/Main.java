@@ -39,7 +39,12 @@ public final class Main {
                 run(framework, requestedTests());
             } else {
                 Set<String> tests = new LinkedHashSet<>(Files.readAllLines(Paths.get(args[1])));
-                run(framework, tests);
+                Set<String> all = new LinkedHashSet<>(tests);
+                File skipped = Record.skippedBeside(new File(args[1]));
+                if (skipped.exists()) {
+                    all.addAll(Files.readAllLines(skipped.toPath()));
+                }
+                run(framework, all);
                 // If a test was not found, what only it reads would seem to be read by none.
                 Notes.anyFailed |= !Notes.FINISHED.containsAll(tests);
             }

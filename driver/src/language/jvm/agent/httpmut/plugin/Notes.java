@@ -90,8 +90,8 @@ public final class Notes {
         double seconds = (System.nanoTime() - test.started) / 1e9;
         AT_EACH_END.forEach(Runnable::run);
         RUNNING.values().remove(test);
-        if (FINISHED.add(test.name) && !test.isSkipped) {
-            Record.addTest(test.name);
+        if (FINISHED.add(test.name)) {
+            Record.addTest(test.name, test.isSkipped);
         }
         anyFailed |= test.error != null;
         Map<String, Object> note = test.error == null ? Json.object() : Failures.describe(test.error);

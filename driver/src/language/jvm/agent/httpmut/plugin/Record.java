@@ -68,10 +68,15 @@ final class Record {
         Files.write(own.resolve("environment"), (String.join("\0", environment) + "\0").getBytes(UTF_8));
     }
 
-    static synchronized void addTest(String name) {
-        if (tests != null) {
-            Notes.append(tests, name);
+    static synchronized void addTest(String name, boolean isSkipped) {
+        if (tests != null && (!isSkipped || name.contains("::"))) {
+            Notes.append(isSkipped ? skippedBeside(tests) : tests, name);
         }
+    }
+
+    /** The file of the tests that were skipped. They are asked for too, so that none seems to have been deleted. */
+    static File skippedBeside(File list) {
+        return new File(list + ".skipped");
     }
 
     private static String classPath() throws URISyntaxException {
