@@ -6,7 +6,6 @@
 package sysinfo
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -95,24 +94,27 @@ func shorten(pause time.Duration) time.Duration {
 	return time.Microsecond
 }
 
-// CountRequest gives an error if a change has made the client ask again and again.
-func CountRequest() error {
-	var name string
+// CountRequest fails the running test if a change has made its client ask again and again. A goroutine can't be
+// stopped, so that ends the process, and the driver starts another for the remaining tests.
+func CountRequest() {
+	var asking *Test
 	var count int
 	withRunning(func(test *Test) {
 		if test != outsideTests {
 			test.requests++
-			name, count = test.name, test.requests
+			asking, count = test, test.requests
 		}
 	})
 	if isUnmutated && count == manyRequests {
-		rememberPause(asksOften + name)
+		rememberPause(asksOften + asking.name)
 	}
-	if isUnmutated || count < mostRequests || slices.Contains(knownPauses(), asksOften+name) {
-		return nil
+	if isUnmutated || count != mostRequests || slices.Contains(knownPauses(), asksOften+asking.name) {
+		return
 	}
-	if count == mostRequests {
-		note("paused", object{"test": name})
-	}
-	return errors.New("httpmut: the client keeps asking")
+	const message = "httpmut has ended the test, since its client keeps asking"
+	note("paused", object{"test": asking.name})
+	asking.Fail(message, false)
+	asking.End("failed", 0)
+	_, _ = os.Stderr.WriteString(asking.name + ": " + message + "\n")
+	os.Exit(1)
 }

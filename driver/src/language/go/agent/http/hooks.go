@@ -16,10 +16,7 @@ func httpmutRoundTrip(request *Request, send func(*Request) (*Response, error)) 
 	if !agent.IsActive || !agent.TakesTurns() || request.URL == nil {
 		return send(request)
 	}
-	if err := agent.CountRequest(); err != nil {
-		request.closeBody()
-		return nil, err
-	}
+	agent.CountRequest()
 	tapped := &agent.Response{Method: request.Method, URL: request.URL.String(), RequestHeader: request.Header}
 	if tapped.Method == "" {
 		tapped.Method = MethodGet
