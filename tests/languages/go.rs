@@ -29,7 +29,7 @@ fn assert_shop_is_judged(variables: &str, command: &str) {
     let describe =
         |it: &serde_json::Value| format!("{} {}", it["kind"], it["field"]).replace('"', "");
     let expected = [
-        "crash client.go Coupon owner_id",
+        "crash client.go Coupon big-id",
         "never-present client.go Item Weight",
         "never-present client.go Item expand",
         "never-present client.go Item is_pined",

@@ -138,5 +138,5 @@ fn testng_under_gradle_names_the_test_of_each_response() {
         format!("{} --offline -q -Prepository={} test", gradle.display(), repository.display());
     let report = client.judge(&command);
     assert_eq!(tests_with(&report, "no-value-checked"), ["ItemTest::weak"]);
-    client.assert_patch(&["assertEquals(item.count, 3);"]);
+    client.assert_patch(&["assertEquals(item.count, 3L);"]);
 }

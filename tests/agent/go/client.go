@@ -5,13 +5,23 @@ import (
 	"os"
 )
 
-func load(name string) int {
-	var body struct {
-		N int `json:"n"` // objects
-	}
+func decode(name string, into any) {
 	text, _ := os.ReadFile("data/" + name + ".json")
-	json.Unmarshal(text, &body)
+	json.Unmarshal(text, into)
+}
+
+func load(name string) int {
+	var body struct{ N int }
+	decode(name, &body)
 	return body.N
+}
+
+func objects() int {
+	var body struct {
+		Number int `json:"n"` // objects
+	}
+	decode("objects", &body)
+	return body.Number
 }
 
 func crashes() int {

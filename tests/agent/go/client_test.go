@@ -18,7 +18,7 @@ func Test_idles(t *testing.T) {
 
 func Test_objects(t *testing.T) {
 	noteRun(t)
-	if n := load("objects"); n != 1 {
+	if n := objects(); n != 1 {
 		t.Errorf("got %d", n)
 	}
 }

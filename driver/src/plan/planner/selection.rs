@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::language::file_of_test;
 use crate::model::{MutantIndex, Rung, TargetNo, TestName, test_file};
 use crate::plan::probe::{Probe, Tests};
 use crate::plan::suite::Suite;
@@ -108,7 +109,7 @@ impl<'a> Selections<'a> {
     }
 
     /// Gives the target's probes more tests than those in `tried`: its readers, or else the tests in
-    /// the same files, or else all. Says whether any were left to add.
+    /// the same files, or else those in the same packages, or else all. Says whether any were left to add.
     pub(super) fn widen(&mut self, target: TargetNo, tried: &[TestName]) -> bool {
         let (suite, old) = (self.suite, &self.by_target[target.index()]);
         let tried: FxHashSet<_> = tried.iter().collect();
@@ -117,11 +118,15 @@ impl<'a> Selections<'a> {
         if adds_any(&old.companions) {
             return true;
         }
-        let file_of = |test: &TestName| test_file(test).unwrap_or(test).to_owned();
-        let files: BTreeSet<_> =
-            old.readers.iter().chain(tried.iter().copied()).map(file_of).collect();
-        let in_files = suite.tests().iter().filter(|test| files.contains(&file_of(test)));
-        let choices = [old.readers.clone(), in_files.cloned().collect(), suite.tests().to_vec()];
+        let in_same = |group_of: fn(&str) -> Option<String>| {
+            let known = old.readers.iter().chain(tried.iter().copied());
+            let groups: BTreeSet<_> = known.map(|test| group_of(test)).collect();
+            suite.tests().iter().filter(|test| groups.contains(&group_of(test))).cloned().collect()
+        };
+        let prefix = |test: &str| test_file(test).map(str::to_owned);
+        let file =
+            |test: &str| file_of_test(test).or(Some(test_file(test).unwrap_or(test).to_owned()));
+        let choices = [old.readers.clone(), in_same(file), in_same(prefix), suite.tests().to_vec()];
         let Some(companions) = choices.into_iter().find(adds_any) else { return false };
         // The missing tests explain why a shortcut failed, so the shortcuts get another chance.
         let Selection { sharing, can_stay_warm, .. } = self.hopeful(target);
