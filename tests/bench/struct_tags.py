@@ -21,12 +21,13 @@ def bugs_in(path: Path, shapes: set[frozenset[str]]) -> Iterator[Bug]:
     text, keys = path.read_text(), set().union(*shapes)
     for tag in TAG.finditer(text):
         if tag[1] in keys and not path.stem.endswith("_test"):
-            site = Site(path, text.count("\n", 0, tag.start()) + 1, "body", tag[1], tag.span(), tag.span(), tag.span(1), is_optional=True)
+            line = text.count("\n", 0, tag.start()) + 1
+            site = Site(path, line, "body", tag[1], tag.span(), tag.span(), tag.span(1), is_optional=True)
             yield Bug(site, tag.span(1), f"{tag[1]}_x")
 
 
 def trapped(bug: Bug) -> str:
-    """The file with the bug, and with a field beside it that takes the key and panics. It shows whether the field is ever decoded."""
+    """The file with the bug, and with a field that takes the key and panics, to show whether the key is decoded."""
     lines = bug.text().splitlines(keepends=True)
     lines.insert(bug.site.line - 1, f'PlantedTrap *plantedTrap `json:"{bug.site.key},omitempty"`\n')
     return "".join(lines) + TRAP
