@@ -139,6 +139,18 @@ fn a_test_that_times_its_back_off_keeps_its_pauses_and_the_others_lose_them() {
 }
 
 #[test]
+fn a_hang_costs_later_tests_no_result_and_endless_paging_ends_at_its_200th_request() {
+    let Some(project) = project("shop") else { return };
+    project.write("hang_test.go", include_str!("go/hang_test.go"));
+    std::fs::write(project.link_outside("counts"), "").unwrap();
+    project.drive("--quick --jobs 1 -- go test -run Hangs|Counts").success();
+    let log = project.read("httpmut.out/debug.log");
+    assert!(log.contains("ran out of time") && !log.contains("a test did not run"), "{log}");
+    let counts = project.read("counts");
+    assert_eq!(counts.lines().map(|count| count.parse::<u32>().unwrap()).max(), Some(199));
+}
+
+#[test]
 fn vet_finds_nothing_in_the_agent() {
     let Some(project) = project("shop") else { return };
     project.script("check", "go vet internal/sysinfo && go test -run Item");

@@ -114,6 +114,10 @@ fn a_newer_jdk_gives_the_same_and_the_patch_is_in_each_tests_library() {
 fn a_client_for_java_8_is_patched_under_junit_4_and_mavens_default_surefire() {
     if let Some(client) = Client::of("tests/languages/jvm/legacy", None) {
         client.judge("mvn -q -o test");
+        let rows = client.project.drive("report --format jsonl").success().rows();
+        let of_latch = |row: &&Value| row["killed_by"][0] == "shop.ShopTest::waitsForAnotherThread";
+        let reasons = rows.iter().filter(of_latch).map(|row| row["reason"].as_str().unwrap());
+        assert_eq!(Vec::from_iter(reasons.dedup()), ["assertion"]);
         client.assert_patch(&[
             "assertEquals(19.5, page.getItems().get(0).price, 0);",
             "assertEquals(7, page.getTotal().intValue());",

@@ -51,6 +51,10 @@ impl TestRun {
         Self { name, ..Self::default() }
     }
 
+    pub(super) fn has_timed_out(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.ending == Some(Ending::TimedOut))
+    }
+
     /// Merges another result of the same test, such as that for another of its parameters. The
     /// test fails if either result does, and is skipped only if both are.
     fn merge(&mut self, other: Self) {

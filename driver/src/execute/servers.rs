@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::launch::{Launch, Reuse, has_read};
-use super::system::{Cancel, Ending, Environment, Execution, Invocation, StepServer};
+use super::system::{Cancel, Environment, Execution, Invocation, StepServer};
 
 /// A command with many test processes, such as one for each module, gets this many servers at a time.
 const MOST_RUNNING: usize = 3;
@@ -52,13 +52,9 @@ impl Servers {
             Err("a changed file is read at start-up".to_owned())
         } else {
             let served = launch.overrides.execution_dir(environment)?;
-            match server.run(launch.request.unwrap_or_default(), &served, launch.timeout, cancel)? {
-                // An earlier step may be what has ended a warm process, or made it hang.
-                Some(ran) if reuse == Reuse::Warm && ran.ending == Ending::TimedOut => {
-                    Err("the warm process ran out of time".to_owned())
-                }
-                ran => ran.ok_or("the process ended during a step".to_owned()),
-            }
+            let step = launch.request.unwrap_or_default();
+            let ran = server.run(step, &served, launch.timeout, cancel)?;
+            ran.ok_or("the process ended during a step".to_owned())
         };
         self.has_served |= result.is_ok();
         if let Some(why) = server.why_spent() {

@@ -12,8 +12,7 @@ use crate::execute::command::{Program, TestCommand};
 use crate::execute::launch::{Launch, Reuse};
 use crate::execute::launcher::Launcher;
 use crate::execute::overrides::Overrides;
-use crate::execute::process_results::{Opening, ProcessResults};
-use crate::execute::system::Ending;
+use crate::execute::process_results::{Opening, ProcessResults, TestRun};
 use crate::language::{Reporting, TestProcess};
 use crate::model::TestName;
 
@@ -24,10 +23,9 @@ struct DirectRunner {
     copies_fixtures: bool,
     /// Each process, with the full names of its tests.
     processes: Vec<(TestProcess, FxHashSet<TestName>)>,
-    /// Whether the processes are much quicker than the exact command, and get all its responses.
-    can_stand_in: bool,
-    /// What the processes take outside their tests, all together.
-    start_up: Duration,
+    /// What the processes take outside their tests, all together, if they can stand in for the exact
+    /// command: they are much quicker, and get all its responses.
+    start_up: Option<Duration>,
     /// The full name for each short name, or `None` if two processes have that short name.
     full_names: FxHashMap<TestName, Option<TestName>>,
 }
@@ -45,8 +43,7 @@ pub(super) fn detect(
         programs: command.programs.clone(),
         copies_fixtures,
         processes: Vec::new(),
-        can_stand_in: false,
-        start_up: Duration::ZERO,
+        start_up: None,
         full_names: FxHashMap::default(),
     };
     let is_tapping = launcher.environment().options().tapping.is_some();
@@ -71,12 +68,13 @@ pub(super) fn detect(
         return Ok(Err("its tests open no fixture when they are started without the rest of it"));
     }
 
-    runner.start_up = results.wall.saturating_sub(results.tests.iter().map(|test| test.wall).sum());
+    let start_up = results.wall.saturating_sub(results.tests.iter().map(|test| test.wall).sum());
     let recordings_in = |run: &ProcessResults| {
         FxHashSet::from_iter(run.delivered.iter().map(|(response, _)| response.recording))
     };
-    runner.can_stand_in = runner.processes.iter().all(|(process, _)| process.adapter.is_compiled)
+    let can_stand_in = runner.processes.iter().all(|(process, _)| process.adapter.is_compiled)
         && recordings_in(exact).is_subset(&recordings_in(&results));
+    runner.start_up = can_stand_in.then_some(start_up);
 
     // A file that only the exact command opens is read by another part of it, such as a compiler.
     if !copies_fixtures {
@@ -127,7 +125,7 @@ impl Runner for DirectRunner {
     }
 
     fn start_up(&self) -> Option<Duration> {
-        self.can_stand_in.then_some(self.start_up)
+        self.start_up
     }
 
     fn stays_warm(&self) -> bool {
@@ -163,7 +161,7 @@ impl Runner for DirectRunner {
     }
 
     fn again(&self, launcher: &mut Launcher, timeout: Duration) -> Result<ProcessResults> {
-        if !self.can_stand_in {
+        if self.start_up.is_none() {
             return self.exact(launcher, &Overrides::nothing(), Some(timeout));
         }
         let mut results = ProcessResults::default();
@@ -179,7 +177,7 @@ impl Runner for DirectRunner {
     fn some(&self, launcher: &mut Launcher, request: &TestRequest) -> Result<ProcessResults> {
         let mut results = ProcessResults::default();
         for (process, its_tests) in &self.processes {
-            // A crash takes the later tests with it, so the process is started again for those,
+            // A crash or a hang takes the later tests with it, so the process is started again for those,
             // for as long as each start gives a new result.
             loop {
                 let lists = remaining_lists(request, its_tests, &results);
@@ -194,8 +192,7 @@ impl Runner for DirectRunner {
                 run.retain_tests(|test| requested.contains(test));
                 let has_new_result = !run.tests.is_empty();
                 results.append(run);
-                let was_stopped = matches!(execution.ending, Ending::TimedOut | Ending::Cancelled);
-                if was_stopped || results.outside.is_some() || results.error.is_some() {
+                if results.cancelled || results.outside.is_some() || results.error.is_some() {
                     return Ok(results);
                 }
                 if !has_new_result {
@@ -218,10 +215,12 @@ fn remaining_lists<'a>(
     so_far: &ProcessResults,
 ) -> Vec<Vec<&'a TestName>> {
     let finished: FxHashSet<_> = so_far.tests.iter().map(|test| &test.name).collect();
-    let failed: FxHashSet<_> = so_far.failures().map(|test| &test.name).collect();
+    // Each hang costs the whole time limit, so a list ends at its first even if it is to keep going.
+    let ends_its_list = |test: &&TestRun| !request.keep_going || test.has_timed_out();
+    let last: FxHashSet<_> = so_far.failures().filter(ends_its_list).map(|it| &it.name).collect();
     let mut lists = Vec::new();
     for list in &request.lists {
-        if !request.keep_going && list.iter().any(|test| failed.contains(test)) {
+        if list.iter().any(|test| last.contains(test)) {
             continue;
         }
         let is_due = |test: &&TestName| available.contains(*test) && !finished.contains(test);

@@ -8,6 +8,8 @@
 //! - The process was the probe's own, and the same tests pass with the control in another.
 //! - The failure repeats, and the control passes, in [alternating](Company::Alternating) company.
 
+use futures_util::future::join;
+
 use super::Planner;
 use super::selection::{PATIENT, Selections, Sharing};
 use crate::model::{Reason, Rung, TestName};
@@ -118,7 +120,14 @@ impl Planner<'_, '_> {
 
     /// Runs `trial`, and whatever else it takes to believe its result.
     async fn judge(&self, probe: &Probe, trial: &Trial) -> Result<Outcome, Doubt> {
-        let ran = self.waves.run(trial.clone()).await;
+        // Slow tests run alone, and so their first failure needs a control. It would cost a wave later.
+        let are_slow = self.selections.borrow().are_slow(&trial.tests);
+        let early_control = async {
+            if are_slow && trial.rung != Rung::Warm && !trial.targets.is_empty() {
+                _ = self.pass_control(trial).await;
+            }
+        };
+        let (ran, ()) = join(self.waves.run(trial.clone()), early_control).await;
         let (result, is_alone) = (&ran.result, is_alone(trial, &ran));
         let outcome = Outcome::of(trial, &ran);
         let less = |why| match trial.company {
@@ -129,6 +138,8 @@ impl Planner<'_, '_> {
         };
         if result.error.is_some() {
             return Err(less("interception failed, or the warm process did"));
+        } else if is_alone && trial.rung == Rung::Warm && result.has_timed_out() {
+            return Err(less("an earlier step may have made the warm process hang"));
         } else if !is_alone && (result.outside.is_some() || result.target_writes > 0) {
             return Err(less(
                 "the shared process failed outside its tests, or wrote to a recording",
@@ -196,12 +207,14 @@ impl Planner<'_, '_> {
             return Ok(failed);
         }
 
+        // A hang has had its extra time once. Tests that have failed slowly need theirs again.
+        let patience = if ran.result.has_timed_out() { 1 } else { trial.patience };
         if is_alone(trial, &ran) && trial.rung != Rung::Warm {
             self.pass_control(trial).await?;
             if !probe.is_repeated && !self.may_be_slow(probe, &ran.result) {
                 return Ok(failed);
             }
-            let again = Trial { company: Company::NONE, patience: 1, ..trial.clone() };
+            let again = Trial { company: Company::NONE, patience, ..trial.clone() };
             let second = self.waves.run(again.clone()).await;
             return match Outcome::of(&again, &second) {
                 repeated @ Outcome::Failed(_) => Ok(repeated),
@@ -217,7 +230,7 @@ impl Planner<'_, '_> {
             Company::NONE => Company::NONE,
             _ => Company::Alternating,
         };
-        let again = Trial { company, patience: 1, ..trial.clone() };
+        let again = Trial { company, patience, ..trial.clone() };
         let mut second = self.waves.run(again.clone()).await;
         if company == Company::NONE {
             second.control = Some(self.waves.run(trial.control()).await.result);

@@ -161,9 +161,8 @@ impl<'a> Selections<'a> {
         if rung == Rung::Exact || tests.is_empty() {
             return Self::exact_trial(probe, targets);
         }
-        let is_slow = suite.duration(&tests) > SLOW.max(suite.start_up());
         let company = match selections().map(|selection| selection.sharing).min() {
-            _ if rung > Rung::Shared || is_slow || !suite.can_share => Company::NONE,
+            _ if rung > Rung::Shared || self.are_slow(&tests) || !suite.can_share => Company::NONE,
             Some(Sharing::Never) => Company::NONE,
             Some(Sharing::InTurn) if most == usize::MAX => {
                 let is_known = |test| self.have_passed_again.contains(test);
@@ -183,6 +182,10 @@ impl<'a> Selections<'a> {
             rung,
             company,
         }
+    }
+
+    pub(super) fn are_slow(&self, tests: &[TestName]) -> bool {
+        self.suite.duration(tests) > SLOW.max(self.suite.start_up())
     }
 
     /// The targets that any of `tests` reads, in order.

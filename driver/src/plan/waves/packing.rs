@@ -65,10 +65,11 @@ impl Packer<'_> {
                 Company::InTurn { .. } => Company::InTurn { has_control: true },
                 company => company,
             };
-            kinds
-                .entry((trial.rung, trial.change.needs_tracer(), company))
-                .or_default()
-                .push(position);
+            // A change in a file that is read at start-up keeps its whole batch from being forked.
+            let is_read_early =
+                trial.targets.iter().any(|it| self.suite.reads.opened_for_all.contains(it));
+            let kind = (trial.rung, trial.change.needs_tracer(), is_read_early, company);
+            kinds.entry(kind).or_default().push(position);
         }
         let mut batches = Vec::new();
         for ((.., company), mut positions) in kinds {

@@ -94,9 +94,9 @@ func shorten(pause time.Duration) time.Duration {
 	return time.Microsecond
 }
 
-// CountRequest fails the running test if a change has made its client ask again and again. A goroutine can't be
+// countRequest fails the running test if a change has made its client ask again and again. A goroutine can't be
 // stopped, so that ends the process, and the driver starts another for the remaining tests.
-func CountRequest() {
+func countRequest() {
 	var asking *Test
 	var count int
 	withRunning(func(test *Test) {

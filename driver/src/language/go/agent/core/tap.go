@@ -65,16 +65,21 @@ var innerTaps = map[string]int{}
 // RoundTrip calls send, and taps the response that it gives, unless that was tapped further inside. So a RoundTripper
 // around a Transport sees the change, and a mock that has no Transport is tapped too. It says whether the head has changed.
 func RoundTrip(request string, send func() *Response) (hasChanged bool) {
+	frames := stack()
+	isOutermost := len(only(frames, isRoundTrip)) == 1
+	if isOutermost {
+		countRequest()
+	}
 	var tapsBefore int
 	withRunning(func(*Test) { tapsBefore = innerTaps[request] })
 	response := send()
-	frames, isTapped := stack(), false
+	isTapped := false
 	if response == nil || response.Status < 200 {
 		return false
 	}
 	withRunning(func(*Test) {
 		isTapped = innerTaps[request] != tapsBefore
-		if len(only(frames, isRoundTrip)) > 1 {
+		if !isOutermost {
 			innerTaps[request]++
 		}
 	})

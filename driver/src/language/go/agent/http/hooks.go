@@ -16,7 +16,6 @@ func httpmutRoundTrip(request *Request, send func(*Request) (*Response, error)) 
 	if !agent.IsActive || !agent.TakesTurns() || request.URL == nil {
 		return send(request)
 	}
-	agent.CountRequest()
 	tapped := &agent.Response{Method: request.Method, URL: request.URL.String(), RequestHeader: request.Header}
 	if tapped.Method == "" {
 		tapped.Method = MethodGet

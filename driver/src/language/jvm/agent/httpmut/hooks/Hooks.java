@@ -3,6 +3,9 @@ package httpmut.hooks;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** What rewritten classes call. This package is on the boot class path, where every class can see it. */
@@ -11,7 +14,11 @@ public final class Hooks {
     public static final List<Hook> ALL = new CopyOnWriteArrayList<>();
     /** The hook of the user's calls of {@link Map#get}. It has no {@code before}. */
     public static volatile Hook afterMapGet;
+    /** Says whether this thread's wait for a latch may be cut short. */
+    public static volatile BooleanSupplier isWaitInVain;
 
+    /** How often a waiting thread asks whether its wait is in vain, and how long it still waits then. */
+    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     /** A hook calls the libraries too, and those calls must set off no further hooks. */
     private static final ThreadLocal<Boolean> IS_IN_HOOK = new ThreadLocal<>();
 
@@ -44,6 +51,16 @@ public final class Hooks {
 
     public static Object getOrDefault(Map<Object, Object> map, Object key, Object fallback) {
         return afterGet(map, key, map.getOrDefault(key, fallback));
+    }
+
+    public static boolean await(CountDownLatch latch, long timeout, TimeUnit unit) throws InterruptedException {
+        long left = unit.toNanos(timeout);
+        for (; left > SLICE_NANOS && !isWaitInVain.getAsBoolean(); left -= SLICE_NANOS) {
+            if (latch.await(SLICE_NANOS, TimeUnit.NANOSECONDS)) {
+                return true;
+            }
+        }
+        return latch.await(Math.min(left, SLICE_NANOS), TimeUnit.NANOSECONDS);
     }
 
     private static Object afterGet(Map<?, ?> map, Object key, Object value) {

@@ -32,6 +32,7 @@ public final class Main {
     /** The arguments are the class of the framework, and a file with the tests that run if there is no request. */
     public static void main(String[] args) throws Exception {
         Framework framework = (Framework) Class.forName(args[0]).getDeclaredConstructor().newInstance();
+        Latches.install();
         try {
             if (System.getenv("HTTPMUT_STEPS") != null) {
                 takeSteps(framework);

@@ -8,11 +8,14 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 
 /** Knows the running test, and writes the plugin's notes. */
 public final class Notes {
@@ -27,6 +30,7 @@ public final class Notes {
     /** Whether anything has failed in this step. */
     static volatile boolean anyFailed;
 
+    private static final Pattern CHANGE = Pattern.compile("(?m)^(S \\d+|D \\d+ \\d+ \\d+)$");
     private static final Map<Thread, Test> RUNNING = new ConcurrentHashMap<>();
     private static String process;
 
@@ -126,6 +130,16 @@ public final class Notes {
         Map<String, Object> note = Json.object("plugin", "junit", "process", Integer.valueOf(process()), "note", kind);
         note.putAll(members);
         log("N " + Json.write(note));
+    }
+
+    /** Whether the log shows a change since the running test began. */
+    public static boolean hasServedChange() {
+        try {
+            String text = new String(Files.readAllBytes(Paths.get(Agent.LOG)), UTF_8);
+            return CHANGE.matcher(text).find(Math.max(text.lastIndexOf("\"note\":\"start\""), 0));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
     }
 
     /** Appends a line to the execution's log. */

@@ -200,12 +200,13 @@ public final class ClassFile {
         return null;
     }
 
-    /** The number of the constant that refers to this member, or 0. */
-    int findMember(int tag, String owner, String name) {
+    /** The number of the constant that refers to this method, or 0. */
+    int findMethod(String owner, String name, String descriptor) {
         for (int number = 1; number < constants.length; number++) {
             int at = constants[number];
-            if (at > 0 && bytes[at] == tag && className(u2(at + 1)).equals(owner)
-                    && text(u2(constants[u2(at + 3)] + 1)).equals(name)) {
+            if (at > 0 && (bytes[at] == METHOD || bytes[at] == INTERFACE_METHOD) && className(u2(at + 1)).equals(owner)
+                    && text(u2(constants[u2(at + 3)] + 1)).equals(name)
+                    && text(u2(constants[u2(at + 3)] + 3)).equals(descriptor)) {
                 return number;
             }
         }

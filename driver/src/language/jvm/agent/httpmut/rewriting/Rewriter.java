@@ -100,9 +100,14 @@ public final class Rewriter implements ClassFileTransformer {
                 apply(rule, file);
             }
         }
-        if (Hooks.afterMapGet != null && isFromFolder(domain)) {
+        if ((Hooks.afterMapGet != null || Hooks.isWaitInVain != null) && isFromFolder(domain)) {
             file = file == null ? new ClassFile(bytes) : file;
-            MapCalls.redirect(file);
+            if (Hooks.afterMapGet != null) {
+                CallSites.redirectMapReads(file);
+            }
+            if (Hooks.isWaitInVain != null) {
+                CallSites.redirectWaits(file);
+            }
         }
         byte[] rewritten = file == null ? null : file.toBytes();
         return rewritten != null && seesHooks(loader) ? rewritten : null;

@@ -1,8 +1,12 @@
 package shop;
 
 import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertTrue;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import okhttp3.mockwebserver.MockResponse;
 import okhttp3.mockwebserver.MockWebServer;
 import org.junit.Ignore;
@@ -22,6 +26,21 @@ public class ShopTest {
         Shop.Page<Shop.Item> page = given(200, "{'total': 7, 'items': [{'name': 'kettle', 'unit_price': 19.5}]}").items();
         assertEquals(1, page.getItems().size());
         assertEquals("kettle", page.getItems().get(0).name);
+    }
+
+    @Test
+    public void waitsForAnotherThread() throws InterruptedException {
+        Shop shop = given(200, "{'items': []}");
+        CountDownLatch done = new CountDownLatch(1);
+        new Thread(() -> {
+            try {
+                shop.items();
+                done.countDown();
+            } catch (IOException error) {
+                throw new UncheckedIOException(error);
+            }
+        }).start();
+        assertTrue(done.await(10, TimeUnit.MINUTES));
     }
 
     @Test(expected = IOException.class)

@@ -2,10 +2,11 @@ package httpmut.rewriting;
 
 import java.nio.ByteBuffer;
 
-/** Sends a class's calls of {@code Map.get} through the hooks. The JDK's maps are loaded too early to get hooks of their own. */
-final class MapCalls {
+/** Sends a class's calls of some of the JDK's methods through the hooks. The JDK's classes are loaded too early to get hooks of their own. */
+final class CallSites {
     private static final int TABLESWITCH = 170;
     private static final int LOOKUPSWITCH = 171;
+    private static final int INVOKEVIRTUAL = 182;
     private static final int INVOKEINTERFACE = 185;
     private static final int WIDE = 196;
     private static final int IINC = 132;
@@ -20,19 +21,24 @@ final class MapCalls {
         + "3333333332001111113333333553231133110433"
         + "55";
 
-    private MapCalls() {}
+    private CallSites() {}
 
-    static void redirect(ClassFile file) {
-        redirect(file, "get", "(Ljava/util/Map;Ljava/lang/Object;)Ljava/lang/Object;");
-        redirect(file, "getOrDefault", "(Ljava/util/Map;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
+    static void redirectMapReads(ClassFile file) {
+        redirect(file, "java/util/Map", "get", "(Ljava/lang/Object;)Ljava/lang/Object;");
+        redirect(file, "java/util/Map", "getOrDefault", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
     }
 
-    private static void redirect(ClassFile file, String name, String descriptor) {
-        int original = file.findMember(ClassFile.INTERFACE_METHOD, "java/util/Map", name);
+    static void redirectWaits(ClassFile file) {
+        redirect(file, "java/util/concurrent/CountDownLatch", "await", "(JLjava/util/concurrent/TimeUnit;)Z");
+    }
+
+    /** The hook has the name of the method, and takes its receiver as the first argument. */
+    private static void redirect(ClassFile file, String owner, String name, String descriptor) {
+        int original = file.findMethod(owner, name, descriptor);
         if (original == 0) {
             return;
         }
-        int hooked = file.addMember(ClassFile.METHOD, Wrapper.HOOKS, name, descriptor);
+        int hooked = file.addMember(ClassFile.METHOD, Wrapper.HOOKS, name, "(L" + owner + ";" + descriptor.substring(1));
         for (ClassFile.Method method : file.methods) {
             byte[] attribute = file.attribute(method.attributes, "Code");
             if (attribute == null) {
@@ -41,9 +47,13 @@ final class MapCalls {
             int length = ByteBuffer.wrap(attribute).getInt(CODE_START - 4);
             ByteBuffer code = ByteBuffer.wrap(attribute, CODE_START, length).slice();
             for (int at = 0; at < length; at = after(code, at)) {
-                if ((code.get(at) & 0xff) == INVOKEINTERFACE && code.getChar(at + 1) == original) {
-                    // Two instructions that do nothing keep all offsets as they are.
-                    code.put(at, (byte) Wrapper.INVOKESTATIC).putChar(at + 1, (char) hooked).putChar(at + 3, '\0');
+                int opcode = code.get(at) & 0xff;
+                if ((opcode == INVOKEVIRTUAL || opcode == INVOKEINTERFACE) && code.getChar(at + 1) == original) {
+                    code.put(at, (byte) Wrapper.INVOKESTATIC).putChar(at + 1, (char) hooked);
+                    if (opcode == INVOKEINTERFACE) {
+                        // Two instructions that do nothing keep all offsets as they are.
+                        code.putChar(at + 3, '\0');
+                    }
                 }
             }
         }
