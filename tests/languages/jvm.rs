@@ -106,6 +106,7 @@ fn a_newer_jdk_gives_the_same_and_the_patch_is_in_each_tests_library() {
             "assertThat(review.authors().get(0).nickname).isEqualTo(\"kit\");",
             "assertThat(review.authors().size()).isEqualTo(1);",
             "assertThat(stock.price()).isEqualTo(2.7f);",
+            "assertThat(stock.shelves().get(\"top.left\").row).isEqualTo((short) 12);",
         ]);
     }
 }

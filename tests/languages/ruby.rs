@@ -113,6 +113,15 @@ fn a_suite_without_assertions_checks_nothing() {
 }
 
 #[test]
+fn a_crash_under_not_to_raise_error_checks_nothing_in_a_gem_named_ruby_whose_tests_stub_files() {
+    let Some(project) = project("gem", "rspec webmock") else { return };
+    let report = report(&project, "rspec");
+    let describe = |used: &Value| format!("{} {}", used["key"], used["state"]).replace('"', "");
+    let uses = Vec::from_iter(report["uses"].as_array().unwrap().iter().map(describe));
+    assert_eq!(uses, ["null unchecked", "mode unchecked", "title checked"]);
+}
+
+#[test]
 fn bugs_are_found_under_bundler_and_rake_in_a_script_that_replaces_rubys_variables() {
     let Some(project) = project("bugs", "bundler minitest rake webmock") else { return };
     project.write("Gemfile", "%w[json minitest rake rexml webmock].each { |name| gem name }\n");
@@ -134,6 +143,7 @@ fn bugs_are_found_under_bundler_and_rake_in_a_script_that_replaces_rubys_variabl
         r#"crash get("commits/#{number}")["author"]["login"]"#,
         r#"error-ignored ask("star")"#,
         r#"never-present get("commits/#{number}")["mesage"]"#,
+        r#"never-present get("commits/#{number}")[:date]"#,
     ];
     assert_eq!(Vec::from_iter(BTreeSet::from_iter(bugs)), expected);
 }

@@ -6,13 +6,14 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::shape::{Shape, is_mark};
 use crate::mutation::{Change, Kind, Part, Place, Placed, RecordingTarget, Target, upwards};
 use crate::recording::syntax::render::ascii;
-use crate::recording::{Exchange, Value};
+use crate::recording::{Capture, Exchange, Origin, Value};
 
 /// An object under one of these keys has whatever keys its owner needs.
 const BAGS: &[&str] = &["embedded", "links", "meta", "metadata"];
@@ -58,6 +59,7 @@ impl<'a> Witnesses<'a> {
                     || !is_holder
                     || !is_typed(exchange)
                     || is_placeholder(recording, number)
+                    || is_meant_to_be_malformed(exchange)
                 {
                     continue;
                 }
@@ -115,6 +117,14 @@ fn is_placeholder(recording: &RecordingTarget, object: u32) -> bool {
     recording
         .children(object)
         .any(|it| recording.places()[it as usize].kind == Kind::Null && recording.key(it) == "id")
+}
+
+/// Tests of a parser also give it text that no API sends, and mostly say so in their names.
+fn is_meant_to_be_malformed(exchange: &Exchange) -> bool {
+    let says_so = |name: &str| regex!("(?i)invalid|malformed|corrupt|fail").is_match(name);
+    exchange.capture().is_some_and(|Capture { origin, owner, .. }| {
+        *origin == Origin::Parser && (says_so(&owner.name) || says_so(&owner.subtest))
+    })
 }
 
 fn is_error(exchange: &Exchange) -> bool {

@@ -25,6 +25,18 @@ module Forge
     get("commits/#{number}")["mesage"]
   end
 
+  def short_sha(number)
+    get("commits/#{number}")["sha"].chars.first
+  end
+
+  def short_sha_in(text)
+    JSON.parse(text)["sha"].chars.first
+  end
+
+  def date(number)
+    get("commits/#{number}")[:date]
+  end
+
   def star
     ask("star")
     :starred

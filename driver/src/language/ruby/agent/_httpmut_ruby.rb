@@ -16,8 +16,8 @@ module Httpmut
   MESSAGE_LIMIT = 4000
   MOST_FRAMES = 40
   MOST_PAUSES = 50
-  # These are saved now, because tests replace them with fakes.
-  FILE = File
+  FOLDER = File.dirname(__dir__)
+  # This is saved now, because tests replace it with a fake.
   CLOCK = Process.method(:clock_gettime)
   # Bundler gives the process another title, which overwrites its command line.
   START = [Dir.pwd, File.readlink("/proc/self/exe"), *File.binread("/proc/self/cmdline").split("\0", -1)[1...-1]].freeze
@@ -42,7 +42,7 @@ module Httpmut
     end
 
     def name(file, titles)
-      name = "#{FILE.expand_path(file.to_s, START.first).delete_prefix("#{START.first}/")}::#{titles.join(" > ")}"
+      name = "#{Disk.relative(file.to_s)}::#{titles.join(" > ")}"
       JSONText.utf8(name).gsub(/[\x00-\x1f]/, " ")
     end
 
@@ -58,9 +58,19 @@ module Httpmut
     # Ruby raises these by itself, so one is raised on purpose only by a line that names it.
     BUILT_IN = /\A(Name|NoMethod|Type|Key|Index|Argument|ZeroDivision)Error\z/.freeze
 
+    # For each complaint of RSpec's `not_to raise_error`, the error that was raised.
+    UNWANTED = {} # rubocop:disable Style/MutableConstant
+
     module_function
 
+    def watch_matcher(raise_error)
+      Libraries.wrap(raise_error, :failure_message_when_negated) do |matcher, original|
+        original.call.tap { |complaint| UNWANTED[complaint] = matcher.instance_variable_get(:@actual_error) }
+      end
+    end
+
     def describe(error)
+      error = UNWANTED.delete(error.message) || error
       entries = (error.backtrace || []).map(&:scrub).grep_v(%r{/_httpmut_})
       frames = entries.first(MOST_FRAMES).map do |entry|
         file, line, label = entry.match(/\A(.*?):(\d+)(?::in [`'](.*)')?/)&.captures
@@ -76,16 +86,14 @@ module Httpmut
       names = error.class.ancestors.map(&:to_s)
       return "assertion" if innermost.nil? || names.any?(ASSERTION)
       return "status-check" if names.any?(STATUS_CHECK)
-      return unless FILE.file?(innermost[:file])
 
-      text = FILE.binread(innermost[:file]).lines[innermost[:line] - 1].to_s
+      text = Disk.read(innermost[:file]).to_s.lines[innermost[:line] - 1].to_s
       "statement" if text.match?(/\b(raise|fail)\b/) && (!BUILT_IN.match?(error.class.to_s) || text.include?(error.class.to_s))
     end
   end
 
   # Cuts short the back-off that a changed response makes a client begin.
   module Pauses
-    FOLDER = FILE.dirname(__dir__)
     PROBE = SELECTING || ENV.fetch("HTTPMUT_MUTANT", "baseline") != "baseline"
 
     class << self
@@ -93,15 +101,15 @@ module Httpmut
         test = Running.test
         return false unless test && seconds.is_a?(Numeric) && seconds >= 0.01 && Thread.current == Thread.main
 
-        file = FILE.expand_path(caller.path, START.first).delete_prefix("#{START.first}/")
-        return false if Disk.users_file(caller.path) && file.match?(FILE.read("#{FOLDER}/test-path"))
+        file = Disk.relative(caller.path)
+        return false if Disk.users_file(caller.path) && file.match?(JSONText.utf8(Disk.read("#{FOLDER}/test-path")))
 
         pause = "#{file}:#{caller.lineno} #{test}\n".b
-        return false if PROBE && FILE.binread("#{FOLDER}/pauses").include?(pause)
+        return false if PROBE && Disk.read("#{FOLDER}/pauses").include?(pause)
 
-        step = PROBE ? FILE.binread(LOG).rpartition('"note":"done"').last : ""
+        step = PROBE ? Disk.read(LOG).rpartition('"note":"done"').last : ""
         changed = step.match?(/^(S \d|D \d+ \d+ \d)/)
-        FILE.binwrite("#{FOLDER}/pauses", pause, mode: "ab") unless changed
+        Disk.append("#{FOLDER}/pauses", pause) unless changed
         changed && step.rpartition('"note":"start"').last.scan('"note":"paused"').size < MOST_PAUSES && Notes.note("paused", test: test)
       end
 
@@ -149,8 +157,8 @@ module Httpmut
     end
 
     def read_step
-      file = FILE.join(FILE.dirname(LOG), "tests.json")
-      return unless FILE.exist?(file)
+      file = File.join(File.dirname(LOG), "tests.json")
+      return unless File.exist?(file)
 
       step = JSONText.parse(Disk.read(file).lines.first)
       ENV["HTTPMUT_MUTANT"] = step["name"]
@@ -158,13 +166,13 @@ module Httpmut
     end
 
     def serve(&tests)
-      steps = FILE.open(ENV.delete("HTTPMUT_STEPS"))
+      steps = File.open(ENV.delete("HTTPMUT_STEPS"))
       replies = ENV.delete("HTTPMUT_REPLIES")
       ready = Thread.list.one? ? Process.pid : "where it would be forked, the test process has several threads"
       # Without this, the first collection in every fork would go through all that has been loaded.
       3.times { GC.start }
-      FILE.write(replies, "#{ready}\n")
-      FILE.write(replies, "#{run_in_fork(&tests)}\n") while steps.gets
+      File.write(replies, "#{ready}\n")
+      File.write(replies, "#{run_in_fork(&tests)}\n") while steps.gets
       exit!(0)
     end
 
@@ -189,12 +197,12 @@ module Httpmut
 
     # `docs/agent.md` describes the record.
     def record_start(runner)
-      folder = FILE.join(__dir__, "../records/#{runner}.#{Process.pid}.#{Notes.now}")
-      return unless FILE.directory?(FILE.dirname(folder))
+      return unless Disk.exist?("#{FOLDER}/records")
 
+      folder = "#{FOLDER}/records/#{runner}.#{Process.pid}.#{Notes.now}"
       Dir.mkdir(folder)
-      FILE.binwrite("#{folder}/start", START.map { |word| "#{word.b}\0" }.join)
-      FILE.binwrite("#{folder}/environment", START_ENVIRONMENT.map { |pair| "#{pair.b}\0" }.join)
+      Disk.append("#{folder}/start", START.map { |word| "#{word.b}\0" }.join)
+      Disk.append("#{folder}/environment", START_ENVIRONMENT.map { |pair| "#{pair.b}\0" }.join)
     end
   end
 
@@ -311,6 +319,7 @@ module Httpmut
   # A runner is changed as soon as its class or module has been defined.
   if LOG && !ENV.key?("HTTPMUT_RUNNER")
     Libraries.when_defined("RSpec::Core::Runner") { |runner| runner.prepend(RSpecRunner) }
+    Libraries.when_defined("RSpec::Matchers::BuiltIn::RaiseError") { |matcher| Failures.watch_matcher(matcher) }
     Libraries.when_defined("Minitest") { |minitest| minitest.singleton_class.prepend(MinitestRunner) }
   end
   # These make Minitest and Rails run one test at a time, so that the log tells which test did what.

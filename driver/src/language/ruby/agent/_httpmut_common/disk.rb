@@ -10,7 +10,9 @@ module Httpmut
     RESOLVE = File.method(:realpath)
     FIRST_FOLDER = Dir.pwd
     # The code of gems, of Ruby itself and of the agent.
-    LIBRARY = %r{/gems/[^/]+-\d[^/]*/|/bundler/gems/|/(lib|lib64|share)/ruby(gems)?/|\A[<(]|/_httpmut_}.freeze
+    LIBRARY = %r{/gems/[^/]+-\d[^/]*/|/bundler/gems/|/lib/ruby/(\d|\w+_ruby/)|\A[<(]|/_httpmut_}.freeze
+    # Ruby's own code may be right in such a folder. Inside the working folder, so may that of a gem named `ruby-shop`.
+    RUBY_FOLDER = %r{/(lib|lib64|share)/ruby(gems)?/}.freeze
 
     module_function
 
@@ -29,6 +31,11 @@ module Httpmut
       EXISTS.call(path)
     end
 
+    # The path from the working folder, or else the absolute one.
+    def relative(name)
+      EXPAND.call(name, FIRST_FOLDER).delete_prefix("#{FIRST_FOLDER}/")
+    end
+
     # The absolute path of the file that a frame names, or nil if that is a library's.
     def users_file(name)
       return if name.nil? || library?(name)
@@ -42,7 +49,8 @@ module Httpmut
 
     # The working folder may itself be inside a folder of gems.
     def library?(path)
-      LIBRARY.match?(path.delete_prefix(FIRST_FOLDER))
+      inner = path.delete_prefix(FIRST_FOLDER)
+      LIBRARY.match?(inner) || (inner == path && path.start_with?("/") && RUBY_FOLDER.match?(path))
     end
   end
 end

@@ -19,7 +19,7 @@ module Httpmut
           return value if Names.looking? || !(String === key || Symbol === key)
           return Heads.header(tracing.home, key, how, value) if Heads::Head === tracing.home
 
-          origin = ABSENT.equal?(value) ? tracing.home && Origin.new(tracing.home, key.to_s) : tracing.origins[key]
+          origin = ABSENT.equal?(value) ? tracing.home && Origin.new(tracing.home, missing_name(hash, key)) : tracing.origins[key]
           line, is_by_library = origin && Callers.reader_of(key)
           return value unless line
 
@@ -78,6 +78,12 @@ module Httpmut
 
           origin.home.note(line, "presence", origin.key)
           Handing.handed(line, "body", origin.key, value)
+        end
+
+        # A symbol finds no string, and a string no symbol. Such a key is named as it is written.
+        def missing_name(hash, key)
+          twin = Symbol === key ? key.to_s : key.valid_encoding? && key.to_sym
+          ABSENT.equal?(Plain.value(hash, twin)) || hash.default_proc ? key.to_s : key.inspect
         end
 
         def note_missing(line, origin, is_chosen)

@@ -32,9 +32,24 @@ final class Failures {
     private static final Pattern PLUMBING =
         Pattern.compile("(javax?|jdk|sun|httpmut|okhttp3|com\\.(fasterxml|google\\.gson|squareup\\.moshi)|org\\.junit|io\\.reactivex)\\..*");
 
+    /** How JUnit and AssertJ complain of an exception where a test has asserted that there is none. */
+    private static final Pattern UNWANTED = Pattern.compile("Unexpected exception thrown|Expecting code not to raise a throwable");
+
     private Failures() {}
 
+    /** Makes the unwanted exception the cause of AssertJ's complaint, as it is of JUnit's. */
+    static void install() {
+        Rewriter.around("org/assertj/core/api/AbstractThrowableAssert", "doesNotThrowAnyException(", null, call -> {
+            if (call.error != null && call.error.getCause() == null) {
+                call.error.initCause(Reflect.get(call.receiver, "actual"));
+            }
+        });
+    }
+
     static Map<String, Object> describe(Throwable error) {
+        if (error.getCause() != null && UNWANTED.matcher(String.valueOf(error.getMessage())).find()) {
+            return describe(error.getCause());
+        }
         boolean displacesExpected = displacesExpected(error);
         Throwable inner = meant(displacesExpected ? error.getCause() : error);
         List<Object> frames = new ArrayList<>();

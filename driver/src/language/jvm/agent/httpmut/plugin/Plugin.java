@@ -15,7 +15,8 @@ public final class Plugin {
             if (main.contains(runner)) {
                 Record.folder = new File(hookFolder, "records");
                 JUnitPlatform.install();
-                JUnit4.install();
+                Failures.install();
+        JUnit4.install();
                 TestNg.install();
                 return;
             }

@@ -109,6 +109,7 @@ final class Heads {
         Rewriter.onReturn(response, "headers() body(", call -> HEADS.put(call.result, ofOkHttp(call.receiver)));
         Rewriter.before(response, "header( headers(Ljava", call -> HEADS.put(call(call.receiver, "headers"), ofOkHttp(call.receiver)));
         Rewriter.onReturn("okhttp3/Headers", "get(Ljava values(Ljava", Heads::readHeader);
+        Rewriter.onReturn("okhttp3/Headers", "toMultimap(", Heads::rememberMap);
         Rewriter.onReturn("okhttp3/Headers", "names(", call -> LISTED.put(call.receiver, true));
         Rewriter.onReturn("okhttp3/ResponseBody", "string( bytes( byteStream( charStream(", call -> readRaw(HEADS.get(call.receiver)));
     }
@@ -129,6 +130,7 @@ final class Heads {
             }
         });
         Rewriter.onReturn("java/net/http/HttpHeaders", "firstValue allValues(", Heads::readHeader);
+        Rewriter.onReturn("java/net/http/HttpHeaders", "map(", Heads::rememberMap);
     }
 
     /** Of these libraries, only the requests are seen. */
@@ -208,9 +210,18 @@ final class Heads {
         }
     }
 
-    private static void readHeader(Call call) {
+    /** The call gives the headers as a map, whose keys ignore case. */
+    private static void rememberMap(Call call) {
+        HEADS.put(call.result, HEADS.get(call.receiver));
+        LISTED.put(call.result, true);
+    }
+
+    /** The call takes a header by its name, if its receiver has a response's headers. */
+    @SuppressWarnings("unchecked")
+    static void readHeader(Call call) {
         Object[] head = HEADS.get(call.receiver);
-        if (head == null || caller() == null) {
+        boolean isOfMap = call.receiver instanceof Map;
+        if (head == null || !isOfMap && caller() == null) {
             return;
         }
         Line line = Callers.naming((String) call.arguments[0]);
@@ -218,7 +229,9 @@ final class Heads {
             return;
         }
         String name = ((String) call.arguments[0]).toLowerCase(Locale.ROOT);
-        List<String> values = call(call.receiver, Reflect.isA(call.receiver, ".HttpHeaders") ? "allValues" : "values", name);
+        List<String> values = isOfMap
+            ? ((Map<String, List<String>>) call.receiver).getOrDefault(name, List.of())
+            : call(call.receiver, Reflect.isA(call.receiver, ".HttpHeaders") ? "allValues" : "values", name);
         Tracer.note("head", with(Tracer.reader(line, Notes.runningTest()), values.isEmpty() ? "missing" : "optional", name), head);
         Object handed = values.isEmpty() ? Handing.UNCHANGED : Handing.to(line, "header", name, values.get(0));
         if (handed != Handing.UNCHANGED) {

@@ -75,7 +75,8 @@ final class Jackson implements Tree {
             asking.remove();
             Reads.presence(call);
         });
-        Rewriter.onReturn(object, "get(Ljava required(Ljava remove(Ljava/lang/String;", call -> {
+        String creating = "with(Ljava withArray(Ljava withObject(Ljava withArrayProperty( withObjectProperty(";
+        Rewriter.onReturn(object, "get(Ljava required(Ljava remove(Ljava/lang/String; " + creating, call -> {
             if (asking.get() == null) {
                 Reads.value(call, TREE);
             }

@@ -14,7 +14,10 @@ final class Reads {
     private Reads() {}
 
     static void install() {
-        Hooks.afterMapGet = call -> value(call, Tree.PLAIN);
+        Hooks.afterMapGet = call -> {
+            value(call, Tree.PLAIN);
+            Heads.readHeader(call);
+        };
     }
 
     /** A decoder has made a tree from {@code place}, which may be null. */

@@ -91,7 +91,8 @@ public final class Watcher {
         boolean isWhole = value instanceof Integer || value instanceof Long || value instanceof Short || value instanceof Byte;
         boolean isFraction = (value instanceof Double || value instanceof Float) && Double.isFinite(((Number) value).doubleValue());
         String suffix = value instanceof Long ? "L" : value instanceof Float ? "f" : "";
-        return (isWhole || isFraction) && type.isPrimitive() ? Json.object("number", value + suffix) : null;
+        String cast = value instanceof Short ? "(short) " : value instanceof Byte ? "(byte) " : "";
+        return (isWhole || isFraction) && type.isPrimitive() ? Json.object("number", cast + value + suffix) : null;
     }
 
     private void visit(Node node) {

@@ -63,6 +63,10 @@ record WithJackson(HttpClient http, URI base) {
         }
     }
 
+    record Door(Side side) {} // unchecked crash
+
+    enum Side { LEFT, RIGHT }
+
     record Version(String tag) {} // checked
 
     private String get(String path) throws IOException, InterruptedException {
@@ -71,6 +75,10 @@ record WithJackson(HttpClient http, URI base) {
             throw new IOException("refused");
         }
         return response.body();
+    }
+
+    Door door() throws Exception {
+        return JSON.readValue(get("/door"), Door.class);
     }
 
     Order order() throws Exception {
@@ -87,6 +95,10 @@ record WithJackson(HttpClient http, URI base) {
         // The test checks the value that the line above reads, and nothing of this one.
         shop.get("owner").asText(); // unchecked
         return name + JSON.convertValue(shop.get("seat"), Address.class).city; // checked
+    }
+
+    int lanes() throws Exception {
+        return JSON.readTree(get("/lanes")).withArray("lanes").size(); // checked unchecked
     }
 
     Object colour() throws Exception {

@@ -22,6 +22,7 @@ public record WithOkHttp(OkHttpClient http) {
 
     static final class Shelf {
         int count; // checked
+        short row; // unchecked
     }
 
     public record Review(
@@ -55,6 +56,7 @@ public record WithOkHttp(OkHttpClient http) {
     String label() throws IOException {
         Response response = success("/label");
         String version = response.header("ETag"); // checked
+        response.headers().toMultimap().get("x-left"); // unchecked
         JsonObject label = JsonParser.parseString(response.body().string()).getAsJsonObject();
         if (label.has("text")) {
             return version + label.get("text").getAsString(); // checked
@@ -68,6 +70,10 @@ public record WithOkHttp(OkHttpClient http) {
         reader.beginObject(); // checked unchecked
         reader.nextName();
         return reader.nextInt();
+    }
+
+    int floor() throws IOException {
+        return Integer.parseInt(JsonParser.parseString(success("/floor").body().string()).getAsJsonObject().get("floor").getAsString()); // unchecked
     }
 
     void ping() throws IOException {

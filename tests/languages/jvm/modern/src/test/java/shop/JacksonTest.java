@@ -1,5 +1,6 @@
 package shop;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -56,6 +57,18 @@ class JacksonTest {
     void owner() throws Exception {
         serve(200, "{'owner': 'Ada', 'seat': {'city': 'Oslo'}}");
         assertEquals("AdaOslo", client.owner());
+    }
+
+    @Test
+    void lanes() throws Exception {
+        serve(200, "{'lanes': [4, 6]}");
+        assertEquals(2, client.lanes());
+    }
+
+    @Test
+    void door() {
+        serve(200, "{'side': 'LEFT'}");
+        assertDoesNotThrow(client::door);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import java.io.IOException;
 import okhttp3.MediaType;
@@ -14,13 +15,14 @@ import org.junit.jupiter.api.Test;
 class OkHttpTest {
     private static WithOkHttp given(String body) {
         ResponseBody json = ResponseBody.create(body.replace('\'', '"'), MediaType.get("application/json"));
-        Response.Builder response = new Response.Builder().protocol(Protocol.HTTP_1_1).code(200).message("OK").header("ETag", "v1").body(json);
+        Response.Builder response = new Response.Builder().protocol(Protocol.HTTP_1_1).code(200).message("OK").body(json);
+        response.header("ETag", "v1").header("X-Left", "9");
         return new WithOkHttp(new OkHttpClient.Builder().addInterceptor(chain -> response.request(chain.request()).build()).build());
     }
 
     @Test
     void stock() throws IOException {
-        var stock = given("{'shelves': {'top.left': {'count': 3}}, 'cost': 2.7}").stock();
+        var stock = given("{'shelves': {'top.left': {'count': 3, 'row': 12}}, 'cost': 2.7}").stock();
         assertThat(stock.shelves().get("top.left").count).isEqualTo(3);
     }
 
@@ -38,6 +40,11 @@ class OkHttpTest {
     @Test
     void weight() throws IOException {
         assertThat(given("{'grams': 250, 'ounces': 9}").weight()).isEqualTo(250);
+    }
+
+    @Test
+    void floor() {
+        assertThatCode(given("{'floor': '2'}")::floor).doesNotThrowAnyException();
     }
 
     @Test
