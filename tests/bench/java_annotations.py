@@ -9,6 +9,12 @@ from pathlib import Path
 from reading_lines import Bug, Site
 
 ANNOTATION = re.compile(r'@(?:JsonProperty|SerializedName|Json)\(\s*(?:(?:value|name)\s*=\s*)?"([^"]+)"')
+# Each names a decoder that can't be made. Moshi has no such annotation.
+TRAPS = {
+    "@JsonProperty": "@com.fasterxml.jackson.databind.annotation.JsonDeserialize("
+    "using = com.fasterxml.jackson.databind.deser.std.StdDeserializer.class)",
+    "@SerializedName": "@com.google.gson.annotations.JsonAdapter(Object.class)",
+}
 
 
 def loaded_files(client: Path, log: str) -> list[Path]:
@@ -33,6 +39,13 @@ def bugs_in(path: Path, shapes: set[frozenset[str]]) -> Iterator[Bug]:
         line = text.count("\n", 0, span[0]) + 1
         site = Site(path, line, "body", key, span, span, own[0].span(1), is_optional=True)
         yield Bug(site, span, ANNOTATION.sub(lambda match, key=key: _misspelt(match, key), text[slice(*span)]))
+
+
+def trapped(bug: Bug) -> str:
+    """The file with a member that breaks the tests if its class is decoded by its annotations, and not by own code."""
+    text, start = bug.site.path.read_text(), bug.span[0]
+    trap = next((trap for name, trap in TRAPS.items() if text.startswith(name, start)), "@NoSuchAnnotation")
+    return f"{text[:start]}{trap} {text[start:]}"
 
 
 def _misspelt(annotation: re.Match[str], key: str) -> str:
