@@ -151,6 +151,15 @@ fn a_hang_costs_later_tests_no_result_and_endless_paging_ends_at_its_200th_reque
 }
 
 #[test]
+fn a_value_that_a_test_gets_only_after_an_earlier_test_is_judged() {
+    let Some(project) = project("shop") else { return };
+    project.write("shared_server_test.go", include_str!("go/shared_server_test.go"));
+    project.drive("--quick -- go test -run Shared").success();
+    assert_has(&finding(&report(&project), "unchecked", "owner_id")["file"], "client.go");
+    assert!(project.read("httpmut.out/debug.log").contains("did not get the change"));
+}
+
+#[test]
 fn vet_finds_nothing_in_the_agent() {
     let Some(project) = project("shop") else { return };
     project.script("check", "go vet internal/sysinfo && go test -run Item");

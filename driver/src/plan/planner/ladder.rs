@@ -165,7 +165,11 @@ impl Planner<'_, '_> {
                 _ if trial.change.needs_tracer() && !outcome.has_failed() => return Ok(outcome),
                 _ => self.pass_control(trial).await?,
             }
-            if is_unserved && (outcome.has_failed() || probe.tests == Tests::Selected) {
+            // A captured response may depend on what earlier tests have left in their server.
+            let is_captured = |target: &_| self.index.target(*target).as_captured().is_some();
+            let must_arrive = probe.tests == Tests::Selected
+                || (!probe.mutants().is_empty() && trial.targets.iter().all(is_captured));
+            if is_unserved && (outcome.has_failed() || must_arrive) {
                 return Err((Remedy::ExactCommand, why));
             }
         }
