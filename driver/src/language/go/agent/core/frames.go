@@ -82,19 +82,29 @@ func usersFile(name string) string {
 }
 
 // stack gives the frames of the calling goroutine, the innermost first.
-func stack() (all []frame) {
+func stack() []frame {
 	var counters [96]uintptr
-	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters[:])])
-	for hasMore := true; hasMore; {
-		var next runtime.Frame
-		next, hasMore = frames.Next()
-		at := frame{File: usersFile(next.File), Line: next.Line, fullName: next.Function}
-		if at.isUsers() {
-			at.Function = shortName(next.Function)
-		}
-		all = append(all, at)
+	all := make([]frame, runtime.Callers(2, counters[:]))
+	for position := range all {
+		all[position] = frameAt(counters[position])
 	}
 	return all
+}
+
+// The result of frameAt for each program counter that it was given.
+var knownFrames sync.Map
+
+func frameAt(counter uintptr) frame {
+	if known, ok := knownFrames.Load(counter); ok {
+		return known.(frame)
+	}
+	found, _ := runtime.CallersFrames([]uintptr{counter}).Next()
+	at := frame{File: usersFile(found.File), Line: found.Line, fullName: found.Function}
+	if at.isUsers() {
+		at.Function = shortName(found.Function)
+	}
+	knownFrames.Store(counter, at)
+	return at
 }
 
 var decorations = sync.OnceValue(func() *regexp.Regexp {
