@@ -16,7 +16,7 @@ public final class Plugin {
                 Record.folder = new File(hookFolder, "records");
                 JUnitPlatform.install();
                 Failures.install();
-        JUnit4.install();
+                JUnit4.install();
                 TestNg.install();
                 return;
             }
