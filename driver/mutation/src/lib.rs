@@ -35,6 +35,7 @@ pub use mutant::{Extent, Mutant, MutantId};
 pub use operators::drift::looks_like_enum;
 pub use operators::headers::with_charset_toggled;
 pub use operators::parts::{has_several_parts, with_other_parts};
+pub use operators::unscored::{FILLED_NULL, GRAPHQL_ERROR};
 pub use operators::words::in_words;
 pub use place::{Part, Place, upwards};
 pub use ranges::Ranges;

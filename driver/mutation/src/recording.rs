@@ -152,6 +152,11 @@ impl RecordingTarget {
         (!site.is_volatile()).then(|| site.compact())
     }
 
+    /// Whether a captured response had other values at `place` in two runs.
+    pub fn is_volatile(&self, place: u32) -> bool {
+        self.site(place).is_volatile()
+    }
+
     /// The text of the header, string or number at `place`.
     pub fn scalar_text(&self, place: u32) -> Option<String> {
         let site = self.site(place);

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 /// The key under which a HAR file's log and each of its entries have httpmut's own fields.
 pub const CAPTURE_KEY: &str = "_httpmut";
 /// The version of those fields. Format 1 has whole requests. Format 2 has only parts of them, and
-/// so adds [`Capture::operation`] and [`Capture::digest`]. It also adds [`Origin::Parser`].
+/// so adds [`Capture::operation`] and [`Capture::digest`]. It also adds [`Origin::Parser`],
+/// [`Capture::asker`] and [`Capture::route`].
 pub const CAPTURE_FORMAT: u32 = 2;
 /// What stands in a [`Capture::path`] for a segment that differs from run to run.
 pub const VOLATILE_SEGMENT: &str = "{id}";
@@ -39,6 +40,17 @@ impl Owner {
     }
 }
 
+/// A test that asks a server for a response itself, with no other code of the project between them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Asker {
+    /// The test's file and the line that makes the request. A black-box runner tells neither.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<(String, u32)>,
+    /// Whether the server is known to be an application, which a framework's test client has called.
+    pub is_of_application: bool,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Capture {
     pub origin: Origin,
@@ -54,6 +66,12 @@ pub struct Capture {
     /// A hash of the request's URL and body, if the owner makes several requests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<u64>,
+    /// Who made the request, if that was a test and not a client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asker: Option<Asker>,
+    /// The template of the path of such a request, from the server's framework or from a specification.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     /// The JSON pointers and lower-case header names whose values differed between two runs, sorted.
     pub volatile: Vec<String>,
     /// Those that only one of two runs had, or that had two types, sorted. They get no mutants.

@@ -12,18 +12,20 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     /// `patterns` are such as `/repos/{owner}/{repo}`, perhaps after a host. The first that fits
-    /// the start of the path names those segments.
+    /// the start of the path names those segments. An API's own endpoints go by their routes, without a host.
     pub(super) fn of(request: &Request, capture: Option<&Capture>, patterns: &[String]) -> Self {
         let Parts { authority, path, .. } = parts(&request.url);
         let path = capture.map_or(path, |capture| &capture.path);
         let host = bare_host(authority);
         let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
         let named = patterns.iter().find_map(|pattern| fit(pattern, &host, &segments));
+        let route = capture.and_then(|capture| capture.route.clone()).filter(|_| named.is_none());
         let mut folded = named.unwrap_or_default();
         folded.extend(
             segments[folded.len()..].iter().map(|&one| if is_id(one) { "{id}" } else { one }),
         );
-        let path = format!("/{}", folded.join("/"));
+        let path = route.unwrap_or_else(|| format!("/{}", folded.join("/")));
+        let host = if capture.is_some_and(|capture| capture.asker.is_some()) { "" } else { &host };
         let operation = capture.and_then(|capture| capture.operation.clone());
         let operation = operation
             .or_else(|| request.operation())

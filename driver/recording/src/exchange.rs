@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::body::Body;
-use super::captured::{Capture, Origin};
+use super::captured::{Asker, Capture, Origin};
 use super::edit::Edit;
 use super::endpoint::Endpoint;
 use super::request::Request;
@@ -109,6 +109,11 @@ impl Exchange {
     /// What the exchange is known by, if a tap captured it.
     pub fn capture(&self) -> Option<&Capture> {
         self.capture.as_deref()
+    }
+
+    /// The test that made the request itself, if one did.
+    pub fn asker(&self) -> Option<&Asker> {
+        self.capture()?.asker.as_ref()
     }
 
     /// Whether the recorder may expand `{{…}}` in the response.

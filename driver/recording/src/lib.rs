@@ -38,7 +38,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use body::Body;
-pub use captured::{CAPTURE_FORMAT, CAPTURE_KEY, Capture, Origin, Owner, VOLATILE_SEGMENT};
+pub use captured::{Asker, CAPTURE_FORMAT, CAPTURE_KEY, Capture, Origin, Owner, VOLATILE_SEGMENT};
 pub use checksum::is_checksum_header;
 pub use compression::Compression;
 pub use edit::{Edit, splice, splice_part};

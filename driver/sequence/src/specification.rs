@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use httpmut_recording::{self as recording, Exchange};
+use httpmut_recording::{self as recording, Exchange, Request};
 use serde_json::{Map, Value, json};
 
 use crate::api::Kind;
@@ -76,6 +76,16 @@ impl Specification {
         let (best, own) = fitting.clone().min_by_key(|(_, own)| own.keys.len())?;
         let mut rivals = fitting.filter(|(_, other)| other.keys.len() == own.keys.len());
         rivals.all(|(_, other)| other.keys == own.keys).then_some(best)
+    }
+
+    /// The path of the operation that `request` calls, such as `/pets/{id}`.
+    pub fn path_of(&self, request: &Request) -> Option<&str> {
+        let (operation, _) = self.router.route_request(request)?;
+        self.route(operation).split_once(' ').map(|(_, path)| path)
+    }
+
+    pub fn operation_count(&self) -> usize {
+        self.operations.len()
     }
 
     /// A hash of the contents of all the specification's files.

@@ -72,6 +72,8 @@ fn entries(name: &str, pairs: &[Pair]) -> Vec<Value> {
             ordinal: std::mem::replace(count, *count + 1),
             operation: masked.request.operation(),
             digest: (pairs.len() > 1).then(|| digest(&first.request)),
+            asker: first.asker.clone().or_else(|| second.asker.clone()),
+            route: first.route.clone().or_else(|| second.route.clone()),
             volatile,
             unsteady,
         });

@@ -6,9 +6,10 @@ use std::time::SystemTime;
 
 use indicatif::HumanCount;
 
+use super::askers::Askers;
 use super::running::Running;
 use super::session::lock;
-use crate::recording::{Origin, Request};
+use crate::recording::{Asker, Origin, Request};
 
 /// One response, as the client got it.
 #[derive(Clone)]
@@ -24,6 +25,9 @@ pub(crate) struct Response {
     pub headers: Vec<(String, String)>,
     /// The body is decoded, and may be only as much as the client read.
     pub body: Vec<u8>,
+    /// The test that made the request itself, and the route that served it.
+    pub asker: Option<Asker>,
+    pub route: Option<String>,
     /// Whether the body can be changed. It can't if it is too large, or shorter than its head says.
     pub(super) has_usable_body: bool,
     /// Whether the body would have had mutants, but is too large.
@@ -44,6 +48,7 @@ pub(super) enum Protocol {
 pub(crate) struct Collected {
     pub(super) began: Option<SystemTime>,
     pub responses: Vec<Response>,
+    pub(super) askers: Askers,
     pub(super) untouched: BTreeMap<Protocol, u64>,
     /// The loopback ports of services that the tests used but didn't start.
     pub(super) foreign_ports: BTreeSet<u16>,
@@ -67,7 +72,8 @@ impl Collected {
     /// Empties the `collections` of the processes of one run of the tests.
     pub(crate) fn take(collections: &[Collection]) -> Self {
         let mut all = Self::default();
-        for own in collections.iter().map(|collection| std::mem::take(&mut *lock(&collection.0))) {
+        for mut own in collections.iter().map(|it| std::mem::take(&mut *lock(&it.0))) {
+            own.askers.apply_to(&mut own.responses);
             all.began = all.began.or(own.began);
             all.responses.extend(own.responses);
             for (protocol, count) in own.untouched {

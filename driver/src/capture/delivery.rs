@@ -78,6 +78,8 @@ impl Delivery {
             status: 0,
             headers: Vec::new(),
             body: Vec::new(),
+            asker: None,
+            route: None,
             has_usable_body: true,
             has_unjudged_values: false,
         });

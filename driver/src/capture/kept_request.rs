@@ -21,7 +21,8 @@ pub(super) fn digest(request: &Request) -> u64 {
 /// What is kept of the request of each of one recording's `responses`.
 pub(super) fn kept_requests(responses: &[Response]) -> Vec<Request> {
     let mut received = Received::default();
-    if responses.len() > 1 {
+    // An API's response may echo its own request.
+    if responses.len() > 1 || responses.iter().any(|response| response.asker.is_some()) {
         responses.iter().for_each(|response| received.add_response(response));
     }
     let kept = |Response { request, .. }: &Response| {

@@ -9,8 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::askers::Asked;
 use super::cutter::pieces;
 use super::delivery::Delivery;
+use super::running::Running;
 use super::session::Session;
 use crate::recording::syntax::json::{self, Syntax};
 use crate::recording::syntax::strings::{from_base64, to_base64};
@@ -28,6 +30,8 @@ enum Message {
     Body { id: u64, data: String, last: bool },
     Text { parser: String, text: String },
     Unknown { library: String },
+    Asked(Asked),
+    Routed { method: String, url: String, route: String },
 }
 
 #[derive(Deserialize)]
@@ -77,6 +81,16 @@ impl<'a> LibraryTaps<'a> {
             Message::Text { parser, text } => self.text(process, &parser, &text),
             Message::Unknown { library } => {
                 self.session.collect(|collected| _ = collected.unknown_libraries.insert(library));
+                json!({})
+            }
+            Message::Asked(asked) => {
+                if let Some(Running { instance, .. }) = self.session.running_in(process) {
+                    self.session.collect(|all| all.askers.add_request(instance, asked));
+                }
+                json!({})
+            }
+            Message::Routed { method, url, route } => {
+                self.session.collect(|all| all.askers.add_route(&method, &url, &route));
                 json!({})
             }
         };

@@ -29,7 +29,9 @@ impl Masking {
             body: self.text(&real.request.body),
         };
         let (headers, body) = (self.headers(&real.headers), self.body(&real.body));
-        Response { request, headers, body, running: real.running.clone(), ..*real }
+        let (running, asker, route) =
+            (real.running.clone(), real.asker.clone(), real.route.clone());
+        Response { request, headers, body, running, asker, route, ..*real }
     }
 
     fn headers(&mut self, headers: &[(String, String)]) -> Vec<(String, String)> {

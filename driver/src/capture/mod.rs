@@ -7,9 +7,11 @@
 //! | `session`, `catalog` | Tell which captured exchange a request is |
 //! | `plan`, `delivery` | Say how its response is to change, and change it as it arrives |
 //! | `collected`, `pairing`, `volatile`, `clock`, `archive` | Make recordings of what two unmutated runs captured |
+//! | `askers` | Tells which responses a test has asked a server for itself |
 //! | `masking`, `kept_request` | Keep secrets, and most of each request, out of those recordings |
 
 mod archive;
+mod askers;
 mod catalog;
 mod clock;
 mod collected;

@@ -20,6 +20,8 @@ use crate::{mask, process_info};
 
 /// The mark without which the taps on parsers leave all text alone.
 const WANTS_TEXT: &str = "wants-text";
+/// The mark without which the agents don't tell who makes a request, or which route serves it.
+const WANTS_ASKERS: &str = "wants-askers";
 
 /// What the taps of all executions share.
 #[derive(Default)]
@@ -99,6 +101,9 @@ impl Session {
         };
         if taps.is_collecting() || taps.has_text {
             File::create(folder.join(tap::FOLDER).join(WANTS_TEXT))?;
+        }
+        if taps.is_collecting() {
+            File::create(folder.join(tap::FOLDER).join(WANTS_ASKERS))?;
         }
         let collected = Collected { began: Some(SystemTime::now()), ..Collected::default() };
         Ok(Self {

@@ -21,7 +21,7 @@ pub(super) fn run(options: &Options) -> Result<Exit> {
     let (flags, cancel) = (&options.flags, Cancel::on_interrupt()?);
     // No gate is applied, but one that a run would refuse is refused here too.
     flags.gates.gates()?;
-    let loader = Loader::new(&flags.inputs, &flags.sources, &options.rules);
+    let loader = Loader::of_run(options);
     let mut set_up = SetUp::new(&loader, &flags.suite, options.jobs(), &cancel)?;
     let input = RunInput::choose(options, (&loader, loader.named()?), Vec::new(), &mut set_up)?;
     let diagnosis = Diagnosis::of(&mut set_up, &input, flags.schedule)?;

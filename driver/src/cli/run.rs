@@ -25,7 +25,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
     let deadline = flags.time_budget.map(|budget| Instant::now() + budget);
     let gates = flags.gates.gates()?;
     let cancel = Cancel::on_interrupt()?.with_deadline(deadline);
-    let loader = Loader::new(&flags.inputs, &flags.sources, &options.rules);
+    let loader = Loader::of_run(options);
     let mut set_up = SetUp::new(&loader, &flags.suite, options.jobs(), &cancel)?;
     let named = loader.named()?;
     let folder = Folder::claim(&flags.output)?;
@@ -76,7 +76,7 @@ pub(super) fn run(options: &Options, replay: &[String]) -> Result<Exit> {
             && flags.suite.system.environment_options().servers.is_empty(),
         deadline,
         resume: reuse.continues_journal,
-        specification: options.specification.as_ref(),
+        specification: options.specification.as_ref().zip(flags.specification.openapi.as_deref()),
         kill_matrix: flags.kill_matrix || flags.sources.is_bazel(),
     };
     let times =

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::value::RawValue;
 
-use super::{Finding, Kind, of_bugs, of_uses, rank};
+use super::{Finding, Kind, of_api, of_bugs, of_uses, rank};
 use crate::journal::Manifest;
 use crate::links::{Link, links};
 use crate::mask;
@@ -27,6 +27,7 @@ pub(crate) fn findings(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) ->
     };
     findings
         .extend(of_single_tests(manifest, verdicts).into_iter().filter(|it| !is_clients_fault(it)));
+    findings.extend(of_api::findings((manifest, verdicts), uses, &findings));
     findings.extend(of_uses::findings(manifest, verdicts, uses));
     findings.extend(shape_only(manifest, verdicts, uses));
     for &(number, exchange) in &verdicts.unreached {
@@ -65,7 +66,7 @@ fn shape_only(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Find
     let index = verdicts.index;
     // Of the lines that read a field, one that is unchecked stands for it.
     let mut use_of_field = FxHashMap::default();
-    for (position, used) in uses.all.iter().enumerate().filter(|_| uses.are_lines) {
+    for (position, used) in uses.all.iter().enumerate().filter(|(_, it)| it.at.is_some()) {
         for field in &used.fields {
             let known = use_of_field.entry(*field).or_insert(position);
             if used.state == UseState::Unchecked && uses.all[*known].state != UseState::Unchecked {
@@ -82,8 +83,14 @@ fn shape_only(manifest: &Manifest, verdicts: &Verdicts, uses: &Uses) -> Vec<Find
         None => was_traced && checked.contains(&name_of(*field)),
     };
     let fields = uses.fields.in_state(UseState::Unchecked);
-    let fields =
-        fields.filter(|field| !is_elsewhere(*field) && !is_checked_on_another_endpoint(field));
+    // Each field of an API is a use, and has that use's finding.
+    let is_of_api = |field: &FieldNo| {
+        let first = &index.fields()[field.index()];
+        verdicts.is_of_api(first.target, first.place)
+    };
+    let fields = fields.filter(|field| {
+        !is_elsewhere(*field) && !is_of_api(field) && !is_checked_on_another_endpoint(field)
+    });
 
     let caught: FxHashSet<_> = verdicts
         .kills()
@@ -216,6 +223,10 @@ impl Builder<'_> {
             let exchange = recording.places()[accepted.place as usize].exchange;
             let line_in = |test| self.ignored_statuses.get(&(number, exchange, test)).copied();
             finding.ties.status_ignored = line_in(Some(&accepted.test)).or(line_in(None)).cloned();
+        }
+        finding.move_to_request(self.verdicts, number);
+        if accepted.kind == CheckKind::Error && finding.ties.route.is_some() {
+            finding.message = format!("{}, and the test would pass.", finding.opposite_outcome());
         }
         if accepted.pool.is_some() {
             finding.field = "every value".to_owned();

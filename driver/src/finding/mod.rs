@@ -4,6 +4,7 @@ mod advice;
 mod builder;
 mod causes;
 mod draw;
+mod of_api;
 mod of_bugs;
 mod of_uses;
 mod rank;
@@ -14,11 +15,14 @@ use serde_json::value::RawValue;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::journal::Suggestion;
-use crate::model::{Acceptance, Bug, CheckKind, CodeLine, MutantNo, ShownResponse, TargetNo};
+use crate::model::{
+    Acceptance, Bug, CheckKind, CodeLine, MutantNo, Route, ShownResponse, TargetNo,
+};
 use crate::mutation::{MutantId, Part};
 
 pub(crate) use causes::{Cause, causes};
 pub(crate) use draw::{findings, of_single_tests};
+pub(crate) use of_api::field_name;
 pub(crate) use of_uses::field_of;
 
 /// Whose fault a finding is.
@@ -53,6 +57,8 @@ pub(crate) enum Kind {
     Weak,
     ShapeOnly,
     Unused,
+    NewFieldAccepted,
+    Untested,
 }
 
 impl Kind {
@@ -67,12 +73,17 @@ impl Kind {
         }
     }
 
-    /// Whether findings of this kind are about a line of the client, and not a place in a recording.
+    /// Whether findings of this kind are about a line of the client or a field of an API, and not about
+    /// one test or a place in a recording.
     pub(crate) fn is_about_code(self) -> bool {
         self.is_of_legal_response()
             || matches!(
                 self,
-                Self::NeverPresent | Self::ErrorUntested | Self::Unchecked | Self::Weak
+                Self::NeverPresent
+                    | Self::ErrorUntested
+                    | Self::Unchecked
+                    | Self::Weak
+                    | Self::NewFieldAccepted
             )
     }
 
@@ -101,12 +112,18 @@ impl Kind {
             Self::LinkIgnored => "a later request carries a value, yet the value can change unseen",
             Self::NeverPresent => "a line of the client looks up a key that no response has",
             Self::ErrorUntested => "a line of the client handles a status, and no test checks that",
-            Self::Unchecked => "a line of the client reads a value, and no test checks it",
+            Self::Unchecked => {
+                "the client reads a value or the API returns one, and no test checks it"
+            }
             Self::Weak => {
                 "a line of the client could be wrong, and still give the value that is checked"
             }
             Self::ShapeOnly => "the code needs a field, and no test checks its value",
             Self::Unused => "a recording is never opened, or an exchange is never played",
+            Self::NewFieldAccepted => {
+                "no test of a route would notice a new field in its responses"
+            }
+            Self::Untested => "the specification has an operation or a status that no test meets",
         }
     }
 }
@@ -134,7 +151,7 @@ pub(crate) struct Finding {
     pub path: Option<String>,
     pub before: Option<Box<RawValue>>,
     pub after: Option<Box<RawValue>>,
-    /// The recording or the client's file, and the place in it from 1.
+    /// The recording, the client's file, the API's test or its specification, and the place in it from 1.
     pub file: String,
     pub line: u32,
     pub column: u32,
@@ -181,13 +198,29 @@ pub(crate) struct Ties {
     pub ignores_file: bool,
     /// Whether the response is an error, of which tests seldom need more than the status.
     pub is_of_error: bool,
+    /// For a response of an API: its route, and the test's line that makes the request.
+    pub route: Option<Route>,
+    pub request_line: Option<CodeLine>,
 }
 
 impl Finding {
     /// What tells the finding from others, also after lines have moved or another example was chosen.
     pub(crate) fn identity(&self) -> (Kind, Option<&str>, &str, Option<u32>) {
-        let test = self.exact_test.as_deref().filter(|_| !self.ties.acceptances.is_empty());
+        let test = self.exact_test.as_deref().filter(|_| self.is_about_one_test());
         (self.kind, test, &self.field, self.exchange.filter(|_| self.kind == Kind::Unused))
+    }
+
+    /// Whether `file` is one that the user has written, and not a recording.
+    pub(crate) fn is_in_source(&self) -> bool {
+        match self.ties.route {
+            Some(_) => self.ties.request_line.is_some(),
+            None => self.kind.is_about_code() || self.kind == Kind::Untested,
+        }
+    }
+
+    /// Whether it is about one test, and doesn't only name a test as the place for an assertion.
+    pub(crate) fn is_about_one_test(&self) -> bool {
+        !self.ties.acceptances.is_empty()
     }
 
     /// The bug in the client that the finding shows.
@@ -202,7 +235,7 @@ impl Finding {
 
     /// The kind, the place or else the test, and the message.
     pub(crate) fn in_one_line(&self) -> String {
-        let place = match self.test.as_ref().filter(|_| !self.ties.acceptances.is_empty()) {
+        let place = match self.test.as_ref().filter(|_| self.is_about_one_test()) {
             Some(test) => test.clone(),
             None => format!("{}:{}", self.file, self.line),
         };

@@ -74,7 +74,7 @@ fn is_whole(results: &Results) -> bool {
 /// Whether a whole run would have the finding of this `kind` about `field`, if that still stood.
 fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
     let uses = &results.uses;
-    let stopped_at_uses = results.is_quick() && uses.are_lines;
+    let stopped_at_uses = results.is_quick() && uses.are_known_ahead();
     let is_exchange_of = |target: &Target| {
         field
             .strip_prefix(&*target.path().to_string_lossy())
@@ -84,7 +84,8 @@ fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
         _ if kind.is_of_legal_response() => {
             results.verdicts.was_traced() && !results.verdicts.is_bug_search_open()
         }
-        _ if kind.is_about_code() => uses.are_lines && uses.count(UseState::Undecided) == 0,
+        _ if kind.is_about_code() => uses.are_known_ahead() && uses.count(UseState::Undecided) == 0,
+        Kind::Untested => results.manifest.has_specification(),
         Kind::ShapeOnly => !stopped_at_uses,
         // Any run sees which files are opened, but only the full search which exchanges are played.
         Kind::Unused if stopped_at_uses => {
@@ -96,8 +97,7 @@ fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
 
 /// A finding about a field or a line is about every test, whichever it names as the place for the assertion.
 fn key(finding: &Finding) -> Key {
-    let is_about_one_test = finding.kind != Kind::ShapeOnly && !finding.kind.is_about_code();
-    let test = finding.exact_test.clone().filter(|_| is_about_one_test);
+    let test = finding.exact_test.clone().filter(|_| finding.is_about_one_test());
     (finding.kind, test, finding.field.clone())
 }
 
@@ -204,6 +204,8 @@ impl Accepted {
         };
         let is_outside = |finding: &Finding| match self.format {
             _ if !self.kinds.contains(&finding.kind) => true,
+            // The releases that wrote these took the tests of an API for a client's.
+            ..=2 if finding.ties.route.is_some() || finding.kind == Kind::Untested => true,
             ..=1 => is_unknown_to_format_1(finding, results.verdicts),
             2 if is_unknown_to_format_2(finding, results) || has_line(finding) => true,
             _ => finding.repeats_a_use(),
@@ -216,7 +218,7 @@ impl Accepted {
     pub(super) fn other_measure(&self, results: &Results) -> Option<Measure> {
         let is_known =
             results.verdicts.was_traced() || results.verdicts.index.scope.files.is_none();
-        self.measure.filter(|earlier| is_known && *earlier != results.uses.measure())
+        self.measure.filter(|earlier| is_known && *earlier != results.uses.measure)
     }
 
     /// The names of the checked uses that have gone, although their lines are still there.
@@ -237,7 +239,7 @@ impl Accepted {
         earlier.retain(|(kind, _, field), _| !is_whole || !looked_for(results, *kind, field));
         if is_whole && results.verdicts.index.scope.judges_uses() {
             self.kinds.extend(Kind::ALL);
-            (self.measure, self.checked) = (Some(results.uses.measure()), CheckedUse::all(results));
+            (self.measure, self.checked) = (Some(results.uses.measure), CheckedUse::all(results));
         }
         let unjudged = earlier.len();
         self.reasons.append(&mut earlier);

@@ -2,7 +2,7 @@
 
 use super::{Accepted, Failure};
 use crate::mask;
-use crate::model::{Status, UseState};
+use crate::model::{Measure, Status, UseState};
 use crate::report::{Results, counted};
 
 /// No gate passes on a recheck, on part of a run, on mutants without a verdict, or on no verdict at all.
@@ -41,6 +41,8 @@ pub(super) fn lacking_for_checked(results: &Results) -> Option<Failure> {
     let (checked, scope) = (results.uses.checked(), &results.manifest.scope);
     let why = if !scope.judges_uses() || scope.files.is_some() {
         "a run with --mutants, --since or --strategy random doesn't judge every use".to_owned()
+    } else if checked.used == 0 && checked.measure == Measure::Api {
+        "the API returned no body with fields".to_owned()
     } else if checked.used == 0 {
         "the client was not seen to read anything".to_owned()
     } else if checked.undecided > 0 {
@@ -89,7 +91,7 @@ pub(super) fn lacking_for_score(results: &Results) -> Option<Failure> {
 
 /// That a run has no new finding means nothing if the run did not look for findings.
 pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Option<Failure> {
-    if results.is_quick() && results.uses.are_lines && accepted.is_of_format_1() {
+    if results.is_quick() && results.uses.are_lines() && accepted.is_of_format_1() {
         let path = accepted.path().display();
         return Some(Failure::new(format!(
             "{path} has format 1, whose shape-only findings --quick doesn't look for. Bring it up to \
@@ -102,9 +104,9 @@ pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Op
         return Some(Failure::new(cause));
     }
     if let Some(earlier) = accepted.other_measure(results) {
-        let (path, now) = (accepted.path().display(), results.uses.measure());
+        let (path, now) = (accepted.path().display(), results.uses.measure);
         return Some(Failure::new(format!(
-            "{path} is of a run that counted {earlier}, and this run counts {now}. If the client has \
+            "{path} is of a run that counted {earlier}, and this run counts {now}. If the project has \
              changed so, run `httpmut-drive accept --baseline {path}`"
         )));
     }
@@ -135,10 +137,13 @@ pub(super) fn lacking_for_findings(results: &Results, accepted: &Accepted) -> Op
     })
 }
 
-/// The line and the key of each use of the client's that is undecided.
+/// The line and the key, or the route and the field, of each use that is undecided.
 fn undecided_uses(results: &Results) -> Vec<String> {
     let undecided = results.uses.all.iter().filter(|used| used.state == UseState::Undecided);
     let described = undecided.filter_map(|used| {
+        if let Some(api) = &used.api {
+            return Some(mask::text(&api.name).into_owned());
+        }
         let (at, key) = (used.at.as_ref()?, used.key.as_deref().unwrap_or("the status"));
         Some(format!("{}:{}: {}", at.file, at.line, mask::text(key)))
     });

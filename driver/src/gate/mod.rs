@@ -5,7 +5,7 @@ mod checked_uses;
 mod evidence;
 
 use crate::finding::Finding;
-use crate::model::{Checked, LEADING_FINDINGS};
+use crate::model::{Checked, LEADING_FINDINGS, Measure};
 use crate::report::Results;
 
 pub(crate) use accepted::{Accepted, Update};
@@ -71,10 +71,15 @@ impl Gates {
 }
 
 fn too_little_checked(results: &Results, least: f64) -> Option<Failure> {
-    let Checked { percent, checked, used, .. } = results.uses.checked();
+    let Checked { percent, checked, used, measure, .. } = results.uses.checked();
     let percent = percent.filter(|percent| *percent < least)?;
+    let things = if measure == Measure::Api {
+        "fields that the API returns"
+    } else {
+        "things that the client reads"
+    };
     Some(Failure::new(format!(
-        "the tests check {checked} of the {used} things that the client reads, and {} is below --min-checked {least}",
+        "the tests check {checked} of the {used} {things}, and {} is below --min-checked {least}",
         rounded_down(percent)
     )))
 }

@@ -17,6 +17,10 @@ impl Identity {
         stored.context("cannot record the options of the run")
     }
 
+    pub(super) fn has(&self, option: &str) -> bool {
+        self.0.contains_key(option)
+    }
+
     /// The first option that differs, in words that go before "changed", such as "--timeout has".
     pub(crate) fn difference(&self, other: &Self) -> Option<String> {
         let mut names = self.0.keys().chain(other.0.keys());

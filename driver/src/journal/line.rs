@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Evidence, Kill, MutantIndex, MutantNo, RunEvent, TargetNo, TestName, Trust};
+use crate::model::{
+    Evidence, Kill, MutantIndex, MutantNo, RunEvent, TargetNo, TestName, Trust, Untested,
+};
 use crate::mutation::MutantId;
 use crate::secrets;
 
@@ -47,6 +49,7 @@ pub(super) enum Line {
     NoLongerUnused { recording: usize, exchange: Option<u32> },
     Retracted { recording: usize, showed: Evidence },
     LeftOut(usize),
+    Untested(Vec<Untested>),
     Tests(Vec<TestName>),
     Rechecked,
     Required { recording: usize, trust: Trust },
@@ -114,6 +117,7 @@ impl Line {
                 Self::Retracted { recording: target.index(), showed: showed.clone() }
             }
             RunEvent::LeftOut(count) => Self::LeftOut(*count),
+            RunEvent::Untested(all) => Self::Untested(all.clone()),
             RunEvent::Tests(tests) => Self::Tests(tests.clone()),
             RunEvent::MissesForgotten { target } => {
                 Self::MissesForgotten { recording: target.index() }
@@ -165,6 +169,7 @@ impl Line {
                 RunEvent::Retracted(target(recording)?, showed)
             }
             Self::LeftOut(count) => RunEvent::LeftOut(count),
+            Self::Untested(all) => RunEvent::Untested(all),
             Self::Tests(tests) => RunEvent::Tests(tests),
             Self::MissesForgotten { recording } => {
                 RunEvent::MissesForgotten { target: target(recording)? }

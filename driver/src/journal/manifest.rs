@@ -133,6 +133,10 @@ impl Manifest {
         self.recordings == Vec::from_iter(targets.iter().map(copies_of))
     }
 
+    pub(crate) fn has_specification(&self) -> bool {
+        self.options.has("openapi")
+    }
+
     pub(crate) fn has_captured(&self) -> bool {
         self.recordings.iter().flatten().any(|copy| copy.captured)
     }

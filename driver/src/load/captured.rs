@@ -6,14 +6,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Loaded;
 use super::files::Filter;
+use super::{Loaded, Loader};
 use crate::capture::{self, Collected, Response};
 use crate::exit::Exit;
 use crate::language;
 use crate::mask;
-use crate::mutation::{Rules, Target};
-use crate::options::Inputs;
+use crate::mutation::Target;
 use crate::recording;
 
 /// Fails if a capture has nothing to judge. `none` says why there is no recording either.
@@ -28,11 +27,15 @@ pub(crate) fn check_capture(seen: &Collected, none: &str) -> Result<()> {
 /// The responses that both captures have. `none` is set if the run has no other recording, and says why.
 /// It is then an error if there are no responses either.
 pub(crate) fn captured(
-    inputs: &Inputs,
-    [first, second]: [Collected; 2],
-    rules: &Rules,
+    &Loader { inputs, rules, specification, .. }: &Loader,
+    [mut first, second]: [Collected; 2],
     none: Option<&str>,
 ) -> Result<Loaded> {
+    for response in first.responses.iter_mut().filter(|it| it.asker.is_some() && it.route.is_none())
+    {
+        response.route =
+            specification.and_then(|it| it.path_of(&response.request)).map(String::from);
+    }
     let (mut remarks, ambiguous) = (first.remarks(), first.ambiguous as usize);
     let oversize = first.responses.iter().filter_map(|response| {
         Some((response.owner_name().to_owned(), response.remark_on_size()?))

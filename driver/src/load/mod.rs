@@ -15,13 +15,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use httpmut_sequence::Specification;
 
 use crate::bazel::Project;
 use crate::exit::Exit;
 use crate::journal::{Manifest, Purpose};
 use crate::model::TargetNo;
 use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
-use crate::options::{Inputs, SourceArgs};
+use crate::options::{Inputs, Options, SourceArgs};
 use crate::recording::Skipped;
 pub(crate) use captured::{captured, check_capture};
 pub(crate) use files::Found;
@@ -82,12 +83,20 @@ pub(crate) struct Loader<'a> {
     pub inputs: &'a Inputs,
     pub sources: &'a SourceArgs,
     pub rules: &'a Rules,
+    /// This names the routes of an API whose framework doesn't.
+    pub specification: Option<&'a Specification>,
     project: OnceCell<Arc<Project>>,
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(inputs: &'a Inputs, sources: &'a SourceArgs, rules: &'a Rules) -> Self {
-        Self { inputs, sources, rules, project: OnceCell::new() }
+        Self { inputs, sources, rules, specification: None, project: OnceCell::new() }
+    }
+
+    pub(crate) fn of_run(options: &'a Options) -> Self {
+        let Options { flags, rules, specification, .. } = options;
+        let loader = Self::new(&flags.inputs, &flags.sources, rules);
+        Self { specification: specification.as_ref(), ..loader }
     }
 
     /// Loads the files that the flags name. If they name none, loads the responses that the run in

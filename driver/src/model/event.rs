@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::api::Untested;
 use super::evidence::Evidence;
 use super::index::{MutantIndex, MutantNo, TargetNo};
 use super::trust::Trust;
@@ -43,6 +44,8 @@ pub(crate) enum RunEvent {
     Retracted(TargetNo, Evidence),
     /// The tests get this many responses that could not be captured, or not be changed.
     LeftOut(usize),
+    /// What the API's specification has, and no test meets.
+    Untested(Vec<Untested>),
     /// Every test that the command runs.
     Tests(Vec<TestName>),
     /// The events that follow are from a recheck, which has tried only some mutants on other tests.
@@ -83,6 +86,7 @@ impl RunEvent {
             | Self::Evidence(target, _) => Some(*target),
             Self::Code { .. }
             | Self::LeftOut(_)
+            | Self::Untested(_)
             | Self::Tests(_)
             | Self::Rechecked
             | Self::Remark(_)

@@ -80,6 +80,8 @@ pub(crate) enum Evidence {
         test: Option<TestName>,
         has_objected: bool,
     },
+    /// These exchanges are what an API returns to its tests. No client reads them.
+    OfApi(Vec<u32>),
     /// The test has been handed a change in each part of the strings whose uses were still unchecked.
     PartsTried {
         test: Option<TestName>,

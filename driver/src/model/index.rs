@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{
-    Effect, Mutant, MutantId, Part, Place, RecordingTarget, Rules, SourceTarget, Target,
+    Effect, GRAPHQL_ERROR, Mutant, MutantId, Part, Place, RecordingTarget, Rules, SourceTarget,
+    Target,
 };
 
 macro_rules! number {
@@ -311,7 +312,29 @@ impl MutantIndex {
 
     /// Whether `mutant` gives a response a successful status other than its own.
     pub(crate) fn is_other_success(&self, mutant: MutantNo) -> bool {
-        self.rules.code(self.mutant(mutant).operator) == "R2XX"
+        self.code(mutant) == "R2XX"
+    }
+
+    /// The code of the operator that makes `mutant`.
+    pub(crate) fn code(&self, mutant: MutantNo) -> &str {
+        self.rules.code(self.mutant(mutant).operator)
+    }
+
+    /// The mutant that makes an API's response say the opposite of what it says: that the request has
+    /// failed or, for an error, that it has succeeded. Under GraphQL that is in the body.
+    pub(crate) fn opposite_outcome(&self, target: TargetNo, exchange: u32) -> Option<MutantNo> {
+        let own = &self.recording(target).exchanges()[exchange as usize];
+        let is_graphql = own.capture().is_some_and(|capture| capture.operation.is_some())
+            && own.body().is_some_and(|body| body.roots().any(|root| root.has("data")));
+        let codes: &[&str] = match own.status()? {
+            400.. => &["R2XX"],
+            _ if is_graphql => &[GRAPHQL_ERROR],
+            _ => &["R5XX", "R4XX"],
+        };
+        let with_code = |code: &&str| {
+            self.mutants_of_exchange(target, exchange).find(|mutant| self.code(*mutant) == *code)
+        };
+        codes.iter().find_map(with_code)
     }
 
     pub(crate) fn turns_error_into_success(&self, mutant: MutantNo) -> bool {

@@ -4,6 +4,7 @@
 //! them. Nothing here runs a test or touches a file.
 
 mod answer;
+mod api;
 mod bug;
 mod call;
 mod event;
@@ -22,6 +23,7 @@ mod verdict;
 mod verdicts;
 
 pub(crate) use answer::{Answer, AnswerKind};
+pub(crate) use api::{Route, Subject, Untested};
 pub(crate) use bug::{Bug, Ground, ShownResponse, Symptom, Variation};
 pub(crate) use call::{Call, Name};
 pub(crate) use event::RunEvent;
@@ -36,8 +38,8 @@ pub(crate) use score::{Fate, Score};
 pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use trust::{Rung, Trust};
 pub(crate) use uses::{
-    Catches, Checked, FAILED_TRACE, FieldStates, Gap, Handing, LineTraits, Measure, Mistake,
-    Purpose, Questions, Use, UseState, Uses,
+    ApiAspect, ApiUse, Catches, Checked, FAILED_TRACE, FieldStates, Gap, Handing, LineTraits,
+    Measure, Mistake, Purpose, Questions, Use, UseState, Uses,
 };
 pub(crate) use verdict::{Kill, Reason, Status, TestName, Verdict};
 pub(crate) use verdicts::Verdicts;

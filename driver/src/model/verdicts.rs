@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::api::Untested;
 use super::bug::Bug;
 use super::call::Call;
 use super::event::RunEvent;
@@ -40,6 +41,10 @@ pub(crate) struct Verdicts<'a> {
     pub remarks: Vec<String>,
     /// How many responses the tests get that could not be captured, or not be changed.
     pub left_out: usize,
+    /// What the API's specification has, and no test meets.
+    pub untested: Vec<Untested>,
+    /// The recording and the number of each exchange that an API returns to its tests.
+    of_api: BTreeSet<(TargetNo, u32)>,
     pub probes: u64,
     pub audited: u64,
     pub audit_misses: u64,
@@ -75,6 +80,8 @@ impl<'a> Verdicts<'a> {
             evidence: BTreeSet::new(),
             remarks: Vec::new(),
             left_out: 0,
+            untested: Vec::new(),
+            of_api: BTreeSet::new(),
             probes: 0,
             audited: 0,
             audit_misses: 0,
@@ -143,12 +150,16 @@ impl<'a> Verdicts<'a> {
                         self.evidence.remove(&old);
                     }
                 }
+                if let Evidence::OfApi(exchanges) = evidence {
+                    self.of_api.extend(exchanges.iter().map(|exchange| (*target, *exchange)));
+                }
                 self.evidence.insert((*target, evidence.clone()));
             }
             RunEvent::Retracted(target, evidence) => {
                 self.evidence.remove(&(*target, evidence.clone()));
             }
             RunEvent::LeftOut(count) => self.left_out = *count,
+            RunEvent::Untested(all) => self.untested = all.clone(),
             RunEvent::Tests(tests) => self.tests = tests.iter().cloned().collect(),
             RunEvent::Rechecked => self.is_rechecked = true,
             RunEvent::Required { target, trust } => self.require(*target, *trust),
@@ -374,6 +385,23 @@ impl<'a> Verdicts<'a> {
             _ => None,
         });
         lists.flatten()
+    }
+
+    /// The recording and the number of each exchange that an API returns to its tests.
+    pub(crate) fn of_api(&self) -> &BTreeSet<(TargetNo, u32)> {
+        &self.of_api
+    }
+
+    pub(crate) fn is_of_api(&self, target: TargetNo, place: u32) -> bool {
+        let exchange = self.index.target(target).places()[place as usize].exchange;
+        self.of_api.contains(&(target, exchange))
+    }
+
+    /// Whether `exchange` is the last that the API returns to a test, and not to a fixture that tests share.
+    pub(crate) fn ends_a_test(&self, target: TargetNo, exchange: u32) -> bool {
+        let owner = self.index.recording(target).recording().owner();
+        self.of_api.range(..=(target, u32::MAX)).next_back() == Some(&(target, exchange))
+            && owner.is_none_or(|owner| self.tests.contains(&*owner.name))
     }
 
     pub(crate) fn bugs(&self) -> impl Iterator<Item = (TargetNo, &Bug)> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::suite::duration;
 use super::{GateArgs, Inputs, Schedule, SourceArgs, SpecificationArgs, SuiteArgs};
 use crate::journal::{DEFAULT_FOLDER, Shard};
-use crate::model::Strategy;
+use crate::model::{Strategy, Subject};
 
 // A flag is skipped in the run's identity only if it can't change a verdict. `--since` and
 // `--shard` choose recordings, which runs compare by their contents, and `--mutants` and `--openapi`
@@ -22,9 +22,13 @@ pub(crate) struct RunArgs {
     #[serde(skip)]
     pub output: PathBuf,
 
-    /// Decide what the tests check of the things that the client reads, and the findings. Gives no score
+    /// Decide what the tests check of what the client reads or the API returns, and the findings. Gives no score
     #[arg(long, conflicts_with_all = ["mutants", "kill_matrix", "src_file", "bazel_sources"])]
     pub quick: bool,
+
+    /// Whose tests these are
+    #[arg(long, value_enum, default_value_t = Subject::Auto)]
+    pub subject: Subject,
 
     /// Which mutants need a verdict
     #[arg(long, value_enum, default_value_t = Strategy::Fields)]

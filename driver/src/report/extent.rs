@@ -38,9 +38,9 @@ impl Results<'_> {
         self.verdicts.index.scope.quick
     }
 
-    /// Whether the run set out to decide only the uses that a tracer saw, and not every fault.
+    /// Whether the run set out to decide only the uses, and not every fault.
     fn counts_uses(&self) -> bool {
-        self.is_quick() && self.uses.are_lines
+        self.is_quick() && self.uses.are_known_ahead()
     }
 
     pub(crate) fn extent(&self) -> Extent {

@@ -27,6 +27,7 @@ fn in_full(results: &Results, finding: &Finding) -> Vec<String> {
     let code = at
         .or(finding.bug().map(|bug| &bug.at))
         .or(finding.ties.echo.as_ref())
+        .or(finding.ties.request_line.as_ref())
         .map(|at| mask::text(results.verdicts.text_of(at).trim()).into_owned());
     let facts = [
         ("code", code),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Results;
 use crate::mask;
-use crate::model::Fate;
+use crate::model::{ApiAspect, ApiUse, Fate};
 
 const FORMAT: u32 = 1;
 
@@ -21,8 +21,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let skipped = manifest.skipped.iter().map(
         |it| json!({ "file": it.path.to_string_lossy(), "reason": mask::message(&it.reason) }),
     );
-    let uses = results.uses.all.iter().map(|used| {
-        json!({
+    let uses = results.uses.all.iter().filter(|used| used.is_counted()).map(|used| {
+        let mut shown = json!({
             "file": used.at.as_ref().map(|at| &at.file),
             "line": used.at.as_ref().map(|at| at.line),
             "endpoint": used.fields.first().filter(|_| used.at.is_none() && used.key.is_some()).map(|field| mask::text(index.field_name(*field).endpoint)),
@@ -30,7 +30,11 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
             "key": used.key.as_deref().map(mask::text),
             "state": used.state,
             "tests": Vec::from_iter(used.tests.iter().map(|test| mask::text(test))),
-        })
+        });
+        if let Some(ApiUse { route, aspect: ApiAspect::Field { path, .. }, .. }) = &used.api {
+            (shown["status"], shown["path"]) = (route.status.into(), mask::text(path).into());
+        }
+        shown
     });
     let report = json!({
         "format": FORMAT,
@@ -38,6 +42,8 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         "partial": results.partial(),
         "progress": results.extent(),
         "checked": results.uses.checked(),
+        "api": results.uses.checked_of_api(),
+        "routes": super::routes::rows(results),
         "score": score.percent(),
         "source": results.source,
         "faults": {

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::Results;
 use super::source::Survivor;
-use super::wording::{self, clipped, count, one_line};
+use super::wording::{self, WIDTH, clipped, count, one_line};
+use super::{Results, routes};
 use crate::finding::Kind;
 use crate::mask;
+use crate::model::Measure;
 use crate::model::UseState::{Checked, Ignored, Unchecked};
 
 const MOST_CAUSES: usize = 10;
@@ -38,10 +39,35 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     for remark in results.errors_and_remarks().iter().take(MOST_REMARKS) {
         writeln!(out, "\n> {}", text(remark))?;
     }
+    routes(results, out)?;
     causes(results, out)?;
     findings(results, out)?;
     survivors(results.survivors(), out)?;
     Ok(endpoints(results, out)?)
+}
+
+fn routes(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let rows = routes::rows(results);
+    if !rows.is_empty() {
+        writeln!(
+            out,
+            "\n### Routes\n\n| Route | Tests | Status | Fields | Not checked |\n|---|--:|---|--:|---|"
+        )?;
+    }
+    for row in rows.iter().take(MOST_ENDPOINTS) {
+        let [name, tests, outcome, fields, names] = row.cells(WIDTH);
+        let (name, names) = (cell(&name), if names.is_empty() { names } else { cell(&names) });
+        writeln!(out, "| {name} | {tests} | {outcome} | {fields} | {names} |")?;
+    }
+    match rows.len().saturating_sub(MOST_ENDPOINTS) {
+        0 => Ok(()),
+        more => writeln!(out, "\n{} more routes are in the HTML report.", count(more)),
+    }
+}
+
+/// A table is cut into cells before its code spans are read.
+fn cell(text: &str) -> String {
+    code(&clipped(text)).replace('|', "\\|")
 }
 
 fn causes(results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -99,7 +125,7 @@ fn findings(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             ("Request", finding.request.as_deref().map(|it| clipped(it).into_owned())),
             ("Change", wording::change(finding)),
             (
-                if finding.kind.is_about_code() { "Source" } else { "Recording" },
+                if finding.is_in_source() { "Source" } else { "Recording" },
                 Some(format!("{}:{}", finding.file, finding.line)),
             ),
             ("Suggestion", Some(finding.suggestion.clone())),
@@ -124,15 +150,14 @@ fn endpoints(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     let mut endpoints: Vec<_> = endpoints.into_iter().collect();
-    if endpoints.is_empty() {
+    if endpoints.is_empty() || results.uses.measure == Measure::Api {
         return Ok(());
     }
     endpoints.sort_by_key(|(_, [_, shape_only, ignored])| Reverse((*shape_only, *ignored)));
     writeln!(out, "\n### Fields by endpoint\n")?;
     writeln!(out, "| Endpoint | Pinned | Shape-only | Ignored |\n|---|--:|--:|--:|")?;
     for (name, fields) in endpoints.iter().take(MOST_ENDPOINTS) {
-        // A table is cut into cells before its code spans are read.
-        let name = code(&clipped(&mask::text(name))).replace('|', "\\|");
+        let name = cell(&mask::text(name));
         writeln!(out, "| {name} | {} |", fields.map(|it| count(it).to_string()).join(" | "))?;
     }
     if endpoints.len() > MOST_ENDPOINTS {

@@ -16,6 +16,7 @@ mod lcov;
 mod links;
 mod markdown;
 mod outline;
+mod routes;
 mod sample;
 mod sarif;
 mod source;

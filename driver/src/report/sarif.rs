@@ -75,7 +75,10 @@ fn finding_rule(kind: Kind) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let test = finding.exact_test.as_ref().filter(|_| !finding.kind.is_about_code());
+    let test = finding.exact_test.as_ref().filter(|_| {
+        !finding.kind.is_about_code()
+            && (finding.ties.route.is_none() || finding.is_about_one_test())
+    });
     let key = json!([finding.kind, test, finding.field]).to_string();
     let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes()));
     json!({

@@ -6,25 +6,21 @@ use anyhow::Result;
 use indicatif::HumanCount;
 
 use super::wording::{self, NO_SCORE, count, counted, fitted, verdict, wrapped};
-use super::{Results, bugs, causes, fields, findings, links};
-use crate::model::UseState;
+use super::{Results, bugs, causes, fields, findings, links, routes};
+use crate::model::{Measure, UseState};
 use crate::printable::terminal_line;
 
 const LINES: usize = 40;
 const LINES_OF_REMARKS: usize = 10;
+/// The most rows in the table of an API's routes.
+const ROUTES: usize = 8;
 /// The labels at the start of the first lines take this many columns.
 const LABEL: usize = 9;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let lines = match (results.cause, &results.endpoint) {
         (Some(number), _) => findings::lines(results, number)?,
-        (None, Some(text)) => [
-            headline(results, Vec::new()),
-            field_counts(results),
-            fields::lines(results, text),
-            links::lines(results, text),
-        ]
-        .concat(),
+        (None, Some(text)) => endpoints(results, text),
         (None, None) => summary(results),
     };
     for line in lines {
@@ -33,8 +29,20 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
+/// The routes and the endpoints whose name has `text`.
+fn endpoints(results: &Results, text: &str) -> Vec<String> {
+    let (headline, routes) = (headline(results, Vec::new()), routes::lines(results, text));
+    let fields = match results.uses.measure {
+        Measure::Api if !routes.is_empty() => Vec::new(),
+        _ => [field_counts(results), fields::lines(results, text)].concat(),
+    };
+    [headline, fields, routes, links::lines(results, text)].concat()
+}
+
 fn summary(results: &Results) -> Vec<String> {
-    let (headline, remarks) = (headline(results, bugs::lines(results)), remarks(results));
+    let (mut headline, remarks) = (headline(results, bugs::lines(results)), remarks(results));
+    let most_routes = if results.uses.measure == Measure::Api { ROUTES } else { ROUTES / 2 };
+    headline.extend(routes::table(results, most_routes));
     let room = LINES.saturating_sub(headline.len() + remarks.len());
     let mut survivors = results.source.as_ref().map_or(Vec::new(), |source| source.lines());
     let room_for_survivors = if results.causes.is_empty() { room } else { room / 2 };

@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::Results;
 use crate::finding::{About, Finding, Kind};
 use crate::mask;
-use crate::model::{Checked, Fate, LEADING_FINDINGS, MutantNo, ShownResponse, TestName, Verdicts};
+use crate::model::{
+    Checked, Fate, LEADING_FINDINGS, Measure, MutantNo, ShownResponse, TestName, Verdicts,
+};
 use crate::mutation::Part;
 use crate::printable::{terminal_line, without_controls};
 
@@ -79,20 +81,36 @@ pub(super) fn response_in_one_line(finding: &Finding) -> Option<String> {
     Some(clipped(start.chain([json.unwrap_or(body.clone())]).join(" ").trim_end()).into_owned())
 }
 
-/// The headline, such as `Your tests check 61 of the 87 things that the client reads (70.1%).`
+/// The headline, such as `Your tests check 61 of the 87 things that the client reads (70.1%).` A suite that
+/// tests a client and an API has one for each.
 pub(super) fn checked(results: &Results) -> Option<String> {
-    let Checked { percent, checked, used, undecided, unseen, .. } = results.uses.checked();
+    let (own, of_api) = (results.uses.checked(), results.uses.checked_of_api());
+    let shares = [own].into_iter().chain(of_api.filter(|_| own.measure != Measure::Api));
+    let sentences = shares.filter_map(share).dedup().join(" ");
+    (!sentences.is_empty()).then_some(sentences)
+}
+
+fn share(
+    Checked { percent, checked, used, undecided, unseen, measure }: Checked,
+) -> Option<String> {
     let (one, many) =
-        if results.uses.are_lines { ("thing", "things") } else { ("field", "fields") };
+        if measure == Measure::Lines { ("thing", "things") } else { ("field", "fields") };
     let things = counted(used, one, many);
     // The uses that are decided first are mostly the checked ones, so a part of them says nothing of all.
-    let share = match percent {
-        // The share is rounded down, so that 100 means all.
-        Some(percent) => format!(
-            "Your tests check {} of the {things} that the client reads ({}%).",
-            count(checked),
-            (percent * 10.0).floor() / 10.0
+    let checked = count(checked);
+    // The share is rounded down, so that 100 means all.
+    let share = match percent.map(|percent| (percent * 10.0).floor() / 10.0) {
+        Some(percent) if measure == Measure::Api => format!(
+            "Your tests would notice a wrong value in {checked} of the {things} that your API returns ({percent}%)."
         ),
+        Some(percent) => {
+            format!(
+                "Your tests check {checked} of the {things} that the client reads ({percent}%)."
+            )
+        }
+        None if used == 0 && measure == Measure::Api => {
+            "Your API returned no body with fields, so there is no share.".to_owned()
+        }
         None if used == undecided => return None,
         None if undecided == 0 => {
             "There is no share, since some recordings are left out.".to_owned()
@@ -104,7 +122,12 @@ pub(super) fn checked(results: &Results) -> Option<String> {
     };
     let unseen = (unseen > 0 && percent.is_some()).then(|| {
         let responses = counted(unseen, "response is", "responses are");
-        format!(" The true share may be lower: {responses} read in a way that httpmut can't see.")
+        let how = if measure == Measure::Api {
+            "left out"
+        } else {
+            "read in a way that httpmut can't see"
+        };
+        format!(" The true share may be lower: {responses} {how}.")
     });
     Some(share + &unseen.unwrap_or_default())
 }
@@ -163,7 +186,7 @@ pub(super) fn leading(findings: &[Finding]) -> Vec<&Finding> {
 pub(super) fn level(kind: Kind, about: About) -> &'static str {
     match kind {
         _ if about == About::Client || kind.is_of_legal_response() => "error",
-        Kind::Weak | Kind::ShapeOnly | Kind::Unused => "note",
+        Kind::Weak | Kind::ShapeOnly | Kind::Unused | Kind::NewFieldAccepted => "note",
         _ => "warning",
     }
 }
@@ -197,7 +220,7 @@ pub(super) fn details(finding: &Finding) -> String {
         ("Request: ", finding.request.clone()),
         ("Change: ", change(finding)),
         (
-            if finding.kind.is_about_code() { "Source: " } else { "Recording: " },
+            if finding.is_in_source() { "Source: " } else { "Recording: " },
             Some(format!("{}:{}", finding.file, finding.line)),
         ),
         ("Suggestion: ", Some(finding.suggestion.clone())),

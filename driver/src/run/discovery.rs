@@ -95,12 +95,7 @@ fn captured(
         second = bed.capture_afresh()?;
     }
     known.remove_from(&mut second.responses);
-    let loaded = load::captured(
-        loader.inputs,
-        [first, second],
-        loader.rules,
-        recordings.is_empty().then_some(none),
-    )?;
+    let loaded = load::captured(loader, [first, second], recordings.is_empty().then_some(none))?;
     if recordings.is_empty() {
         bed.stop_collecting(&loaded.targets);
     }

@@ -12,7 +12,7 @@ use super::{discovery, shard, since};
 use crate::exit::Exit;
 use crate::journal::{self, Shard, Times};
 use crate::load::{Loaded, Loader};
-use crate::model::{MutantIndex, Scope};
+use crate::model::{MutantIndex, Scope, Subject};
 use crate::mutation::Target;
 use crate::options::Options;
 use crate::recording::Skipped;
@@ -26,6 +26,7 @@ pub(crate) struct RunInput {
     pub left_out: usize,
     /// False if the user has named the recordings, and so wants no other response judged.
     pub(super) takes_all_responses: bool,
+    pub(super) subject: Subject,
     pub shard: Option<Shard>,
 }
 
@@ -41,6 +42,7 @@ impl RunInput {
             remarks: Vec::new(),
             left_out: 0,
             takes_all_responses: false,
+            subject: flags.subject,
             shard: flags.shard.clone(),
         }
     }
@@ -80,7 +82,15 @@ impl RunInput {
             None => check_mutants(&index)?,
         }
         let takes_all_responses = flags.inputs.fixtures.is_empty();
-        Ok(Self { index, skipped, remarks, left_out, takes_all_responses, shard })
+        Ok(Self {
+            index,
+            skipped,
+            remarks,
+            left_out,
+            takes_all_responses,
+            subject: flags.subject,
+            shard,
+        })
     }
 }
 

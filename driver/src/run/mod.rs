@@ -17,7 +17,9 @@ mod shard;
 mod since;
 mod sources;
 mod start;
+mod untested;
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -55,7 +57,8 @@ pub(crate) struct Run<'a> {
     /// What an earlier run found that still holds.
     pub reused: &'a [RunEvent],
     pub kill_matrix: bool,
-    pub specification: Option<&'a Specification>,
+    /// What `--openapi` names, and its file.
+    pub specification: Option<(&'a Specification, &'a Path)>,
     /// What the summary must say of responses that the run leaves out.
     pub remarks: &'a [String],
     /// How many responses the tests get that could not be captured.
@@ -88,14 +91,10 @@ impl<'a> Run<'a> {
             (self.left_out > verdicts.left_out).then_some(RunEvent::LeftOut(self.left_out)),
         );
         shown.extend(self.remarks.iter().cloned().map(RunEvent::Remark));
-        let is_worth_proposing = self.specification.is_none() && is_traced;
-        shown.extend(usual_specification().filter(|_| is_worth_proposing).map(|path| {
-            let path = path.display();
-            RunEvent::Remark(format!(
-                "To also try the responses that {path} allows, give --openapi {path}."
-            ))
-        }));
         journal.take_over(&shown, &mut verdicts)?;
+        let of_specification = self.event_of_specification(&verdicts, is_traced);
+        journal.take_over(of_specification.as_slice(), &mut verdicts)?;
+        shown.extend(of_specification);
         self.keep_set_up(true, bed.side_by_side)?;
         let steadiness = bed.check_steadiness(self.jobs)?;
         self.keep_set_up(true, bed.side_by_side)?;
@@ -171,7 +170,8 @@ impl<'a> Run<'a> {
             baseline_failed_once: steadiness == Steadiness::Flaky,
             has_time_budget: self.deadline.is_some(),
         };
-        let decided = plan::decide(&planner, goals, Some(&bug_search(index, self.specification)));
+        let specification = self.specification.map(|(specification, _)| specification);
+        let decided = plan::decide(&planner, goals, Some(&bug_search(index, specification)));
         drop(planner);
         observer.finish()?;
         session.profile.write()?;
@@ -179,6 +179,22 @@ impl<'a> Run<'a> {
             Ok(()) | Err(Stop::Interrupted) => Ok(verdicts),
             Err(stop) => Err(stop.into_error()),
         }
+    }
+
+    /// What no test meets of the specification or, if the project has one that is not given, the flag for it.
+    fn event_of_specification(&self, verdicts: &Verdicts, is_traced: bool) -> Option<RunEvent> {
+        if let Some((specification, file)) = self.specification {
+            let untested = untested::find(verdicts, specification, file);
+            return (untested.len() + verdicts.untested.len() > 0)
+                .then_some(RunEvent::Untested(untested));
+        }
+        let path = usual_specification()?.display().to_string();
+        let gain = match is_traced {
+            true => format!("also try the responses that {path} allows"),
+            false if verdicts.of_api().is_empty() => return None,
+            false => format!("see which operations of {path} no test calls"),
+        };
+        Some(RunEvent::Remark(format!("To {gain}, give --openapi {path}.")))
     }
 }
 

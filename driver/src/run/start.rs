@@ -26,8 +26,8 @@ impl Started {
         reuse: &mut Reuse,
         folder: &Folder,
     ) -> Result<Self> {
-        let (RunInput { index, skipped, remarks, left_out, takes_all_responses, .. }, command) =
-            (input, set_up.command.clone());
+        let (subject, command) = (input.subject, set_up.command.clone());
+        let RunInput { index, skipped, remarks, left_out, takes_all_responses, .. } = input;
         let stored = reuse.set_up.as_ref().filter(|_| reuse.continues_journal);
         let has_trace = stored.is_some_and(|stored| stored.is_traced)
             || reuse.events.iter().any(|event| matches!(event, RunEvent::Finished));
@@ -49,7 +49,10 @@ impl Started {
                 (reuse.continues_journal, reuse.events) = (false, Vec::new());
             }
         }
-        let trace = set_up.trace.take().filter(|_| !has_trace).unwrap_or_default();
+        let mut trace = set_up.trace.take().filter(|_| !has_trace).unwrap_or_default();
+        if !has_trace && index.scope.judges_uses() {
+            trace.find_api(index, subject);
+        }
         if let Some((count, remark)) = trace.untapped().filter(|_| *takes_all_responses) {
             *left_out += count;
             remarks.push(remark);

@@ -4,9 +4,10 @@
 //! `brief` tells it what to look for, `notes` reads what it saw, and `locating` finds those responses
 //! among the recordings. `reads` accounts for each of them, `lines` finds the further lines that a read
 //! belongs to, `models` and `bindings` the fields that a decoder fills, and `status` a line for a status whose reads can't
-//! be seen. `lookups` sums the reads up, and `calls` has how the client asks for each response. The code that
-//! runs inside the tests is each language's agent.
+//! be seen. `lookups` sums the reads up, and `calls` has how the client asks for each response. `api` sets the
+//! responses of an API's own tests apart. The code that runs inside the tests is each language's agent.
 
+mod api;
 mod bindings;
 mod brief;
 mod calls;
@@ -54,6 +55,8 @@ pub(crate) struct Trace {
     calls: BTreeMap<TargetNo, Vec<Call>>,
     /// The lines that get values from an imitation which no tap sees, each with its test.
     untapped: BTreeSet<(CodeLine, Option<TestName>)>,
+    /// Whether any of the responses are what an API returns to its tests.
+    has_api: bool,
     /// The echoes, the user's files, and what the summary must say.
     other_events: Vec<RunEvent>,
 }
@@ -157,6 +160,7 @@ impl<'a> Subject<'a> {
             unread: all.unread,
             calls: all.calls,
             untapped: all.untapped,
+            has_api: false,
             other_events,
         }
     }
@@ -290,6 +294,7 @@ impl Trace {
         if self.lookups.is_empty() {
             return Vec::new();
         }
+        self.leave_out(verdicts.index, verdicts.of_api());
         verdicts.lookups().for_each(|(target, _)| _ = self.lookups.entry(target).or_default());
         self.into_events()
     }
@@ -299,7 +304,7 @@ impl Trace {
         let is_lookups =
             |(_, evidence): &&(TargetNo, Evidence)| matches!(evidence, Evidence::Lookups(_));
         let saw_no_read = !self.lookups.is_empty() && self.lookups.values().all(Vec::is_empty);
-        if saw_no_read && verdicts.lookups().next().is_none() {
+        if saw_no_read && !self.has_api && verdicts.lookups().next().is_none() {
             self.other_events.push(RunEvent::Remark(SAW_NO_READ.to_owned()));
         }
         let known: BTreeSet<_> =

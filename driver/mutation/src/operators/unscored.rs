@@ -1,13 +1,17 @@
-//! Operators that show whether the tests check what the client uses. They are outside the score.
+//! Operators that show whether the tests check what the client uses, or what an API returns. They are outside the score.
 
 use rand::RngExt;
 
-use super::{BuiltIn, Change, Effect, Part, Random, Site, plausible};
+use super::{BuiltIn, Change, Effect, Part, Random, Site, draw, plausible};
 use crate::Kind;
 
 /// The operator for numbers that stands in for [`ANY_NUMBER`] wherever a plausible value is needed.
 pub(crate) const NEARBY_NUMBER: &str = "NNR";
 pub(crate) const ANY_NUMBER: &str = "NPR";
+/// The operator that has an API return a word where it returned null.
+pub const FILLED_NULL: &str = "NSR";
+/// The operator that has an API fail as GraphQL does, with the status 200.
+pub const GRAPHQL_ERROR: &str = "GQE";
 
 pub(super) const OPERATORS: &[BuiltIn] = &[
     BuiltIn::new(NEARBY_NUMBER, Part::Body, |site| site.is(Kind::Number), nearby_number)
@@ -19,7 +23,25 @@ pub(super) const OPERATORS: &[BuiltIn] = &[
     })
     .effect(Effect::OtherValue)
     .tests_value(),
+    BuiltIn::new(
+        FILLED_NULL,
+        Part::Body,
+        |site| site.is(Kind::Null) && site.exchange().asker().is_some(),
+        |_, random| Change::string(draw::letters(draw::LOWER, 8, random)),
+    ),
+    BuiltIn::new(GRAPHQL_ERROR, Part::Body, is_graphql_success, |_, _| {
+        Change::json(r#"{"data":null,"errors":[{"message":"Internal server error"}]}"#)
+    }),
 ];
+
+/// Whether `site` is the whole body with which an API answers a GraphQL operation without an error.
+fn is_graphql_success(site: &Site) -> bool {
+    let capture = site.exchange().capture();
+    site.is_root_container()
+        && capture.is_some_and(|capture| capture.asker.is_some() && capture.operation.is_some())
+        && site.json().get("data").is_some_and(|data| data.is(Kind::Object))
+        && !site.json().has("errors")
+}
 
 /// These headers frame the message, or have scored operators.
 const LEFT_ALONE: [&str; 8] = [

@@ -1,8 +1,8 @@
 //! Finds the operation that a recorded request calls.
 
 use httpmut_carried::{Sent, Slot, sent};
-use httpmut_recording::Exchange;
 use httpmut_recording::url::segments;
+use httpmut_recording::{Exchange, Request};
 use serde_json::Value;
 
 use super::template::Template;
@@ -34,7 +34,10 @@ impl Router {
     }
 
     pub(crate) fn route(&self, exchange: &Exchange) -> Option<(usize, Sent)> {
-        let request = exchange.recorded_request()?;
+        self.route_request(exchange.recorded_request()?)
+    }
+
+    pub(crate) fn route_request(&self, request: &Request) -> Option<(usize, Sent)> {
         let path = segments(&request.url);
         let fit = |path: &[String]| -> Option<(usize, Vec<(Slot, Value)>)> {
             let mut alike =

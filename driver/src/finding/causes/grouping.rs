@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::definitions::TestDefinitions;
 use crate::finding::{Finding, Kind};
-use crate::model::{Bug, CodeLine, Uses, Variation, Verdicts};
+use crate::model::{Bug, CodeLine, Route, Uses, Variation, Verdicts};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Group {
@@ -27,6 +27,12 @@ pub(super) enum Group {
     Tests { kind: Kind, holder: String, ignore_file: bool },
     /// The findings of this kind about one field, or one endpoint.
     Response { kind: Kind, name: String },
+    /// The findings of this kind about the outcome of an API's route, or else about its fields.
+    Route { kind: Kind, route: Route, is_of_outcome: bool },
+    /// The routes whose tests would not notice a new field.
+    NewFields,
+    /// The operations of the specification that no test calls, or the statuses that no test gets.
+    Untested { are_statuses: bool },
     /// The tests that check nothing in the body of an error.
     ErrorBodies,
     /// The recordings and exchanges that no test uses.
@@ -72,14 +78,26 @@ impl<'a> Grouper<'a> {
             };
             return (group, Some(at.clone()));
         }
+        let (kind, request_line) = (finding.kind, finding.ties.request_line.clone());
+        match (kind, finding.ties.route.clone()) {
+            (Kind::Untested, _) => {
+                return (Group::Untested { are_statuses: finding.part.is_some() }, None);
+            }
+            (Kind::NewFieldAccepted, _) => return (Group::NewFields, request_line),
+            (Kind::ErrorAccepted | Kind::Unchecked, Some(route)) => {
+                let is_of_outcome = used.is_none_or(|used| !used.is_counted());
+                return (Group::Route { kind, route, is_of_outcome }, request_line);
+            }
+            _ => {}
+        }
         if let Some(at) = &finding.ties.echo {
             return (Group::Echo { file: at.file.clone() }, Some(at.clone()));
         }
-        let kind = finding.kind;
+        let line_of = |test| request_line.clone().or_else(|| self.definitions.of(test));
         match (kind, &finding.exact_test) {
             (Kind::Unused, _) => (Group::Unused, None),
             (_, Some(test)) if finding.ties.is_of_error && kind == Kind::NoValueChecked => {
-                (Group::ErrorBodies, self.definitions.of(test))
+                (Group::ErrorBodies, line_of(test))
             }
             (Kind::ShapeOnly, _) | (_, None) => {
                 (Group::Response { kind, name: finding.endpoint.clone().unwrap_or_default() }, None)
@@ -88,7 +106,7 @@ impl<'a> Grouper<'a> {
                 (Group::Response { kind, name: finding.field.clone() }, self.definitions.of(test))
             }
             (_, Some(test)) => {
-                let at = self.definitions.of(test);
+                let at = line_of(test);
                 let holder = at.as_ref().map_or(test.as_str(), |at| &at.file).to_owned();
                 (Group::Tests { kind, holder, ignore_file: finding.ties.ignores_file }, at)
             }

@@ -121,8 +121,11 @@ impl Member<'_> {
             return ShownLine { finding, file: at.file.to_string(), line: at.line, text };
         }
         let text = match kind {
-            super::Kind::Unused => message,
+            super::Kind::Unused | super::Kind::Untested => message,
             super::Kind::ShapeOnly => suggestion,
+            _ if self.finding.ties.route.is_some() => {
+                self.finding.request.as_ref().unwrap_or(field)
+            }
             _ => test.as_ref().unwrap_or(field),
         };
         ShownLine { finding, file: file.clone(), line: *line, text: text.clone() }

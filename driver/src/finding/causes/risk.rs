@@ -4,7 +4,7 @@
 use regex::regex;
 
 use crate::finding::{About, Finding, Kind};
-use crate::model::{Gap, Ground, Mistake, Use, UseState};
+use crate::model::{ApiAspect, ApiUse, Gap, Ground, Mistake, Use, UseState};
 use crate::mutation::Part;
 
 /// Each doubling of the findings in a group adds this share of its riskiest one.
@@ -25,6 +25,10 @@ pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
     }
     match (finding.kind, used) {
         _ if finding.repeats_a_use() => 0.0,
+        (Kind::NewFieldAccepted, _) => 4.0,
+        (Kind::Untested, _) if finding.part.is_some() => 2.5,
+        (Kind::Untested, _) => 7.0,
+        (_, Some(Use { api: Some(api), .. })) => of_api(api),
         (_, Some(used)) => of_use(used, line),
         _ if finding.ties.ignores_file => 1.0,
         _ if finding.ties.is_of_error => 2.0,
@@ -37,6 +41,17 @@ pub(super) fn of(finding: &Finding, used: Option<&Use>, line: &str) -> f64 {
         (Kind::NoValueChecked, _) => 4.5,
         (Kind::Unused, _) => 0.5,
         _ => 3.0,
+    }
+}
+
+fn of_api(ApiUse { route, aspect, .. }: &ApiUse) -> f64 {
+    // A wrong answer to a write may come of a wrong record.
+    let of_method = if route.endpoint.starts_with("GET ") { 0.0 } else { 0.5 };
+    match aspect {
+        ApiAspect::Outcome => 7.5,
+        _ if route.is_error() => 2.5,
+        ApiAspect::Field { differs_between_runs: true, .. } => 3.5,
+        _ => 5.5 + of_method,
     }
 }
 

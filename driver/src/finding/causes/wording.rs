@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::Member;
 use super::grouping::Group;
-use crate::finding::Kind;
+use crate::finding::{Finding, Kind, field_name};
 use crate::mask;
-use crate::model::Uses;
+use crate::model::{ApiAspect, Uses};
 
 /// A message names this many keys or tests.
 const NAMED: usize = 3;
@@ -94,6 +94,37 @@ pub(super) fn describe(group: &Group, members: &[Member], uses: &Uses) -> (&'sta
             first.kind.name(),
             format!("{}: {}", first.endpoint.as_deref().unwrap_or_default(), first.message),
         ),
+        Group::Route { is_of_outcome: true, .. } if first.is_about_one_test() => {
+            (first.kind.name(), format!("{}, and {tests} would pass.", first.opposite_outcome()))
+        }
+        Group::Route { route, is_of_outcome: false, .. } if !is_alone => {
+            let name =
+                |finding: &Finding| match &uses.all[finding.ties.about_use?].api.as_ref()?.aspect {
+                    ApiAspect::Field { path, .. } => Some(field_name(path)),
+                    _ => None,
+                };
+            let (route, names) =
+                (route.to_string(), listed(&distinct(findings().filter_map(name))));
+            let route = mask::text(&route);
+            (
+                first.kind.name(),
+                format!("{route} could return a wrong {names}, and no test would notice."),
+            )
+        }
+        Group::NewFields if !is_alone => {
+            let routes = listed(&distinct(findings().filter_map(|it| it.endpoint.clone())));
+            let message =
+                format!("No test of {routes} would notice a new field, such as password_hash.");
+            (first.kind.name(), message)
+        }
+        Group::Untested { are_statuses } if !is_alone => {
+            let names = listed(&distinct(findings().map(|finding| finding.field.clone())));
+            let verb = if *are_statuses { "gets" } else { "calls" };
+            (first.kind.name(), format!("No test {verb} {names}, which the specification has."))
+        }
+        Group::Route { .. } | Group::NewFields | Group::Untested { .. } => {
+            (first.kind.name(), first.message.clone())
+        }
         Group::ErrorBodies => {
             (first.kind.name(), format!("{tests} {pass} whatever the body of an error says."))
         }

@@ -1,6 +1,7 @@
-//! The uses, which are the places where the client takes something from a response, and how well the
-//! tests check each.
+//! The uses, which are the places where the client takes something from a response or the fields that
+//! an API returns, and how well the tests check each.
 
+mod api;
 mod fields;
 mod handings;
 mod line;
@@ -11,6 +12,7 @@ mod wrong_values;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use api::{ApiAspect, ApiUse};
 pub(crate) use fields::FieldStates;
 pub(crate) use handings::{Handing, Purpose};
 pub(crate) use line::LineTraits;
@@ -25,10 +27,10 @@ use super::verdicts::Verdicts;
 pub(crate) const FAILED_TRACE: &str = "Some tests fail under the tracer";
 
 pub(crate) struct Uses {
-    /// In the order of their lines or, without a tracer, of their fields.
+    /// In the order of their lines or, without a tracer, of their fields. Those of an API come last.
     pub all: Vec<Use>,
-    /// Whether the uses are lines of the client, and not fields.
-    pub are_lines: bool,
+    /// What the run's share counts. A client's goes before an API's.
+    pub measure: Measure,
     pub fields: FieldStates,
     /// How many responses the tests get whose reads may be missing from the lines.
     pub unseen: usize,
@@ -43,6 +45,8 @@ pub(crate) struct Uses {
 pub(crate) enum Measure {
     Lines,
     Fields,
+    #[strum(to_string = "the fields of an API")]
+    Api,
 }
 
 /// The headline's numbers.
@@ -65,17 +69,36 @@ impl Uses {
             None if verdicts.index.scope.judges_uses() => fields::uses(verdicts, &fields),
             None => Vec::new(),
         };
-        let (index, are_lines) = (verdicts.index, questions.is_some());
+        let index = verdicts.index;
+        let measure = match questions {
+            None => Measure::Fields,
+            Some(_) if verdicts.lookups().next().is_some() => Measure::Lines,
+            Some(_) => Measure::Api,
+        };
         // Fields are found by changing them, so none is missed. They must not stand in for a failed trace.
         let has_failed = verdicts.remarks.iter().any(|remark| remark.starts_with(FAILED_TRACE));
-        let unseen =
-            if are_lines || has_failed { verdicts.unseen().len() + verdicts.left_out } else { 0 };
+        let unseen = match measure {
+            Measure::Fields if !has_failed => 0,
+            _ => verdicts.unseen().len() + verdicts.left_out,
+        };
         let is_of_all_recordings = index.recordings().all(|target| index.scope.includes(target));
-        Self { all, are_lines, fields, unseen, is_of_all_recordings }
+        Self { all, measure, fields, unseen, is_of_all_recordings }
     }
 
-    pub(crate) fn measure(&self) -> Measure {
-        if self.are_lines { Measure::Lines } else { Measure::Fields }
+    /// Whether any uses are lines of the client.
+    pub(crate) fn are_lines(&self) -> bool {
+        self.measure == Measure::Lines
+    }
+
+    /// Whether the uses were known before any mutant was tried, so that a quick run tries only theirs.
+    pub(crate) fn are_known_ahead(&self) -> bool {
+        self.measure != Measure::Fields
+    }
+
+    /// The uses that a share with this `measure` counts.
+    pub(crate) fn counted(&self, measure: Measure) -> impl Iterator<Item = &Use> + Clone {
+        let is_of_api = measure == Measure::Api;
+        self.all.iter().filter(move |used| used.is_counted() && used.api.is_some() == is_of_api)
     }
 
     pub(crate) fn count(&self, state: UseState) -> usize {
@@ -83,11 +106,22 @@ impl Uses {
     }
 
     pub(crate) fn checked(&self) -> Checked {
-        let checked = self.count(UseState::Checked) + self.count(UseState::Weak);
-        let (used, undecided) =
-            (self.all.len() - self.count(UseState::NeverPresent), self.count(UseState::Undecided));
+        self.share(self.measure)
+    }
+
+    /// The API's share, also where the run's own is a client's. None if no test is an API's.
+    pub(crate) fn checked_of_api(&self) -> Option<Checked> {
+        let has_api = self.measure == Measure::Api || self.all.iter().any(|it| it.api.is_some());
+        has_api.then(|| self.share(Measure::Api))
+    }
+
+    fn share(&self, measure: Measure) -> Checked {
+        let count = |state| self.counted(measure).filter(|used| used.state == state).count();
+        let checked = count(UseState::Checked) + count(UseState::Weak);
+        let used = self.counted(measure).count() - count(UseState::NeverPresent);
+        let undecided = count(UseState::Undecided);
         let has_share = used > 0 && undecided == 0 && self.is_of_all_recordings;
         let percent = has_share.then(|| 100.0 * checked as f64 / used as f64);
-        Checked { percent, checked, used, undecided, measure: self.measure(), unseen: self.unseen }
+        Checked { percent, checked, used, undecided, measure, unseen: self.unseen }
     }
 }

@@ -1,4 +1,5 @@
-//! The questions that decide the uses which a tracer has seen: does this test catch this mutant?
+//! The questions that decide the uses which a tracer has seen, and those of an API: does this test catch
+//! this mutant?
 //!
 //! The planner asks those that can still change a state, and the reports derive the states from the
 //! answers. So both always agree on what is left to do.
@@ -13,7 +14,8 @@ use super::handings::{HandedSoFar, Handing, Purpose};
 use super::line::LineTraits;
 use super::mistakes::{Mistake, MistakeFinder};
 use super::state::{Gap, Use, UseState};
-use super::wrong_values;
+use super::{api, wrong_values};
+use crate::model::api::Route;
 use crate::model::index::{FieldNo, MutantIndex, MutantNo, TargetNo};
 use crate::model::lookup::{Access, Aspect, Lookup, UseName};
 use crate::model::verdict::{TestName, Verdict};
@@ -35,10 +37,12 @@ pub(crate) struct Question {
     is_inside: bool,
     /// Whether a catch may be due to another read of the same value.
     is_shared: bool,
+    /// Whether the test goes on to further requests, and so is probably about another response.
+    pub is_preparation: bool,
 }
 
 pub(crate) struct Questions {
-    /// Each use, in the state that it has without any answer.
+    /// Each use, in the state that it has without any answer. Those of an API come last.
     uses: Vec<Use>,
     /// Whether each use also reads a recording that the run leaves out, whose tests may check it.
     is_also_elsewhere: Vec<bool>,
@@ -94,7 +98,7 @@ impl Question {
 }
 
 impl Questions {
-    /// None if no tracer has seen the client read anything.
+    /// None if no tracer has seen the client read anything, and the tests are no API's.
     pub(crate) fn of(verdicts: &Verdicts) -> Option<Self> {
         let index = verdicts.index;
         let mut by_use = BTreeMap::<_, Vec<_>>::new();
@@ -103,7 +107,7 @@ impl Questions {
             by_use.entry(lookup.use_name()).or_default().push((target, lookup));
             own_tests.extend(lookup.test.clone().map(|test| (target, test)));
         }
-        if by_use.is_empty() {
+        if by_use.is_empty() && verdicts.of_api().is_empty() {
             return None;
         }
         drop_other_spellings(&mut by_use);
@@ -146,8 +150,35 @@ impl Questions {
                 all.is_also_elsewhere.push(is_also_elsewhere);
             }
         }
+        all.add_of_api(verdicts);
         all.questions.sort_by_key(|question| question.mutant);
         Some(all)
+    }
+
+    fn add_of_api(&mut self, verdicts: &Verdicts) {
+        let index = verdicts.index;
+        let elsewhere =
+            verdicts.of_api().iter().filter(|(target, _)| !index.scope.includes(*target));
+        let elsewhere = FxHashSet::from_iter(elsewhere.map(|it| Route::of(index, it.0, it.1)));
+        for (used, mutants) in api::uses(verdicts) {
+            let about = self.uses.len() as u32;
+            self.questions.extend(mutants.into_iter().map(|mutant| Question {
+                mutant,
+                about,
+                test: None,
+                mistakes: Arc::default(),
+                is_inside: false,
+                is_shared: false,
+                is_preparation:
+                    !verdicts.ends_a_test(index.target_of(mutant), index.place(mutant).exchange),
+            }));
+            self.is_also_elsewhere.push(used.api.iter().any(|it| elsewhere.contains(&it.route)));
+            self.uses.push(used);
+        }
+    }
+
+    fn is_of_api(&self, question: &Question) -> bool {
+        self.uses[question.about as usize].api.is_some()
     }
 
     /// Adds the questions and handings about the next use, and says whether it has any. Notes the use's
@@ -198,6 +229,7 @@ impl Questions {
                 mistakes: Arc::clone(mistakes),
                 is_inside: index.mutant(mutant).place != *place,
                 is_shared: lookup.is_shared,
+                is_preparation: false,
             }));
         }
         for own in reads.chunk_by(|one, next| std::ptr::eq(one.1, next.1)) {
@@ -250,6 +282,8 @@ impl Questions {
         let target = verdicts.index.target_of(question.mutant);
         let is_stranger = |killer: &TestName| !self.own_tests.contains(&(target, killer.clone()));
         match &question.test {
+            // No client stands between an API and its tests, so any failure shows that they have noticed.
+            _ if self.is_of_api(question) => Some(true),
             Some(test) if kill.tests.contains(test) => Some(!kill.bystanders.contains(test)),
             Some(_) if !kill.tests.iter().all(is_stranger) => None,
             _ => Some(kill.has_objection()),
@@ -279,7 +313,10 @@ impl Questions {
                 *client_failures.entry(question.subject(verdicts.index)).or_default() += 1;
             }
         }
-        let handed = HandedSoFar::of(verdicts, &self.uses);
+        let handed = HandedSoFar::of(
+            verdicts,
+            &self.uses[..self.uses.partition_point(|it| it.api.is_none())],
+        );
         for handing in self.handings.iter().filter(|handing| handed.has_objected(handing)) {
             standings[handing.about as usize].add_objection(&handing.mistakes, true);
         }
@@ -312,17 +349,23 @@ impl Questions {
     }
 
     /// For each use that is not checked, one missed mutant of each of its recordings, with the tests that read it.
-    /// The use's example is the first. No tests stand for any test.
+    /// The use's example is the first. No tests stand for any test. An API has the examples of a route's
+    /// uses in one list, since there are as many of those as it has fields.
     pub(crate) fn misses(
         &self,
         verdicts: &Verdicts,
     ) -> Vec<Vec<(MutantNo, Option<Vec<TestName>>)>> {
         let (index, uses, catches) = (verdicts.index, self.uses(verdicts), self.catches(verdicts));
-        let mut by_use = vec![BTreeMap::new(); uses.len()];
+        let (mut by_use, mut by_route) =
+            (vec![BTreeMap::new(); uses.len()], BTreeMap::<_, Vec<_>>::new());
         for question in &self.questions {
             let (about, mutant) = (question.about as usize, question.mutant);
             let is_example = uses[about].example.as_ref().is_some_and(|(own, _)| *own == mutant);
-            if matches!(uses[about].state, UseState::Unchecked | UseState::Weak)
+            if let Some(api) = &uses[about].api {
+                if is_example && uses[about].state == UseState::Unchecked {
+                    by_route.entry(&api.route).or_default().push((mutant, None));
+                }
+            } else if matches!(uses[about].state, UseState::Unchecked | UseState::Weak)
                 && catches.could_be_changed_by(question)
                 && verdicts.verdict(mutant) != Verdict::Unreached
                 && verdicts.passes_with(mutant, question.test.as_ref(), false)
@@ -344,7 +387,8 @@ impl Questions {
             };
             Vec::from_iter(ranked.into_iter().map(|(.., mutant)| (mutant, tests(mutant))))
         };
-        (0..).zip(by_use).map(with_tests).filter(|misses| !misses.is_empty()).collect()
+        let of_lines = (0..).zip(by_use).map(with_tests).filter(|misses| !misses.is_empty());
+        of_lines.chain(by_route.into_values()).collect()
     }
 
     /// Every use, in the state that the answers so far give it.
@@ -369,7 +413,8 @@ impl Questions {
                 None => passes(false),
             };
             let weight = index.weight(index.target_of(question.mutant));
-            let rank = (!shows_state, question.is_inside, !passes(true), weight, position);
+            let Question { is_inside, is_preparation, .. } = *question;
+            let rank = (!shows_state, is_inside, is_preparation, !passes(true), weight, position);
             examples[about] = Some(examples[about].map_or(rank, |best| rank.min(best)));
         }
         let mut uses = self.uses.clone();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::api::{ApiAspect, ApiUse};
 use super::mistakes::Mistake;
 use crate::model::index::{FieldNo, MutantNo};
 use crate::model::lookup::{CodeLine, leads_to_next_page};
@@ -47,8 +48,10 @@ pub(crate) enum Gap {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Use {
-    /// None without a tracer.
+    /// None without a tracer, and for an API.
     pub at: Option<CodeLine>,
+    /// This is set if the use is something that an API returns, and not a client's.
+    pub api: Option<ApiUse>,
     pub part: Part,
     /// The last step of the path, or a header's name in lower case. A status has none.
     pub key: Option<Arc<str>>,
@@ -80,6 +83,7 @@ impl Use {
     pub(super) fn new(at: Option<CodeLine>, part: Part, key: Option<Arc<str>>) -> Self {
         Self {
             at,
+            api: None,
             part,
             key,
             state: UseState::Undecided,
@@ -99,7 +103,14 @@ impl Use {
 
     /// What tells the use from those of other functions and keys, also after its line has moved.
     pub(crate) fn identity(&self) -> (Option<(&str, &str)>, Part, Option<&str>) {
-        (self.at.as_ref().map(|at| (&*at.file, &*at.function)), self.part, self.key.as_deref())
+        let of_line = self.at.as_ref().map(|at| (&*at.file, &*at.function));
+        let holder = of_line.or(self.api.as_ref().map(|api| (&*api.name, "")));
+        (holder, self.part, self.key.as_deref())
+    }
+
+    /// Whether a share counts the use. That of an API counts only its fields.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.api.as_ref().is_none_or(|api| matches!(api.aspect, ApiAspect::Field { .. }))
     }
 
     /// Whether the key is missing, and looks like a misspelling of one that is there.

@@ -11,7 +11,7 @@ use heck::ToSnakeCase;
 use regex::regex;
 
 use crate::model::{MutantIndex, MutantNo, TestName, Verdicts, test_file};
-use crate::mutation::{Effect, Kind, Part};
+use crate::mutation::{Effect, GRAPHQL_ERROR, Kind, Part};
 use crate::plan::clues::{Message, recorded_text};
 
 /// Mutants share a pool only with those of their group.
@@ -77,6 +77,7 @@ impl Conditions {
             text.is_some_and(|text| self.literals.has_words_of(&text))
         };
         match (place.part, index.effect(mutant)) {
+            _ if index.code(mutant) == GRAPHQL_ERROR => Group::Alone(mutant),
             (Part::Header, _) if key.starts_with("content-") => Group::Routes,
             (Part::Header, _) if key == "link" || key == "location" => Group::Onward,
             (Part::Header | Part::Body, _)

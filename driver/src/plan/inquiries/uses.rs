@@ -1,4 +1,4 @@
-//! Decides the uses that a tracer has seen, by asking only what can still change a state.
+//! Decides the uses that a tracer has seen and those of an API, by asking only what can still change a state.
 
 use std::cell::LazyCell;
 use std::ops::Deref;
@@ -89,6 +89,12 @@ async fn ask_about(
                     Group::Alone(mutant)
                 }
                 Group::Routes if readers.len() == 1 => Group::Values,
+                // No client chooses its way by an API's values, and the tests' conditions have their groups.
+                Group::Routes | Group::Flags | Group::Shapes
+                    if planner.verdicts().is_of_api(target, index.mutant(mutant).place) =>
+                {
+                    Group::Values
+                }
                 group => group,
             };
             sieve.add(pools(index, mutants, group));

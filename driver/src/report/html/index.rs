@@ -11,7 +11,7 @@ use crate::journal::Suggestion;
 use crate::mask;
 use crate::model::{Fate, FieldNo, LEADING_FINDINGS};
 use crate::mutation::Part;
-use crate::report::{Results, fields, wording};
+use crate::report::{Results, fields, routes, wording};
 
 #[derive(Serialize)]
 pub(super) struct Index<'a> {
@@ -28,6 +28,7 @@ struct Located<'a> {
     finding: &'a Finding,
     change: Option<String>,
     is_about_code: bool,
+    is_in_source: bool,
     /// The smallest response that shows a bug, as HTTP has it.
     response_text: Option<String>,
     at: Option<Location>,
@@ -55,7 +56,8 @@ pub(super) fn of<'a>(atlas: &Atlas<'a>) -> Index<'a> {
         Located {
             finding,
             change: wording::change(finding),
-            is_about_code: finding.kind.is_about_code(),
+            is_about_code: finding.kind.is_about_code() && finding.ties.route.is_none(),
+            is_in_source: finding.is_in_source(),
             response_text: wording::response(finding),
             at: finding.mutant.and_then(|mutant| atlas.location_of(mutant)),
             patch,
@@ -86,7 +88,8 @@ fn summary(atlas: &Atlas) -> Value {
         "bugs": wording::bugs(atlas.results),
         "checked": wording::checked(atlas.results),
         "percent": atlas.results.uses.checked().percent,
-        "uses": code::counts(atlas.results.uses.all.iter()),
+        "uses": code::counts(atlas.results.uses.counted(atlas.results.uses.measure)),
+        "routes": Vec::from_iter(routes::rows(atlas.results).iter().map(|row| row.cells(usize::MAX))),
         "quick": atlas.results.is_quick(),
         "score": score.percent(),
         "source": atlas.results.source,

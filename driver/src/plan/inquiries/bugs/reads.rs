@@ -68,6 +68,7 @@ impl Reads {
         }
         all.retain(|(target, exchange, test), _| {
             index.scope.includes(*target)
+                && !verdicts.of_api().contains(&(*target, *exchange))
                 && !verdicts.unreached.contains(&(*target, Some(*exchange)))
                 && test.as_ref().is_none_or(|it| {
                     planner.suite.is_test(it) && !planner.suite.skipped.contains(it)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::links::{Link, links};
 use crate::lists::{self, Role};
 use crate::model::{
-    CheckKind, DESCRIPTIVE_KEYS, MutantIndex, MutantNo, ReadMap, TargetNo, TestName,
+    CheckKind, DESCRIPTIVE_KEYS, MutantIndex, MutantNo, ReadMap, TargetNo, TestName, Verdicts,
 };
 use crate::mutation::{Effect, Mutant, MutantId, RecordingTarget, Target};
 use crate::plan::mutate_all::MutateAll;
@@ -52,13 +52,32 @@ impl<'a> CheckMaker<'a> {
         Self { index, reads, target, recording, tests, mutants }
     }
 
-    pub(super) fn checks(&self, kind: CheckKind) -> Vec<Check> {
-        match kind {
+    /// The test of an API is checked only with its last response, since it asks for the others in order to
+    /// get there. The uses of their routes ask whether any test notices a change in those.
+    pub(super) fn checks(&self, kind: CheckKind, verdicts: &Verdicts) -> Vec<Check> {
+        let mut checks = match kind {
             CheckKind::Empty => self.empty_lists(),
             CheckKind::Error => self.error_statuses(),
             CheckKind::Values => self.other_values(),
             CheckKind::Link => self.linked_values(),
+        };
+        let ends_test = |exchange: &u32| verdicts.ends_a_test(self.target, *exchange);
+        checks.retain(|Check { shown, .. }| {
+            let exchange = self.recording.places()[shown.place as usize].exchange;
+            !verdicts.is_of_api(self.target, shown.place)
+                || (matches!(kind, CheckKind::Empty | CheckKind::Values) && ends_test(&exchange))
+        });
+        if kind == CheckKind::Error {
+            let last = (0..self.recording.exchanges().len() as u32).find(ends_test);
+            checks.extend(last.and_then(|exchange| self.failure_of_api(exchange)));
         }
+        checks
+    }
+
+    fn failure_of_api(&self, exchange: u32) -> Option<Check> {
+        let status = self.recording.exchanges()[exchange as usize].status()?;
+        let mutant = self.index.opposite_outcome(self.target, exchange).filter(|_| status < 400)?;
+        Some(self.check_of(mutant, exchange))
     }
 
     fn empty_lists(&self) -> Vec<Check> {

@@ -73,8 +73,8 @@ impl<'p, 'a, 'i> Checker<'p, 'a, 'i> {
             if planner.verdicts().evidence.contains(&(target, Evidence::Asked(kind))) {
                 return None;
             }
-            let mut checks =
-                CheckMaker::new(planner.index, &planner.suite.reads, target, tests).checks(kind);
+            let maker = CheckMaker::new(planner.index, &planner.suite.reads, target, tests);
+            let mut checks = maker.checks(kind, &planner.verdicts());
             checks.retain(|check| {
                 let shown = planner.index.number_of(target, check.shown);
                 shown.is_none_or(|mutant| planner.verdicts().status(mutant) != Status::Unreached)

@@ -5,7 +5,7 @@ import { bugFacts, findingLink } from "./finding.mjs";
 
 const LINES_AT_FIRST = 8;
 /** No assertion fixes a finding of these kinds. */
-const NEVER_PATCHED = ["never-present", "error-untested", "weak", "unused"];
+const NEVER_PATCHED = ["never-present", "error-untested", "weak", "unused", "untested"];
 
 /** @param {object} report @param {object} cause */
 export function causeRow(report, { number: rank, kind, about, message, lines, findings, tests }) {

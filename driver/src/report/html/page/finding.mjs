@@ -8,7 +8,7 @@ export function findingRow(finding) {
   const place = code(`${file}:${line}:${column}`);
   const contents = () => facts([
     ["Cause", link({ section: "causes", cause: finding.cause }, `Cause ${finding.cause}`)],
-    isAboutCode ? ["Source", finding.response ? place : link({ section: "source", file, line }, place)] : ["Recording", place],
+    isAboutCode ? ["Source", finding.response ? place : link({ section: "source", file, line }, place)] : [finding.is_in_source ? "Source" : "Recording", place],
     ["Test", test && testLink(test)],
     ...findingFacts(finding),
   ]);

@@ -1,4 +1,4 @@
-// The cards at the top: the client's bugs, the headline, the scores, and the run's remarks.
+// The cards at the top: the client's bugs, the headline, an API's routes, the scores, and the run's remarks.
 import { link } from "./address.mjs";
 import { CLASSES, FIELD_MEANINGS, USE_MEANINGS, USE_STATES, bar, counted, h, number } from "./elements.mjs";
 
@@ -12,6 +12,7 @@ export function summaryCards({ summary, causes, totals: fields }) {
     partial && partialCard(summary),
     summary.bugs && bugsCard(summary.bugs, causes.filter((cause) => cause.about === "client")),
     checked && checkedCard(summary),
+    summary.routes.length > 0 && routesCard(summary.routes),
     !partial && !quick && scoreCard(summary),
     source && sourceCard(source, partial),
     CLASSES.some((name) => fields[name]) && (partial || !quick || !checked) && h("div.card", {}, h("b", {}, "Fields in the responses"), shares(CLASSES, fields, FIELD_MEANINGS)),
@@ -39,6 +40,13 @@ function bugsCard(sentence, bugs) {
 function checkedCard({ checked, percent, uses }) {
   const share = percent === null ? "–" : `${Math.floor(percent)}%`;
   return figureCard("checked", "Checked", share, leadOf(checked), shares(USE_STATES, uses, USE_MEANINGS));
+}
+
+/** @param {string[][]} rows one for each route and status of an API */
+function routesCard(rows) {
+  const row = (cell, texts) => h("tr", {}, texts.map((text) => h(cell, {}, text)));
+  const head = row("th", ["Route", "Tests", "Status", "Fields", "Not checked"]);
+  return h("div.card.routes", { tabindex: 0, role: "region", "aria-label": "Routes" }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map((texts) => row("td", texts)))));
 }
 
 function partialCard(summary) {

@@ -1,0 +1,137 @@
+//! Finds the responses that a test has asked a server for itself, and the routes that served them.
+//!
+//! The agents tell both apart from the response, since the socket tap may be the one that sees that.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use regex::{Captures, regex};
+use serde::Deserialize;
+
+use super::collected::Response;
+use crate::recording::url::segments;
+use crate::recording::{Asker, Origin, Request, header};
+
+/// How the User-Agent of a runner starts whose tests are nothing but requests and assertions.
+const BLACK_BOX_RUNNERS: [&str; 6] =
+    ["hurl/", "schemathesis/", "postmanruntime/", "playwright/", "k6/", "bruno-runtime/"];
+
+/// What an agent knows to answer a test's request.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Answerer {
+    /// An application, through its framework's test client.
+    Application,
+    /// A server at the end of a real connection.
+    Server,
+}
+
+/// A request that a test makes itself.
+#[derive(Deserialize)]
+pub(super) struct Asked {
+    method: String,
+    url: String,
+    file: Option<String>,
+    line: Option<u32>,
+    /// None if a mock may answer. The request then counts only if the socket tap sees its response.
+    answerer: Option<Answerer>,
+}
+
+/// A request's method and the segments of its path.
+type Target = (String, Vec<String>);
+
+fn target(method: &str, url: &str) -> Target {
+    (method.to_ascii_uppercase(), segments(url))
+}
+
+/// What the agents of one execution have told.
+#[derive(Default)]
+pub(super) struct Askers {
+    /// The requests in order, by the instance of the test that made them.
+    asked: BTreeMap<(u64, Target), VecDeque<Asked>>,
+    routes: BTreeMap<Target, String>,
+}
+
+impl Askers {
+    pub(super) fn add_request(&mut self, instance: u64, asked: Asked) {
+        let key = (instance, target(&asked.method, &asked.url));
+        self.asked.entry(key).or_default().push_back(asked);
+    }
+
+    /// A route that fits every path, as a fallback handler's does, names nothing.
+    pub(super) fn add_route(&mut self, method: &str, url: &str, route: &str) {
+        let template = template(route);
+        if !regex!(r"^/(\{\*\w*\}|\*\w*|\{\w+\.\.\.\})$").is_match(route) {
+            self.routes.insert(target(method, url), template);
+        }
+    }
+
+    /// Gives the `responses` of the same execution their askers and routes. Leaves out the JSON text that
+    /// the project parses while it answers a test, which is a request or stored data and no response.
+    pub(super) fn apply_to(mut self, responses: &mut Vec<Response>) {
+        responses.sort_by_key(|response| response.position);
+        for response in responses.iter_mut().filter(|it| it.origin != Origin::Parser) {
+            let key = target(&response.request.method, &response.request.url);
+            let (route, is_on_socket) = (self.routes.get(&key), response.origin == Origin::Socket);
+            let asked = self.asked.get_mut(&(response.running.instance, key));
+            response.asker = match asked.and_then(VecDeque::pop_front) {
+                Some(Asked { file, line, answerer, .. }) if answerer.is_some() || is_on_socket => {
+                    let is_of_application =
+                        answerer == Some(Answerer::Application) || route.is_some();
+                    Some(Asker { line: file.zip(line), is_of_application })
+                }
+                _ => (is_on_socket && is_of_black_box(&response.request)).then(Asker::default),
+            };
+            response.route = route.filter(|_| response.asker.is_some()).cloned();
+        }
+        let asking = responses.iter().filter(|response| response.asker.is_some());
+        let asking = BTreeSet::from_iter(asking.map(|response| response.running.instance));
+        responses.retain(|Response { origin, running, .. }| {
+            let may_be_serving = running.owner.is_unknown() && !asking.is_empty();
+            *origin != Origin::Parser || !(may_be_serving || asking.contains(&running.instance))
+        });
+    }
+}
+
+fn is_of_black_box(request: &Request) -> bool {
+    let agent = header(&request.headers, "user-agent").unwrap_or_default().to_ascii_lowercase();
+    BLACK_BOX_RUNNERS.iter().any(|start| agent.starts_with(start))
+}
+
+/// A framework's route as OpenAPI would write it, so that `/users/<int:id>` becomes `/users/{id}`.
+fn template(route: &str) -> String {
+    let parameter = regex!(
+        r"(?x)
+        \(\?P?<(\w+)> (?:[^()]|\([^()]*\))* \)
+        | <(?:[^<>]*:)?(\w+)>
+        | \{\*?(\w+) (?:[^{}]|\{[^{}]*\})* \}
+        | [:*]([A-Za-z_]\w*) (?:\((?:[^()]|\([^()]*\))*\) | \{[^/{}]*\})? \??"
+    );
+    let named = parameter.replace_all(route, |found: &Captures| {
+        format!("{{{}}}", found.iter().skip(1).flatten().next().map_or("", |name| name.as_str()))
+    });
+    let bare = regex!(r"\{\$\}|\\Z|[\^$\\]|\?$").replace_all(&named, "");
+    format!("/{}", regex!("//+").replace_all(&bare, "/").trim_start_matches('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::template;
+
+    #[test]
+    fn a_route_is_written_alike_whatever_its_framework() {
+        for route in [
+            "/users/:id/posts",
+            "/users/:id(\\d+)/posts",
+            "/users/:id{[0-9]+}/posts",
+            "/users/<int:id>/posts",
+            "users/<id>/posts",
+            "/users/{id:int}/posts",
+            "/users/{id:[0-9]{1,8}}/posts",
+            "^users/(?P<id>[^/.]+)/posts$",
+            "/users//{id}/posts{$}",
+        ] {
+            assert_eq!(template(route), "/users/{id}/posts", "{route}");
+        }
+        assert_eq!(template("/"), "/");
+    }
+}
