@@ -16,7 +16,14 @@ pub(super) static LANGUAGE: Language = Language {
         files: &[start_up::FILES, FOR_TAPS_AND_TRACER, TAPS],
         load: start_up::load,
     }),
-    tapped_libraries: &["requests", "httpx", "httpx2", "aiohttp"],
+    tapped_libraries: &[
+        "requests",
+        "httpx",
+        "httpx2",
+        "aiohttp",
+        "Flask's test client",
+        "Django's test client",
+    ],
     tracer: Some(AgentPart {
         files: &[start_up::FILES, FOR_TAPS_AND_TRACER, TRACER],
         load: start_up::load,
@@ -95,13 +102,20 @@ const STYLE: AssertionStyle = AssertionStyle {
 const FOR_TAPS_AND_TRACER: Files = files!["_httpmut_files.py", "_httpmut_parsers.py"];
 const TAPS: Files = files![
     "_httpmut_tap/__init__.py",
+    "_httpmut_tap/asked.py",
+    "_httpmut_tap/askers.py",
     "_httpmut_tap/exchange.py",
     "_httpmut_tap/for_aiohttp.py",
+    "_httpmut_tap/for_django.py",
     "_httpmut_tap/for_httpx.py",
     "_httpmut_tap/for_imitations.py",
     "_httpmut_tap/for_parsers.py",
     "_httpmut_tap/for_requests.py",
     "_httpmut_tap/for_unittest.py",
+    "_httpmut_tap/for_werkzeug.py",
+    "_httpmut_tap/listeners.py",
+    "_httpmut_tap/routed.py",
+    "_httpmut_tap/unrendered.py",
 ];
 const TRACER: Files = files![
     "_httpmut_tracer/__init__.py",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 
 from _httpmut_imports import after_import
 
@@ -14,12 +15,14 @@ if TYPE_CHECKING:
 # The tap for each library. httpx2 continues httpx under another name.
 _TAPS = {
     "aiohttp": "for_aiohttp",
+    "django.test.client": "for_django",
     "httpx": "for_httpx",
     "httpx2": "for_httpx",
     "mock.mock": "for_imitations",
     "requests": "for_requests",
     "unittest": "for_unittest",
     "unittest.mock": "for_imitations",
+    "werkzeug.test": "for_werkzeug",
 }
 
 
@@ -29,6 +32,9 @@ def install() -> None:
         importlib.import_module(f"{__name__}.for_parsers").set_up()
         importlib.import_module(f"{__name__}.for_imitations").watch_classes()
         after_import(_TAPS, _set_up)
+        if os.path.exists(os.environ.get("HTTPMUT_SLOT", "") + "/tap/wants-askers"):
+            importlib.import_module(f"{__name__}.asked").install()
+            importlib.import_module(f"{__name__}.routed").install()
 
 
 def _set_up(library: ModuleType) -> None:
@@ -36,5 +42,6 @@ def _set_up(library: ModuleType) -> None:
     if tap.knows(library):
         tap.set_up(library)
     else:
-        version = getattr(library, "__version__", "of an unknown version")
-        importlib.import_module(f"{__name__}.exchange").ask(message="unknown", library=f"{library.__name__} {version}")
+        package = library.__name__.partition(".")[0]
+        version = getattr(sys.modules.get(package), "__version__", "of an unknown version")
+        importlib.import_module(f"{__name__}.exchange").ask(message="unknown", library=f"{package} {version}")

@@ -13,7 +13,7 @@ from os import environ
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 
 # In a fork, this path leads to the fork's own socket.
 _SOCKET = environ.get("HTTPMUT_SLOT", "") + "/tap/socket"
@@ -115,3 +115,16 @@ class Exchange:
     def body(self, data: bytes, *, last: bool) -> bytes:
         """The same in one piece."""
         return b"".join(self.pieces(data, last=last))
+
+    def streamed(self, body: Iterable[bytes]) -> Iterator[bytes]:
+        """The pieces of a whole body, which is read only as they are."""
+        for data in body:
+            yield from self.pieces(data, last=False)
+        yield from self.pieces(b"", last=True)
+
+    async def streamed_async(self, body: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+        async for data in body:
+            for piece in self.pieces(data, last=False):
+                yield piece
+        for piece in self.pieces(b"", last=True):
+            yield piece

@@ -11,7 +11,7 @@ from .exchange import Exchange
 if TYPE_CHECKING:
     from collections.abc import Awaitable
 
-_METHODS = ("request", "get", "options", "head", "post", "put", "patch", "delete")
+METHODS = ("request", "get", "options", "head", "post", "put", "patch", "delete")
 
 
 def knows(aiohttp: Any) -> bool:
@@ -21,7 +21,7 @@ def knows(aiohttp: Any) -> bool:
 
 
 def set_up(aiohttp: Any) -> None:
-    for name in _METHODS:
+    for name in METHODS:
         setattr(aiohttp.ClientSession, name, _tapped_method(aiohttp, getattr(aiohttp.ClientSession, name)))
 
 

@@ -80,16 +80,10 @@ class _Stream:
         self._stream, self._exchange = stream, exchange
 
     def __iter__(self) -> Iterator[bytes]:
-        for data in self._stream:
-            yield from self._exchange.pieces(data, last=False)
-        yield from self._exchange.pieces(b"", last=True)
+        return self._exchange.streamed(self._stream)
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for data in self._stream:
-            for piece in self._exchange.pieces(data, last=False):
-                yield piece
-        for piece in self._exchange.pieces(b"", last=True):
-            yield piece
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._exchange.streamed_async(self._stream)
 
     def close(self) -> None:
         self._stream.close()
