@@ -1,6 +1,7 @@
 //! The tests of an API from end to end: each framework's test client, black-box runners, servers with
 //! state, the reports and the patches.
 
+mod commented;
 mod go;
 mod jvm;
 mod node;

@@ -14,7 +14,7 @@ pub(super) static LANGUAGE: Language = Language {
         files: &[start_up::FILES, TAPS],
         load: |folder, invocation| start_up::load("_httpmut_tap", folder, invocation),
     }),
-    tapped_libraries: &["Net::HTTP"],
+    tapped_libraries: &["Net::HTTP", "rack-test"],
     tracer: Some(AgentPart {
         files: &[start_up::FILES, TRACER],
         load: |folder, invocation| start_up::load("_httpmut_tracer", folder, invocation),
@@ -122,9 +122,12 @@ static AGENT: AgentPart = AgentPart {
 };
 const TAPS: Files = files![
     "_httpmut_tap.rb",
+    "_httpmut_tap/askers.rb",
     "_httpmut_tap/exchange.rb",
     "_httpmut_tap/for_net_http.rb",
-    "_httpmut_tap/for_parsers.rb"
+    "_httpmut_tap/for_parsers.rb",
+    "_httpmut_tap/for_rack_test.rb",
+    "_httpmut_tap/routes.rb"
 ];
 const TRACER: Files = files![
     "_httpmut_tracer.rb",

@@ -21,6 +21,9 @@ module Httpmut
       connection&.close
     end
 
+    # `headers` are pairs of a name and a value. A `body` that is no string is left out.
+    Request = Struct.new(:verb, :url, :headers, :body)
+
     # One response on its way to the client.
     class Exchange
       KEPT_REQUEST_BODY = 64 << 10
@@ -30,9 +33,9 @@ module Httpmut
       # Pairs of a name and its new value, which is nil if the header is removed.
       attr_reader :changed_headers
 
-      def initialize(request, url, status, headers)
+      def initialize(request, status, headers)
         body = String === request.body ? request.body.byteslice(0, KEPT_REQUEST_BODY) : ""
-        reply = Tap.ask(message: "head", method: request.method.to_s, url: url, request_headers: request.each_header.to_a,
+        reply = Tap.ask(message: "head", method: request.verb, url: request.url, request_headers: request.headers,
                         request_body: body, status: status.between?(1, 999) ? status : 0, headers: headers)
         @status, @reason, @id = reply.values_at("status", "reason", "id")
         @changed_headers = reply.fetch("headers", [])

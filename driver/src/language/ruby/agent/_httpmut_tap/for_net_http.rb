@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "_httpmut_common/requests"
+require "_httpmut_tap/askers"
 require "_httpmut_tap/exchange"
 
 module Httpmut
@@ -28,7 +29,9 @@ module Httpmut
 
           headers = response.each_header.to_a
           headers.reject! { |name, _| name == "content-encoding" } if !is_read && will_inflate?(response)
-          exchange = Exchange.new(request, url, response.code.to_i, headers)
+          sent = Request.new(request.method.to_s, url, request.each_header.to_a, request.body)
+          Askers.tell_asked(sent.verb, url, nil)
+          exchange = Exchange.new(sent, response.code.to_i, headers)
           return response unless exchange.changes_head? || exchange.wants_body?
 
           is_read ? with_whole_body(response, exchange) : with_streamed_body(response, exchange)
