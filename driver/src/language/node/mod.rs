@@ -18,10 +18,20 @@ pub(super) static LANGUAGE: Language = Language {
             FOR_TAPS_AND_TRACER,
             files!["taps/start.cjs", "taps/exchange.cjs", "taps/parser.cjs"],
             files!["taps/fetch.cjs", "taps/http.cjs", "taps/dispatcher.cjs"],
+            files!["taps/askers.cjs", "taps/deferring.cjs", "taps/express.cjs", "taps/koa.cjs"],
+            files!["taps/fastify.cjs", "taps/hono.cjs"],
         ],
         load: |folder, command| preload(folder, &["taps/start.cjs"], command),
     }),
-    tapped_libraries: &["fetch", "undici", "node:http"],
+    tapped_libraries: &[
+        "fetch",
+        "undici",
+        "node:http",
+        "supertest",
+        "Fastify's inject",
+        "Hono's request",
+        "Playwright's request",
+    ],
     untapped: &["mocks under Bun or Deno"],
     tracer: Some(AgentPart {
         files: &[
@@ -80,7 +90,8 @@ pub(super) static LANGUAGE: Language = Language {
     import: Some(r#"(?:\bfrom|\bimport\(?|\brequire\() *["'][.@~#][^"']*"#),
     test_code: Some(concat!(
         r#"(?m)^(import .*|\} from |(const|let|var) .*require\()["']"#,
-        r#"(vitest|@jest/globals|node:test|chai|nock|msw|sinon|fetch-mock)["'/]"#,
+        r#"(vitest|@jest/globals|node:test|chai|nock|msw|sinon|fetch-mock"#,
+        r#"|supertest|hono/testing|@playwright/test)["'/]"#,
         r"|^(describe|it|test)\(|\bnew (\w+\.)?MockAgent\(",
     )),
     status_tests: &["==", r"\bcase"],
@@ -122,15 +133,23 @@ pub(super) static LANGUAGE: Language = Language {
         compiled: &["js", "mjs", "cjs", "tsbuildinfo"],
         folders: &["node-compile-cache", "_npx"],
         packages: &[("node_modules", ".cache")],
-        cache_prefixes: &["jest_", "tsx-", "v8-compile-cache-"],
+        cache_prefixes: &["jest_", "playwright-transform-cache-", "tsx-", "v8-compile-cache-"],
         homes: &[(".cache/node/corepack", "COREPACK_HOME")],
         ..Products::NONE
     },
     ..Language::EMPTY
 };
 
-const FOR_TAPS_AND_TRACER: Files =
-    files!["awaits.cjs", "files.cjs", "packages.cjs", "realms.cjs", "source_maps.cjs", "stack.cjs"];
+const FOR_TAPS_AND_TRACER: Files = files![
+    "awaits.cjs",
+    "files.cjs",
+    "packages.cjs",
+    "positions.cjs",
+    "realms.cjs",
+    "source_maps.cjs",
+    "sources.cjs",
+    "stack.cjs"
+];
 
 const STYLE: AssertionStyle = AssertionStyle {
     words: &["js", "mjs", "cjs", "ts", "node", "npm", "npx", "mocha", "nock"],

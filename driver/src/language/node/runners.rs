@@ -1,4 +1,4 @@
-//! node:test, Jest, Mocha and Vitest, through a plugin that every Node process loads.
+//! node:test, Jest, Mocha, Vitest, Playwright and newman, through a plugin that every Node process loads.
 
 use std::path::Path;
 
@@ -36,14 +36,18 @@ const FILES: Files = files![
     "source_maps.cjs",
     "stack.cjs",
     "plugin/start.cjs",
+    "plugin/collections.cjs",
     "plugin/failures.cjs",
     "plugin/flags.cjs",
     "plugin/jest.cjs",
     "plugin/mocha.cjs",
     "plugin/modules.cjs",
+    "plugin/newman.cjs",
     "plugin/node_test.cjs",
     "plugin/notes.cjs",
     "plugin/pauses.cjs",
+    "plugin/playwright.cjs",
+    "plugin/playwright_reporter.cjs",
     "plugin/steps.cjs",
     "plugin/vitest.cjs",
     "plugin/vitest_reporter.mjs",
@@ -54,12 +58,17 @@ const NAME_PATTERN: &str = "--test-name-pattern=";
 
 /// The plugin records each process under the name of its adapter. Only node:test needs a flag to
 /// select tests; for the others the plugin does it.
-static ADAPTERS: [Adapter; 4] = [
+static ADAPTERS: [Adapter; 6] = [
     Adapter { select: select_by_pattern, for_steps: without_file, ..adapter("node:test") },
     adapter("Jest"),
     adapter("Mocha"),
     adapter("Vitest"),
+    Adapter { reuse: Reuse::Never, ..adapter("Playwright") },
+    adapter(NEWMAN),
 ];
+const NEWMAN: &str = "newman";
+/// A script around newman, which each probe runs anew.
+static NEWMAN_IN_SCRIPT: Adapter = Adapter { reuse: Reuse::Never, ..adapter(NEWMAN) };
 
 const fn adapter(name: &'static str) -> Adapter {
     Adapter { is_traced: true, ..Adapter::with_plugin(name, "node", Reuse::Warm) }
@@ -82,11 +91,31 @@ pub(super) fn preload(folder: &Path, modules: &[&str], invocation: &mut Invocati
 
 fn find(first_run: &FirstRun) -> Result<Vec<TestProcess>> {
     let mut processes = processes_of(first_run, &ADAPTERS)?;
+    if let [program] = first_run.programs
+        && needs_its_script(&processes, &program.invocation)
+    {
+        let mut invocation = program.invocation.clone();
+        load(&first_run.hook_folder.join(PLUGIN_FOLDER), &mut invocation)?;
+        let (label, folder) = Default::default();
+        return Ok(vec![TestProcess { adapter: &NEWMAN_IN_SCRIPT, label, invocation, folder }]);
+    }
     for process in &mut processes {
         // With this variable, a test file would report to a `node --test` that isn't there.
         process.invocation.env.retain(|(name, _)| name != "NODE_TEST_CONTEXT");
     }
     Ok(processes)
+}
+
+/// Whether the `processes` are all newman's, and the `command` doesn't spell out their arguments. A script
+/// may start the server, or give each run a fresh user's name, so newman can't be started without it.
+fn needs_its_script(processes: &[TestProcess], command: &Invocation) -> bool {
+    let is_spelt_out = |process: &TestProcess| {
+        let args = &process.invocation.args;
+        let start = args.iter().position(|word| word == "run");
+        start.is_some_and(|start| command.args.ends_with(&args[start..]))
+    };
+    processes.iter().all(|process| process.adapter.name == NEWMAN)
+        && !processes.iter().all(is_spelt_out)
 }
 
 /// node:test has no hook that can leave a test out, so tests are selected by a pattern. The pattern

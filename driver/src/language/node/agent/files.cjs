@@ -24,4 +24,4 @@ function usersFile(name) {
   return { file, isTest: TEST_PATH.test(file) || absolute === process.argv[1] };
 }
 
-module.exports = { WORKING_FOLDER, isLibrary, usersFile };
+module.exports = { TEST_PATH, WORKING_FOLDER, isLibrary, usersFile };

@@ -106,4 +106,4 @@ function describeError(error) {
   return fields;
 }
 
-module.exports = { describeError, ownPath };
+module.exports = { MESSAGE_LIMIT, describeError, ownPath };

@@ -37,7 +37,7 @@ function isRequested(test) {
 
 /** @param {string} kind @param {object} [fields] */
 function note(kind, fields) {
-  if (kind === "start") runningTests.add(fields.test);
+  if (kind === "start" || kind === "resume") runningTests.add(fields.test);
   if (kind === "stop") runningTests.delete(fields.test);
   if (kind === "broken" || fields?.outcome === "failed") step.hasFailed = true;
   const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;

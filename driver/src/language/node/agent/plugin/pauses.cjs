@@ -24,7 +24,7 @@ const MOST_PAUSES = 50;
 const GRACE = 5;
 /** Any other timer up to this length may be what the test waits for, and stays ahead of a shortened one. */
 const LONGEST_OTHER_WAIT = 500;
-const NOT_OF_THE_CLIENT = /^node:|\/_httpmut_|\/node_modules\/(@?jest|@?vitest|mocha|nock|msw|@mswjs|undici|@?sinon)/;
+const NOT_OF_THE_CLIENT = /^node:|\/_httpmut_|\/node_modules\/(@?jest|@?vitest|mocha|@?playwright|newman|postman-|nock|msw|@mswjs|undici|@?sinon)/;
 /** A callback that goes on with the work, and one that gives it up. A promise's own function has no text. */
 const GOES_ON = /^function \(\) \{ \[native code\] \}$|resolve|retr[yi]|attempt/i;
 const GIVES_UP = /abort|reject\(|destroy|cancel/i;

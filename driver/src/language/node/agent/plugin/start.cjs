@@ -1,4 +1,4 @@
-// httpmut's plugin for node:test, Jest, Mocha and Vitest, which every Node process loads first. It notes
+// httpmut's plugin for Node's test runners, which every Node process loads first. It notes
 // what each test did and, when httpmut has started the runner directly, runs only the requested tests.
 "use strict";
 
@@ -15,6 +15,8 @@ const RUNNERS_BY_SCRIPT = [
   { name: "Jest", script: /\/jest(-cli)?\/bin\/jest\.js$/, file: "./jest.cjs" },
   { name: "Mocha", script: /\/mocha\/bin\/_?mocha(\.js)?$/, file: "./mocha.cjs" },
   { name: "Vitest", script: /\/vitest\/vitest\.mjs$/, file: "./vitest.cjs" },
+  { name: "Playwright", script: /\/(@playwright\/test|playwright)\/cli\.js$/, command: "test", file: "./playwright.cjs" },
+  { name: "newman", script: /\/newman\/bin\/newman\.js$/, command: "run", file: "./newman.cjs" },
 ];
 
 /** Records how this process was started, as `docs/agent.md` describes. @param {string} runner */
@@ -34,13 +36,15 @@ function runningTest() {
 
 function start() {
   if (env.HTTPMUT_RUNNER) watchPauses(runningTest);
-  // `HTTPMUT_RUNNER` is set in every descendant of a runner. Jest's workers are watched as Jest is.
+  // `HTTPMUT_RUNNER` is set in every descendant of a runner. The workers of Jest and Playwright are watched.
   // Any other descendant, even another runner, is part of the test that started it.
   if (env.HTTPMUT_RUNNER === "Jest") return require("./jest.cjs").watch();
+  if (env.HTTPMUT_RUNNER === "Playwright") return require("./playwright.cjs").watch();
   if (env.HTTPMUT_RUNNER || !isMainThread) return;
   const script = fs.existsSync(process.argv[1] ?? "") ? fs.realpathSync(process.argv[1]) : "";
   const isTestFile = env.HTTPMUT_NODE_TEST || (script && env.NODE_TEST_CONTEXT);
-  const runner = isTestFile ? NODE_TEST : RUNNERS_BY_SCRIPT.find((known) => known.script.test(script));
+  const isStarting = (known) => known.script.test(script) && (!known.command || known.command === process.argv[2]);
+  const runner = isTestFile ? NODE_TEST : RUNNERS_BY_SCRIPT.find(isStarting);
   if (!runner) return;
   recordStart(runner.name);
   env.HTTPMUT_RUNNER = runner.name;

@@ -2,7 +2,8 @@
 // It sits below the interceptors, such as those for retries and errors, and above `MockAgent`'s replies.
 "use strict";
 
-const { Exchange, ask, setHeader } = require("./exchange.cjs");
+const { noteAsked, senderAbove } = require("./askers.cjs");
+const { Exchange, ask, pairsOf, setHeader } = require("./exchange.cjs");
 const { afterLoading } = require("../packages.cjs");
 
 /** The options of the requests that are tapped. An agent hands them to a pool, and that to a client, maybe later. */
@@ -10,14 +11,6 @@ const tappedOptions = new WeakSet();
 /** The handlers of those requests, since a dispatcher on the way may copy the options. */
 const tappedHandlers = new WeakSet();
 const tappedPrototypes = new WeakSet();
-
-/** @param {any} headers an object, a list of names and values in turn, or pairs @returns {string[][]} */
-function pairsOf(headers) {
-  const all = headers?.[Symbol.iterator] ? [...headers] : Object.entries(headers ?? {});
-  const isFlat = all.length > 0 && !Array.isArray(all[0]);
-  const pairs = isFlat ? all.flatMap((name, at) => (at % 2 === 0 ? [[name, all[at + 1]]] : [])) : all;
-  return pairs.map(([name, value]) => [String(name).toLowerCase(), String(value)]);
-}
 
 /**
  * A handler that passes the response through the tap to `handler`. It has just the methods that `handler` has,
@@ -109,7 +102,7 @@ function describeRequest(dispatcher, { method, origin, path, headers, body }) {
 
 /** @param {Function} dispatch */
 function tappedDispatch(dispatch) {
-  return function (options, handler) {
+  return function tapAndDispatch(options, handler) {
     if (!options || typeof options !== "object" || !handler || typeof handler !== "object") {
       return dispatch.call(this, options, handler);
     }
@@ -117,8 +110,10 @@ function tappedDispatch(dispatch) {
     const isOfFetch = "upgrade" in options && !("opaque" in options);
     const isForOthers = isOfFetch || Boolean(options.upgrade) || options.method === "CONNECT";
     if (isForOthers || tappedOptions.has(options) || tappedHandlers.has(handler)) return dispatch.call(this, options, handler);
+    const request = describeRequest(this, options);
+    noteAsked(senderAbove(tapAndDispatch), request);
     // The copy keeps a retry with the same options from being taken for this request.
-    const [copy, tapped] = [{ ...options }, tappedHandler(handler, describeRequest(this, options))];
+    const [copy, tapped] = [{ ...options }, tappedHandler(handler, request)];
     tappedOptions.add(copy);
     tappedHandlers.add(tapped);
     return dispatch.call(this, copy, tapped);

@@ -12,8 +12,8 @@ const { framesAbove } = require("../stack.cjs");
 const SOCKET = `${process.env.HTTPMUT_SLOT}/tap/socket`;
 const KEPT_REQUEST_BODY = 64 << 10;
 
-/** The files of Node itself, of the tracer, and of the mocks that pass a response around before the client has it. */
-const MOCK_FILE = /^node:|\/tracer\/calls\.cjs$|\/node_modules\/(msw|@mswjs|nock|undici)\//;
+/** The files of Node itself, of the tracer, and of the mocks and servers that pass a response around before the client has it. */
+const MOCK_FILE = /^node:|\/tracer\/calls\.cjs$|\/node_modules\/(msw|@mswjs|nock|undici|hono\/dist(?!(\/cjs)?\/client\/))\//;
 /** The caller that stands for the `XMLHttpRequest` of msw and nock, which reads a `Response` for the client. */
 const XHR = "XMLHttpRequest";
 
@@ -99,6 +99,14 @@ class Exchange {
   }
 }
 
+/** @param {any} headers an object, a list of names and values in turn, or pairs @returns {string[][]} */
+function pairsOf(headers) {
+  const all = headers?.[Symbol.iterator] ? [...headers] : Object.entries(headers ?? {});
+  const isFlat = all.length > 0 && !Array.isArray(all[0]);
+  const pairs = isFlat ? all.flatMap((name, at) => (at % 2 === 0 ? [[name, all[at + 1]]] : [])) : all;
+  return pairs.map(([name, value]) => [String(name).toLowerCase(), String(value)]);
+}
+
 /**
  * Changes a header, adds it or, without a value, removes it.
  * @param {any} headers an object, or a list of names and values in turn @param {string} name @param {string | null} value
@@ -117,4 +125,4 @@ function setHeader(headers, name, value, toWord = String) {
   }
 }
 
-module.exports = { Exchange, MOCK_FILE, XHR, ask, callerOf, setHeader };
+module.exports = { Exchange, MOCK_FILE, XHR, ask, callerOf, pairsOf, setHeader };

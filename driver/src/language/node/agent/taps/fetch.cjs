@@ -2,6 +2,8 @@
 // `Response`. So a response is tapped when code that is no mock first looks at it.
 "use strict";
 
+const { isPromise } = require("node:util").types;
+const { noteAsked, senderAbove } = require("./askers.cjs");
 const { Exchange, MOCK_FILE, XHR, ask, callerOf } = require("./exchange.cjs");
 const { onAwaited } = require("../awaits.cjs");
 const { usersFile } = require("../files.cjs");
@@ -11,6 +13,8 @@ const { framesAbove } = require("../stack.cjs");
 const HEAD = ["status", "statusText", "ok", "headers"];
 const BODY = ["body", "bodyUsed", "arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 const MOCK_NAME = /mock|fixture|stub|fake/i;
+/** The caller that stands for an application as it hands over its response. */
+const APPLICATION = "application";
 const MOST_REMEMBERED_URLS = 100;
 /** The tracer and a mock may stand between the client and `fetch`. */
 const FRAMES_OF_WRAPPERS = 6;
@@ -39,6 +43,12 @@ const requestsByUrl = new Map();
 let latestRequest;
 /** The files of the client, which are those that read responses and are not tests. */
 const clientFiles = new Set();
+/** How many requests an application in this process is answering. */
+let serving = 0;
+/** The responses that such an application has made. Whatever it does with them, they have reached no client yet. */
+const unsent = new WeakSet();
+/** Taps a global `Response` that such an application has sent. @type {((response: any, request: object) => void) | undefined} */
+let tapAnswer;
 
 /** @param {string} file */
 function isTestFile(file) {
@@ -66,6 +76,29 @@ function readsItsOwn(response, reader) {
   return packageOf(reader) ? packageOf(maker) === packageOf(reader) : maker === reader && !isTestFile(reader);
 }
 
+/** @param {object} response @param {string} maker */
+function keepIfUnsent(response, maker) {
+  if (serving > 0 && (maker.includes("/node_modules/hono/") || (usersFile(maker) && !isTestFile(maker)))) unsent.add(response);
+  return response;
+}
+
+/**
+ * Has an application in this process answer a request, and taps only the response that it ends up with.
+ * @template T @param {object | undefined} request nothing if another tap sees the response
+ * @param {() => T} answer gives a response, or a promise of one @returns {T}
+ */
+function serve(request, answer) {
+  const send = (response) => (request && tapAnswer?.(response, request), response);
+  let result;
+  serving += 1;
+  try {
+    result = answer();
+  } finally {
+    if (!isPromise(result)) serving -= 1;
+  }
+  return isPromise(result) ? result.finally(() => (serving -= 1)).then(send) : send(result);
+}
+
 /** @param {any} input @param {any} [init] */
 function describeRequest(input, init) {
   const method = String(init?.method ?? input?.method ?? "GET");
@@ -77,6 +110,8 @@ function tapFetchApi(home) {
   const { Response, Request, Headers, fetch } = home;
   const own = Object.getOwnPropertyDescriptors(Response.prototype);
   const ownValue = (response, name) => own[name].get.call(response);
+
+  const isResponse = (value) => Object.prototype.isPrototypeOf.call(Response.prototype, value);
 
   const tap = (response, caller) => {
     const url = response.url;
@@ -93,7 +128,9 @@ function tapFetchApi(home) {
     const head = { status, statusText, ok: status >= 200 && status < 300, headers };
     const body = ownValue(response, "body");
     if (exchange.id === undefined || !body || body.locked) return head;
-    return { ...head, carrier: settled(new Response(tappedStream(body, exchange, headers), { headers })) };
+    // The fields of an API count even if no test reads its body.
+    const isEager = caller === APPLICATION && /[/+]json\b/.test(ownHeaders.get("content-type"));
+    return { ...head, carrier: settled(new Response(tappedStream(body, exchange, headers, isEager), { headers })) };
   };
   const settled = (response) => (replacements.set(response, {}), response);
 
@@ -119,7 +156,7 @@ function tapFetchApi(home) {
     const { original, cloner } = origins.get(response) ?? {};
     const isClonedByClient = cloner === caller && !packageOf(caller) && !isTestFile(caller);
     if (isClonedByClient || requestsByResponse.has(original)) lookAt(original, caller);
-    if (replacements.has(response) || isClonedByClient || readsItsOwn(response, caller)) return;
+    if (replacements.has(response) || unsent.has(response) || isClonedByClient || readsItsOwn(response, caller)) return;
     if (!isTestFile(caller) && caller !== XHR) clientFiles.add(caller);
     if (offers.has(response)) adopt(response, offers.get(response));
     else replacements.set(settled(response), tap(response, caller));
@@ -135,7 +172,7 @@ function tapFetchApi(home) {
     const original = own[name].get ?? own[name].value;
     const tapped = function (...words) {
       const caller = replacements.has(this) ? "node:" : callerOf(tapped);
-      if (!MOCK_FILE.test(caller) && Object.prototype.isPrototypeOf.call(Response.prototype, this)) lookAt(this, caller);
+      if (!MOCK_FILE.test(caller) && isResponse(this)) lookAt(this, caller);
       const replacement = replacements.get(this) ?? {};
       return replacement[name] ?? original.apply((BODY.includes(name) && replacement.carrier) || this, words);
     };
@@ -163,7 +200,7 @@ function tapFetchApi(home) {
 
   // A mock of `fetch` that the client is calling, or is the first to wait for, has given its answer.
   onAwaited(Response, (response, stack) => {
-    if (replacements.has(response) || !Object.prototype.isPrototypeOf.call(Response.prototype, response)) return;
+    if (replacements.has(response) || !isResponse(response)) return;
     const frames = stack();
     const caller = clientAmong(frames.slice(0, frames.findIndex((frame) => frame.isAsync()) + 1 || undefined));
     if (caller) lookAt(response, caller);
@@ -173,20 +210,33 @@ function tapFetchApi(home) {
     const response = Reflect.construct(target, words, newTarget);
     const caller = callerOf(construct);
     // A response that the client makes from one that it has read has been tapped already.
-    if (clientFiles.has(caller)) settled(response);
+    if (!unsent.has(keepIfUnsent(response, caller)) && clientFiles.has(caller)) settled(response);
     justMadeBy.set(response, caller);
     Promise.resolve().then(() => justMadeBy.delete(response));
     return response;
   };
   home.Response = Response.prototype.constructor = new Proxy(Response, { construct });
 
+  for (const name of ["json", "redirect"].filter((name) => Response[name])) {
+    const apply = (make, self, words) => keepIfUnsent(Reflect.apply(make, self, words), serving > 0 ? callerOf(apply) : "");
+    Response[name] = new Proxy(Response[name], { apply });
+  }
+  tapAnswer ??= (response, request) => {
+    if (!isResponse(response) || replacements.has(response)) return;
+    unsent.delete(response);
+    requestsByResponse.set(response, request);
+    lookAt(response, APPLICATION);
+  };
+
   home.fetch = new Proxy(fetch, {
     apply: function apply(target, self, words) {
       const [caller, pending] = [clientAmong(framesAbove(apply, FRAMES_OF_WRAPPERS)), Reflect.apply(target, self, words)];
+      const asker = senderAbove(apply);
+      if (asker) noteAsked(asker, describeRequest(...words));
       // This runs before the client's own continuation, which is attached later and may never look at the response.
       const onAnswer = (response) => {
         requestsByResponse.set(response, describeRequest(...words));
-        if (caller && Object.prototype.isPrototypeOf.call(Response.prototype, response)) lookAt(response, caller);
+        if (caller && isResponse(response)) lookAt(response, caller);
       };
       pending.then(onAnswer, () => {});
       return pending;
@@ -210,10 +260,10 @@ function rememberRequests(Request) {
 }
 
 /**
- * A stream that reads `body` through the tap, and only as far as its own reader asks.
- * @param {ReadableStream} body @param {Exchange} exchange @param {Headers} headers
+ * A stream that reads `body` through the tap, and only as far as its own reader asks unless it `isEager`.
+ * @param {ReadableStream} body @param {Exchange} exchange @param {Headers} headers @param {boolean} isEager
  */
-function tappedStream(body, exchange, headers) {
+function tappedStream(body, exchange, headers, isEager) {
   let reader;
   const pull = async (controller) => {
     reader ??= body.getReader();
@@ -225,7 +275,7 @@ function tappedStream(body, exchange, headers) {
       if (done || ready.length > 0) return;
     }
   };
-  return new body.constructor({ pull, cancel: (reason) => (reader ?? body).cancel(reason) }, { highWaterMark: 0 });
+  return new body.constructor({ pull, cancel: (reason) => (reader ?? body).cancel(reason) }, { highWaterMark: isEager ? Infinity : 0 });
 }
 
 /** @param {any} home @param {string} library */
@@ -239,3 +289,5 @@ function tapIfKnown(home, library) {
 if (globalThis.fetch) tapIfKnown(globalThis, `the fetch of Node ${process.version}`);
 
 afterLoading("undici", (undici) => undici.fetch && tapIfKnown(undici, "this version of undici"));
+
+module.exports = { serve };

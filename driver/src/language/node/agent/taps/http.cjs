@@ -2,9 +2,13 @@
 // which a mock's requests do too.
 "use strict";
 
-const { ClientRequest } = require("node:http");
-const { Exchange, MOCK_FILE, callerOf, setHeader } = require("./exchange.cjs");
+const http = require("node:http");
+const https = require("node:https");
+const { syncBuiltinESMExports } = require("node:module");
+const { noteAsked, senderAbove, wantsAskers } = require("./askers.cjs");
+const { Exchange, MOCK_FILE, callerOf, pairsOf, setHeader } = require("./exchange.cjs");
 
+const { ClientRequest } = http;
 const { emit, on } = ClientRequest.prototype;
 
 /** The requests that a mock makes for itself, in order to answer one of the client's. */
@@ -23,17 +27,20 @@ function tapAndEmit(event, ...rest) {
   return emit.call(this, event, ...rest);
 }
 
-/** @param {ClientRequest} request @param {import("node:http").IncomingMessage} response */
-function tap(request, response) {
-  const pairs = (headers) => Object.entries(headers).map(([name, value]) => [name, String(value)]);
+/** @param {ClientRequest} request */
+function describeRequest(request) {
   const host = request.getHeader("host") ?? request.host ?? "localhost";
   // A mock's request may lack what the client left to Node's defaults.
   const [method, path] = [request.method || "GET", request.path || "/"];
   const url = path.includes("://") ? path : `${request.protocol ?? "http:"}//${host}${path}`;
-  const sent = { method, url, headers: pairs(request.getHeaders()) };
+  return { method, url, headers: pairsOf(request.getHeaders()) };
+}
+
+/** @param {ClientRequest} request @param {import("node:http").IncomingMessage} response */
+function tap(request, response) {
   const asSent = (name) => response.rawHeaders.find((word, at) => at % 2 === 0 && String(word).toLowerCase() === name) ?? name;
-  const headers = pairs(response.headers).map(([name, value]) => [String(asSent(name)), value]);
-  const exchange = new Exchange(sent, response.statusCode, headers);
+  const headers = pairsOf(response.headers).map(([name, value]) => [String(asSent(name)), value]);
+  const exchange = new Exchange(describeRequest(request), response.statusCode, headers);
 
   const setInBoth = (name, value) => [response.headers, response.rawHeaders].forEach((own) => setHeader(own, name, value));
   if (exchange.status !== undefined) {
@@ -54,4 +61,18 @@ function tap(request, response) {
 
 for (const [name, value] of [["on", watchListeners], ["emit", tapAndEmit]]) {
   Object.defineProperty(ClientRequest.prototype, name, { value, writable: true, configurable: true });
+}
+
+/** @param {Function} send `request` or `get` @param {unknown} self @param {unknown[]} words */
+function sendAndTell(send, self, words) {
+  const [asker, request] = [senderAbove(sendAndTell), Reflect.apply(send, self, words)];
+  noteAsked(asker, describeRequest(request));
+  return request;
+}
+
+if (wantsAskers) {
+  for (const home of [http, https]) {
+    for (const name of ["request", "get"]) home[name] = new Proxy(home[name], { apply: sendAndTell });
+  }
+  syncBuiltinESMExports();
 }

@@ -5,5 +5,12 @@ if (process.env.HTTPMUT_TAPS) {
   require("./fetch.cjs");
   require("./http.cjs");
   require("./dispatcher.cjs");
+  require("./fastify.cjs");
+  require("./hono.cjs");
   require("./parser.cjs");
+  if (require("./askers.cjs").wantsAskers) {
+    require("./deferring.cjs");
+    require("./express.cjs");
+    require("./koa.cjs");
+  }
 }

@@ -5,7 +5,7 @@ const { createHash } = require("node:crypto");
 const Module = require("node:module");
 const consumers = require("node:stream/consumers");
 const v8 = require("node:v8");
-const { linesAbove, noteContext, readerOf } = require("./callers.cjs");
+const { linesAbove, readerOf } = require("./callers.cjs");
 const { noteDecoded } = require("./calls.cjs");
 const { BRIEF, note, runningTest } = require("./notes.cjs");
 const { behind, state, traced } = require("./objects.cjs");
@@ -70,7 +70,7 @@ function tracedLike(original, clone, seen = new Set()) {
   return clone;
 }
 
-inEveryRealm(({ JSON: json }, context) => {
+inEveryRealm(({ JSON: json }) => {
   const { parse: ownParse, stringify: ownStringify } = json;
   json.parse = function parseAndTrace(text, reviver) {
     if (text === "") noteDecoded({ method: "", url: "", status: 204 }, parseAndTrace);
@@ -87,7 +87,6 @@ inEveryRealm(({ JSON: json }, context) => {
       state.writers -= 1;
     }
   };
-  if (context) noteContext(context);
 });
 
 // Node's own modules keep the `JSON.parse` that they started with.

@@ -2,10 +2,9 @@
 "use strict";
 
 const { readFileSync } = require("node:fs");
-const path = require("node:path");
-const { isLibrary, usersFile } = require("../files.cjs");
-const { loadMapping, originalOf } = require("../source_maps.cjs");
-const { framesAbove, pathOf } = require("../stack.cjs");
+const { usersFile } = require("../files.cjs");
+const { cached, positionOf } = require("../positions.cjs");
+const { framesAbove } = require("../stack.cjs");
 const { BRIEF, runningTest } = require("./notes.cjs");
 
 const MOST_FRAMES = 12;
@@ -18,12 +17,6 @@ const DEFINITION = /(?:function\*? +|^\s*(?:(?:public|private|protected|static|a
  * @typedef {{ source: Source, number: number, text: string }} Line
  */
 
-/** @template T @param {(key: string) => T} compute @returns {(key: string) => T} */
-function cached(compute) {
-  const known = new Map();
-  return (key) => (known.has(key) || known.set(key, compute(key)), known.get(key));
-}
-
 /** @param {string} file @returns {string | null} */
 function read(file) {
   try {
@@ -35,55 +28,17 @@ function read(file) {
 
 /** @type {(file: string) => Source | null} */
 const sourceOf = cached((absolute) => {
-  const text = isLibrary(absolute) ? null : read(absolute);
+  const text = read(absolute);
   if (text === null) return null;
   const { file, isTest } = usersFile(absolute);
   return { file, lines: text.split(/\r?\n/), functions: [], isTest: isTest || BRIEF.test_files.includes(file) };
 });
 
-/** The URL of each script's source map. The debugger knows them, whichever tool compiled the script. */
-const mapUrls = new Map();
-let debuggerSession;
-
-function listenToDebugger() {
-  debuggerSession = new (require("node:inspector").Session)();
-  debuggerSession.connect();
-  debuggerSession.on("Debugger.scriptParsed", ({ params: { url, sourceMapURL } }) => {
-    if (sourceMapURL && !isLibrary(pathOf(url))) mapUrls.set(pathOf(url), sourceMapURL);
-  });
-  debuggerSession.post("Debugger.enable");
-  debuggerSession.post("Debugger.setSkipAllPauses", { skip: true });
-}
-
-/** In Vitest's `vm` pools, the state of a worker is in the context of its test file. @type {WeakRef<any>[]} */
-const contexts = [];
-
-/** @param {object} context */
-function noteContext(context) {
-  contexts.push(new WeakRef(context));
-}
-
-/** From version 5 on, Vitest keeps a map beside its script, where no debugger sees it. @param {string} script */
-function mapOfVitest(script) {
-  const mapIn = (home) => home?.__vitest_worker__?.evaluatedModules?.getModuleById(script)?.meta?.sourceMap;
-  return [globalThis, ...contexts.map((context) => context.deref())].map(mapIn).findLast(Boolean);
-}
-
-const mappingOf = cached((script) => {
-  if (!debuggerSession) listenToDebugger();
-  return loadMapping(script, { url: mapUrls.get(script), text: mapOfVitest(script) });
-});
-
 /** @param {NodeJS.CallSite} frame @returns {Line | null} */
 function lineOf(frame) {
-  const script = pathOf(frame.getFileName() ?? "");
-  if (isLibrary(script)) return null;
-  const mapping = mappingOf(script);
-  const original = mapping ? originalOf(mapping, frame.getLineNumber(), frame.getColumnNumber()) : { file: script, line: frame.getLineNumber() };
-  if (!original) return null;
-  // Some tools name the source by a path from another folder, but keep the script's own name.
-  const source = sourceOf(original.file) ?? (path.basename(script) === path.basename(original.file) ? sourceOf(script) : null);
-  return source && { source, number: original.line, text: source.lines[original.line - 1] ?? "" };
+  const position = positionOf(frame);
+  const source = position && sourceOf(position.file);
+  return source && { source, number: position.line, text: source.lines[position.line - 1] ?? "" };
 }
 
 /**
@@ -164,4 +119,4 @@ function fieldsOf(line) {
   return { file: line.source.file, line: line.number, function: functionAround(line) };
 }
 
-module.exports = { callerOf, fieldsOf, isCalledByRunner, lineOf, linesAbove, mayKnow, noteContext, readerOf };
+module.exports = { callerOf, fieldsOf, isCalledByRunner, lineOf, linesAbove, mayKnow, readerOf };

@@ -2,16 +2,14 @@
 // The driver has rewritten the client's source so that it calls `httpmutCopied` and `httpmutAsked`.
 "use strict";
 
-const fs = require("node:fs");
-const Module = require("node:module");
 const path = require("node:path");
 const { linesAbove } = require("./callers.cjs");
 const { asked } = require("./heads.cjs");
 const { BRIEF } = require("./notes.cjs");
 const { behind, noteRead, state, take } = require("./objects.cjs");
 const { WORKING_FOLDER } = require("../files.cjs");
-const { pathOf } = require("../stack.cjs");
 const { inEveryRealm } = require("../realms.cjs");
+const { rewriteSources } = require("../sources.cjs");
 
 /** The arguments of `Object.fromEntries` are taken to be within so many lines of its name. */
 const LINES_OF_CALL = 10;
@@ -72,15 +70,4 @@ inEveryRealm((home) => {
   };
 });
 
-/** The rewritten text of a file, as `readFile` would give it with these `options`. @param {unknown} file @param {any} options */
-function rewritten(file, options) {
-  const name = typeof file === "string" || file instanceof URL ? pathOf(String(file)) : "";
-  const text = /\.[cm]?[jt]sx?$/.test(name) ? BRIEF.rewritten[path.relative(WORKING_FOLDER, path.resolve(name))] : undefined;
-  return text === undefined || typeof options === "string" || options?.encoding ? text : Buffer.from(text);
-}
-
-// Every loader and compiler reads the source through one of these.
-const { readFileSync, promises: { readFile } } = fs;
-fs.readFileSync = (file, options) => rewritten(file, options) ?? readFileSync(file, options);
-fs.promises.readFile = async (file, options) => rewritten(file, options) ?? readFile(file, options);
-Module.syncBuiltinESMExports();
+rewriteSources((file) => BRIEF.rewritten[path.relative(WORKING_FOLDER, path.resolve(file))]);
