@@ -31,6 +31,7 @@
 mod build_copies;
 mod capture;
 mod cli;
+mod databases;
 mod debug_log;
 mod execute;
 mod export;

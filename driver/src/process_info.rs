@@ -2,6 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+
+use nix::unistd::User;
 
 /// The kernel lists listeners first, and then searches a large table for the other sockets. A buffer
 /// that holds about one line keeps it from doing so before that is needed.
@@ -64,18 +67,54 @@ pub(crate) fn variable(process: i32, name: &str) -> Option<String> {
     environment(process).find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.into()))
 }
 
+/// The words of the command with which the process started.
+pub(crate) fn arguments(process: i32) -> Vec<String> {
+    let bytes = fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).split('\0').map(String::from).collect()
+}
+
+/// All the processes that can be seen.
+pub(crate) fn processes() -> impl Iterator<Item = i32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// The name of the program that listens on a TCP port of this network or, since only root sees the
+/// sockets of other users' programs, that of its user.
+pub(crate) fn owner_of_port(port: u16) -> Option<String> {
+    let listener = listening_sockets(std::process::id() as i32).find(|it| it.port == port)?;
+    let socket = PathBuf::from(format!("socket:[{}]", listener.inode));
+    let holds_socket = |process: &i32| {
+        let mut files = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+        files.any(|file| fs::read_link(file.path()).is_ok_and(|target| target == socket))
+    };
+    let user = || Some(User::from_uid(listener.user.into()).ok()??.name);
+    processes().find(holds_socket).and_then(name_of).or_else(user)
+}
+
 /// The port and the inode number of each TCP socket that listens in the process's network.
 pub(crate) fn listeners(process: i32) -> impl Iterator<Item = (u16, u64)> {
+    listening_sockets(process).map(|listener| (listener.port, listener.inode))
+}
+
+struct Listener {
+    port: u16,
+    inode: u64,
+    user: u32,
+}
+
+fn listening_sockets(process: i32) -> impl Iterator<Item = Listener> {
     let tables = ["tcp", "tcp6"].into_iter();
     let files = tables.flat_map(move |table| File::open(format!("/proc/{process}/net/{table}")));
     files.flat_map(|file| {
         let lines = BufReader::with_capacity(LINE_OF_SOCKETS, file).lines().skip(1);
         lines.map_while(Result::ok).map_while(|line| {
             let fields: Vec<_> = line.split_whitespace().collect();
-            let [_, local, _, LISTENING, _, _, _, _, _, inode, ..] = fields[..] else {
+            let [_, local, _, LISTENING, _, _, _, user, _, inode, ..] = fields[..] else {
                 return None;
             };
-            Some((u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?, inode.parse().ok()?))
+            let port = u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?;
+            Some(Listener { port, inode: inode.parse().ok()?, user: user.parse().ok()? })
         })
     })
 }

@@ -44,6 +44,14 @@ pub(crate) fn judge(holder: &Holder, used: &Use, path: &[String]) -> Option<Agre
     enough.then_some(agreement)
 }
 
+/// Whether an identifier is used where it fits, even if it is as short as `1` and so proves nothing.
+pub(crate) fn fits_as_identifier(holder: &Holder, used: &Use, path: &[String]) -> bool {
+    let least = if holder.is_listed() { Agreement::Close } else { Agreement::Loose };
+    names::identifies(holder.name())
+        && !used.text.is_empty()
+        && agreement(holder, &names::key(holder.name()), used, path) >= least
+}
+
 fn agreement(holder: &Holder, key: &str, used: &Use, path: &[String]) -> Agreement {
     let identifies = names::identifies(holder.name());
     let means = |thing: &str| holder.things.iter().any(|own| own == thing);

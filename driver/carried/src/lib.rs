@@ -1,12 +1,14 @@
 //! The values that pass from a response to a later request of the same recording.
 //!
-//! Mutation testing needs only [`carried_values`]. Sequences also infer an API from the [`passages`].
+//! Mutation testing needs [`carried_values`] for its links, and [`sources`] to know what it must leave alone.
+//! Sequences also infer an API from the [`passages`].
 
 mod coincidence;
 pub mod names;
 mod passages;
 mod route;
 mod sent;
+mod sources;
 mod uses;
 
 use std::fmt;
@@ -16,6 +18,7 @@ use httpmut_recording::url::segments;
 pub use passages::{Origin, Passage, passages};
 pub use route::{Route, Turn};
 pub use sent::{Sent, Slot, text};
+pub use sources::sources;
 pub use uses::{At, sent};
 
 /// A value in a response that a later request uses.

@@ -56,10 +56,10 @@ pub struct Passage {
 }
 
 /// A text that some request has.
-struct Wanted {
-    /// From this exchange on the client knows it, so a response that has it is only an echo.
-    first_sent: usize,
-    holders: Vec<Holder>,
+pub(crate) struct Wanted {
+    /// Only the responses before this exchange may hold it.
+    pub before: usize,
+    pub holders: Vec<Holder>,
 }
 
 pub fn passages(exchanges: &[Exchange]) -> Vec<Passage> {
@@ -72,13 +72,13 @@ pub fn passages(exchanges: &[Exchange]) -> Vec<Passage> {
     let mut wanted: FxHashMap<Vec<u8>, Wanted> = FxHashMap::default();
     for (first_sent, (uses, path)) in requests.iter().enumerate() {
         for text in uses.iter().map(|used| used.text.clone()).chain(prefixes(path)) {
-            wanted.entry(text.into_bytes()).or_insert(Wanted { first_sent, holders: Vec::new() });
+            // From then on the client knows the text, so a response that has it is only an echo.
+            let new = Wanted { before: first_sent, holders: Vec::new() };
+            wanted.entry(text.into_bytes()).or_insert(new);
         }
     }
     for (index, exchange) in exchanges.iter().enumerate().take(exchanges.len() - 1) {
-        let things = names::collection(exchange.path()).map(names::things).unwrap_or_default();
-        Scan { wanted: &mut wanted, exchange: index, things, ancestors: Vec::new() }
-            .response(exchange);
+        add_holders(&mut wanted, index, exchange.path(), exchange);
     }
     for Wanted { holders, .. } in wanted.values_mut() {
         holders.sort_by_cached_key(|holder| {
@@ -145,6 +145,17 @@ fn prefixes(path: &[String]) -> impl Iterator<Item = String> {
     (1..=path.len()).map(|length| format!("/{}", path[..length].join("/")))
 }
 
+/// Adds to each `wanted` text its places in the response of `exchange`, which has this `index` and `path`.
+pub(crate) fn add_holders(
+    wanted: &mut FxHashMap<Vec<u8>, Wanted>,
+    index: usize,
+    path: &str,
+    exchange: &Exchange,
+) {
+    let things = names::collection(path).map(names::things).unwrap_or_default();
+    Scan { wanted, exchange: index, things, ancestors: Vec::new() }.response(exchange);
+}
+
 /// A walk through one response.
 struct Scan<'a> {
     wanted: &'a mut FxHashMap<Vec<u8>, Wanted>,
@@ -192,8 +203,7 @@ impl<'a> Scan<'a> {
     }
 
     fn offer(&mut self, text: &[u8], value: Option<u32>) {
-        let Some(wanted) =
-            self.wanted.get_mut(text).filter(|wanted| self.exchange < wanted.first_sent)
+        let Some(wanted) = self.wanted.get_mut(text).filter(|wanted| self.exchange < wanted.before)
         else {
             return;
         };

@@ -29,7 +29,7 @@ pub struct Use {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum At {
     /// The path and the query together.
     Url,

@@ -1,6 +1,7 @@
 //! The operators, and the mutants that they make of recordings and source files.
 
 mod body_edits;
+mod carried;
 mod change;
 mod custom;
 mod effect;

@@ -67,6 +67,10 @@ impl RecordingTarget {
             }
             place += 1;
         }
+        let captures = self.exchanges().iter().filter_map(|exchange| exchange.capture());
+        for capture in captures.filter(|capture| !capture.carried.is_empty()) {
+            hasher.update(format!("{}{:?}", capture.identity(), capture.carried).as_bytes());
+        }
         hasher.digest128()
     }
 }

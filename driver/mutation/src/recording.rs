@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use httpmut_recording::{Body, Edit, Exchange, Position, Recording, Revision, Served, Value};
 
+use super::carried::Bearing;
 use super::operators::unscored::is_commonly_used;
 use super::place::{self, Part, Place};
 use super::{Change, Mutant, MutantId, Placed, Reply, Rules, Site, edits};
@@ -62,8 +63,12 @@ impl RecordingTarget {
                 place = site.place.end;
                 continue;
             }
+            let bearing = Bearing::of(&site);
             for &operator in self.rules.operators() {
-                if self.rules.applies(operator, &site) {
+                let is_allowed = |bearing: Bearing| {
+                    self.rules.change(operator, &site).is_some_and(|it| bearing.allows(&it))
+                };
+                if self.rules.applies(operator, &site) && bearing.is_none_or(is_allowed) {
                     mutants.push(Mutant { place, operator });
                 }
             }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 pub const CAPTURE_KEY: &str = "_httpmut";
 /// The version of those fields. Format 1 has whole requests. Format 2 has only parts of them, and
 /// so adds [`Capture::operation`] and [`Capture::digest`]. It also adds [`Origin::Parser`],
-/// [`Capture::asker`] and [`Capture::route`].
+/// [`Capture::asker`], [`Capture::route`] and [`Capture::carried`].
 pub const CAPTURE_FORMAT: u32 = 2;
 /// What stands in a [`Capture::path`] for a segment that differs from run to run.
 pub const VOLATILE_SEGMENT: &str = "{id}";
@@ -76,6 +76,10 @@ pub struct Capture {
     pub volatile: Vec<String>,
     /// Those that only one of two runs had, or that had two types, sorted. They get no mutants.
     pub unsteady: Vec<String>,
+    /// Those, with `*` for each index, whose values later requests carry to a service that nothing puts
+    /// back. No change touches them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<String>,
 }
 
 impl Capture {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::collected::Response;
@@ -76,6 +77,14 @@ fn entries(name: &str, pairs: &[Pair]) -> Vec<Value> {
             route: first.route.clone().or_else(|| second.route.clone()),
             volatile,
             unsteady,
+            carried: first
+                .carried
+                .iter()
+                .chain(&second.carried)
+                .cloned()
+                .sorted()
+                .dedup()
+                .collect(),
         });
         responses.push(masked);
     }

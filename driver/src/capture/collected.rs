@@ -9,6 +9,7 @@ use indicatif::HumanCount;
 use super::askers::Askers;
 use super::running::Running;
 use super::session::lock;
+use crate::databases::Database;
 use crate::recording::{Asker, Origin, Request};
 
 /// One response, as the client got it.
@@ -28,6 +29,8 @@ pub(crate) struct Response {
     /// The test that made the request itself, and the route that served it.
     pub asker: Option<Asker>,
     pub route: Option<String>,
+    /// What [`Capture::carried`](crate::recording::Capture::carried) gets from this run.
+    pub(super) carried: Vec<String>,
     /// Whether the body can be changed. It can't if it is too large, or shorter than its head says.
     pub(super) has_usable_body: bool,
     /// Whether the body would have had mutants, but is too large.
@@ -52,6 +55,8 @@ pub(crate) struct Collected {
     pub(super) untouched: BTreeMap<Protocol, u64>,
     /// The loopback ports of services that the tests used but didn't start.
     pub(super) foreign_ports: BTreeSet<u16>,
+    /// Those of them from which a library tap has seen a response come.
+    pub(super) http_ports: BTreeSet<u16>,
     /// The libraries, with their versions, that a library tap doesn't know.
     pub(super) unknown_libraries: BTreeSet<String>,
     /// How many responses came while several tests were running in one process.
@@ -80,6 +85,7 @@ impl Collected {
                 *all.untouched.entry(protocol).or_default() += count;
             }
             all.foreign_ports.extend(own.foreign_ports);
+            all.http_ports.extend(own.http_ports);
             all.unknown_libraries.extend(own.unknown_libraries);
             all.ambiguous += own.ambiguous;
         }
@@ -106,12 +112,7 @@ impl Collected {
                 Vec::from_iter(self.untouched.iter().map(count_of)).join(", ")
             ));
         }
-        remarks.extend(self.foreign_ports.iter().map(|port| {
-            format!(
-                "The tests use a service on port {port} that they didn't start, so its responses \
-                 were left alone. If it is a mock server, give --server localhost:{port}."
-            )
-        }));
+        remarks.extend(self.foreign_ports.iter().filter_map(|port| self.remark_on_service(*port)));
         remarks.extend(self.unknown_libraries.iter().map(|library| {
             format!("httpmut has no tap for {library}, so it saw no response of a mock under it.")
         }));
@@ -123,5 +124,19 @@ impl Collected {
             ));
         }
         remarks
+    }
+
+    /// Proposes `--server` for the service on `port`, unless that is a database.
+    fn remark_on_service(&self, port: u16) -> Option<String> {
+        let is_http = self.http_ports.contains(&port);
+        // A mock may have been given a database's usual port.
+        if Database::at_port(port).is_some_and(|database| database.speaks_http || !is_http) {
+            return None;
+        }
+        let condition = if is_http { "To judge them" } else { "If it speaks HTTP" };
+        Some(format!(
+            "The tests use a service on port {port} that they didn't start, so its responses were \
+             left alone. {condition}, give --server localhost:{port}."
+        ))
     }
 }

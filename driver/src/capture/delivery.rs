@@ -80,6 +80,7 @@ impl Delivery {
             body: Vec::new(),
             asker: None,
             route: None,
+            carried: Vec::new(),
             has_usable_body: true,
             has_unjudged_values: false,
         });

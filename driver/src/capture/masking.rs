@@ -31,7 +31,16 @@ impl Masking {
         let (headers, body) = (self.headers(&real.headers), self.body(&real.body));
         let (running, asker, route) =
             (real.running.clone(), real.asker.clone(), real.route.clone());
-        Response { request, headers, body, running, asker, route, ..*real }
+        Response {
+            request,
+            headers,
+            body,
+            running,
+            asker,
+            route,
+            carried: real.carried.clone(),
+            ..*real
+        }
     }
 
     fn headers(&mut self, headers: &[(String, String)]) -> Vec<(String, String)> {

@@ -8,10 +8,12 @@
 //! | `plan`, `delivery` | Say how its response is to change, and change it as it arrives |
 //! | `collected`, `pairing`, `volatile`, `clock`, `archive` | Make recordings of what two unmutated runs captured |
 //! | `askers` | Tells which responses a test has asked a server for itself |
+//! | `carried`, `traffic` | Tell which values later requests carry, and whether the tests change a service |
 //! | `masking`, `kept_request` | Keep secrets, and most of each request, out of those recordings |
 
 mod archive;
 mod askers;
+mod carried;
 mod catalog;
 mod clock;
 mod collected;
@@ -27,9 +29,11 @@ mod running;
 mod server;
 mod session;
 mod socket;
+mod traffic;
 mod volatile;
 
 pub(crate) use archive::{FOLDER, recordings};
+pub(crate) use carried::mark_carried;
 pub(crate) use clock::wait_for_other_times;
 pub(crate) use collected::{Collected, Collection, Response};
 pub(crate) use oversize::{LARGEST_BODY, OVERSIZE};

@@ -102,7 +102,7 @@ fn serve(listener: &UnixListener, session: &Arc<Session>) {
         }
     }
     relays.into_iter().for_each(Relay::end);
-    session.collect(|collected| collected.foreign_ports.extend(foreign_ports(session.folder())));
+    session.note_foreign_ports(foreign_ports(session.folder()).collect());
 }
 
 /// Takes one message: a connection to relay, or a library tap's question.

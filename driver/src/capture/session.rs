@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::{Catalog, Known};
 use super::collected::{Collected, Collection};
 use super::running::{Owners, Running};
+use super::traffic::Traffic;
 use crate::mutation::Target;
 use crate::recording::Request;
 use crate::recording::url::{parts, segments};
@@ -32,6 +33,7 @@ pub(crate) struct Taps {
     /// This is set while the responses are being recorded. There are no recordings yet, so the log
     /// names a response by the number that its owner has here.
     owner_numbers: Option<Mutex<FxHashMap<String, u32>>>,
+    pub traffic: Arc<Traffic>,
 }
 
 impl Taps {
@@ -48,7 +50,7 @@ impl Taps {
     pub(crate) fn delivering<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Option<Self> {
         let catalog = Catalog::of(targets);
         let has_text = catalog.has_text();
-        (!catalog.is_empty()).then_some(Self { catalog, has_text, owner_numbers: None })
+        (!catalog.is_empty()).then_some(Self { catalog, has_text, ..Self::default() })
     }
 
     /// The recording of these taps for each number that the `collecting` taps have logged.
@@ -160,6 +162,7 @@ impl Session {
 
     /// Gives a response its position, and the captured exchange that it repeats.
     pub(super) fn play(&self, running: &Running, request: &Request) -> (u64, Option<Arc<Known>>) {
+        self.taps.traffic.note_request(request);
         let mut state = lock(&self.state);
         let key = |known: &Known| (running.instance, known.recording, known.exchange);
         let is_played = |known: &Known| state.played.contains(&key(known));
@@ -172,6 +175,12 @@ impl Session {
             mask::learn_from_request(request);
         }
         (state.responses, known)
+    }
+
+    /// Takes the `ports` of the services that the execution has used and didn't start.
+    pub(super) fn note_foreign_ports(&self, ports: Vec<u16>) {
+        self.taps.traffic.note_foreign_ports(&ports);
+        self.collect(|collected| collected.foreign_ports.extend(ports));
     }
 
     pub(super) fn note_on_socket(&self, running: &Running, request: &Request) {
@@ -196,9 +205,11 @@ impl Session {
             return false;
         };
         let is_marked = |mark: &str| self.folder.join(format!("{mark}{port}")).exists();
-        is_marked(tap::UNTAPPED)
+        let is_foreign = is_marked(tap::UNTAPPED)
             && !is_marked(tap::TAPPED)
-            && process_info::listener_on(process, port).is_some()
+            && process_info::listener_on(process, port).is_some();
+        self.collect(|collected| collected.http_ports.extend(is_foreign.then_some(port)));
+        is_foreign
     }
 }
 

@@ -42,6 +42,7 @@ fn overview(diagnosis: &Diagnosis) -> Vec<String> {
     let steadiness = match diagnosis.steadiness {
         Steadiness::Steady => "every time",
         Steadiness::Colliding => "but not side by side",
+        Steadiness::SharingService => "and take turns at a service",
         Steadiness::Flaky => "but not every time, so each kill will be repeated",
     };
     let forking = match &diagnosis.reuse {

@@ -40,6 +40,10 @@ pub(super) struct FollowUpArgs {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
+    /// A shell command that puts a service back before each execution [default: that of the run]
+    #[arg(long, value_name = "COMMAND")]
+    reset: Option<String>,
+
     /// The test command [default: that of the run]
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -106,6 +110,15 @@ impl LastRun {
             named.retain(|word| !(replaces_programs && is_program(word)));
             named.extend([OsString::from("--")].into_iter().chain(args.command.iter().cloned()));
         }
+        let is_same_command = named == stored;
+        if let Some(command) = &args.reset {
+            let mut flags = named.iter().take_while(|word| *word != "--");
+            let earlier = flags.position(|word| word.as_encoded_bytes().starts_with(b"--reset="));
+            named.splice(
+                earlier.map_or(0..0, |at| at..at + 1),
+                [format!("--reset={command}").into()],
+            );
+        }
         check_restored(&named)?;
         let flags = replay.iter().skip(1).map(restored).chain(named.iter().cloned());
         let flags = StoredFlags::try_parse_from([OsString::new()].into_iter().chain(flags))
@@ -124,8 +137,8 @@ impl LastRun {
         let cores = std::thread::available_parallelism().ok().filter(|_| args.cause.is_none());
         Ok(TestSetup {
             command,
-            is_same_command: named == stored,
-            environment: flags.suite.system.environment_options(),
+            is_same_command,
+            environment: flags.suite.environment_options(),
             skipped: self.manifest.skipped.clone(),
             specification: flags.specification.load()?,
             jobs: args.jobs.or(cores).unwrap_or(NonZeroUsize::MIN),

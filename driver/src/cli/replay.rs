@@ -84,7 +84,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
         },
     };
     let watched = WatchedFiles::of(&loaded.targets, &loaded.skipped);
-    let options = args.suite.system.environment_options();
+    let options = args.suite.environment_options();
     let changes = match find(&loaded) {
         Ok(change) => vec![change],
         Err(unknown) => {
@@ -128,7 +128,7 @@ fn pool(
     else {
         return Ok(found);
     };
-    let options = args.suite.system.environment_options();
+    let options = args.suite.environment_options();
     // If the tests can't tell, a wrong id is the likelier cause.
     let Ok(bed) = TestBed::start(watched.clone(), &options, &command, &Cancel::new()?) else {
         return Ok(None);

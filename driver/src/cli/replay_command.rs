@@ -7,7 +7,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 
 /// The flags that name the tests, which come last, and those that mean something else to `replay`.
-const LEFT_OUT: &[&str] = &["test-exe", "build-cmd", "list-tests", "output", "help"];
+const LEFT_OUT: &[&str] = &["test-exe", "build-cmd", "list-tests", "reset", "output", "help"];
 const NAME: &str = "httpmut-drive";
 
 /// The program's name, then each flag in `run` that the `replay` subcommand has too. `typed` is the

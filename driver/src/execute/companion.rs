@@ -122,7 +122,9 @@ impl Companion {
         if first.bound.is_empty() && first.connections == 0 {
             return false;
         }
-        self.wait(cancel, limit);
+        // It is refused the service that the baseline has used, and may wait long for that.
+        let is_in_vain = self.environment.may_reach_outside();
+        self.wait(cancel, if is_in_vain { Duration::ZERO } else { limit });
         self.results.as_ref().is_none_or(|own| {
             own.bound.len() != first.bound.len()
                 || own.bound.iter().any(|port| first.bound.contains(port))

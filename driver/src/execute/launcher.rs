@@ -131,6 +131,7 @@ impl<'a> Launcher<'a> {
             && let Ok(zygote) = self.zygote(launch.invocation, point)?
             && !has_read(zygote.events(), launch.overrides)
         {
+            environment.reset_service(cancel)?;
             match zygote.fork(&execution_dir, launch.timeout, cancel) {
                 Ok(execution) => {
                     self.forks += 1;
@@ -181,6 +182,7 @@ impl<'a> Launcher<'a> {
             return Ok(Err("the recordings are read by a child of the command".to_owned()));
         }
         for _ in 0..2 {
+            self.environment.reset_service(self.cancel)?;
             let execution =
                 zygote.fork(&self.environment.execution_dir("baseline")?, timeout, self.cancel);
             if !execution.is_ok_and(|execution| execution.ending == Ending::Code(0)) {

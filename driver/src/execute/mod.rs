@@ -19,6 +19,7 @@ mod reason;
 mod replay;
 mod runner;
 mod servers;
+mod shared_service;
 mod steadiness;
 mod switches;
 pub(crate) mod system;

@@ -53,6 +53,7 @@ impl Servers {
         } else {
             let served = launch.overrides.execution_dir(environment)?;
             let step = launch.request.unwrap_or_default();
+            environment.reset_service(cancel)?;
             let ran = server.run(step, &served, launch.timeout, cancel)?;
             ran.ok_or("the process ended during a step".to_owned())
         };

@@ -45,11 +45,19 @@ impl TestBed {
     }
 
     /// Runs the tests once on each of the `jobs`, and more often if they are quick and it `is_thorough`.
+    /// Tests that share a service with state are not tried, since they might ruin it for each other.
     pub(crate) fn repeat_side_by_side(
         &mut self,
         jobs: usize,
         is_thorough: bool,
     ) -> Result<Steadiness> {
+        if let Some(why) = self.why_service_is_shared() {
+            let notice = format!("The executions of the tests take turns, because {why}.");
+            self.baseline.notices.push(notice);
+            let steadiness = Steadiness::SharingService;
+            self.side_by_side = Some(SideBySide { steadiness, in_sandboxes: false });
+            return Ok(steadiness);
+        }
         let (mut passes, mut notices) = (Vec::new(), Vec::new());
         let steadiness = self.judge(jobs, is_thorough, &mut passes, &mut notices)?;
         self.fail_if_cancelled()?;

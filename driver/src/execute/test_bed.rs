@@ -22,7 +22,7 @@ use crate::exit::Exit;
 use crate::language::{Injected, announced_lines};
 use crate::model::{ReadMap, SideBySide, Steadiness, TargetNo, TestName};
 use crate::mutation::Target;
-use crate::plan::Suite;
+use crate::plan::{Leftovers, Suite};
 use crate::recording::Owner;
 
 /// A run with the taps may fail this often by chance.
@@ -165,15 +165,27 @@ impl TestBed {
             }
             output = results.error.map_or(results.output, String::into_bytes);
         }
+        let advice = match self.leftovers() {
+            Leftovers::None => "",
+            Leftovers::UntilReset => "\n\nThe command of --reset may not undo all that they do.",
+            Leftovers::Conceivable | Leftovers::InService => {
+                "\n\nIf they leave something behind in a service, give --reset with a command that \
+                 puts it back."
+            }
+        };
         Err(Exit::Baseline.because(format!(
-            "the tests passed once, and then failed while their responses were captured:\n\n{}",
+            "the tests passed once, and then failed while their responses were captured:\n\n{}{advice}",
             String::from_utf8_lossy(&output).trim_end()
         )))
     }
 
     /// Has the taps deliver the captured ones among `targets` from now on, in place of recording.
     pub(crate) fn stop_collecting(&mut self, targets: &[Target]) {
-        let delivering = Taps::delivering(targets).map(Arc::new);
+        let traffic = self.watched.taps.as_ref().map(|taps| Arc::clone(&taps.traffic));
+        let delivering = Taps::delivering(targets).map(|mut taps| {
+            taps.traffic = traffic.unwrap_or_default();
+            Arc::new(taps)
+        });
         let collecting = std::mem::replace(&mut self.watched.taps, delivering.clone());
         let recordings =
             delivering.zip(collecting).map(|(new, old)| new.recordings_by_number(&old));
@@ -269,8 +281,11 @@ impl TestBed {
         suite.skipped = skipped.map(|test| test.name.clone()).collect();
         suite.unopened_bodies = self.unopened_bodies(targets);
         suite.can_share = runner.shares();
-        suite.takes_steps = runner.takes_steps();
-        suite.can_stay_warm = runner.stays_warm();
+        suite.leftovers = self.leftovers();
+        // A process that outlasts a reset would keep the connections and the fixtures from before it.
+        let may_last = suite.leftovers != Leftovers::UntilReset;
+        suite.takes_steps = runner.takes_steps() && may_last;
+        suite.can_stay_warm = runner.stays_warm() && may_last;
         if runner.shares() {
             let is_unowned =
                 |number: &usize| owner_of(&targets[*number]).is_some_and(Owner::is_unknown);

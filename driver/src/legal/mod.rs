@@ -86,7 +86,7 @@ impl<'a> Legal<'a> {
             return Vec::new();
         };
         let at = At { legal: self, recording, place };
-        match recording.places()[place as usize].part {
+        let mut variants = match recording.places()[place as usize].part {
             Part::Status => {
                 [errors::variants(&at), heads::variants(&at), cuts::variants(&at)].concat()
             }
@@ -98,7 +98,12 @@ impl<'a> Legal<'a> {
             ]
             .concat(),
             _ => Vec::new(),
-        }
+        };
+        variants.retain(|Variant { changes, contrast, surroundings, .. }| {
+            let mut all = changes.iter().chain(contrast.iter().flatten()).chain(surroundings);
+            all.all(|change| recording.spares_carried(change))
+        });
+        variants
     }
 
     pub(crate) fn find(&self, id: MutantId) -> Option<(TargetNo, Variant)> {

@@ -61,6 +61,7 @@ pub(crate) fn captured(
         }
     }
     loaded.remarks.extend(remarks_on_size(&loaded.targets, &oversize));
+    loaded.remarks.extend(remark_on_carried(&loaded.targets));
     if let Some(none) = none.filter(|_| loaded.targets.is_empty()) {
         if recordings.files.is_empty() {
             return Err(nothing_captured(none, loaded.remarks));
@@ -85,6 +86,21 @@ fn remarks_on_size(targets: &[Target], oversize: &BTreeSet<(String, String)>) ->
         Some(format!("{remark} Serve a smaller one, or give --exclude {path}."))
     };
     oversize.iter().filter_map(with_advice).collect()
+}
+
+fn remark_on_carried(targets: &[Target]) -> Option<String> {
+    let mut fields = BTreeSet::new();
+    for exchange in targets.iter().flat_map(Target::exchanges) {
+        let paths = exchange.capture().into_iter().flat_map(|capture| &capture.carried);
+        fields.extend(paths.map(|path| (exchange.endpoint(), path)));
+    }
+    let (endpoint, path) = fields.first()?;
+    let path = if path.is_empty() { "the body" } else { path };
+    Some(format!(
+        "Fields that later requests carry to the server were left alone: {}, such as {path} of \
+         {endpoint}. To judge them too, give --reset with a command that puts the server back.",
+        fields.len()
+    ))
 }
 
 fn only_oversize(remarks: BTreeSet<String>) -> anyhow::Error {

@@ -8,13 +8,15 @@ pub(crate) enum Steadiness {
     Steady,
     /// They pass one at a time, but not side by side, so the run must have one job.
     Colliding,
+    /// They share a service that has state. So the run has one job, and they were not tried side by side.
+    SharingService,
     Flaky,
 }
 
 impl Steadiness {
     /// How many jobs the run can have, of those that were `wanted`.
     pub(crate) fn jobs(self, wanted: usize) -> usize {
-        if self == Self::Colliding { 1 } else { wanted }
+        if matches!(self, Self::Colliding | Self::SharingService) { 1 } else { wanted }
     }
 }
 

@@ -43,6 +43,7 @@ mod tests {
             "--bazel-query //...",
             "--timeout 5",
             "--build-cmd make",
+            "--reset true",
             "--junit report.xml",
             "--intercept seccomp",
             "--memory-limit 1G",

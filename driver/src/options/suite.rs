@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::identity::escaped;
 use crate::bazel::{BazelTests, Project};
-use crate::execute::system::SystemArgs;
+use crate::execute::system::{EnvironmentOptions, Reset, SystemArgs};
 use crate::execute::{Build, Extras, TestCommand};
 use crate::exit::Exit;
 
@@ -37,6 +37,12 @@ pub(crate) struct SuiteArgs {
     #[arg(long, value_name = "COMMAND")]
     list_tests: Option<String>,
 
+    /// A shell command that puts a service back, run for real before each execution of the tests and
+    /// once at the end. Executions then take turns
+    #[arg(long, value_name = "COMMAND")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reset: Option<String>,
+
     /// The JUnit XML file that the tests write, or a folder of them, to take their names from
     #[arg(long, value_name = "PATH", conflicts_with = "list_tests")]
     #[serde(serialize_with = "escaped")]
@@ -61,6 +67,11 @@ impl SuiteArgs {
             bazel: None,
         };
         TestCommand::new(&self.test_exe, &self.command, self.timeout, extras)
+    }
+
+    pub(crate) fn environment_options(&self) -> EnvironmentOptions {
+        let reset = self.reset.clone().map(|command| Arc::new(Reset::new(command, self.timeout)));
+        EnvironmentOptions { reset, ..self.system.environment_options() }
     }
 
     pub(crate) fn has_build(&self) -> bool {
@@ -91,7 +102,11 @@ impl SuiteArgs {
     /// The arguments that name the same tests again.
     pub(crate) fn arguments(&self) -> Vec<String> {
         let programs = self.test_exe.iter().map(|path| format!("--test-exe={}", path.display()));
-        let flags = [("build-cmd", &self.build_cmd), ("list-tests", &self.list_tests)];
+        let flags = [
+            ("build-cmd", &self.build_cmd),
+            ("list-tests", &self.list_tests),
+            ("reset", &self.reset),
+        ];
         let flags =
             flags.iter().filter_map(|(flag, it)| Some(format!("--{flag}={}", it.as_ref()?)));
         let dashes = (!self.command.is_empty()).then(|| "--".to_owned());

@@ -35,7 +35,7 @@ pub(crate) use inquiries::doubts::take_over_flakiness;
 pub(crate) use observer::{Monitor, Observer, Unwatched};
 pub(crate) use planner::{Planner, Stop};
 pub(crate) use probe::{Change, Outcome};
-pub(crate) use suite::Suite;
+pub(crate) use suite::{Leftovers, Suite};
 pub(crate) use worker::{
     Jobs, Request, Step, StepResult, StepTests, TestEnding, TestFailure, TestResult, Worker,
 };

@@ -10,6 +10,18 @@ use crate::model::{ReadMap, TargetNo, TestName};
 /// A runner may round a quick test's time down to nothing, so each test counts for at least this.
 const SHORTEST_TEST: Duration = Duration::from_micros(100);
 
+/// Whether one test can leave something outside its process, which a later one then meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Leftovers {
+    None,
+    /// The tests can reach something that outlasts them, but are not known to change it.
+    Conceivable,
+    /// The tests use a service that has state. Executions take turns.
+    InService,
+    /// The same, and the service is put back before each process.
+    UntilReset,
+}
+
 pub(crate) struct Suite {
     /// Every test once, in the order in which the exact command ran them.
     tests: Vec<TestName>,
@@ -34,6 +46,7 @@ pub(crate) struct Suite {
     pub can_stay_warm: bool,
     /// Whether the user set the time limit. A limit that was derived is stretched after a timeout.
     pub has_fixed_timeout: bool,
+    pub leftovers: Leftovers,
 }
 
 impl Suite {
@@ -65,6 +78,7 @@ impl Suite {
             takes_steps: false,
             can_stay_warm: false,
             has_fixed_timeout: false,
+            leftovers: Leftovers::None,
         }
     }
 

@@ -80,7 +80,7 @@ fn captured(
     recordings: &[Target],
     none: &str,
 ) -> Result<Loaded> {
-    let jobs = set_up.jobs;
+    let (jobs, spares_carried) = (set_up.jobs, set_up.has_server_without_reset());
     let bed = set_up.bed_watching(watched)?;
     let known = Known::of(recordings, bed.read_map(recordings));
     let mut first = bed.next_capture(jobs)?;
@@ -95,6 +95,10 @@ fn captured(
         second = bed.capture_afresh()?;
     }
     known.remove_from(&mut second.responses);
+    if spares_carried {
+        capture::mark_carried(&mut first.responses);
+        capture::mark_carried(&mut second.responses);
+    }
     let loaded = load::captured(loader, [first, second], recordings.is_empty().then_some(none))?;
     if recordings.is_empty() {
         bed.stop_collecting(&loaded.targets);

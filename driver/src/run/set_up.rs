@@ -76,8 +76,13 @@ impl<'a> SetUp<'a> {
             changed_files: Vec::new(),
             bed: None,
             trace: None,
-            environment: suite.system.environment_options(),
+            environment: suite.environment_options(),
         })
+    }
+
+    /// Whether the tests use a server that outlasts them, and that nothing puts back.
+    pub(super) fn has_server_without_reset(&self) -> bool {
+        !self.environment.servers.is_empty() && self.environment.reset.is_none()
     }
 
     /// Takes a baseline, in place of any earlier one.

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use anyhow::{Context, Result};
 use httpmut_protocol::view;
 
-use super::execution::FileIndex;
+use super::cancel::Cancel;
+use super::execution::{Event, FileIndex};
 use super::execution_dir::ExecutionDir;
 use super::keeper_handle::KeeperHandle;
 use super::layers::{below, copy_with_parents, mirror_folder};
@@ -197,7 +198,33 @@ impl Environment {
         !is_watched
             || is_let_out
             || !options.servers.is_empty()
-            || !self.service_guard().used.is_empty()
+            || options.reset.is_some()
+            || !self.used_services().is_empty()
+    }
+
+    /// The services that were running before, and that the unmutated tests were seen to use.
+    pub(crate) fn used_services(&self) -> Vec<Service> {
+        self.service_guard().used
+    }
+
+    pub(crate) fn has_reset(&self) -> bool {
+        self.setting().options.reset.is_some()
+    }
+
+    /// Runs the command of `--reset`, if there is one.
+    pub(crate) fn reset_service(&self, cancel: &Cancel) -> Result<()> {
+        self.setting().options.reset.as_ref().map_or(Ok(()), |reset| reset.run(cancel))
+    }
+
+    /// Why a process that has started up with these `events` must not wait through a reset, if it must not.
+    pub(crate) fn obstacle_to_waiting(&self, events: &[Event]) -> Option<&'static str> {
+        let options = &self.setting().options;
+        // Neither another machine nor a file that is really written shows in the events.
+        let may_know_service = options.allow_network
+            || !options.writable.is_empty()
+            || events.iter().any(|event| matches!(event, Event::Connected { .. }));
+        (options.reset.is_some() && may_know_service)
+            .then_some("as they start, the tests may use a service, which --reset then puts back")
     }
 
     /// Closes the machine's services to all but baselines, until a baseline shows that it needs them.

@@ -62,6 +62,7 @@ impl Environment {
         timeout: Option<Duration>,
         keep: bool,
     ) -> Result<Attached> {
+        self.reset_service(&Cancel::new()?)?;
         let (mut request, log) =
             (request_without_baseline(invocation, execution_dir), execution_dir.open_log()?);
         self.limit_probe(&mut request);
@@ -84,6 +85,7 @@ impl Environment {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<(Execution, Vec<EscapedCall>)> {
+        self.reset_service(cancel)?;
         match purpose {
             Purpose::Probe => self.limit_probe(&mut request),
             Purpose::Baseline => request.services = self.service_guard().lenient(),

@@ -30,6 +30,7 @@ mod products;
 mod program;
 mod refresh;
 mod request;
+mod reset;
 mod scratch;
 mod seccomp;
 mod services;
@@ -54,6 +55,8 @@ pub(crate) use kept::is_elf;
 pub(crate) use options::{EnvironmentOptions, Intercept, SystemArgs, Tapping};
 pub(crate) use products::Products;
 pub(crate) use program::explain_unentered;
+pub(crate) use reset::Reset;
+pub(crate) use services::Service;
 pub(crate) use step_server::StepServer;
 pub(crate) use zygote::Zygote;
 

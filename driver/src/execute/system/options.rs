@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::reset::Reset;
 use crate::capture::{Owners, Taps};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -54,6 +55,8 @@ pub(crate) struct EnvironmentOptions {
     pub tapping: Option<Tapping>,
     /// The loopback ports that are tapped although the tests don't listen on them.
     pub servers: Vec<u16>,
+    /// What puts a service back before each execution.
+    pub reset: Option<Arc<Reset>>,
 }
 
 #[derive(Clone, Debug, Default, clap::Args, serde::Serialize)]

@@ -15,7 +15,7 @@ use crate::process_info;
 const SYSTEM_SOCKETS: [&str; 4] = ["/run/systemd", "/run/nscd", "/var/lib/sss", "/run/dbus"];
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Service {
+pub(crate) enum Service {
     Port(u16),
     /// The path of a Unix socket that the tests didn't make.
     Socket(OsString),

@@ -98,6 +98,10 @@ impl Environment {
                 return Ok(Err(format!("the test process's files can't be saved: {why:#}")));
             }
         };
+        let events = log.events()?;
+        if let Some(why) = self.obstacle_to_waiting(&events) {
+            return Ok(Err(why.into()));
+        }
         keeper.reread_layers()?;
         Ok(Ok(StepServer {
             keeper,
@@ -106,7 +110,7 @@ impl Environment {
             output,
             process,
             most_bytes: limit / 3 * 2,
-            events: log.events()?,
+            events,
             spent: None,
             files,
             execution_dir,

@@ -105,6 +105,9 @@ impl Environment {
         };
         output.take();
         let (is_root, events) = (process == root, log.events()?);
+        if let Some(why) = self.obstacle_to_waiting(&events) {
+            return Ok(Err(why.into()));
+        }
         Ok(Ok(Zygote {
             keeper,
             orders,

@@ -3,6 +3,7 @@
 use super::selection::Sharing;
 use super::{Planner, REPEATS};
 use crate::model::{RunEvent, Rung, TargetNo, Trust};
+use crate::plan::suite::Leftovers;
 use crate::plan::waves::Trial;
 
 impl Planner<'_, '_> {
@@ -14,9 +15,13 @@ impl Planner<'_, '_> {
     pub(in crate::plan) fn suspect_flakiness(&self, sign: &str) {
         if !self.is_flaky() {
             self.require_of_all(Trust { rung: Rung::Fresh, repeats: REPEATS });
+            let advice = match self.suite.leftovers {
+                Leftovers::InService => " If they leave something in a service, give --reset.",
+                _ => "",
+            };
             self.record(RunEvent::Remark(format!(
                 "The tests are flaky or collide with each other: {sign}. \
-                 A kill counted only if it happened {REPEATS} times in a row."
+                 A kill counted only if it happened {REPEATS} times in a row.{advice}"
             )));
         }
     }

@@ -7,15 +7,19 @@
 //! - The same tests pass with the control right afterwards, in the same process.
 //! - The process was the probe's own, and the same tests pass with the control in another.
 //! - The failure repeats, and the control passes, in [alternating](Company::Alternating) company.
+//!
+//! A mutant can also stay behind in a service, where a later control may clean it up. There a failure that
+//! doesn't name its change must happen alone: after a reset, or right [after](Company::AfterControl) its control.
 
 use futures_util::future::join;
 
 use super::Planner;
-use super::selection::{PATIENT, Selections, Sharing};
-use crate::model::{Reason, Rung, TestName};
+use super::selection::{Selections, Sharing};
+use crate::model::{Reason, Rung, TestName, Verdict};
 use crate::plan::clues::{Clue, Message};
 use crate::plan::probe::{Change, Outcome, Probe, Tests};
-use crate::plan::waves::{Company, Ran, Trial};
+use crate::plan::suite::Leftovers;
+use crate::plan::waves::{Company, PATIENT, Ran, Trial};
 use crate::plan::worker::StepResult;
 
 /// How often the exact command is run before a probe without evidence is given up as an error.
@@ -198,6 +202,7 @@ impl Planner<'_, '_> {
     ) -> Result<Outcome, Doubt> {
         let Outcome::Failed(failure) = &mut failed else { unreachable!("the trial has failed") };
         failure.is_followed_by_pass = ran.control.is_some();
+        let leftovers = self.suite.leftovers;
         // A pool's failure only has the pool split. That is wasted if the tests always fail.
         let is_known = |test| self.selections.borrow().have_passed.contains(test);
         if (probe.is_pool() && failure.tests.iter().all(is_known))
@@ -206,13 +211,18 @@ impl Planner<'_, '_> {
                 &ran.result,
                 if probe.is_pool() { Clue::Mention } else { Clue::Certain },
             )
-            || (ran.control.is_some() && !probe.is_repeated)
+            || (ran.control.is_some() && !probe.is_repeated && leftovers != Leftovers::InService)
         {
             return Ok(failed);
         }
 
         // A hang has had its extra time once. Tests that have failed slowly need theirs again.
         let patience = if ran.result.has_timed_out() { 1 } else { trial.patience };
+        if leftovers == Leftovers::InService {
+            return self.repeat_after_control(&Trial { patience, ..trial.clone() }).await;
+        } else if leftovers == Leftovers::UntilReset && !is_alone(trial, &ran) {
+            return Err((Remedy::LessCompany(1), "another trial may have changed the service"));
+        }
         if is_alone(trial, &ran) && trial.rung != Rung::Warm {
             self.pass_control(trial).await?;
             if !probe.is_repeated && !self.may_be_slow(probe, &ran.result) {
@@ -249,6 +259,37 @@ impl Planner<'_, '_> {
             let why = "the tests don't fail with their own change alone";
             Err((Remedy::LessSharing(Sharing::Never), why))
         }
+    }
+
+    /// The outcome of `trial` with a service that no earlier change has left anything in.
+    async fn repeat_after_control(&self, trial: &Trial) -> Result<Outcome, Doubt> {
+        let again = Trial { company: Company::AfterControl, ..trial.clone() };
+        let ran = self.waves.run(again.clone()).await;
+        if !ran.control.as_ref().is_some_and(|control| self.is_clean(trial, control)) {
+            let has_passed = |test| self.selections.borrow().have_passed.contains(test);
+            if trial.tests.iter().all(has_passed) {
+                self.check_unmutated().await;
+            }
+            return Err(without_control(trial));
+        }
+        self.note_passes(trial, &ran);
+        let (outcome, result) = (Outcome::of(&again, &ran), &ran.result);
+        let is_served = trial.targets.iter().any(|target| !result.unserved.contains(target));
+        let is_whole = outcome.has_failed() || result.passed_all(&trial.tests);
+        match is_served && is_whole && !self.skips_more(&outcome) {
+            true => Ok(outcome),
+            false => Err((Remedy::ExactCommand, "the tests did not get the change again")),
+        }
+    }
+
+    /// Whether the exact command may have failed because of what another change has left in a service.
+    fn may_have_met_leftovers(&self, probe: &Probe, trial: &Trial, result: &StepResult) -> bool {
+        let is_killed = |mutant: &_| self.verdicts().verdict(*mutant) == Verdict::Killed;
+        self.suite.leftovers == Leftovers::InService
+            && !(probe.is_pool() || probe.change.is_control() || trial.targets.is_empty())
+            && !probe.mutants().iter().any(is_killed)
+            && result.failures().next().is_some()
+            && !self.is_named(trial, result, Clue::Certain)
     }
 
     /// Whether the message of each failed test has at least this clue to the trial's change.
@@ -294,9 +335,7 @@ impl Planner<'_, '_> {
         if !self.clean_controls.borrow().contains(&control) {
             let ran = self.waves.run(control.clone()).await;
             if !self.is_clean(trial, &ran.result) {
-                let is_warm = trial.rung == Rung::Warm;
-                let remedy = if is_warm { Remedy::LeaveWarmProcess } else { Remedy::MoreTests };
-                return Err((remedy, "they do not pass by themselves, or do not open the target"));
+                return Err(without_control(trial));
             }
             self.note_passes(&control, &ran);
             self.clean_controls.borrow_mut().insert(control);
@@ -323,6 +362,13 @@ impl Planner<'_, '_> {
             let mut ran = self.waves.run(trial.clone()).await;
             if self.may_be_slow(probe, &ran.result) {
                 ran = self.waves.run(Trial { patience: 1, ..trial.clone() }).await;
+            }
+            if self.may_have_met_leftovers(probe, &trial, &ran.result) {
+                ran =
+                    self.waves.run(Trial { company: Company::AfterControl, ..trial.clone() }).await;
+                if ran.control.as_ref().is_some_and(|it| it.failures().next().is_some()) {
+                    return Outcome::Error("the tests also failed without the change".to_owned());
+                }
             }
             let outcome = match Outcome::of(&trial, &ran) {
                 Outcome::Failed(_)
@@ -379,6 +425,13 @@ impl Planner<'_, '_> {
         }
         has_widened
     }
+}
+
+/// The doubt about a trial whose tests don't pass with their control.
+fn without_control(trial: &Trial) -> Doubt {
+    let remedy =
+        if trial.rung == Rung::Warm { Remedy::LeaveWarmProcess } else { Remedy::MoreTests };
+    (remedy, "they do not pass by themselves, or do not open the target")
 }
 
 fn is_alone(trial: &Trial, ran: &Ran) -> bool {

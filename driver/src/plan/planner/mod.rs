@@ -2,8 +2,9 @@
 //!
 //! This file has the loop of waves. `ladder` answers one probe with the tests that `selection`
 //! chooses, and `settle` makes verdicts of the outcome. `unmutated` lets kills stand, and `distrust`
-//! raises the evidence that they need.
+//! raises the evidence that they need. If the unmutated tests fail, `breakage` says what may be to blame.
 
+mod breakage;
 mod distrust;
 mod ladder;
 mod outcome;

@@ -29,7 +29,11 @@ impl Outcome {
         };
         let rung = match trial.rung {
             Rung::Warm | Rung::Fresh | Rung::Exact => trial.rung,
-            _ if *sharers > 1 || !matches!(trial.company, Company::AtOnce(_)) => Rung::Shared,
+            _ if *sharers > 1
+                || !matches!(trial.company, Company::AtOnce(_) | Company::AfterControl) =>
+            {
+                Rung::Shared
+            }
             _ if result.was_forked => Rung::Forked,
             _ => Rung::Fresh,
         };

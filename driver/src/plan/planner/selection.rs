@@ -9,10 +9,8 @@ use crate::language::file_of_test;
 use crate::model::{MutantIndex, Rung, TargetNo, TestName, test_file};
 use crate::plan::probe::{Probe, Tests};
 use crate::plan::suite::Suite;
-use crate::plan::waves::{Company, Trial};
+use crate::plan::waves::{Company, PATIENT, Trial};
 
-/// The factor by which a time limit is stretched where a timeout by chance would do harm.
-pub(super) const PATIENT: u32 = 3;
 /// Tests that take longer than this, and than the command's start-up, gain nothing from sharing a
 /// process: the evidence for a failure there would cost more.
 const SLOW: Duration = Duration::from_secs(1);

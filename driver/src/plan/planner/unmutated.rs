@@ -32,7 +32,9 @@ impl Planner<'_, '_> {
                     return self.suspect_flakiness("they failed unmutated, and then passed");
                 }
                 _ if tries < REPEATS => {}
-                Outcome::Failed(failure) => break Stop::TestsBroke(Box::new(failure)),
+                Outcome::Failed(failure) => {
+                    break Stop::TestsBroke(Box::new(self.breakage(failure)));
+                }
                 Outcome::Error(why) => {
                     break anyhow::anyhow!("the unmutated tests cannot be run: {why}").into();
                 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::trial::{Company, Ran, Trial};
+use super::trial::{Company, PATIENT, Ran, Trial};
 use crate::model::{Rung, TestName};
 use crate::plan::worker::{Request, Step, StepResult, StepTests, Worker};
 
@@ -35,6 +35,19 @@ impl<'a> Job<'a> {
             Company::InTurn { .. } => return self.run_in_turn(trials),
             Company::AtOnce(_) => {
                 Vec::from_iter(self.run_at_once(trials)?.into_iter().map(|own| ran(own, None)))
+            }
+            Company::AfterControl => {
+                let mut run =
+                    |trial: &Trial| anyhow::Ok(self.run_at_once(&[trial])?.swap_remove(0));
+                let has_failed = |result: &StepResult| result.failures().next().is_some();
+                let unmutated = Trial { patience: PATIENT, ..trials[0].control() };
+                let mut control = run(&unmutated)?;
+                // Tests that fail on what they find may still clean it up.
+                if has_failed(&control) {
+                    control = run(&unmutated)?;
+                }
+                let result = if has_failed(&control) { control.clone() } else { run(trials[0])? };
+                vec![ran(result, Some(control))]
             }
             Company::Alternating => {
                 let controls: Vec<_> = trials.iter().map(|trial| trial.control()).collect();

@@ -1,6 +1,7 @@
 //! Collects the trials that are waiting, and runs them as a wave: in as few processes as keep every
 //! job busy, with a change of its own for each test.
 
+mod history;
 mod job;
 mod packing;
 mod trial;
@@ -14,14 +15,15 @@ use futures_channel::oneshot;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::observer::Monitor;
-use super::suite::Suite;
+use super::suite::{Leftovers, Suite};
 use super::worker::{Jobs, StepResult};
 use crate::job_pool::JobPool;
 use crate::model::{MutantIndex, Rung, TargetNo, TestName};
+use history::History;
 use job::Job;
 pub(super) use packing::Independent;
 use packing::Packer;
-pub(super) use trial::{Company, Ran, Trial};
+pub(super) use trial::{Company, PATIENT, Ran, Trial};
 
 /// The first wave has about this many tests, so that the first findings come soon. Each later one may
 /// have four times as many, up to the largest: a driver that is killed loses its wave.
@@ -57,6 +59,8 @@ pub(super) struct Waves<'a> {
     pub spent: RefCell<BTreeMap<TargetNo, Duration>>,
     /// Whether batches are started although the monitor says that time is short.
     pub is_wrapping_up: Cell<bool>,
+    /// This stays empty for tests that can leave nothing behind.
+    pub history: RefCell<History>,
 }
 
 impl<'a> Waves<'a> {
@@ -76,6 +80,7 @@ impl<'a> Waves<'a> {
             start_up: Cell::new(LEAST_START_UP),
             spent: RefCell::default(),
             is_wrapping_up: Cell::new(false),
+            history: RefCell::default(),
         })
     }
 
@@ -118,6 +123,10 @@ impl<'a> Waves<'a> {
                 wave.was_cut_short = true;
                 continue;
             };
+            if suite.leftovers != Leftovers::None {
+                let own = Vec::from_iter(batch.iter().map(|position| &trials[*position]));
+                self.history.borrow_mut().add(&own, &all);
+            }
             let expected =
                 suite.duration(batch.iter().flat_map(|position| &trials[*position].tests));
             start_ups.extend((!expected.is_zero()).then(|| busy.saturating_sub(expected)));

@@ -78,7 +78,9 @@ impl Packer<'_> {
                 Vec::from_iter(tests.iter().map(|test| self.suite.position(test)))
             });
             match company {
-                Company::NONE => batches.extend(positions.into_iter().map(|only| vec![only])),
+                Company::NONE | Company::AfterControl => {
+                    batches.extend(positions.into_iter().map(|only| vec![only]))
+                }
                 Company::InTurn { .. } => batches.push(positions),
                 Company::AtOnce(most) => batches.extend(self.independent_sets(positions, most)),
                 Company::Alternating => {

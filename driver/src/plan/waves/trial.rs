@@ -4,6 +4,9 @@ use crate::model::{Rung, TargetNo, TestName};
 use crate::plan::probe::Change;
 use crate::plan::worker::StepResult;
 
+/// The factor by which a time limit is stretched where a timeout by chance would do harm.
+pub(in crate::plan) const PATIENT: u32 = 3;
+
 /// With what else a trial may share its process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(in crate::plan) enum Company {
@@ -16,6 +19,9 @@ pub(in crate::plan) enum Company {
     /// The step runs twice. In each run every other trial gets its control, so a test that fails
     /// because of the test before it fails with its control too.
     Alternating,
+    /// The trial runs alone, right after its control has passed. So it meets a service as unmutated tests
+    /// leave it. If the control doesn't pass, the trial doesn't run, and has the control's result.
+    AfterControl,
 }
 
 impl Company {
