@@ -2,7 +2,7 @@
 
 use crate::commented::{assert_fields_as_commented, assert_only_a_client};
 use crate::project::{Project, installed, toolchain};
-use crate::results::{list, report};
+use crate::results::{finding, list, report};
 
 const PYTEST: &str = "-m pytest -q --disable-plugin-autoload";
 
@@ -171,6 +171,27 @@ fn django_is_judged_under_its_own_runner() {
     let files = [("manage.py", MANAGE), ("urls.py", DJANGO), ("tests.py", DJANGO_TESTS)];
     let Some(project) = assert_judged_as_commented("manage.py test", &files) else { return };
     assert_eq!(accepting_errors(&project), ["GET /api/staff/{id}/"]);
+    assert_eq!(
+        finding(&report(&project), "error-accepted", "")["test"],
+        "tests.py::Users::test_staff"
+    );
+}
+
+const DATABASE_TESTS: &str = r#"
+from django.test import TestCase
+
+class Users(TestCase):
+    def test_user(self):
+        response = self.client.get("/api/users/1")  # => GET /api/users/{id}: name checked, email unchecked
+        self.assertEqual(response.json()["name"], "Ann")
+"#;
+
+#[test]
+fn django_is_judged_with_a_test_database_that_forks_cannot_share() {
+    let database = r#"DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "TEST": {"NAME": "test.db"}}}"#;
+    let manage = MANAGE.replace("configure(", &format!("configure({database}, "));
+    let files = [("manage.py", &*manage), ("urls.py", DJANGO), ("tests.py", DATABASE_TESTS)];
+    assert_judged_as_commented("manage.py test", &files);
 }
 
 const REST_FRAMEWORK: &str = r#"

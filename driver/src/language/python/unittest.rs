@@ -1,4 +1,4 @@
-//! Python's unittest, through a plugin that every Python process loads.
+//! Python's unittest and Django's runner for it, through a plugin that every Python process loads.
 
 use super::start_up;
 use crate::language::interface::*;
@@ -15,7 +15,11 @@ pub(super) static RUNNER: RunnerKind = RunnerKind {
     ..RunnerKind::EMPTY
 };
 
-const FILES: Files = files!["_httpmut_unittest/__init__.py", "_httpmut_unittest/runner.py"];
+const FILES: Files = files![
+    "_httpmut_unittest/__init__.py",
+    "_httpmut_unittest/for_django.py",
+    "_httpmut_unittest/runner.py"
+];
 const PLUGIN: AgentPart =
     AgentPart { files: &[start_up::FILES, start_up::FOR_PLUGINS, FILES], load: start_up::load };
 

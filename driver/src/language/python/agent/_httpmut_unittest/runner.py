@@ -38,23 +38,46 @@ def _tests_in(suite: Any) -> Iterator[Any]:
         yield suite
 
 
+def _end_with(step: Callable[[], bool]) -> NoReturn:
+    code = 1
+    try:
+        code = 0 if step() else 1
+        sys.stdout.flush()
+    finally:
+        _exit(code)
+
+
 class Run:
     def __init__(self, start_folder: str, start_environment: dict[str, str]) -> None:
         self.start_folder, self.start_environment = start_folder, start_environment
+        self.is_selecting = environ.get("HTTPMUT_SELECT") == "unittest"
+        self.takes_steps = self.is_selecting and "HTTPMUT_STEPS" in environ
         self.running: Any = None
         self.outcome, self.started = "passed", 0.0
         self.failure: dict[str, object] = {}
         self.present_class: type[object] | None = None
 
-    def start(self, program: Any, run_tests: Callable[[Any], None]) -> None:
+    def begin(self) -> None:
         self.watch()
-        if environ.get("HTTPMUT_SELECT") != "unittest":
+        if not self.is_selecting:
             self.record_start()
+
+    def start(self, program: Any, run_tests: Callable[[Any], None]) -> None:
+        """Takes the place of `run_tests`, which is that of `unittest.main`."""
+
+        def step() -> bool:
+            program.test = self.requested(program.test)
+            program.failfast = program.exit = False
             run_tests(program)
-        elif "HTTPMUT_STEPS" in environ:
-            self.serve(lambda: self.run_step(program, run_tests))
+            return bool(program.result.wasSuccessful())
+
+        self.begin()
+        if not self.is_selecting:
+            run_tests(program)
+        elif self.takes_steps:
+            self.serve(step)
         else:
-            self.run_step(program, run_tests)
+            _end_with(step)
 
     def name(self, test: Any) -> str:
         module = type(test).__module__
@@ -140,41 +163,39 @@ class Run:
             # Python 3.12.1 doesn't start a test that is declared as skipped.
             _note("result", test=self.name(test), outcome="skipped")
 
-    def run_step(self, program: Any, run_tests: Callable[[Any], None]) -> NoReturn:
-        """Runs the requested tests, or without a request all of them, and ends the process."""
-        code = 1
-        try:
-            request = path.join(path.dirname(LOG), "tests.json")
-            with contextlib.suppress(FileNotFoundError), open(request, "rb") as file:
-                step = loads(file.readline())
-                environ["HTTPMUT_MUTANT"] = step["name"]
-                wanted = {test for tests in step["lists"] for test in tests}
-                # A module that failed to load is a test of unittest's own, and must still fail the run.
-                tests = _tests_in(program.test)
-                program.test = unittest.TestSuite(
-                    test for test in tests if self.name(test) in wanted or type(test).__name__ == "_FailedTest"
-                )
-            program.failfast = program.exit = False
-            run_tests(program)
-            code = 0 if program.result.wasSuccessful() else 1
-            sys.stdout.flush()
-        finally:
-            _exit(code)
+    def requested(self, suite: Any) -> Any:
+        """The tests of `suite` that the present step asks for or, without a request, all of them."""
+        request = path.join(path.dirname(LOG), "tests.json")
+        with contextlib.suppress(FileNotFoundError), open(request, "rb") as file:
+            step = loads(file.readline())
+            environ["HTTPMUT_MUTANT"] = step["name"]
+            wanted = {test for tests in step["lists"] for test in tests}
+            # A module that failed to load is a test of unittest's own, and must still fail the run.
+            return unittest.TestSuite(
+                test for test in _tests_in(suite) if self.name(test) in wanted or type(test).__name__ == "_FailedTest"
+            )
+        return suite
 
-    def serve(self, run_step: Callable[[], NoReturn]) -> NoReturn:
-        """Runs each step in a fork."""
+    def refuse_steps(self, reason: str) -> NoReturn:
+        with open(environ["HTTPMUT_STEPS"], "rb") as steps, open(environ["HTTPMUT_REPLIES"], "wb", 0) as replies:
+            replies.write(f"{reason}\n".encode())
+            steps.read()
+        _exit(0)
+
+    def serve(self, step: Callable[[], bool]) -> NoReturn:
+        """Runs each step in a fork. `step` says whether its tests have passed."""
+        if threading.active_count() > 1:
+            self.refuse_steps("where it would be forked, the test process has several threads")
         steps_pipe, replies_pipe = environ.pop("HTTPMUT_STEPS"), environ.pop("HTTPMUT_REPLIES")
         with open(steps_pipe, "rb") as steps, open(replies_pipe, "wb", 0) as replies:
-            has_threads = threading.active_count() > 1
-            ready = "where it would be forked, the test process has several threads" if has_threads else getpid()
-            replies.write(f"{ready}\n".encode())
+            replies.write(f"{getpid()}\n".encode())
             # Without this, a garbage collection in a fork would write to, and so copy, every shared page.
             gc.freeze()
             for _ in steps:
                 child = fork()
                 if child == 0:
                     setpgid(0, 0)
-                    run_step()
+                    _end_with(step)
                 _, status = waitpid(child, 0)
                 with contextlib.suppress(ProcessLookupError):
                     killpg(child, signal.SIGKILL)
