@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::Context;
 use super::last_run::{FollowUpArgs, LastRun};
 use crate::exit::Exit;
 use crate::finding::{Finding, Kind};
 use crate::journal::{Folder, Purpose, Suggestion, Suggestions};
+use crate::mutation::Part;
 use crate::report::{counted, printable, save_html};
 use crate::suggest::{self, Patch};
 
@@ -37,6 +39,10 @@ pub(super) fn run(args: &FollowUpArgs, context: &Context) -> Result<Exit> {
     Ok(Exit::Finished)
 }
 
+fn is_of_api(finding: &Finding) -> bool {
+    finding.ties.route.is_some()
+}
+
 /// Says what the patch leaves, and then what it fixes. `causes` has the number of each finding's cause.
 fn explain(patch: &Patch, causes: &[usize], findings: &[&Finding], only_cause: Option<usize>) {
     let is_fixed = |position: &usize| {
@@ -47,6 +53,9 @@ fn explain(patch: &Patch, causes: &[usize], findings: &[&Finding], only_cause: O
     for &position in &left[..explained] {
         let finding = findings[position];
         let advice = match patch.suggestions.get(&position) {
+            Some(Suggestion::None(why)) if is_of_api(finding) => {
+                format!("{why} To fix it: {}", finding.suggestion)
+            }
             Some(Suggestion::None(why)) => why.clone(),
             _ => format!("To fix it: {}", finding.suggestion),
         };
@@ -69,17 +78,19 @@ fn explain(patch: &Patch, causes: &[usize], findings: &[&Finding], only_cause: O
         eprintln!("There is no patch for the {all}.");
         return;
     }
-    let unchecked = |positions: &[usize]| {
-        positions.iter().filter(|at| findings[**at].kind == Kind::Unchecked).count()
+    let share = |is_counted: fn(&Finding) -> bool, [one, many]: [&str; 2]| {
+        let is_unchecked =
+            |at: &&usize| findings[**at].kind == Kind::Unchecked && is_counted(findings[**at]);
+        let [fixed, left] =
+            [&fixed, &left].map(|positions| positions.iter().filter(is_unchecked).count());
+        (fixed + left > 0).then(|| format!(", and {fixed} of {}", counted(fixed + left, one, many)))
     };
-    let of_uses = match unchecked(&fixed) + unchecked(&left) {
-        0 => String::new(),
-        uses => format!(
-            ", and {} of {}",
-            unchecked(&fixed),
-            counted(uses, "unchecked use", "unchecked uses")
-        ),
-    };
+    let of_client = share(|it| !is_of_api(it), ["unchecked use", "unchecked uses"]);
+    let of_api = share(
+        |it| is_of_api(it) && it.part == Some(Part::Body),
+        ["unchecked field", "unchecked fields"],
+    );
+    let of_uses = String::from_iter(of_client.into_iter().chain(of_api));
     let (assertions, tests) = (
         counted(patch.assertions, "assertion", "assertions"),
         counted(patch.tests, "test", "tests"),
@@ -88,7 +99,12 @@ fn explain(patch: &Patch, causes: &[usize], findings: &[&Finding], only_cause: O
         "The patch adds {assertions} to {tests}. It fixes {} of {all}{of_uses}.",
         fixed.len()
     );
+    let pinned = match fixed.iter().map(|at| is_of_api(findings[*at])).all_equal_value() {
+        Ok(true) => "the API returns",
+        Ok(false) => "the client does",
+        Err(_) => "the code does",
+    };
     eprintln!(
-        "Read it, since it pins what the client does today. Then `git apply` it, and run `httpmut-drive recheck`."
+        "Read it, since it pins what {pinned} today. Then `git apply` it, and run `httpmut-drive recheck`."
     );
 }

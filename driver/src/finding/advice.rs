@@ -127,18 +127,21 @@ pub(super) fn assertion(
         Expected::Value(json) => json.as_str(),
     };
     let is_volatile = part != Part::Status && recording.steady_json(*place).is_none();
+    let expected = literal(style, json).filter(|_| !is_converted && !is_volatile);
+    (style.equals)(&actual, &expected.unwrap_or_else(|| style.variable("expected")))
+}
+
+/// The literal for masked `json`, unless that is a secret, too long or no scalar.
+pub(super) fn literal(style: &AssertionStyle, json: &str) -> Option<String> {
     let [if_true, if_false, if_null] = style.constants;
-    let expected = match serde_json::from_str(json) {
-        _ if is_converted || is_volatile || json.contains(MASK) || json.len() > LONGEST_VALUE => {
-            style.variable("expected")
-        }
-        Ok(Value::Bool(flag)) => if flag { if_true } else { if_false }.to_owned(),
-        Ok(Value::Null) => if_null.to_owned(),
-        Ok(Value::Number(_)) => json.to_owned(),
-        Ok(Value::String(text)) => style.string(&text),
-        _ => style.variable("expected"),
-    };
-    (style.equals)(&actual, &expected)
+    match serde_json::from_str(json).ok()? {
+        _ if json.contains(MASK) || json.len() > LONGEST_VALUE => None,
+        Value::Bool(flag) => Some(if flag { if_true } else { if_false }.to_owned()),
+        Value::Null => Some(if_null.to_owned()),
+        Value::Number(_) => Some(json.to_owned()),
+        Value::String(text) => Some(style.string(&text)),
+        Value::Array(_) | Value::Object(_) => None,
+    }
 }
 
 /// The expression for the value at `place`, whose JSON pointer is given. A field that a decoder was seen to

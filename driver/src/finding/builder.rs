@@ -1,7 +1,7 @@
 //! Fills in the parts of a finding that follow from the mutant that shows it.
 
 use super::advice::{self, Telling};
-use super::{Finding, Kind, replay};
+use super::{Finding, Kind, api_advice, replay};
 use crate::journal::Manifest;
 use crate::model::{TestName, Verdicts};
 use crate::mutation::{Mutant, MutantId, Part, RecordingTarget};
@@ -27,12 +27,16 @@ impl Finding {
             _ if row.path.is_empty() => "(root)".to_owned(),
             _ => mask::text(&recording.folded_path(mutant.place)).into_owned(),
         };
-        let telling = Telling::of(recording, mutant, &row);
-        let calls = advice::calls(style, verdicts, recording, test);
+        let suggestion = api_advice::assertion(style, verdicts, (recording, mutant))
+            .unwrap_or_else(|| {
+                let telling = Telling::of(recording, mutant, &row);
+                let calls = advice::calls(style, verdicts, recording, test);
+                advice::assertion(style, (verdicts, recording), calls.as_deref(), &telling)
+            });
         Self {
             test: test.map(|test| mask::text(test).into_owned()),
             exact_test: test.map(|test| secrets::conceal(test).into_owned()),
-            suggestion: advice::assertion(style, (verdicts, recording), calls.as_deref(), &telling),
+            suggestion,
             field: format!("{} {field}", row.endpoint),
             request: row.request,
             endpoint: Some(row.endpoint),

@@ -201,10 +201,11 @@ impl Builder<'_> {
                     mask::text(&usage)
                 );
                 let name = value_name(&path);
-                format!(
-                    "Passes when {name} changes, though {later} carries it: the client hard-codes \
-                     it, or the replay matches too loosely."
-                )
+                let cause = match self.verdicts.is_of_api(number, accepted.place) {
+                    true => "the test hard-codes it, or doesn't check that request's answer",
+                    false => "the client hard-codes it, or the replay matches too loosely",
+                };
+                format!("Passes when {name} changes, though {later} carries it: {cause}.")
             }
         };
 

@@ -1,6 +1,7 @@
 //! The short list of what to fix.
 
 mod advice;
+mod api_advice;
 mod builder;
 mod causes;
 mod draw;

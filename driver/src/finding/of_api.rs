@@ -36,9 +36,6 @@ pub(super) fn findings(
         finding.add_replay(manifest, recording.id(mutant), true, None);
         finding.move_to_request(verdicts, target);
         finding.message = format!("{}, and no test would notice.", claim(&finding, used)?);
-        if *aspect == ApiAspect::NewField {
-            finding.suggestion = "compare the object's keys with those that it should have".into();
-        }
         finding.ties.about_use = Some(position);
         let (field, verified) =
             (mask::text(name).into_owned(), verdicts.passes_with(number, None, true));

@@ -154,8 +154,12 @@ pub(crate) fn patching(path: &str) -> Option<&'static Patching> {
     of_file(path)?.0.patching.as_ref()
 }
 
-/// `runner` is the name of the tests' runner. The error says why the file gets no patch.
-pub(crate) fn read_test_file(path: &str, runner: &str) -> Result<TestFile, String> {
+/// [`TestSource`] explains the arguments. The error says why the file gets no patch.
+pub(crate) fn read_test_file(
+    path: &str,
+    runner: &str,
+    is_of_api: bool,
+) -> Result<TestFile, String> {
     let patching =
         patching(path).ok_or_else(|| format!("{path} is in a language without patches"))?;
     if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
@@ -167,7 +171,7 @@ pub(crate) fn read_test_file(path: &str, runner: &str) -> Result<TestFile, Strin
     if text.contains("\n//# sourceMappingURL=") {
         return Err(format!("{path} is compiled from another file"));
     }
-    Ok(patching.read(path, text, runner))
+    Ok(patching.read(TestSource { path, text: &text, runner, is_of_api }))
 }
 
 pub(crate) fn announcements() -> impl Iterator<Item = &'static Announcements> {

@@ -12,6 +12,7 @@ mod evidence;
 mod index;
 mod lookup;
 mod read_map;
+mod remedy;
 mod score;
 mod steadiness;
 #[cfg(test)]
@@ -34,6 +35,7 @@ pub(crate) use lookup::{
     similarity, test_file, test_title,
 };
 pub(crate) use read_map::ReadMap;
+pub(crate) use remedy::{Remedy, was_sent};
 pub(crate) use score::{Fate, Score};
 pub(crate) use steadiness::{SideBySide, Steadiness};
 pub(crate) use trust::{Rung, Trust};

@@ -33,12 +33,18 @@ impl<'a> Edits<'a> {
         let of_bugs = verdicts.bugs().map(|(_, bug)| &bug.at.file);
         let of_client: BTreeSet<_> =
             verdicts.lookups().map(|(_, lookup)| &lookup.at.file).chain(of_bugs).collect();
+        // A response of an API has the number that its request's line had in the run, which fits only the old text.
+        let asking = verdicts.of_api().iter().filter_map(|&(target, exchange)| {
+            let asker = verdicts.index.recording(target).exchanges()[exchange as usize].asker()?;
+            Some(asker.line.as_ref()?.0.as_str())
+        });
+        let asking = BTreeSet::from_iter(asking);
         let (mut of_tests, mut unchanged) = (Vec::new(), BTreeSet::new());
         for (file, before) in &verdicts.code {
             let text = String::from_utf8_lossy(&fs::read(&**file).unwrap_or_default()).into_owned();
             if text == *before {
                 unchanged.insert(&**file);
-            } else if !of_client.contains(file) {
+            } else if !of_client.contains(file) && !asking.contains(&**file) {
                 of_tests.push(RunEvent::Code { file: file.clone(), text });
             }
         }
@@ -94,7 +100,8 @@ impl<'a> Edits<'a> {
 
     /// The events that add what the changed tests read now, unless all tests were traced anew.
     pub(super) fn trace_changed_tests(&self, verdicts: &Verdicts) -> Result<Vec<RunEvent>> {
-        if self.has_changed_client || self.changed_tests.is_empty() {
+        let has_only_api = !verdicts.of_api().is_empty() && verdicts.lookups().next().is_none();
+        if self.has_changed_client || self.changed_tests.is_empty() || has_only_api {
             return Ok(Vec::new());
         }
         let Revisit { bed, index, .. } = self.revisit;

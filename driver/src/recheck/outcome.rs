@@ -37,6 +37,9 @@ pub(crate) fn standings<'a>(
             }
             _ if is_left => (false, own_note.map(String::as_str)),
             None => (true, own_note.map(String::as_str).filter(|_| finding.exact_test.is_some())),
+            Some(None) if finding.ties.route.is_some() => {
+                (true, Some("no test gets it any longer"))
+            }
             Some(None) => (true, Some("the client no longer reads it there")),
             Some(Some(now)) if now.contains(&UseState::Undecided) => {
                 (false, Some("it could not be decided"))

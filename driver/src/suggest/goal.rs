@@ -19,6 +19,8 @@ pub(super) struct Goal {
     /// The position of the finding among those that are to be fixed. It may have several goals.
     pub finding: usize,
     pub kind: Kind,
+    /// Whether the finding is about what an API returns to its tests.
+    pub is_of_api: bool,
     pub attempts: Vec<Attempt>,
     /// The client's line that reads the value, the key that it reads, and the name of its function.
     /// They are empty unless the finding is about a line.
@@ -40,6 +42,8 @@ pub(super) struct Attempt {
     pub change: Change,
     /// Whether a catch would leave the use weak.
     pub is_weak: bool,
+    /// Whether the test of an API goes on to further requests, and so is probably about another route.
+    pub is_preparation: bool,
     /// A value near the top of a response is more likely what its test is about.
     pub depth: u16,
 }
@@ -49,6 +53,7 @@ pub(super) enum Obstacle {
     Impossible(String),
     Secret,
     TooLong,
+    TooManyKeys,
     Unsteady(TestName),
     AlreadyCaught(TestName),
     /// No variable of the test changes. The test's call of the client is given if it was found.
@@ -111,6 +116,10 @@ impl Goal {
             Some(Obstacle::TooLong) => {
                 "The value is too long to write out. Assert a part of it.".to_owned()
             }
+            Some(Obstacle::TooManyKeys) => "The object has too many keys to list.".to_owned(),
+            Some(Obstacle::NotHeld(test, _)) if self.is_of_api => format!(
+                "No variable or chain of {test} gets at it. Keep the whole decoded body in a variable."
+            ),
             Some(Obstacle::Unsteady(test)) => format!(
                 "In {test} the value differs from run to run, or from case to case. Assert its form, \
                  or give each case the value to expect."
@@ -144,6 +153,12 @@ impl Goal {
     }
 }
 
+/// Whether any test may fix `finding` by catching a mutant of its use. Each finding about a route is of that sort.
+fn is_about_use(finding: &Finding) -> bool {
+    finding.kind == Kind::Unchecked
+        || (finding.ties.route.is_some() && !finding.is_about_one_test())
+}
+
 pub(super) struct GoalMaker<'a> {
     results: &'a Results<'a>,
     readers: FxHashMap<TargetNo, &'a [TestName]>,
@@ -166,7 +181,7 @@ impl<'a> GoalMaker<'a> {
     /// Only a new response fixes the other kinds of finding, so they have no goal.
     pub(super) fn goals(mut self, findings: &[&Finding]) -> Vec<Goal> {
         let verdicts = self.results.verdicts;
-        let unchecked = findings.iter().filter(|finding| finding.kind == Kind::Unchecked);
+        let unchecked = findings.iter().filter(|finding| is_about_use(finding));
         self.of_uses =
             unchecked.filter_map(|finding| Some((finding.ties.about_use?, Vec::new()))).collect();
         for question in Questions::of(verdicts).iter().flat_map(Questions::iter) {
@@ -178,7 +193,11 @@ impl<'a> GoalMaker<'a> {
             }
             if let Some(mut attempts) = self.of_uses.remove(&(question.about as usize)) {
                 let is_weak = !question.mistakes.is_empty();
-                attempts.extend(self.attempts(question.mutant, question.test.as_ref(), is_weak));
+                let own =
+                    self.attempts(question.mutant, question.test.as_ref(), is_weak).into_iter();
+                attempts.extend(
+                    own.map(|it| Attempt { is_preparation: question.is_preparation, ..it }),
+                );
                 self.of_uses.insert(question.about as usize, attempts);
             }
         }
@@ -193,6 +212,7 @@ impl<'a> GoalMaker<'a> {
         let goal = |attempts, acceptance| Goal {
             finding: position,
             kind: finding.kind,
+            is_of_api: finding.ties.route.is_some(),
             attempts,
             code: at.map_or("", |at| verdicts.text_of(at)).to_owned(),
             key: used.and_then(|used| used.key.as_deref()).unwrap_or_default().to_owned(),
@@ -202,7 +222,7 @@ impl<'a> GoalMaker<'a> {
             obstacle: None,
         };
         match (finding.kind, finding.mutant) {
-            (Kind::Unchecked, _) => {
+            _ if is_about_use(finding) => {
                 let attempts = about_use.and_then(|position| self.of_uses.remove(&position));
                 vec![goal(attempts.unwrap_or_default(), None)]
             }
@@ -217,8 +237,14 @@ impl<'a> GoalMaker<'a> {
             _ => {
                 let of_acceptance = |own: &(TargetNo, Acceptance)| {
                     let (test, target) = (own.1.test.clone(), own.0);
-                    let attempt =
-                        Attempt { test, target, change: Change::Nothing, is_weak: false, depth: 0 };
+                    let attempt = Attempt {
+                        test,
+                        target,
+                        change: Change::Nothing,
+                        is_weak: false,
+                        is_preparation: false,
+                        depth: 0,
+                    };
                     goal(vec![attempt], Some(own.clone()))
                 };
                 finding.ties.acceptances.iter().map(of_acceptance).collect()
@@ -236,6 +262,7 @@ impl<'a> GoalMaker<'a> {
             target,
             change: Change::Mutants(vec![mutant]),
             is_weak,
+            is_preparation: false,
             depth,
         };
         test.map_or(readers, std::slice::from_ref).iter().map(attempt).collect()

@@ -1,28 +1,21 @@
 //! Looks for the assertions that would meet each goal, in as few tests as will do.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-
 use rustc_hash::FxHashSet;
 
+use super::api::Finder;
 use super::goal::{Attempt, Goal, Obstacle};
+use super::objection::objection;
 use super::snapshot::Unmutated;
+use super::visit::{Visit, attempts_of, fewest_visits};
 use super::watch::{Altered, Watcher, single};
 use crate::finding::Kind;
-use crate::language::{Assertion, Origin, PointNo, Scalar, Step};
+use crate::language::{Assertion, Expected, Origin, PointNo, Scalar, Step};
 use crate::mask::{self, MASK};
-use crate::model::{DESCRIPTIVE_KEYS, MutantIndex, TargetNo, TestName, Verdicts};
+use crate::model::{DESCRIPTIVE_KEYS, MutantIndex, TestName, Verdicts};
 use crate::plan::{Change, Planner, Stop};
 
 /// A goal is given up when so many of its tests have no variable that holds the value.
 const MOST_TESTS: usize = 4;
-/// A longer string is not written out.
-const LONGEST_VALUE: usize = 200;
-/// A shorter secret would be found in other strings by chance.
-const SHORTEST_SECRET: usize = 6;
-
-/// A test, with one of the recordings that it reads.
-type Visit = (TestName, TargetNo);
 
 /// Fills in each goal's options, or else its obstacle.
 pub(super) fn all(
@@ -30,20 +23,28 @@ pub(super) fn all(
     (watcher, planner): (&mut Watcher, &Planner),
     verdicts: &Verdicts,
 ) -> Result<(), Stop> {
+    let mut finder = Finder::new(verdicts, watcher.files);
     for _ in 0..MOST_TESTS {
         let visits = fewest_visits(goals);
         watcher.learn_unmutated(planner, visits.keys().map(|(test, _)| test))?;
-        let mut cases = Vec::new();
+        let (mut cases, mut of_api) = (Vec::new(), Vec::new());
         for (visit, members) in &visits {
-            let attempts = members.iter().map(|member| attempts_of(&goals[*member], visit));
+            let members = || members.iter().map(|member| &goals[*member]);
+            of_api.extend(members().filter(|goal| goal.is_of_api).map(|goal| (goal, visit)));
+            let attempts =
+                members().filter(|goal| !goal.is_of_api).map(|goal| attempts_of(goal, visit));
             let changes = fewest_changes(verdicts.index, watcher, &visit.0, attempts.collect());
             cases.extend(changes.into_iter().map(|change| (visit.0.clone(), change)));
         }
         watcher.watch(planner, verdicts, cases)?;
+        finder.watch((watcher, planner), &of_api)?;
         for (visit, members) in &visits {
             for &member in members {
-                let judge = Judge { index: verdicts.index, watcher, goal: &goals[member], visit };
-                let (found, goal) = (judge.options(), &mut goals[member]);
+                let found = match &goals[member] {
+                    goal if goal.is_of_api => finder.options(watcher, goal, visit),
+                    goal => Judge { index: verdicts.index, watcher, goal, visit }.options(),
+                };
+                let goal = &mut goals[member];
                 match found {
                     Ok(options) => goal.options = options,
                     Err(obstacle) => _ = goal.obstacle.get_or_insert(obstacle),
@@ -54,37 +55,6 @@ pub(super) fn all(
         }
     }
     Ok(())
-}
-
-fn attempts_of<'a>(goal: &'a Goal, (test, target): &Visit) -> Vec<&'a Attempt> {
-    goal.attempts
-        .iter()
-        .filter(|attempt| attempt.target == *target && attempt.test == *test)
-        .collect()
-}
-
-/// Gives each open goal one of the visits that suit it best, and takes the visits that suit most goals.
-fn fewest_visits(goals: &[Goal]) -> BTreeMap<Visit, Vec<usize>> {
-    let mut suited = BTreeMap::<Visit, BTreeSet<usize>>::new();
-    for (position, goal) in goals.iter().enumerate().filter(|(_, goal)| goal.options.is_empty()) {
-        let rank = |attempt: &Attempt| (attempt.is_weak, attempt.depth);
-        let best = goal.attempts.iter().map(rank).min();
-        for attempt in goal.attempts.iter().filter(|attempt| Some(rank(attempt)) == best) {
-            suited.entry((attempt.test.clone(), attempt.target)).or_default().insert(position);
-        }
-    }
-    let mut taken = BTreeMap::new();
-    while let Some((visit, members)) =
-        suited.iter().min_by_key(|(_, members)| Reverse(members.len()))
-    {
-        let (visit, members) = (visit.clone(), members.clone());
-        suited.retain(|_, others| {
-            others.retain(|goal| !members.contains(goal));
-            !others.is_empty()
-        });
-        taken.insert(visit, members.into_iter().collect());
-    }
-    taken
 }
 
 /// One change for each goal, given as its attempts. A goal with a choice shares another's if it can.
@@ -143,8 +113,9 @@ impl Judge<'_> {
             };
             let value = recorded(self.index, &attempt.change)?;
             for altered in seen.as_ref().ok_or_else(|| Obstacle::AlreadyCaught(test.clone()))? {
-                let assertion = self.watcher.unmutated[&altered.at].assertion(altered.node);
-                match (self.objection(&assertion), self.origin(&assertion)) {
+                let point = &self.watcher.unmutated[&altered.at];
+                let assertion = point.assertion(altered.node);
+                match (objection(&assertion, point, test), self.origin(&assertion)) {
                     (Some(objection), _) => obstacle = Some(objection),
                     (None, None) => {}
                     (None, Some(origin)) => {
@@ -188,7 +159,7 @@ impl Judge<'_> {
             }
             _ => DESCRIPTIVE_KEYS.contains(&assertion.last_name()),
         };
-        let is_recorded = recorded.is_some_and(|value| value.is_same(&assertion.value));
+        let is_recorded = matches!((recorded, &assertion.expected), (Some(one), Expected::Value(other)) if one.is_same(other));
         [
             altered.after.is_none(),
             !is_apt,
@@ -223,41 +194,7 @@ impl Judge<'_> {
         let is_kept_by_client = of_use.is_some_and(|step| {
             steps[..step].iter().any(is_attribute) && is_in_copy(point.path(*node)[step])
         });
-        (!is_kept_by_test && !is_kept_by_client).then_some(origin)
-    }
-
-    /// Why the assertion must not be written, if it must not.
-    fn objection(&self, assertion: &Assertion) -> Option<Obstacle> {
-        let names = || assertion.steps.iter().filter_map(Step::name);
-        if names().any(|name| mask::is_secret(name) || mask::message(name) != name) {
-            return Some(Obstacle::Secret);
-        }
-        let text = match &assertion.value {
-            Scalar::String(text) => text,
-            Scalar::Number(number) => {
-                return (mask::text(number) != **number).then_some(Obstacle::Secret);
-            }
-            Scalar::Null | Scalar::Bool(_) => return None,
-        };
-        let holds_secret = |(step, value, _): (&Step, &Scalar, bool)| {
-            matches!(value, Scalar::String(secret) if secret.len() >= SHORTEST_SECRET && text.contains(secret))
-                && step.name().is_some_and(mask::is_secret)
-        };
-        let has_own_path = || {
-            std::env::current_dir().is_ok_and(|folder| {
-                folder.parent().is_some() && text.contains(&*folder.to_string_lossy())
-            })
-        };
-        if text.len() > LONGEST_VALUE {
-            Some(Obstacle::TooLong)
-        } else if mask::message(text) != **text
-            || crate::secrets::has_piece(text)
-            || self.watcher.unmutated[&assertion.at].scalars().any(holds_secret)
-        {
-            Some(Obstacle::Secret)
-        } else {
-            has_own_path().then(|| Obstacle::Unsteady(self.visit.0.clone()))
-        }
+        (!is_kept_by_test && !is_kept_by_client && origin < Origin::Parsed).then_some(origin)
     }
 
     fn why_not_held(&self, recorded: Option<&Scalar>) -> Obstacle {

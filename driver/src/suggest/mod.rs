@@ -1,23 +1,28 @@
 //! Finds assertions that would fix a run's findings, and proves them.
 //!
 //! Each finding gives a `goal`. The tests are served with watchers in their test files, and `locate`
-//! sees in their `snapshot`s where a changed value turns up. `choose` takes the fewest assertions that
+//! sees in their `snapshot`s where a changed value turns up, as `api` does for what an API returns.
+//! `choose` takes the fewest assertions that
 //! cover the goals, and `prove` runs the tests with those.
 
+mod api;
 mod build;
 mod choose;
 mod diff;
 mod goal;
 mod locate;
+mod objection;
 mod prove;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod visit;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use crate::finding::Finding;
 use crate::journal::Suggestion;
@@ -44,14 +49,15 @@ pub(crate) struct Patch {
 pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup) -> Result<Patch> {
     let verdicts = results.verdicts;
     let mut goals = GoalMaker::new(results).goals(findings);
-    let paths = test_files(verdicts, &goals);
+    let paths = test_files(verdicts, goals.iter());
+    let of_api = test_files(verdicts, goals.iter().filter(|goal| goal.is_of_api));
     if paths.is_empty() {
         return Ok(Patch::default());
     }
     let revisit = Revisit::start(verdicts.index, setup, paths.iter().map(Into::into))?;
     let (mut files, mut unpatchable) = (Vec::new(), BTreeMap::new());
     for path in &paths {
-        match read_test_file(path, revisit.bed.baseline.runner()) {
+        match read_test_file(path, revisit.bed.baseline.runner(), of_api.contains(path)) {
             Ok(file) => files.push(file),
             Err(why) => _ = unpatchable.insert(path.as_str(), why),
         }
@@ -70,8 +76,8 @@ pub(crate) fn patch(results: &Results, findings: &[&Finding], setup: &TestSetup)
 }
 
 /// The files that hold the goals' tests, in the order of the goals, and that may get a patch.
-fn test_files(verdicts: &Verdicts, goals: &[Goal]) -> Vec<String> {
-    let tests = goals.iter().flat_map(|goal| &goal.attempts).map(|attempt| &attempt.test);
+fn test_files<'a>(verdicts: &Verdicts, goals: impl Iterator<Item = &'a Goal>) -> Vec<String> {
+    let tests = goals.flat_map(|goal| &goal.attempts).map(|attempt| &attempt.test);
     let tests: BTreeSet<&TestName> = tests.collect();
     let named: BTreeSet<_> = tests.iter().filter_map(|test| file_of_test(test)).collect();
     let mut paths = Vec::from_iter(named);
@@ -120,13 +126,12 @@ fn written(verdicts: &Verdicts, goals: &[Goal], claims: &[Claim], files: &[TestF
         };
         suggestions.insert(own[0].1.finding, suggestion);
     }
-    let places = |claim: &Claim| (claim.assertion.at, claim.assertion.node);
-    let places: BTreeSet<_> = claims.iter().map(places).collect();
+    let assertions: FxHashSet<_> = claims.iter().map(|claim| &claim.assertion).collect();
     let tests: BTreeSet<_> =
-        places.iter().map(|(at, _)| files[at.file].function(at.point).as_ptr()).collect();
+        assertions.iter().map(|it| files[it.at.file].function(it.at.point).as_ptr()).collect();
     Patch {
         diff: diff_of(&Vec::from_iter(claims)),
-        assertions: places.len(),
+        assertions: assertions.len(),
         tests: tests.len(),
         suggestions,
     }

@@ -140,7 +140,9 @@ impl Prover<'_> {
             let is_named = |claim: &Claim| {
                 let statement = files[claim.assertion.at.file].statement(&claim.assertion);
                 is_in_file(claim)
-                    && statement.lines().any(|own| lines.iter().any(|line| line == own.trim()))
+                    && statement
+                        .lines()
+                        .any(|own| lines.iter().any(|line| line.starts_with(own.trim())))
             };
             let has_named = self.claims.iter().any(is_named);
             self.claims

@@ -7,19 +7,20 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
-use crate::language::{Assertion, PointNo, Scalar, Step};
+use crate::language::{Assertion, Expected, PointNo, Scalar, Step};
 use crate::model::TestName;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Snapshot {
     file: usize,
     point: usize,
     pub test: Option<TestName>,
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
 }
 
-#[derive(Deserialize)]
-struct Node(Option<usize>, Step, Option<Scalar>);
+/// The position of an earlier node, the step from there, and the scalar that the step leads to.
+#[derive(Clone, Deserialize)]
+pub(super) struct Node(pub Option<usize>, pub Step, pub Option<Scalar>);
 
 impl Snapshot {
     /// None for a note that was cut short.
@@ -29,17 +30,33 @@ impl Snapshot {
         nodes.all(|(own, Node(parent, ..))| *parent < Some(own)).then_some(snapshot)
     }
 
+    /// A snapshot that names no test may be any test's.
+    pub(super) fn is_of(&self, test: &TestName) -> bool {
+        self.test.as_ref().is_none_or(|own| own == test)
+    }
+
     pub(super) fn at(&self) -> PointNo {
         PointNo { file: self.file, point: self.point }
     }
 
     /// For each node, a number that its expression has in every snapshot.
-    fn identities(&self) -> Vec<u64> {
+    pub(super) fn identities(&self) -> Vec<u64> {
         let mut identities = Vec::with_capacity(self.nodes.len());
         for Node(parent, step, _) in &self.nodes {
             identities.push(FxBuildHasher.hash_one((parent.map(|at| identities[at]), step)));
         }
         identities
+    }
+
+    /// The nodes from a variable down to `node`.
+    fn path(&self, node: usize) -> Vec<usize> {
+        let mut path: Vec<_> = std::iter::successors(Some(node), |at| self.nodes[*at].0).collect();
+        path.reverse();
+        path
+    }
+
+    pub(super) fn steps(&self, node: usize) -> Vec<Step> {
+        self.path(node).into_iter().map(|node| self.nodes[node].1.clone()).collect()
     }
 }
 
@@ -95,10 +112,7 @@ impl Unmutated {
 
     /// The nodes from a variable down to `node`.
     pub(super) fn path(&self, node: usize) -> Vec<usize> {
-        let mut path: Vec<_> =
-            std::iter::successors(Some(node), |at| self.first.nodes[*at].0).collect();
-        path.reverse();
-        path
+        self.first.path(node)
     }
 
     /// The variables that hold a scalar which is not steady.
@@ -116,9 +130,8 @@ impl Unmutated {
 
     /// `node` must be steady.
     pub(super) fn assertion(&self, node: usize) -> Assertion {
-        let nodes = &self.first.nodes;
-        let steps = self.path(node).into_iter().map(|node| nodes[node].1.clone()).collect();
-        Assertion { at: self.first.at(), node, steps, value: self.scalar(node).clone() }
+        let expected = Expected::Value(self.scalar(node).clone());
+        Assertion { at: self.first.at(), node, steps: self.first.steps(node), expected }
     }
 
     /// The keys of the dictionary that holds `node`. There are none if something else holds it.

@@ -8,7 +8,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::diff;
-use crate::language::{Assertion, PointNo, Scalar, Step, patching};
+use crate::language::{Assertion, Expected, PointNo, Scalar, Step, TestSource, patching};
 use crate::skipping::skip;
 
 /// Texts made of what ends a literal, a comment or a line somewhere, and of any other characters.
@@ -31,12 +31,17 @@ fn assert_texts_survive(name: &str, source: &str, interpreter: &str) {
         return skip(&format!("{missing} is missing"));
     }
     let (folder, texts) = (tempfile::tempdir().unwrap(), hostile_texts());
-    let file = patching(name).unwrap().read(name, source.to_owned(), "");
+    let file = patching(name).unwrap().read(TestSource {
+        path: name,
+        text: source,
+        runner: "",
+        is_of_api: false,
+    });
     let assertion = |(node, text): (usize, &String)| Assertion {
         at: PointNo { file: 0, point: 0 },
         node,
         steps: vec![Step::Variable("data".into()), Step::Key(text.clone())],
-        value: Scalar::String(text.clone()),
+        expected: Expected::Value(Scalar::String(text.clone())),
     };
     let assertions: Vec<_> = texts.iter().enumerate().map(assertion).collect();
     let patched = file.with_assertions(&Vec::from_iter(&assertions));

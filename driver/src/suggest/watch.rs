@@ -24,6 +24,8 @@ pub(super) struct Watcher<'a> {
     revisit: &'a Revisit<'a>,
     pub files: &'a [TestFile],
     pub unmutated: BTreeMap<PointNo, Unmutated>,
+    /// The unmutated snapshots from the files of an API's tests, until somebody takes them.
+    pub of_api: Vec<Snapshot>,
     /// The files whose tests have run unmutated. None stands for a command whose tests have no names.
     known_files: BTreeSet<Option<String>>,
     /// What each test has shown with each change. None if the test fails with it.
@@ -78,8 +80,8 @@ pub(super) fn install<'r, 'a>(
 impl<'a> Watcher<'a> {
     /// The tests of `revisit` must have watchers in `files`.
     pub(super) fn new(revisit: &'a Revisit<'a>, files: &'a [TestFile]) -> Self {
-        let (unmutated, known_files, seen) = Default::default();
-        Self { revisit, files, unmutated, known_files, seen }
+        let (unmutated, of_api, known_files, seen) = Default::default();
+        Self { revisit, files, unmutated, of_api, known_files, seen }
     }
 
     /// For each point, the tests that pass it.
@@ -109,6 +111,9 @@ impl<'a> Watcher<'a> {
         for delay in [Duration::ZERO, BETWEEN_RUNS].into_iter().filter(|_| !runs.is_empty()) {
             std::thread::sleep(waits::unless_skipped(delay));
             for snapshot in named::observe(planner, &runs)?.iter().flat_map(snapshots) {
+                if self.files.get(snapshot.at().file).is_some_and(|file| file.is_of_api) {
+                    self.of_api.push(snapshot.clone());
+                }
                 match self.unmutated.get_mut(&snapshot.at()) {
                     Some(known) => known.add(&snapshot),
                     None => _ = self.unmutated.insert(snapshot.at(), Unmutated::new(snapshot)),
@@ -140,9 +145,8 @@ impl<'a> Watcher<'a> {
             for (pool, result) in std::mem::take(&mut pools).into_iter().zip(&results) {
                 let snapshots = (parsed.entry(result.snapshots.as_ptr()))
                     .or_insert_with(|| Vec::from_iter(snapshots(result)));
-                let own = result.tests.iter().find(|test| test.name == pool.test);
-                let has_passed = own.is_some_and(|test| test.failure().is_none());
-                let altered = has_passed.then(|| self.altered(&pool.test, snapshots));
+                let altered =
+                    has_passed(result, &pool.test).then(|| self.altered(&pool.test, snapshots));
                 pools.extend(self.share_out(index, pool, altered));
             }
         }
@@ -151,9 +155,7 @@ impl<'a> Watcher<'a> {
 
     fn altered(&self, test: &TestName, snapshots: &[Snapshot]) -> Vec<Altered> {
         let mut all = Vec::new();
-        for snapshot in
-            snapshots.iter().filter(|one| one.test.as_ref().is_none_or(|own| own == test))
-        {
+        for snapshot in snapshots.iter().filter(|one| one.is_of(test)) {
             let at = snapshot.at();
             let changes =
                 self.unmutated.get(&at).map_or(Vec::new(), |point| point.changes(snapshot));
@@ -196,7 +198,11 @@ impl<'a> Watcher<'a> {
     }
 }
 
-fn snapshots(result: &StepResult) -> impl Iterator<Item = Snapshot> {
+pub(super) fn has_passed(result: &StepResult, test: &TestName) -> bool {
+    result.tests.iter().find(|own| own.name == *test).is_some_and(|own| own.failure().is_none())
+}
+
+pub(super) fn snapshots(result: &StepResult) -> impl Iterator<Item = Snapshot> {
     result.snapshots.iter().filter_map(|note| Snapshot::parse(note))
 }
 

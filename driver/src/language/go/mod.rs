@@ -34,7 +34,7 @@ pub(super) static LANGUAGE: Language = Language {
     patching: Some(Patching {
         watcher: None,
         is_compiled: true,
-        parse: |_, text, _| {
+        parse: |TestSource { text, .. }| {
             let points = points::points(text);
             let style = Box::new(style::GoStyle::new(text, &points));
             ((points, Vec::new()), style)
@@ -61,7 +61,11 @@ pub(super) static LANGUAGE: Language = Language {
         result: "got",
         status: "resp.StatusCode",
         header: |name| format!("resp.Header.Get({name})"),
-        member: |key| member_name(key).map(|name| format!(".{}", with_initialisms(&name))),
+        member,
+        test_clients: &[
+            (r"\bNewRecorder\(", TestClient::Response { status: "w.Code", body: "got", member }),
+            ("", TestClient::Response { status: "resp.StatusCode", body: "got", member }),
+        ],
         // A struct that isn't exported only wraps what the caller gets.
         field: |model, name| {
             Some(if model.starts_with(char::is_uppercase) {
@@ -103,6 +107,10 @@ fn file_of_test(test: &str) -> Option<String> {
         files
     });
     FILES.get(test).map(|path| (*path).to_owned())
+}
+
+fn member(key: &str) -> Option<String> {
+    member_name(key).map(|name| format!(".{}", with_initialisms(&name)))
 }
 
 /// Go's names have some words in capitals.

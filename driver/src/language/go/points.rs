@@ -33,7 +33,7 @@ fn points_of(function: Node, text: &str) -> Vec<Point> {
         let variable = |name: &&str| Variable { name: (*name).to_owned(), origin: Origin::Own };
         let (variables, function) = (names.iter().map(variable).collect(), function.byte_range());
         let insertion = insertion.filter(|_| !names.is_empty());
-        points.extend(insertion.map(|insertion| Point { insertion, variables, function }));
+        points.extend(insertion.map(|insertion| Point::new(insertion, variables, function)));
     };
     for (position, statement) in statements.iter().enumerate() {
         let (names, value) = assigned(*statement, text);

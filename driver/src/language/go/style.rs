@@ -20,56 +20,108 @@ impl GoStyle {
 impl Style for GoStyle {
     fn statement(&self, assertion: &Assertion, file: &TestFile) -> String {
         let (function, t) = (file.function(assertion.at.point), &self.handles[assertion.at.point]);
-        let expected = match &assertion.value {
-            Scalar::Null => "nil".to_owned(),
-            Scalar::Bool(flag) => flag.to_string(),
-            Scalar::Number(number) => number.clone(),
-            Scalar::String(text) => string(text),
-        };
-        // A constant takes the type of what it is compared with, so `!=` needs no conversion.
-        let (bare, exact) = match assertion.steps.split_last() {
-            Some((Step::Conversion(_), before)) => {
-                (expression(before), expression(&assertion.steps))
-            }
-            _ => (expression(&assertion.steps), expression(&assertion.steps)),
-        };
-        let report = |rest: &str| string(&format!("{}{rest}", bare.replace('%', "%%")));
         let has_testify = file.text.contains("stretchr/testify/");
         let is_imported = |it: &Library| has_testify || matches!(it, Library::Cmp);
         let library = library(function).or_else(|| library(&file.text)).filter(is_imported);
-        match (library, &assertion.value) {
-            (Some(Library::Testify(package)), value) => match value {
-                Scalar::Null => format!("{package}.Nil({t}, {bare})"),
-                Scalar::Bool(true) => format!("{package}.True({t}, {exact})"),
-                Scalar::Bool(false) => format!("{package}.False({t}, {exact})"),
-                _ if bare != exact => format!("{package}.EqualValues({t}, {expected}, {bare})"),
-                _ => format!("{package}.Equal({t}, {expected}, {bare})"),
-            },
-            (Some(Library::Cmp), value) if *value != Scalar::Null => {
-                let format = report(" mismatch (-want +got):\n%s");
-                format!(
-                    "if diff := cmp.Diff({expected}, {exact}); diff != \"\" {{\n\t{t}.Errorf({format}, diff)\n}}"
-                )
+        let steps = &assertion.steps[..];
+        match &assertion.expected {
+            Expected::Value(value) => equality((library, t), steps, value),
+            Expected::SameAs(other) => sameness((library, t), steps, other),
+            Expected::Present(blank) => presence((library, t), steps, blank),
+            Expected::Lacks(key) => {
+                equality((library, t), &[steps, &[Step::Key(key.clone())]].concat(), &Scalar::Null)
             }
-            (_, value) => {
-                let format = report(&format!(" = %v, want {}", expected.replace('%', "%%")));
-                let condition = match value {
-                    Scalar::Bool(true) => format!("!{bare}"),
-                    Scalar::Bool(false) => bare.clone(),
-                    _ => format!("{bare} != {expected}"),
-                };
-                format!("if {condition} {{\n\t{t}.Errorf({format}, {bare})\n}}")
-            }
+            Expected::Elements(_) | Expected::Keys(_) => unreachable!("Go compares no collections"),
         }
     }
 
-    fn watcher_call(&self, _: &str, file: usize, point: usize, names: &[&str]) -> String {
+    fn compares_collections(&self, _: &Point) -> bool {
+        false
+    }
+
+    fn watcher_call(&self, _: &str, PointNo { file, point }: PointNo, own: &TestFile) -> String {
+        let names = own.points[point].names();
         let (t, pointers) = (&self.handles[point], names.join(", &"));
         format!("{t}.HttpmutWatch({file}, {point}, {}, &{pointers})", string(&names.join(" ")))
     }
 
     fn collecting(&self, _: &str, _: &str) -> [String; 2] {
         unreachable!("a file in Go has no collectors")
+    }
+}
+
+/// The library that a test uses, and the name of its `*testing.T`.
+type Asserter<'a> = (Option<Library<'a>>, &'a str);
+
+fn equality((library, t): Asserter, steps: &[Step], value: &Scalar) -> String {
+    let (expected, bare, exact) = (constant(value), unconverted(steps), expression(steps));
+    match (library, value) {
+        (Some(Library::Testify(package)), value) => match value {
+            Scalar::Null => format!("{package}.Nil({t}, {bare})"),
+            Scalar::Bool(true) => format!("{package}.True({t}, {exact})"),
+            Scalar::Bool(false) => format!("{package}.False({t}, {exact})"),
+            _ if bare != exact => format!("{package}.EqualValues({t}, {expected}, {bare})"),
+            _ => format!("{package}.Equal({t}, {expected}, {bare})"),
+        },
+        (Some(Library::Cmp), value) if *value != Scalar::Null => {
+            let format = report(&bare, " mismatch (-want +got):\n%s");
+            format!(
+                "if diff := cmp.Diff({expected}, {exact}); diff != \"\" {{\n\t{t}.Errorf({format}, diff)\n}}"
+            )
+        }
+        (_, value) => {
+            let format = report(&bare, &format!(" = %v, want {}", expected.replace('%', "%%")));
+            let condition = match value {
+                Scalar::Bool(true) => format!("!{bare}"),
+                Scalar::Bool(false) => bare.clone(),
+                _ => format!("{bare} != {expected}"),
+            };
+            format!("if {condition} {{\n\t{t}.Errorf({format}, {bare})\n}}")
+        }
+    }
+}
+
+fn sameness((library, t): Asserter, steps: &[Step], other: &[Step]) -> String {
+    let (actual, expected) = (expression(steps), expression(other));
+    if let Some(Library::Testify(package)) = library {
+        return format!("{package}.Equal({t}, {expected}, {actual})");
+    }
+    let format = report(&actual, " = %v, want %v");
+    format!("if {actual} != {expected} {{\n\t{t}.Errorf({format}, {actual}, {expected})\n}}")
+}
+
+/// A decoder leaves nil or the `blank` value where a key is missing.
+fn presence((library, t): Asserter, steps: &[Step], blank: &Scalar) -> String {
+    let (actual, blank) = match steps.split_last() {
+        Some((Step::Cast(_) | Step::Pointee, before)) => (expression(before), &Scalar::Null),
+        _ => (unconverted(steps), blank),
+    };
+    if let Some(Library::Testify(package)) = library {
+        return format!("{package}.NotEmpty({t}, {actual})");
+    }
+    let message = report(&actual, " is missing");
+    format!("if {actual} == {} {{\n\t{t}.Errorf({message})\n}}", constant(blank))
+}
+
+/// The format of a failure's message, which starts with the expression.
+fn report(expression: &str, rest: &str) -> String {
+    string(&format!("{}{rest}", expression.replace('%', "%%")))
+}
+
+fn constant(value: &Scalar) -> String {
+    match value {
+        Scalar::Null => "nil".to_owned(),
+        Scalar::Bool(flag) => flag.to_string(),
+        Scalar::Number(number) => number.clone(),
+        Scalar::String(text) => string(text),
+    }
+}
+
+/// A constant takes the type of what it is compared with, so `!=` needs no conversion.
+fn unconverted(steps: &[Step]) -> String {
+    match steps.split_last() {
+        Some((Step::Conversion(_), before)) => expression(before),
+        _ => expression(steps),
     }
 }
 
@@ -85,7 +137,7 @@ fn expression(steps: &[Step]) -> String {
             Step::Attribute(name) | Step::Getter(name, _) => format!("{operand}.{name}"),
             Step::Key(key) | Step::Entry(key) => format!("{operand}[{}]", string(key)),
             Step::Index(index) | Step::Element(index) => format!("{operand}[{index}]"),
-            Step::Call(name) => format!("{operand}.{name}()"),
+            Step::Call(name) | Step::Awaited(name) => format!("{operand}.{name}()"),
             Step::Cast(kind) => format!("{operand}.({kind})"),
             Step::Conversion(kind) => format!("{kind}({so_far})"),
             Step::Text => format!("string({so_far})"),

@@ -1,5 +1,6 @@
 //! How a runner's users write an assertion, for the advice of a finding.
 
+use super::expression::{Expected, Step};
 use super::literal::{self, Escapes};
 
 pub(crate) struct AssertionStyle {
@@ -28,6 +29,24 @@ pub(crate) struct AssertionStyle {
     pub length: fn(&str) -> String,
     /// Makes the statement that an actual value equals an expected one.
     pub equals: fn(&str, &str) -> String,
+    /// The clients with which an API's tests make their requests, each with a pattern that shows that a
+    /// file uses it. The first that fits is taken.
+    pub test_clients: &'static [(&'static str, TestClient)],
+}
+
+/// How the test of an API gets at a response.
+pub(crate) enum TestClient {
+    /// By these expressions. `member` is as in [`AssertionStyle`].
+    Response { status: &'static str, body: &'static str, member: fn(&str) -> Option<String> },
+    /// By extending a chain with the link that this makes, from the steps that a [`Chain`](super::Chain) has.
+    Chain(fn(&[Step], &Expected) -> String),
+}
+
+impl TestClient {
+    /// A client whose bodies are read with subscripts.
+    pub(crate) const fn new(status: &'static str, body: &'static str) -> Self {
+        Self::Response { status, body, member: |_| None }
+    }
 }
 
 impl AssertionStyle {
@@ -46,6 +65,7 @@ impl AssertionStyle {
         escapes: Escapes::Utf16,
         length: |list| format!("the length of {list}"),
         equals: |actual, expected| format!("assert that {actual} is {expected}"),
+        test_clients: &[],
     };
 
     pub(crate) fn string(&self, text: &str) -> String {

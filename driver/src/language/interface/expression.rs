@@ -20,6 +20,8 @@ pub(crate) enum Step {
     Getter(String, String),
     /// A method that takes no arguments.
     Call(String),
+    /// Such a method of a response, whose result is awaited. It may work only once.
+    Awaited(String),
     Length,
     /// The conversion to a string.
     Text,
@@ -32,6 +34,11 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    /// The step to the element at `position` or, without one, to the property with `key`.
+    pub(crate) fn in_json(position: Option<u32>, key: &str) -> Self {
+        position.map_or_else(|| Self::Key(key.to_owned()), |position| Self::Index(position.into()))
+    }
+
     pub(crate) fn name(&self) -> Option<&str> {
         match self {
             Self::Variable(name)
@@ -66,6 +73,16 @@ impl Scalar {
         })
     }
 
+    /// The empty string, zero or false, whichever has this scalar's type.
+    pub(crate) fn blank(&self) -> Self {
+        match self {
+            Self::Null => Self::Null,
+            Self::Bool(_) => Self::Bool(false),
+            Self::Number(_) => Self::Number("0".to_owned()),
+            Self::String(_) => Self::String(String::new()),
+        }
+    }
+
     /// Whether the two differ at most in how a number is spelt.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
@@ -79,14 +96,30 @@ impl Scalar {
     }
 }
 
-/// The statement that an expression has a value, at one point of a test file.
+/// What an assertion says of its expression.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expected {
+    Value(Scalar),
+    /// It equals this other expression.
+    SameAs(Vec<Step>),
+    /// It is there. The scalar is the blank one of its type.
+    Present(Scalar),
+    /// It is a list of just these.
+    Elements(Vec<Scalar>),
+    /// It is an object with just these keys.
+    Keys(Vec<String>),
+    /// It is an object without this key.
+    Lacks(String),
+}
+
+/// A statement about an expression, at one point of a test file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Assertion {
     pub at: PointNo,
     /// The expression's position in its snapshot, which puts the assertions of a point in order.
     pub node: usize,
     pub steps: Vec<Step>,
-    pub value: Scalar,
+    pub expected: Expected,
 }
 
 impl Assertion {
@@ -96,8 +129,12 @@ impl Assertion {
 
     /// The last name in the expression, such as `forks` in `len(repo.forks)`.
     pub(crate) fn last_name(&self) -> &str {
-        self.steps.iter().rev().find_map(Step::name).unwrap_or_default()
+        last_name(&self.steps)
     }
+}
+
+pub(crate) fn last_name(steps: &[Step]) -> &str {
+    steps.iter().rev().find_map(Step::name).unwrap_or_default()
 }
 
 /// The position of a test file, and of a point among that file's.

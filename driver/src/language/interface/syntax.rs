@@ -67,6 +67,28 @@ pub(crate) fn line_ending(text: &str) -> &'static str {
     if text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
+/// One level of indentation, as the first line of `text` that is indented and no comment has it.
+pub(crate) fn indent_unit(text: &str) -> &str {
+    let margin = regex!(r"(?m)^(\t| {2,4})[^\s*]").captures(text);
+    margin.map_or("    ", |found| found.extract::<1>().1[0])
+}
+
+/// `items` between two `brackets`. If they are many, each has its own line, as formatters would have it.
+pub(crate) fn listed(
+    items: impl Iterator<Item = String>,
+    [open, close]: [char; 2],
+    text: &str,
+) -> String {
+    const WIDEST: usize = 48;
+    let items = Vec::from_iter(items);
+    if items.join(", ").len() <= WIDEST {
+        return format!("{open}{}{close}", items.join(", "));
+    }
+    let unit = indent_unit(text);
+    let lines = items.iter().map(|item| format!("\n{unit}{item},"));
+    format!("{open}{}\n{close}", String::from_iter(lines))
+}
+
 /// A place for new statements, with what must stand around each.
 #[derive(Clone)]
 pub(crate) struct Insertion {
@@ -80,6 +102,10 @@ impl Insertion {
     pub(crate) fn of(&self, statement: &str) -> Edit {
         let statement = statement.replace('\n', &[&*self.before, &self.after].concat());
         Edit::new(self.offset..self.offset, [&*self.before, &statement, &self.after].concat())
+    }
+
+    pub(crate) fn has_own_lines(&self) -> bool {
+        self.before.contains('\n') || self.after.contains('\n')
     }
 
     /// On new lines above `statement`. None unless that starts its line.
@@ -99,6 +125,23 @@ impl Insertion {
             before,
             after: String::new(),
         })
+    }
+
+    /// On new lines after `link`, which is a call in the chain `whole`. They line up with the chain's
+    /// links that start a line, or else are `deeper` than its first line.
+    pub(crate) fn in_chain(link: Node, whole: Node, deeper: &str, text: &str) -> Self {
+        let start = text[..whole.start_byte()].rfind('\n').map_or(0, |end| end + 1);
+        let lines = || text[start..whole.end_byte()].lines();
+        let margin = |line: &str| line[..line.len() - line.trim_start().len()].to_owned();
+        let of_links = lines().filter(|line| line.trim_start().starts_with('.')).map(margin);
+        let margin = of_links
+            .min_by_key(String::len)
+            .unwrap_or_else(|| margin(lines().next().unwrap_or_default()) + deeper);
+        Self {
+            offset: link.end_byte(),
+            before: line_ending(text).to_owned() + &margin,
+            after: String::new(),
+        }
     }
 
     /// On the same line as `statement`, after it.

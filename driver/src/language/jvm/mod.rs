@@ -1,8 +1,11 @@
 //! Tests on the JVM. `jar` builds the agent, whose plugin records how `maven` or `gradle` starts a JVM for the
-//! tests, and `process` starts one like it. `classes` reads the client's source, and `points` and `style` the tests'.
+//! tests, and `process` starts one like it. `classes` reads the client's source, and `points`, `chains`,
+//! `imports` and `style` the tests'.
 
+mod chains;
 mod classes;
 mod gradle;
+mod imports;
 mod jar;
 mod maven;
 mod points;
@@ -65,6 +68,13 @@ pub(super) static LANGUAGE: Language = Language {
         field: |_, name| Some(format!(".get{}()", member_name(name)?)),
         element: |index| format!(".get({index})"),
         length: |list| format!("{list}.size()"),
+        test_clients: &[
+            (
+                "restassured",
+                TestClient::Chain(|steps, it| chains::Library::RestAssured.link(steps, it)),
+            ),
+            ("MockMvc", TestClient::Chain(|steps, it| chains::Library::MockMvc.link(steps, it))),
+        ],
         equals: |actual, expected| {
             let is_long = expected.parse::<i64>().is_ok() && expected.parse::<i32>().is_err();
             format!("assertEquals({expected}{}, {actual});", if is_long { "L" } else { "" })

@@ -1,5 +1,5 @@
 //! Finds the points of Java tests: the end of each, and the places before a variable is set again. A helper
-//! that makes assertions has points too.
+//! that makes assertions has points too, and the test of an API has one for each chain.
 
 use std::fs;
 use std::sync::LazyLock;
@@ -9,11 +9,12 @@ use regex::regex;
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
+use super::chains::{self, Form};
 use super::classes::parse_java;
-use super::style::{JavaStyle, is_assertion};
+use super::style::{JavaStyle, Scope, is_assertion};
 use crate::language::client_files;
 use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
-use crate::language::interface::{Origin, Parsed, Point, Variable};
+use crate::language::interface::{Chain, Origin, Parsed, Point, TestSource, Variable};
 
 /// A variable in scope.
 #[derive(Clone)]
@@ -27,23 +28,22 @@ struct Declared {
 
 struct Finder<'a> {
     text: &'a str,
+    is_of_api: bool,
     method: Node<'a>,
-    points: &'a mut Vec<(Point, Vec<Declared>)>,
+    points: &'a mut Vec<(Point, Scope)>,
 }
 
 /// A file in another language of the JVM has no points.
-pub(super) fn parse(path: &str, text: &str, _runner: &str) -> Parsed {
+pub(super) fn parse(TestSource { path, text, is_of_api, .. }: TestSource) -> Parsed {
     let tree = parse_java(path, text);
     let mut points = Vec::new();
     for method in descendants(tree.root_node(), |node| node.kind() != "method_declaration") {
         if method.kind() == "method_declaration" && !method.has_error() {
-            Finder { text, method, points: &mut points }.search_method();
+            Finder { text, is_of_api, method, points: &mut points }.search_method();
         }
     }
-    let (points, variables): (Vec<_>, Vec<Vec<_>>) = points.into_iter().unzip();
-    let types =
-        variables.into_iter().map(|all| all.into_iter().map(|it| (it.name, it.kind)).collect());
-    ((points, Vec::new()), Box::new(JavaStyle::new(text, types.collect())))
+    let (points, scopes) = points.into_iter().unzip();
+    ((points, Vec::new()), Box::new(JavaStyle::new(text, scopes)))
 }
 
 impl<'a> Finder<'a> {
@@ -72,6 +72,9 @@ impl<'a> Finder<'a> {
     fn search_block(&mut self, block: Node<'a>, mut variables: Vec<Declared>, outer: usize) {
         let statements = children(block);
         for (position, &statement) in statements.iter().enumerate() {
+            if let Some(chain) = chains::find(statement, self.text).filter(|_| self.is_of_api) {
+                self.add_with(Insertion::above(statement, self.text), &variables, Some(chain));
+            }
             if let Some((name, value)) = self.assignment(statement)
                 && let Some(known) = variables.iter().position(|it| it.name == name)
             {
@@ -147,12 +150,28 @@ impl<'a> Finder<'a> {
     }
 
     fn add(&mut self, insertion: Option<Insertion>, variables: &[Declared]) {
-        let usable = Vec::from_iter(variables.iter().filter(|it| it.origin.is_some()).cloned());
+        self.add_with(insertion, variables, None);
+    }
+
+    /// The watcher of a `chain` stands before it, and sees what the test is about to send.
+    fn add_with(
+        &mut self,
+        insertion: Option<Insertion>,
+        declared: &[Declared],
+        chain: Option<(Form, Chain)>,
+    ) {
+        let usable = declared.iter().filter(|it| it.origin.is_some());
         let variable = |it: &Declared| Some(Variable { name: it.name.clone(), origin: it.origin? });
-        if let Some(insertion) = insertion.filter(|_| !usable.is_empty()) {
-            let (variables, function) =
-                (usable.iter().filter_map(variable).collect(), self.method.byte_range());
-            self.points.push((Point { insertion, variables, function }, usable));
+        let (form, chain) = chain.unzip();
+        let response = form
+            .as_ref()
+            .map(|_| Variable { name: chains::RESPONSE.into(), origin: Origin::Chained });
+        let variables = Vec::from_iter(usable.clone().filter_map(variable).chain(response));
+        if let Some(insertion) = insertion.filter(|_| !variables.is_empty()) {
+            let point =
+                Point { chain, ..Point::new(insertion, variables, self.method.byte_range()) };
+            let types = usable.map(|it| (it.name.clone(), it.kind.clone())).collect();
+            self.points.push((point, Scope { types, form }));
         }
     }
 }
@@ -183,7 +202,7 @@ static RESULT_TYPES: LazyLock<FxHashMap<String, Option<String>>> = LazyLock::new
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{TestSource, parse};
 
     #[test]
     fn a_point_has_only_variables_with_a_value_and_can_be_reached() {
@@ -207,7 +226,8 @@ mod tests {
             }
             Item make(int id) { return new Item(id); }
         }";
-        let ((points, _), _) = parse("ShopTest.java", text, "");
+        let source = TestSource { path: "ShopTest.java", text, runner: "", is_of_api: false };
+        let ((points, _), _) = parse(source);
         let found = Vec::from_iter(points.iter().map(|point| {
             let names = Vec::from_iter(point.variables.iter().map(|it| &*it.name));
             (text[..point.insertion.offset].lines().count(), names.join(" "))

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with the runners of Node.
 
 mod bun;
+mod chains;
 mod copies;
 mod points;
 mod runners;
@@ -156,10 +157,28 @@ const STYLE: AssertionStyle = AssertionStyle {
     escapes: Escapes::Braced,
     length: |list| format!("{list}.length"),
     equals: |actual, expected| format!("assert.strictEqual({actual}, {expected})"),
+    test_clients: &[
+        (r"@playwright/", test_client("res.status()", "(await res.json())")),
+        (r"\.inject\(", test_client("res.statusCode", "res.json()")),
+        (
+            r"supertest|chai-http|\.expect\(|\bres(ponse)?\.body\b",
+            test_client("res.status", "res.body"),
+        ),
+        (r"\baxios\b", test_client("res.status", "res.data")),
+        ("", test_client("res.status", "(await res.json())")),
+    ],
     ..AssertionStyle::NEUTRAL
 };
 
-fn parse(path: &str, text: &str, runner: &str) -> Parsed {
-    let tree = points::parse(path, text);
-    (points::points(text, &tree), Box::new(style::JavaScriptStyle::of(path, text, &tree, runner)))
+const fn test_client(status: &'static str, body: &'static str) -> TestClient {
+    TestClient::Response {
+        status,
+        body,
+        member: |key| style::is_identifier(key).then(|| format!(".{key}")),
+    }
+}
+
+fn parse(source: TestSource) -> Parsed {
+    let tree = points::parse(source.path, source.text);
+    (points::points(source, &tree), Box::new(style::JavaScriptStyle::of(source, &tree)))
 }

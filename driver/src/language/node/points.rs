@@ -1,13 +1,14 @@
 //! Finds the points of JavaScript and TypeScript tests: the end of each, and of each block in it that
-//! has an assertion.
+//! has an assertion. The tests of an API also have one in each chain, and before a variable is set again.
 
 use regex::regex;
 use tree_sitter::{Node, Tree};
 
+use super::chains;
 use crate::language::interface::syntax::{
     self, Insertion, children, descendants, field_text, outwards,
 };
-use crate::language::interface::{Collector, Origin, Point, Variable};
+use crate::language::interface::{Chain, Collector, Origin, Point, TestSource, Variable};
 
 /// TypeScript's grammar with JSX reads JavaScript too.
 pub(super) fn parse(path: &str, text: &str) -> Tree {
@@ -15,9 +16,17 @@ pub(super) fn parse(path: &str, text: &str) -> Tree {
     syntax::parse(text, if path.ends_with("ts") { LANGUAGE_TYPESCRIPT } else { LANGUAGE_TSX })
 }
 
-pub(super) fn points(text: &str, tree: &Tree) -> (Vec<Point>, Vec<Collector>) {
+pub(super) fn points(source: TestSource, tree: &Tree) -> (Vec<Point>, Vec<Collector>) {
+    let TestSource { text, is_of_api, .. } = source;
     let nodes = descendants(tree.root_node(), |_| true);
-    let mut finder = Finder { text, loaded: Vec::new(), loops: Vec::new(), collectors: Vec::new() };
+    let mut finder = Finder {
+        text,
+        is_of_api,
+        loaded: Vec::new(),
+        imported: Vec::new(),
+        loops: Vec::new(),
+        collectors: Vec::new(),
+    };
     for node in &nodes {
         finder.note_loaded(*node);
     }
@@ -28,13 +37,17 @@ pub(super) fn points(text: &str, tree: &Tree) -> (Vec<Point>, Vec<Collector>) {
         for statement in own.iter().filter(|node| node.kind() == "for_in_statement") {
             finder.add_collector(*statement, test, first_collector);
         }
+        for &node in own.iter().filter(|_| is_of_api) {
+            points.extend(finder.in_chain(node, test));
+            let insertion = before_reassignment(node, text);
+            points.extend(insertion.map(|insertion| finder.point(node, insertion, test)));
+        }
         for block in own.into_iter().filter(|node| node.kind() == "statement_block") {
             let has_assertion = children(block).iter().any(|it| syntax::is_assertion(*it, text));
             if let Some(insertion) =
                 end_of(block, text).filter(|_| has_assertion || block.parent() == Some(test))
             {
-                let variables = finder.variables(block, insertion.offset, test);
-                points.push(Point { insertion, variables, function: test.byte_range() });
+                points.push(finder.point(block, insertion, test));
             }
         }
     }
@@ -69,10 +82,22 @@ fn end_of(block: Node, text: &str) -> Option<Insertion> {
     }
 }
 
+/// The place before `statement`, if that gives a variable the next response.
+fn before_reassignment(statement: Node, text: &str) -> Option<Insertion> {
+    let sets_again = statement.kind() == "expression_statement"
+        && regex!(r"^\w+ *= *await\b").is_match(&text[statement.byte_range()]);
+    let siblings =
+        children(statement.parent().filter(|it| sets_again && it.kind() == "statement_block")?);
+    Insertion::below(siblings.into_iter().take_while(|it| *it != statement).last()?, text)
+}
+
 struct Finder<'a> {
     text: &'a str,
+    is_of_api: bool,
     /// The variables that are set from a file anywhere in the test file.
     loaded: Vec<&'a str>,
+    /// Those of them that hold a module.
+    imported: Vec<&'a str>,
     /// The id of each collector's loop.
     loops: Vec<usize>,
     collectors: Vec<Collector>,
@@ -85,9 +110,33 @@ impl<'a> Finder<'a> {
             "assignment_expression" => ("left", "right"),
             _ => return,
         };
-        if syntax::is_loaded(field_text(node, value, self.text), &self.loaded) {
-            self.loaded.extend(self.names_in(node.child_by_field_name(target)));
+        let (names, value) =
+            (self.names_in(node.child_by_field_name(target)), field_text(node, value, self.text));
+        if syntax::is_loaded(value, &self.loaded) {
+            self.loaded.extend(&names);
         }
+        if regex!(r"^(await )?(require|import)\(").is_match(value) {
+            self.imported.extend(names);
+        }
+    }
+
+    /// The point at `insertion`, which is in `node` or just before it.
+    fn point(&self, node: Node, insertion: Insertion, test: Node) -> Point {
+        let variables = self.variables(node, insertion.offset, test);
+        let function = outwards(node)
+            .find(|outer| is_function(*outer) || outer.kind() == "function_declaration");
+        let is_async = function.is_some_and(|it| self.text[it.byte_range()].starts_with("async"));
+        Point { is_async, ..Point::new(insertion, variables, test.byte_range()) }
+    }
+
+    /// The watcher is a link of the chain, and so gets the response.
+    fn in_chain(&self, node: Node, test: Node) -> Option<Point> {
+        let insertion = chains::insertion(node, self.text)?;
+        let mut variables = self.variables(node, node.start_byte(), test);
+        variables.retain(|variable| variable.name != chains::RESPONSE);
+        variables.push(Variable { name: chains::RESPONSE.to_owned(), origin: Origin::Chained });
+        let chain = Some(Chain { insertion: insertion.clone(), unwatched_line: None });
+        Some(Point { chain, ..Point::new(insertion, variables, test.byte_range()) })
     }
 
     /// The names that a pattern or a list of parameters binds.
@@ -122,7 +171,8 @@ impl<'a> Finder<'a> {
         for scope in outwards(block) {
             let is_in_test = scope.start_byte() > test.start_byte();
             let origin = if is_in_test { Origin::Own } else { Origin::Given };
-            for field in ["parameter", "parameters"].into_iter().filter(|_| is_in_test) {
+            let has_parameters = is_in_test || (self.is_of_api && is_function(scope));
+            for field in ["parameter", "parameters"].into_iter().filter(|_| has_parameters) {
                 found.extend(
                     self.names_in(scope.child_by_field_name(field))
                         .into_iter()
@@ -130,12 +180,12 @@ impl<'a> Finder<'a> {
                 );
             }
             for statement in children(scope).into_iter().filter(|it| it.end_byte() <= offset) {
-                // A constant from outside the test was set before any response came.
+                // A constant from outside the test was set before any response came. An API may echo it.
                 let is_constant = field_text(statement, "kind", self.text) == "const";
                 if let Some(position) = self.loops.iter().position(|id| *id == statement.id()) {
                     found.push((&self.collectors[position].name, Origin::Collected(position)));
                 } else if matches!(statement.kind(), "lexical_declaration" | "variable_declaration")
-                    && (is_in_test || !is_constant)
+                    && (is_in_test || !is_constant || self.is_of_api)
                 {
                     let names = children(statement)
                         .into_iter()
@@ -146,7 +196,9 @@ impl<'a> Finder<'a> {
         }
         let mut variables = Vec::<Variable>::new();
         for (name, origin) in found {
-            if !self.loaded.contains(&name) && variables.iter().all(|inner| inner.name != name) {
+            let left_out = if self.is_of_api { &self.imported } else { &self.loaded };
+            if !left_out.contains(&name) && variables.iter().all(|inner| inner.name != name) {
+                let origin = if self.loaded.contains(&name) { Origin::Parsed } else { origin };
                 variables.push(Variable { name: name.to_owned(), origin });
             }
         }

@@ -44,7 +44,7 @@ pub(super) static LANGUAGE: Language = Language {
     patching: Some(Patching {
         watcher: Some(("_httpmut_watcher.py", include_str!("agent/_httpmut_watcher.py"))),
         is_compiled: false,
-        parse: |_, text, _| (points::points(text), Box::new(style::PythonStyle)),
+        parse: |source| (points::points(source), Box::new(style::PythonStyle)),
     }),
     extensions: &[("python", &["py", "pyi", "pyx"])],
     test_path: Some(r"(^|/)(conftest|tests?|test_[^/]*|[^/]*_tests?)\.py$"),
@@ -96,6 +96,16 @@ const STYLE: AssertionStyle = AssertionStyle {
     escapes: Escapes::FixedWidth,
     length: |list| format!("len({list})"),
     equals: |actual, expected| format!("assert {actual} == {expected}"),
+    test_clients: &[
+        (r"\baiohttp", TestClient::new("response.status", "(await response.json())")),
+        (r"\brest_framework\b|\.data\[", TestClient::new("response.status_code", "response.data")),
+        (r"\.json\(\)", TestClient::new("response.status_code", "response.json()")),
+        (
+            r"\bflask\b|\.test_client\(|\.json\[|\.get_json\(",
+            TestClient::new("response.status_code", "response.json"),
+        ),
+        ("", TestClient::new("response.status_code", "response.json()")),
+    ],
     ..AssertionStyle::NEUTRAL
 };
 

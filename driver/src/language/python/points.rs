@@ -1,11 +1,13 @@
-//! Finds the points of Python tests: the end of each, and the places before a variable is set again.
+//! Finds the points of Python tests: the end of each, and the places before a variable is set again. The tests
+//! of an API also have one at the end of each branch, since their cases often differ in the status.
 
 use tree_sitter::Node;
 
 use crate::language::interface::syntax::{self, Insertion, children, descendants, field_text};
-use crate::language::interface::{Collector, Origin, Point, Variable};
+use crate::language::interface::{Collector, Origin, Point, TestSource, Variable};
 
-pub(super) fn points(text: &str) -> (Vec<Point>, Vec<Collector>) {
+pub(super) fn points(source: TestSource) -> (Vec<Point>, Vec<Collector>) {
+    let text = source.text;
     let tree = syntax::parse(text, tree_sitter_python::LANGUAGE);
     let is_function = |node: Node| node.kind() == "function_definition";
     let (mut points, mut collectors) = (Vec::new(), Vec::new());
@@ -14,13 +16,15 @@ pub(super) fn points(text: &str) -> (Vec<Point>, Vec<Collector>) {
             && field_text(node, "name", text).starts_with("test")
             && !node.has_error()
         {
-            points.extend(points_of(node, text, &mut collectors));
+            points.extend(points_of(node, source, &mut collectors));
         }
     }
     (points, collectors)
 }
 
-fn points_of(function: Node, text: &str, collectors: &mut Vec<Collector>) -> Vec<Point> {
+fn points_of(function: Node, source: TestSource, collectors: &mut Vec<Collector>) -> Vec<Point> {
+    let TestSource { text, is_of_api, .. } = source;
+    let is_async = text[function.byte_range()].starts_with("async");
     let first_collector = collectors.len();
     let (mut variables, mut loaded) = (Vec::new(), Vec::new());
     let parameters = function.child_by_field_name("parameters").map_or(Vec::new(), children);
@@ -33,11 +37,18 @@ fn points_of(function: Node, text: &str, collectors: &mut Vec<Collector>) -> Vec
     let mut add_point = |insertion: Option<Insertion>, variables: &[(String, Origin)]| {
         let variables = variables.iter().cloned().map(|(name, origin)| Variable { name, origin });
         let (variables, function) = (variables.collect(), function.byte_range());
-        points.extend(insertion.map(|insertion| Point { insertion, variables, function }));
+        points.extend(
+            insertion
+                .map(|insertion| Point { is_async, ..Point::new(insertion, variables, function) }),
+        );
     };
     for statement in statements(function) {
         let assigned = assignments(statement, text);
-        let is_own = |name: &str| variables.contains(&(name.to_owned(), Origin::Own));
+        let is_own = |name: &str| {
+            [Origin::Own, Origin::Parsed]
+                .iter()
+                .any(|it| variables.contains(&(name.to_owned(), *it)))
+        };
         if assigned.iter().any(|(name, _)| is_own(name)) {
             let previous = statement.parent().map_or(Vec::new(), children);
             let previous = previous.into_iter().take_while(|node| *node != statement).last();
@@ -48,9 +59,13 @@ fn points_of(function: Node, text: &str, collectors: &mut Vec<Collector>) -> Vec
             variables.retain(|(known, _)| known != name);
             if syntax::is_loaded(value, &loaded) {
                 loaded.push(name);
+                variables.extend(is_of_api.then(|| (name.to_owned(), Origin::Parsed)));
             } else {
                 variables.push((name.to_owned(), Origin::Own));
             }
+        }
+        for branch in branches(statement).into_iter().filter(|_| is_of_api) {
+            add_point(end_of(&children(branch), text), &variables);
         }
         let element = statement.child_by_field_name("left").filter(|it| it.kind() == "identifier");
         if let Some(element) = element.filter(|_| statement.kind() == "for_statement")
@@ -67,7 +82,7 @@ fn points_of(function: Node, text: &str, collectors: &mut Vec<Collector>) -> Vec
             }
         }
     }
-    add_point(end_of(function, text), &variables);
+    add_point(end_of(&body(function), text), &variables);
     points
 }
 
@@ -85,6 +100,14 @@ fn statements(node: Node<'_>) -> Vec<Node<'_>> {
         }
     }
     all
+}
+
+/// The blocks of an `if` statement, and of those inside it. The inner ones come first.
+fn branches(statement: Node<'_>) -> Vec<Node<'_>> {
+    let is_of_if =
+        |node: Node| ["if_statement", "elif_clause", "else_clause"].contains(&node.kind());
+    let inner = descendants(statement, |node| is_of_if(node) || node.kind() == "block").into_iter();
+    inner.rev().filter(|node| is_of_if(statement) && node.kind() == "block").collect()
 }
 
 /// The variables that a statement sets, outside loops and `with` blocks, each with its expression.
@@ -114,8 +137,8 @@ fn assignments<'a>(statement: Node, text: &'a str) -> Vec<(&'a str, &'a str)> {
 }
 
 /// New assertions follow the test's last ones, also if those are in a `with` block.
-fn end_of(node: Node, text: &str) -> Option<Insertion> {
-    let last = *body(node).last()?;
+fn end_of(statements: &[Node], text: &str) -> Option<Insertion> {
+    let last = *statements.last()?;
     let header = text[last.byte_range()].lines().next().unwrap_or_default();
     let goes_on_to_assert = || {
         let mut inner =
@@ -124,7 +147,7 @@ fn end_of(node: Node, text: &str) -> Option<Insertion> {
     };
     match last.kind() {
         "with_statement" if goes_on_to_assert() => {
-            end_of(last, text).or_else(|| Insertion::below(last, text))
+            end_of(&body(last), text).or_else(|| Insertion::below(last, text))
         }
         "return_statement" => Insertion::above(last, text),
         _ => Insertion::below(last, text),

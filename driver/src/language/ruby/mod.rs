@@ -97,6 +97,13 @@ const STYLE: AssertionStyle = AssertionStyle {
     constants: ["true", "false", "nil"],
     escapes: Escapes::BracedAnd('#'),
     length: |list| format!("{list}.size"),
+    test_clients: &[
+        (
+            r"\blast_response\b|Rack::Test",
+            TestClient::new("last_response.status", "JSON.parse(last_response.body)"),
+        ),
+        ("", TestClient::new("response.status", "JSON.parse(response.body)")),
+    ],
     equals: |actual, expected| match expected {
         "nil" => format!("assert_nil {actual}"),
         _ => format!("assert_equal {expected}, {actual}"),

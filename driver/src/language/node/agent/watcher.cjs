@@ -6,6 +6,8 @@
 const MOST_NODES = 3000;
 const MOST_ELEMENTS = 4;
 const DEEPEST = 9;
+// In the test of an API an attribute counts as so many steps, so that applications leave room for the bodies.
+const STEPS_IN_ATTRIBUTE = 4;
 const ABSENT = Symbol("absent");
 const OPAQUE = ["Promise", "RegExp", "WeakMap", "WeakSet", "ArrayBuffer", "Generator", "AsyncGenerator", "process"];
 
@@ -67,33 +69,89 @@ function members(value) {
   return shown.map((name) => [isPlain ? { key: name } : { attribute: name }, attempt(() => value[name])]);
 }
 
-/** Visits what the variables hold, with the shortest expressions first. @param {[unknown, unknown][]} variables */
-function nodesOf(variables) {
+/** Whether a test client of any framework has returned `value`. @param {any} value @returns {boolean} */
+function isResponse(value) {
+  return attempt(() => typeof value === "object" && "headers" in value && ("status" in value || "statusCode" in value)) === true;
+}
+
+/** Whether the body of a response has to be awaited, as that of `fetch` and of Playwright. @param {any} response */
+function hasAwaitedBody(response) {
+  return typeof response.json === "function" && typeof response.text === "function";
+}
+
+/**
+ * The ways to the status and the body, and nothing else that a response has.
+ * @param {any} response @param {unknown} awaited @returns {[unknown, unknown][]}
+ */
+function statusAndBody(response, awaited) {
+  const member = (name) => attempt(() => response[name]);
+  const way = (name) =>
+    typeof member(name) === "function" ? [{ call: name }, attempt(() => response[name]())] : [{ attribute: name }, member(name)];
+  const bodies = hasAwaitedBody(response) ? [[{ awaited: "json" }, awaited]] : ["body", "data", "json"].map(way);
+  return [...["status", "statusCode"].map(way), ...bodies];
+}
+
+/**
+ * Visits what the variables hold, with the shortest expressions first.
+ * @param {[unknown, unknown][]} variables
+ * @param {Map<unknown, unknown> | null} responses in the test of an API, each response with its awaited body
+ */
+function nodesOf(variables, responses) {
   const nodes = [];
-  const waitingByCost = Array.from({ length: DEEPEST + MOST_ELEMENTS }, () => []);
+  const waitingByCost = Array.from({ length: DEEPEST + Math.max(MOST_ELEMENTS, STEPS_IN_ATTRIBUTE) }, () => []);
   const seen = new Set();
-  const add = (parent, cost, steps) => {
+  const add = (parent, cost, steps, attributeCost = 1) => {
     for (const [step, member] of steps.filter((pair) => pair && pair[1] !== ABSENT && pair[1] !== undefined)) {
       const value = scalar(member);
-      if (value === null && cost < DEEPEST) waitingByCost[cost + 1 + (step.index ?? 0)].push([nodes.length, member]);
+      const ownCost = step.attribute ? attributeCost : 1 + (step.index ?? 0);
+      if (value === null && cost < DEEPEST) waitingByCost[cost + ownCost].push([nodes.length, member]);
       nodes.push([parent, step, value]);
     }
+  };
+  const visit = (parent, cost, value) => {
+    if (responses?.has(value)) add(parent, cost, statusAndBody(value, responses.get(value)));
+    else add(parent, cost, members(value), responses ? STEPS_IN_ATTRIBUTE : 1);
   };
   add(null, 0, variables);
   waitingByCost.forEach((waiting, cost) => {
     for (const [parent, value] of waiting) {
-      if (nodes.length < MOST_NODES && !seen.has(value)) attempt(() => add(parent, cost, members(value)));
+      if (nodes.length < MOST_NODES && !seen.has(value)) attempt(() => visit(parent, cost, value));
       seen.add(value);
     }
   });
   return nodes;
 }
 
-/** @param {any} fs @param {number} file @param {number} point @param {Record<string, () => unknown>} variables */
-module.exports = function watch(fs, file, point, variables) {
-  const nodes = nodesOf(Object.entries(variables).map(([variable, getter]) => [{ variable }, attempt(getter)]));
+/** @typedef {Record<string, () => unknown>} Variables */
+
+/** @param {Variables} variables @returns {Map<any, unknown>} the responses among them, with no body yet */
+function responsesIn(variables) {
+  return new Map(Object.values(variables).map(attempt).filter(isResponse).map((response) => [response, ABSENT]));
+}
+
+/** @param {any} fs @param {number} file @param {number} point @param {Variables} variables */
+function watch(fs, file, point, variables, responses = null) {
+  const nodes = nodesOf(Object.entries(variables).map(([variable, getter]) => [{ variable }, attempt(getter)]), responses);
   const test = process[Symbol.for("httpmut.runningTest")]?.() ?? null;
   const log = fs.openSync(process.env.HTTPMUT_LOG, "a");
   fs.writeSync(log, `N watched ${JSON.stringify({ file, point, test, nodes })}\n`);
   fs.closeSync(log);
-};
+}
+
+/** Watches the test of an API. */
+function watchResponses(fs, file, point, variables) {
+  watch(fs, file, point, variables, responsesIn(variables));
+}
+
+/** Watches the test of an API, which can await the bodies. It reads a copy of a body that can be read only once. */
+async function awaitResponses(fs, file, point, variables) {
+  const responses = responsesIn(variables);
+  for (const response of [...responses.keys()].filter(hasAwaitedBody)) {
+    // A stream of events never ends.
+    if (attempt(() => /event-stream/.test(response.headers.get("content-type"))) === true) continue;
+    responses.set(response, await (async () => (response.clone?.() ?? response).json())().catch(() => ABSENT));
+  }
+  watch(fs, file, point, variables, responses);
+}
+
+module.exports = { watch, watchResponses, awaitResponses };

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import decimal
 import enum
 import functools
 import heapq
+import inspect
 import keyword
 import math
 import pathlib
@@ -27,6 +29,8 @@ from typing import Any, Callable
 MOST_NODES = 3000
 MOST_ELEMENTS = 4
 DEEPEST = 9
+# In the test of an API an attribute counts as so many steps, so that applications leave room for the bodies.
+STEPS_IN_ATTRIBUTE = 4
 # A property that makes more calls than this may be making a request.
 MOST_CALLS_IN_GETTER = 25
 # What the objects of these packages hold is the test's own data, and not what the client made of it.
@@ -135,21 +139,56 @@ def _members(value: Any) -> Iterator[tuple[object, object]]:
         yield from _attributes(value)
 
 
-def _nodes(variables: list[tuple[object, object]]) -> list[list[object]]:
-    """Visits what the variables hold, with the shortest expressions first."""
+def _attempt(getter: Callable[[], object]) -> object:
+    try:
+        return getter()
+    except Exception:  # A body may be no JSON, or may have been consumed.
+        return _ABSENT
+
+
+def _is_api_response(value: object) -> bool:
+    """Whether a test client of any framework has returned `value`."""
+    names = _attempt(lambda: dir(value))
+    if issubclass(type(value), NOT_DATA) or not isinstance(names, list):
+        return False
+    return "headers" in names and ("status" in names or "status_code" in names)
+
+
+def _status_and_body(response: Any, awaited: object) -> list[tuple[object, object]]:
+    """The ways to the status and the body, and nothing else that a response has."""
+    members: list[tuple[object, object]] = []
+    for name in ("status_code", "status", "json", "get_json", "data"):
+        member = _attempt(functools.partial(getattr, response, name))
+        if inspect.iscoroutinefunction(member):
+            members.append(({"awaited": name}, awaited if name == "json" else _ABSENT))
+        elif callable(member):
+            members.append(({"call": name}, _attempt(member)))
+        else:
+            members.append(({"attribute": name}, member))
+    return members
+
+
+def _nodes(
+    variables: list[tuple[object, object]], responses: dict[int, list[tuple[object, object]]] | None
+) -> list[list[object]]:
+    """Visits what the variables hold, with the shortest expressions first.
+
+    In the test of an API, `responses` has the members of each response by its id.
+    """
     nodes: list[list[object]] = []
     waiting: list[tuple[int, int, object]] = []
     # The objects are kept, so that no later one gets the id of an earlier one.
     seen: dict[int, object] = {}
 
-    def add(parent: int | None, cost: int, members: list[tuple[object, object]]) -> None:
+    def add(parent: int | None, cost: int, members: list[tuple[object, object]], attribute_cost: int = 1) -> None:
         for position, (step, member) in enumerate(members):
             scalar = _scalar(member)
             # A response that a result has kept says nothing of what the client made of it.
             if member is _ABSENT or (parent is not None and _is_response(member)):
                 continue
             if scalar is None and cost < DEEPEST:
-                own_cost = min(position, MOST_ELEMENTS) if isinstance(step, dict) and "index" in step else 1
+                kind = next(iter(step)) if isinstance(step, dict) else step
+                own_cost = {"index": min(position, MOST_ELEMENTS), "attribute": attribute_cost}.get(str(kind), 1)
                 heapq.heappush(waiting, (cost + own_cost, len(nodes), member))
             nodes.append([parent, step, scalar])
 
@@ -159,16 +198,48 @@ def _nodes(variables: list[tuple[object, object]]) -> list[list[object]]:
         if id(value) not in seen:
             seen[id(value)] = value
             try:
-                add(parent, cost, list(_members(value)))
+                if responses is not None and id(value) in responses:
+                    add(parent, cost, responses[id(value)])
+                else:
+                    add(parent, cost, list(_members(value)), 1 if responses is None else STEPS_IN_ATTRIBUTE)
             except Exception:  # The user's classes may raise anything.
                 continue
     return nodes
 
 
 def watch(file: int, point: int, names: str, variables: dict[str, object]) -> None:
+    _note(file, point, _named(names, variables), None)
+
+
+def watch_responses(file: int, point: int, names: str, variables: dict[str, object]) -> None:
+    """Watches the test of an API."""
+    _note(file, point, _named(names, variables), {})
+
+
+async def await_responses(file: int, point: int, names: str, variables: dict[str, object]) -> None:
+    """Watches the test of an API, which can await the bodies."""
+    named, bodies = _named(names, variables), {}
+    for response in filter(_is_api_response, named.values()):
+        read = _attempt(functools.partial(getattr, response, "json"))
+        if inspect.iscoroutinefunction(read):
+            with contextlib.suppress(Exception):
+                bodies[id(response)] = await read()
+    _note(file, point, named, bodies)
+
+
+def _named(names: str, variables: dict[str, object]) -> dict[str, object]:
+    return {name: variables[name] for name in names.split() if name in variables}
+
+
+def _note(file: int, point: int, named: dict[str, object], bodies: dict[int, object] | None) -> None:
+    """In the test of an API, `bodies` has the awaited body of each response by its id."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        nodes = _nodes([({"variable": name}, variables[name]) for name in names.split() if name in variables])
+        responses = None
+        if bodies is not None:
+            found = filter(_is_api_response, named.values())
+            responses = {id(one): _status_and_body(one, bodies.get(id(one), _ABSENT)) for one in found}
+        nodes = _nodes([({"variable": name}, value) for name, value in named.items()], responses)
     test = getattr(sys.modules.get("_httpmut_notes"), "running", [None])[-1]
     note = JSONEncoder().encode({"file": file, "point": point, "test": test, "nodes": nodes})
     if "HTTPMUT_LOG" in environ:
