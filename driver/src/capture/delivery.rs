@@ -121,7 +121,10 @@ impl Delivery {
         }
         let Some(known) = self.known.clone() else { return HeadChanges::default() };
         // With another status, this is not the response that was captured.
-        self.changes = self.changes.take().filter(|_| status == known.status);
+        if status != known.status {
+            self.changes = None;
+            return HeadChanges::default();
+        }
         let changed = self.change_head(&known, headers);
         self.log(changed.as_ref().map(|_| LiveChange::HEAD));
         let mut changed = changed.unwrap_or_default();
