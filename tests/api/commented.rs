@@ -12,7 +12,8 @@ use crate::results::{list, report};
 pub fn assert_fields_as_commented(project: &Project, file: &str) {
     let (mut states, mut places) = (BTreeSet::new(), BTreeSet::new());
     for (line, number) in project.read(file).lines().zip(1..) {
-        let comment = line.split_once("# => ").and_then(|(_, comment)| comment.split_once(": "));
+        let comment = ["# => ", "// => "].iter().find_map(|start| line.split_once(start));
+        let comment = comment.and_then(|(_, comment)| comment.split_once(": "));
         let Some((endpoint, fields)) = comment else { continue };
         for (key, state) in fields.split(", ").filter_map(|field| field.split_once(' ')) {
             states.insert(format!("{endpoint} /{key} {state}"));

@@ -8,10 +8,12 @@ const Module = require("node:module");
 const path = require("node:path");
 const { linesOfItems } = require("./collections.cjs");
 const { MESSAGE_LIMIT } = require("./failures.cjs");
-const { isSelecting, note, noteResult, step, testName } = require("./notes.cjs");
+const { isSelecting, note, noteOwner, noteResult, step, testName } = require("./notes.cjs");
 const { isWarm, takeSteps } = require("./steps.cjs");
 
 const SAFE_METHODS = /^(GET|HEAD|OPTIONS)$/;
+/** A script that stores a variable, or chooses the next item. */
+const HANDS_ON = /\.set\(|\bset(GlobalVariable|EnvironmentVariable|NextRequest)\(/;
 
 /** The place of the item that is running. The taps ask for it. @type {{ file?: string, line?: number } | undefined} */
 let runningItem;
@@ -19,6 +21,17 @@ let runningItem;
 /** The folders around `item`, and then the item itself. @param {any} item @returns {any[]} */
 function lineageOf(item) {
   return item.parent() ? [...lineageOf(item.parent()), item] : [];
+}
+
+/** Whether later items may fail for what the scripts of `item`, or of its folders, take from its response. @param {any} item */
+function handsOn(item) {
+  return item.events.listeners("test").some(({ script }) => HANDS_ON.test(script?.toSource() ?? ""));
+}
+
+/** The responses from now on belong to `owner`, and any test may depend on them, until a call without one. @param {string} [owner] */
+function noteShared(owner) {
+  note("shared", { on: Boolean(owner) });
+  noteOwner(owner);
 }
 
 /**
@@ -55,12 +68,14 @@ function follow(emitter, options) {
     [started, earlierFailures, hasRequested] = [performance.now(), emitter.summary.run.failures.length, false];
     runningItem = { file, line: lines.get(lineageOf(item).map((one) => one.parent().items.members.indexOf(one)).join("/")) };
     note("start", { test: nameOf(item) });
+    if (handsOn(item)) noteShared(`${nameOf(item)}, for the later items`);
   });
   emitter.on("request", () => (hasRequested = true));
   emitter.on("item", (_, { item }) => {
     const [test, milliseconds] = [nameOf(item), performance.now() - started];
     const failures = options.suppressExitCode ? [] : emitter.summary.run.failures.slice(earlierFailures);
     runningItem = undefined;
+    if (handsOn(item)) noteShared();
     note("stop", { test });
     // A script has no frames in any file, and whatever fails in it is the test's own objection.
     const raised = failures.map(({ error }) => `${error.name}: ${[error.test, error.message].filter(Boolean).join(": ")}`).join("\n");

@@ -1,10 +1,14 @@
 // Playwright Test. A reporter in its main process selects the tests and notes their results, and its workers say which test is running.
 "use strict";
 
+const { randomUUID } = require("node:crypto");
+const http = require("node:http");
+const https = require("node:https");
 const path = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
+const { framesAbove } = require("../stack.cjs");
 const { addFlags } = require("./flags.cjs");
-const { isRequested, isSelecting, note, noteBroken, noteOwner, noteResult, step, testName } = require("./notes.cjs");
+const { isRequested, isSelecting, isTapping, note, noteBroken, noteOwner, noteResult, step, testName } = require("./notes.cjs");
 
 /** The module that has the running test of a worker. */
 const GLOBALS = /\/playwright\/lib\/(common\/)?globals\.js$/;
@@ -110,7 +114,20 @@ function watch() {
   };
 }
 
+/**
+ * Playwright asks for the `url` of a `webServer` until that answers. This is no test's request, and a changed status
+ * would only make it wait for a minute. The driver leaves out the responses of an owner that it never meets again.
+ * @param {Function} send @param {unknown} self @param {unknown[]} words
+ */
+function sendUnjudgedIfWaiting(send, self, words) {
+  const isWaiting = framesAbove(sendUnjudgedIfWaiting, 10).some((frame) => frame.getFunctionName() === "httpStatusCode");
+  const request = Reflect.apply(send, self, words);
+  if (isWaiting) noteOwner(`the wait for a web server ${randomUUID()}`);
+  return isWaiting ? request.once("close", () => noteOwner()) : request;
+}
+
 function start() {
+  for (const home of isTapping ? [http, https] : []) home.request = new Proxy(home.request, { apply: sendUnjudgedIfWaiting });
   // Playwright would compile the reporter's file if it weren't loaded yet.
   require("./playwright_reporter.cjs");
   process.env.PW_TEST_REPORTER = require.resolve("./playwright_reporter.cjs");
