@@ -1,7 +1,6 @@
 //! Patches and advice for the tests of an API, with the real frameworks and their test clients.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use crate::project::{DRIVER, Project, Ran, installed, toolchain};
 use crate::results::{list, report};
@@ -14,7 +13,7 @@ struct Judged {
 }
 
 impl Judged {
-    /// None if one of `needs` is missing. The first of `files` has the tests.
+    /// None if one of `needs` is missing.
     fn new(
         programs: &str,
         needs: &[PathBuf],
@@ -43,8 +42,9 @@ impl Judged {
 
     fn drive(&self, arguments: &str) -> Ran {
         let path = format!("{}:{}", self.programs.display(), std::env::var("PATH").unwrap());
-        let mut command: Command = self.project.command(DRIVER);
-        Ran::of(command.env("PATH", path).args(shlex::split(arguments).unwrap()))
+        Ran::of(
+            self.project.command(DRIVER).env("PATH", path).args(shlex::split(arguments).unwrap()),
+        )
     }
 
     #[track_caller]
@@ -329,4 +329,30 @@ fn a_body_that_no_test_has_read_is_read_once() {
     let tests = original(FETCH_AND_INJECT_TESTS);
     let Some(judged) = Judged::node("node --test", &[("app.test.js", &tests)]) else { return };
     judged.assert_patched("app.test.js", FETCH_AND_INJECT_TESTS, 0);
+}
+
+const EQUAL_IDS_TESTS: &str = r#"
+from flask import Flask
+
+app = Flask(__name__)
+app.get("/posts/<int:id>")(lambda id: {"id": id, "author": {"id": 1, "has_password": True, "token": "k3y"}})
+
+def test_post():
+    id = 1
+    r = app.test_client().get(f"/posts/{id}")
+    assert r.status_code == 200
+    assert set(r.json["author"]) == {"id", "has_password", "token"}
++    assert r.json["id"] == id
++    assert r.json["author"]["has_password"] is True
++    assert r.json["author"]["id"] == 1
+"#;
+
+#[test]
+fn a_number_that_is_equal_by_chance_is_no_echo_and_a_secret_is_not_written() {
+    let Some(judged) = Judged::python(&[("test_app.py", &original(EQUAL_IDS_TESTS))]) else {
+        return;
+    };
+    let suggested =
+        judged.assert_patched("test_app.py", EQUAL_IDS_TESTS, 1).says("The value is a secret");
+    assert!(!suggested.stderr.contains("k3y"));
 }

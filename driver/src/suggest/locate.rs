@@ -115,7 +115,13 @@ impl Judge<'_> {
             for altered in seen.as_ref().ok_or_else(|| Obstacle::AlreadyCaught(test.clone()))? {
                 let point = &self.watcher.unmutated[&altered.at];
                 let assertion = point.assertion(altered.node);
-                match (objection(&assertion, point, test), self.origin(&assertion)) {
+                // A client's flags about a secret are left alone too.
+                let is_by_secret =
+                    assertion.steps.iter().filter_map(Step::name).any(mask::is_secret);
+                let objection = is_by_secret
+                    .then_some(Obstacle::Secret)
+                    .or_else(|| objection(&assertion, point, test));
+                match (objection, self.origin(&assertion)) {
                     (Some(objection), _) => obstacle = Some(objection),
                     (None, None) => {}
                     (None, Some(origin)) => {

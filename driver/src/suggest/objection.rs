@@ -27,9 +27,10 @@ pub(super) fn objection(
         Expected::Keys(keys) => (&[][..], keys.iter().map(String::as_str).collect()),
         Expected::Present(_) | Expected::Lacks(_) => (&[][..], Vec::new()),
     };
+    let may_be_secret = |value: &Scalar| matches!(value, Scalar::String(_) | Scalar::Number(_));
     let names = || assertion.steps.iter().filter_map(Step::name);
     if names().chain(other_names).any(|name| mask::message(name) != name)
-        || (!values.is_empty() && names().any(mask::is_secret))
+        || (values.iter().any(may_be_secret) && names().any(mask::is_secret))
     {
         return Some(Obstacle::Secret);
     }

@@ -70,7 +70,8 @@ pub(super) fn find(statement: Node, text: &str) -> Option<(Form, Chain)> {
     Some((Form { library, start: None }, Chain { insertion, unwatched_line }))
 }
 
-/// The variable in which `statement` keeps a response of REST Assured, and the place after the assertions that follow it.
+/// The variable in which `statement` keeps a response of REST Assured, and the place after the assertions
+/// that follow it.
 fn after_request<'a>(
     statement: Node,
     last_method: &str,

@@ -105,6 +105,15 @@ impl Aim<'_> {
         Scalar::of_json(self.recording.describe(self.index.mutant(self.mutant)).after.get())
     }
 
+    /// Whether no field of the response that is nearer to its top, or as near and earlier, has the same scalar.
+    pub(super) fn is_outermost_of_its_value(&self) -> bool {
+        let (own, places) = (self.recorded(), self.recording.places());
+        let root = upwards(places, self.place).last().unwrap_or(self.place);
+        let equals =
+            (root..places[root as usize].end).filter(|it| scalar_at(self.recording, *it) == own);
+        equals.min_by_key(|it| places[*it as usize].depth) == Some(self.place)
+    }
+
     pub(super) fn is_secret(&self) -> bool {
         self.recorded().is_some() && shown_json(self.recording, self.place).is_none()
     }

@@ -146,6 +146,10 @@ impl<'a> Comparison<'a> {
         let is_text = matches!(value, Scalar::String(text) if !text.is_empty());
         let is_steady = self.is_always(held, |other| other.is_like(held))
             && !aim.recording.is_volatile(aim.place);
+        // Where a post and its author both have the id 1, the test's `id` is taken to be the post's.
+        if is_steady && !is_text && !aim.is_outermost_of_its_value() {
+            return None;
+        }
         // A steady value that wasn't sent may be equal by chance, unless it is the text that a fixture has by that name.
         let is_source = |other: &Held| {
             was_sent
