@@ -21,7 +21,7 @@ use crate::language::test_files::SOURCE_FILES;
 pub(super) static LANGUAGE: Language = Language {
     name: "go",
     runners: &[&runner::WITH_AGENT, &runner::WITHOUT_AGENT],
-    tapped_libraries: &["net/http"],
+    tapped_libraries: &["net/http", "httptest.ResponseRecorder"],
     // The agent has its tracer in it, so that one build serves every execution.
     tracer: Some(AgentPart {
         files: &[],

@@ -20,10 +20,11 @@ pub(super) const NAME: &str = "httpmut_agent";
 pub(super) const VARIABLE: &str = "HTTPMUT_GO_AGENT";
 
 /// Each package of the standard library, with the files that it gains.
-const ADDED: [(&str, Files); 6] = [
+const ADDED: [(&str, Files); 8] = [
     (
         "internal/sysinfo",
         files![
+            "core/askers.go",
             "core/decoding.go",
             "core/failures.go",
             "core/frames.go",
@@ -31,6 +32,8 @@ const ADDED: [(&str, Files); 6] = [
             "core/models.go",
             "core/pauses.go",
             "core/plugin.go",
+            "core/recorders.go",
+            "core/requests.go",
             "core/session.go",
             "core/sockets.go",
             "core/tap.go",
@@ -38,9 +41,11 @@ const ADDED: [(&str, Files); 6] = [
             "core/watcher.go",
         ],
     ),
+    ("bytes", files!["bytes/hooks.go"]),
     ("encoding/json", files!["json/hooks.go"]),
     ("net", files!["net/hooks.go"]),
-    ("net/http", files!["http/hooks.go"]),
+    ("net/http", files!["http/hooks.go", "http/serving.go"]),
+    ("net/http/httptest", files!["httptest/hooks.go"]),
     ("time", files!["time/hooks.go"]),
     ("testing", files!["testing/hooks.go"]),
 ];
@@ -48,7 +53,7 @@ const ADDED: [(&str, Files); 6] = [
 /// A file, a pattern and its replacement, which keeps each line in its place. Every pattern must match.
 type Edit = (&'static str, &'static str, &'static str);
 
-const EDITS: [Edit; 21] = [
+const EDITS: [Edit; 29] = [
     ("encoding/json/encode.go", r"(?m)^func Marshal\(", "func HttpmutMarshal("),
     ("encoding/json/decode.go", r"(?m)^func Unmarshal\(", "func HttpmutUnmarshal("),
     ("encoding/json/stream.go", r"(?m)^(func \(dec \*Decoder\)) Decode\(", "$1 HttpmutDecode("),
@@ -57,9 +62,37 @@ const EDITS: [Edit; 21] = [
         r"dec\.d\.unmarshal\(v\)",
         "httpmutDecode(dec.d.data, v, func(data []byte) error { return dec.d.init(data).unmarshal(v) })",
     ),
-    ("net/http/client.go", r"= rt\.RoundTrip\(req\)", "= httpmutRoundTrip(req, rt.RoundTrip)"),
-    ("net/http/roundtrip.go", r"t\.roundTrip\(req\)", "httpmutRoundTrip(req, t.roundTrip)"),
+    (
+        "net/http/client.go",
+        r"= rt\.RoundTrip\(req\)",
+        "= httpmutRoundTrip(req, false, rt.RoundTrip)",
+    ),
+    ("net/http/roundtrip.go", r"t\.roundTrip\(req\)", "httpmutRoundTrip(req, true, t.roundTrip)"),
     ("net/http/header.go", r"(?m)^(func \(h Header\)) (Get|Values)\(", "$1 httpmut$2("),
+    ("net/http/request.go", r"(?m)^func (NewRequestWithContext)\(", "func httpmut$1("),
+    (
+        "net/http/server.go",
+        r"(?m)^func \((f HandlerFunc|mux \*ServeMux)\) ServeHTTP\(w ResponseWriter, r \*Request\) \{$",
+        "$0 httpmutServe(w, r);",
+    ),
+    ("net/http/server.go", r"(?m)r\.matches = mux\.findHandler\(r\)$", "$0; httpmutRouteOfMux(r)"),
+    (
+        "net/http/httptest/httptest.go",
+        r"(?m)^\treturn req$",
+        "\treturn http.HttpmutMade(req, body)",
+    ),
+    ("net/http/httptest/recorder.go", r"(?m)^func NewRecorder\(", "func httpmutNewRecorder("),
+    (
+        "net/http/httptest/recorder.go",
+        r"(?m)^(func \(rw \*ResponseRecorder\)) (Write|WriteString|Result)\(",
+        "$1 httpmut$2(",
+    ),
+    ("net/http/httptest/recorder.go", r"(?m)^\t(rw\.snapHeader = )", "\trw.httpmutBegin(); $1"),
+    (
+        "bytes/buffer.go",
+        r"(?m)^func \(b \*Buffer\) (Bytes|String|Len|Peek|Next|Read(Byte|Rune|Bytes|String)?|WriteTo|Reset)\([^{]*\{",
+        "$0 b.httpmutBeforeRead();",
+    ),
     ("testing/testing.go", r"(?m)^func MainStart\(.*\{$", "$0 httpmutMainStart();"),
     ("testing/testing.go", r"(?m)^func \(m \*M\) before\(\) \{$", "$0 httpmutPrepare(m);"),
     (

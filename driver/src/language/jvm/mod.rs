@@ -21,7 +21,7 @@ pub(super) static LANGUAGE: Language = Language {
         files: &[],
         load: |folder, invocation| jar::load("taps", folder, invocation),
     }),
-    tapped_libraries: &["OkHttp", "java.net.http"],
+    tapped_libraries: &["OkHttp", "java.net.http", "MockMvc", "REST Assured", "Karate"],
     tracer: Some(AgentPart {
         files: &[],
         load: |folder, invocation| jar::load("tracer", folder, invocation),

@@ -5,9 +5,7 @@ package sysinfo
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"slices"
-	"sync"
 )
 
 const largestText = 32 << 20
@@ -18,10 +16,7 @@ func init() {
 	}
 }
 
-var wantsText = sync.OnceValue(func() bool {
-	_, err := os.Stat(slotFolder + "/tap/wants-text")
-	return isTapping && err == nil
-})
+var wantsText = hasMark("wants-text")
 
 // clientsDecode gives the frames of a decode that the client has begun, or nil. isNested says whether the decode is
 // part of another one, by way of an UnmarshalJSON.
@@ -56,6 +51,7 @@ func decode(data []byte, into any, proceed func([]byte) error) error {
 		return proceed(data)
 	}
 	if !isNested && isContainer(data) {
+		noteParsed(data)
 		data = tapText(data, frames)
 	}
 	err := traceDecode(data, into, frames, isNested, proceed)

@@ -101,8 +101,8 @@ func countRequest() {
 	var count int
 	withRunning(func(test *Test) {
 		if test != outsideTests {
-			test.requests++
-			asking, count = test, test.requests
+			test.roundTrips++
+			asking, count = test, test.roundTrips
 		}
 	})
 	if isUnmutated && count == manyRequests {

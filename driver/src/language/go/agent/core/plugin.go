@@ -45,6 +45,7 @@ func Requested() func(name string) bool {
 // Start is called as a top-level test begins.
 func Start(name string) *Test {
 	test := &Test{name: label + name}
+	announceAskings()
 	note("start", object{"test": test.name})
 	if TakesTurns() {
 		withRunning(func(*Test) { running = test })
@@ -55,6 +56,7 @@ func Start(name string) *Test {
 // Resume is called when the test, or the one of its subtests that has this name, takes its turn.
 func (test *Test) Resume(subtest string) {
 	if TakesTurns() {
+		announceAskings()
 		note("resume", object{"test": test.name, "subtest": subtest})
 		withRunning(func(*Test) { running = test })
 	}
@@ -63,6 +65,7 @@ func (test *Test) Resume(subtest string) {
 // Pause is called when a parallel test lets the others go first.
 func (test *Test) Pause() {
 	if TakesTurns() {
+		announceAskings()
 		note("stop", object{"test": test.name})
 		test.leave()
 	}
@@ -80,6 +83,7 @@ func (test *Test) leave() {
 func (test *Test) End(outcome string, duration time.Duration) {
 	fields := object{"test": test.name, "outcome": outcome, "seconds": duration.Seconds()}
 	var bodies []*body
+	var made []*Recorder
 	withRunning(func(*Test) {
 		if outcome == "failed" && test.failure != nil {
 			test.failure.describe(fields)
@@ -88,10 +92,15 @@ func (test *Test) End(outcome string, duration time.Duration) {
 			rememberPause(needsPauses + test.name)
 		}
 		bodies, test.openBodies, test.pieces, test.written = test.openBodies, nil, nil, nil
+		made, test.pairing = test.recorders, pairing{}
 	})
 	for _, open := range bodies {
 		open.finish()
 	}
+	for _, recorder := range made {
+		recorder.forget()
+	}
+	announceAskings()
 	test.leave()
 	note("result", fields)
 }

@@ -56,7 +56,9 @@ type Test struct {
 	mayBackOff bool
 	testLines  []frame
 	backOffs   int
-	requests   int
+	roundTrips int
+
+	pairing
 
 	// The responses whose bodies have not ended.
 	openBodies []*body
@@ -81,6 +83,14 @@ func withRunning(work func(*Test)) {
 	lock.Lock()
 	defer lock.Unlock()
 	work(running)
+}
+
+// hasMark gives a function that says whether the driver has put a file of this name beside the taps' socket.
+func hasMark(name string) func() bool {
+	return sync.OnceValue(func() bool {
+		_, err := os.Stat(slotFolder + "/tap/" + name)
+		return isTapping && err == nil
+	})
 }
 
 // An object is a message, a note or a part of one.

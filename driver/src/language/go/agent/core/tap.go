@@ -37,6 +37,8 @@ type Response struct {
 	Method, URL   string
 	RequestHeader map[string][]string
 	RequestBody   func() string
+	// IsFromServer is true if a Transport has got the response over a connection.
+	IsFromServer bool
 
 	Status int
 	// Reason is empty unless the status has changed.
@@ -86,11 +88,18 @@ func RoundTrip(request string, send func() *Response) (hasChanged bool) {
 	if isTapped {
 		return false
 	}
+	isOfRecorder := false
 	if reused, ok := response.Body.(*body); ok {
-		response.Body = reused.source
+		response.Body, isOfRecorder = reused.source, reused.isOfRecorder
+		reused.asking.record()
+		reused.asking.withdraw()
 	}
 	wrapped := &body{source: response.Body, response: response}
-	if isTapping {
+	isAsked := response.IsFromServer && isOfTestsAlone(frames)
+	if isAsked {
+		wrapped.asking = newAsking(response, frames)
+	}
+	if isTapping && !isOfRecorder {
 		hasChanged, wrapped.id = response.changeHead()
 	}
 	isTraced := response.Body != nil && tracer.folder != ""
@@ -98,7 +107,7 @@ func RoundTrip(request string, send func() *Response) (hasChanged bool) {
 		response.Body = wrapped
 	}
 	withRunning(func(test *Test) {
-		test.hasCalledClient, test.status, test.failedDecodes = true, response.Status, nil
+		test.hasCalledClient, test.status, test.failedDecodes = !isAsked, response.Status, nil
 		test.callers = only(frames, frame.isClient)
 		test.mayBackOff, test.testLines = response.Status >= 400, only(frames, frame.isTest)
 		if wrapped.id != 0 {
@@ -160,6 +169,10 @@ type body struct {
 	source    io.ReadCloser
 	response  *Response
 	firstRead sync.Once
+	// This is nil unless a test has asked for the response itself.
+	asking *asking
+	// Whether this is the body of a recorder's Result, which has been through the tap already.
+	isOfRecorder bool
 
 	// This guards the id, since a test may end or close the body during a read.
 	mutex sync.Mutex
@@ -172,7 +185,10 @@ type body struct {
 }
 
 func (own *body) Read(into []byte) (int, error) {
-	own.firstRead.Do(func() { traceRawRead(own.response) })
+	own.firstRead.Do(func() {
+		own.asking.noteReader()
+		traceRawRead(own.response)
+	})
 	for len(own.pieces) == 0 && own.err == nil && len(into) > 0 {
 		count := 0
 		if own.err = io.EOF; own.source != nil {
@@ -201,6 +217,9 @@ func (own *body) exchange(data []byte, isLast bool) [][]byte {
 	var reply struct {
 		Pieces [][]byte
 		Length *int64
+	}
+	if !own.isOfRecorder {
+		own.asking.receive(data)
 	}
 	if own.id != 0 {
 		ask(object{"message": "body", "id": own.id, "data": append([]byte{}, data...), "last": isLast}, &reply)

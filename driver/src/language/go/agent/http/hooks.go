@@ -12,11 +12,12 @@ import (
 
 const httpmutKeptRequestBody = 64 << 10
 
-func httpmutRoundTrip(request *Request, send func(*Request) (*Response, error)) (response *Response, err error) {
+func httpmutRoundTrip(request *Request, isFromServer bool, send func(*Request) (*Response, error)) (response *Response, err error) {
 	if !agent.IsActive || !agent.TakesTurns() || request.URL == nil {
 		return send(request)
 	}
-	tapped := &agent.Response{Method: request.Method, URL: request.URL.String(), RequestHeader: request.Header}
+	agent.Sent(request.URL)
+	tapped := &agent.Response{Method: request.Method, URL: request.URL.String(), RequestHeader: request.Header, IsFromServer: isFromServer}
 	if tapped.Method == "" {
 		tapped.Method = MethodGet
 	}

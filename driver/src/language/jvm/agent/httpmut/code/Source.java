@@ -73,6 +73,12 @@ public final class Source {
         }
     }
 
+    /** The path of any file from the working folder. */
+    public static synchronized String pathOf(File file) throws IOException {
+        readSettings();
+        return workingFolder.toPath().relativize(file.getCanonicalFile().toPath()).toString();
+    }
+
     private boolean isIn(String packageName) {
         Matcher stated = PACKAGE.matcher(text());
         return (stated.find() ? stated.group(1).replace("`", "") : "").equals(packageName);

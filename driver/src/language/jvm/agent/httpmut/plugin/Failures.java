@@ -30,7 +30,8 @@ final class Failures {
     private static final Pattern MOCK = Pattern.compile("(org\\.mockito|io\\.mockk|okhttp3\\.mock\\w*|mockwebserver3|okreplay)\\..*");
     /** No answer depends on the frames of these, unless one is the innermost. */
     private static final Pattern PLUMBING =
-        Pattern.compile("(javax?|jdk|sun|httpmut|okhttp3|com\\.(fasterxml|google\\.gson|squareup\\.moshi)|org\\.junit|io\\.reactivex)\\..*");
+        Pattern.compile("(javax?|jdk|sun|httpmut|okhttp3|com\\.(fasterxml|google\\.gson|squareup\\.moshi)|org\\.junit|io\\.reactivex"
+            + "|(org\\.codehaus\\.)?groovy)\\..*");
 
     /** How JUnit and AssertJ complain of an exception where a test has asserted that there is none. */
     private static final Pattern UNWANTED = Pattern.compile("Unexpected exception thrown|Expecting code not to raise a throwable");

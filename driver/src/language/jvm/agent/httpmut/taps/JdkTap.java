@@ -46,6 +46,7 @@ public final class JdkTap {
         @SuppressWarnings("unchecked")
         static void wrapHandler(Call call) {
             HttpRequest request = (HttpRequest) call.arguments[0];
+            Askers.asked(request.method(), request.uri(), Askers.directCaller(), null);
             HttpResponse.BodyHandler<Object> handler = (HttpResponse.BodyHandler<Object>) call.arguments[1];
             AtomicReference<Exchange> begun = new AtomicReference<>();
             call.kept = begun;

@@ -3,6 +3,9 @@ package httpmut.taps;
 import static httpmut.Reflect.call;
 
 import httpmut.Reflect;
+import httpmut.code.Callers;
+import httpmut.code.Line;
+import httpmut.code.WeakIdentityMap;
 import httpmut.hooks.Call;
 import httpmut.rewriting.Rewriter;
 import java.io.InputStream;
@@ -23,10 +26,13 @@ public final class OkHttpTap {
     private static final int LARGEST_READ_AHEAD = 32 << 20;
     /** Counts the responses that each thread has tapped. */
     private static final ThreadLocal<int[]> TAPPED = ThreadLocal.withInitial(() -> new int[1]);
+    /** The line of each call that a test has made itself. The response may arrive in another thread. */
+    private static final WeakIdentityMap<Line> ASKERS = new WeakIdentityMap<>();
 
     private OkHttpTap() {}
 
     static void install() {
+        Rewriter.before("okhttp3/*RealCall", "execute( enqueue(", call -> ASKERS.put(call.receiver, Askers.directCaller()));
         Rewriter.around(CHAIN, PROCEED, call -> call.kept = TAPPED.get()[0], call -> {
             if (call.error == null && call.kept.equals(TAPPED.get()[0]) && isAboveNetwork(call.receiver)) {
                 TAPPED.get()[0]++;
@@ -45,6 +51,7 @@ public final class OkHttpTap {
         Object response = call.result;
         // A mock may state another request than it was given.
         Object request = call(response, "networkResponse") == null ? call.arguments[0] : call(response, "request");
+        noteAsker(call.receiver, request);
         Exchange exchange = new Exchange(call(request, "method"), call(request, "url"), headersOf(request), bodyOf(request),
             Reflect.<Integer>call(response, "code"), headersOf(response));
         Object body = call(response, "body");
@@ -66,6 +73,14 @@ public final class OkHttpTap {
             call(builder, "message", exchange.reason);
         }
         call.result = call(builder, "build");
+    }
+
+    /** An interceptor of the project's makes the request a client's. */
+    private static void noteAsker(Object chain, Object request) {
+        Line line = ASKERS.get(call(chain, "call"));
+        if (line != null && Callers.all().stream().allMatch(at -> at.source.isTest())) {
+            Askers.asked(call(request, "method"), call(request, "url"), line, null);
+        }
     }
 
     private static Object tappedBody(Exchange exchange, Object body) {

@@ -14,6 +14,10 @@ public final class Taps {
             EmptyQueues.install();
             JdkTap.install();
             ParserTap.install();
+            MockMvcTap.install();
+            SpringRoutes.install();
+            RestAssured.install();
+            Karate.install();
         }
     }
 }
