@@ -51,7 +51,8 @@ function tapInjections(fastify) {
     const { end } = chain;
     let promise = null;
     chain.end = (given) => end.call(chain, tapped(given));
-    return Object.defineProperty(chain, "_promise", { get: () => promise, set: (own) => void (promise = own.then((result) => tap(result, asker))) });
+    const set = (own) => void (promise = own.then((result) => tap(result, asker)));
+    return Object.defineProperty(chain, "_promise", { get: () => promise, set });
   };
 }
 
