@@ -18,7 +18,7 @@ from typing import Any
 TOP = Path(__file__).resolve().parents[2]
 # `exec` all the way, so that the process which is started becomes the command.
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-UNSCORED = ("NNR", "LND", "HVR")
+UNSCORED = ("NNR", "LND", "HVR", "NSR", "GQE")
 
 
 class Suite:

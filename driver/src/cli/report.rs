@@ -45,7 +45,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Exit> {
     {
         eprintln!("{}", printable(&partial));
     }
-    if args.format == Format::Lcov && !results.uses.are_lines() {
+    if args.format == Format::Lcov && !results.uses.are_known_ahead() {
         eprintln!("No tracer saw the client's lines in this run, so there are none to mark.");
     }
     let written =

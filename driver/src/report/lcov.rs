@@ -1,18 +1,27 @@
-//! The client's reading lines in LCOV's format. A line counts as hit if all that it reads is checked.
+//! The client's reading lines in LCOV's format, and the lines on which tests ask an API. A line counts as
+//! hit if all that it reads, or all the fields of its route, are checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use anyhow::Result;
 
 use super::{Results, wording};
-use crate::model::UseState;
+use crate::model::{Route, UseState};
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let index = results.verdicts.index;
+    let mut requests = BTreeMap::<_, BTreeSet<_>>::new();
+    for &(target, exchange) in results.verdicts.of_api() {
+        let asker = index.recording(target).exchanges()[exchange as usize].asker();
+        let line = asker.and_then(|asker| asker.line.as_ref()).map(|(file, line)| (&**file, *line));
+        requests.entry(Route::of(index, target, exchange)).or_default().extend(line);
+    }
     let mut files = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
-    for used in results.uses.all.iter().filter(|used| used.state != UseState::Undecided) {
-        if let Some(at) = &used.at {
-            files.entry(&at.file).or_default().entry(at.line).or_default().push(used.state);
+    for used in results.uses.all.iter().filter(|it| it.is_counted() && it.state != UseState::Undecided) {
+        let of_api = used.api.iter().flat_map(|api| &requests[&api.route]).copied();
+        for (file, line) in used.at.iter().map(|at| (&*at.file, at.line)).chain(of_api) {
+            files.entry(file).or_default().entry(line).or_default().push(used.state);
         }
     }
     for (file, lines) in files {

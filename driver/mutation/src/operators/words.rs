@@ -29,6 +29,8 @@ pub fn in_words(code: &str) -> Option<&'static str> {
         "PVR" | "HVR" => "another value of the same form",
         "NNR" => "a nearby number",
         "LND" => "no next page",
+        "NSR" => "a word in place of null",
+        "GQE" => "errors and no data",
         "UEV" => "an unknown word",
         "KCS" => "the key in another case style",
         "NAS" => "the number as a string",

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use heck::ToSnakeCase;
 use regex::regex;
+use rustc_hash::FxHashMap;
 
 use crate::model::{MutantIndex, MutantNo, TestName, Verdicts, test_file};
 use crate::mutation::{Effect, GRAPHQL_ERROR, Kind, Part};
@@ -27,7 +28,34 @@ pub(super) enum Group {
     Onward,
     /// The values with this key, which a condition in the user's code names.
     InCondition(String),
+    /// The values of an API that so many other routes have too, in the same test.
+    Twins(usize),
     Alone(MutantNo),
+}
+
+/// A test may compare two routes' responses, as in `assert fetched == created`. It passes if a flag is
+/// negated in both, a number gets the same neighbour, or a key goes from both. So of the `mutants` of one
+/// recording, each that another route could cancel gets the number of the earlier routes with its value.
+pub(super) fn twins(verdicts: &Verdicts, mutants: &[MutantNo]) -> FxHashMap<MutantNo, usize> {
+    let (index, mut fields_by_value) = (verdicts.index, FxHashMap::<_, Vec<_>>::default());
+    let rank = |&mutant: &MutantNo| {
+        let (target, place) = (index.target_of(mutant), index.mutant(mutant).place);
+        let (recording, own) = (index.recording(target), index.place(mutant));
+        let is_removal = index.effect(mutant) == Effect::Removes;
+        let can_coincide = is_removal || matches!(own.kind, Kind::Bool | Kind::Number);
+        if !(can_coincide && own.part == Part::Body && verdicts.is_of_api(target, place)) {
+            return None;
+        }
+        // The `owner_id` of one response is the `id` of another.
+        let key = recording.key(place).to_snake_case();
+        let key = if key.ends_with("_id") { "id".to_owned() } else { key };
+        let value = (key, (!is_removal).then(|| recording.json(place).meaning()));
+        let (fields, field) = (fields_by_value.entry(value).or_default(), own.field);
+        let known = fields.iter().position(|other| *other == field);
+        fields.extend(known.is_none().then_some(field));
+        Some((mutant, known.unwrap_or(fields.len() - 1))).filter(|(_, rank)| *rank > 0)
+    };
+    mutants.iter().filter_map(rank).collect()
 }
 
 /// The words in the conditions of the user's code.

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use futures_util::future::join_all;
 
-use super::steering::{Conditions, Group};
+use super::steering::{Conditions, Group, twins};
 use crate::links::links;
 use crate::model::{Catches, Chore, MutantNo, Questions, TargetNo, TestName};
 use crate::plan::pack::pools;
@@ -83,11 +83,13 @@ async fn ask_about(
             let in_tests = conditions.in_files_of(&readers);
             // A later request carries a linked value, so its replay would fail any pool.
             let linked = links(index.recording(target));
+            let twins = twins(&planner.verdicts(), &mutants);
             // The values that a sole reader misses are served again without the routes: see `missed_by_all`.
             let group = |mutant| match conditions.group(index, &in_tests, mutant) {
                 _ if linked.iter().any(|link| link.place == index.mutant(mutant).place) => {
                     Group::Alone(mutant)
                 }
+                _ if twins.contains_key(&mutant) => Group::Twins(twins[&mutant]),
                 Group::Routes if readers.len() == 1 => Group::Values,
                 // No client chooses its way by an API's values, and the tests' conditions have their groups.
                 Group::Routes | Group::Flags | Group::Shapes
