@@ -2,15 +2,25 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Effect, Mutant, MutantId, Part, RecordingTarget, Target};
+use super::{Effect, FILLED_NULL, Kind, Mutant, MutantId, Part, RecordingTarget, Target};
 
 impl RecordingTarget {
     /// One mutant with [`Effect::OtherValue`] for each boolean, number and string of the bodies, in
-    /// order. A place may have several, which can't be applied together, so the first is taken.
+    /// order. A place may have several, which can't be applied together, so the first is taken. An API's
+    /// tests often assert that a field is null or empty, so in its responses those are filled too.
     pub fn other_values(&self) -> impl Iterator<Item = Mutant> {
         let is_other_value = |mutant: &Mutant| {
-            self.rules().effect(mutant.operator) == Effect::OtherValue
-                && self.places()[mutant.place as usize].part == Part::Body
+            let (rules, place) = (self.rules(), self.places()[mutant.place as usize]);
+            let fills = || match place.kind {
+                Kind::Null => rules.code(mutant.operator) == FILLED_NULL && place.parent.is_some(),
+                Kind::Array | Kind::String => {
+                    self.is_blank(mutant.place) && self.tests_value(*mutant)
+                }
+                _ => false,
+            };
+            place.part == Part::Body
+                && (rules.effect(mutant.operator) == Effect::OtherValue
+                    || (self.exchange_at(mutant.place).asker().is_some() && fills()))
         };
         let by_place = self.mutants().chunk_by(|one, next| one.place == next.place);
         by_place.filter_map(move |mutants| mutants.iter().copied().find(is_other_value))

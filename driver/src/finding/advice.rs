@@ -73,7 +73,8 @@ pub(super) fn style(
     }
     let own_file = test.and_then(|test| extension(test_file(test)?));
     // The folders that a program or a test is in say nothing of its language.
-    let command = manifest.tests.iter().filter_map(|word| word.rsplit('/').next());
+    let command = manifest.tests.iter().filter(|word| !word.starts_with("--reset="));
+    let command = command.filter_map(|word| word.rsplit('/').next());
     let kept_file = verdicts.code.keys().next().and_then(|file| extension(file));
     let recorder = recording.recording().format();
     assertion_style(own_file.into_iter().chain(command).chain(kept_file).chain([recorder]))

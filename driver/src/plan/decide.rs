@@ -101,6 +101,9 @@ async fn inquire(planner: &Planner<'_, '_>, goals: Goals, bugs: Option<&BugSearc
 
     planner.begin("findings");
     let checker = Checker::new(planner, &readers);
+    if let Some(questions) = questions.as_ref().filter(|_| is_pooled) {
+        uses::ask_named_fields(planner, questions).await;
+    }
     let checked = if wants_findings { &recordings[..] } else { &[] };
     let unplayed = check(planner, &checker, checked).await;
     // The reference schedule answers the questions with the verdicts that it gives anyway.

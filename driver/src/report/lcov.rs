@@ -18,7 +18,9 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         requests.entry(Route::of(index, target, exchange)).or_default().extend(line);
     }
     let mut files = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
-    for used in results.uses.all.iter().filter(|it| it.is_counted() && it.state != UseState::Undecided) {
+    for used in
+        results.uses.all.iter().filter(|it| it.is_counted() && it.state != UseState::Undecided)
+    {
         let of_api = used.api.iter().flat_map(|api| &requests[&api.route]).copied();
         for (file, line) in used.at.iter().map(|at| (&*at.file, at.line)).chain(of_api) {
             files.entry(file).or_default().entry(line).or_default().push(used.state);

@@ -57,7 +57,10 @@ pub(super) fn uses(verdicts: &Verdicts) -> Vec<(Use, Vec<MutantNo>)> {
     let (readers, mut all) = (verdicts.readers(), Vec::new());
     for (route, Responses { exchanges, fields }) in routes {
         let mut fields = Vec::from_iter(fields.into_values());
-        fields.sort_unstable();
+        // What is near the top of a body is most likely what the route is about.
+        fields.sort_by_key(|places| {
+            (index.target(places[0].0).places()[places[0].1 as usize].depth, places[0])
+        });
         let opposite = |&(target, exchange): &Address| index.opposite_outcome(target, exchange);
         let outcome = (ApiAspect::Outcome, None, exchanges.iter().filter_map(opposite).collect());
         let of_fields = fields.iter().filter_map(|places| wrong_values(index, places));

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use heck::ToSnakeCase;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::api::ApiAspect;
 use super::handings::{HandedSoFar, Handing, Purpose};
 use super::line::LineTraits;
 use super::mistakes::{Mistake, MistakeFinder};
@@ -349,21 +350,22 @@ impl Questions {
     }
 
     /// For each use that is not checked, one missed mutant of each of its recordings, with the tests that read it.
-    /// The use's example is the first. No tests stand for any test. An API has the examples of a route's
-    /// uses in one list, since there are as many of those as it has fields.
+    /// The use's example is the first. No tests stand for any test. An API has as many uses as
+    /// fields, so it has only the first example of each route.
     pub(crate) fn misses(
         &self,
         verdicts: &Verdicts,
     ) -> Vec<Vec<(MutantNo, Option<Vec<TestName>>)>> {
         let (index, uses, catches) = (verdicts.index, self.uses(verdicts), self.catches(verdicts));
-        let (mut by_use, mut by_route) =
-            (vec![BTreeMap::new(); uses.len()], BTreeMap::<_, Vec<_>>::new());
+        let (mut by_use, mut by_route) = (vec![BTreeMap::new(); uses.len()], BTreeMap::new());
         for question in &self.questions {
             let (about, mutant) = (question.about as usize, question.mutant);
             let is_example = uses[about].example.as_ref().is_some_and(|(own, _)| *own == mutant);
             if let Some(api) = &uses[about].api {
                 if is_example && uses[about].state == UseState::Unchecked {
-                    by_route.entry(&api.route).or_default().push((mutant, None));
+                    let own = (api.aspect == ApiAspect::NewField, about, mutant);
+                    let first = by_route.entry(&api.route).or_insert(own);
+                    *first = own.min(*first);
                 }
             } else if matches!(uses[about].state, UseState::Unchecked | UseState::Weak)
                 && catches.could_be_changed_by(question)
@@ -388,7 +390,7 @@ impl Questions {
             Vec::from_iter(ranked.into_iter().map(|(.., mutant)| (mutant, tests(mutant))))
         };
         let of_lines = (0..).zip(by_use).map(with_tests).filter(|misses| !misses.is_empty());
-        of_lines.chain(by_route.into_values()).collect()
+        of_lines.chain(by_route.into_values().map(|(.., mutant)| vec![(mutant, None)])).collect()
     }
 
     /// Every use, in the state that the answers so far give it.

@@ -9,6 +9,7 @@ pub(super) mod examples;
 pub(super) mod faults;
 pub(super) mod handings;
 pub(super) mod matrix;
+mod named_fields;
 pub(super) mod reach;
 pub(super) mod readers;
 pub(super) mod solo;

@@ -24,7 +24,7 @@ pub(super) enum Group {
     Shapes,
     /// Identifiers and the type of the content, with which the client may come by other data.
     Routes,
-    /// The headers that say which request comes next.
+    /// The headers that say which request comes next, and the values of an API that later requests carry.
     Onward,
     /// The values with this key, which a condition in the user's code names.
     InCondition(String),

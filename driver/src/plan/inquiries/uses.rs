@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use futures_util::future::join_all;
 
+use super::named_fields;
 use super::steering::{Conditions, Group, twins};
 use crate::links::links;
 use crate::model::{Catches, Chore, MutantNo, Questions, TargetNo, TestName};
@@ -57,6 +58,15 @@ pub(in crate::plan) async fn ask(
     ask_about(planner, questions, &conditions, &heavy).await;
 }
 
+/// Asks about each field of an API that a test seems to assert, alone.
+pub(in crate::plan) async fn ask_named_fields(planner: &Planner<'_, '_>, questions: &Questions) {
+    let guesses = named_fields::guesses(&planner.verdicts(), questions);
+    let catches = questions.catches(&planner.verdicts());
+    let mut sieve = Sieve::new(planner);
+    sieve.add(guesses.into_iter().map(|mutant| vec![mutant]));
+    sieve.sift(&mut OpenQuestions { planner, questions, catches }, usize::MAX).await;
+}
+
 async fn ask_about(
     planner: &Planner<'_, '_>,
     questions: &Questions,
@@ -83,20 +93,19 @@ async fn ask_about(
             let in_tests = conditions.in_files_of(&readers);
             // A later request carries a linked value, so its replay would fail any pool.
             let linked = links(index.recording(target));
+            let place = |mutant| index.mutant(mutant).place;
+            let is_linked = |mutant| linked.iter().any(|link| link.place == place(mutant));
+            let is_of_api = |mutant| planner.verdicts().is_of_api(target, place(mutant));
             let twins = twins(&planner.verdicts(), &mutants);
             // The values that a sole reader misses are served again without the routes: see `missed_by_all`.
             let group = |mutant| match conditions.group(index, &in_tests, mutant) {
-                _ if linked.iter().any(|link| link.place == index.mutant(mutant).place) => {
-                    Group::Alone(mutant)
-                }
+                // Many of an API's links are only ids that a test happens to write out.
+                _ if is_linked(mutant) && is_of_api(mutant) => Group::Onward,
+                _ if is_linked(mutant) => Group::Alone(mutant),
                 _ if twins.contains_key(&mutant) => Group::Twins(twins[&mutant]),
                 Group::Routes if readers.len() == 1 => Group::Values,
                 // No client chooses its way by an API's values, and the tests' conditions have their groups.
-                Group::Routes | Group::Flags | Group::Shapes
-                    if planner.verdicts().is_of_api(target, index.mutant(mutant).place) =>
-                {
-                    Group::Values
-                }
+                Group::Routes | Group::Flags | Group::Shapes if is_of_api(mutant) => Group::Values,
                 group => group,
             };
             sieve.add(pools(index, mutants, group));

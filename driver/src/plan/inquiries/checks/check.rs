@@ -62,10 +62,15 @@ impl<'a> CheckMaker<'a> {
             CheckKind::Link => self.linked_values(),
         };
         let ends_test = |exchange: &u32| verdicts.ends_a_test(self.target, *exchange);
+        let mut kills = verdicts.kills_in(self.target);
+        let checks_values = kills.any(|(mutant, kill)| {
+            self.index.effect(*mutant) == Effect::OtherValue
+                && self.tests.iter().all(|test| kill.tests.contains(test))
+        });
         checks.retain(|Check { shown, .. }| {
             let exchange = self.recording.places()[shown.place as usize].exchange;
-            !verdicts.is_of_api(self.target, shown.place)
-                || (matches!(kind, CheckKind::Empty | CheckKind::Values) && ends_test(&exchange))
+            let is_open = kind == CheckKind::Empty || (kind == CheckKind::Values && !checks_values);
+            !verdicts.is_of_api(self.target, shown.place) || (is_open && ends_test(&exchange))
         });
         if kind == CheckKind::Error {
             let last = (0..self.recording.exchanges().len() as u32).find(ends_test);
