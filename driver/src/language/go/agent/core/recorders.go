@@ -49,7 +49,7 @@ func init() {
 
 // AddRecorder leaves a recorder alone that the project's code or a mock makes.
 func AddRecorder(owner any) {
-	if !IsActive || !isTapping {
+	if !isPairing() {
 		return
 	}
 	if frames := stack(); isOfTestsAlone(frames) && !slices.ContainsFunc(frames, isRoundTrip) {

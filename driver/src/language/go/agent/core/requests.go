@@ -31,9 +31,20 @@ type pairing struct {
 	awaitsHandler bool
 }
 
+// A test that makes more requests or recorders than this is a load test, and the rest are left alone.
+const mostPairs = 500
+
+// isPairing says whether the running test may have a further request or recorder.
+func isPairing() (hasRoom bool) {
+	if IsActive && isTapping {
+		withRunning(func(test *Test) { hasRoom = max(len(test.requests), len(test.recorders)) < mostPairs })
+	}
+	return hasRoom
+}
+
 // AddRequest is called for each new http.Request. It calls describe only if a test has made the request.
 func AddRequest(describe func() *Request) {
-	if !isTapping || !isOfTestsAlone(stack()) {
+	if !isPairing() || !isOfTestsAlone(stack()) {
 		return
 	}
 	request := describe()
