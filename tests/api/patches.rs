@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::project::{DRIVER, Project, Ran, installed, toolchain};
+use crate::project::{DRIVER, Project, Ran, checkout, installed, toolchain};
 use crate::results::{list, report};
 
 /// A project after a quick run.
@@ -43,7 +43,10 @@ impl Judged {
     fn drive(&self, arguments: &str) -> Ran {
         let path = format!("{}:{}", self.programs.display(), std::env::var("PATH").unwrap());
         Ran::of(
-            self.project.command(DRIVER).env("PATH", path).args(shlex::split(arguments).unwrap()),
+            self.project
+                .command(DRIVER)
+                .envs([("PATH", &*path), ("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")])
+                .args(shlex::split(arguments).unwrap()),
         )
     }
 
@@ -355,4 +358,121 @@ fn a_number_that_is_equal_by_chance_is_no_echo_and_a_secret_is_not_written() {
     let suggested =
         judged.assert_patched("test_app.py", EQUAL_IDS_TESTS, 1).says("The value is a secret");
     assert!(!suggested.stderr.contains("k3y"));
+}
+
+const GO_TESTS: &str = r#"package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
+
+func user(w http.ResponseWriter, r *http.Request) {
+	fmt.Fprintf(w, `{"id": "u%d", "mail": %q, "admin": false}`, rand.Int(), r.FormValue("email"))
+}
+
+func TestStruct(t *testing.T) {
+	w, email := httptest.NewRecorder(), "ann@example.com"
+	user(w, httptest.NewRequest("GET", "/user?email="+email, nil))
+	var got struct {
+		ID    string
+		Email string `json:"mail"`
+		Admin bool
+	}
+	json.Unmarshal(w.Body.Bytes(), &got)
++	if w.Code != 200 {
++		t.Errorf("w.Code = %v, want 200", w.Code)
++	}
++	if got.ID == "" {
++		t.Errorf("got.ID is missing")
++	}
++	if got.Email != email {
++		t.Errorf("got.Email = %v, want %v", got.Email, email)
++	}
++	if got.Admin {
++		t.Errorf("got.Admin = %v, want false", got.Admin)
++	}
+}
+"#;
+
+#[test]
+fn a_struct_gets_its_fields_asserted_and_can_show_no_new_one() {
+    let files = [("api_test.go", &*original(GO_TESTS)), ("go.mod", "module api\n\ngo 1.22\n")];
+    let Some(judged) = Judged::new("", &["go".into()], "go test ./...", &files) else { return };
+    judged.assert_patched("api_test.go", GO_TESTS, 1).says("has only the keys id, mail, admin");
+}
+
+const JAVA_TESTS: &str = r#"package shop;
+
+import static io.restassured.RestAssured.given;
++import static org.hamcrest.Matchers.containsInAnyOrder;
++import static org.hamcrest.Matchers.equalTo;
+import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.get;
++import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.jsonPath;
++import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.status;
+
+import io.restassured.response.Response;
+import org.junit.jupiter.api.Test;
+import org.springframework.test.web.servlet.setup.MockMvcBuilders;
+
+class ChainsTest {
+    @Test
+    void addsUser() throws Exception {
+        String email = "bo@example.com";
+        given().baseUri(Server.url()).contentType("application/json").body(new Users.User("Bo", email))
+            .post("/users")
+            .then().statusCode(201)
++            .body("keySet()", containsInAnyOrder("name", "email"))
++            .body("name", equalTo("Bo"))
++            .body("email", equalTo(email))
+            .extract().asString();
+    }
+
+    @Test
+    void getsManager() throws Exception {
+        Response response = given().baseUri(Server.url()).get("/users/ann/manager");
+        assert response.asString().contains("\"Di\"");
++        response.then()
++                .statusCode(200)
++                .body("keySet()", containsInAnyOrder("name", "email"))
++                .body("email", equalTo("di@example.com"));
+    }
+
+    @Test
+    void getsUser() throws Exception {
+        MockMvcBuilders.standaloneSetup(new Users()).build()
+-            .perform(get("/users/ann"));
++            .perform(get("/users/ann"))
++            .andExpect(status().isOk())
++            .andExpect(jsonPath("$.keys()").value(containsInAnyOrder("name", "email")))
++            .andExpect(jsonPath("$.name").value("Ann"))
++            .andExpect(jsonPath("$.email").value("ann@example.com"));
+    }
+}
+"#;
+
+#[test]
+fn the_chains_of_rest_assured_and_mock_mvc_are_extended() {
+    let read =
+        |file| std::fs::read_to_string(checkout().join("tests/api/jvm/spring").join(file)).unwrap();
+    let sources = ["pom.xml", "src/main/java/shop/Server.java", "src/main/java/shop/Users.java"];
+    let (file, tests) = ("src/test/java/shop/ChainsTest.java", original(JAVA_TESTS));
+    let texts = sources.map(read);
+    let files = Vec::from_iter(
+        sources.into_iter().zip(texts.iter().map(String::as_str)).chain([(file, &*tests)]),
+    );
+    let command = format!("mvn -q -o -Dmaven.repo.local={} test", installed("maven").display());
+    let Some(judged) = Judged::new("", &["mvn".into(), installed("maven/apis")], &command, &files)
+    else {
+        return;
+    };
+    judged.assert_advice(&[
+        r#".body("email", equalTo("di@example.com"))"#,
+        "assert that email equals the email that the request sent",
+    ]);
+    judged.assert_patched(file, JAVA_TESTS, 0);
 }

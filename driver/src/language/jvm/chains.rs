@@ -63,8 +63,8 @@ pub(super) fn find(statement: Node, text: &str) -> Option<(Form, Chain)> {
         (Library::RestAssured, links.take_while(|(name, _)| !leaves(name)).last()?)
     } else {
         let checks = |name: &str| name == "perform" || name.starts_with("andExpect");
-        let links = from("perform").filter(|_| text.contains("MockMvc"))?;
-        (Library::MockMvc, links.filter(|(name, _)| checks(name)).last()?)
+        let mut links = from("perform").filter(|_| text.contains("MockMvc"))?;
+        (Library::MockMvc, links.rfind(|(name, _)| checks(name))?)
     };
     let insertion = Insertion::in_chain(last.1, whole, &indent_unit(text).repeat(2), text);
     Some((Form { library, start: None }, Chain { insertion, unwatched_line }))
