@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::names::{is_secret, is_secret_parameter, may_name_a_secret, names_the_secret_itself};
 use super::ordinary::{is_ordinary, is_words};
-use super::text::{PAIR, PARAMETER, PROPERTY, named_value};
+use super::text::{PAIR, PARAMETER, PROPERTY, is_key, named_value};
 use crate::secrets;
 
 /// Learns from a variable, a header or a property.
@@ -91,7 +91,7 @@ pub(super) fn inside(name: &str, text: &str) {
     let part = regex!(r#"; name="(?<name>[^"]+)".*\r\n(?:.+\r\n)*?\r\n(?<value>[^\r\n]+)"#);
     for pattern in [&*PROPERTY, &*PAIR, element, part] {
         for (name, value) in pattern.captures_iter(text).map(|found| named_value(&found)) {
-            if names_the_secret_itself(name.as_str()) {
+            if names_the_secret_itself(name.as_str()) && !is_key(text, value) {
                 credentials(name.as_str(), value.as_str().trim());
             }
         }

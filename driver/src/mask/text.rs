@@ -138,6 +138,11 @@ fn encodes_a_secret(value: &str) -> bool {
         || USER_IN_URL.is_match(&decoded)
 }
 
+/// Whether the quoted `value` in `text` is itself a key, as `name` is in `{"password": "secret1", "name": "Ann"}`.
+pub(super) fn is_key(text: &str, value: Match) -> bool {
+    regex::regex!(r#"^\\*["']\s*:"#).is_match(&text[value.end()..])
+}
+
 /// The name and the value that one of the patterns has `found`.
 pub(super) fn named_value<'a>(found: &Captures<'a>) -> (Match<'a>, Match<'a>) {
     let value = ["value", "single", "escaped"].iter().find_map(|group| found.name(group));
@@ -150,7 +155,7 @@ fn hide_values(pattern: &Regex, text: &str, is_hidden: impl Fn(Match, &str) -> b
     while let Some(found) = pattern.captures_at(text, searched) {
         let (name, value) = named_value(&found);
         searched = value.end();
-        if is_hidden(name, value.as_str()) {
+        if is_hidden(name, value.as_str()) && !is_key(text, value) {
             masked.extend([&text[copied..value.start()], MASK]);
             copied = value.end();
         } else if value.as_str().contains(['"', ':']) {
@@ -211,6 +216,7 @@ mod tests {
             "cannot read data/token.json: it is empty",
             "test_auth.py::test_token: Passes.",
             "test_token[code=404]",
+            r#"{"kind": "password", "full_name": "Ann"}"#,
         ] {
             assert_eq!(message(line), line);
         }
