@@ -27,41 +27,67 @@ fn route<'a>(report: &'a Value, endpoint: &str, status: u16) -> &'a Value {
     list(report, "routes").iter().find(fits).unwrap_or_else(|| panic!("{:#}", report["routes"]))
 }
 
+#[track_caller]
+fn assert_reported(project: &Project, flags: &str, text: &str) {
+    let printed = project.drive(&format!("report {flags}")).success().stdout;
+    assert!(printed.contains(text), "no {text:?} in {printed}");
+}
+
 #[test]
 fn the_example_has_its_headline_in_every_report() {
     let Some((project, _)) = shop() else { return };
     let libraries = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(installed("api/python"), libraries.path().join("python-api")).unwrap();
+    std::os::unix::fs::symlink(installed("api/python"), libraries.path().join("python-api"))
+        .unwrap();
     let folder = Path::new(DRIVER).parent().unwrap().display();
     let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
     let mut run = project.command("./run");
-    let summary = Ran::of(run.env("PATH", path).env("LIBRARIES", libraries.path())).success().stdout;
+    let summary =
+        Ran::of(run.env("PATH", path).env("LIBRARIES", libraries.path())).success().stdout;
 
     let headline = "would notice a wrong value in 5 of the 9 fields that your API returns (55.5%)";
     assert_fits_one_screen(&summary);
     assert!(summary.contains(headline) && !summary.contains("the client"), "{summary}");
     let row = summary.lines().find(|line| line.starts_with("POST /users 201")).unwrap();
-    assert_eq!(Vec::from_iter(row.split_whitespace().skip(3)), ["2", "NO", "1/4", "email", "id", "is_admin"]);
-    for format in ["markdown", "github", "html"] {
-        project.drive(&format!("report --format {format}")).success().says(headline.trim_end_matches(" (55.5%)"));
+    assert_eq!(
+        Vec::from_iter(row.split_whitespace().skip(3)),
+        ["2", "NO", "1/4", "email", "id", "is_admin"]
+    );
+    for (flags, text) in [
+        ("--format markdown", headline),
+        ("--format markdown", "| `POST /users 201` | 2 | NO | 1/4 |"),
+        ("--format github", "5 of the 9 fields that your API returns"),
+        ("--format html", "5 of the 9 fields that your API returns"),
+        ("--format lcov", "SF:test_shop.py\nBRDA:13,0,0,1\nBRDA:13,0,1,0"),
+        ("--format sarif", "POST /users 201 could return a wrong email"),
+        ("--format junit", "POST /users 201 could return a wrong email"),
+        ("--endpoint POST", "unchecked  (the status)  (a new field)  email"),
+    ] {
+        assert_reported(&project, flags, text);
     }
-    project.drive("report --format markdown").says("| `POST /users 201` | 2 | NO | 1/4 |");
-    project.drive("report --format lcov").says("SF:test_shop.py").says("DA:13,0").says("DA:20,1");
-    project.drive("report --format sarif").says("test_shop.py").says("new-field-accepted");
-    project.drive("report --endpoint POST").says("unchecked  (the status)  (a new field)  email");
 
     let report = report(&project);
-    assert_eq!((&report["checked"]["measure"], &report["api"]), (&json!("api"), &report["checked"]));
+    assert_eq!(
+        (&report["checked"]["measure"], &report["api"]),
+        (&json!("api"), &report["checked"])
+    );
     let whole = route(&report, "GET /users/{user_id}", 200);
     assert_eq!((&whole["outcome"], &whole["new_field"]), (&json!("checked"), &json!("checked")));
-    assert_eq!(route(&report, "GET /users/{user_id}", 404)["fields"], json!({"unchecked": ["detail"]}));
+    assert_eq!(
+        route(&report, "GET /users/{user_id}", 404)["fields"],
+        json!({"unchecked": ["detail"]})
+    );
     for (kind, field) in [
         ("unchecked", "POST /users 201 /email"),
         ("new-field-accepted", "POST /users 201 a new field"),
         ("error-accepted", "POST /users status"),
     ] {
         let found = finding(&report, kind, field);
-        assert_eq!((&found["file"], &found["line"]), (&json!("test_shop.py"), &json!(13)), "{field}");
+        assert_eq!(
+            (&found["file"], &found["line"]),
+            (&json!("test_shop.py"), &json!(13)),
+            "{field}"
+        );
         assert_has(&found["test"], "test_register");
     }
     let replay = finding(&report, "unchecked", "201 /email")["replay"].as_str().unwrap().to_owned();
@@ -74,7 +100,10 @@ fn the_gates_follow_the_fields_and_a_whole_run_agrees_with_a_quick_one() {
     project.drive(&format!("--operators default --min-checked 55 {tests}")).success();
     let whole = report(&project);
     assert!(list(&whole, "findings").iter().all(|it| it["kind"] != "shape-only"));
-    project.drive("report --min-checked 56").exits(1).says("5 of the 9 fields that the API returns");
+    project
+        .drive("report --min-checked 56")
+        .exits(1)
+        .says("5 of the 9 fields that the API returns");
     project.drive("accept --baseline known.json").success();
     project.drive(&format!("--quick --baseline known.json {tests}")).success();
     assert_eq!(report(&project)["uses"], whole["uses"]);
@@ -82,7 +111,9 @@ fn the_gates_follow_the_fields_and_a_whole_run_agrees_with_a_quick_one() {
     let weaker = project.read("test_shop.py").replace(r#"["name"] == "Ann""#, r#"["name"]"#);
     project.write("test_shop.py", format!("\n\n{weaker}"));
     let failed = project.drive(&format!("--quick --baseline known.json {tests}")).exits(1);
-    failed.says("2 findings are not in known.json").says("POST /users 201 could return a wrong name");
+    failed
+        .says("2 findings are not in known.json")
+        .says("POST /users 201 could return a wrong name");
 }
 
 const COMPARING: &str = r#"
@@ -94,7 +125,8 @@ def test_fetched_is_created(client):
 #[test]
 fn a_test_that_compares_two_responses_checks_the_flags_and_numbers_of_both() {
     let Some((project, tests)) = shop_with(COMPARING) else { return };
-    project.drive(&format!("--quick {tests}")).success().says("in 8 of the 8 fields");
+    project.drive(&format!("--quick {tests}")).success();
+    assert_reported(&project, "", "in 8 of the 8 fields");
 }
 
 const ODD_VALUES: &str = r#"
@@ -112,7 +144,8 @@ fn a_fresh_value_is_checked_by_its_presence_and_a_blank_by_staying_blank() {
     let Some((project, tests)) = shop_with(ODD_VALUES) else { return };
     project.drive(&format!("--quick {tests}")).success();
     let report = report(&project);
-    let fields = json!({"checked": ["id", "note", "tags"], "unchecked": ["trace", "bio", "roles[]"]});
+    let fields =
+        json!({"checked": ["id", "note", "tags"], "unchecked": ["trace", "bio", "roles[]"]});
     assert_eq!(route(&report, "GET /session", 200)["fields"], fields);
     assert_has(&finding(&report, "unchecked", "/trace")["message"], "could leave out trace");
     assert!(list(&report, "findings").iter().all(|it| it["kind"] != "no-value-checked"));
@@ -144,7 +177,10 @@ fn a_route_that_may_fail_unnoticed_and_what_no_test_meets_of_the_specification_a
     project.write("openapi.yaml", SPECIFICATION);
     project.drive(&format!("--quick --openapi openapi.yaml {tests}")).success();
     let report = report(&project);
-    assert_has(&finding(&report, "error-accepted", "201 the status")["message"], "POST /users could answer 50");
+    assert_has(
+        &finding(&report, "error-accepted", "201 the status")["message"],
+        "POST /users could answer 50",
+    );
     assert_has(&finding(&report, "unchecked", "404 the status")["message"], "in place of 404");
     let untested = list(&report, "findings").iter().filter(|it| it["kind"] == "untested");
     assert_eq!(
@@ -202,10 +238,18 @@ fn a_suite_with_both_kinds_of_test_has_both_headlines_unless_the_subject_is_give
     let shares = |flags: &str| {
         project.drive(&format!("--quick {flags} {tests}")).success();
         let report = report(&project);
-        json!([report["checked"]["measure"], report["checked"]["percent"], report["api"]["percent"]])
+        json!([
+            report["checked"]["measure"],
+            report["checked"]["percent"],
+            report["api"]["percent"]
+        ])
     };
     assert_eq!(shares(""), json!(["lines", 100.0, 0.0]));
-    project.drive("report").says("1 of the 1 thing that the client reads").says("that your API returns");
+    assert_reported(
+        &project,
+        "--format markdown",
+        "1 of the 1 thing that the client reads (100%). Your tests would",
+    );
     assert_eq!(shares("--subject api"), json!(["api", 0.0, 0.0]));
     assert_eq!(shares("--subject client"), json!(["lines", 100.0, null]));
 }
