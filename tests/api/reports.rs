@@ -129,6 +129,26 @@ fn a_test_that_compares_two_responses_checks_the_flags_and_numbers_of_both() {
     assert_reported(&project, "", "in 8 of the 8 fields");
 }
 
+const DEPENDENT: &str = r#"
+import uuid
+app, kept = make_app(), {}
+app.post("/sessions")(lambda: {"token": str(uuid.uuid4()), "is_new": True})
+
+def test_log_in():
+    kept.update(TestClient(app).post("/sessions").json())
+
+def test_token_is_kept():
+    assert kept["token"]
+"#;
+
+#[test]
+fn a_field_that_only_a_later_test_needs_is_checked() {
+    let Some((project, tests)) = shop_with(DEPENDENT) else { return };
+    project.drive(&format!("--quick {tests}")).success();
+    let fields = json!({"checked": ["token"], "unchecked": ["is_new"]});
+    assert_eq!(route(&report(&project), "POST /sessions", 200)["fields"], fields);
+}
+
 const ODD_VALUES: &str = r#"
 def test_session():
     import uuid

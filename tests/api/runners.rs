@@ -76,6 +76,7 @@ fn playwrights_tests_are_named_and_ask_its_web_server() {
     };
     let test = &finding(&report, "unchecked", "/email")["test"];
     assert_eq!(test, "api.spec.ts::[api] > users > has a name");
+    assert_eq!(report["checked"]["unseen"], 0);
 }
 
 /// The second item needs the token that the first has stored.

@@ -64,6 +64,9 @@ impl Delivery {
             session.collect(|collected| collected.ambiguous += 1);
             return delivery;
         };
+        if running.is_runner {
+            return delivery;
+        }
         request.url = without_port(&request.url);
         let (position, known) = session.play(&running, &request);
         let changes = |known: &Known| Plan::read(session.folder(), known.recording, known.exchange);

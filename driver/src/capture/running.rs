@@ -10,6 +10,8 @@ pub(crate) struct Running {
     pub owner: Owner,
     /// This tells the run from every other in the execution. Ordinals start again with each.
     pub instance: u64,
+    /// Whether it is the runner that asks, for its own ends. Its responses are left alone.
+    pub is_runner: bool,
 }
 
 /// Follows an execution's log to know which test each process is running.

@@ -57,7 +57,7 @@ impl Owners for LoggedOwners {
             return Some(innermost.running.clone());
         }
         let name = self.labelled(runner.unwrap_or(process), "");
-        Some(Running { owner: Owner { name, ..Owner::default() }, instance: 0 })
+        Some(Running { owner: Owner { name, ..Owner::default() }, ..Running::default() })
     }
 }
 
@@ -74,12 +74,13 @@ impl LoggedOwners {
                 self.begun_in(process)
                     .retain(|begun| !begun.is_test || begun.running.owner.name != name);
             }
-            Note::Owner { name: Some(name) } => {
+            Note::Owner { name: Some(name), is_runner } => {
                 let name = self.labelled(process, &name);
                 let running = self.new_instance(Owner { name, ..Owner::default() });
+                let running = Running { is_runner, ..running };
                 self.begun_in(process).push(Begun { running, is_test: false });
             }
-            Note::Owner { name: None } => {
+            Note::Owner { name: None, .. } => {
                 let begun = self.begun_in(process);
                 if let Some(position) = begun.iter().rposition(|begun| !begun.is_test) {
                     begun.remove(position);
@@ -105,7 +106,7 @@ impl LoggedOwners {
         if after(known.ends).is_some() {
             // Go lets the next parallel test run before it prints the result of the last one.
             let ended = self.started.get(&key).map(|running| running.instance);
-            let has_ended = |Running { owner, instance }: &Running| {
+            let has_ended = |Running { owner, instance, .. }: &Running| {
                 ended == Some(*instance) && (subtest.is_empty() || subtest == owner.subtest)
             };
             return self.begun_in(process).retain(|begun| !has_ended(&begun.running));
@@ -136,7 +137,7 @@ impl LoggedOwners {
 
     fn new_instance(&mut self, owner: Owner) -> Running {
         self.instances += 1;
-        Running { owner, instance: self.instances }
+        Running { owner, instance: self.instances, is_runner: false }
     }
 
     fn begun_in(&mut self, process: i32) -> &mut Vec<Begun> {

@@ -67,6 +67,8 @@ pub(super) enum Note {
     },
     Owner {
         name: Option<String>,
+        #[serde(default)]
+        is_runner: bool,
     },
     Start {
         test: TestName,

@@ -176,7 +176,14 @@ pub(in crate::plan) fn missed_by_all(
                 && !readers.is_empty()
                 && readers.iter().all(|test| verdicts.passes_with(*mutant, Some(test), false))
                 && !planner.may_hide(*mutant)
-                && conditions.group(index, &in_tests, *mutant) == Group::Values
+                && match conditions.group(index, &in_tests, *mutant) {
+                    Group::Values => true,
+                    // A later test of an API may need the id or the token that an earlier one has got.
+                    Group::Routes | Group::Flags | Group::Shapes => {
+                        verdicts.is_of_api(target, index.mutant(*mutant).place)
+                    }
+                    _ => false,
+                }
         });
         pools(index, missed, |_| ()).into_iter().next()
     };

@@ -1,7 +1,6 @@
 // Playwright Test. A reporter in its main process selects the tests and notes their results, and its workers say which test is running.
 "use strict";
 
-const { randomUUID } = require("node:crypto");
 const http = require("node:http");
 const https = require("node:https");
 const path = require("node:path");
@@ -116,13 +115,13 @@ function watch() {
 
 /**
  * Playwright asks for the `url` of a `webServer` until that answers. This is no test's request, and a changed status
- * would only make it wait for a minute. The driver leaves out the responses of an owner that it never meets again.
+ * would only make it wait for a minute.
  * @param {Function} send @param {unknown} self @param {unknown[]} words
  */
 function sendUnjudgedIfWaiting(send, self, words) {
   const isWaiting = framesAbove(sendUnjudgedIfWaiting, 10).some((frame) => frame.getFunctionName() === "httpStatusCode");
   const request = Reflect.apply(send, self, words);
-  if (isWaiting) noteOwner(`the wait for a web server ${randomUUID()}`);
+  if (isWaiting) note("owner", { name: "webServer", is_runner: true });
   return isWaiting ? request.once("close", () => noteOwner()) : request;
 }
 

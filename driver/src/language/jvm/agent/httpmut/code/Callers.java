@@ -56,7 +56,9 @@ public final class Callers {
 
     /** The line that has called the hooked method, itself or through library frames that {@code passOn} its call. */
     public static Line direct(Predicate<StackFrame> passOn) {
-        return walk(frames -> frames.skip(1).dropWhile(frame -> Source.of(frame.getDeclaringClass()) == null && passOn.test(frame))
+        // Of two hooks on one method, the inner one is in a moved method.
+        return walk(frames -> frames.dropWhile(frame -> frame.getMethodName().contains(Rewriter.MOVED)).skip(1)
+            .dropWhile(frame -> Source.of(frame.getDeclaringClass()) == null && passOn.test(frame))
             .findFirst().map(Callers::lineOf).orElse(null));
     }
 
