@@ -15,6 +15,9 @@ use crate::recording::{Asker, Origin, Request, header};
 const BLACK_BOX_RUNNERS: [&str; 6] =
     ["hurl/", "schemathesis/", "postmanruntime/", "playwright/", "k6/", "bruno-runtime/"];
 
+/// The header of the requests by which Schemathesis finds out what the server can take. They test nothing.
+const PROBE_OF_RUNNER: &str = "x-schemathesis-probe";
+
 /// What an agent knows to answer a test's request.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,6 +71,7 @@ impl Askers {
     /// Gives the `responses` of the same execution their askers and routes. Leaves out the JSON text that
     /// the project parses while it answers a test, which is a request or stored data and no response.
     pub(super) fn apply_to(mut self, responses: &mut Vec<Response>) {
+        responses.retain(|response| header(&response.request.headers, PROBE_OF_RUNNER).is_none());
         responses.sort_by_key(|response| response.position);
         for response in responses.iter_mut().filter(|it| it.origin != Origin::Parser) {
             let key = target(&response.request.method, &response.request.url);
@@ -77,7 +81,14 @@ impl Askers {
                 Some(Asked { file, line, answerer, .. }) if answerer.is_some() || is_on_socket => {
                     let is_of_application =
                         answerer == Some(Answerer::Application) || route.is_some();
-                    Some(Asker { line: file.zip(line), is_of_application })
+                    // The script that starts a black-box runner is installed elsewhere, and is no test.
+                    let is_runners = |file: &String| {
+                        file.starts_with("../") && is_of_black_box(&response.request)
+                    };
+                    Some(Asker {
+                        line: file.filter(|it| !is_runners(it)).zip(line),
+                        is_of_application,
+                    })
                 }
                 _ => (is_on_socket && is_of_black_box(&response.request)).then(Asker::default),
             };
