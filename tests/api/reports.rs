@@ -273,3 +273,88 @@ fn a_suite_with_both_kinds_of_test_has_both_headlines_unless_the_subject_is_give
     assert_eq!(shares("--subject api"), json!(["api", 0.0, 0.0]));
     assert_eq!(shares("--subject client"), json!(["lines", 100.0, null]));
 }
+
+const GATEWAY: &str = r#"
+import httpx2
+from fastapi import FastAPI
+
+def gateway(transport):
+    app = FastAPI()
+    @app.get("/users/{id}")
+    def user(id: int):
+        upstream = httpx2.Client(transport=transport).get(f"https://people.test/users/{id}").json()
+        return {"label": upstream["name"], "api_key": "k7Qx9wLm2Zp4Rt8v"}
+    return app
+"#;
+
+const GATEWAY_TEST: &str = r#"
+def test_user():
+    import httpx2, gateway
+    app = gateway.gateway(httpx2.MockTransport(lambda request: httpx2.Response(200, json={"name": "Ann"})))
+    user = TestClient(app).get("/users/1", headers={"X-Api-Key": "k7Qx9wLm2Zp4Rt8v"}).json()
+    assert user["label"] == "Ann" and "api_key" in user
+"#;
+
+#[test]
+fn a_gateway_is_told_from_its_upstream_and_a_steady_secret_needs_its_value_checked() {
+    let Some((project, tests)) = shop_with(GATEWAY_TEST) else { return };
+    project.write("gateway.py", GATEWAY).drive(&format!("--quick {tests}")).success();
+    let report = report(&project);
+    assert_eq!(
+        (&report["checked"]["measure"], &report["checked"]["used"]),
+        (&json!("lines"), &json!(1))
+    );
+    let fields = json!({"checked": ["label"], "unchecked": ["api_key"]});
+    assert_eq!(route(&report, "GET /users/{id}", 200)["fields"], fields);
+}
+
+const MOCK_SERVER: &str = r#"
+import http.server, subprocess, sys, threading, urllib.request
+
+class Mock(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200); self.end_headers(); self.wfile.write(b'{"rate": 1.25}')
+    do_POST = do_GET
+
+def test_rate():
+    server = http.server.HTTPServer(("127.0.0.1", 0), Mock)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}"
+    urllib.request.urlopen(f"{url}/reset", data=b"").read()
+    CLIENT
+"#;
+
+#[test]
+fn a_test_that_prepares_a_mock_server_for_a_client_is_no_apis() {
+    let traced = "import rates; assert rates.rate(url) == 1.25";
+    let untraced = r#"assert b"1.25" in subprocess.check_output([sys.executable, "-I", "-S", "-c", f"import urllib.request as r; print(r.urlopen('{url}/eur').read())"])"#;
+    let rates = "import json, urllib.request\ndef rate(url): return json.load(urllib.request.urlopen(url + '/eur'))['rate']";
+    for (client, measure) in [(traced, "lines"), (untraced, "fields")] {
+        let Some((project, tests)) = shop_with(&MOCK_SERVER.replace("CLIENT", client)) else {
+            return;
+        };
+        project
+            .write("rates.py", rates)
+            .drive(&format!("--quick --operators NPR {tests}"))
+            .success();
+        let report = report(&project);
+        assert_eq!(
+            (&report["checked"]["measure"], &report["api"]),
+            (&json!(measure), &Value::Null)
+        );
+    }
+}
+
+#[test]
+fn shards_merge_into_the_share_of_one_run_and_an_unchanged_run_is_reused() {
+    let Some((project, tests)) = shop() else { return };
+    for shard in 1..=2 {
+        project.drive(&format!("--quick --shard {shard}/2 --output {shard}.out {tests}")).success();
+    }
+    project.drive("merge 1.out 2.out").success();
+    assert_reported(&project, "", "in 5 of the 9 fields");
+    for _ in 0..2 {
+        project.drive(&format!("--quick --incremental {tests}")).success();
+        assert_reported(&project, "", "in 5 of the 9 fields");
+    }
+}

@@ -157,9 +157,16 @@ impl RecordingTarget {
         (!site.is_volatile()).then(|| site.compact())
     }
 
-    /// Whether a captured response had other values at `place` in two runs.
+    /// Whether a captured response had other values at `place` in two runs, or has a masked secret there.
     pub fn is_volatile(&self, place: u32) -> bool {
         self.site(place).is_volatile()
+    }
+
+    /// The same, without the secrets that were equal in both runs.
+    pub fn differs_between_runs(&self, place: u32) -> bool {
+        let capture = self.exchange_at(place).capture();
+        self.is_volatile(place)
+            && capture.is_some_and(|it| !it.masked.contains(&self.place_path(place)))
     }
 
     /// The text of the header, string or number at `place`.

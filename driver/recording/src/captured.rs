@@ -47,7 +47,8 @@ pub struct Asker {
     /// The test's file and the line that makes the request. A black-box runner tells neither.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<(String, u32)>,
-    /// Whether the server is known to be an application, which a framework's test client has called.
+    /// Whether the server is known to be the application under test, and no mock: its framework has told, or
+    /// the runner tests nothing else.
     pub is_of_application: bool,
 }
 
@@ -74,6 +75,9 @@ pub struct Capture {
     pub route: Option<String>,
     /// The JSON pointers and lower-case header names whose values differed between two runs, sorted.
     pub volatile: Vec<String>,
+    /// Those of them that differ only because they have a secret, which is masked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masked: Vec<String>,
     /// Those that only one of two runs had, or that had two types, sorted. They get no mutants.
     pub unsteady: Vec<String>,
     /// Those, with `*` for each index, whose values later requests carry to a service that nothing puts

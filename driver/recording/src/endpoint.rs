@@ -19,12 +19,14 @@ impl Endpoint {
         let host = bare_host(authority);
         let segments: Vec<_> = path.strip_prefix('/').unwrap_or(path).split('/').collect();
         let named = patterns.iter().find_map(|pattern| fit(pattern, &host, &segments));
-        let route = capture.and_then(|capture| capture.route.clone()).filter(|_| named.is_none());
+        // The prefix under which a route is mounted may have an id in it.
+        let route = capture.and_then(|it| it.route.as_deref()).filter(|_| named.is_none());
+        let segments = route.map_or(segments, |route| route.split('/').skip(1).collect());
         let mut folded = named.unwrap_or_default();
         folded.extend(
             segments[folded.len()..].iter().map(|&one| if is_id(one) { "{id}" } else { one }),
         );
-        let path = route.unwrap_or_else(|| format!("/{}", folded.join("/")));
+        let path = format!("/{}", folded.join("/"));
         let host = if capture.is_some_and(|capture| capture.asker.is_some()) { "" } else { &host };
         let operation = capture.and_then(|capture| capture.operation.clone());
         let operation = operation

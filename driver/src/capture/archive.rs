@@ -60,6 +60,13 @@ fn entries(name: &str, pairs: &[Pair]) -> Vec<Value> {
         let masked = masking.exchange(first);
         // A masked value differs from the second run's, so it counts as volatile.
         let Differences { volatile, unsteady } = Differences::between(&masked, second);
+        let mut only_masked = volatile.clone();
+        if masked.body == first.body || first.asker.is_none() {
+            only_masked.clear();
+        } else {
+            let differing = Differences::between(first, second).volatile;
+            only_masked.retain(|path| !differing.contains(path));
+        }
         let owner = &first.running.owner;
         let subtest = secrets::conceal(&owner.subtest).into_owned();
         let owner = Owner { name: name.to_owned(), subtest, namesakes: owner.namesakes };
@@ -76,6 +83,7 @@ fn entries(name: &str, pairs: &[Pair]) -> Vec<Value> {
             asker: first.asker.clone().or_else(|| second.asker.clone()),
             route: first.route.clone().or_else(|| second.route.clone()),
             volatile,
+            masked: only_masked,
             unsteady,
             carried: first
                 .carried

@@ -8,7 +8,8 @@ use regex::{Captures, regex};
 use serde::Deserialize;
 
 use super::collected::Response;
-use crate::recording::url::segments;
+use super::session::without_port;
+use crate::recording::url::{parts, segments};
 use crate::recording::{Asker, Origin, Request, header};
 
 /// How the User-Agent of a runner starts whose tests are nothing but requests and assertions.
@@ -68,39 +69,59 @@ impl Askers {
         }
     }
 
-    /// Gives the `responses` of the same execution their askers and routes. Leaves out the JSON text that
-    /// the project parses while it answers a test, which is a request or stored data and no response.
+    /// Gives the `responses` of the same execution their askers and routes.
     pub(super) fn apply_to(mut self, responses: &mut Vec<Response>) {
         responses.retain(|response| header(&response.request.headers, PROBE_OF_RUNNER).is_none());
         responses.sort_by_key(|response| response.position);
+        let key =
+            |it: &Response| (it.running.instance, target(&it.request.method, &it.request.url));
+        let hosts =
+            BTreeSet::from_iter(responses.iter().map(|it| (key(it), host(&it.request.url))));
         for response in responses.iter_mut().filter(|it| it.origin != Origin::Parser) {
-            let key = target(&response.request.method, &response.request.url);
-            let (route, is_on_socket) = (self.routes.get(&key), response.origin == Origin::Socket);
-            let asked = self.asked.get_mut(&(response.running.instance, key));
-            response.asker = match asked.and_then(VecDeque::pop_front) {
-                Some(Asked { file, line, answerer, .. }) if answerer.is_some() || is_on_socket => {
-                    let is_of_application =
-                        answerer == Some(Answerer::Application) || route.is_some();
-                    // The script that starts a black-box runner is installed elsewhere, and is no test.
-                    let is_runners = |file: &String| {
-                        file.starts_with("../") && is_of_black_box(&response.request)
-                    };
-                    Some(Asker {
-                        line: file.filter(|it| !is_runners(it)).zip(line),
-                        is_of_application,
-                    })
-                }
-                _ => (is_on_socket && is_of_black_box(&response.request)).then(Asker::default),
+            let (key, own_host) = (key(response), host(&response.request.url));
+            // A gateway asks another host for the path that it was asked for. An agent may spell a host otherwise.
+            let is_meant = |asked: &mut Asked| {
+                host(&asked.url) == own_host || !hosts.contains(&(key.clone(), host(&asked.url)))
             };
+            let asked = self.asked.get_mut(&key).and_then(|all| all.pop_front_if(is_meant));
+            let route = self.routes.get(&key.1);
+            response.asker = asker(response, asked, route.is_some());
             response.route = route.filter(|_| response.asker.is_some()).cloned();
         }
-        let asking = responses.iter().filter(|response| response.asker.is_some());
-        let asking = BTreeSet::from_iter(asking.map(|response| response.running.instance));
-        responses.retain(|Response { origin, running, .. }| {
-            let may_be_serving = running.owner.is_unknown() && !asking.is_empty();
-            *origin != Origin::Parser || !(may_be_serving || asking.contains(&running.instance))
-        });
+        leave_out_servers_text(responses);
     }
+}
+
+fn host(url: &str) -> String {
+    parts(&without_port(url)).authority.to_ascii_lowercase()
+}
+
+fn asker(response: &Response, asked: Option<Asked>, has_route: bool) -> Option<Asker> {
+    let (is_on_socket, is_black_box) =
+        (response.origin == Origin::Socket, is_of_black_box(&response.request));
+    let Some(Asked { file, line, answerer, .. }) =
+        asked.filter(|it| it.answerer.is_some() || is_on_socket)
+    else {
+        return (is_on_socket && is_black_box)
+            .then_some(Asker { line: None, is_of_application: true });
+    };
+    // The script that starts a black-box runner is installed elsewhere, and is no test.
+    let file = file.filter(|file| !(is_black_box && file.starts_with("../")));
+    let is_of_application = answerer == Some(Answerer::Application) || has_route || is_black_box;
+    Some(Asker { line: file.zip(line), is_of_application })
+}
+
+/// The JSON text that the project parses while it answers a test is a request or stored data, and no response.
+fn leave_out_servers_text(responses: &mut Vec<Response>) {
+    let asked = || responses.iter().filter_map(|it| Some((it, it.asker.as_ref()?)));
+    let requests = BTreeSet::from_iter(asked().map(|(it, _)| it.request.body.clone().into_bytes()));
+    let of_application = asked().filter(|(_, asker)| asker.is_of_application);
+    let served = BTreeSet::from_iter(of_application.map(|(it, _)| it.running.instance));
+    responses.retain(|Response { origin, running, body, .. }| {
+        let is_in_server = served.contains(&running.instance)
+            || (running.owner.is_unknown() && !served.is_empty());
+        *origin != Origin::Parser || !(is_in_server || requests.contains(body))
+    });
 }
 
 fn is_of_black_box(request: &Request) -> bool {

@@ -51,7 +51,8 @@ pub(super) enum Protocol {
 pub(crate) struct Collected {
     pub(super) began: Option<SystemTime>,
     pub responses: Vec<Response>,
-    pub(super) askers: Askers,
+    /// None if the run takes all tests for a client's.
+    pub(super) askers: Option<Askers>,
     pub(super) untouched: BTreeMap<Protocol, u64>,
     /// The loopback ports of services that the tests used but didn't start.
     pub(super) foreign_ports: BTreeSet<u16>,
@@ -78,7 +79,7 @@ impl Collected {
     pub(crate) fn take(collections: &[Collection]) -> Self {
         let mut all = Self::default();
         for mut own in collections.iter().map(|it| std::mem::take(&mut *lock(&it.0))) {
-            own.askers.apply_to(&mut own.responses);
+            own.askers.into_iter().for_each(|askers| askers.apply_to(&mut own.responses));
             all.began = all.began.or(own.began);
             all.responses.extend(own.responses);
             for (protocol, count) in own.untouched {

@@ -85,12 +85,12 @@ impl<'a> LibraryTaps<'a> {
             }
             Message::Asked(asked) => {
                 if let Some(Running { instance, .. }) = self.session.running_in(process) {
-                    self.session.collect(|all| all.askers.add_request(instance, asked));
+                    self.session.tell_askers(|askers| askers.add_request(instance, asked));
                 }
                 json!({})
             }
             Message::Routed { method, url, route } => {
-                self.session.collect(|all| all.askers.add_route(&method, &url, &route));
+                self.session.tell_askers(|askers| askers.add_route(&method, &url, &route));
                 json!({})
             }
         };

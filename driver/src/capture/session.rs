@@ -10,10 +10,12 @@ use httpmut_protocol::event::Line;
 use httpmut_protocol::{LOG, tap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::askers::Askers;
 use super::catalog::{Catalog, Known};
 use super::collected::{Collected, Collection};
 use super::running::{Owners, Running};
 use super::traffic::Traffic;
+use crate::model::Subject;
 use crate::mutation::Target;
 use crate::recording::Request;
 use crate::recording::url::{parts, segments};
@@ -30,6 +32,8 @@ pub(crate) struct Taps {
     catalog: Catalog,
     /// Whether any of the exchanges was taken where it was parsed.
     has_text: bool,
+    /// Whether to record which responses the tests ask a server for themselves.
+    wants_askers: bool,
     /// This is set while the responses are being recorded. There are no recordings yet, so the log
     /// names a response by the number that its owner has here.
     owner_numbers: Option<Mutex<FxHashMap<String, u32>>>,
@@ -38,8 +42,9 @@ pub(crate) struct Taps {
 
 impl Taps {
     /// Taps that record every response, and change none.
-    pub(crate) fn collecting() -> Self {
-        Self { owner_numbers: Some(Mutex::default()), ..Self::default() }
+    pub(crate) fn collecting(subject: Subject) -> Self {
+        let wants_askers = subject != Subject::Client;
+        Self { owner_numbers: Some(Mutex::default()), wants_askers, ..Self::default() }
     }
 
     pub(crate) fn is_collecting(&self) -> bool {
@@ -104,10 +109,14 @@ impl Session {
         if taps.is_collecting() || taps.has_text {
             File::create(folder.join(tap::FOLDER).join(WANTS_TEXT))?;
         }
-        if taps.is_collecting() {
+        if taps.wants_askers {
             File::create(folder.join(tap::FOLDER).join(WANTS_ASKERS))?;
         }
-        let collected = Collected { began: Some(SystemTime::now()), ..Collected::default() };
+        let collected = Collected {
+            began: Some(SystemTime::now()),
+            askers: taps.wants_askers.then(Askers::default),
+            ..Collected::default()
+        };
         Ok(Self {
             collection: taps.owner_numbers.as_ref().map(|_| Collection(Arc::new(collected.into()))),
             taps: Arc::clone(taps),
@@ -145,6 +154,10 @@ impl Session {
         if let Some(Collection(collected)) = &self.collection {
             add(&mut lock(collected));
         }
+    }
+
+    pub(super) fn tell_askers(&self, add: impl FnOnce(&mut Askers)) {
+        self.collect(|collected| _ = collected.askers.as_mut().map(add));
     }
 
     /// What `process` is running as it makes a request. A runner logs a test's start before it runs

@@ -85,7 +85,7 @@ fn looked_for(results: &Results, kind: Kind, field: &str) -> bool {
             results.verdicts.was_traced() && !results.verdicts.is_bug_search_open()
         }
         _ if kind.is_about_code() => uses.are_known_ahead() && uses.count(UseState::Undecided) == 0,
-        Kind::Untested => results.manifest.has_specification(),
+        Kind::Untested => results.manifest.has_specification() && results.verdicts.left_out == 0,
         Kind::ShapeOnly => !stopped_at_uses,
         // Any run sees which files are opened, but only the full search which exchanges are played.
         Kind::Unused if stopped_at_uses => {

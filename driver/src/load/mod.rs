@@ -20,7 +20,7 @@ use httpmut_sequence::Specification;
 use crate::bazel::Project;
 use crate::exit::Exit;
 use crate::journal::{Manifest, Purpose};
-use crate::model::TargetNo;
+use crate::model::{Subject, TargetNo};
 use crate::mutation::{Mutant, MutantId, Operator, Rules, Target};
 use crate::options::{Inputs, Options, SourceArgs};
 use crate::recording::Skipped;
@@ -85,18 +85,26 @@ pub(crate) struct Loader<'a> {
     pub rules: &'a Rules,
     /// This names the routes of an API whose framework doesn't.
     pub specification: Option<&'a Specification>,
+    pub subject: Subject,
     project: OnceCell<Arc<Project>>,
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(inputs: &'a Inputs, sources: &'a SourceArgs, rules: &'a Rules) -> Self {
-        Self { inputs, sources, rules, specification: None, project: OnceCell::new() }
+        Self {
+            inputs,
+            sources,
+            rules,
+            specification: None,
+            subject: Subject::Auto,
+            project: OnceCell::new(),
+        }
     }
 
     pub(crate) fn of_run(options: &'a Options) -> Self {
         let Options { flags, rules, specification, .. } = options;
         let loader = Self::new(&flags.inputs, &flags.sources, rules);
-        Self { specification: specification.as_ref(), ..loader }
+        Self { specification: specification.as_ref(), subject: flags.subject, ..loader }
     }
 
     /// Loads the files that the flags name. If they name none, loads the responses that the run in

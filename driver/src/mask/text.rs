@@ -155,7 +155,8 @@ fn hide_values(pattern: &Regex, text: &str, is_hidden: impl Fn(Match, &str) -> b
     while let Some(found) = pattern.captures_at(text, searched) {
         let (name, value) = named_value(&found);
         searched = value.end();
-        if is_hidden(name, value.as_str()) && !is_key(text, value) {
+        let is_pair = std::ptr::eq(pattern, &*PAIR);
+        if is_hidden(name, value.as_str()) && !(is_pair && is_key(text, value)) {
             masked.extend([&text[copied..value.start()], MASK]);
             copied = value.end();
         } else if value.as_str().contains(['"', ':']) {
@@ -203,6 +204,7 @@ mod tests {
             r#"OAuth oauth_token="abc""#,
             "sent\n> authorization: token abc\n",
             "sent the header Cookie: id=abc",
+            r#"Get "https://a.test/v1?api_key=abc": dial tcp"#,
         ];
         for sent in messages {
             let masked = message(sent);

@@ -110,6 +110,9 @@ impl Recheck {
         if targets.any(|target| !revisit.is_current(target)) {
             note(CHANGED);
         }
+        if finding.kind == Kind::Untested {
+            note("only a new run can tell whether a test meets it now");
+        }
         for own @ (target, accepted) in &finding.ties.acceptances {
             let if_noticed = RunEvent::Retracted(*target, Evidence::Accepted(accepted.clone()));
             // A test that has gone may only have a new name.

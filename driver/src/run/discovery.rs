@@ -21,7 +21,7 @@ const OTHER_EXTENSIONS: [&str; 6] = ["sh", "toml", "ini", "cfg", "md", "lock"];
 
 /// Runs the tests, and loads their responses. The bed of `set_up` is then ready to change those.
 pub(crate) fn responses(loader: &Loader, set_up: &mut SetUp) -> Result<Loaded> {
-    let taps = Some(Arc::new(Taps::collecting()));
+    let taps = Some(Arc::new(Taps::collecting(loader.subject)));
     let nothing_but_taps = WatchedFiles::new([]).with_taps(taps.clone());
     if set_up.asks_for_capture {
         set_up.start(nothing_but_taps.clone().and(set_up.changed_files.clone()))?;

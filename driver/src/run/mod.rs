@@ -185,6 +185,12 @@ impl<'a> Run<'a> {
     fn event_of_specification(&self, verdicts: &Verdicts, is_traced: bool) -> Option<RunEvent> {
         if let Some((specification, file)) = self.specification {
             let untested = untested::find(verdicts, specification, file);
+            if verdicts.left_out > 0 && !untested.is_empty() {
+                return Some(RunEvent::Remark(format!(
+                    "Since responses were left out, it is not known what no test meets of {}.",
+                    file.display()
+                )));
+            }
             return (untested.len() + verdicts.untested.len() > 0)
                 .then_some(RunEvent::Untested(untested));
         }

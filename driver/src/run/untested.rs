@@ -16,10 +16,9 @@ pub(super) fn find(
     if verdicts.of_api().is_empty() {
         return Vec::new();
     }
-    let met = verdicts.of_api().iter().filter_map(|&(target, exchange)| {
-        let exchange = &verdicts.index.recording(target).exchanges()[exchange as usize];
-        Some((specification.operation_of(exchange)?, exchange.status()))
-    });
+    // A test that goes through a client of the project's has called the operation too.
+    let exchanges = verdicts.index.all_targets().iter().flat_map(|target| target.exchanges());
+    let met = exchanges.filter_map(|it| Some((specification.operation_of(it)?, it.status())));
     let met = BTreeSet::from_iter(met);
     let text = std::fs::read(file).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);

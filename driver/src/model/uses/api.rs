@@ -103,7 +103,7 @@ fn wrong_values(index: &MutantIndex, places: &[Address]) -> Option<Wanted> {
         let (recording, kind) = (index.recording(target), own((target, place)).kind);
         let here = || index.mutants_at(target, place..place + 1);
         let with_effect = |effect| here().find(|mutant| index.effect(*mutant) == effect);
-        let differs = recording.is_volatile(place);
+        let differs = recording.differs_between_runs(place);
         differs_between_runs |= differs;
         let instead = match kind {
             Kind::Null if !may_be_word => continue,
