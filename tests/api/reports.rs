@@ -358,3 +358,36 @@ fn shards_merge_into_the_share_of_one_run_and_an_unchanged_run_is_reused() {
         assert_reported(&project, "", "in 5 of the 9 fields");
     }
 }
+
+const FROM_FILES: &str = r#"
+def test_register(client):
+    import json
+    sent, expected = (json.load(open(f"data/{name}.json")) for name in ("request", "expected"))
+    assert client.post("/users", json=sent).json() == expected
+"#;
+
+#[test]
+fn the_files_of_a_request_and_of_an_expected_body_are_no_recordings() {
+    let Some((project, tests)) = shop_with(FROM_FILES) else { return };
+    project.write("data/request.json", r#"{"name": "Ann", "email": "a@b.test"}"#);
+    project.write(
+        "data/expected.json",
+        r#"{"name": "Ann", "email": "a@b.test", "id": 1, "is_admin": false}"#,
+    );
+    project.drive(&format!("--quick --min-checked 100 {tests}")).success();
+    let report = report(&project);
+    assert_eq!(
+        (&report["checked"]["measure"], &report["checked"]["used"]),
+        (&json!("api"), &json!(4))
+    );
+}
+
+#[test]
+fn a_black_box_runner_is_known_by_its_user_agent_and_its_findings_name_the_request() {
+    let runner = r#"assert b"rate" in subprocess.check_output([sys.executable, "-I", "-S", "-c", f"import urllib.request as r; print(r.urlopen(r.Request('{url}/rates/7', headers={{'User-Agent': 'hurl/8.0.1'}})).read())"])"#;
+    let Some((project, tests)) = shop_with(&MOCK_SERVER.replace("CLIENT", runner)) else { return };
+    project.drive(&format!("--quick --operators NPR {tests}")).success();
+    let report = report(&project);
+    assert_has(&finding(&report, "unchecked", "GET /rates/{id} 200 /rate")["request"], "/rates/7");
+    assert_reported(&project, "", "  GET http://127.0.0.1/rates/7");
+}

@@ -55,6 +55,29 @@ impl<'a> Known<'a> {
         responses.retain(|_| are_new.next() == Some(true));
     }
 
+    /// The files without requests that the tests of an API open for their requests, their expected values or
+    /// their seed data. Such a file is no recording, unless a mock serves its body as one of the `responses`.
+    pub(crate) fn data_of_api(&self, responses: &[Response]) -> Vec<TargetNo> {
+        let (asked, others): (Vec<_>, Vec<_>) =
+            responses.iter().partition(|it| is_of_application(it));
+        if asked.is_empty() {
+            return Vec::new();
+        }
+        let asking = FxHashSet::from_iter(asked.iter().map(|response| response.owner_name()));
+        let meanings =
+            others.iter().filter_map(|it| with_roots(it, |roots| Some(roots.first()?.meaning())));
+        let served = meanings.filter_map(|meaning| self.holders.get(&Mark::Meaning(meaning)));
+        let served = FxHashSet::from_iter(served.flatten());
+        let is_data = |target: &TargetNo| {
+            let exchanges = self.recordings[target.index()].exchanges();
+            exchanges.iter().all(|exchange| exchange.recorded_request().is_none())
+                && !served.contains(target)
+                && self.reads.openers(*target).all(|test| asking.contains(&**test))
+                && (!self.reads.opened_for_all.contains(target) || asked.len() >= others.len())
+        };
+        (0..self.recordings.len()).map(TargetNo::new).filter(is_data).collect()
+    }
+
     fn are_new(&self, responses: &[Response]) -> Vec<bool> {
         let in_recordings = LazyCell::new(|| self.texts_in_recordings());
         let in_responses = LazyCell::new(|| texts_in(responses));
@@ -79,7 +102,11 @@ impl<'a> Known<'a> {
                 });
             }
             let mark = first.map_or(Mark::Path(parts(&response.request.url).path), Mark::Meaning);
-            !self.holders.get(&mark).is_some_and(|holders| holders.iter().any(is_within_reach))
+            is_of_application(response)
+                || !self
+                    .holders
+                    .get(&mark)
+                    .is_some_and(|holders| holders.iter().any(is_within_reach))
         };
         responses.iter().map(is_new).collect()
     }
@@ -113,6 +140,10 @@ fn texts_in(responses: &[Response]) -> HashMap<u64, Vec<&str>> {
         });
     }
     texts.into_iter().into_group_map()
+}
+
+fn is_of_application(response: &Response) -> bool {
+    response.asker.as_ref().is_some_and(|asker| asker.is_of_application)
 }
 
 fn with_roots<T>(response: &Response, look: impl FnOnce(&[Value]) -> T) -> T {

@@ -46,7 +46,13 @@ pub(crate) fn responses(loader: &Loader, set_up: &mut SetUp) -> Result<Loaded> {
     };
     let bed = set_up.bed.as_mut().expect("it was just started");
     let known = Known::of(&loaded.targets, bed.read_map(&loaded.targets));
-    if !bed.with_first_look(|look| known.lacks_any(&look.responses)) {
+    let (has_others, data) = bed.with_first_look(|look| {
+        (known.lacks_any(&look.responses), known.data_of_api(&look.responses))
+    });
+    data.into_iter().rev().for_each(|target| _ = loaded.targets.remove(target.index()));
+    if loaded.targets.is_empty() {
+        return captured(loader, set_up, nothing_but_taps, &[], "");
+    } else if !has_others {
         bed.stop_collecting(&loaded.targets);
         set_up.bed.take_if(|bed| bed.may_be_hampered_by_taps());
         return Ok(loaded);
