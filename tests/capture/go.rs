@@ -26,7 +26,7 @@ fn parallel_tests_of_one_server_each_get_their_own_responses_under_stable_ids() 
     assert_eq!(found["TestChecksSecond"], "+status -/a -/b +status +/a -/b");
     // The key that is new in each run gets no mutant, and the fresh id still reaches the test.
     assert_eq!(found["TestFreshId"], "+status +/a -/at");
-    assert_eq!(first_of(&project, "TestFreshId", "endpoint"), "GET 127.0.0.1/things/{id}");
+    assert_eq!(first_of(&project, "TestFreshId", "endpoint"), "GET /things/{id}");
     for row in rows(&project).iter().filter(|row| row["status"] == "killed") {
         assert_eq!(row["killed_by"], serde_json::json!([format!("client::{}", owner(row))]));
         let is_own_key = text(&row["request"]).ends_with(text(&row["path"]));

@@ -80,10 +80,11 @@ impl Askers {
         for response in responses.iter_mut().filter(|it| it.origin != Origin::Parser) {
             let (key, own_host) = (key(response), host(&response.request.url));
             // A gateway asks another host for the path that it was asked for. An agent may spell a host otherwise.
-            let is_meant = |asked: &mut Asked| {
+            let is_meant = |asked: &Asked| {
                 host(&asked.url) == own_host || !hosts.contains(&(key.clone(), host(&asked.url)))
             };
-            let asked = self.asked.get_mut(&key).and_then(|all| all.pop_front_if(is_meant));
+            let waiting = self.asked.get_mut(&key).filter(|all| all.front().is_some_and(is_meant));
+            let asked = waiting.and_then(VecDeque::pop_front);
             let route = self.routes.get(&key.1);
             response.asker = asker(response, asked, route.is_some());
             response.route = route.filter(|_| response.asker.is_some()).cloned();
