@@ -6,9 +6,10 @@ use super::collected::Response;
 use crate::recording::syntax::pointer;
 use crate::recording::{Decoded, Kind, Value, header};
 
-/// These headers follow from the time or from the whole body, so two runs may agree on them by chance.
-pub(super) const VOLATILE_HEADERS: [&str; 5] =
-    ["date", "content-length", "etag", "expires", "last-modified"];
+/// These headers follow from the time, as a cookie's expiry does, or from the whole body, so two runs may
+/// agree on them by chance.
+pub(super) const VOLATILE_HEADERS: [&str; 6] =
+    ["date", "content-length", "etag", "expires", "last-modified", "set-cookie"];
 
 /// Sorted JSON pointers and lower-case header names.
 #[derive(Default)]
